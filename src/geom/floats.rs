@@ -1,4 +1,6 @@
-//! Owned numbers whose precision is known only at run time.
+//! Numbers whose precision is known only at run time.
+
+use crate::error::{Result, try_resize};
 
 /// The width of floating-point numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -7,6 +9,57 @@ pub enum Precision {
     F32,
     /// `f64`.
     F64,
+}
+
+impl Precision {
+    /// The relative error that a value of this precision may have before it is rounded. It is a
+    /// little under the promised 1e-4 and 1e-9, which leaves room for that rounding.
+    pub(crate) const fn tolerance(self) -> f64 {
+        match self {
+            Self::F32 => 0.99e-4,
+            Self::F64 => 0.99e-9,
+        }
+    }
+}
+
+/// `f32` or `f64`.
+#[expect(private_bounds, reason = "the private supertrait seals this one")]
+pub trait Real: Copy + Into<f64> + Send + Sync + 'static + Convert {}
+
+impl Real for f32 {}
+impl Real for f64 {}
+
+pub(crate) trait Convert: Sized {
+    const PRECISION: Precision;
+
+    fn nearest(value: f64) -> Self;
+    fn erase(values: &[Self]) -> FloatsRef<'_>;
+}
+
+impl Convert for f32 {
+    const PRECISION: Precision = Precision::F32;
+
+    #[inline(always)]
+    fn nearest(value: f64) -> Self {
+        value as f32
+    }
+
+    fn erase(values: &[Self]) -> FloatsRef<'_> {
+        FloatsRef::F32(values)
+    }
+}
+
+impl Convert for f64 {
+    const PRECISION: Precision = Precision::F64;
+
+    #[inline(always)]
+    fn nearest(value: f64) -> Self {
+        value
+    }
+
+    fn erase(values: &[Self]) -> FloatsRef<'_> {
+        FloatsRef::F64(values)
+    }
 }
 
 /// A vector of `f32` or of `f64`.
@@ -70,4 +123,107 @@ impl Floats {
             Self::F64(values) => Some(values),
         }
     }
+
+    /// Row `index` of rows of `N` numbers.
+    #[inline]
+    pub(crate) fn row<const N: usize>(&self, index: usize) -> Option<[f64; N]> {
+        match self {
+            Self::F32(values) => values.as_chunks().0.get(index).map(|row| row.map(f64::from)),
+            Self::F64(values) => values.as_chunks().0.get(index).copied(),
+        }
+    }
+
+    /// Makes room for `len` numbers, keeping the allocation if the precision stays.
+    pub(crate) fn resize(&mut self, precision: Precision, len: usize) -> Result<FloatsMut<'_>> {
+        if self.precision() != precision {
+            *self = match precision {
+                Precision::F32 => Self::F32(Vec::new()),
+                Precision::F64 => Self::F64(Vec::new()),
+            };
+        }
+        match self {
+            Self::F32(values) => try_resize(values, len, 0.0).map(|()| FloatsMut::F32(values)),
+            Self::F64(values) => try_resize(values, len, 0.0).map(|()| FloatsMut::F64(values)),
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        match self {
+            Self::F32(values) => values.clear(),
+            Self::F64(values) => values.clear(),
+        }
+    }
+
+    pub(crate) fn view(&self) -> FloatsRef<'_> {
+        match self {
+            Self::F32(values) => FloatsRef::F32(values),
+            Self::F64(values) => FloatsRef::F64(values),
+        }
+    }
+
+    pub(crate) fn heap_bytes(&self) -> usize {
+        match self {
+            Self::F32(values) => size_of_val(&values[..]),
+            Self::F64(values) => size_of_val(&values[..]),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum FloatsRef<'a> {
+    F32(&'a [f32]),
+    F64(&'a [f64]),
+}
+
+impl FloatsRef<'_> {
+    pub fn len(self) -> usize {
+        match self {
+            Self::F32(values) => values.len(),
+            Self::F64(values) => values.len(),
+        }
+    }
+
+    /// All but the first `count` numbers.
+    pub fn skip(self, count: usize) -> Self {
+        match self {
+            Self::F32(values) => Self::F32(values.get(count..).unwrap_or_default()),
+            Self::F64(values) => Self::F64(values.get(count..).unwrap_or_default()),
+        }
+    }
+}
+
+pub(crate) enum FloatsMut<'a> {
+    F32(&'a mut [f32]),
+    F64(&'a mut [f64]),
+}
+
+impl FloatsMut<'_> {
+    pub fn precision(&self) -> Precision {
+        match self {
+            Self::F32(_) => Precision::F32,
+            Self::F64(_) => Precision::F64,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::F32(values) => values.len(),
+            Self::F64(values) => values.len(),
+        }
+    }
+
+    /// Rounds `row` into row `index`. Finite values saturate, so they stay finite.
+    #[inline(always)]
+    pub fn set<const N: usize>(&mut self, index: usize, row: [f64; N]) {
+        match self {
+            Self::F32(values) => values.as_chunks_mut().0[index] = row.map(saturate),
+            Self::F64(values) => values.as_chunks_mut().0[index] = row,
+        }
+    }
+}
+
+#[inline(always)]
+fn saturate(value: f64) -> f32 {
+    let rounded = value as f32;
+    if rounded.is_infinite() && value.is_finite() { f32::MAX.copysign(rounded) } else { rounded }
 }

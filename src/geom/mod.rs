@@ -1,5 +1,26 @@
 //! Rays, primitives, and views over callers' memory.
 
 mod floats;
+mod generate;
+mod ray;
+mod rays;
+mod shape;
+mod shapes;
+mod transform;
+mod view;
 
-pub use floats::{Floats, Precision};
+pub use floats::{Floats, Precision, Real};
+pub(crate) use floats::{FloatsMut, FloatsRef};
+pub use generate::{Camera, Lidar, RayBuffer};
+pub use ray::{Ray, Side, Sides};
+pub use rays::{Details, Rays};
+pub(crate) use shape::Kind;
+pub use shape::{Aabb, BoxFace, Shape, Sphere, Triangle};
+pub use shapes::Shapes;
+pub use transform::Transform;
+pub(crate) use view::common_len;
+pub use view::{Integers, Points, Scalars};
+
+/// The index that stands for no primitive or object: in results a miss, in
+/// [`Rays::ignore`] nothing to ignore.
+pub const NONE: u32 = u32::MAX;

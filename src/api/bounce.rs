@@ -1,0 +1,143 @@
+//! Origins for the rays that continue from hits.
+
+use super::Scene;
+use crate::error::{Error, Result};
+use crate::geom::{Floats, Integers, NONE, Precision, Ray, Rays};
+use crate::predicate::first_contact;
+use crate::query::{Hit, Hits};
+use crate::vector::{Vec3, add, max_abs, scale};
+
+/// How much farther from the hit each attempt is than the last.
+const GROWTH: f64 = 4.0;
+
+impl Scene {
+    /// For each hit, a point to start a bounce or a shadow ray from: three coordinates a row, in the
+    /// precision of the hits. `hits` must be what [`closest`](Self::closest) gave for `rays`.
+    ///
+    /// The point is on the ray to within rounding, and just before the hit: typically one or two units
+    /// in the last place. An exact test proves that the segment from the ray's origin to the point
+    /// touches nothing that the ray can see, so the point is on the near side of the surface, and of
+    /// its neighbours in a corner. No offset has to be chosen.
+    ///
+    /// The row is NaN for a miss, and for a hit with no such point before it, as at `t = tmin`.
+    ///
+    /// ```
+    /// use bulkcast::{Points, Rays, Scene};
+    ///
+    /// let scene = Scene::soup(&[[[0.0, 0.0, 0.1], [1.0, 0.0, 0.2], [0.0, 1.0, 0.3]]])?;
+    /// let rays = Rays::new([0.3, 0.3, 5.0], [0.0, 0.0, -1.0]);
+    /// let origins = scene.bounce_origins(&rays, &scene.closest(&rays)?)?;
+    /// let origins = Points::of_table(origins.as_f64().unwrap(), 3, 0)?;
+    /// assert!(!scene.any(&Rays::new(origins, [0.5, 0.0, 1.0]))?[0]);
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As a query, or if a hit does not belong to its ray.
+    pub fn bounce_origins(&self, rays: &Rays, hits: &Hits) -> Result<Floats> {
+        let (rows, precision) = (rays.rows()?, self.precision().max(rays.precision()));
+        if hits.len() != rows {
+            return Err(Error::Length { array: "hits", expected: rows, found: hits.len() });
+        }
+        let mut origins = Floats::default();
+        let mut out = origins.resize(precision, rows.saturating_mul(3))?;
+        let mut attempts = Vec::new();
+        for (row, hit) in hits.iter().enumerate() {
+            out.set(row, [f64::NAN; 3]);
+            let ray = rays.get(row);
+            ray.check(row)?;
+            if let Some(hit) = hit {
+                attempts.push(Attempt::first(
+                    row,
+                    &ray,
+                    self.accurate_t(&ray, &hit, row)?,
+                    precision,
+                ));
+            }
+        }
+        while !attempts.is_empty() {
+            // An attempt that has backed off to the start of the range is the last.
+            attempts.retain(|attempt| {
+                let ray = rays.get(attempt.row);
+                let has_room = attempt.t() > ray.tmin;
+                if !has_room && ray.tmin == 0.0 && attempt.hit_t > 0.0 {
+                    out.set(attempt.row, ray.origin);
+                }
+                has_room
+            });
+            let ends: Vec<Vec3> =
+                attempts.iter().map(|attempt| attempt.point(rays, precision)).collect();
+            let mut results = self.blocked(rays, &attempts, &ends)?.into_iter().zip(ends);
+            attempts.retain_mut(|attempt| match results.next() {
+                Some((false, end)) => {
+                    out.set(attempt.row, end);
+                    false
+                }
+                _ => {
+                    attempt.back *= GROWTH;
+                    true
+                }
+            });
+        }
+        Ok(origins)
+    }
+
+    fn accurate_t(&self, ray: &Ray, hit: &Hit, row: usize) -> Result<f64> {
+        let t = self
+            .shape(hit.object, hit.primitive)
+            .and_then(|shape| first_contact(ray, &shape).map(|contact| contact.t(ray, &shape)));
+        t.ok_or_else(|| {
+            Error::argument("hits", format!("has in row {row} a hit that its ray does not have"))
+        })
+    }
+
+    /// Whether the segment from each attempt's origin to its end touches anything that its ray sees.
+    fn blocked(&self, rays: &Rays, attempts: &[Attempt], ends: &[Vec3]) -> Result<Vec<bool>> {
+        let rows = || attempts.iter().map(|attempt| attempt.row);
+        let pick = |all: Option<Integers>, default| -> Vec<u32> {
+            rows().map(|row| all.map_or(default, |all| all.get(row))).collect()
+        };
+        let (objects, primitives) = rays.ignore.unzip();
+        let (masks, objects, primitives) =
+            (pick(rays.masks, u32::MAX), pick(objects, 0), pick(primitives, NONE));
+        let starts: Vec<Vec3> = rows().map(|row| rays.origins.get(row)).collect();
+        let tmin: Vec<f64> = attempts.iter().map(|it| rays.tmin.get(it.row) / it.t()).collect();
+        let segments =
+            Rays::segments(&starts, ends).tmin(&tmin).sides(rays.sides).solid(rays.solid);
+        Ok(self.any(&segments.masks(&masks).ignore_in(&objects, &primitives))?.into_vec())
+    }
+}
+
+/// A try at a point `back` before a hit, in units of `t`.
+struct Attempt {
+    row: usize,
+    hit_t: f64,
+    back: f64,
+}
+
+impl Attempt {
+    /// About one unit in the last place before the hit.
+    fn first(row: usize, ray: &Ray, hit_t: f64, precision: Precision) -> Self {
+        let ulp = if precision == Precision::F32 { f32::EPSILON.into() } else { f64::EPSILON };
+        let step = ulp * max_abs(point_at(ray, hit_t)) / max_abs(ray.rounded_direction());
+        Self { row, hit_t, back: step.max(hit_t * f64::EPSILON).max(f64::MIN_POSITIVE) }
+    }
+
+    fn t(&self) -> f64 {
+        self.hit_t - self.back
+    }
+
+    fn point(&self, rays: &Rays, precision: Precision) -> Vec3 {
+        let point = point_at(&rays.get(self.row), self.t());
+        match precision {
+            Precision::F32 => point.map(|at| (at as f32).clamp(f32::MIN, f32::MAX).into()),
+            Precision::F64 => point,
+        }
+    }
+}
+
+/// Always finite, even where the direction or the step overflows.
+fn point_at(ray: &Ray, t: f64) -> Vec3 {
+    let finite = |vector: Vec3| vector.map(|at| at.clamp(f64::MIN, f64::MAX));
+    finite(add(ray.origin, scale(finite(ray.rounded_direction()), t)))
+}

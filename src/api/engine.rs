@@ -1,0 +1,141 @@
+//! The handle to a backend, and the queries that need no scene.
+
+use std::sync::Arc;
+
+use super::Scene;
+use crate::backend::{Auto, Backend, BackendInfo, Job, Scalar};
+use crate::error::Result;
+use crate::geom::{Ray, Rays, Shape, Shapes};
+use crate::host::pairs::Pairs;
+use crate::predicate::first_contact;
+use crate::query::{BackendKind, Buffer, Hit, Hits, Layout};
+use crate::scene::Object;
+
+/// A backend, ready to build scenes and answer pairs. Clones share it.
+///
+/// The default is [`Auto`]. Any [`Backend`] converts into one.
+///
+/// ```
+/// use bulkcast::{BackendKind, Engine, Object};
+///
+/// let engine = Engine::new(BackendKind::Scalar)?;
+/// let scene = engine.scene([Object::spheres([0.0, 0.0, 0.0], 1.0)])?;
+/// # Ok::<(), bulkcast::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Engine {
+    pub(super) backend: Arc<dyn Backend>,
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        Auto::new().into()
+    }
+}
+
+impl<B: Backend> From<B> for Engine {
+    fn from(backend: B) -> Self {
+        Self { backend: Arc::new(backend) }
+    }
+}
+
+impl Engine {
+    /// The named backend with its default settings.
+    ///
+    /// # Errors
+    /// If it is not compiled in, or finds no device. The message names the missing feature or driver.
+    pub fn new(kind: BackendKind) -> Result<Self> {
+        match kind {
+            BackendKind::Auto => Ok(Self::default()),
+            BackendKind::Scalar => Ok(Scalar::new().into()),
+            #[cfg(feature = "simd")]
+            BackendKind::Simd => Ok(crate::backend::Simd::new().into()),
+            #[cfg(feature = "gpu")]
+            BackendKind::Gpu => Ok(crate::backend::Gpu::new()?.into()),
+            #[cfg(not(all(feature = "simd", feature = "gpu")))]
+            _ => Err(crate::Error::Unavailable(format!(
+                "bulkcast was built without its `{kind}` feature"
+            ))),
+        }
+    }
+
+    /// What the backend is, and what it runs on.
+    pub fn info(&self) -> BackendInfo {
+        self.backend.info()
+    }
+
+    /// Builds a scene whose queries run on this backend.
+    ///
+    /// # Errors
+    /// If an object is invalid, or the scene is too large for the backend.
+    pub fn scene<'a>(&self, objects: impl IntoIterator<Item = Object<'a>>) -> Result<Scene> {
+        Scene::build(self.clone(), objects)
+    }
+
+    /// The first hit of ray `i` on primitive `i`, for every `i`. One ray, or one primitive, is tested
+    /// against all of the other.
+    ///
+    /// # Errors
+    /// If the lengths differ otherwise, a row is invalid, the rays have masks or primitives to ignore,
+    /// or the device fails.
+    pub fn pairs(&self, rays: &Rays, shapes: &Shapes) -> Result<Hits> {
+        Hits::filled(|hits| self.pairs_into(rays, shapes, hits))
+    }
+
+    /// As [`pairs`](Self::pairs), into a buffer that is reused. After an error it is empty.
+    pub fn pairs_into(&self, rays: &Rays, shapes: &Shapes, hits: &mut Hits) -> Result<()> {
+        hits.fill(|hits| {
+            let pairs = &Pairs::new(rays, shapes)?;
+            let layout =
+                Layout { precision: pairs.precision, details: rays.details, has_objects: false };
+            self.backend.run(Job::Pairs { pairs, out: hits.resize(pairs.rows, layout)? })
+        })
+    }
+}
+
+/// [`Engine::pairs`] on the default engine.
+///
+/// ```
+/// use bulkcast::{Rays, Shapes};
+///
+/// let ends = [[4.0_f32, 0.0, 0.0], [0.0, 4.0, 0.0]];
+/// let ball = Shapes::spheres([2.0_f32, 0.0, 0.0], 1.0_f32);
+/// let hits = bulkcast::pairs(&Rays::segments([0.0_f32; 3], &ends), &ball)?;
+/// assert_eq!(hits.t().as_f32(), Some(&[0.25, f32::INFINITY][..]));
+/// # Ok::<(), bulkcast::Error>(())
+/// ```
+pub fn pairs(rays: &Rays, shapes: &Shapes) -> Result<Hits> {
+    Engine::default().pairs(rays, shapes)
+}
+
+/// The first hit of one ray on one primitive, with every detail, to `f64` accuracy.
+///
+/// ```
+/// use bulkcast::{Ray, Sphere};
+///
+/// let segment = Ray::segment([0.0, 1.0, 0.0], [4.0, 1.0, 0.0]);
+/// let tangent = bulkcast::intersect(segment, Sphere::new([1.0, 0.0, 0.0], 1.0))?;
+/// assert_eq!(tangent.map(|hit| hit.t), Some(0.25));
+/// # Ok::<(), bulkcast::Error>(())
+/// ```
+///
+/// # Errors
+/// If the ray or the primitive is invalid.
+pub fn intersect(ray: Ray, shape: impl Into<Shape>) -> Result<Option<Hit>> {
+    let shape = shape.into();
+    ray.check(0)?;
+    shape.check(0)?;
+    Ok(first_contact(&ray, &shape).map(|contact| {
+        let surface = contact.surface(&ray, &shape);
+        Hit {
+            t: contact.t(&ray, &shape),
+            object: 0,
+            primitive: 0,
+            side: contact.side,
+            point: Some(surface.point),
+            normal: Some(surface.normal),
+            uv: surface.uv,
+            face: surface.face,
+        }
+    }))
+}

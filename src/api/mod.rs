@@ -1,0 +1,8 @@
+//! The typed front: it sizes results, and turns calls into jobs for a backend.
+
+mod bounce;
+mod engine;
+mod scene;
+
+pub use engine::{Engine, intersect, pairs};
+pub use scene::Scene;

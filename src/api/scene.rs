@@ -1,0 +1,280 @@
+//! A prepared scene and its queries.
+
+use std::fmt;
+
+use super::Engine;
+use crate::backend::{Job, Prepared, Resident};
+use crate::error::{Error, Result};
+use crate::geom::{Aabb, Kind, Points, Precision, Rays, Real, Scalars, Shape};
+use crate::host::cast::Sink;
+use crate::host::collect::Places;
+use crate::query::{
+    Answers, Buffer, Containment, Crossings, Hits, Layout, NearestPoints, PointQuery, Report,
+};
+use crate::scene::{Change, Object, World};
+
+/// Objects and their trees: built once, and then asked any number of times, from any thread.
+///
+/// Every query has two forms. One returns a new result; the other, ending in `_into`, refills a result
+/// and keeps its memory. A query fails if its arrays differ in length, if a row is invalid (the error
+/// names the lowest), if the answer cannot be allocated, or if the GPU fails. The refilled result is
+/// then empty.
+pub struct Scene {
+    pub(super) world: World,
+    engine: Engine,
+    resident: Resident,
+}
+
+impl Scene {
+    /// A scene of several objects on the default engine. For another, see [`Engine::scene`].
+    ///
+    /// # Errors
+    /// If an object is invalid, or there are too many primitives.
+    pub fn new<'a>(objects: impl IntoIterator<Item = Object<'a>>) -> Result<Self> {
+        Engine::default().scene(objects)
+    }
+
+    /// A scene of one [indexed mesh](Object::mesh).
+    pub fn mesh<'a>(vertices: impl Into<Points<'a>>, faces: &'a [[u32; 3]]) -> Result<Self> {
+        Self::new([Object::mesh(vertices, faces)])
+    }
+
+    /// A scene of [triangles](Object::soup).
+    pub fn soup<T: Real>(triangles: &[[[T; 3]; 3]]) -> Result<Self> {
+        Self::new([Object::soup(triangles)])
+    }
+
+    /// A scene of [spheres](Object::spheres).
+    pub fn spheres<'a>(
+        centers: impl Into<Points<'a>>,
+        radii: impl Into<Scalars<'a>>,
+    ) -> Result<Self> {
+        Self::new([Object::spheres(centers, radii)])
+    }
+
+    /// A scene of [boxes](Object::boxes).
+    pub fn boxes<'a>(mins: impl Into<Points<'a>>, maxs: impl Into<Points<'a>>) -> Result<Self> {
+        Self::new([Object::boxes(mins, maxs)])
+    }
+
+    pub(super) fn build<'a>(
+        engine: Engine,
+        objects: impl IntoIterator<Item = Object<'a>>,
+    ) -> Result<Self> {
+        let world = World::build(objects)?;
+        let resident = engine.backend.prepare(&world)?;
+        Ok(Self { world, engine, resident })
+    }
+
+    /// Applies the changes in order, and refits the trees in place.
+    ///
+    /// Answers are those of a newly built scene. The trees keep their structure, so queries slow down
+    /// once primitives have moved far from their old neighbours; then build a new scene.
+    ///
+    /// # Errors
+    /// If a change is invalid or the GPU fails. The scene is then as it was.
+    pub fn update<'a>(&mut self, changes: impl IntoIterator<Item = Change<'a>>) -> Result<()> {
+        let mut replacements = self.world.plan(changes)?;
+        self.world.swap(&mut replacements);
+        let backend = &self.engine.backend;
+        backend.update(&self.world, &mut self.resident).inspect_err(|_| {
+            self.world.swap(&mut replacements);
+            // If this fails too, so does every query.
+            let _ = backend.update(&self.world, &mut self.resident);
+        })
+    }
+
+    /// Each ray's hit of least `t`. On an exact tie it is the lowest object, then the lowest primitive,
+    /// then front before back.
+    pub fn closest(&self, rays: &Rays) -> Result<Hits> {
+        Hits::filled(|hits| self.closest_into(rays, hits))
+    }
+
+    /// As [`closest`](Self::closest), into a buffer that is reused.
+    pub fn closest_into(&self, rays: &Rays, hits: &mut Hits) -> Result<()> {
+        hits.fill(|hits| {
+            self.cast(rays, Sink::Closest(hits.resize(rays.rows()?, self.layout(rays))?))
+        })
+    }
+
+    /// Whether each ray hits anything: whether [`closest`](Self::closest) would find a hit.
+    pub fn any(&self, rays: &Rays) -> Result<Answers<bool>> {
+        Answers::filled(|answers| self.any_into(rays, answers))
+    }
+
+    /// As [`any`](Self::any), into a buffer that is reused.
+    pub fn any_into(&self, rays: &Rays, answers: &mut Answers<bool>) -> Result<()> {
+        answers.fill(|answers| self.cast(rays, Sink::Any(answers.resize(rays.rows()?)?)))
+    }
+
+    /// How many surfaces each ray crosses.
+    ///
+    /// A crossing through an edge or vertex that triangles share counts once, and a graze counts 0 or 2,
+    /// so a ray from outside a closed mesh has an even count. The open border of a mesh can be a hit
+    /// for [`closest`](Self::closest) and no crossing. A ray of zero length crosses nothing.
+    pub fn count(&self, rays: &Rays) -> Result<Answers<u32>> {
+        Answers::filled(|counts| self.count_into(rays, counts))
+    }
+
+    /// As [`count`](Self::count), into a buffer that is reused.
+    pub fn count_into(&self, rays: &Rays, counts: &mut Answers<u32>) -> Result<()> {
+        counts
+            .fill(|counts| self.cast(&rays.solid(false), Sink::Count(counts.resize(rays.rows()?)?)))
+    }
+
+    /// Every crossing that [`count`](Self::count) counts, each ray's in the order of
+    /// [`closest`](Self::closest). They are counted first, so the answer is allocated once, exactly.
+    pub fn all(&self, rays: &Rays) -> Result<Crossings> {
+        Crossings::filled(|crossings| self.all_into(rays, crossings))
+    }
+
+    /// As [`all`](Self::all), into a buffer that is reused.
+    pub fn all_into(&self, rays: &Rays, crossings: &mut Crossings) -> Result<()> {
+        crossings.fill(|crossings| {
+            let out = crossings.resize(&self.count(rays)?, self.layout(rays))?;
+            self.cast(&rays.solid(false), Sink::All(out))
+        })
+    }
+
+    /// Whether each point is outside every object, inside one, or on a surface.
+    ///
+    /// A mesh that is not [closed](Self::is_closed) has no true inside. It is judged all the same, by
+    /// the crossings along +x, and the report's [`open_mesh`](Report::open_mesh) is set.
+    pub fn contains<'a>(&self, points: impl Into<PointQuery<'a>>) -> Result<Answers<Containment>> {
+        Answers::filled(|places| self.contains_into(points, places))
+    }
+
+    /// As [`contains`](Self::contains), into a buffer that is reused.
+    pub fn contains_into<'a>(
+        &self,
+        points: impl Into<PointQuery<'a>>,
+        places: &mut Answers<Containment>,
+    ) -> Result<()> {
+        let query = points.into();
+        let rays =
+            Rays { masks: query.masks, ..Rays::new(query.points, [1.0_f32, 0.0, 0.0]).solid(true) };
+        places.fill(|places| {
+            let sink =
+                Sink::Contains(Places { places: places.resize(query.rows()?)?, rule: query.rule });
+            match self.cast(&rays, sink) {
+                Ok(report) => Ok(Report { open_mesh: !self.is_closed(), ..report }),
+                Err(Error::Invalid { row, fault, .. }) => Err(fault.at("points", row)),
+                Err(error) => Err(error),
+            }
+        })
+    }
+
+    /// The point of any surface, buried or not, that is nearest to each point.
+    ///
+    /// The distance is as accurate as a ray's `t`, and any primitive that is nearest within that
+    /// accuracy may be named.
+    pub fn nearest<'a>(&self, points: impl Into<PointQuery<'a>>) -> Result<NearestPoints> {
+        NearestPoints::filled(|nearest| self.nearest_into(points, nearest))
+    }
+
+    /// As [`nearest`](Self::nearest), into a buffer that is reused.
+    pub fn nearest_into<'a>(
+        &self,
+        points: impl Into<PointQuery<'a>>,
+        nearest: &mut NearestPoints,
+    ) -> Result<()> {
+        let query = &points.into();
+        nearest.fill(|nearest| {
+            let out = nearest.resize(query.rows()?, self.precision().max(query.precision()))?;
+            let report =
+                self.engine.backend.run(Job::Nearest { scene: self.prepared(), query, out })?;
+            if !query.signed {
+                return Ok(report);
+            }
+            let places = self.contains(*query)?;
+            nearest.apply_signs(&places);
+            let Report { refined, open_mesh, .. } = places.report();
+            Ok(Report {
+                refined: (report.refined + refined).min(places.len()),
+                open_mesh,
+                ..report
+            })
+        })
+    }
+
+    /// Whether each mesh uses every edge an even number of times. Edges are matched by position, so
+    /// repeated vertices do no harm. The answer is kept until the next update.
+    pub fn is_closed(&self) -> bool {
+        self.world.is_closed()
+    }
+
+    /// The box around all primitives, unless there are none. A sphere's part in it is rounded.
+    pub fn bounds(&self) -> Option<Aabb> {
+        self.world.bounds
+    }
+
+    /// [`F32`](Precision::F32) if every object is `f32` and has no transform.
+    pub fn precision(&self) -> Precision {
+        self.world.precision
+    }
+
+    /// The number of objects.
+    pub fn object_count(&self) -> usize {
+        self.world.bodies.all.len()
+    }
+
+    /// The number of triangles in all objects.
+    pub fn triangle_count(&self) -> usize {
+        self.primitive_count(Kind::Triangle)
+    }
+
+    /// The number of spheres in all objects.
+    pub fn sphere_count(&self) -> usize {
+        self.primitive_count(Kind::Sphere)
+    }
+
+    /// The number of boxes in all objects.
+    pub fn box_count(&self) -> usize {
+        self.primitive_count(Kind::Box)
+    }
+
+    /// A primitive as queries see it, if it exists: transformed, and with a triangle's last two corners
+    /// swapped if the transform mirrors.
+    pub fn shape(&self, object: u32, primitive: u32) -> Option<Shape> {
+        let body = self.world.bodies.all.get(object as usize)?;
+        ((primitive as usize) < body.len()).then(|| body.shape(primitive as usize))
+    }
+
+    /// The memory that the scene holds on the host: its trees, and its copy of the input.
+    pub fn memory_bytes(&self) -> usize {
+        self.world.heap_bytes()
+    }
+
+    /// The engine that its queries run on.
+    pub fn engine(&self) -> &Engine {
+        &self.engine
+    }
+
+    fn primitive_count(&self, kind: Kind) -> usize {
+        self.world.trees.iter().find(|tree| tree.kind == kind).map_or(0, |tree| tree.ids.len())
+    }
+
+    fn prepared(&self) -> Prepared<'_> {
+        Prepared { world: &self.world, resident: &self.resident }
+    }
+
+    fn layout(&self, rays: &Rays) -> Layout {
+        let precision = self.precision().max(rays.precision());
+        Layout { precision, details: rays.details, has_objects: self.object_count() > 1 }
+    }
+
+    fn cast(&self, rays: &Rays, sink: Sink) -> Result<Report> {
+        self.engine.backend.run(Job::Cast { scene: self.prepared(), rays, sink })
+    }
+}
+
+impl fmt::Debug for Scene {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scene")
+            .field("triangles", &self.triangle_count())
+            .field("spheres", &self.sphere_count())
+            .field("boxes", &self.box_count())
+            .field("engine", &self.engine)
+            .finish_non_exhaustive()
+    }
+}

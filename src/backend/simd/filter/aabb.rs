@@ -1,0 +1,98 @@
+//! Axis-aligned boxes. Derivations: docs/numerics.md, "Boxes" and "Distances".
+
+use super::span::Span;
+use super::{
+    Estimate, FACTORS, Filter, Primitives, RayLanes, Rows, Rules, Verdict, dot, reach, sum_abs,
+    widen,
+};
+use crate::backend::simd::lanes::Lanes;
+use crate::bounds::BOX_LEAST_COMPONENT;
+use crate::geom::Kind;
+use crate::vector::sub;
+
+pub(in super::super) struct Boxes;
+
+impl Primitives for Boxes {
+    const KIND: Kind = Kind::Box;
+    type Lanes<V: Lanes> = BoxLanes<V>;
+}
+
+pub(in super::super) struct BoxLanes<V> {
+    min: [V; 3],
+    max: [V; 3],
+}
+
+impl<V: Lanes> BoxLanes<V> {
+    /// At least the distance from `point` to the farthest corner.
+    #[inline(always)]
+    fn reach_from(&self, point: [V; 3]) -> V {
+        reach(sub(self.min, point)) + sum_abs(sub(self.max, point))
+    }
+
+    #[inline(always)]
+    fn span(&self, ray: &RayLanes<V>) -> Span<V> {
+        let least = ray.length * V::splat(BOX_LEAST_COMPONENT);
+        let drift =
+            self.reach_from(ray.origin).mul_add(V::splat(16.0 * BOX_LEAST_COMPONENT), ray.slack);
+        // Each holds a lower bound, the value and an upper bound.
+        let (mut entry, mut exit) = ([V::splat(f32::MIN); 3], [V::splat(f32::MAX); 3]);
+        for axis in 0..3 {
+            let speed = ray.direction[axis];
+            let reciprocal = V::splat(1.0) / V::select(speed.abs().lt(least), least, speed);
+            let at_min = (self.min[axis] - ray.origin[axis]) * reciprocal;
+            let at_max = (self.max[axis] - ray.origin[axis]) * reciprocal;
+            let shift = drift * reciprocal.abs();
+            let (near, far) =
+                (bracket(at_min.min(at_max), shift), bracket(at_min.max(at_max), shift));
+            for which in 0..3 {
+                (entry[which], exit[which]) =
+                    (entry[which].max(near[which]), exit[which].min(far[which]));
+            }
+        }
+        Span {
+            may_meet: entry[0].le(exit[2]),
+            meets: entry[2].lt(exit[0]),
+            entry: Estimate { value: entry[1], error: entry[2] - entry[0] },
+            exit: Estimate { value: exit[1], error: exit[2] - exit[0] },
+        }
+    }
+}
+
+#[inline(always)]
+fn bracket<V: Lanes>(t: V, shift: V) -> [V; 3] {
+    let error = t.abs().mul_add(V::splat(FACTORS.slab), shift);
+    [t - error, t, t + error]
+}
+
+impl<V: Lanes> Filter<V> for BoxLanes<V> {
+    #[inline(always)]
+    fn from_leaf(leaf: &impl Rows<V>) -> Self {
+        Self { min: leaf.point(0), max: leaf.point(3) }
+    }
+
+    #[inline(always)]
+    fn magnitude(&self, origin: [V; 3]) -> V {
+        let Self { min, max } = self;
+        let ordered = min[0].le(max[0]) & min[1].le(max[1]) & min[2].le(max[2]);
+        V::select(ordered, self.reach_from(origin), V::splat(f32::INFINITY))
+    }
+
+    #[inline(always)]
+    fn screen(&self, ray: &RayLanes<V>) -> V::Mask {
+        self.span(ray).may_meet
+    }
+
+    #[inline(always)]
+    fn judge(&self, ray: &RayLanes<V>, rules: Rules) -> Verdict<V> {
+        self.span(ray).first_hit(ray, rules)
+    }
+
+    #[inline(always)]
+    fn distance(&self, point: [V; 3], slack: V) -> [V; 2] {
+        let (below, above, zero) = (sub(self.min, point), sub(point, self.max), V::splat(0.0));
+        let [x, y, z] = [below[0].max(above[0]), below[1].max(above[1]), below[2].max(above[2])];
+        let outside = [x.max(zero), y.max(zero), z.max(zero)];
+        let distance = dot(outside, outside).sqrt() - x.max(y).max(z).min(zero);
+        widen([distance; 2], self.reach_from(point), slack)
+    }
+}

@@ -1,0 +1,151 @@
+//! Triangles. Derivations: docs/numerics.md, "Triangles" and "Distances".
+
+use super::{
+    Estimate, FACTORS, Filter, Primitives, RayLanes, Rows, Rules, Verdict, cross, dot, reach,
+    sum_abs, widen,
+};
+use crate::backend::simd::lanes::Lanes;
+use crate::bounds::SMALL;
+use crate::geom::{Kind, Sides};
+use crate::vector::{scale, sub};
+
+pub(in super::super) struct Triangles;
+
+impl Primitives for Triangles {
+    const KIND: Kind = Kind::Triangle;
+    type Lanes<V: Lanes> = TriangleLanes<V>;
+}
+
+pub(in super::super) struct TriangleLanes<V> {
+    corner: [V; 3],
+    edges: [[V; 3]; 2],
+    /// At least the longest edge's length, and at least [`SMALL`].
+    size: V,
+}
+
+/// Where a line meets the plane, in barycentric coordinates times `d·n`.
+struct Weights<V> {
+    least: V,
+    greatest: V,
+    /// Bounds the error of each.
+    error: V,
+    /// Their sum, `d·n`.
+    speed: V,
+}
+
+impl<V: Lanes> TriangleLanes<V> {
+    #[inline(always)]
+    fn normal(&self) -> [V; 3] {
+        cross(self.edges[0], self.edges[1])
+    }
+
+    #[inline(always)]
+    fn weights(&self, ray: &RayLanes<V>) -> Weights<V> {
+        let offset = sub(self.corner, ray.origin);
+        let moment = cross(offset, ray.direction);
+        let speed = dot(ray.direction, self.normal());
+        let second = dot(moment, self.edges[1]);
+        let third = V::splat(0.0) - dot(moment, self.edges[0]);
+        let first = speed - second - third;
+        let near = ray.length.mul_add(self.size, sum_abs(moment));
+        let error = self.size * near.mul_add(V::splat(FACTORS.weight), ray.drift(reach(offset)));
+        Weights {
+            least: first.min(second).min(third),
+            greatest: first.max(second).max(third),
+            error,
+            speed,
+        }
+    }
+}
+
+impl<V: Lanes> Weights<V> {
+    /// Not proved to have both signs.
+    #[inline(always)]
+    fn may_agree(&self) -> V::Mask {
+        (V::splat(0.0) - self.least).min(self.greatest).le(self.error)
+    }
+}
+
+impl<V: Lanes> Filter<V> for TriangleLanes<V> {
+    #[inline(always)]
+    fn from_leaf(leaf: &impl Rows<V>) -> Self {
+        Self { corner: leaf.point(0), edges: [leaf.point(3), leaf.point(6)], size: leaf.row(9) }
+    }
+
+    #[inline(always)]
+    fn from_table(table: &impl Rows<V>) -> Self {
+        let corner = table.point(0);
+        let edges = [sub(table.point(3), corner), sub(table.point(6), corner)];
+        // No edge is longer than the other two together.
+        let size = (V::splat(2.0) * (dot(edges[0], edges[0]) + dot(edges[1], edges[1]))).sqrt();
+        Self { corner, edges, size: size + V::splat(SMALL) }
+    }
+
+    #[inline(always)]
+    fn magnitude(&self, origin: [V; 3]) -> V {
+        reach(sub(self.corner, origin)) + self.size
+    }
+
+    #[inline(always)]
+    fn screen(&self, ray: &RayLanes<V>) -> V::Mask {
+        self.weights(ray).may_agree()
+    }
+
+    #[inline(always)]
+    fn judge(&self, ray: &RayLanes<V>, rules: Rules) -> Verdict<V> {
+        let (weights, offset, zero) =
+            (self.weights(ray), sub(self.corner, ray.origin), V::splat(0.0));
+        let inside = weights.least.max(zero - weights.greatest).gt(weights.error);
+        let (area, plane) = (self.size * self.size, V::splat(FACTORS.plane));
+        // Only a ray that is clearly not parallel has a known side and a bounded `t`.
+        let steep = weights.speed.abs().gt(area * ray.length * V::splat(8.0 * FACTORS.plane));
+        let reciprocal = V::splat(1.0) / weights.speed;
+        let value = dot(offset, self.normal()) * reciprocal;
+        let lengths = value.abs().mul_add(ray.length, reach(offset));
+        let error = lengths.mul_add(plane, ray.slack) * area * V::splat(1.15) * reciprocal.abs();
+        let (t, front) = (Estimate { value, error }, weights.speed.lt(zero));
+        let mut out = t.high().lt(ray.tmin) | t.low().gt(ray.tmax);
+        match rules.sides {
+            Sides::Both => {}
+            Sides::Front => out = out | !front,
+            Sides::Back => out = out | front,
+        }
+        let within = t.low().gt(ray.tmin) & t.high().lt(ray.tmax);
+        Verdict {
+            maybe: weights.may_agree() & !(steep & out),
+            sure: inside & steep & within & !out,
+            front,
+            t,
+        }
+    }
+
+    /// Any point of the triangle bounds the distance from above, and the direction to it gives a plane
+    /// that bounds it from below. So the point only has to be good, not right.
+    #[inline(always)]
+    fn distance(&self, point: [V; 3], slack: V) -> [V; 2] {
+        let ([ab, ac], from_a) = (self.edges, sub(point, self.corner));
+        let (from_b, from_c, normal) = (sub(from_a, ab), sub(from_a, ac), self.normal());
+        let (turned, base) = (cross(normal, from_a), dot(normal, normal));
+        let u = share(dot(turned, ac), base);
+        let v = share(V::splat(0.0) - dot(turned, ab), base).min(V::splat(1.0) - u);
+        let mut gap = sub(sub(from_a, scale(ab, u)), scale(ac, v));
+        let mut square = dot(gap, gap);
+        for (from, edge) in [(from_a, ab), (from_a, ac), (from_b, sub(ac, ab))] {
+            let other = sub(from, scale(edge, share(dot(from, edge), dot(edge, edge))));
+            let (nearer, old) = (dot(other, other).lt(square), gap);
+            for axis in 0..3 {
+                gap[axis] = V::select(nearer, other[axis], old[axis]);
+            }
+            square = square.min(dot(other, other));
+        }
+        let high = square.sqrt() + V::splat(FACTORS.distance * SMALL);
+        let low = dot(gap, from_a).min(dot(gap, from_b)).min(dot(gap, from_c)) / high;
+        widen([low, high], self.size.mul_add(V::splat(2.0), reach(from_a)), slack)
+    }
+}
+
+/// `part / whole`, kept within [0, 1].
+#[inline(always)]
+fn share<V: Lanes>(part: V, whole: V) -> V {
+    part.max(V::splat(0.0)).min(whole) / whole.max(V::splat(1e-30))
+}

@@ -1,0 +1,151 @@
+//! Eight `f32` lanes on any instruction set, and the choice among them at run time.
+
+mod portable;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use std::fmt;
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
+
+use crate::bvh::Link;
+
+/// An instruction set of the SIMD backend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SimdLevel {
+    /// Whatever the program was compiled for: by default SSE2 on x86-64, and NEON on 64-bit Arm.
+    Portable,
+    /// AVX2 with FMA.
+    Avx2,
+    /// AVX-512 (F, VL, DQ and BW).
+    Avx512,
+}
+
+impl SimdLevel {
+    /// The levels that this CPU has, the best last.
+    pub fn available() -> impl Iterator<Item = Self> {
+        [Self::Portable, Self::Avx2, Self::Avx512].into_iter().filter(|level| level.is_available())
+    }
+
+    fn is_available(self) -> bool {
+        match self {
+            Self::Portable => true,
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 => x86::has_avx2(),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 => x86::has_avx512(),
+            #[cfg(not(target_arch = "x86_64"))]
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for SimdLevel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Portable => "portable SIMD",
+            Self::Avx2 => "AVX2",
+            Self::Avx512 => "AVX-512",
+        })
+    }
+}
+
+/// A level that this CPU has: holding one is the proof.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Supported(SimdLevel);
+
+impl Supported {
+    pub fn new(level: SimdLevel) -> Option<Self> {
+        level.is_available().then_some(Self(level))
+    }
+
+    pub fn best() -> Self {
+        Self(SimdLevel::available().last().unwrap_or(SimdLevel::Portable))
+    }
+
+    pub fn get(self) -> SimdLevel {
+        self.0
+    }
+
+    pub fn run(self, kernel: impl Kernel) {
+        match self.0 {
+            // SAFETY: `Supported` is only made for a level that `is_available`.
+            #[cfg(target_arch = "x86_64")]
+            SimdLevel::Avx2 => unsafe { x86::run_avx2(kernel) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            SimdLevel::Avx512 => unsafe { x86::run_avx512(kernel) },
+            _ => portable::run(kernel),
+        }
+    }
+}
+
+/// Work that is compiled once for each instruction set. `run` must be `#[inline(always)]`.
+pub(super) trait Kernel {
+    fn run<V: Lanes>(self);
+}
+
+/// A truth value for each lane.
+pub(super) trait Mask:
+    Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self>
+{
+    /// A bit for each lane, the first lowest.
+    fn bits(self) -> u8;
+}
+
+/// Eight `f32`. Comparisons with NaN are false, and `min` and `max` with NaN are unspecified.
+pub(super) trait Lanes:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
+    type Mask: Mask;
+
+    fn splat(value: f32) -> Self;
+    fn load(values: &[f32; 8]) -> Self;
+    fn to_array(self) -> [f32; 8];
+
+    fn abs(self) -> Self;
+    fn sqrt(self) -> Self;
+    fn min(self, other: Self) -> Self;
+    fn max(self, other: Self) -> Self;
+    /// `self · factor + term`, with one rounding or two.
+    fn mul_add(self, factor: Self, term: Self) -> Self;
+    /// `self · factor − term`, with one rounding or two.
+    fn mul_sub(self, factor: Self, term: Self) -> Self;
+    /// The least lane, in every lane.
+    fn least(self) -> Self;
+
+    fn lt(self, other: Self) -> Self::Mask;
+    fn le(self, other: Self) -> Self::Mask;
+    fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
+
+    /// Takes the lanes in `order` (four bits each, the first lowest), and writes those with
+    /// `self ≤ limit`, and their links, to the front of `out`. Returns how many. The rest of `out` is
+    /// unspecified.
+    fn compress(self, limit: Self, links: &[Link; 8], order: u32, out: Entries) -> usize;
+
+    #[inline(always)]
+    fn gt(self, other: Self) -> Self::Mask {
+        other.lt(self)
+    }
+
+    /// The first `count` lanes.
+    #[inline(always)]
+    fn first(count: usize) -> Self::Mask {
+        Self::load(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).lt(Self::splat(count as f32))
+    }
+}
+
+/// The order of [`Lanes::compress`] that keeps the lanes as they are.
+pub(super) const IN_ORDER: u32 = 0x7654_3210;
+
+/// Eight places of a traversal's stack: how far each link's box is, and the link.
+pub(super) type Entries<'a> = (&'a mut [f32; 8], &'a mut [Link; 8]);
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub(super) fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    x86::prefetch(address);
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}

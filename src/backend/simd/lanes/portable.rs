@@ -1,0 +1,100 @@
+//! Lanes from `wide`, which uses the instructions that the program was compiled for.
+
+use wide::f32x8;
+
+use super::{Entries, Kernel, Lanes, Mask};
+use crate::bvh::Link;
+
+#[inline(never)]
+pub(super) fn run(kernel: impl Kernel) {
+    kernel.run::<f32x8>();
+}
+
+impl Mask for f32x8 {
+    #[inline(always)]
+    fn bits(self) -> u8 {
+        self.to_bitmask() as u8
+    }
+}
+
+impl Lanes for f32x8 {
+    type Mask = Self;
+
+    #[inline(always)]
+    fn splat(value: f32) -> Self {
+        Self::from_array([value; 8])
+    }
+
+    #[inline(always)]
+    fn load(values: &[f32; 8]) -> Self {
+        Self::from_array(*values)
+    }
+
+    #[inline(always)]
+    fn to_array(self) -> [f32; 8] {
+        bytemuck::cast(self)
+    }
+
+    #[inline(always)]
+    fn abs(self) -> Self {
+        f32x8::abs(self)
+    }
+
+    #[inline(always)]
+    fn sqrt(self) -> Self {
+        f32x8::sqrt(self)
+    }
+
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        self.fast_min(other)
+    }
+
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        self.fast_max(other)
+    }
+
+    #[inline(always)]
+    fn mul_add(self, factor: Self, term: Self) -> Self {
+        self * factor + term
+    }
+
+    #[inline(always)]
+    fn mul_sub(self, factor: Self, term: Self) -> Self {
+        self * factor - term
+    }
+
+    #[inline(always)]
+    fn least(self) -> Self {
+        let lanes = Lanes::to_array(self);
+        Lanes::splat(lanes.into_iter().fold(lanes[0], crate::vector::min))
+    }
+
+    #[inline(always)]
+    fn lt(self, other: Self) -> Self {
+        self.simd_lt(other)
+    }
+
+    #[inline(always)]
+    fn le(self, other: Self) -> Self {
+        self.simd_le(other)
+    }
+
+    #[inline(always)]
+    fn select(mask: Self, yes: Self, no: Self) -> Self {
+        mask & yes | !mask & no
+    }
+
+    #[inline(always)]
+    fn compress(self, limit: Self, links: &[Link; 8], order: u32, out: Entries) -> usize {
+        let (kept, values) = (self.simd_le(limit).to_bitmask() as usize, Lanes::to_array(self));
+        let mut count = 0;
+        for rank in 0..8 {
+            let lane = (order >> (4 * rank)) as usize % 8;
+            (out.0[count % 8], out.1[count % 8]) = (values[lane], links[lane]);
+            count += kept >> lane & 1;
+        }
+        count
+    }
+}

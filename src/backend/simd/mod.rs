@@ -1,0 +1,77 @@
+//! The `f32` filters and the traversals, eight lanes at a time.
+//!
+//! Every kernel is written once over [`Lanes`](lanes::Lanes), and must be inlined whole into the
+//! function that enables its instruction set: hence `#[inline(always)]` and no closures in them.
+
+mod filter;
+mod lanes;
+mod leaf;
+mod nearest;
+mod pairs;
+mod trace;
+
+pub use lanes::SimdLevel;
+use lanes::Supported;
+
+use super::{Backend, BackendInfo, Execute, Job};
+use crate::error::{Error, Result};
+use crate::host::nearest as host_nearest;
+use crate::query::{BackendKind, Report};
+
+/// The backend that uses the CPU's vector instructions, chosen at run time.
+#[derive(Clone, Copy, Debug)]
+pub struct Simd {
+    level: Supported,
+}
+
+impl Default for Simd {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Simd {
+    /// The backend on the best instruction set of this CPU.
+    pub fn new() -> Self {
+        Self { level: Supported::best() }
+    }
+
+    /// The backend on one instruction set.
+    ///
+    /// # Errors
+    /// If this CPU does not have it.
+    pub fn with_level(level: SimdLevel) -> Result<Self> {
+        let missing = || Error::Unavailable(format!("this CPU does not have {level}"));
+        Ok(Self { level: Supported::new(level).ok_or_else(missing)? })
+    }
+
+    /// The instruction set in use.
+    pub fn level(&self) -> SimdLevel {
+        self.level.get()
+    }
+}
+
+impl Backend for Simd {
+    fn info(&self) -> BackendInfo {
+        BackendInfo {
+            kind: BackendKind::Simd,
+            device: self.level().to_string(),
+            is_software: false,
+        }
+    }
+}
+
+impl Execute for Simd {
+    fn run(&self, job: Job) -> Result<Report> {
+        let refined = match job {
+            Job::Pairs { pairs, out } => pairs.fill(out, 0, &|start, len, verdicts| {
+                pairs::filter(self.level, pairs, start, len, verdicts);
+            }),
+            Job::Cast { scene, rays, sink } => sink.fill(scene.world, rays, 0, self),
+            Job::Nearest { scene, query, out } => {
+                host_nearest::fill(out, scene.world, query, 0, self)
+            }
+        }?;
+        Ok(Report::new(BackendKind::Simd, refined))
+    }
+}

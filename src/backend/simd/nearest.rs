@@ -1,0 +1,117 @@
+//! The search for nearest primitives: one point at a time, eight boxes or primitives a step.
+
+use std::marker::PhantomData;
+
+use super::Simd;
+use super::filter::{Boxes, Filter, Primitives, Spheres, Triangles};
+use super::lanes::{Kernel, Lanes, Mask};
+use super::leaf::{self, SetLanes};
+use crate::backend::Scalar;
+use crate::bounds::{SLAB_DRIFT, SLAB_PAD, T_LIMIT};
+use crate::bvh::{Link, MAX_STACK, WIDTH};
+use crate::geom::Kind;
+use crate::host::nearest::{Search, Seeker};
+use crate::host::stage::StagedPoint;
+use crate::host::{Scratch, with_scratch};
+use crate::scene::Tree;
+use crate::vector::min;
+
+/// The waiting links: each under the bits of its box's squared distance, so that integers order them.
+type Stack = [u64; MAX_STACK];
+
+impl Seeker for Simd {
+    fn seek(&self, search: &mut Search) {
+        thread_local! {
+            static STACK: Scratch<Stack> = const { Scratch::new(None) };
+        }
+        let world = search.world;
+        let point = StagedPoint::new(&world.frame, search.point);
+        if !point.is_tame {
+            search.refined = true;
+            return Scalar.seek(search);
+        }
+        with_scratch(&STACK, |stack| {
+            for tree in &world.trees {
+                let descent = Descent { tree, point, search, stack };
+                match tree.kind {
+                    Kind::Triangle => self.level.run((descent, PhantomData::<Triangles>)),
+                    Kind::Sphere => self.level.run((descent, PhantomData::<Spheres>)),
+                    Kind::Box => self.level.run((descent, PhantomData::<Boxes>)),
+                }
+            }
+        });
+    }
+}
+
+struct Descent<'a, 'w> {
+    tree: &'a Tree,
+    point: StagedPoint,
+    search: &'a mut Search<'w>,
+    stack: &'a mut Stack,
+}
+
+impl<P: Primitives> Kernel for (Descent<'_, '_>, PhantomData<P>) {
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        let Descent { tree, point, search, stack } = self.0;
+        let (frame, [x, y, z]) = (search.world.frame, point.position);
+        let (position, slack) = ([V::splat(x), V::splat(y), V::splat(z)], V::splat(point.slack));
+        let mut limit = staged_limit(search);
+        stack[0] = Link::ROOT.0.into();
+        let mut top = 1;
+        while top > 0 {
+            top -= 1;
+            let (square, link) =
+                (f32::from_bits((stack[top] >> 32) as u32), Link(stack[top] as u32));
+            if square > limit * limit {
+                continue;
+            }
+            if link.is_leaf() {
+                let (primitives, present) = leaf::load::<V, P>(tree, link);
+                let [low, high] = primitives.distance(position, slack);
+                let mut bound = V::splat(limit);
+                if search.sees_everything() {
+                    bound = V::select(present, high, bound).least().min(bound);
+                }
+                let (lows, highs) = (low.to_array(), high.to_array());
+                for lane in SetLanes((low.le(bound) & present).bits()) {
+                    let [low, high] =
+                        [f64::from(lows[lane]) * frame.unit, f64::from(highs[lane]) * frame.unit];
+                    search.offer(tree.ids[link.slots().start + lane], low, high);
+                }
+                limit = staged_limit(search);
+                continue;
+            }
+            let (node, mut squares) = (&tree.bvh.nodes[link.node()], V::splat(0.0));
+            for (planes, at) in node.planes.iter().zip(point.position) {
+                let pad = at.abs() * SLAB_PAD + SLAB_DRIFT;
+                let gap = (V::load(&planes[0]) - V::splat(at + pad))
+                    .max(V::splat(at - pad) - V::load(&planes[1]));
+                let gap = gap.max(V::splat(0.0));
+                squares = gap.mul_add(gap, squares);
+            }
+            let (bottom, each) = (top, squares.to_array());
+            for lane in SetLanes(squares.le(V::splat(limit * limit)).bits()) {
+                // An insertion sort, which leaves the nearest on top.
+                let entry = u64::from(each[lane].to_bits()) << 32
+                    | u64::from(node.children[lane % WIDTH].0);
+                let mut place = top;
+                while place > bottom && stack[place - 1] < entry {
+                    stack[place] = stack[place - 1];
+                    place -= 1;
+                }
+                stack[place] = entry;
+                top += 1;
+            }
+        }
+    }
+}
+
+/// The search's limit in frame units, rounded up. It stays below the distance to an empty place's box.
+#[inline(always)]
+fn staged_limit(search: &Search) -> f32 {
+    min(
+        (search.limit() * search.world.frame.scale) as f32 * (1.0 + SLAB_PAD) + SLAB_DRIFT,
+        T_LIMIT / 2.0,
+    )
+}

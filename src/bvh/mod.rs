@@ -1,0 +1,128 @@
+//! Eight-wide bounding volume hierarchies over `f32` boxes.
+//!
+//! A tree knows nothing of primitives but their boxes. It sorts them into *slots*, so that each leaf
+//! is a run of at most [`WIDTH`] slots.
+
+mod binary;
+mod bounds;
+mod collapse;
+mod node;
+
+pub(crate) use bounds::Bounds;
+pub(crate) use node::{Link, MAX_SLOTS, Node, WIDTH};
+
+use crate::parallel::join;
+
+/// Bounds every tree's [`stack_size`](Bvh::stack_size).
+pub(crate) const MAX_STACK: usize = (WIDTH - 1) * binary::MAX_DEPTH + 1;
+
+/// Subtrees with fewer nodes are refitted on one thread.
+const PARALLEL_NODES: usize = 256;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Bvh {
+    /// In depth-first order: the root is first, and a subtree's nodes are consecutive, as are its slots.
+    pub nodes: Vec<Node>,
+    /// The most links that a traversal can have waiting.
+    pub stack_size: usize,
+}
+
+impl Bvh {
+    /// Chooses a tree for at most [`MAX_SLOTS`] boxes, and returns it with the box that each slot
+    /// holds. The nodes have no bounds until [`refit`](Self::refit).
+    pub fn build(boxes: Vec<Bounds>) -> (Self, Vec<u32>) {
+        if boxes.is_empty() {
+            return Default::default();
+        }
+        let (tree, slots) = binary::build(boxes);
+        (collapse::collapse(&tree), slots)
+    }
+
+    /// Recomputes every node's bounds. `leaf(first slot, data)` returns a leaf's bounds, and may
+    /// rewrite its part of `data`, which has `width` values for each slot.
+    pub fn refit(
+        &mut self,
+        data: &mut [f32],
+        width: usize,
+        leaf: &(impl Fn(usize, &mut [f32]) -> Bounds + Sync),
+    ) {
+        let children = self.nodes.first().map_or(0, Node::child_count);
+        if let Some((root, nodes)) = self.nodes.split_first_mut() {
+            let mut bounds = [Bounds::EMPTY; WIDTH];
+            let part = Part { nodes, first_node: 1, data, first_slot: 0, width };
+            part.refit(&root.children[..children], &mut bounds[..children], leaf);
+            root.set_bounds(&bounds);
+        }
+    }
+}
+
+/// The nodes and leaf data below some consecutive children of a node.
+struct Part<'a> {
+    nodes: &'a mut [Node],
+    first_node: usize,
+    data: &'a mut [f32],
+    first_slot: usize,
+    width: usize,
+}
+
+impl Part<'_> {
+    /// Refits the subtrees of `links`, and puts their bounds in `out`.
+    fn refit(
+        self,
+        links: &[Link],
+        out: &mut [Bounds],
+        leaf: &(impl Fn(usize, &mut [f32]) -> Bounds + Sync),
+    ) {
+        if let [link] = links {
+            out[0] = self.refit_one(*link, leaf);
+            return;
+        }
+        let large = self.nodes.len() >= PARALLEL_NODES;
+        let (head_links, tail_links) = links.split_at(links.len() / 2);
+        let (head_out, tail_out) = out.split_at_mut(head_links.len());
+        let (head, tail) = self.split_before(tail_links);
+        let head = || head.refit(head_links, head_out, leaf);
+        let tail = || tail.refit(tail_links, tail_out, leaf);
+        if large {
+            join(head, tail);
+        } else {
+            head();
+            tail();
+        }
+    }
+
+    fn refit_one(self, link: Link, leaf: &(impl Fn(usize, &mut [f32]) -> Bounds + Sync)) -> Bounds {
+        let Some((node, nodes)) = self.nodes.split_first_mut() else {
+            return leaf(link.slots().start, self.data);
+        };
+        let (children, mut bounds) = (node.child_count(), [Bounds::EMPTY; WIDTH]);
+        let below = Part { nodes, first_node: self.first_node + 1, ..self };
+        below.refit(&node.children[..children], &mut bounds[..children], leaf);
+        node.set_bounds(&bounds);
+        bounds.into_iter().fold(Bounds::EMPTY, Bounds::union)
+    }
+
+    /// Splits where the subtrees of `links`, the last in this part, begin.
+    fn split_before(self, links: &[Link]) -> (Self, Self) {
+        let inner = links.iter().find(|link| !link.is_leaf());
+        let nodes = inner.map_or(self.nodes.len(), |link| link.node() - self.first_node);
+        let mut first = links[0];
+        while !first.is_leaf() {
+            first = self.nodes[first.node() - self.first_node].children[0];
+        }
+        let (Self { first_node, first_slot, width, .. }, slot) = (&self, first.slots().start);
+        let (first_node, first_slot, width) = (*first_node, *first_slot, *width);
+        let (head_nodes, tail_nodes) = self.nodes.split_at_mut(nodes);
+        let (head_data, tail_data) = self.data.split_at_mut((slot - first_slot) * width);
+        (
+            Self { nodes: head_nodes, first_node, data: head_data, first_slot, width },
+            Self {
+                nodes: tail_nodes,
+                first_node: first_node + nodes,
+                data: tail_data,
+                first_slot: slot,
+                width,
+            },
+        )
+    }
+}

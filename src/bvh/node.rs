@@ -1,0 +1,88 @@
+//! The layout of a node, which every backend reads.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Bounds;
+
+/// The most children of a node, and the most primitives of a leaf.
+pub(crate) const WIDTH: usize = 8;
+
+/// The most primitives of one tree: what a [`Link`] can address, short of [`Link::NONE`].
+pub(crate) const MAX_SLOTS: usize = (1 << 28) - WIDTH;
+
+/// A child of a node.
+///
+/// | Bits | Node | Leaf |
+/// |---|---|---|
+/// | 31 | 0 | 1 |
+/// | 30–3 | index, in bits 30–0 | first slot |
+/// | 2–0 | | number of slots − 1 |
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Link(pub u32);
+
+impl Link {
+    pub const LEAF_BIT: u32 = 1 << 31;
+    pub const ROOT: Self = Self(0);
+    /// No child.
+    pub const NONE: Self = Self(u32::MAX);
+
+    pub fn to_node(index: usize) -> Self {
+        Self(index as u32)
+    }
+
+    pub fn to_leaf(slots: Range<usize>) -> Self {
+        Self(Self::LEAF_BIT | (slots.start << 3 | (slots.len() - 1)) as u32)
+    }
+
+    /// Also true of [`NONE`](Self::NONE).
+    #[inline(always)]
+    pub fn is_leaf(self) -> bool {
+        self.0 >= Self::LEAF_BIT
+    }
+
+    #[inline(always)]
+    pub fn node(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline(always)]
+    pub fn slots(self) -> Range<usize> {
+        let first = ((self.0 & !Self::LEAF_BIT) >> 3) as usize;
+        first..first + (self.0 & 7) as usize + 1
+    }
+}
+
+/// Up to [`WIDTH`] children and their boxes, in 256 bytes. Unused places come last, with
+/// [`Bounds::EMPTY`] and [`Link::NONE`].
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Node {
+    /// `planes[axis][0]` holds each child's least coordinate, and `planes[axis][1]` its greatest.
+    pub planes: [[[f32; WIDTH]; 2]; 3],
+    pub children: [Link; WIDTH],
+    /// For each octant of directions (bit `axis` set if the ray falls along it), all eight places
+    /// from the farthest to the nearest: four bits each, the farthest lowest.
+    pub orders: [u32; 8],
+}
+
+impl Node {
+    pub fn child_count(&self) -> usize {
+        self.children.iter().position(|&link| link == Link::NONE).unwrap_or(WIDTH)
+    }
+
+    /// The places from the farthest to the nearest, for rays of `octant`.
+    #[inline(always)]
+    pub fn far_to_near(&self, octant: usize) -> impl DoubleEndedIterator<Item = usize> {
+        let order = self.orders[octant];
+        (0..WIDTH).map(move |rank| (order >> (4 * rank)) as usize % WIDTH)
+    }
+
+    pub(super) fn set_bounds(&mut self, bounds: &[Bounds; WIDTH]) {
+        for (axis, planes) in self.planes.iter_mut().enumerate() {
+            *planes = [bounds.map(|child| child.min[axis]), bounds.map(|child| child.max[axis])];
+        }
+    }
+}

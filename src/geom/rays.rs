@@ -1,0 +1,202 @@
+//! A batch of rays or segments, with the options of its query.
+
+use std::ops::BitOr;
+
+use super::{Integers, Points, Precision, Ray, Scalars, Sides, common_len};
+use crate::error::Result;
+
+/// The values to compute for each hit beyond `t`, primitive and side. Combine them with `|`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Details(u32);
+
+impl Details {
+    /// Nothing more: the fastest.
+    pub const NONE: Self = Self(0);
+    /// The point that was hit.
+    pub const POINT: Self = Self(1);
+    /// The unit geometric normal there.
+    pub const NORMAL: Self = Self(2);
+    /// The weights of a triangle's second and third corner.
+    pub const UV: Self = Self(4);
+    /// The face of a box.
+    pub const FACE: Self = Self(8);
+    /// Point, normal, weights and face.
+    pub const ALL: Self = Self(15);
+
+    /// Whether everything in `other` is asked for.
+    pub const fn contains(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+}
+
+impl BitOr for Details {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// A batch of rays or segments, borrowed from the caller, and what to ask of them.
+///
+/// Each argument is an array with a row for each ray, or a single value for all of them. Nothing is
+/// checked or copied until a query runs.
+///
+/// Results are `f32` only if every number of the rays and of the scene is, so write `10.0_f32` for
+/// the `tmax` of an `f32` batch.
+///
+/// ```
+/// use bulkcast::{Details, Rays, Sides};
+///
+/// let directions = [[0.0_f32, 0.0, -1.0], [0.1, 0.0, -1.0]];
+/// let rays = Rays::new([0.0_f32, 0.0, 5.0], &directions)
+///     .tmax(100.0_f32)
+///     .sides(Sides::Front)
+///     .details(Details::POINT | Details::NORMAL);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Rays<'a> {
+    pub(crate) origins: Points<'a>,
+    /// Directions, or the ends of segments.
+    pub(crate) heads: Points<'a>,
+    pub(crate) are_segments: bool,
+    pub(crate) tmin: Scalars<'a>,
+    pub(crate) tmax: Scalars<'a>,
+    pub(crate) masks: Option<Integers<'a>>,
+    /// Objects and primitives.
+    pub(crate) ignore: Option<(Integers<'a>, Integers<'a>)>,
+    pub(crate) sides: Sides,
+    pub(crate) solid: bool,
+    pub(crate) details: Details,
+}
+
+impl<'a> Rays<'a> {
+    /// The points `origin + t·direction` for `t ≥ 0`. Directions may have any length, so `t` is a
+    /// distance only if they have length 1.
+    pub fn new(origins: impl Into<Points<'a>>, directions: impl Into<Points<'a>>) -> Self {
+        Self {
+            origins: origins.into(),
+            heads: directions.into(),
+            are_segments: false,
+            tmin: Scalars::constant(0.0),
+            tmax: Scalars::constant(f64::INFINITY),
+            masks: None,
+            ignore: None,
+            sides: Sides::Both,
+            solid: false,
+            details: Details::NONE,
+        }
+    }
+
+    /// Segments from `starts` (`t = 0`) to `ends` (`t = 1`), both included. The direction is the
+    /// exact difference, so a segment that ends on a surface hits it.
+    pub fn segments(starts: impl Into<Points<'a>>, ends: impl Into<Points<'a>>) -> Self {
+        Self { are_segments: true, tmax: Scalars::constant(1.0), ..Self::new(starts, ends) }
+    }
+
+    /// Keeps hits with `t ≥ tmin`. It must not be negative.
+    #[must_use]
+    pub fn tmin(self, tmin: impl Into<Scalars<'a>>) -> Self {
+        Self { tmin: tmin.into(), ..self }
+    }
+
+    /// Keeps hits with `t ≤ tmax`. It may be infinite; below `tmin` the ray misses.
+    #[must_use]
+    pub fn tmax(self, tmax: impl Into<Scalars<'a>>) -> Self {
+        Self { tmax: tmax.into(), ..self }
+    }
+
+    /// Keeps hits on these sides. The default is both.
+    #[must_use]
+    pub fn sides(self, sides: Sides) -> Self {
+        Self { sides, ..self }
+    }
+
+    /// Whether a ray whose point at `tmin` lies in a sphere or box hits it there, as a front hit.
+    /// By default such a ray hits where it leaves. Crossings take no notice of this.
+    #[must_use]
+    pub fn solid(self, solid: bool) -> Self {
+        Self { solid, ..self }
+    }
+
+    /// Computes these further values for each hit.
+    #[must_use]
+    pub fn details(self, details: Details) -> Self {
+        Self { details, ..self }
+    }
+
+    /// Lets a ray see only the objects whose [mask](crate::Object::mask) shares a bit with its own.
+    /// By default all bits are set. For scenes only.
+    #[must_use]
+    pub fn masks(self, masks: impl Into<Integers<'a>>) -> Self {
+        Self { masks: Some(masks.into()), ..self }
+    }
+
+    /// Hides from each ray one primitive of the scene's first object, such as the one that it starts
+    /// on. [`NONE`](crate::NONE) hides nothing, so [`Hits::primitives`](crate::Hits::primitives) can
+    /// be passed as it is. For scenes only.
+    #[must_use]
+    pub fn ignore(self, primitives: impl Into<Integers<'a>>) -> Self {
+        self.ignore_in(0, primitives)
+    }
+
+    /// As [`ignore`](Self::ignore), in a scene of several objects.
+    #[must_use]
+    pub fn ignore_in(
+        self,
+        objects: impl Into<Integers<'a>>,
+        primitives: impl Into<Integers<'a>>,
+    ) -> Self {
+        Self { ignore: Some((objects.into(), primitives.into())), ..self }
+    }
+
+    /// The number of rays, if the arrays agree on it.
+    pub(crate) fn rows(&self) -> Result<usize> {
+        let [origins, heads] = Ray::array_names(self.are_segments);
+        let options = [
+            ("tmin", self.tmin.len()),
+            ("tmax", self.tmax.len()),
+            ("masks", self.masks.and_then(|masks| masks.len())),
+            ("ignore", self.ignore.and_then(|(objects, _)| objects.len())),
+            ("ignore", self.ignore.and_then(|(_, primitives)| primitives.len())),
+        ];
+        let points = self.origins.lens(origins).into_iter().chain(self.heads.lens(heads));
+        common_len(points.chain(options))
+    }
+
+    pub(crate) fn precision(&self) -> Precision {
+        let points = self.origins.precision().max(self.heads.precision());
+        points.max(self.tmin.precision()).max(self.tmax.precision())
+    }
+
+    /// The ray in `row`, unchecked.
+    #[inline]
+    pub(crate) fn get(&self, row: usize) -> Ray {
+        let range = [self.tmin.get(row), self.tmax.get(row)];
+        self.assemble(self.origins.get(row), self.heads.get(row), range)
+    }
+
+    /// A ray with these numbers and this batch's options.
+    #[inline(always)]
+    pub(crate) fn assemble(&self, origin: [f64; 3], head: [f64; 3], [tmin, tmax]: [f64; 2]) -> Ray {
+        let ray = Ray::through(origin, head, self.are_segments);
+        Ray { tmin, tmax, sides: self.sides, solid: self.solid, ..ray }
+    }
+
+    /// Origin, head, `tmin` and `tmax`, a column for each number.
+    pub(crate) fn columns(&self) -> [Scalars<'a>; 8] {
+        let ([ox, oy, oz], [hx, hy, hz]) = (self.origins.0, self.heads.0);
+        [ox, oy, oz, hx, hy, hz, self.tmin, self.tmax]
+    }
+
+    /// The first ray, standing for every row.
+    pub(crate) fn broadcast(&self) -> Self {
+        Self {
+            origins: self.origins.broadcast(),
+            heads: self.heads.broadcast(),
+            tmin: self.tmin.broadcast(),
+            tmax: self.tmax.broadcast(),
+            ..*self
+        }
+    }
+}

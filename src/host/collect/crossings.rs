@@ -1,0 +1,77 @@
+//! Every crossing: counted, or listed in order.
+
+use super::found::Found;
+use super::{Collector, Goal, Output, Proved};
+use crate::host::tile::{Row, Tile};
+use crate::predicate::crossings;
+use crate::query::CrossingsMut;
+
+#[derive(Clone, Default)]
+pub(crate) struct Count(u32);
+
+impl Collector for Count {
+    const GOAL: Goal = Goal::Count;
+
+    #[inline(always)]
+    fn accept(&mut self, _: Row, _: Proved) {
+        self.0 += 1;
+    }
+
+    fn examine(&mut self, row: Row, id: u32) {
+        let found = crossings(&row.ray(), &row.tile.world.bodies.shape(id));
+        self.0 += found.iter().flatten().count() as u32;
+    }
+
+    fn accept_count(&mut self, count: u32) {
+        self.0 += count;
+    }
+}
+
+impl Output for &mut [u32] {
+    type Collector = Count;
+
+    fn write(self, _: &Tile, collectors: &mut [Count]) {
+        self.iter_mut().zip(collectors).for_each(|(out, count)| *out = count.0);
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct All(Vec<Found>);
+
+impl Collector for All {
+    const GOAL: Goal = Goal::All;
+
+    #[inline(always)]
+    fn accept(&mut self, _: Row, hit: Proved) {
+        self.0.push(hit.into());
+    }
+
+    fn examine(&mut self, row: Row, id: u32) {
+        let (ray, shape) = (row.ray(), row.tile.world.bodies.shape(id));
+        let found = crossings(&ray, &shape).into_iter().flatten();
+        self.0.extend(found.map(|contact| Found::exact(&ray, &shape, id, contact)));
+    }
+}
+
+impl Output for CrossingsMut<'_> {
+    type Collector = All;
+
+    fn write(mut self, tile: &Tile, collectors: &mut [All]) {
+        for (index, All(found)) in collectors.iter_mut().enumerate() {
+            let (row, rows) = (tile.row(index), self.rows_of(index));
+            assert_eq!(found.len(), rows.len(), "a ray's crossings are those that were counted");
+            found.sort_unstable_by(|&(mut a), &(mut b)| a.order(&mut b, row));
+            // Rounding can reverse hits that are closer than their errors. Raising the later `t` to
+            // the earlier keeps both within their accuracy.
+            let mut floor = 0.0;
+            for (hit, at) in found.iter_mut().zip(rows) {
+                hit.write(row, &mut self.hits, at);
+                if hit.t < floor {
+                    self.hits.t.set(at, [floor]);
+                } else {
+                    floor = hit.t.min(row.range()[1]);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A hit whose `t` is known roughly, and exactly on demand.
+
+use std::cmp::Ordering;
+
+use super::Proved;
+use crate::geom::{NONE, Ray, Shape, Side};
+use crate::host::tile::Row;
+use crate::predicate::{self, Contact, VALUE_ERROR, clamp_to_range};
+use crate::query::HitsMut;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Found {
+    pub t: f64,
+    /// Bounds the error of `t`.
+    pub error: f64,
+    pub id: u32,
+    pub side: Side,
+    /// Present once `t` has its full accuracy.
+    pub contact: Option<Contact>,
+}
+
+impl Found {
+    /// No hit: it comes after every real one.
+    pub const MISS: Self =
+        Self { t: f64::INFINITY, error: 0.0, id: NONE, side: Side::Back, contact: None };
+
+    #[inline]
+    pub fn exact(ray: &Ray, shape: &Shape, id: u32, contact: Contact) -> Self {
+        let t = contact.t(ray, shape);
+        let error = t * VALUE_ERROR + f64::MIN_POSITIVE;
+        Self { t, error, id, side: contact.side, contact: Some(contact) }
+    }
+
+    /// Whether the error bounds alone put this before `other`.
+    #[inline(always)]
+    pub fn is_clearly_before(&self, other: &Self) -> bool {
+        self.t + self.error < other.t - other.error
+    }
+
+    /// Gives `t` its full accuracy, and returns the hit's exact description.
+    #[inline]
+    fn sharpen(&mut self, row: Row) -> (Shape, Contact) {
+        let shape = row.tile.world.bodies.shape(self.id);
+        let contact = self.contact.unwrap_or_else(|| {
+            let ray = row.ray();
+            let contact = Contact::known(&ray, &shape, self.side);
+            *self = Self::exact(&ray, &shape, self.id, contact);
+            contact
+        });
+        (shape, contact)
+    }
+
+    /// The order of two hits of one ray: by exact `t`, then primitive, then front before back.
+    pub fn order(&mut self, other: &mut Self, row: Row) -> Ordering {
+        if let Some(order) = self.clear_order(other) {
+            return order;
+        }
+        if self.id == other.id {
+            return self.side.cmp(&other.side);
+        }
+        row.mark_refined();
+        let ((a, a_contact), (b, b_contact)) = (self.sharpen(row), other.sharpen(row));
+        let exact = || predicate::compare(&row.ray(), (&a, a_contact), (&b, b_contact));
+        self.clear_order(other).unwrap_or_else(exact).then(self.id.cmp(&other.id))
+    }
+
+    #[inline(always)]
+    fn clear_order(&self, other: &Self) -> Option<Ordering> {
+        if self.is_clearly_before(other) {
+            Some(Ordering::Less)
+        } else {
+            other.is_clearly_before(self).then_some(Ordering::Greater)
+        }
+    }
+
+    /// Writes this hit, which is not [`MISS`](Self::MISS), to row `at`.
+    #[inline(always)]
+    pub fn write(&mut self, row: Row, out: &mut HitsMut, at: usize) {
+        let bodies = &row.tile.world.bodies;
+        let is_rough = self.error > self.t * out.t.precision().tolerance();
+        if is_rough || out.has_details {
+            self.write_details(row, out, at);
+        }
+        let [tmin, tmax] = row.range();
+        out.set(at, clamp_to_range(self.t, tmin, tmax), bodies.resolve(self.id), self.side);
+    }
+
+    fn write_details(&mut self, row: Row, out: &mut HitsMut, at: usize) {
+        let (shape, contact) = self.sharpen(row);
+        if out.has_details {
+            let mut surface = contact.surface(&row.ray(), &shape);
+            if row.tile.world.bodies.owner(self.id).mirrored {
+                surface.uv = surface.uv.map(|[u, v]| [v, u]);
+            }
+            out.set_surface(at, &surface);
+        }
+    }
+}
+
+impl From<Proved> for Found {
+    #[inline(always)]
+    fn from(Proved { id, side, t, error }: Proved) -> Self {
+        Self { t, error, id, side, contact: None }
+    }
+}

@@ -1,0 +1,117 @@
+//! Collectors: the rules of each ray query, applied to one ray's candidates in any order.
+
+mod closest;
+mod contains;
+mod crossings;
+mod found;
+
+pub(crate) use contains::Places;
+
+use super::tile::{Row, Tile};
+use crate::geom::{Kind, Side};
+use crate::parallel::Split;
+use crate::predicate::first_contact;
+
+/// What a collector wants from a traversal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Goal {
+    /// Each primitive's first hit, up to the nearest.
+    Closest,
+    /// Any one hit.
+    Any,
+    /// The number of crossings.
+    Count,
+    /// Each crossing.
+    All,
+    /// Each crossing of a triangle, and the spheres and boxes that hold the origin.
+    Contains,
+}
+
+impl Goal {
+    /// Whether a sphere's or box's exit is wanted as well as its entry.
+    pub const fn wants_both_sides(self) -> bool {
+        matches!(self, Self::Count | Self::All)
+    }
+
+    /// Whether the range shrinks to the origin for this kind. The rays of such a query are solid.
+    pub const fn stays_at_origin(self, kind: Kind) -> bool {
+        matches!(self, Self::Contains) && !matches!(kind, Kind::Triangle)
+    }
+}
+
+/// A hit that a filter proved: strictly inside a triangle's edges, strictly inside the range or, for
+/// a solid ray, at a start strictly inside the primitive.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Proved {
+    pub id: u32,
+    pub side: Side,
+    pub t: f64,
+    /// Bounds the error of `t`.
+    pub error: f64,
+}
+
+/// One ray's state. The caller passes only primitives that the ray [admits](Row::admits), and each
+/// either to `accept` (with all its wanted hits) or to `examine`, never to both.
+pub(crate) trait Collector: Clone + Default {
+    const GOAL: Goal;
+
+    /// Nothing beyond this `t` can change the answer. It is negative once nothing at all can.
+    #[inline(always)]
+    fn limit(&self) -> f64 {
+        f64::INFINITY
+    }
+
+    fn accept(&mut self, row: Row, hit: Proved);
+
+    /// Decides a primitive exactly.
+    fn examine(&mut self, row: Row, id: u32);
+
+    /// Examines a primitive that a filter left open.
+    #[inline(always)]
+    fn refine(&mut self, row: Row, id: u32) {
+        row.mark_refined();
+        self.examine(row, id);
+    }
+
+    /// Accepts this many proved crossings at once. Only for [`Goal::Count`].
+    fn accept_count(&mut self, _count: u32) {
+        unreachable!("only a count can do without its hits");
+    }
+}
+
+/// A tile's results.
+pub(crate) trait Output: Split {
+    type Collector: Collector;
+
+    fn write(self, tile: &Tile, collectors: &mut [Self::Collector]);
+}
+
+/// Whether anything was hit.
+#[derive(Clone, Default)]
+pub(crate) struct Any(bool);
+
+impl Collector for Any {
+    const GOAL: Goal = Goal::Any;
+
+    #[inline(always)]
+    fn limit(&self) -> f64 {
+        if self.0 { f64::NEG_INFINITY } else { f64::INFINITY }
+    }
+
+    #[inline(always)]
+    fn accept(&mut self, _: Row, _: Proved) {
+        self.0 = true;
+    }
+
+    fn examine(&mut self, row: Row, id: u32) {
+        self.0 = self.0 || first_contact(&row.ray(), &row.tile.world.bodies.shape(id)).is_some();
+    }
+}
+
+impl Output for &mut [bool] {
+    type Collector = Any;
+
+    fn write(self, _: &Tile, collectors: &mut [Any]) {
+        self.iter_mut().zip(collectors).for_each(|(out, any)| *out = any.0);
+    }
+}

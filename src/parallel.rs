@@ -1,0 +1,83 @@
+//! Splitting work across the caller's rayon pool, or not at all without the `parallel` feature.
+
+use crate::geom::FloatsMut;
+
+/// Runs both closures, perhaps at once.
+pub(crate) fn join<A: Send, B: Send>(
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    #[cfg(feature = "parallel")]
+    if rayon::current_num_threads() > 1 {
+        return rayon::join(a, b);
+    }
+    (a(), b())
+}
+
+/// Output with a place for each row, which threads can divide between them.
+pub(crate) trait Split: Sized + Send {
+    fn rows(&self) -> usize;
+    fn split_at(self, row: usize) -> (Self, Self);
+}
+
+impl<T: Send> Split for &mut [T] {
+    fn rows(&self) -> usize {
+        self.len()
+    }
+
+    fn split_at(self, row: usize) -> (Self, Self) {
+        self.split_at_mut(row)
+    }
+}
+
+/// An absent column splits into two absent ones.
+impl<S: Split> Split for Option<S> {
+    fn rows(&self) -> usize {
+        self.as_ref().map_or(0, S::rows)
+    }
+
+    fn split_at(self, row: usize) -> (Self, Self) {
+        self.map(|part| part.split_at(row)).unzip()
+    }
+}
+
+impl Split for FloatsMut<'_> {
+    fn rows(&self) -> usize {
+        self.len()
+    }
+
+    fn split_at(self, row: usize) -> (Self, Self) {
+        match self {
+            Self::F32(values) => {
+                let (head, tail) = values.split_at_mut(row);
+                (Self::F32(head), Self::F32(tail))
+            }
+            Self::F64(values) => {
+                let (head, tail) = values.split_at_mut(row);
+                (Self::F64(head), Self::F64(tail))
+            }
+        }
+    }
+}
+
+/// Calls `work(first row, piece)` on pieces of `out` of `size` rows (the last may have fewer), and
+/// merges the results in row order. `out` starts at row `start`.
+pub(crate) fn in_pieces<S: Split, R: Send>(
+    start: usize,
+    out: S,
+    size: usize,
+    work: &(impl Fn(usize, S) -> R + Sync),
+    merge: &(impl Fn(R, R) -> R + Sync),
+) -> R {
+    let pieces = out.rows().div_ceil(size);
+    if pieces <= 1 {
+        return work(start, out);
+    }
+    let middle = pieces / 2 * size;
+    let (head, tail) = out.split_at(middle);
+    let (head, tail) = join(
+        || in_pieces(start, head, size, work, merge),
+        || in_pieces(start + middle, tail, size, work, merge),
+    );
+    merge(head, tail)
+}

@@ -1,0 +1,341 @@
+//! Hits, one by one and as columns.
+
+use super::{Buffer, Report, RowsMut, column};
+use crate::error::{Error, Result, try_resize};
+use crate::geom::{BoxFace, Details, Floats, FloatsMut, NONE, Precision, Side};
+use crate::parallel::Split;
+use crate::predicate::Surface;
+
+/// One hit. Values that were computed in `f32` are widened exactly.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The hit is at `origin + t·direction`.
+    pub t: f64,
+    /// The object's position in the scene; 0 for pairs.
+    pub object: u32,
+    /// The primitive's row in its object, or among the pairs' primitives.
+    pub primitive: u32,
+    /// The side that was hit.
+    pub side: Side,
+    /// The point, if [`Details::POINT`] was asked for.
+    pub point: Option<[f64; 3]>,
+    /// The unit normal, outward or towards a triangle's front, if [`Details::NORMAL`] was asked for.
+    pub normal: Option<[f64; 3]>,
+    /// The weights of a triangle's second and third corner, if [`Details::UV`] was asked for.
+    pub uv: Option<[f64; 2]>,
+    /// A box's face, if [`Details::FACE`] was asked for.
+    pub face: Option<BoxFace>,
+}
+
+/// A hit or a miss for each row, stored as columns.
+#[derive(Clone, Debug, Default)]
+pub struct Hits {
+    t: Floats,
+    primitives: Vec<u32>,
+    fronts: Vec<bool>,
+    objects: Vec<u32>,
+    points: Floats,
+    normals: Floats,
+    uvs: Floats,
+    faces: Vec<Option<BoxFace>>,
+    details: Details,
+    has_objects: bool,
+    report: Report,
+}
+
+/// Which columns a query fills.
+#[derive(Clone, Copy)]
+pub(crate) struct Layout {
+    pub precision: Precision,
+    pub details: Details,
+    pub has_objects: bool,
+}
+
+impl Hits {
+    /// The number of rows, hits and misses together.
+    pub fn len(&self) -> usize {
+        self.primitives.len()
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.primitives.is_empty()
+    }
+
+    /// The hit in `row`: `None` for a miss, or if there is no such row.
+    #[inline]
+    pub fn get(&self, row: usize) -> Option<Hit> {
+        let primitive = *self.primitives.get(row).filter(|&&primitive| primitive != NONE)?;
+        Some(Hit {
+            t: self.t.get(row)?,
+            object: self.objects.get(row).copied().unwrap_or(0),
+            primitive,
+            side: Side::front_if(self.fronts[row]),
+            point: self.points.row(row),
+            normal: self.normals.row(row),
+            uv: self.uvs.row(row).filter(|[u, _]| !u.is_nan()),
+            face: self.faces.get(row).copied().flatten(),
+        })
+    }
+
+    /// Each row's hit, or `None` for a miss.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Option<Hit>> + '_ {
+        (0..self.len()).map(|row| self.get(row))
+    }
+
+    /// Each row's `t`: finite for a hit, infinite for a miss.
+    pub fn t(&self) -> &Floats {
+        &self.t
+    }
+
+    /// Each row's primitive; [`NONE`] for a miss.
+    pub fn primitives(&self) -> &[u32] {
+        &self.primitives
+    }
+
+    /// Whether each row is a hit on the front.
+    pub fn fronts(&self) -> &[bool] {
+        &self.fronts
+    }
+
+    /// Each row's object, if the scene has more than one; [`NONE`] for a miss.
+    pub fn objects(&self) -> Option<&[u32]> {
+        self.has_objects.then_some(&self.objects)
+    }
+
+    /// Three coordinates for each row, if asked for; NaN for a miss.
+    pub fn points(&self) -> Option<&Floats> {
+        self.details.contains(Details::POINT).then_some(&self.points)
+    }
+
+    /// Three components for each row, if asked for; NaN for a miss.
+    pub fn normals(&self) -> Option<&Floats> {
+        self.details.contains(Details::NORMAL).then_some(&self.normals)
+    }
+
+    /// Two weights for each row, if asked for; NaN unless a triangle was hit.
+    pub fn uvs(&self) -> Option<&Floats> {
+        self.details.contains(Details::UV).then_some(&self.uvs)
+    }
+
+    /// The face for each row, if asked for; `None` unless a box was hit.
+    pub fn faces(&self) -> Option<&[Option<BoxFace>]> {
+        self.details.contains(Details::FACE).then_some(&self.faces)
+    }
+
+    /// How the query ran.
+    pub fn report(&self) -> Report {
+        self.report
+    }
+
+    /// Sizes the columns. The caller must then write every row.
+    pub(crate) fn resize(&mut self, rows: usize, layout: Layout) -> Result<HitsMut<'_>> {
+        let Layout { precision, details, has_objects } = layout;
+        (self.details, self.has_objects) = (details, has_objects);
+        let wants = |detail| details.contains(detail);
+        try_resize(&mut self.primitives, rows, NONE)?;
+        try_resize(&mut self.fronts, rows, false)?;
+        Ok(HitsMut {
+            t: self.t.resize(precision, rows)?,
+            primitives: &mut self.primitives,
+            fronts: &mut self.fronts,
+            objects: column(has_objects, &mut self.objects, rows, NONE)?,
+            points: RowsMut::of(wants(Details::POINT), &mut self.points, precision, rows)?,
+            normals: RowsMut::of(wants(Details::NORMAL), &mut self.normals, precision, rows)?,
+            uvs: RowsMut::of(wants(Details::UV), &mut self.uvs, precision, rows)?,
+            faces: column(wants(Details::FACE), &mut self.faces, rows, None)?,
+            has_details: details != Details::NONE,
+        })
+    }
+}
+
+impl Buffer for Hits {
+    fn clear(&mut self) {
+        [&mut self.t, &mut self.points, &mut self.normals, &mut self.uvs]
+            .into_iter()
+            .for_each(Floats::clear);
+        self.primitives.clear();
+        self.fronts.clear();
+        self.objects.clear();
+        self.faces.clear();
+    }
+
+    fn report_mut(&mut self) -> &mut Report {
+        &mut self.report
+    }
+}
+
+/// Some rows of [`Hits`], to be written.
+pub(crate) struct HitsMut<'a> {
+    pub t: FloatsMut<'a>,
+    pub primitives: &'a mut [u32],
+    pub fronts: &'a mut [bool],
+    objects: Option<&'a mut [u32]>,
+    points: Option<RowsMut<'a, 3>>,
+    normals: Option<RowsMut<'a, 3>>,
+    uvs: Option<RowsMut<'a, 2>>,
+    faces: Option<&'a mut [Option<BoxFace>]>,
+    /// Whether each row also needs [`set_surface`](Self::set_surface).
+    pub has_details: bool,
+}
+
+impl HitsMut<'_> {
+    #[inline(always)]
+    pub fn set(&mut self, row: usize, t: f64, (object, primitive): (u32, u32), side: Side) {
+        self.t.set(row, [t]);
+        self.primitives[row] = primitive;
+        self.fronts[row] = side == Side::Front;
+        if let Some(objects) = &mut self.objects {
+            objects[row] = object;
+        }
+    }
+
+    pub fn set_surface(&mut self, row: usize, surface: &Surface) {
+        if let Some(RowsMut(points)) = &mut self.points {
+            points.set(row, surface.point);
+        }
+        if let Some(RowsMut(normals)) = &mut self.normals {
+            normals.set(row, surface.normal);
+        }
+        if let Some(RowsMut(uvs)) = &mut self.uvs {
+            uvs.set(row, surface.uv.unwrap_or([f64::NAN; 2]));
+        }
+        if let Some(faces) = &mut self.faces {
+            faces[row] = surface.face;
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_miss(&mut self, row: usize) {
+        self.set(row, f64::INFINITY, (NONE, NONE), Side::Back);
+        if self.has_details {
+            let nowhere = [f64::NAN; 3];
+            self.set_surface(
+                row,
+                &Surface { point: nowhere, normal: nowhere, uv: None, face: None },
+            );
+        }
+    }
+}
+
+impl Split for HitsMut<'_> {
+    fn rows(&self) -> usize {
+        self.primitives.len()
+    }
+
+    fn split_at(self, row: usize) -> (Self, Self) {
+        let (t, objects) = (self.t.split_at(row), self.objects.split_at(row));
+        let (primitives, fronts) =
+            (self.primitives.split_at_mut(row), self.fronts.split_at_mut(row));
+        let (points, normals) = (self.points.split_at(row), self.normals.split_at(row));
+        let (uvs, faces) = (self.uvs.split_at(row), self.faces.split_at(row));
+        macro_rules! half {
+            ($half:tt) => {
+                Self {
+                    t: t.$half,
+                    primitives: primitives.$half,
+                    fronts: fronts.$half,
+                    objects: objects.$half,
+                    points: points.$half,
+                    normals: normals.$half,
+                    uvs: uvs.$half,
+                    faces: faces.$half,
+                    has_details: self.has_details,
+                }
+            };
+        }
+        (half!(0), half!(1))
+    }
+}
+
+/// Every crossing of every ray, as offsets into flat columns.
+#[derive(Clone, Debug, Default)]
+pub struct Crossings {
+    /// Empty until a query has succeeded.
+    offsets: Vec<usize>,
+    hits: Hits,
+}
+
+impl Crossings {
+    /// The number of rays.
+    pub fn len(&self) -> usize {
+        self.offsets().len() - 1
+    }
+
+    /// Whether there are no rays.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The crossings of ray `i` are the rows `offsets[i]..offsets[i + 1]` of [`hits`](Self::hits).
+    pub fn offsets(&self) -> &[usize] {
+        if self.offsets.is_empty() { &[0] } else { &self.offsets }
+    }
+
+    /// The crossings, ray after ray. No row is a miss.
+    pub fn hits(&self) -> &Hits {
+        &self.hits
+    }
+
+    /// The crossings of one ray, nearest first; none if there is no such ray.
+    pub fn of_ray(&self, ray: usize) -> impl Iterator<Item = Hit> + '_ {
+        let rows = if ray < self.len() { self.offsets[ray]..self.offsets[ray + 1] } else { 0..0 };
+        rows.filter_map(|row| self.hits.get(row))
+    }
+
+    /// How the query ran.
+    pub fn report(&self) -> Report {
+        self.hits.report
+    }
+
+    /// Makes room for exactly these numbers of crossings.
+    pub(crate) fn resize(&mut self, counts: &[u32], layout: Layout) -> Result<CrossingsMut<'_>> {
+        try_resize(&mut self.offsets, counts.len() + 1, 0)?;
+        for (ray, &count) in counts.iter().enumerate() {
+            let end = self.offsets[ray].checked_add(count as usize);
+            self.offsets[ray + 1] =
+                end.ok_or_else(|| Error::TooLarge("too many crossings".into()))?;
+        }
+        let hits = self.hits.resize(self.offsets[counts.len()], layout)?;
+        Ok(CrossingsMut { offsets: &self.offsets, hits })
+    }
+}
+
+impl Buffer for Crossings {
+    fn clear(&mut self) {
+        self.offsets.clear();
+        self.hits.clear();
+    }
+
+    fn report_mut(&mut self) -> &mut Report {
+        &mut self.hits.report
+    }
+}
+
+/// The crossings of some rays, to be written.
+pub(crate) struct CrossingsMut<'a> {
+    offsets: &'a [usize],
+    pub hits: HitsMut<'a>,
+}
+
+impl CrossingsMut<'_> {
+    /// The rows of `hits` that belong to `ray`.
+    pub fn rows_of(&self, ray: usize) -> std::ops::Range<usize> {
+        self.offsets[ray] - self.offsets[0]..self.offsets[ray + 1] - self.offsets[0]
+    }
+}
+
+impl Split for CrossingsMut<'_> {
+    fn rows(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    fn split_at(self, ray: usize) -> (Self, Self) {
+        let (head, tail) = self.hits.split_at(self.offsets[ray] - self.offsets[0]);
+        (
+            Self { offsets: &self.offsets[..=ray], hits: head },
+            Self { offsets: &self.offsets[ray..], hits: tail },
+        )
+    }
+}

@@ -1,0 +1,79 @@
+//! What can be asked of points, and the results of every query.
+//!
+//! A result is a buffer: pass it to an `_into` method again, and it keeps its allocations.
+
+mod answers;
+mod hits;
+mod nearest;
+mod points;
+mod report;
+
+pub use answers::{Answers, Containment};
+pub use hits::{Crossings, Hit, Hits};
+pub(crate) use hits::{CrossingsMut, HitsMut, Layout};
+pub(crate) use nearest::NearestMut;
+pub use nearest::{NearestPoint, NearestPoints};
+pub use points::{FillRule, PointQuery};
+pub use report::{BackendKind, Report};
+
+use crate::error::{Result, try_resize};
+use crate::geom::{Floats, FloatsMut, Precision};
+use crate::parallel::Split;
+
+/// A result that can be refilled.
+pub(crate) trait Buffer: Default {
+    /// Drops the rows, and keeps the allocations.
+    fn clear(&mut self);
+    fn report_mut(&mut self) -> &mut Report;
+
+    /// Runs `query` on this buffer. After an error the buffer is empty.
+    fn fill(&mut self, query: impl FnOnce(&mut Self) -> Result<Report>) -> Result<()> {
+        let outcome = query(self);
+        *self.report_mut() = outcome.as_ref().copied().unwrap_or_default();
+        outcome.map(drop).inspect_err(|_| self.clear())
+    }
+
+    /// A new buffer, filled by `query`.
+    fn filled(query: impl FnOnce(&mut Self) -> Result<()>) -> Result<Self> {
+        let mut buffer = Self::default();
+        query(&mut buffer).map(|()| buffer)
+    }
+}
+
+/// Sizes an optional column: `rows` values if it is wanted, or else none.
+fn column<T: Clone>(
+    wanted: bool,
+    vec: &mut Vec<T>,
+    rows: usize,
+    fill: T,
+) -> Result<Option<&mut [T]>> {
+    try_resize(vec, if wanted { rows } else { 0 }, fill)?;
+    Ok(wanted.then_some(vec))
+}
+
+/// Output with `N` numbers for each row.
+pub(crate) struct RowsMut<'a, const N: usize>(FloatsMut<'a>);
+
+impl<'a, const N: usize> RowsMut<'a, N> {
+    /// Sizes an optional column.
+    fn of(
+        wanted: bool,
+        floats: &'a mut Floats,
+        precision: Precision,
+        rows: usize,
+    ) -> Result<Option<Self>> {
+        let floats = floats.resize(precision, if wanted { rows.saturating_mul(N) } else { 0 })?;
+        Ok(wanted.then_some(Self(floats)))
+    }
+}
+
+impl<const N: usize> Split for RowsMut<'_, N> {
+    fn rows(&self) -> usize {
+        self.0.len() / N
+    }
+
+    fn split_at(self, row: usize) -> (Self, Self) {
+        let (head, tail) = self.0.split_at(row * N);
+        (Self(head), Self(tail))
+    }
+}

@@ -1,0 +1,70 @@
+//! What a query says about its own run.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::error::Error;
+
+/// A backend, by name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BackendKind {
+    /// The fastest of the others for each call.
+    #[default]
+    Auto,
+    /// The plain reference.
+    Scalar,
+    /// Vector instructions on the CPU (feature `simd`).
+    Simd,
+    /// Compute shaders (feature `gpu`).
+    Gpu,
+}
+
+impl BackendKind {
+    /// The name that [`FromStr`] reads: `auto`, `scalar`, `simd` or `gpu`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Scalar => "scalar",
+            Self::Simd => "simd",
+            Self::Gpu => "gpu",
+        }
+    }
+}
+
+impl fmt::Display for BackendKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for BackendKind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let all = [Self::Auto, Self::Scalar, Self::Simd, Self::Gpu];
+        all.into_iter().find(|kind| kind.name() == name).ok_or_else(|| {
+            Error::argument("backend", format!("must be auto, scalar, simd or gpu, not {name:?}"))
+        })
+    }
+}
+
+/// How a query ran.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The backend that ran. It is [`Auto`](BackendKind::Auto) only in a buffer that holds no answer.
+    pub backend: BackendKind,
+    /// The rows with a decision that the `f32` filter left open, and the host settled. The scalar
+    /// backend has no such filter, and reports 0.
+    pub refined: usize,
+    /// A warning: the answer depends on the inside of a mesh that is not
+    /// [closed](crate::Scene::is_closed).
+    pub open_mesh: bool,
+}
+
+impl Report {
+    pub(crate) fn new(backend: BackendKind, refined: usize) -> Self {
+        Self { backend, refined, open_mesh: false }
+    }
+}

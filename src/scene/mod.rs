@@ -1,0 +1,158 @@
+//! Validated primitives and their trees.
+//!
+//! Within a [`World`] every primitive has an *id*: objects are numbered in order, and so are the
+//! primitives of each. Comparing ids therefore compares (object, primitive).
+
+mod body;
+mod closed;
+mod frame;
+mod object;
+mod tree;
+
+use std::sync::OnceLock;
+
+pub(crate) use body::Body;
+pub(crate) use frame::Frame;
+pub use object::{Change, Object};
+pub(crate) use tree::{Tree, leaf_width};
+
+use crate::bvh::MAX_SLOTS;
+use crate::error::{Error, Result, check_index};
+use crate::geom::{Aabb, Kind, Precision, Shape};
+
+/// Everything that the host keeps of a scene.
+#[derive(Debug)]
+pub(crate) struct World {
+    pub bodies: Bodies,
+    pub bounds: Option<Aabb>,
+    pub frame: Frame,
+    /// One for each kind of primitive that is present.
+    pub trees: Vec<Tree>,
+    pub precision: Precision,
+    /// Whether an object has a mask that no ray matches.
+    pub has_hidden_object: bool,
+    closed: OnceLock<bool>,
+}
+
+impl World {
+    pub fn build<'a>(objects: impl IntoIterator<Item = Object<'a>>) -> Result<Self> {
+        let objects: Vec<_> = objects.into_iter().collect();
+        let mut bodies = Bodies { all: Vec::new(), first_ids: Vec::new() };
+        let mut total = 0;
+        for (index, object) in objects.iter().enumerate() {
+            let body = Body::new(object).map_err(|error| blame(index, objects.len(), error))?;
+            bodies.first_ids.push(total as u32);
+            total += body.len();
+            if total > MAX_SLOTS {
+                return Err(Error::TooLarge(format!(
+                    "a scene holds at most {MAX_SLOTS} primitives"
+                )));
+            }
+            bodies.all.push(body);
+        }
+        let mut world = Self::around(bodies, Vec::new());
+        let (bodies, frame) = (&world.bodies, &world.frame);
+        world.trees =
+            Kind::ALL.iter().filter_map(|&kind| Tree::build(kind, bodies, frame)).collect();
+        Ok(world)
+    }
+
+    /// The world of these bodies. Its trees must still be fitted to them.
+    fn around(bodies: Bodies, trees: Vec<Tree>) -> Self {
+        let bounds = bodies.all.iter().filter_map(Body::bounds).reduce(body::union);
+        let precision = bodies.all.iter().map(Body::precision).max().unwrap_or(Precision::F32);
+        Self {
+            bounds,
+            frame: Frame::around(bounds, precision),
+            trees,
+            precision,
+            has_hidden_object: bodies.all.iter().any(|body| body.mask == 0),
+            bodies,
+            closed: OnceLock::new(),
+        }
+    }
+
+    /// The bodies that `changes` lead to, each with its object's index. Nothing is changed yet.
+    pub fn plan<'a>(&self, changes: impl IntoIterator<Item = Change<'a>>) -> Result<Replacements> {
+        let mut planned = Replacements::new();
+        let count = self.bodies.all.len();
+        for (row, change) in changes.into_iter().enumerate() {
+            let index = change.object;
+            check_index(index, count, "changes", row)?;
+            let body = planned.get(&index).unwrap_or(&self.bodies.all[index]).changed(&change.what);
+            planned.insert(index, body.map_err(|error| blame(index, count, error))?);
+        }
+        Ok(planned)
+    }
+
+    /// Swaps the bodies in and refits the trees. A second call undoes the first.
+    pub fn swap(&mut self, replacements: &mut Replacements) {
+        for (&index, body) in replacements {
+            std::mem::swap(&mut self.bodies.all[index], body);
+        }
+        *self = Self::around(std::mem::take(&mut self.bodies), std::mem::take(&mut self.trees));
+        for tree in &mut self.trees {
+            tree.refit(&self.bodies, &self.frame);
+        }
+    }
+
+    pub fn is_closed(&self) -> bool {
+        *self.closed.get_or_init(|| self.bodies.all.iter().all(closed::is_closed))
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        let bodies = self.bodies.all.iter().map(Body::heap_bytes);
+        bodies.chain(self.trees.iter().map(Tree::heap_bytes)).sum()
+    }
+}
+
+pub(crate) type Replacements = std::collections::BTreeMap<usize, Body>;
+
+/// Names the object in its error, unless it is the only one.
+fn blame(object: usize, objects: usize, error: Error) -> Error {
+    if objects == 1 { error } else { Error::Object { object, cause: Box::new(error) } }
+}
+
+/// A scene's objects, and the ids of their primitives.
+#[derive(Debug, Default)]
+pub(crate) struct Bodies {
+    pub all: Vec<Body>,
+    first_ids: Vec<u32>,
+}
+
+impl Bodies {
+    /// The object and the primitive that `id` stands for.
+    #[inline(always)]
+    pub fn resolve(&self, id: u32) -> (u32, u32) {
+        if self.all.len() == 1 {
+            return (0, id);
+        }
+        let object = self.first_ids.partition_point(|&first| first <= id) - 1;
+        (object as u32, id - self.first_ids[object])
+    }
+
+    /// The id of a primitive that exists.
+    #[inline]
+    pub fn id(&self, object: u32, primitive: u32) -> u32 {
+        self.first_ids[object as usize] + primitive
+    }
+
+    /// The object that `id` belongs to.
+    #[inline(always)]
+    pub fn owner(&self, id: u32) -> &Body {
+        &self.all[self.resolve(id).0 as usize]
+    }
+
+    #[inline(always)]
+    pub fn shape(&self, id: u32) -> Shape {
+        let (object, primitive) = self.resolve(id);
+        self.all[object as usize].shape(primitive as usize)
+    }
+
+    /// The ids of all primitives of `kind`.
+    fn ids(&self, kind: Kind) -> impl Iterator<Item = u32> {
+        let bodies =
+            self.all.iter().zip(&self.first_ids).filter(move |(body, _)| body.kind == kind);
+        bodies.flat_map(|(body, &first)| first..first + body.len() as u32)
+    }
+}
