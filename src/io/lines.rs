@@ -1,0 +1,173 @@
+//! Numbered lines of text, whatever the encoding and the line ends.
+//!
+//! Lines are bytes. UTF-16 becomes UTF-8, and every other encoding passes through, since the
+//! numbers and keywords of all formats are ASCII.
+
+use std::io::{self, Cursor, Read};
+use std::ops::Range;
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::source::{Source, Stream};
+use super::{Error, Result};
+
+pub(super) const MAX_LINE_BYTES: usize = 16 << 20;
+pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+const BUFFER_BYTES: usize = 64 << 10;
+/// Some Windows tools end a text file with this byte.
+const CONTROL_Z: &[u8] = b"\x1a";
+
+pub(super) struct Lines {
+    stream: Stream,
+    buffer: Vec<u8>,
+    unread: Range<usize>,
+    current: Range<usize>,
+    number: u64,
+    after_carriage_return: bool,
+    exhausted: bool,
+}
+
+impl Lines {
+    pub fn new(source: Source) -> Self {
+        let stream = match utf16(&source.head) {
+            None => source.stream,
+            encoding => {
+                Box::new(DecodeReaderBytesBuilder::new().encoding(encoding).build(source.stream))
+            }
+        };
+        Self {
+            stream,
+            buffer: vec![0; BUFFER_BYTES],
+            unread: 0..0,
+            current: 0..0,
+            number: 0,
+            after_carriage_return: false,
+            exhausted: false,
+        }
+    }
+
+    /// The current line, without its end.
+    pub fn text(&self) -> &[u8] {
+        let line = &self.buffer[self.current.clone()];
+        // Joined files have these marks in the middle too.
+        let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+        line.strip_suffix(CONTROL_Z).unwrap_or(line)
+    }
+
+    /// The number of the current line, counted from 1.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// Moves to the next line, and returns whether there is one.
+    pub fn advance(&mut self) -> Result<bool> {
+        let mut searched = 0;
+        loop {
+            if self.after_carriage_return && !self.unread.is_empty() {
+                self.after_carriage_return = false;
+                self.unread.start += usize::from(self.buffer[self.unread.start] == b'\n');
+            }
+            let Range { start, end } = self.unread;
+            if let Some(at) = memchr::memchr2(b'\n', b'\r', &self.buffer[start + searched..end]) {
+                let stop = start + searched + at;
+                self.after_carriage_return = self.buffer[stop] == b'\r';
+                (self.current, self.unread) = (start..stop, stop + 1..end);
+                self.number += 1;
+                return Ok(true);
+            }
+            if self.exhausted {
+                (self.current, self.unread) = (start..end, end..end);
+                self.number += u64::from(start < end);
+                return Ok(start < end);
+            }
+            searched = end - start;
+            self.fill().map_err(|error| error.at_line(self.number + 1))?;
+        }
+    }
+
+    /// Moves to the next line that has words before any `#`.
+    pub fn advance_to_words(&mut self) -> Result<bool> {
+        while self.advance()? {
+            if self.words().next().is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The words of the current line, up to any `#`.
+    pub fn words(&self) -> impl Iterator<Item = &[u8]> {
+        words(before_hash(self.text()))
+    }
+
+    /// Runs a parser, and gives its error the line at which it stopped.
+    pub fn parse<T>(&mut self, parser: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        parser(self).map_err(|error| error.at_line(self.number.max(1)))
+    }
+
+    /// The bytes after the current line, for binary data behind a text header.
+    ///
+    /// `crlf` says whether a line feed after a carriage return belongs to the header.
+    pub fn into_rest(mut self, crlf: bool) -> Result<Stream> {
+        self.buffer.truncate(self.unread.end);
+        self.buffer.drain(..self.unread.start);
+        let mut rest = Cursor::new(self.buffer).chain(self.stream);
+        if crlf && self.after_carriage_return {
+            rest.read_exact(&mut [0])?;
+        }
+        Ok(Box::new(rest))
+    }
+
+    fn fill(&mut self) -> Result<()> {
+        if self.unread.start > 0 {
+            self.buffer.copy_within(self.unread.clone(), 0);
+        }
+        (self.current, self.unread) = (0..0, 0..self.unread.len());
+        if self.unread.end == self.buffer.len() {
+            if self.buffer.len() >= MAX_LINE_BYTES {
+                return Err(line_too_long());
+            }
+            self.buffer.resize(2 * self.buffer.len(), 0);
+        }
+        match self.stream.read(&mut self.buffer[self.unread.end..]) {
+            Ok(0) => self.exhausted = true,
+            Ok(count) => self.unread.end += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error.into()),
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn line_too_long() -> Error {
+    Error::limit(format!("the line is longer than {} MiB", MAX_LINE_BYTES >> 20))
+}
+
+pub(super) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+}
+
+pub(super) fn before_hash(line: &[u8]) -> &[u8] {
+    &line[..memchr::memchr(b'#', line).unwrap_or(line.len())]
+}
+
+/// Recognises UTF-16 by its byte-order mark, or by ASCII with a zero in every other byte.
+fn utf16(head: &[u8]) -> Option<&'static Encoding> {
+    let pairs = head[..head.len().min(512)].as_chunks::<2>().0;
+    let is_ascii = |[low, high]: [u8; 2]| high == 0 && low != 0;
+    match pairs.first()? {
+        [0xff, 0xfe] => Some(UTF_16LE),
+        [0xfe, 0xff] => Some(UTF_16BE),
+        _ if pairs.iter().all(|&pair| is_ascii(pair)) => Some(UTF_16LE),
+        _ if pairs.iter().all(|&[high, low]| is_ascii([low, high])) => Some(UTF_16BE),
+        _ => None,
+    }
+}
+
+/// The start of a file as text, or `None` if it is binary.
+pub(super) fn head_text(head: &[u8]) -> Option<String> {
+    let (text, ..) = utf16(head).unwrap_or(encoding_rs::UTF_8).decode(head);
+    let is_binary = text.bytes().any(|byte| byte < b'\t');
+    (!is_binary).then(|| text.into_owned())
+}

@@ -1,0 +1,93 @@
+//! Whole scenes from files.
+
+mod atoms;
+mod builder;
+mod format;
+mod gltf;
+mod mmcif;
+mod obj;
+mod off;
+mod pdb;
+mod ply;
+mod polygon;
+mod primitives;
+mod stl;
+
+use std::io::Read;
+use std::path::Path;
+
+use super::lines::Lines;
+use super::source::{Source, input_name};
+use super::{Error, Result};
+use crate::Floats;
+use format::Format;
+
+/// The geometry in a file, in the file's order.
+///
+/// The readers refuse coordinates that are not finite, negative radii, boxes with min > max and
+/// indices out of range, and name the place in the file.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Model {
+    /// An indexed mesh, from OBJ, PLY, OFF or glTF.
+    Mesh(Mesh),
+    /// Nine numbers a triangle, corner by corner, from STL or a table.
+    Triangles(Floats),
+    /// Four numbers a sphere (x, y, z, radius), from PDB, mmCIF or a table.
+    Spheres(Floats),
+    /// Six numbers a box (min, max), from a table.
+    Boxes(Floats),
+}
+
+/// Triangles over shared vertices.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Mesh {
+    /// Three numbers a vertex, unused vertices included.
+    pub vertices: Floats,
+    /// The corners of each triangle, wound as its face is. An n-gon gives n − 2 in a row.
+    pub triangles: Vec<[u32; 3]>,
+    /// The file's face for each triangle, counted from 0. `None` if all faces are triangles.
+    pub faces: Option<Vec<u32>>,
+}
+
+impl Model {
+    /// Reads the file at `path`, or standard input for `-`.
+    ///
+    /// The format is told from the content and the extension, and the file may be gzipped.
+    pub fn read(path: impl AsRef<Path>) -> std::result::Result<Self, Error> {
+        let path = path.as_ref();
+        let folder = path.parent().filter(|_| path != Path::new("-"));
+        let name = input_name(path);
+        Source::open(path)
+            .and_then(|source| Self::parse(source, name, folder))
+            .map_err(|error| error.in_file(name))
+    }
+
+    /// Reads a stream as [`Model::read`] reads a file called `name`.
+    ///
+    /// No file is opened, so a glTF model must embed its buffers.
+    pub fn from_reader(
+        name: impl AsRef<Path>,
+        reader: impl Read + Send + 'static,
+    ) -> std::result::Result<Self, Error> {
+        let name = name.as_ref();
+        Source::from_stream(Box::new(reader))
+            .and_then(|source| Self::parse(source, name, None))
+            .map_err(|error| error.in_file(name))
+    }
+
+    fn parse(source: Source, name: &Path, folder: Option<&Path>) -> Result<Self> {
+        match format::detect(&source, name)? {
+            Format::Obj => Lines::new(source).parse(obj::read).map(Self::Mesh),
+            Format::Off => Lines::new(source).parse(off::read).map(Self::Mesh),
+            Format::Ply => ply::read(source).map(Self::Mesh),
+            Format::Gltf => gltf::read(source, folder).map(Self::Mesh),
+            Format::TextStl => Lines::new(source).parse(stl::read_text).map(Self::Triangles),
+            Format::BinaryStl => stl::read_binary(source).map(Self::Triangles),
+            Format::Pdb => Lines::new(source).parse(pdb::read).map(Self::Spheres),
+            Format::Mmcif => Lines::new(source).parse(mmcif::read).map(Self::Spheres),
+            Format::Table => primitives::read(source, name),
+        }
+    }
+}

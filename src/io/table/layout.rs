@@ -1,0 +1,109 @@
+//! What a table may hold, and the columns of each kind.
+
+use crate::io::{Error, Result};
+
+/// What the caller needs a table to hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Expect {
+    /// [`Layout::Rays`] or [`Layout::RaysWithRange`].
+    Rays,
+    /// [`Layout::Segments`], which also serves for moves.
+    Segments,
+    /// [`Layout::Points`].
+    Points,
+    /// [`Layout::Spheres`], [`Layout::Boxes`] or [`Layout::Triangles`].
+    Primitives,
+}
+
+/// What the rows of a table are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Layout {
+    /// `ox oy oz dx dy dz`.
+    Rays,
+    /// `ox oy oz dx dy dz tmin tmax`. If the file has only one end, the other is 0 or infinity.
+    RaysWithRange,
+    /// `ax ay az bx by bz`.
+    Segments,
+    /// `x y z`.
+    Points,
+    /// `x y z radius`.
+    Spheres,
+    /// `xmin ymin zmin xmax ymax zmax`.
+    Boxes,
+    /// `ax ay az bx by bz cx cy cz`.
+    Triangles,
+}
+
+impl Layout {
+    /// The names of the columns, in the order in which a chunk holds them.
+    pub fn columns(self) -> &'static [&'static str] {
+        match self {
+            Self::Rays => &["ox", "oy", "oz", "dx", "dy", "dz"],
+            Self::RaysWithRange => &["ox", "oy", "oz", "dx", "dy", "dz", "tmin", "tmax"],
+            Self::Segments => &["ax", "ay", "az", "bx", "by", "bz"],
+            Self::Points => &["x", "y", "z"],
+            Self::Spheres => &["x", "y", "z", "radius"],
+            Self::Boxes => &["xmin", "ymin", "zmin", "xmax", "ymax", "zmax"],
+            Self::Triangles => &["ax", "ay", "az", "bx", "by", "bz", "cx", "cy", "cz"],
+        }
+    }
+
+    pub(super) fn describe(self) -> String {
+        let noun = match self {
+            Self::Rays => "rays",
+            Self::RaysWithRange => "rays with a range",
+            Self::Segments => "segments",
+            Self::Points => "points",
+            Self::Spheres => "spheres",
+            Self::Boxes => "boxes",
+            Self::Triangles => "triangles",
+        };
+        format!("{noun} ({} columns: {})", self.columns().len(), self.columns().join(" "))
+    }
+}
+
+impl Expect {
+    /// The first is that of a table without rows or header.
+    pub(super) fn layouts(self) -> &'static [Layout] {
+        match self {
+            Self::Rays => &[Layout::Rays, Layout::RaysWithRange],
+            Self::Segments => &[Layout::Segments],
+            Self::Points => &[Layout::Points],
+            Self::Primitives => &[Layout::Triangles, Layout::Spheres, Layout::Boxes],
+        }
+    }
+
+    pub(super) fn describe(self) -> String {
+        self.layouts().iter().map(|layout| layout.describe()).collect::<Vec<_>>().join(" or ")
+    }
+}
+
+/// Where in the file each column of a layout is.
+pub(super) struct Selection {
+    pub layout: Layout,
+    /// `None` for an end of a ray's range that the file leaves out.
+    pub columns: Vec<Option<usize>>,
+}
+
+impl Selection {
+    /// Takes all `width` columns in their order.
+    pub fn by_position(width: usize, expect: Expect) -> Result<Self> {
+        let layout = expect.layouts().iter().find(|layout| layout.columns().len() == width);
+        let &layout = layout.ok_or_else(|| {
+            Error::invalid(format!("found {width} columns, but expected {}", expect.describe()))
+        })?;
+        Ok(Self { layout, columns: (0..width).map(Some).collect() })
+    }
+
+    pub fn of_empty_table(expect: Expect) -> Self {
+        let layout = expect.layouts()[0];
+        Self { layout, columns: (0..layout.columns().len()).map(Some).collect() }
+    }
+
+    /// The value of a column that the file leaves out.
+    pub fn default_value(&self, column: usize) -> f64 {
+        if self.layout.columns()[column] == "tmax" { f64::INFINITY } else { 0.0 }
+    }
+}

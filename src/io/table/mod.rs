@@ -1,0 +1,147 @@
+//! Tables of numbers, read in chunks from text or `.npy`.
+
+mod layout;
+mod names;
+mod npy;
+mod text;
+
+use std::fmt;
+use std::io::Read;
+use std::mem::take;
+use std::path::{Path, PathBuf};
+
+use super::source::{Meter, Source, extension, input_name};
+use super::{Error, Progress, Result};
+use crate::{Floats, Precision};
+pub use layout::{Expect, Layout};
+use npy::NpyTable;
+use text::TextTable;
+
+pub(super) const NPY_MAGIC: &[u8] = b"\x93NUMPY";
+
+/// Reads a CSV or `.npy` table in chunks, with memory that does not grow with the file.
+///
+/// Rows come with the columns of their [`Layout`], whatever their order in the file. Values are
+/// not judged: NaN and infinities pass, and [`TableReader::row_error`] places what a later check
+/// finds.
+pub struct TableReader {
+    name: PathBuf,
+    body: Body,
+    layout: Layout,
+    precision: Precision,
+    meter: Meter,
+    first_row: u64,
+    next_row: u64,
+    failed: bool,
+}
+
+enum Body {
+    Text(Box<TextTable>),
+    Npy(NpyTable),
+}
+
+impl TableReader {
+    /// Opens the file at `path`, or standard input for `-`, and reads its header.
+    pub fn open(path: impl AsRef<Path>, expect: Expect) -> std::result::Result<Self, Error> {
+        let name = input_name(path.as_ref());
+        Source::open(path.as_ref())
+            .and_then(|source| Self::new(source, name, expect))
+            .map_err(|error| error.in_file(name))
+    }
+
+    /// Reads a stream as [`TableReader::open`] reads a file called `name`.
+    pub fn from_reader(
+        name: impl AsRef<Path>,
+        reader: impl Read + Send + 'static,
+        expect: Expect,
+    ) -> std::result::Result<Self, Error> {
+        Source::from_stream(Box::new(reader))
+            .and_then(|source| Self::new(source, name.as_ref(), expect))
+            .map_err(|error| error.in_file(name.as_ref()))
+    }
+
+    pub(super) fn new(source: Source, name: &Path, expect: Expect) -> Result<Self> {
+        let meter = source.meter.clone();
+        let (layout, precision, body) = if source.head.starts_with(NPY_MAGIC) {
+            let table = NpyTable::new(source, expect)?;
+            (table.layout, table.precision, Body::Npy(table))
+        } else if extension(name) == "npy" {
+            return Err(Error::invalid("the file does not start as an .npy file does"));
+        } else {
+            let table = TextTable::new(source, expect)?;
+            (table.layout(), Precision::F64, Body::Text(Box::new(table)))
+        };
+        let name = name.to_owned();
+        Ok(Self { name, body, layout, precision, meter, first_row: 0, next_row: 0, failed: false })
+    }
+
+    /// What each row holds.
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// The precision of every chunk: `F32` only for an `.npy` file of `f32`.
+    pub fn precision(&self) -> Precision {
+        self.precision
+    }
+
+    /// Replaces the content of `chunk` by the next rows, row by row, and returns their number.
+    ///
+    /// That is `max_rows` (taken as at least 1) until the table ends, and then 0. After an error
+    /// the chunk is empty, and every later call fails too.
+    pub fn read_chunk(
+        &mut self,
+        chunk: &mut Floats,
+        max_rows: usize,
+    ) -> std::result::Result<usize, Error> {
+        self.first_row = self.next_row;
+        let (first, max_rows) = (self.first_row, max_rows.max(1));
+        let (singles, doubles) = match take(chunk) {
+            Floats::F32(values) => (values, Vec::new()),
+            Floats::F64(values) => (Vec::new(), values),
+        };
+        let result = match (&mut self.body, self.precision) {
+            _ if self.failed => Err(Error::invalid("reading has already failed")),
+            (Body::Text(table), _) => table.read(doubles, first, max_rows).map(Floats::F64),
+            (Body::Npy(table), Precision::F32) => table.read(singles, max_rows).map(Floats::F32),
+            (Body::Npy(table), Precision::F64) => table.read(doubles, max_rows).map(Floats::F64),
+        };
+        self.failed = result.is_err();
+        *chunk = result.map_err(|error| error.in_file(&self.name))?;
+        let rows = chunk.len() / self.layout.columns().len();
+        self.next_row += rows as u64;
+        Ok(rows)
+    }
+
+    /// The index in the table, counted from 0, of the latest chunk's first row.
+    pub fn first_row(&self) -> u64 {
+        self.first_row
+    }
+
+    /// An error about a row of the latest chunk, which names the file, its line and its row.
+    pub fn row_error(&self, row_in_chunk: usize, cause: impl fmt::Display) -> Error {
+        let row = self.first_row.saturating_add(row_in_chunk as u64);
+        let error = Error::invalid(cause.to_string()).in_file(&self.name).at_row(row);
+        if let Body::Text(table) = &self.body
+            && let Some(line) = table.line(row_in_chunk)
+        {
+            return error.at_line(line);
+        }
+        error
+    }
+
+    /// How much of the file has been read.
+    pub fn progress(&self) -> Progress {
+        self.meter.progress()
+    }
+}
+
+impl fmt::Debug for TableReader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TableReader")
+            .field("name", &self.name)
+            .field("layout", &self.layout)
+            .field("precision", &self.precision)
+            .finish_non_exhaustive()
+    }
+}

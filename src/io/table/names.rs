@@ -1,0 +1,191 @@
+//! From the names in a header to the columns of a layout.
+
+use super::layout::{Expect, Layout, Selection};
+use crate::io::error::quote;
+use crate::io::{Error, Result};
+
+/// A vector whose x, y and z are three columns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Vector {
+    Plain,
+    Origin,
+    Direction,
+    A,
+    B,
+    C,
+    Centre,
+    Min,
+    Max,
+    Numbered(u8),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Name {
+    Axis(Vector, usize),
+    Radius,
+    TMin,
+    TMax,
+}
+
+use Vector::{A, B, C, Centre, Direction, Max, Min, Numbered, Origin, Plain};
+
+/// The sets of vectors that make a layout. Of two that match, the earlier is the more specific.
+const PATTERNS: [(Layout, &[Vector]); 19] = [
+    (Layout::Triangles, &[A, B, C]),
+    (Layout::Triangles, &[Numbered(0), Numbered(1), Numbered(2)]),
+    (Layout::Triangles, &[Numbered(1), Numbered(2), Numbered(3)]),
+    (Layout::Rays, &[Origin, Direction]),
+    (Layout::Rays, &[A, Direction]),
+    (Layout::Rays, &[Numbered(0), Direction]),
+    (Layout::Rays, &[Plain, Direction]),
+    (Layout::Segments, &[A, B]),
+    (Layout::Segments, &[Origin, B]),
+    (Layout::Segments, &[Numbered(0), Numbered(1)]),
+    (Layout::Segments, &[Numbered(1), Numbered(2)]),
+    (Layout::Segments, &[Plain, B]),
+    (Layout::Boxes, &[Min, Max]),
+    (Layout::Spheres, &[Plain]),
+    (Layout::Spheres, &[Centre]),
+    (Layout::Spheres, &[C]),
+    (Layout::Points, &[Plain]),
+    (Layout::Points, &[Centre]),
+    (Layout::Points, &[C]),
+];
+
+/// The letters and digits of a name in lower case, without a unit in brackets.
+fn simplify(name: &[u8]) -> String {
+    let name = String::from_utf8_lossy(name).to_lowercase();
+    let name = name.split(['(', '[']).next().unwrap_or_default();
+    // A separator stays, so that a line split at the wrong one has no known names.
+    name.chars().filter(|&c| c.is_alphanumeric() || ",;|".contains(c)).collect()
+}
+
+fn parse(name: &[u8]) -> Option<Name> {
+    let name = simplify(name);
+    let name = name.strip_prefix("ray").unwrap_or(&name);
+    match name {
+        "radius" | "r" | "rad" | "radii" => return Some(Name::Radius),
+        "tmin" | "mint" | "tnear" | "near" | "t0" | "tstart" => return Some(Name::TMin),
+        "tmax" | "maxt" | "tfar" | "far" | "t1" | "tend" => return Some(Name::TMax),
+        _ => {}
+    }
+    ['x', 'y', 'z'].into_iter().enumerate().find_map(|(axis, letter)| {
+        let mut stems = name.strip_suffix(letter).into_iter().chain(name.strip_prefix(letter));
+        Some(Name::Axis(stems.find_map(vector)?, axis))
+    })
+}
+
+fn vector(stem: &str) -> Option<Vector> {
+    Some(match stem {
+        "" | "p" | "pos" | "position" | "point" | "coord" | "coordinate" => Plain,
+        "o" | "org" | "orig" | "origin" => Origin,
+        "d" | "dir" | "direction" => Direction,
+        "a" | "from" | "start" | "begin" | "source" | "src" => A,
+        "b" | "to" | "end" | "target" | "dest" | "dst" => B,
+        "c" => C,
+        "center" | "centre" => Centre,
+        "min" | "lo" | "low" | "lower" => Min,
+        "max" | "hi" | "high" | "upper" => Max,
+        _ => match stem.as_bytes().split_last()? {
+            (&digit @ b'0'..=b'3', b"" | b"p" | b"v" | b"point" | b"vertex") => {
+                Numbered(digit - b'0')
+            }
+            _ => return None,
+        },
+    })
+}
+
+pub(super) fn is_known(name: &[u8]) -> bool {
+    parse(name).is_some()
+}
+
+/// Whether the names make any layout, expected or not.
+pub(super) fn are_complete(header: &[&[u8]]) -> bool {
+    let names: Vec<_> = header.iter().map(|name| parse(name)).collect();
+    matches(&names).next().is_some()
+}
+
+/// The layouts whose columns are all among `names`, each with the names of those columns.
+fn matches(names: &[Option<Name>]) -> impl Iterator<Item = (Layout, Vec<Name>)> {
+    PATTERNS.into_iter().filter_map(|(layout, vectors)| {
+        let axes = vectors.iter().flat_map(|&v| (0..3).map(move |axis| Name::Axis(v, axis)));
+        let needed: Vec<_> =
+            axes.chain((layout == Layout::Spheres).then_some(Name::Radius)).collect();
+        needed.iter().all(|&name| names.contains(&Some(name))).then_some((layout, needed))
+    })
+}
+
+/// Selects columns by name, or by position if the header says nothing that speaks against it.
+pub(super) fn select(header: &[&[u8]], expect: Expect) -> Result<Selection> {
+    let names: Vec<_> = header.iter().map(|name| parse(name)).collect();
+    let mut fitting = matches(&names).filter(|(layout, _)| expect.layouts().contains(layout));
+    let Some((mut layout, mut needed)) = fitting.next() else {
+        return match matches(&names).next() {
+            Some((layout, _)) => Err(wrong_kind(layout, expect)),
+            None => by_position(header, &names, expect),
+        };
+    };
+    if let Some((other, _)) = fitting.find(|&(other, _)| other != layout) {
+        return Err(Error::invalid(format!(
+            "the header names both {} and {}; remove or rename one set",
+            layout.describe(),
+            other.describe()
+        )));
+    }
+    let range = [Name::TMin, Name::TMax];
+    if layout == Layout::Rays && range.iter().any(|&end| names.contains(&Some(end))) {
+        layout = Layout::RaysWithRange;
+        needed.extend(range);
+    }
+    let column_of = |(name, canonical): (Name, &&str)| {
+        let mut found: Vec<_> = (0..names.len()).filter(|&at| names[at] == Some(name)).collect();
+        // Beside `radius`, an `r` is red.
+        if name == Name::Radius && found.len() > 1 {
+            found.retain(|&at| simplify(header[at]) != "r");
+        }
+        match found[..] {
+            [] if range.contains(&name) => Ok(None),
+            [column] => Ok(Some(column)),
+            _ => Err(Error::invalid(format!("the header names `{canonical}` more than once"))),
+        }
+    };
+    let columns = needed.into_iter().zip(layout.columns()).map(column_of).collect::<Result<_>>()?;
+    Ok(Selection { layout, columns })
+}
+
+fn wrong_kind(found: Layout, expect: Expect) -> Error {
+    let hint = match (found, expect) {
+        (Layout::Segments, Expect::Rays) => "; read the table as segments, or give directions",
+        (Layout::Rays, Expect::Segments) => "; read the table as rays, or give end points",
+        _ => "",
+    };
+    let cause =
+        format!("the header names {}, but expected {}", found.describe(), expect.describe());
+    Error::invalid(cause + hint)
+}
+
+fn by_position(header: &[&[u8]], names: &[Option<Name>], expect: Expect) -> Result<Selection> {
+    let simple: Vec<_> = header.iter().map(|name| simplify(name)).collect();
+    let is_label = |name: &String| {
+        let name = name.as_str();
+        ["", "id", "index", "idx", "name", "label", "no", "nr", "row", "ray"].contains(&name)
+    };
+    let is_misplaced = |(column, name): (usize, &String)| {
+        let axis = name.chars().last().and_then(|letter| "xyz".find(letter));
+        axis.is_some_and(|axis| axis != column % 3) || simple[..column].contains(name)
+    };
+    match Selection::by_position(header.len(), expect) {
+        Ok(selection)
+            if names.iter().all(Option::is_none)
+                && !simple.iter().any(is_label)
+                && !simple.iter().enumerate().any(is_misplaced) =>
+        {
+            Ok(selection)
+        }
+        _ => Err(Error::invalid(format!(
+            "the header {} does not name all columns of {}",
+            quote(&header.join(&b' ')),
+            expect.describe()
+        ))),
+    }
+}

@@ -1,0 +1,216 @@
+//! Works out from a table's first lines how it is written and where its rows start.
+//!
+//! A line is skipped as a title only if it cannot be a damaged row, because a lost row would
+//! shift the number of every row after it.
+
+use super::cells::{COMMA, SEMICOLON, SEPARATORS, Separator, before_comment, comment};
+use super::decimal::{is_number, shows_decimal_comma};
+use crate::io::table::layout::{Expect, Selection};
+use crate::io::table::names;
+use crate::io::{Error, Result};
+
+/// The fewest columns of any layout.
+const MIN_COLUMNS: usize = 3;
+
+pub(super) struct Line {
+    pub number: u64,
+    pub text: Vec<u8>,
+}
+
+pub(super) struct Dialect {
+    pub separator: Separator,
+    pub selection: Selection,
+    /// The cells of a row, up to the last that is not empty.
+    pub width: usize,
+    /// The empty columns to the left of a table that has no known names.
+    pub margin: usize,
+    /// Rows start at this line number or after it.
+    pub first_line: u64,
+    pub header: Option<Vec<u8>>,
+}
+
+impl Dialect {
+    pub fn detect(lines: &[Line], expect: Expect) -> Result<Self> {
+        let is_blank = |line: &Line| line.text.iter().all(|byte| b" \t,;|\"".contains(byte));
+        let lines: Vec<_> = lines.iter().filter(|line| !is_blank(line)).collect();
+        match named_header(&lines) {
+            Some((at, separator)) => Self::with_header(&lines[..at], lines[at], separator, expect),
+            None => Self::from_rows(&lines, expect),
+        }
+    }
+
+    /// Whether the separator or any of `lines` shows that commas in numbers are decimal.
+    pub fn has_decimal_commas(&self, lines: &[Line]) -> bool {
+        let shows = |line: &Line| {
+            let cells = self.separator.cells(&line.text);
+            let mut selected = self.selection.columns.iter().filter_map(|&at| cells.get(at?));
+            selected.any(|cell| shows_decimal_comma(cell))
+        };
+        let mut rows = lines.iter().filter(|line| line.number >= self.first_line);
+        self.separator == SEMICOLON || rows.any(shows)
+    }
+
+    fn with_header(
+        above: &[&Line],
+        header: &Line,
+        separator: Separator,
+        expect: Expect,
+    ) -> Result<Self> {
+        let cells = separator.cells(&header.text);
+        let is_row = |line: &&&Line| {
+            let row = separator.cells(&line.text);
+            !is_comment(line) && row.len() == cells.len() && numbers(&row) >= MIN_COLUMNS
+        };
+        if let Some(row) = above.iter().find(is_row) {
+            let cause = format!("a row comes before the header in line {}", header.number);
+            return Err(Error::invalid(cause).at_line(row.number));
+        }
+        Ok(Self {
+            separator,
+            selection: names::select(&cells, expect).map_err(|e| e.at_line(header.number))?,
+            width: cells.len(),
+            margin: 0,
+            first_line: header.number + 1,
+            header: Some(header.text.clone()),
+        })
+    }
+
+    fn from_rows(lines: &[&Line], expect: Expect) -> Result<Self> {
+        let Some((sample, separator)) = sample_row(lines) else {
+            return Self::without_rows(lines, expect);
+        };
+        let cells = separator.cells(before_comment(&lines[sample].text));
+        let (width, margin) = (cells.len(), margin(&cells));
+        let is_row = |line: &&Line| !is_comment(line) && may_be_row(&line.text, separator, width);
+        let first = lines[..sample].iter().position(is_row).unwrap_or(sample);
+        let first_line = lines[first].number;
+
+        let header = lines[..first].iter().rev().find_map(|line| {
+            let names = match comment(&line.text) {
+                Some(text) => names_in_comment(text, width - margin)?,
+                None => separator.cells(&line.text).get(margin..)?.to_vec(),
+            };
+            (names.len() == width - margin).then_some((line, names))
+        });
+        let mut selection = match &header {
+            Some((line, names)) => names::select(names, expect).map_err(|e| e.at_line(line.number)),
+            None => refuse_column_numbers(&lines[first..], separator)
+                .and_then(|()| Selection::by_position(width - margin, expect)),
+        }
+        .map_err(|error| error.at_line(lines[sample].number))?;
+        selection.columns.iter_mut().flatten().for_each(|column| *column += margin);
+        let header = header.map(|(line, _)| line.text.clone());
+        Ok(Self { separator, selection, width, margin, first_line, header })
+    }
+
+    fn without_rows(lines: &[&Line], expect: Expect) -> Result<Self> {
+        if let Some(line) = lines.iter().find(|line| !is_comment(line)) {
+            let cause = format!("found no rows of numbers, but expected {}", expect.describe());
+            return Err(Error::invalid(cause).at_line(line.number));
+        }
+        let selection = Selection::of_empty_table(expect);
+        let width = selection.columns.len();
+        Ok(Self { separator: COMMA, selection, width, margin: 0, first_line: 0, header: None })
+    }
+}
+
+fn is_comment(line: &Line) -> bool {
+    comment(&line.text).is_some()
+}
+
+fn numbers(cells: &[&[u8]]) -> usize {
+    cells.iter().filter(|cell| is_number(cell)).count()
+}
+
+fn margin(cells: &[&[u8]]) -> usize {
+    cells.iter().take_while(|cell| cell.is_empty()).count()
+}
+
+/// The separator that makes a line nothing but numbers, if there is one.
+fn numeric_separator(line: &Line) -> Option<Separator> {
+    SEPARATORS.into_iter().find(|separator| {
+        let cells = separator.cells(before_comment(&line.text));
+        let cells = &cells[margin(&cells)..];
+        cells.len() >= MIN_COLUMNS && numbers(cells) == cells.len()
+    })
+}
+
+/// The line above the rows that has the most known names, and the last of equals.
+fn named_header(lines: &[&Line]) -> Option<(usize, Separator)> {
+    let mut best: Option<(usize, Separator)> = None;
+    let mut most_names = 2;
+    for (at, line) in lines.iter().enumerate().filter(|(_, line)| !is_comment(line)) {
+        let starts_rows = match best {
+            Some((_, separator)) => numbers(&separator.cells(&line.text)) >= MIN_COLUMNS,
+            None => false,
+        };
+        if starts_rows || numeric_separator(line).is_some() {
+            break;
+        }
+        for separator in SEPARATORS.into_iter().rev() {
+            let cells = separator.cells(&line.text);
+            let known = cells.iter().filter(|cell| names::is_known(cell)).count();
+            if known >= most_names && known > numbers(&cells) {
+                (best, most_names) = (Some((at, separator)), known);
+            }
+        }
+    }
+    best
+}
+
+/// The first line of numbers or, failing that, the first that has some.
+fn sample_row(lines: &[&Line]) -> Option<(usize, Separator)> {
+    let mut rows = lines.iter().enumerate().filter(|(_, line)| !is_comment(line));
+    rows.clone().find_map(|(at, line)| Some((at, numeric_separator(line)?))).or_else(|| {
+        rows.find_map(|(at, line)| {
+            let count =
+                |separator: &Separator| numbers(&separator.cells(before_comment(&line.text)));
+            let separator = SEPARATORS.into_iter().rev().max_by_key(count)?;
+            (count(&separator) >= 2).then_some((at, separator))
+        })
+    })
+}
+
+fn may_be_row(line: &[u8], separator: Separator, width: usize) -> bool {
+    let starts_as_number = |cell: &&&[u8]| {
+        let first = cell.iter().find(|byte| !b"+-.([\"".contains(byte));
+        is_number(cell) || first.is_some_and(u8::is_ascii_digit)
+    };
+    let cells = separator.cells(line);
+    let numeric = cells.iter().filter(starts_as_number).count();
+    let is_mostly_numbers = |separator: &Separator| {
+        let cells = separator.cells(line);
+        numbers(&cells) >= 2 && 2 * numbers(&cells) > cells.len()
+    };
+    cells.is_empty()
+        || (numeric > 0 && cells.len() == width)
+        || SEPARATORS.iter().any(is_mostly_numbers)
+}
+
+/// The column names in a comment such as `# x y z` or `# columns: x, y, z`.
+fn names_in_comment(text: &[u8], width: usize) -> Option<Vec<&[u8]>> {
+    let text = text.rsplit(|&byte| byte == b':').next()?;
+    SEPARATORS.into_iter().find_map(|separator| {
+        let mut names = separator.cells(text);
+        if names.len() != width {
+            names.retain(|name| names::is_known(name));
+        }
+        (names.len() == width && names::are_complete(&names)).then_some(names)
+    })
+}
+
+/// pandas heads unnamed columns `0,1,2`, which would pass for a row.
+fn refuse_column_numbers(rows: &[&Line], separator: Separator) -> Result<()> {
+    let [first, second, ..] = rows else { return Ok(()) };
+    let (first, second) = (separator.cells(&first.text), separator.cells(&second.text));
+    let mut labels = first[margin(&first)..].iter().enumerate();
+    if labels.all(|(column, cell)| *cell == column.to_string().as_bytes())
+        && second.iter().skip(margin(&first)).all(|cell| cell.iter().any(|b| b".,e".contains(b)))
+    {
+        return Err(Error::invalid(
+            "the line counts 0, 1, 2, so it may be a header or a row; put the names of the \
+             columns in its place or above it",
+        ));
+    }
+    Ok(())
+}

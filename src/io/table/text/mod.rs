@@ -1,0 +1,183 @@
+//! Tables in text: CSV and its relatives.
+
+mod cells;
+mod decimal;
+mod dialect;
+
+use std::ops::Range;
+use std::vec;
+
+use super::layout::{Expect, Layout};
+use crate::io::lines::{Lines, head_text};
+use crate::io::source::Source;
+use crate::io::{Error, Result};
+use cells::{BadQuote, Separator, before_comment, comment, filled};
+use decimal::{Decimals, is_number};
+use dialect::{Dialect, Line};
+
+/// The dialect is told from this many lines, or fewer if they are long.
+const SAMPLE_LINES: usize = 1000;
+const SAMPLE_BYTES: usize = 1 << 20;
+/// Past this many lines, a quoted cell is taken for a lost quote.
+const MAX_LINES_IN_RECORD: usize = 100;
+
+pub(super) struct TextTable {
+    /// The lines that were read to tell the dialect. They come before those of `lines`.
+    sample: vec::IntoIter<Line>,
+    lines: Lines,
+    dialect: Dialect,
+    decimals: Decimals,
+    record: Vec<u8>,
+    cells: Vec<Range<usize>>,
+    /// The line of each row of the latest chunk.
+    row_lines: Vec<u64>,
+}
+
+impl TextTable {
+    pub fn new(source: Source, expect: Expect) -> Result<Self> {
+        let is_binary = head_text(&source.head).is_none();
+        let mut lines = Lines::new(source);
+        let (mut sample, mut bytes, mut counted) = (Vec::new(), 0, 0);
+        while counted < SAMPLE_LINES && bytes < SAMPLE_BYTES && lines.advance()? {
+            let text = lines.text().to_vec();
+            // Long comments must not push the first row out of the sample.
+            counted += usize::from(comment(&text).is_none() && !text.is_empty());
+            bytes += text.len() + 1;
+            sample.push(Line { number: lines.number(), text });
+        }
+        let dialect = Dialect::detect(&sample, expect).map_err(|error| match is_binary {
+            true => Error::unsupported("the file is binary, but a table must be text or .npy"),
+            false => error,
+        })?;
+        let decimals = Decimals::new(dialect.has_decimal_commas(&sample));
+        sample.retain(|line| line.number >= dialect.first_line);
+        let (record, cells, row_lines) = Default::default();
+        Ok(Self { sample: sample.into_iter(), lines, dialect, decimals, record, cells, row_lines })
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.dialect.selection.layout
+    }
+
+    pub fn line(&self, row_in_chunk: usize) -> Option<u64> {
+        self.row_lines.get(row_in_chunk).copied()
+    }
+
+    pub fn read(
+        &mut self,
+        mut values: Vec<f64>,
+        first_row: u64,
+        max_rows: usize,
+    ) -> Result<Vec<f64>> {
+        values.clear();
+        self.row_lines.clear();
+        while self.row_lines.len() < max_rows {
+            self.record.clear();
+            let Some(line) = self.append_line()? else { break };
+            let row = first_row + self.row_lines.len() as u64;
+            if self.take_record(&mut values).map_err(|error| error.at_line(line).at_row(row))? {
+                self.row_lines.push(line);
+            }
+        }
+        Ok(values)
+    }
+
+    /// Appends the next line to the record, and returns its number.
+    fn append_line(&mut self) -> Result<Option<u64>> {
+        if let Some(line) = self.sample.next() {
+            self.record.extend_from_slice(&line.text);
+            return Ok(Some(line.number));
+        }
+        if !self.lines.advance()? {
+            return Ok(None);
+        }
+        self.record.extend_from_slice(self.lines.text());
+        Ok(Some(self.lines.number()))
+    }
+
+    /// Appends the record's values, and returns whether it was a row.
+    fn take_record(&mut self, values: &mut Vec<f64>) -> Result<bool> {
+        if comment(&self.record).is_some() {
+            return self.refuse_row_like_comment().map(|()| false);
+        }
+        self.split()?;
+        if filled(&self.cells) == 0 {
+            return Ok(false);
+        }
+        let start = values.len();
+        let Err(error) = self.parse(values) else { return Ok(true) };
+
+        // Rare forms are looked for only now, which keeps them off the path of clean rows.
+        values.truncate(start);
+        if self.dialect.header.as_ref() == Some(&self.record) {
+            return Ok(false);
+        }
+        let length = before_comment(&self.record).len();
+        if length == self.record.len() {
+            return Err(error);
+        }
+        self.record.truncate(length);
+        self.dialect.separator.split(&self.record, &mut self.cells).map_err(|_| error)?;
+        self.parse(values).map(|()| true)
+    }
+
+    fn split(&mut self) -> Result<()> {
+        for _ in 0..MAX_LINES_IN_RECORD {
+            match self.dialect.separator.split(&self.record, &mut self.cells) {
+                Ok(()) => return Ok(()),
+                Err(BadQuote::Stray) => return Err(Error::invalid("text follows a closing quote")),
+                Err(BadQuote::Open) => self.record.push(b'\n'),
+            }
+            if self.append_line()?.is_none() {
+                break;
+            }
+        }
+        Err(Error::invalid("a quote is not closed"))
+    }
+
+    fn parse(&mut self, values: &mut Vec<f64>) -> Result<()> {
+        let Dialect { selection, width, margin, separator, .. } = &self.dialect;
+        let filled = filled(&self.cells);
+        if self.cells.len() < *width || filled > *width {
+            let hint = match *separator == Separator::Byte(b',') && filled > *width {
+                true => "; decimal commas need semicolons between the columns",
+                false => "",
+            };
+            return Err(Error::invalid(format!(
+                "the row has {filled} cells, but the table has {width} columns{hint}"
+            )));
+        }
+        if self.cells[..*margin].iter().any(|cell| !cell.is_empty()) {
+            return Err(Error::invalid("the row has a value where the first row has none"));
+        }
+        for (column, source) in selection.columns.iter().enumerate() {
+            values.push(match source {
+                Some(at) => {
+                    (self.decimals.parse(&self.record[self.cells[*at].clone()])).map_err(|e| {
+                        e.within(format!("column {}", selection.layout.columns()[column]))
+                    })?
+                }
+                None => selection.default_value(column),
+            });
+        }
+        Ok(())
+    }
+
+    /// In a first column of labels, `#7` may be a label as well as a row commented out.
+    fn refuse_row_like_comment(&self) -> Result<()> {
+        let Dialect { selection, width, separator, .. } = &self.dialect;
+        let cells = separator.cells(&self.record);
+        let is_selected_number = |&at: &usize| cells.get(at).is_some_and(|cell| is_number(cell));
+        let is_spaced = comment(&self.record).is_some_and(|text| text.starts_with(b" "));
+        if !is_spaced
+            && cells.len() <= *width
+            && selection.columns.iter().flatten().all(is_selected_number)
+        {
+            return Err(Error::invalid(
+                "the line may be a comment or a row; quote its first cell, or put a space after \
+                 the comment sign",
+            ));
+        }
+        Ok(())
+    }
+}
