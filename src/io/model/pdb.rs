@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::atoms::radius;
 use crate::Floats;
+use crate::io::error::quote;
 use crate::io::lines::Lines;
 use crate::io::{Error, Result, number};
 
@@ -18,6 +19,9 @@ pub(super) fn read(lines: &mut Lines) -> Result<Floats> {
         let line = lines.text();
         in_first_model &= !line.starts_with(b"ENDMDL");
         let record = line.trim_ascii_start();
+        if record.first().is_some_and(|byte| !byte.is_ascii_graphic()) {
+            return Err(Error::invalid(format!("{} is not a PDB record", quote(record))));
+        }
         if !in_first_model || !(record.starts_with(b"ATOM") || record.starts_with(b"HETATM")) {
             continue;
         }
@@ -29,7 +33,7 @@ pub(super) fn read(lines: &mut Lines) -> Result<Floats> {
                 Error::invalid("the atom is truncated: its coordinates must fill columns 31 to 54")
             })?;
             // Shifted columns could still parse, with a digit lost or gained.
-            if field[4] != b'.' && field.last() == Some(&b' ') {
+            if field[4] != b'.' && field.trim_ascii_start().contains(&b' ') {
                 return Err(Error::invalid("the coordinates are not aligned in columns 31 to 54"));
             }
             values.push(number::coordinate(field.trim_ascii())?);

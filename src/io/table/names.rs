@@ -75,6 +75,13 @@ fn parse(name: &[u8]) -> Option<Name> {
     })
 }
 
+fn parse_all(header: &[&[u8]]) -> Vec<Option<Name>> {
+    let has = |wanted: &str| header.iter().any(|name| simplify(name) == wanted);
+    // Beside `g` and `b`, an `r` is red and not a radius.
+    let has_colour = has("g") && has("b");
+    header.iter().map(|name| parse(name).filter(|_| !has_colour || simplify(name) != "r")).collect()
+}
+
 fn vector(stem: &str) -> Option<Vector> {
     Some(match stem {
         "" | "p" | "pos" | "position" | "point" | "coord" | "coordinate" => Plain,
@@ -101,7 +108,7 @@ pub(super) fn is_known(name: &[u8]) -> bool {
 
 /// Whether the names make any layout, expected or not.
 pub(super) fn are_complete(header: &[&[u8]]) -> bool {
-    let names: Vec<_> = header.iter().map(|name| parse(name)).collect();
+    let names = parse_all(header);
     matches(&names).next().is_some()
 }
 
@@ -117,7 +124,7 @@ fn matches(names: &[Option<Name>]) -> impl Iterator<Item = (Layout, Vec<Name>)> 
 
 /// Selects columns by name, or by position if the header says nothing that speaks against it.
 pub(super) fn select(header: &[&[u8]], expect: Expect) -> Result<Selection> {
-    let names: Vec<_> = header.iter().map(|name| parse(name)).collect();
+    let names = parse_all(header);
     let mut fitting = matches(&names).filter(|(layout, _)| expect.layouts().contains(layout));
     let Some((mut layout, mut needed)) = fitting.next() else {
         return match matches(&names).next() {
@@ -133,16 +140,16 @@ pub(super) fn select(header: &[&[u8]], expect: Expect) -> Result<Selection> {
         )));
     }
     let range = [Name::TMin, Name::TMax];
-    if layout == Layout::Rays && range.iter().any(|&end| names.contains(&Some(end))) {
+    let has_range = range.iter().any(|&end| names.contains(&Some(end)));
+    if has_range && layout == Layout::Segments {
+        return Err(Error::invalid("the header names tmin or tmax, but a segment has no range"));
+    }
+    if has_range && layout == Layout::Rays {
         layout = Layout::RaysWithRange;
         needed.extend(range);
     }
     let column_of = |(name, canonical): (Name, &&str)| {
-        let mut found: Vec<_> = (0..names.len()).filter(|&at| names[at] == Some(name)).collect();
-        // Beside `radius`, an `r` is red.
-        if name == Name::Radius && found.len() > 1 {
-            found.retain(|&at| simplify(header[at]) != "r");
-        }
+        let found: Vec<_> = (0..names.len()).filter(|&at| names[at] == Some(name)).collect();
         match found[..] {
             [] if range.contains(&name) => Ok(None),
             [column] => Ok(Some(column)),

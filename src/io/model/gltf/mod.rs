@@ -101,7 +101,8 @@ fn check_size(document: &Document, instances: &[(usize, Transform)]) -> Result<(
         |accessor| lookup(&document.accessors, accessor, "accessor").map(|a| a.count as u64);
     let mut sizes = Vec::new();
     for mesh in &document.meshes {
-        let (mut vertices, mut triangles) = (BTreeMap::new(), 0u64);
+        // An empty primitive takes time too, so each counts as a triangle.
+        let (mut vertices, mut triangles) = (BTreeMap::new(), mesh.primitives.len() as u64);
         for (primitive, position) in surfaces(mesh) {
             vertices.insert(position, count(position)?);
             let corners = count(primitive.indices.unwrap_or(position))?;

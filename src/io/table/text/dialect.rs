@@ -97,7 +97,10 @@ impl Dialect {
             None => refuse_column_numbers(&lines[first..], separator)
                 .and_then(|()| Selection::by_position(width - margin, expect)),
         }
-        .map_err(|error| error.at_line(lines[sample].number))?;
+        .map_err(|error| match margin {
+            0 => error.at_line(lines[sample].number),
+            _ => error.within("the first cell is empty").at_line(lines[sample].number),
+        })?;
         selection.columns.iter_mut().flatten().for_each(|column| *column += margin);
         let header = header.map(|(line, _)| line.text.clone());
         Ok(Self { separator, selection, width, margin, first_line, header })
@@ -182,7 +185,7 @@ fn may_be_row(line: &[u8], separator: Separator, width: usize) -> bool {
         let cells = separator.cells(line);
         numbers(&cells) >= 2 && 2 * numbers(&cells) > cells.len()
     };
-    cells.is_empty()
+    numbers(&cells) == cells.len()
         || (numeric > 0 && cells.len() == width)
         || SEPARATORS.iter().any(is_mostly_numbers)
 }

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::vec;
 
 use super::layout::{Expect, Layout};
+use crate::io::error::quote;
 use crate::io::lines::{Lines, head_text};
 use crate::io::source::Source;
 use crate::io::{Error, Result};
@@ -144,11 +145,14 @@ impl TextTable {
                 false => "",
             };
             return Err(Error::invalid(format!(
-                "the row has {filled} cells, but the table has {width} columns{hint}"
+                "the table has {width} columns, but the row has {filled}{hint}"
             )));
         }
         if self.cells[..*margin].iter().any(|cell| !cell.is_empty()) {
             return Err(Error::invalid("the row has a value where the first row has none"));
+        }
+        if *width > selection.columns.iter().flatten().count() {
+            self.cells.iter().try_for_each(|cell| refuse_summary(&self.record[cell.clone()]))?;
         }
         for (column, source) in selection.columns.iter().enumerate() {
             values.push(match source {
@@ -180,4 +184,16 @@ impl TextTable {
         }
         Ok(())
     }
+}
+
+/// A spreadsheet's row of totals has numbers in every column, and only its label betrays it.
+#[inline]
+fn refuse_summary(cell: &[u8]) -> Result<()> {
+    const LABELS: [&[u8]; 6] = [b"total", b"totals", b"grand total", b"sum", b"mean", b"average"];
+    let label = cell.strip_suffix(b":").unwrap_or(cell);
+    if LABELS.iter().any(|known| label.eq_ignore_ascii_case(known)) {
+        let cause = format!("{} marks a summary; remove the row, or rename it", quote(cell));
+        return Err(Error::invalid(cause));
+    }
+    Ok(())
 }

@@ -1,0 +1,15 @@
+//! The readers and writers, through the public API.
+
+#![cfg(feature = "io")]
+
+mod gltf;
+mod meshes;
+mod molecules;
+mod mutations;
+mod npy;
+mod polygons;
+mod real_files;
+mod samples;
+mod support;
+mod text_tables;
+mod writing;
