@@ -12,6 +12,13 @@ pub(super) fn plain(text: &[u8]) -> Option<f64> {
     fast_float2::parse(text).ok().filter(|value: &f64| value.abs() < DENSE_INTEGERS)
 }
 
+/// Parses as [`plain`] does at the start of `text`, and returns the rest too.
+#[inline]
+pub(super) fn plain_prefix(text: &[u8]) -> Option<(f64, &[u8])> {
+    let (value, length): (f64, _) = fast_float2::parse_partial(text).ok()?;
+    (value.abs() < DENSE_INTEGERS).then(|| (value, &text[length..]))
+}
+
 /// Parses a number with a decimal point, or `inf` or `nan`.
 #[inline]
 pub(super) fn float(text: &[u8]) -> Result<f64> {

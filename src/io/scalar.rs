@@ -48,7 +48,7 @@ impl Scalar {
     }
 
     /// The exact value at the start of `bytes`, which must hold at least [`Self::size`] bytes.
-    #[inline]
+    #[inline(always)]
     pub fn decode(self, bytes: &[u8], order: ByteOrder) -> Result<f64> {
         Ok(match self {
             Self::I8 => i8::from_le_bytes(order.to_little(bytes)).into(),

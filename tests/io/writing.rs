@@ -72,6 +72,14 @@ fn ply_holds_only_the_rows_that_have_a_point() {
 }
 
 #[test]
+fn ply_refuses_an_integer_beyond_32_bits() {
+    let folder = tempfile::tempdir().unwrap();
+    let row = [Bool(true), Missing, Integer(1 << 31), Float(0.0), Float(0.0), Float(0.0)];
+    let result = writer(&folder.path().join("out"), TableFormat::Ply).write_row(&row);
+    assert_refused(result, None, "column primitive cannot hold");
+}
+
+#[test]
 fn numbers_read_back_to_the_same_bits() {
     let folder = tempfile::tempdir().unwrap();
     for name in ["out.csv", "out.NPY"] {

@@ -1,7 +1,6 @@
 //! `.npy` and PLY: a text header, then packed little-endian rows.
 
 use super::{Cell, Column, ColumnType, TableFormat};
-use crate::io::Result;
 use crate::io::table::NPY_MAGIC;
 
 /// The room that a header keeps for the number of rows: the digits of `u64::MAX`.
@@ -53,36 +52,68 @@ pub(super) fn ply_header(columns: &[Column], rows: u64) -> Vec<u8> {
     (text + "end_header\n").into_bytes()
 }
 
-pub(super) fn row(
-    bytes: &mut Vec<u8>,
-    columns: &[Column],
-    cells: &[Cell],
-    format: TableFormat,
-) -> Result<()> {
-    let mut end = bytes.len();
-    bytes.resize(end + WIDEST_CELL * cells.len(), 0);
-    let single = |value: f64| (u64::from((value as f32).to_bits()), 4);
-    let integer_bytes = if format == TableFormat::Ply { 4 } else { 8 };
-    for (column, &cell) in columns.iter().zip(cells) {
-        let (bits, size) = match (column.kind, cell) {
-            (ColumnType::Bool, Cell::Bool(flag)) => (flag.into(), 1),
-            (ColumnType::Bool, Cell::Missing) => (0, 1),
-            (ColumnType::Integer, Cell::Integer(value))
-                if integer_bytes == 8 || i32::try_from(value).is_ok() =>
-            {
-                (value.cast_unsigned(), integer_bytes)
-            }
-            (ColumnType::Integer, Cell::Missing) => ((-1i64).cast_unsigned(), integer_bytes),
-            (ColumnType::F32, Cell::Float(value)) => single(value),
-            (ColumnType::F32, Cell::Missing) => single(column.missing),
-            (ColumnType::F64, Cell::Float(value)) => (value.to_bits(), 8),
-            (ColumnType::F64, Cell::Missing) => (column.missing.to_bits(), 8),
-            _ => return Err(column.refuse(cell)),
-        };
-        // A store of fixed size is fastest. The next cell overwrites what is too much.
-        bytes[end..end + WIDEST_CELL].copy_from_slice(&bits.to_le_bytes());
-        end += size;
+/// Where and how a column is stored in a packed row.
+#[derive(Debug)]
+struct Slot {
+    kind: ColumnType,
+    offset: usize,
+    /// Whether an integer must fit 32 bits.
+    narrow: bool,
+    missing: u64,
+}
+
+/// Packs rows of cells.
+#[derive(Debug)]
+pub(super) struct Packer {
+    slots: Vec<Slot>,
+    row_bytes: usize,
+}
+
+impl Packer {
+    pub fn new(columns: &[Column], format: TableFormat) -> Self {
+        let narrow = format == TableFormat::Ply;
+        let (mut slots, mut offset) = (Vec::new(), 0);
+        for Column { name, kind } in columns {
+            let (size, missing) = match (kind, name == "t") {
+                (ColumnType::Bool, _) => (1, 0),
+                (ColumnType::Integer, _) => (if narrow { 4 } else { 8 }, (-1i64).cast_unsigned()),
+                (ColumnType::F32, true) => (4, f32::INFINITY.to_bits().into()),
+                (ColumnType::F32, false) => (4, f32::NAN.to_bits().into()),
+                (ColumnType::F64, true) => (8, f64::INFINITY.to_bits()),
+                (ColumnType::F64, false) => (8, f64::NAN.to_bits()),
+            };
+            slots.push(Slot { kind: *kind, offset, narrow, missing });
+            offset += size;
+        }
+        Self { slots, row_bytes: offset }
     }
-    bytes.truncate(end);
-    Ok(())
+
+    /// Appends a row, or returns the column whose cell does not fit it.
+    #[inline]
+    pub fn row(&self, bytes: &mut Vec<u8>, cells: &[Cell]) -> Result<(), usize> {
+        let start = bytes.len();
+        bytes.resize(start + self.row_bytes + WIDEST_CELL, 0);
+        let row = &mut bytes[start..];
+        for (column, (slot, cell)) in self.slots.iter().zip(cells).enumerate() {
+            let bits = match *cell {
+                Cell::Float(value) if slot.kind == ColumnType::F32 => {
+                    (value as f32).to_bits().into()
+                }
+                Cell::Float(value) if slot.kind == ColumnType::F64 => value.to_bits(),
+                Cell::Missing => slot.missing,
+                Cell::Bool(flag) if slot.kind == ColumnType::Bool => flag.into(),
+                Cell::Integer(value)
+                    if slot.kind == ColumnType::Integer
+                        && (!slot.narrow || i32::try_from(value).is_ok()) =>
+                {
+                    value.cast_unsigned()
+                }
+                _ => return Err(column),
+            };
+            // A store of fixed size is fastest. The next cell overwrites what is too much.
+            row[slot.offset..][..WIDEST_CELL].copy_from_slice(&bits.to_le_bytes());
+        }
+        bytes.truncate(start + self.row_bytes);
+        Ok(())
+    }
 }

@@ -1,15 +1,15 @@
 //! The text of a CSV table.
 
 use super::{Cell, Column, ColumnType};
-use crate::io::Result;
 
 pub(super) fn header(columns: &[Column]) -> Vec<u8> {
     let names: Vec<_> = columns.iter().map(|column| column.name.as_str()).collect();
     (names.join(",") + "\n").into_bytes()
 }
 
-pub(super) fn row(text: &mut Vec<u8>, columns: &[Column], cells: &[Cell]) -> Result<()> {
-    for (column, &cell) in columns.iter().zip(cells) {
+/// Appends a row, or returns the column whose cell does not fit it.
+pub(super) fn row(text: &mut Vec<u8>, columns: &[Column], cells: &[Cell]) -> Result<(), usize> {
+    for (index, (column, &cell)) in columns.iter().zip(cells).enumerate() {
         match (column.kind, cell) {
             (_, Cell::Missing) => {}
             (ColumnType::Bool, Cell::Bool(flag)) => text.push(b'0' + u8::from(flag)),
@@ -18,7 +18,7 @@ pub(super) fn row(text: &mut Vec<u8>, columns: &[Column], cells: &[Cell]) -> Res
             }
             (ColumnType::F32, Cell::Float(value)) => float(text, (value as f32).into()),
             (ColumnType::F64, Cell::Float(value)) => float(text, value),
-            _ => return Err(column.refuse(cell)),
+            _ => return Err(index),
         }
         text.push(b',');
     }

@@ -10,6 +10,7 @@ use std::path::Path;
 
 use super::source::extension;
 use super::{Error, Result};
+use binary::Packer;
 pub use output::Output;
 
 const BUFFER_BYTES: usize = 128 << 10;
@@ -82,15 +83,6 @@ pub enum Cell {
 struct Column {
     name: String,
     kind: ColumnType,
-    /// What a binary format stores for a missing float.
-    missing: f64,
-}
-
-impl Column {
-    #[cold]
-    fn refuse(&self, cell: Cell) -> Error {
-        Error::invalid(format!("column {} cannot hold {cell:?}", self.name))
-    }
 }
 
 /// Writes a table row by row, with memory that does not grow with it.
@@ -115,6 +107,8 @@ pub struct TableWriter {
     spool: Option<File>,
     format: TableFormat,
     columns: Vec<Column>,
+    /// `None` for CSV.
+    packer: Option<Packer>,
     /// The columns without which a row is left out.
     required: Vec<usize>,
     buffer: Vec<u8>,
@@ -132,17 +126,25 @@ impl TableWriter {
     ) -> std::result::Result<Self, Error> {
         let name = output.name().to_owned();
         let required = check_columns(columns, format).map_err(|error| error.in_file(&name))?;
-        let column = |&(name, kind): &(&str, _)| {
-            let missing = if name == "t" { f64::INFINITY } else { f64::NAN };
-            Column { name: name.to_owned(), kind, missing }
-        };
+        let column = |&(name, kind): &(&str, _)| Column { name: name.to_owned(), kind };
         let columns: Vec<_> = columns.iter().map(column).collect();
         let (buffer, spool) = if format == TableFormat::Csv || output.seekable().is_some() {
             (header(format, &columns, 0), None)
         } else {
             (Vec::new(), Some(tempfile::tempfile().map_err(|e| spool_error(e).in_file(&name))?))
         };
-        Ok(Self { output, spool, format, columns, required, buffer, rows: 0, failed: false })
+        let packer = (format != TableFormat::Csv).then(|| Packer::new(&columns, format));
+        Ok(Self {
+            output,
+            spool,
+            format,
+            columns,
+            packer,
+            required,
+            buffer,
+            rows: 0,
+            failed: false,
+        })
     }
 
     /// Adds a row with one cell for each column. After an error the table cannot be finished.
@@ -170,10 +172,13 @@ impl TableWriter {
         if self.required.iter().any(|&column| matches!(cells[column], Cell::Missing)) {
             return Ok(());
         }
-        match self.format {
-            TableFormat::Csv => csv::row(&mut self.buffer, &self.columns, cells)?,
-            format => binary::row(&mut self.buffer, &self.columns, cells, format)?,
+        match &self.packer {
+            None => csv::row(&mut self.buffer, &self.columns, cells),
+            Some(packer) => packer.row(&mut self.buffer, cells),
         }
+        .map_err(|at| {
+            Error::invalid(format!("column {} cannot hold {:?}", self.columns[at].name, cells[at]))
+        })?;
         self.rows += 1;
         if self.buffer.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
     }

@@ -161,8 +161,12 @@ impl NpyTable {
             } else {
                 self.block[offset..].chunks(self.row_bytes)
             };
-            for (row, (target, cell)) in (self.next_row..).zip(targets.zip(cells)) {
-                *target = T::from_f64(scalar.decode(cell, order).map_err(|e| e.at_row(row))?);
+            // A constant type lets each of the common loops compile without a branch on it.
+            let cells = targets.zip(cells);
+            match scalar {
+                Scalar::F32 => decode_all(cells, Scalar::F32, order, self.next_row)?,
+                Scalar::F64 => decode_all(cells, Scalar::F64, order, self.next_row)?,
+                _ => decode_all(cells, scalar, order, self.next_row)?,
             }
         }
         if let Storage::Columns { start, meter: Some(meter), .. } = &self.storage {
@@ -170,6 +174,19 @@ impl NpyTable {
         }
         Ok(())
     }
+}
+
+#[inline(always)]
+fn decode_all<'a, T: Element>(
+    cells: impl Iterator<Item = (&'a mut T, &'a [u8])>,
+    scalar: Scalar,
+    order: ByteOrder,
+    first_row: u64,
+) -> Result<()> {
+    for (row, (target, cell)) in (first_row..).zip(cells) {
+        *target = T::from_f64(scalar.decode(cell, order).map_err(|error| error.at_row(row))?);
+    }
+    Ok(())
 }
 
 /// The number of rows, the bytes of each, and what they hold.

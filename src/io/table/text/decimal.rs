@@ -22,9 +22,14 @@ impl Decimals {
         Self { mark: Mark::Unknown, comma_is_decimal, scratch: Vec::new() }
     }
 
+    /// Whether the file has shown that it uses decimal points.
+    pub fn has_points(&self) -> bool {
+        self.mark == Mark::Point
+    }
+
     #[inline]
     pub fn parse(&mut self, cell: &[u8]) -> Result<f64> {
-        if self.mark == Mark::Point
+        if self.has_points()
             && let Some(value) = number::plain(cell)
         {
             return Ok(value);

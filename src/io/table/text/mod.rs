@@ -11,7 +11,7 @@ use super::layout::{Expect, Layout};
 use crate::io::error::quote;
 use crate::io::lines::{Lines, head_text};
 use crate::io::source::Source;
-use crate::io::{Error, Result};
+use crate::io::{Error, Result, number};
 use cells::{BadQuote, Separator, before_comment, comment, filled};
 use decimal::{Decimals, is_number};
 use dialect::{Dialect, Line};
@@ -21,6 +21,7 @@ const SAMPLE_LINES: usize = 1000;
 const SAMPLE_BYTES: usize = 1 << 20;
 /// Past this many lines, a quoted cell is taken for a lost quote.
 const MAX_LINES_IN_RECORD: usize = 100;
+const MAX_PLAIN_CELLS: usize = 16;
 
 pub(super) struct TextTable {
     /// The lines that were read to tell the dialect. They come before those of `lines`.
@@ -98,6 +99,9 @@ impl TextTable {
 
     /// Appends the record's values, and returns whether it was a row.
     fn take_record(&mut self, values: &mut Vec<f64>) -> Result<bool> {
+        if self.take_plain_record(values).is_some() {
+            return Ok(true);
+        }
         if comment(&self.record).is_some() {
             return self.refuse_row_like_comment().map(|()| false);
         }
@@ -120,6 +124,31 @@ impl TextTable {
         self.record.truncate(length);
         self.dialect.separator.split(&self.record, &mut self.cells).map_err(|_| error)?;
         self.parse(values).map(|()| true)
+    }
+
+    /// A shortcut for the usual row, of plain numbers and single separators, in one pass.
+    fn take_plain_record(&self, values: &mut Vec<f64>) -> Option<()> {
+        let Dialect { selection, width, margin, separator, .. } = &self.dialect;
+        if !self.decimals.has_points() || *margin > 0 {
+            return None;
+        }
+        let separator = match *separator {
+            Separator::Byte(byte) => byte,
+            Separator::Spaces => b' ',
+        };
+        let mut cells = [0.0; MAX_PLAIN_CELLS];
+        let mut rest = &self.record[..];
+        for (index, cell) in cells.get_mut(..*width)?.iter_mut().enumerate() {
+            if index > 0 {
+                rest = rest.strip_prefix(&[separator])?;
+            }
+            (*cell, rest) = number::plain_prefix(rest)?;
+        }
+        rest.is_empty().then(|| {
+            values.extend(selection.columns.iter().enumerate().map(|(column, source)| {
+                source.map_or_else(|| selection.default_value(column), |at| cells[at])
+            }));
+        })
     }
 
     fn split(&mut self) -> Result<()> {
