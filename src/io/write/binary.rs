@@ -1,0 +1,119 @@
+//! `.npy` and PLY: a text header, then packed little-endian rows.
+
+use super::{Cell, Column, ColumnType, TableFormat};
+use crate::io::table::NPY_MAGIC;
+
+/// The room that a header keeps for the number of rows: the digits of `u64::MAX`.
+const COUNT_DIGITS: usize = 20;
+const NPY_ALIGNMENT: usize = 64;
+const WIDEST_CELL: usize = 8;
+
+fn spare_digits(rows: u64) -> String {
+    " ".repeat(COUNT_DIGITS - rows.to_string().len())
+}
+
+pub(super) fn npy_header(columns: &[Column], rows: u64) -> Vec<u8> {
+    let field = |column: &Column| {
+        let descr = match column.kind {
+            ColumnType::Bool => "|b1",
+            ColumnType::Integer => "<i8",
+            ColumnType::F32 => "<f4",
+            ColumnType::F64 => "<f8",
+        };
+        format!("('{}', '{descr}')", column.name)
+    };
+    let fields = columns.iter().map(field).collect::<Vec<_>>().join(", ");
+    let text = format!("{{'descr': [{fields}], 'fortran_order': False, 'shape': ({rows},), }}");
+    let text = text + &spare_digits(rows);
+
+    let mut header = [NPY_MAGIC, &[1, 0]].concat();
+    let start = header.len() + size_of::<u16>();
+    let end = (start + text.len() + 1).next_multiple_of(NPY_ALIGNMENT);
+    // The limits on columns and names keep the length within 16 bits.
+    header.extend(((end - start) as u16).to_le_bytes());
+    header.extend(text.bytes());
+    header.resize(end - 1, b' ');
+    header.push(b'\n');
+    header
+}
+
+pub(super) fn ply_header(columns: &[Column], rows: u64) -> Vec<u8> {
+    let mut text = String::from("ply\nformat binary_little_endian 1.0\n");
+    text += &format!("comment bulkcast{}\nelement vertex {rows}\n", spare_digits(rows));
+    for column in columns {
+        let scalar = match column.kind {
+            ColumnType::Bool => "uchar",
+            ColumnType::Integer => "int",
+            ColumnType::F32 => "float",
+            ColumnType::F64 => "double",
+        };
+        text += &format!("property {scalar} {}\n", column.name);
+    }
+    (text + "end_header\n").into_bytes()
+}
+
+/// Where and how a column is stored in a packed row.
+#[derive(Debug)]
+struct Slot {
+    kind: ColumnType,
+    offset: usize,
+    /// Whether an integer must fit 32 bits.
+    narrow: bool,
+    missing: u64,
+}
+
+/// Packs rows of cells.
+#[derive(Debug)]
+pub(super) struct Packer {
+    slots: Vec<Slot>,
+    row_bytes: usize,
+}
+
+impl Packer {
+    pub fn new(columns: &[Column], format: TableFormat) -> Self {
+        let narrow = format == TableFormat::Ply;
+        let (mut slots, mut offset) = (Vec::new(), 0);
+        for Column { name, kind } in columns {
+            let (size, missing) = match (kind, name == "t") {
+                (ColumnType::Bool, _) => (1, 0),
+                (ColumnType::Integer, _) => (if narrow { 4 } else { 8 }, (-1i64).cast_unsigned()),
+                (ColumnType::F32, true) => (4, f32::INFINITY.to_bits().into()),
+                (ColumnType::F32, false) => (4, f32::NAN.to_bits().into()),
+                (ColumnType::F64, true) => (8, f64::INFINITY.to_bits()),
+                (ColumnType::F64, false) => (8, f64::NAN.to_bits()),
+            };
+            slots.push(Slot { kind: *kind, offset, narrow, missing });
+            offset += size;
+        }
+        Self { slots, row_bytes: offset }
+    }
+
+    /// Appends a row, or returns the column whose cell does not fit it.
+    #[inline]
+    pub fn row(&self, bytes: &mut Vec<u8>, cells: &[Cell]) -> Result<(), usize> {
+        let start = bytes.len();
+        bytes.resize(start + self.row_bytes + WIDEST_CELL, 0);
+        let row = &mut bytes[start..];
+        for (column, (slot, cell)) in self.slots.iter().zip(cells).enumerate() {
+            let bits = match *cell {
+                Cell::Float(value) if slot.kind == ColumnType::F32 => {
+                    (value as f32).to_bits().into()
+                }
+                Cell::Float(value) if slot.kind == ColumnType::F64 => value.to_bits(),
+                Cell::Missing => slot.missing,
+                Cell::Bool(flag) if slot.kind == ColumnType::Bool => flag.into(),
+                Cell::Integer(value)
+                    if slot.kind == ColumnType::Integer
+                        && (!slot.narrow || i32::try_from(value).is_ok()) =>
+                {
+                    value.cast_unsigned()
+                }
+                _ => return Err(column),
+            };
+            // A store of fixed size is fastest. The next cell overwrites what is too much.
+            row[slot.offset..][..WIDEST_CELL].copy_from_slice(&bits.to_le_bytes());
+        }
+        bytes.truncate(start + self.row_bytes);
+        Ok(())
+    }
+}
