@@ -19,7 +19,8 @@ use std::path::Path;
 use super::lines::Lines;
 use super::source::{Source, input_name};
 use super::{Error, Result};
-use crate::Floats;
+use crate::geom::{Floats, Kind, Points, Shapes};
+use crate::scene::Object;
 use format::Format;
 
 /// The geometry in a file, in the file's order.
@@ -75,6 +76,19 @@ impl Model {
         Source::from_stream(Box::new(reader))
             .and_then(|source| Self::parse(source, name, None))
             .map_err(|error| error.in_file(name))
+    }
+
+    /// The model as an object to build a scene from.
+    pub fn object(&self) -> Object<'_> {
+        let (kind, table) = match self {
+            Self::Mesh(Mesh { vertices, triangles, .. }) => {
+                return Object::mesh(Points::interleaved(vertices.view(), 3, 0), triangles);
+            }
+            Self::Triangles(table) => (Kind::Triangle, table),
+            Self::Spheres(table) => (Kind::Sphere, table),
+            Self::Boxes(table) => (Kind::Box, table),
+        };
+        Shapes::interleaved(kind, table.view()).into()
     }
 
     fn parse(source: Source, name: &Path, folder: Option<&Path>) -> Result<Self> {
