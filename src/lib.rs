@@ -59,3 +59,6 @@ pub use query::{
     PointQuery, Report,
 };
 pub use scene::{Change, Object};
+/// The version of wgpu that [`Gpu::with_device`](backend::Gpu::with_device) takes its device from.
+#[cfg(feature = "gpu")]
+pub use wgpu;

@@ -1,10 +1,16 @@
 //! The backend that picks another for each call.
 
-use super::{Backend, BackendInfo, Execute, Job};
+use super::{Backend, BackendInfo, Execute, Job, Resident};
 use crate::error::Result;
 use crate::query::{BackendKind, Report};
+use crate::scene::World;
 
-/// Picks the fastest backend that is compiled in and present, call by call.
+/// Picks the fastest backend that is compiled in and present, call by call. The result's
+/// [`Report`] says which ran.
+///
+/// Pairs and small batches run on the CPU. With the `gpu` feature, a scene query of over a million
+/// rows runs on a discrete GPU, if there is one. The first such query opens the device and uploads the
+/// scene. If the scene does not fit or the device fails, the CPU answers instead.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Auto;
@@ -17,9 +23,16 @@ impl Auto {
 }
 
 #[cfg(feature = "simd")]
-type Cpu = super::Simd;
+pub(super) type Cpu = super::Simd;
 #[cfg(not(feature = "simd"))]
-type Cpu = super::Scalar;
+pub(super) type Cpu = super::Scalar;
+
+fn chooser() -> impl Execute {
+    #[cfg(feature = "gpu")]
+    return super::gpu::Offload::TO_DISCRETE_GPU;
+    #[cfg(not(feature = "gpu"))]
+    Cpu::new()
+}
 
 impl Backend for Auto {
     fn info(&self) -> BackendInfo {
@@ -28,7 +41,15 @@ impl Backend for Auto {
 }
 
 impl Execute for Auto {
+    fn prepare(&self, world: &World) -> Result<Resident> {
+        chooser().prepare(world)
+    }
+
+    fn update(&self, world: &World, resident: &mut Resident) -> Result<()> {
+        chooser().update(world, resident)
+    }
+
     fn run(&self, job: Job) -> Result<Report> {
-        Cpu::new().run(job)
+        chooser().run(job)
     }
 }

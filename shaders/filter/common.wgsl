@@ -1,0 +1,102 @@
+// The f32 filters: twins of src/backend/simd/filter, for one ray and one primitive.
+//
+// A kind's file defines `Shape`, `from_leaf`, `from_table`, `is_valid`, `magnitude`, `judge` and
+// `distance`. It reads the primitive's numbers through `row_bits`, which the entry point defines.
+//
+// Arithmetic may round in either direction, fuse, reorder one dot or cross product and flush
+// subnormals. What a bound takes as given passes through `computed`. No NaN or infinity arises.
+// Derivations: docs/numerics.md.
+
+struct Ray {
+    origin: vec3<f32>,
+    tmin: f32,
+    direction: vec3<f32>,
+    tmax: f32,
+    // Between the direction's length and four times that, and at least SMALL.
+    length: f32,
+    slack: f32,
+}
+
+// Which hits count.
+struct Rules {
+    sides: u32,
+    solid: bool,
+}
+
+// A value, and a bound on its error.
+struct Estimate {
+    value: f32,
+    error: f32,
+}
+
+// What a filter says of the first hit.
+struct Verdict {
+    // Not proved to miss.
+    maybe: bool,
+    // Proved to hit. `front` and `t` hold only then.
+    sure: bool,
+    front: bool,
+    t: Estimate,
+    // No hit, proved or not, comes before this.
+    earliest: f32,
+}
+
+fn low(estimate: Estimate) -> f32 {
+    return estimate.value - estimate.error;
+}
+
+fn high(estimate: Estimate) -> f32 {
+    return estimate.value + estimate.error;
+}
+
+fn either(condition: bool, yes: Estimate, no: Estimate) -> Estimate {
+    return Estimate(select(no.value, yes.value, condition), select(no.error, yes.error, condition));
+}
+
+// The flags of a proved hit's tag.
+fn proved(verdict: Verdict) -> u32 {
+    return PROVED | select(0u, FRONT, verdict.front);
+}
+
+fn row(index: u32) -> f32 {
+    return bitcast<f32>(row_bits(index));
+}
+
+fn row_point(first: u32) -> vec3<f32> {
+    return vec3(row(first), row(first + 1u), row(first + 2u));
+}
+
+// An integer that orders as the f32 with these bits does, subnormal or not. Both zeros give 0.
+fn ordinal(bits: u32) -> i32 {
+    let size = i32(bits & MAGNITUDE_BITS);
+    return select(size, -size, bits > MAGNITUDE_BITS);
+}
+
+// Bounds how far rounding has moved the line where it passes a point `reach` from its origin,
+// times its length.
+fn drift(ray: Ray, reach: f32) -> f32 {
+    return ray.length * (reach * FACTOR_DRIFT + ray.slack);
+}
+
+fn sum_abs(vector: vec3<f32>) -> f32 {
+    return abs(vector.x) + abs(vector.y) + abs(vector.z);
+}
+
+// `sum_abs`, raised above the reach of underflow.
+fn reach(vector: vec3<f32>) -> f32 {
+    return sum_abs(vector) + SMALL;
+}
+
+fn least(vector: vec3<f32>) -> f32 {
+    return min(min(vector.x, vector.y), vector.z);
+}
+
+fn greatest(vector: vec3<f32>) -> f32 {
+    return max(max(vector.x, vector.y), vector.z);
+}
+
+// Widens bounds on a distance by the rounding of the `lengths` that they were made from.
+fn widen(bounds: vec2<f32>, lengths: f32, slack: f32) -> vec2<f32> {
+    let error = computed(lengths * FACTOR_DISTANCE + slack);
+    return vec2(computed(bounds.x) - error, computed(bounds.y) + error);
+}

@@ -1,0 +1,51 @@
+// What spheres and boxes share: picking the first hit from an entry and an exit.
+
+// Where a line is in a convex primitive, if it meets it.
+struct Span {
+    may_meet: bool,
+    meets: bool,
+    entry: Estimate,
+    exit: Estimate,
+}
+
+fn first_hit(span: Span, ray: Ray, rules: Rules) -> Verdict {
+    let entry = judge_end(span, span.entry, ray);
+    let exit = judge_end(span, span.exit, ray);
+    let entered = high(span.entry) < ray.tmin;
+    if rules.sides == SIDES_BACK {
+        return Verdict(exit.maybe, exit.sure, false, exit.t, exit.earliest);
+    }
+    if rules.solid {
+        let has_range = ray.tmin <= ray.tmax;
+        let outside = low(span.entry) > ray.tmin || high(span.exit) < ray.tmin;
+        let start = Estimate(ray.tmin, ray.tmin * EPSILON);
+        return Verdict(
+            entry.maybe || (span.may_meet && has_range && !outside),
+            entry.sure || (span.meets && has_range && entered && low(span.exit) > ray.tmin),
+            true,
+            either(entered, start, span.entry),
+            entry.earliest,
+        );
+    }
+    if rules.sides == SIDES_FRONT {
+        return entry;
+    }
+    return Verdict(
+        entry.maybe || exit.maybe,
+        entry.sure || (entered && exit.sure),
+        !entered,
+        either(entered, span.exit, span.entry),
+        select(entry.earliest, exit.earliest, entered),
+    );
+}
+
+// Whether the entry or the exit is in the ray's range.
+fn judge_end(span: Span, t: Estimate, ray: Ray) -> Verdict {
+    return Verdict(
+        span.may_meet && ray.tmin <= high(t) && low(t) <= ray.tmax,
+        span.meets && ray.tmin < low(t) && high(t) < ray.tmax,
+        true,
+        t,
+        low(t),
+    );
+}

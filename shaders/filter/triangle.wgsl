@@ -1,0 +1,114 @@
+// Triangles. Derivations: docs/numerics.md, "Triangles" and "Distances".
+
+struct Shape {
+    corner: vec3<f32>,
+    edges: array<vec3<f32>, 2>,
+    // At least the longest edge's length, and at least SMALL.
+    size: f32,
+}
+
+// Where a line meets the plane, in barycentric coordinates times d·n.
+struct Weights {
+    least: f32,
+    greatest: f32,
+    // Bounds the error of each.
+    error: f32,
+    // Their sum, d·n.
+    speed: f32,
+}
+
+fn from_leaf() -> Shape {
+    return Shape(row_point(0u), array(row_point(3u), row_point(6u)), row(9u));
+}
+
+fn from_table() -> Shape {
+    let corner = row_point(0u);
+    let edges = array(computed3(row_point(3u) - corner), computed3(row_point(6u) - corner));
+    // No edge is longer than the other two together.
+    let size = sqrt(2.0 * (dot(edges[0], edges[0]) + dot(edges[1], edges[1])));
+    return Shape(corner, edges, computed(size + SMALL));
+}
+
+fn is_valid() -> bool {
+    return true;
+}
+
+fn magnitude(triangle: Shape, origin: vec3<f32>) -> f32 {
+    return reach(computed3(triangle.corner - origin)) + triangle.size;
+}
+
+fn normal(triangle: Shape) -> vec3<f32> {
+    return computed3(cross(triangle.edges[0], triangle.edges[1]));
+}
+
+fn weights(triangle: Shape, ray: Ray) -> Weights {
+    let offset = computed3(triangle.corner - ray.origin);
+    let moment = computed3(cross(offset, ray.direction));
+    let speed = computed(dot(ray.direction, normal(triangle)));
+    let second = computed(dot(moment, triangle.edges[1]));
+    let third = computed(-dot(moment, triangle.edges[0]));
+    let each = vec3(speed - second - third, second, third);
+    let near = ray.length * triangle.size + sum_abs(moment);
+    let error = triangle.size * computed(near * FACTOR_WEIGHT + drift(ray, reach(offset)));
+    return Weights(least(each), greatest(each), error, speed);
+}
+
+// Not proved to have both signs.
+fn may_agree(found: Weights) -> bool {
+    return min(-found.least, found.greatest) <= found.error;
+}
+
+fn judge(triangle: Shape, ray: Ray, rules: Rules) -> Verdict {
+    let found = weights(triangle, ray);
+    let offset = computed3(triangle.corner - ray.origin);
+    let inside = max(found.least, -found.greatest) > found.error;
+    let area = computed(triangle.size * triangle.size);
+    // Only a ray that is clearly not parallel has a known side and a bounded t.
+    let steep = abs(found.speed) > area * ray.length * (8.0 * FACTOR_PLANE);
+    if !(may_agree(found) && steep) {
+        return Verdict(may_agree(found), false, false, Estimate(), ray.tmin);
+    }
+    let reciprocal = computed(1.0 / found.speed);
+    let value = computed(computed(dot(offset, normal(triangle))) * reciprocal);
+    let lengths = abs(value) * ray.length + reach(offset);
+    let spread = computed((lengths * FACTOR_PLANE + ray.slack) * area);
+    let t = Estimate(value, computed(spread * 1.15 * abs(reciprocal)));
+    let front = found.speed < 0.0;
+    let hidden = rules.sides == select(SIDES_FRONT, SIDES_BACK, front);
+    let out = high(t) < ray.tmin || low(t) > ray.tmax || hidden;
+    let within = low(t) > ray.tmin && high(t) < ray.tmax;
+    return Verdict(!out, inside && within && !out, front, t, low(t));
+}
+
+// Any point of the triangle bounds the distance from above, and the direction to it gives a plane
+// that bounds it from below. So the point only has to be good, not right.
+fn distance(triangle: Shape, point: vec3<f32>, slack: f32) -> vec2<f32> {
+    let ab = triangle.edges[0];
+    let ac = triangle.edges[1];
+    let from_a = computed3(point - triangle.corner);
+    let from_b = computed3(from_a - ab);
+    let from_c = computed3(from_a - ac);
+    let upright = normal(triangle);
+    let turned = cross(upright, from_a);
+    let base = dot(upright, upright);
+    let u = share(dot(turned, ac), base);
+    let v = computed(min(share(-dot(turned, ab), base), 1.0 - u));
+    var gap = computed3(from_a - ab * u - ac * v);
+    gap = nearer(gap, from_a, ab);
+    gap = nearer(gap, from_a, ac);
+    gap = nearer(gap, from_b, computed3(ac - ab));
+    let above = computed(sqrt(dot(gap, gap)) + FACTOR_DISTANCE * SMALL);
+    let below = least(vec3(dot(gap, from_a), dot(gap, from_b), dot(gap, from_c))) / above;
+    return widen(vec2(below, above), triangle.size * 2.0 + reach(from_a), slack);
+}
+
+// The shorter of `gap` and the gap to an edge, for a point `offset` from that edge's start.
+fn nearer(gap: vec3<f32>, offset: vec3<f32>, edge: vec3<f32>) -> vec3<f32> {
+    let other = computed3(offset - edge * share(dot(offset, edge), dot(edge, edge)));
+    return select(gap, other, dot(other, other) < dot(gap, gap));
+}
+
+// part / whole, kept within [0, 1].
+fn share(part: f32, whole: f32) -> f32 {
+    return computed(min(min(max(part, 0.0), whole) / max(whole, 1e-30), 1.0));
+}

@@ -1,0 +1,113 @@
+//! Ray queries: rays are staged for the shaders, and what those found is replayed to the collectors.
+
+use std::cell::Cell;
+
+use super::chunk::Pass;
+use super::context::Context;
+use super::layout::{Entry, Findings, Options, RayRow};
+use super::resident::DeviceScene;
+use super::shader::Task;
+use super::stream::Query;
+use crate::backend::scalar;
+use crate::error::Result;
+use crate::geom::{Rays, Side};
+use crate::host::cast::{Sink, Tracer};
+use crate::host::collect::{Collector, Goal};
+use crate::host::stage::StagedRays;
+use crate::host::tile::Tile;
+use crate::host::{Scratch, with_scratch};
+use crate::scene::World;
+
+pub(super) struct Cast<'a> {
+    pub world: &'a World,
+    pub scene: &'a DeviceScene,
+    pub rays: &'a Rays<'a>,
+    pub goal: Goal,
+}
+
+impl Query for Cast<'_> {
+    type Row = RayRow;
+    type Out<'o> = Sink<'o>;
+
+    fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>> {
+        self.scene.passes(context, Task::Cast(self.goal))
+    }
+
+    fn options(&self) -> Options {
+        Options::of_rays(self.rays)
+    }
+
+    fn density(&self) -> f64 {
+        if matches!(self.goal, Goal::All | Goal::Contains) { 3.0 } else { 0.125 }
+    }
+
+    fn stage(&self, start: usize, rows: &mut [RayRow]) -> Result<()> {
+        Tile::with(self.world, self.rays, start, rows.len(), |tile| {
+            with_staged(tile, |staged| {
+                for (index, row) in rows.iter_mut().enumerate() {
+                    let tmin = staged.tmin[index];
+                    *row = RayRow {
+                        origin: staged.origin.each_ref().map(|column| column[index]),
+                        // A device may flush a subnormal in one comparison and not in the next.
+                        tmin: if tmin.is_normal() { tmin } else { 0.0 },
+                        direction: staged.direction.each_ref().map(|column| column[index]),
+                        tmax: staged.tmax[index],
+                        length: staged.length[index],
+                        slack: staged.slack[index],
+                        mask: tile.row(index).mask(),
+                        ignored: tile.row(index).ignored_id(),
+                    };
+                }
+            });
+        })
+    }
+
+    fn finish(&self, findings: Findings, out: Sink) -> Result<usize> {
+        out.fill(self.world, self.rays, findings.start, &findings)
+    }
+}
+
+impl Tracer for Findings<'_> {
+    fn trace<C: Collector>(&self, tile: &Tile, collectors: &mut [C]) {
+        with_staged(tile, |staged| {
+            for (index, collector) in collectors.iter_mut().enumerate() {
+                let (row, record) = (tile.row(index), self.record(tile.start + index));
+                if record.is_abandoned() || staged.is_wild(index) {
+                    row.mark_refined();
+                    scalar::trace_row(row, collector);
+                    continue;
+                }
+                let hit = |entry: Entry| {
+                    let side = Side::front_if(entry.is(Entry::FRONT));
+                    staged.proved(index, entry.id(), side, entry.numbers)
+                };
+                if C::GOAL == Goal::Count {
+                    collector.accept_count(record.tag);
+                } else if record.is(Entry::PROVED) {
+                    collector.accept(row, hit(record));
+                }
+                for candidate in self.candidates(record) {
+                    let found = hit(candidate);
+                    if found.t - found.error > collector.limit() {
+                        continue;
+                    }
+                    if candidate.is(Entry::OPEN) {
+                        collector.refine(row, found.id);
+                    } else {
+                        collector.accept(row, found);
+                    }
+                }
+            }
+        });
+    }
+}
+
+fn with_staged(tile: &Tile, work: impl FnOnce(&StagedRays)) {
+    thread_local! {
+        static STAGED: Scratch<StagedRays> = const { Cell::new(None) };
+    }
+    with_scratch(&STAGED, |staged| {
+        staged.load(tile);
+        work(staged);
+    });
+}

@@ -1,0 +1,81 @@
+//! The automatic choice, with whatever adapter is here standing in for a discrete GPU.
+
+use std::sync::LazyLock;
+
+use wgpu::DeviceType;
+
+use super::super::offload::{is_worthwhile, outruns_the_cpu};
+use super::super::{Offload, adapter};
+use super::sample::{Twins, points};
+use super::{Gpu, SHARED, small_gpu};
+use crate::backend::{Auto, Backend, BackendInfo};
+use crate::{BackendKind, Change, Engine, Rays, Shapes};
+
+impl Backend for Offload {
+    fn info(&self) -> BackendInfo {
+        Auto::new().info()
+    }
+}
+
+fn from_100_rows(gpu: fn() -> Option<&'static Gpu>) -> Offload {
+    Offload { is_worthwhile: |rows, _| rows >= 100, gpu }
+}
+
+/// For each query, whether the GPU answered it.
+fn on_gpu(twins: &Twins, rows: usize) -> [bool; 6] {
+    twins.agree(rows).map(|report| report.backend == BackendKind::Gpu)
+}
+
+#[test]
+fn only_large_batches_on_a_discrete_gpu_qualify() {
+    assert!(is_worthwhile(2_000_000, 100_000));
+    assert!(!is_worthwhile(100_000, 100_000));
+    assert!(!is_worthwhile(2_000_000, 12));
+    assert!(!is_worthwhile(2_000_000, 50_000_000));
+    let mut types = [DeviceType::Cpu, DeviceType::IntegratedGpu, DeviceType::DiscreteGpu];
+    types.sort_by_key(|&device_type| adapter::rank(device_type));
+    assert_eq!(types, [DeviceType::DiscreteGpu, DeviceType::IntegratedGpu, DeviceType::Cpu]);
+    assert_eq!(types.map(outruns_the_cpu), [true, false, false]);
+}
+
+#[test]
+fn small_batches_and_pairs_never_open_a_device() {
+    let offload = from_100_rows(|| panic!("a device was opened"));
+    assert_eq!(on_gpu(&Twins::mixed(offload, 20), 99), [false; 6]);
+    let (origins, ball) = (points(1, 500), Shapes::spheres([0.5_f32; 3], 0.2_f32));
+    let hits = Engine::from(offload).pairs(&Rays::new(&origins, [1.0_f32; 3]), &ball).unwrap();
+    assert_ne!(hits.report().backend, BackendKind::Gpu);
+}
+
+#[test]
+fn large_batches_see_the_scene_as_last_updated() {
+    let mut twins = Twins::mixed(from_100_rows(|| Some(&SHARED)), 20);
+    for seed in [20, 21] {
+        assert_eq!(on_gpu(&twins, 100), [true; 6]);
+        for centers in [points(seed + 10, 20), points(seed, 20)] {
+            twins.tested.update([Change::centers(1, &centers)]).unwrap();
+            twins.reference.update([Change::centers(1, &centers)]).unwrap();
+        }
+    }
+    assert_eq!(on_gpu(&twins, 100), [true; 6]);
+}
+
+#[test]
+fn the_cpu_answers_when_the_gpu_cannot() {
+    static SMALL: LazyLock<Gpu> = LazyLock::new(|| small_gpu(4096, 1));
+    assert_eq!(on_gpu(&Twins::mixed(from_100_rows(|| None), 20), 100), [false; 6]);
+    let offload = from_100_rows(|| Some(&SMALL));
+    assert_eq!(on_gpu(&Twins::mixed(offload, 200), 100), [false; 6], "the scene does not fit");
+
+    let [for_rays, for_points] = [(); 2].map(|()| Twins::mixed(offload, 20));
+    for twins in [&for_rays, &for_points] {
+        assert_eq!(on_gpu(twins, 100), [true; 6]);
+    }
+    SMALL.context.device.destroy();
+    assert_eq!(on_gpu(&for_rays, 100), [false; 6]);
+    let queries = points(1, 100);
+    let [found, expected] =
+        [&for_points.tested, &for_points.reference].map(|scene| scene.nearest(&queries).unwrap());
+    assert_eq!(found.primitives(), expected.primitives());
+    assert_ne!(found.report().backend, BackendKind::Gpu);
+}

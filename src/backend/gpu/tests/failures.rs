@@ -1,0 +1,52 @@
+//! What a device cannot do is an error.
+
+use super::sample::{Twins, points, soup};
+use super::{Gpu, SHARED, open, small_gpu};
+use crate::{Change, Engine, Error, Object, Rays, Shapes};
+
+#[test]
+fn low_limits_are_named() {
+    let limits = wgpu::Limits { max_compute_workgroup_size_x: 32, ..Default::default() };
+    let (device, queue) = open(limits);
+    let error = Gpu::with_device(device, queue).unwrap_err();
+    assert!(matches!(&error, Error::Unavailable(text) if text.contains("workgroup_size_x")));
+}
+
+#[test]
+fn a_scene_beyond_the_limits_is_too_large() {
+    let error =
+        Engine::from(small_gpu(4096, 1)).scene([Object::soup(&soup(200, 0.1))]).unwrap_err();
+    assert!(matches!(&error, Error::TooLarge(text) if text.contains("4096")), "{error}");
+}
+
+#[test]
+fn a_lost_device_fails_every_call() {
+    let gpu = small_gpu(1 << 20, 100);
+    let (engine, origins) = (Engine::from(gpu.clone()), points(1, 100));
+    let (ball, rays) = (Object::spheres([0.5_f32; 3], 0.3_f32), Rays::new(&origins, [1.0_f32; 3]));
+    let mut scene = engine.scene([ball]).unwrap();
+    let mut hits = scene.closest(&rays).unwrap();
+    gpu.context.device.destroy();
+    let errors = [
+        // The first has its shader and buffers already, and the next have not.
+        scene.closest_into(&rays, &mut hits).unwrap_err(),
+        scene.count(&rays).unwrap_err(),
+        scene.nearest(&origins).unwrap_err(),
+        engine.pairs(&rays, &Shapes::spheres([0.0_f32; 3], 1.0_f32)).unwrap_err(),
+        engine.scene([ball]).unwrap_err(),
+        scene.update([Change::mask(0, 2)]).unwrap_err(),
+        scene.closest(&rays).unwrap_err(),
+    ];
+    assert!(errors.iter().all(|error| matches!(error, Error::Device(_))), "{errors:?}");
+    assert!(hits.is_empty());
+}
+
+#[test]
+fn errors_and_panics_of_wgpu_are_caught() {
+    let context = &SHARED.context;
+    let refused = context.guard(|| Ok(context.buffer(4, wgpu::BufferUsages::MAP_WRITE)));
+    assert!(matches!(refused, Err(Error::Device(_))));
+    let panicked = context.guard::<()>(|| std::panic::resume_unwind(Box::new("hung".to_string())));
+    assert_eq!(panicked, Err(Error::Device("hung".into())));
+    Twins::mixed(SHARED.clone(), 5).agree(10);
+}

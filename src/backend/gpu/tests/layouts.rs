@@ -1,0 +1,62 @@
+//! The shaders compile, and lay their structs out as the host does.
+
+use std::mem::offset_of;
+
+use wgpu::naga::{self, TypeInner};
+
+use super::super::layout::{Entry, Options, PointRow, RayRow, Slot};
+use super::super::shader::{Budget, Task, source};
+use crate::backend::gpu::chunk::HEADER;
+use crate::bvh::Node;
+use crate::geom::Kind;
+use crate::host::collect::Goal;
+
+fn parse(task: Task, kind: Kind) -> naga::Module {
+    let text = source(task, kind, Budget::default());
+    naga::front::wgsl::parse_str(&text)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&text)))
+}
+
+/// A WGSL struct's size, and its members' names and offsets.
+fn layout<'a>(module: &'a naga::Module, name: &str) -> (usize, Vec<(&'a str, usize)>) {
+    let (_, found) = module.types.iter().find(|(_, it)| it.name.as_deref() == Some(name)).unwrap();
+    let TypeInner::Struct { members, span, .. } = &found.inner else {
+        panic!("{name} is no struct")
+    };
+    let members = members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize));
+    (*span as usize, members.collect())
+}
+
+macro_rules! assert_twins {
+    ($module:expr, $name:ident: $($field:ident)*) => {
+        let fields = vec![$((stringify!($field), offset_of!($name, $field))),*];
+        assert_eq!(layout($module, stringify!($name)), (size_of::<$name>(), fields));
+    };
+}
+
+#[test]
+fn structs_match_their_twins() {
+    let trace = &parse(Task::Cast(Goal::Closest), Kind::Triangle);
+    assert_twins!(trace, Options: zero rows room ceiling sides solid are_segments padding);
+    assert_twins!(trace, Entry: link tag numbers);
+    assert_twins!(trace, Node: planes children orders);
+    assert_twins!(trace, Slot: id mask);
+    assert_twins!(trace, RayRow: origin tmin direction tmax length slack mask ignored);
+    assert_twins!(&parse(Task::Nearest, Kind::Triangle), PointRow: position slack limit mask);
+    let header = HEADER * size_of::<Entry>();
+    assert_eq!(layout(trace, "Results").1, [("offered", 0), ("entries", header)]);
+}
+
+#[test]
+fn every_shader_is_valid_without_optional_features() {
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+    let goals = [Goal::Closest, Goal::Any, Goal::Count, Goal::All, Goal::Contains];
+    for task in goals.map(Task::Cast).into_iter().chain([Task::Pairs, Task::Nearest]) {
+        for kind in Kind::ALL {
+            let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
+            if let Err(error) = validator.validate(&parse(task, kind)) {
+                panic!("{task:?} {kind:?}: {error:?}");
+            }
+        }
+    }
+}
