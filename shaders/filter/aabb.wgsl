@@ -39,14 +39,18 @@ fn bracket(t: vec3<f32>, shift: vec3<f32>) -> array<vec3<f32>, 3> {
 fn span(aabb: Shape, ray: Ray) -> Span {
     let slowest = vec3(ray.length * BOX_LEAST_COMPONENT);
     let moved = computed(reach_from(aabb, ray.origin) * (16.0 * BOX_LEAST_COMPONENT) + ray.slack);
-    let reciprocal = computed3(1.0 / select(ray.direction, slowest, abs(ray.direction) < slowest));
+    let is_slow = abs(ray.direction) < slowest;
+    let reciprocal = computed3(1.0 / select(ray.direction, slowest, is_slow));
     let at_min = computed3(aabb.min - ray.origin) * reciprocal;
     let at_max = computed3(aabb.max - ray.origin) * reciprocal;
     let shift = computed3(moved * abs(reciprocal));
     let near = bracket(computed3(min(at_min, at_max)), shift);
     let far = bracket(computed3(max(at_min, at_max)), shift);
-    let entry = vec3(greatest(near[0]), greatest(near[1]), greatest(near[2]));
-    let exit = vec3(least(far[0]), least(far[1]), least(far[2]));
+    // A raised component has lost its sign, so the line may pass that slab the other way.
+    let late = select(near[2], max(near[2], -far[0]), is_slow);
+    let early = select(far[0], -late, is_slow);
+    let entry = vec3(greatest(near[0]), greatest(near[1]), greatest(late));
+    let exit = vec3(least(early), least(far[1]), least(far[2]));
     return Span(
         entry[0] <= exit[2],
         entry[2] < exit[0],

@@ -38,12 +38,16 @@ impl<V: Lanes> BoxLanes<V> {
         let (mut entry, mut exit) = ([V::splat(f32::MIN); 3], [V::splat(f32::MAX); 3]);
         for axis in 0..3 {
             let speed = ray.direction[axis];
-            let reciprocal = V::splat(1.0) / V::select(speed.abs().lt(least), least, speed);
+            let is_slow = speed.abs().lt(least);
+            let reciprocal = V::splat(1.0) / V::select(is_slow, least, speed);
             let at_min = (self.min[axis] - ray.origin[axis]) * reciprocal;
             let at_max = (self.max[axis] - ray.origin[axis]) * reciprocal;
             let shift = drift * reciprocal.abs();
-            let (near, far) =
+            let (mut near, mut far) =
                 (bracket(at_min.min(at_max), shift), bracket(at_min.max(at_max), shift));
+            // A raised component has lost its sign, so the line may pass that slab the other way.
+            near[2] = V::select(is_slow, near[2].max(V::splat(0.0) - far[0]), near[2]);
+            far[0] = V::select(is_slow, V::splat(0.0) - near[2], far[0]);
             for which in 0..3 {
                 (entry[which], exit[which]) =
                     (entry[which].max(near[which]), exit[which].min(far[which]));
