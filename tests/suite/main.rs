@@ -1,0 +1,10 @@
+//! The contract, checked through the public API on every backend and SIMD level.
+//!
+//! `oracle` works out the true answers in big integers, and `support` compares each engine with them.
+//! A failure names its seed, engine and row. Tests of the files in `../shared` are skipped where
+//! those are absent.
+
+mod oracle;
+mod support;
+
+mod awkward;

@@ -1,0 +1,9 @@
+//! The contract's answers, by brute force in big integers. No code is shared with the library.
+
+mod number;
+mod point;
+mod ray;
+
+pub use number::{Q, Surd, cross, dot, minus, vector};
+pub use point::{containment, distance, nearest};
+pub use ray::{Contact, Contacts, Values};

@@ -1,0 +1,90 @@
+//! Where a point lies, and how far it is from each surface.
+
+use bulkcast::{Containment, FillRule, Side, Sides};
+
+use super::Contacts;
+use super::number::{Q, Surd, Vector, cross, dot, minus, vector};
+use crate::support::{Body, Primitive, Probe, V3, visible};
+
+pub fn containment(point: V3, mask: u32, rule: FillRule, bodies: &[Body]) -> Containment {
+    let around = || visible(bodies, mask).map(|it| it.1).filter(|it| gap(point, it) == 0.0);
+    if around().any(|primitive| distance(point, &primitive).sign() == 0) {
+        return Containment::OnSurface;
+    }
+    let mut windings = vec![0_i32; bodies.len()];
+    let probe = Probe { mask, ..Probe::ray(point, [1.0, 0.0, 0.0]) };
+    // A ball or box that holds the point is left and not entered, so it winds once.
+    for contact in Contacts::of(&probe, bodies).crossings(Sides::Both) {
+        windings[contact.id.0 as usize] += if contact.side == Side::Front { -1 } else { 1 };
+    }
+    let holds = |(body, &winding): (&Body, &i32)| match (body.primitives.first(), rule) {
+        (Some(Primitive::Triangle(_)), FillRule::EvenOdd) => winding % 2 != 0,
+        _ => winding != 0,
+    };
+    if bodies.iter().zip(&windings).any(holds) { Containment::Inside } else { Containment::Outside }
+}
+
+/// The distance to the nearest surface, if there is one.
+pub fn nearest(point: V3, mask: u32, bodies: &[Body]) -> Option<Surd> {
+    let mut candidates: Vec<_> =
+        visible(bodies, mask).map(|(_, primitive)| (gap(point, &primitive), primitive)).collect();
+    candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut least = distance(point, &candidates.first()?.1);
+    let reach = least.value() * 1.001 + 1e-300;
+    for (_, primitive) in candidates.iter().skip(1).take_while(|it| it.0 <= reach) {
+        least = std::cmp::min_by(least, distance(point, primitive), Surd::compare);
+    }
+    Some(least)
+}
+
+/// A shortcut: how far the point is outside a box around the primitive, along the worst axis.
+fn gap(point: V3, primitive: &Primitive) -> f64 {
+    let [min, max] = primitive.bounds();
+    (0..3).map(|i| (min[i] - point[i]).max(point[i] - max[i])).fold(0.0, f64::max)
+}
+
+/// The distance from a point to a primitive's surface.
+pub fn distance(point: V3, primitive: &Primitive) -> Surd {
+    let (p, one) = (vector(point), Q::of(1.0));
+    let least = |all: Vec<Surd>| all.into_iter().min_by(Surd::compare).unwrap();
+    match *primitive {
+        Primitive::Triangle(corners) => {
+            let corners = corners.map(|corner| minus(&vector(corner), &p));
+            let edges = [(0, 1), (1, 2), (2, 0)].map(|(i, j)| (&corners[i], &corners[j]));
+            let normal = cross(&minus(&corners[1], &corners[0]), &minus(&corners[2], &corners[0]));
+            let (area, height) = (dot(&normal, &normal), dot(&normal, &corners[0]));
+            if area.sign() > 0 && edges.iter().all(|(a, b)| dot(&cross(a, b), &normal).sign() >= 0) {
+                Surd::root(&(&height * &height), &area)
+            } else {
+                least(edges.iter().map(|(a, b)| distance_from_origin(a, b)).collect())
+            }
+        }
+        Primitive::Sphere(center, radius) => {
+            let offset = minus(&p, &vector(center));
+            let signed = Surd::new(Q::of(-radius), 1, dot(&offset, &offset), one);
+            signed.affine(&Q::default(), &Q::of(signed.sign().into()))
+        }
+        Primitive::Box(min, max) => {
+            let outside = minus(&p, &vector([0, 1, 2].map(|i| point[i].clamp(min[i], max[i]))));
+            let square = dot(&outside, &outside);
+            if square.sign() > 0 {
+                return Surd::root(&square, &one);
+            }
+            let depths = [minus(&p, &vector(min)), minus(&vector(max), &p)];
+            least(depths.as_flattened().iter().map(|depth| Surd::ratio(depth, &one)).collect())
+        }
+    }
+}
+
+/// The distance from the origin to the segment between `a` and `b`.
+fn distance_from_origin(a: &Vector, b: &Vector) -> Surd {
+    let along = minus(b, a);
+    if dot(a, &along).sign() >= 0 {
+        Surd::root(&dot(a, a), &Q::of(1.0))
+    } else if dot(b, &along).sign() <= 0 {
+        Surd::root(&dot(b, b), &Q::of(1.0))
+    } else {
+        let moment = cross(a, b);
+        Surd::root(&dot(&moment, &moment), &dot(&along, &along))
+    }
+}

@@ -1,0 +1,241 @@
+//! Where a ray meets primitives.
+
+use std::cell::OnceCell;
+
+use bulkcast::BoxFace::{self, MaxX, MaxY, MaxZ, MinX, MinY, MinZ};
+use bulkcast::{Side, Sides};
+
+use super::number::{Q, Surd, Vector, cross, dot, minus, unit, vector};
+use crate::support::{Body, Id, Primitive, Probe, V3, visible};
+
+const FACES: [[BoxFace; 2]; 3] = [[MinX, MaxX], [MinY, MaxY], [MinZ, MaxZ]];
+
+/// Which queries see a contact.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Role {
+    /// A hit and a crossing.
+    Crossing,
+    /// A hit only: a border that the shifted ray misses, or the point of a ray of zero length.
+    Touch,
+    /// A hit only for solids: the ray starts inside.
+    Start,
+}
+
+#[derive(Clone)]
+pub struct Contact {
+    pub id: Id,
+    pub primitive: Primitive,
+    pub side: Side,
+    pub t: Surd,
+    role: Role,
+    /// The faces that may be reported.
+    pub faces: Vec<BoxFace>,
+    pub uv: Option<[f64; 2]>,
+    values: OnceCell<Values>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Values {
+    pub t: f64,
+    pub point: V3,
+    /// `None` for a box, and at a sphere's centre.
+    pub normal: Option<V3>,
+}
+
+/// Everything that one ray meets within its range, in the contract's order.
+#[derive(Clone)]
+pub struct Contacts {
+    line: Line,
+    all: Vec<Contact>,
+}
+
+#[derive(Clone)]
+struct Line {
+    origin: Vector,
+    direction: Vector,
+}
+
+impl Contacts {
+    pub fn of(probe: &Probe, bodies: &[Body]) -> Self {
+        let seen = visible(bodies, probe.mask).filter(|&(id, _)| id != probe.ignore);
+        Self::among(probe, seen)
+    }
+
+    pub fn among(probe: &Probe, primitives: impl IntoIterator<Item = (Id, Primitive)>) -> Self {
+        let (origin, head) = (vector(probe.origin), vector(probe.head));
+        let direction = if probe.is_segment { minus(&head, &origin) } else { head };
+        let line = Line { origin, direction };
+        let mut all = Vec::new();
+        if probe.tmin > probe.tmax || probe.tmin.is_infinite() {
+            return Self { line, all };
+        }
+        let tmin = Surd::of(probe.tmin);
+        let tmax = probe.tmax.is_finite().then(|| Surd::of(probe.tmax));
+        for (id, primitive) in primitives {
+            let (faces, values) = (Vec::new(), OnceCell::new());
+            if matches!(primitive, Primitive::Triangle(corners) if passes_by(probe, corners)) {
+                continue;
+            }
+            let (side, t, role) = (Side::Front, tmin.clone(), Role::Crossing);
+            let blank = Contact { id, primitive, side, t, role, faces, uv: None, values };
+            match primitive {
+                Primitive::Triangle(corners) => all.extend(line.triangle(corners, blank)),
+                Primitive::Sphere(center, radius) => {
+                    all.extend(line.sphere(center, radius, &blank).into_iter().flatten());
+                    all.extend(line.start(probe.tmin, blank));
+                }
+                Primitive::Box(min, max) => {
+                    all.extend(line.aabb([min, max], &blank).into_iter().flatten());
+                    all.extend(line.start(probe.tmin, blank));
+                }
+            }
+        }
+        all.retain(|it| {
+            it.t.compare(&tmin).is_ge() && tmax.as_ref().is_none_or(|end| it.t.compare(end).is_le())
+        });
+        all.sort_by(|a, b| {
+            let rank = |it: &Contact| (it.id, it.side == Side::Back, it.role == Role::Start);
+            a.t.compare(&b.t).then(rank(a).cmp(&rank(b)))
+        });
+        Self { line, all }
+    }
+
+    pub fn closest(&self, sides: Sides, solid: bool) -> Option<&Contact> {
+        self.on(sides).find(|contact| solid || contact.role != Role::Start)
+    }
+
+    pub fn crossings(&self, sides: Sides) -> impl Iterator<Item = &Contact> {
+        self.on(sides).filter(|contact| contact.role == Role::Crossing)
+    }
+
+    fn on(&self, sides: Sides) -> impl Iterator<Item = &Contact> {
+        self.all.iter().filter(move |contact| match contact.side {
+            Side::Front => sides != Sides::Back,
+            Side::Back => sides != Sides::Front,
+        })
+    }
+
+    pub fn values(&self, contact: &Contact) -> Values {
+        let Line { origin, direction } = &self.line;
+        *contact.values.get_or_init(|| Values {
+            t: contact.t.value(),
+            point: [0, 1, 2].map(|i| contact.t.affine(&origin[i], &direction[i]).value()),
+            normal: match contact.primitive {
+                Primitive::Triangle(corners) => {
+                    let [a, b, c] = corners.map(vector);
+                    unit(&cross(&minus(&b, &a), &minus(&c, &b)))
+                }
+                Primitive::Sphere(center, radius) => {
+                    let offset = minus(origin, &vector(center));
+                    let radial = [0, 1, 2].map(|i| contact.t.affine(&offset[i], &direction[i]));
+                    // A start can be anywhere in the ball, so try the units that keep its digits.
+                    [radius, 1.0, 1e-300].into_iter().filter(|&it| it > 0.0).find_map(|scale| {
+                        let parts = radial.each_ref().map(|part| part.over(&Q::of(scale)));
+                        unit(&vector(parts)).filter(|_| parts.iter().any(|it| it.abs() > 1e-290))
+                    })
+                }
+                Primitive::Box(..) => None,
+            },
+        })
+    }
+}
+
+impl Line {
+    fn is_point(&self) -> bool {
+        self.direction.iter().all(|part| part.sign() == 0)
+    }
+
+    /// Solves `origin + t·direction = a + u·(b - a) + v·(c - a)` by Cramer's rule.
+    fn triangle(&self, corners: [V3; 3], blank: Contact) -> Option<Contact> {
+        let [a, b, c] = corners.map(vector);
+        let (ab, ac, offset) = (minus(&b, &a), minus(&c, &a), minus(&self.origin, &a));
+        let (u_slope, v_slope) = (cross(&self.direction, &ac), cross(&ab, &self.direction));
+        let determinant = dot(&ab, &u_slope);
+        let (u, v) = (dot(&offset, &u_slope), dot(&offset, &v_slope));
+        let w = &determinant - &(&u + &v);
+        let sign = determinant.sign();
+        if sign == 0 || [&u, &v, &w].iter().any(|weight| weight.sign() == -sign) {
+            return None;
+        }
+        // Each weight is affine in the origin, so after the shift its sign is that of the first
+        // term that is not zero.
+        let w_slope = [0, 1, 2].map(|i| -&(&u_slope[i] + &v_slope[i]));
+        let crosses = [(&u, &u_slope), (&v, &v_slope), (&w, &w_slope)].iter().all(|&(at, slope)| {
+            [at].into_iter().chain(slope).map(Q::sign).find(|&it| it != 0) == Some(sign)
+        });
+        Some(Contact {
+            t: Surd::ratio(&dot(&offset, &cross(&ab, &ac)), &determinant),
+            side: if sign > 0 { Side::Front } else { Side::Back },
+            role: if crosses { Role::Crossing } else { Role::Touch },
+            uv: Some([u.over(&determinant), v.over(&determinant)]),
+            ..blank
+        })
+    }
+
+    /// The roots of `a·t² - 2b·t + c`.
+    fn sphere(&self, center: V3, radius: f64, blank: &Contact) -> Option<[Contact; 2]> {
+        let (towards, radius) = (minus(&vector(center), &self.origin), Q::of(radius));
+        let (a, b) = (dot(&self.direction, &self.direction), dot(&self.direction, &towards));
+        let c = &dot(&towards, &towards) - &(&radius * &radius);
+        let discriminant = &(&b * &b) - &(&a * &c);
+        (a.sign() > 0 && discriminant.sign() >= 0).then(|| {
+            [(-1, Side::Front), (1, Side::Back)].map(|(root, side)| {
+                let t = Surd::new(b.clone(), root, discriminant.clone(), a.clone());
+                Contact { t, side, ..blank.clone() }
+            })
+        })
+    }
+
+    /// Meets the line with each face's plane, and keeps the first entry and exit that lie on the box.
+    fn aabb(&self, bounds: [V3; 2], blank: &Contact) -> Option<[Contact; 2]> {
+        let (offsets, d) = (bounds.map(|it| minus(&vector(it), &self.origin)), &self.direction);
+        let through = |side: Side| {
+            (0..3).filter(|&axis| d[axis].sign() != 0).find_map(|axis| {
+                let end = usize::from((d[axis].sign() > 0) == (side == Side::Back));
+                let reach = &offsets[end][axis];
+                let beyond = |bound: usize, i: usize| {
+                    (&(reach * &d[i]) - &(&offsets[bound][i] * &d[axis])).sign() * d[axis].sign()
+                };
+                (0..3).all(|i| i == axis || (beyond(0, i) >= 0 && beyond(1, i) <= 0)).then(|| {
+                    let (t, faces) = (Surd::ratio(reach, &d[axis]), vec![FACES[axis][end]]);
+                    Contact { t, side, faces, ..blank.clone() }
+                })
+            })
+        };
+        Some([through(Side::Front)?, through(Side::Back)?])
+    }
+
+    /// The hit at `tmin`, if the point there is in the solid.
+    fn start(&self, tmin: f64, blank: Contact) -> Option<Contact> {
+        let point = [0, 1, 2].map(|i| &self.origin[i] + &(&Q::of(tmin) * &self.direction[i]));
+        let role = if self.is_point() { Role::Touch } else { Role::Start };
+        match blank.primitive {
+            Primitive::Triangle(_) => None,
+            Primitive::Sphere(center, radius) => {
+                let (offset, radius) = (minus(&point, &vector(center)), Q::of(radius));
+                let excess = &dot(&offset, &offset) - &(&radius * &radius);
+                (excess.sign() <= 0).then_some(Contact { role, ..blank })
+            }
+            Primitive::Box(min, max) => {
+                let depths = [minus(&point, &vector(min)), minus(&vector(max), &point)];
+                let depths = depths.as_flattened();
+                depths.iter().all(|depth| depth.sign() >= 0).then(|| {
+                    let is_least = |&at: &usize| depths.iter().all(|it| (it - &depths[at]).sign() >= 0);
+                    let faces = (0..6).filter(is_least).map(|at| FACES[at % 3][at / 3]).collect();
+                    Contact { role, faces, ..blank }
+                })
+            }
+        }
+    }
+}
+
+/// A shortcut: whether, seen along some axis, all three corners are far to one side of the line. The
+/// margin is a million times the rounding error, and overflow makes the comparison false.
+fn passes_by(probe: &Probe, corners: [V3; 3]) -> bool {
+    let (o, d) = (probe.origin, probe.direction());
+    [(0, 1), (1, 2), (2, 0)].into_iter().any(|(i, j)| {
+        let terms = corners.map(|p| ((p[i] - o[i]) * d[j], (p[j] - o[j]) * d[i]));
+        let beside = |a: f64, b: f64| a - b > 1e-9 * (a.abs() + b.abs()) + 1e-300;
+        terms.iter().all(|&(a, b)| beside(a, b)) || terms.iter().all(|&(a, b)| beside(b, a))
+    })
+}

@@ -1,0 +1,129 @@
+//! Scenes and rays as plain numbers.
+
+use bulkcast::{Aabb, NONE, Ray, Shape, Sphere, Triangle};
+
+pub type V3 = [f64; 3];
+
+/// An object and its primitive.
+pub type Id = (u32, u32);
+
+/// `a + factor·b`.
+pub fn along(a: V3, factor: f64, b: V3) -> V3 {
+    [0, 1, 2].map(|i| a[i] + factor * b[i])
+}
+
+pub fn largest(numbers: impl IntoIterator<Item = f64>) -> f64 {
+    numbers.into_iter().map(f64::abs).fold(0.0, f64::max)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Primitive {
+    Triangle([V3; 3]),
+    Sphere(V3, f64),
+    Box(V3, V3),
+}
+
+impl Primitive {
+    /// The box with these opposite corners.
+    pub fn spanning(a: V3, b: V3) -> Self {
+        Self::Box([0, 1, 2].map(|i| a[i].min(b[i])), [0, 1, 2].map(|i| a[i].max(b[i])))
+    }
+
+    pub fn map(self, mut point: impl FnMut(V3) -> V3, radius: impl FnOnce(f64) -> f64) -> Self {
+        match self {
+            Self::Triangle(corners) => Self::Triangle(corners.map(point)),
+            Self::Sphere(center, r) => Self::Sphere(point(center), radius(r)),
+            Self::Box(min, max) => Self::spanning(point(min), point(max)),
+        }
+    }
+
+    /// A box that holds all of the primitive that floats can name.
+    pub fn bounds(&self) -> [V3; 2] {
+        match *self {
+            Self::Triangle([a, b, c]) => [f64::min, f64::max]
+                .map(|extreme| [0, 1, 2].map(|i| extreme(a[i], extreme(b[i], c[i])))),
+            Self::Sphere(center, radius) => [
+                center.map(|at| (at - radius).next_down().max(f64::MIN)),
+                center.map(|at| (at + radius).next_up().min(f64::MAX)),
+            ],
+            Self::Box(min, max) => [min, max],
+        }
+    }
+
+    /// The size of its coordinates.
+    pub fn magnitude(&self) -> f64 {
+        largest(self.bounds().into_iter().flatten())
+    }
+
+    pub fn shape(self) -> Shape {
+        match self {
+            Self::Triangle([a, b, c]) => Triangle::new(a, b, c).into(),
+            Self::Sphere(center, radius) => Sphere::new(center, radius).into(),
+            Self::Box(min, max) => Aabb::new(min, max).into(),
+        }
+    }
+}
+
+/// An object: primitives of one kind.
+#[derive(Clone, Debug)]
+pub struct Body {
+    pub primitives: Vec<Primitive>,
+    pub mask: u32,
+}
+
+impl FromIterator<Primitive> for Body {
+    fn from_iter<I: IntoIterator<Item = Primitive>>(primitives: I) -> Self {
+        Self { primitives: primitives.into_iter().collect(), mask: u32::MAX }
+    }
+}
+
+impl Body {
+    pub fn map(&self, change: impl FnMut(Primitive) -> Primitive) -> Self {
+        Self { primitives: self.primitives.iter().copied().map(change).collect(), mask: self.mask }
+    }
+}
+
+/// The primitives that a ray or point with this mask sees.
+pub fn visible(bodies: &[Body], mask: u32) -> impl Iterator<Item = (Id, Primitive)> {
+    (0..).zip(bodies).filter(move |(_, body)| body.mask & mask != 0).flat_map(|(object, body)| {
+        (0..).zip(&body.primitives).map(move |(index, &primitive)| ((object, index), primitive))
+    })
+}
+
+/// One row of a batch of rays or segments.
+#[derive(Clone, Copy, Debug)]
+pub struct Probe {
+    pub origin: V3,
+    /// The direction, or a segment's end.
+    pub head: V3,
+    pub is_segment: bool,
+    pub tmin: f64,
+    pub tmax: f64,
+    pub mask: u32,
+    pub ignore: Id,
+}
+
+impl Probe {
+    pub fn ray(origin: V3, head: V3) -> Self {
+        let (tmax, mask, ignore) = (f64::INFINITY, u32::MAX, (0, NONE));
+        Self { origin, head, is_segment: false, tmin: 0.0, tmax, mask, ignore }
+    }
+
+    pub fn segment(start: V3, end: V3) -> Self {
+        Self { is_segment: true, tmax: 1.0, ..Self::ray(start, end) }
+    }
+
+    /// Rounded, for a segment.
+    pub fn direction(&self) -> V3 {
+        if self.is_segment { along(self.head, -1.0, self.origin) } else { self.head }
+    }
+
+    pub fn has_default_range(&self) -> bool {
+        self.tmin == 0.0 && self.tmax == if self.is_segment { 1.0 } else { f64::INFINITY }
+    }
+
+    pub fn single(&self) -> Ray {
+        let make = if self.is_segment { Ray::segment } else { Ray::new };
+        make(self.origin, self.head).tmin(self.tmin).tmax(self.tmax)
+    }
+}

@@ -1,0 +1,36 @@
+//! The engines under test, and the shared data.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use bulkcast::{BackendKind, Engine};
+
+/// Every backend and SIMD level that is compiled in, by name. A GPU that does not open is a failure.
+pub fn engines() -> &'static [(String, Engine)] {
+    static ENGINES: LazyLock<Vec<(String, Engine)>> = LazyLock::new(|| {
+        let open = |kind: BackendKind| match Engine::new(kind) {
+            Ok(engine) => (kind.to_string(), engine),
+            Err(error) => panic!("cannot open the {kind} backend: {error}"),
+        };
+        let mut all = vec![open(BackendKind::Scalar)];
+        #[cfg(feature = "simd")]
+        for level in bulkcast::backend::SimdLevel::available() {
+            let simd = bulkcast::backend::Simd::with_level(level).unwrap();
+            all.push((format!("simd {level:?}"), simd.into()));
+        }
+        #[cfg(feature = "gpu")]
+        all.push(open(BackendKind::Gpu));
+        all.push(open(BackendKind::Auto));
+        all
+    });
+    &ENGINES
+}
+
+/// A file or folder under `../shared`, if it is there.
+pub fn shared(name: &str) -> Option<PathBuf> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(name);
+    if !path.exists() {
+        eprintln!("skipped: {} is absent", path.display());
+    }
+    path.exists().then_some(path)
+}
