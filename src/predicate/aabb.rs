@@ -5,7 +5,6 @@
 
 use std::cmp::Ordering::{self, Greater, Less};
 
-use super::distance::nearest_face;
 use super::span::Span;
 use super::{Place, Surface, start_point};
 use crate::exact::{Number, sign, value};
@@ -99,6 +98,22 @@ pub(super) fn surface(ray: &Ray, aabb: &Aabb, face: BoxFace) -> Surface {
 /// The point at `tmin`, and the face nearest to it.
 pub(super) fn interior(ray: &Ray, aabb: &Aabb) -> Surface {
     let point = start_point(ray);
-    let face = nearest_face(point, aabb);
+    let face = nearest_face(ray, aabb);
     Surface { point, normal: face.normal(), uv: None, face: Some(face) }
+}
+
+/// The face nearest to the ray's exact point at `tmin`, which is within the box; on a tie, the first
+/// of [`BoxFace::ALL`].
+pub(super) fn nearest_face(ray: &Ray, aabb: &Aabb) -> BoxFace {
+    fn depth<N: Number>(ray: &Ray, aabb: &Aabb, face: BoxFace) -> N {
+        let axis = face.axis();
+        let above = N::difference(ray.origin[axis], face.plane(aabb))
+            + N::of(ray.tmin) * N::difference(ray.head[axis], ray.tail[axis]);
+        if face.is_max() { -above } else { above }
+    }
+    let nearer = |best: BoxFace, face: BoxFace| {
+        let order = sign!(N => depth::<N>(ray, aabb, face) - depth(ray, aabb, best));
+        if order == Less { face } else { best }
+    };
+    BoxFace::ALL[1..].iter().copied().fold(BoxFace::ALL[0], nearer)
 }

@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
-use super::{sphere, triangle, unit};
+use super::{aabb, sphere, triangle, unit};
 use crate::exact::{Number, Scaled, sign, value, values};
-use crate::geom::{Aabb, BoxFace, Shape, Sphere, Triangle};
+use crate::geom::{Ray, Shape, Sphere, Triangle};
 use crate::vector::{Vec3, cross, dot, norm_squared, scale, sub};
 
 /// Whether `point` is inside (`Less`), on (`Equal`) or outside (`Greater`) `shape`. A triangle has no
@@ -153,7 +153,7 @@ fn features(point: Vec3, shape: &Shape) -> impl Iterator<Item = Feature> {
         Shape::Box(aabb) => {
             let mut at = [0, 1, 2].map(|axis| point[axis].clamp(aabb.min[axis], aabb.max[axis]));
             if at == point {
-                let face = nearest_face(point, aabb);
+                let face = aabb::nearest_face(&Ray::new(point, [0.0; 3]), aabb);
                 at[face.axis()] = face.plane(aabb);
             }
             only(Feature::Point(at))
@@ -189,21 +189,4 @@ fn height<N: Number>(point: Vec3, triangle: &Triangle) -> N {
 fn projected_weight<N: Number>(point: Vec3, triangle: &Triangle, corner: usize) -> N {
     let [p, q] = triangle::edge_opposite(triangle, corner);
     dot(cross(N::between(p, q), N::between(p, point)), triangle::normal(triangle))
-}
-
-/// The face nearest to a point within the box; on a tie, the first of [`BoxFace::ALL`].
-pub(super) fn nearest_face(point: Vec3, aabb: &Aabb) -> BoxFace {
-    let ends = |face: BoxFace| {
-        let (plane, value) = (face.plane(aabb), point[face.axis()]);
-        (plane.max(value), plane.min(value))
-    };
-    let nearer = |best: BoxFace, face: BoxFace| {
-        let (a, b) = (ends(face), ends(best));
-        if sign!(N => N::difference(a.0, a.1) - N::difference(b.0, b.1)) == Less {
-            face
-        } else {
-            best
-        }
-    };
-    BoxFace::ALL[1..].iter().copied().fold(BoxFace::ALL[0], nearer)
 }
