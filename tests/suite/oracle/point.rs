@@ -53,7 +53,8 @@ pub fn distance(point: V3, primitive: &Primitive) -> Surd {
             let edges = [(0, 1), (1, 2), (2, 0)].map(|(i, j)| (&corners[i], &corners[j]));
             let normal = cross(&minus(&corners[1], &corners[0]), &minus(&corners[2], &corners[0]));
             let (area, height) = (dot(&normal, &normal), dot(&normal, &corners[0]));
-            if area.sign() > 0 && edges.iter().all(|(a, b)| dot(&cross(a, b), &normal).sign() >= 0) {
+            if area.sign() > 0 && edges.iter().all(|(a, b)| dot(&cross(a, b), &normal).sign() >= 0)
+            {
                 Surd::root(&(&height * &height), &area)
             } else {
                 least(edges.iter().map(|(a, b)| distance_from_origin(a, b)).collect())

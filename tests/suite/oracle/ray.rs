@@ -160,9 +160,10 @@ impl Line {
         // Each weight is affine in the origin, so after the shift its sign is that of the first
         // term that is not zero.
         let w_slope = [0, 1, 2].map(|i| -&(&u_slope[i] + &v_slope[i]));
-        let crosses = [(&u, &u_slope), (&v, &v_slope), (&w, &w_slope)].iter().all(|&(at, slope)| {
-            [at].into_iter().chain(slope).map(Q::sign).find(|&it| it != 0) == Some(sign)
-        });
+        let crosses =
+            [(&u, &u_slope), (&v, &v_slope), (&w, &w_slope)].iter().all(|&(at, slope)| {
+                [at].into_iter().chain(slope).map(Q::sign).find(|&it| it != 0) == Some(sign)
+            });
         Some(Contact {
             t: Surd::ratio(&dot(&offset, &cross(&ab, &ac)), &determinant),
             side: if sign > 0 { Side::Front } else { Side::Back },
@@ -220,7 +221,8 @@ impl Line {
                 let depths = [minus(&point, &vector(min)), minus(&vector(max), &point)];
                 let depths = depths.as_flattened();
                 depths.iter().all(|depth| depth.sign() >= 0).then(|| {
-                    let is_least = |&at: &usize| depths.iter().all(|it| (it - &depths[at]).sign() >= 0);
+                    let is_least =
+                        |&at: &usize| depths.iter().all(|it| (it - &depths[at]).sign() >= 0);
                     let faces = (0..6).filter(is_least).map(|at| FACES[at % 3][at / 3]).collect();
                     Contact { role, faces, ..blank }
                 })

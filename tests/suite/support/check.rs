@@ -105,7 +105,8 @@ impl Subjects {
                     .answers(&scene.count(&rays).unwrap(), |truth| count(truth) as u32);
 
                 let details = if solid { Details::NONE } else { Details::ALL };
-                let (all, judge) = (scene.all(&rays.details(details)).unwrap(), judge("all", details));
+                let (all, judge) =
+                    (scene.all(&rays.details(details)).unwrap(), judge("all", details));
                 let counts: Vec<_> = all.offsets().windows(2).map(|it| it[1] - it[0]).collect();
                 judge.answers(&counts, count);
                 assert_eq!(all.hits().t().precision(), precision, "{label}");
@@ -132,10 +133,12 @@ pub fn check_pairs(
     let rows = probes.len().max(primitives.len());
     let probes: &[Probe] = &probes.iter().copied().cycle().take(rows).collect::<Vec<_>>();
     let index = |row: usize| row % primitives.len();
-    let truth = |row| Contacts::among(&probes[row], [((0, index(row) as u32), primitives[index(row)])]);
+    let truth =
+        |row| Contacts::among(&probes[row], [((0, index(row) as u32), primitives[index(row)])]);
     let truths: &[Contacts] = &(0..rows).map(truth).collect::<Vec<_>>();
     for &(sides, solid) in options {
-        let label = format!("{label}, {ray_format:?} on {shape_format:?}, {sides:?}, solid {solid}");
+        let label =
+            format!("{label}, {ray_format:?} on {shape_format:?}, {sides:?}, solid {solid}");
         let judge = |engine: &str, precision, details| {
             let label = format!("{label}, {engine}");
             Judge { label, probes, truths, precision, details }
@@ -201,7 +204,9 @@ impl Judge<'_> {
                 (it.id, it.side, self.truths[row].values(it), it.uv, &it.faces, it.primitive)
             });
             let (label, probe) = (&self.label, self.probes[row]);
-            panic!("wrong {fault}: {label}, row {row}\n{probe:?}\nfound {found:?}\ntruth {truth:?}");
+            panic!(
+                "wrong {fault}: {label}, row {row}\n{probe:?}\nfound {found:?}\ntruth {truth:?}"
+            );
         }
     }
 

@@ -2,7 +2,9 @@
 
 use bulkcast::{Containment, FillRule, NearestPoint, PointQuery};
 
-use super::{Accuracy, Format, PackedPoints, Primitive, Subjects, V3, floats, largest, round, step};
+use super::{
+    Accuracy, Format, PackedPoints, Primitive, Subjects, V3, floats, largest, round, step,
+};
 use crate::oracle::{self, Surd};
 
 /// One row of a batch of points.
@@ -52,7 +54,9 @@ impl Subjects {
                     assert_eq!(found[row], places[row], "{label}, {rule:?}, row {row}\n{spot:?}");
                 }
             }
-            for (signs, is_limited) in [(None, false), (Some(&rules[0]), false), (Some(&rules[1]), true)] {
+            for (signs, is_limited) in
+                [(None, false), (Some(&rules[0]), false), (Some(&rules[1]), true)]
+            {
                 let query = signs.map_or(query, |(rule, _)| query.signed(true).rule(*rule));
                 let query = if is_limited { query.max_distance(&limits) } else { query };
                 let all = scene.nearest(query).unwrap();
@@ -71,7 +75,9 @@ impl Subjects {
                         }
                         (None, None) => None,
                         (Some(_), Some(_)) if found == passed[row] => None,
-                        (Some(it), Some(truth)) => self.fault(spot, it, truth, Accuracy::of(precision)),
+                        (Some(it), Some(truth)) => {
+                            self.fault(spot, it, truth, Accuracy::of(precision))
+                        }
                         _ => Some("presence"),
                     };
                     if let Some(fault) = fault {

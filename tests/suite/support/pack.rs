@@ -95,7 +95,9 @@ impl PackedRays {
                 ]
             }),
             masks: rows().any(|it| it.mask != u32::MAX).then(|| rows().map(|it| it.mask).collect()),
-            ignore: rows().any(|it| it.ignore.1 != NONE).then(|| rows().map(|it| it.ignore).unzip()),
+            ignore: rows()
+                .any(|it| it.ignore.1 != NONE)
+                .then(|| rows().map(|it| it.ignore).unzip()),
         }
     }
 

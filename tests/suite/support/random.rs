@@ -187,7 +187,13 @@ impl Dice {
     }
 
     /// Hard rays for a scene. With `options`, they have ranges and masks, and ignore primitives.
-    pub fn probes(&mut self, bodies: &[Body], count: usize, segments: bool, options: bool) -> Vec<Probe> {
+    pub fn probes(
+        &mut self,
+        bodies: &[Body],
+        count: usize,
+        segments: bool,
+        options: bool,
+    ) -> Vec<Probe> {
         let all: Vec<_> = visible(bodies, u32::MAX).collect();
         let probe = |_| {
             let ((id, target), (other_id, other)) = (self.pick(&all), self.pick(&all));
