@@ -110,7 +110,7 @@ impl<'a> Search<'a> {
         }
         let (foot, id) = best?;
         let (object, primitive) = self.world.bodies.resolve(id);
-        let distance = min(foot.distance.to_f64(), self.max_distance);
+        let distance = min(foot.distance.to_f64(), self.max_distance).abs();
         Some(NearestPoint { distance, object, primitive, point: foot.position(self.point) })
     }
 }
