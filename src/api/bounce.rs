@@ -69,7 +69,7 @@ impl Scene {
                 attempts.iter().map(|attempt| attempt.point(rays, precision)).collect();
             let mut results = self.blocked(rays, &attempts, &ends)?.into_iter().zip(ends);
             attempts.retain_mut(|attempt| match results.next() {
-                Some((false, end)) => {
+                Some((false, end)) if !self.passes_hit(rays, hits, attempt.row, end) => {
                     out.set(attempt.row, end);
                     false
                 }
@@ -89,6 +89,16 @@ impl Scene {
         t.ok_or_else(|| {
             Error::argument("hits", format!("has in row {row} a hit that its ray does not have"))
         })
+    }
+
+    /// Whether the segment from a ray's origin to `end` passes the surface that the ray hit. With a
+    /// positive `tmin`, rounding can move that crossing out of the range that `blocked` tests.
+    fn passes_hit(&self, rays: &Rays, hits: &Hits, row: usize, end: Vec3) -> bool {
+        let crosses = |hit: Hit| {
+            let segment = Ray::segment(rays.origins.get(row), end).sides(hit.side.into());
+            first_contact(&segment, &self.shape(hit.object, hit.primitive)?)
+        };
+        rays.tmin.get(row) > 0.0 && hits.get(row).and_then(crosses).is_some()
     }
 
     /// Whether the segment from each attempt's origin to its end touches anything that its ray sees.
