@@ -1,19 +1,18 @@
 //! Every query on every kind of awkward scene, at ordinary and extreme scales.
 
+use bulkcast::NONE;
 use bulkcast::Precision::{self, F32, F64};
 
 use crate::support::scenes::{self, moved, rounded, scaled};
-use crate::support::{Body, Dice, Format, LAYOUTS, OPTIONS, Subjects, check_pairs};
+use crate::support::{
+    Body, Dice, Format, LAYOUTS, OPTIONS, PackedRays, Primitive, Probe, Subjects, check_pairs,
+    seeds,
+};
 
 /// The precisions of the primitives and of the rays.
 const ALL: [[Precision; 2]; 4] = [[F32, F32], [F64, F64], [F32, F64], [F64, F32]];
 const SINGLE: [[Precision; 2]; 1] = [[F32, F32]];
 const DOUBLE: [[Precision; 2]; 1] = [[F64, F64]];
-
-/// The seeds of a test with `count` cases. `BULKCAST_ROUNDS=50` runs fifty times as many.
-fn seeds(count: usize) -> std::ops::Range<usize> {
-    0..count * std::env::var("BULKCAST_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap())
-}
 
 /// Checks pairs, rays and points on scenes from `make`, with `rows` rows a batch.
 fn check(precisions: &[[Precision; 2]], rows: usize, make: impl Fn(&mut Dice) -> Vec<Body>) {
@@ -91,6 +90,45 @@ fn closed_overlapping_and_open_meshes() {
 fn one_object_of_each_kind_alone() {
     for kind in 0..3 {
         check(&ALL[..2], 150, |dice| vec![scenes::lattice(dice).swap_remove(kind)]);
+    }
+}
+
+#[test]
+fn thousands_of_primitives() {
+    check(&ALL[..2], 200, |dice| scenes::scattered(dice, 1500, 0.03));
+}
+
+#[test]
+fn one_huge_triangle_among_tiny_ones() {
+    check(&ALL[..2], 150, |dice| {
+        let mut body = scenes::scattered(dice, 500, 1e-3).swap_remove(0);
+        body.primitives[250] =
+            Primitive::Triangle([[-1e9, -1e9, 0.0], [1e9, -1e9, 0.0], [0.0, 1e9, 0.0]]);
+        vec![body]
+    });
+}
+
+#[test]
+fn a_hundred_thousand_identical_primitives() {
+    const COPIES: usize = 100_000;
+    let corners = [[-1.0, -1.0, 1.0], [1.0, -1.0, 1.0], [0.0, 1.0, 1.0]];
+    let kinds = [
+        (Primitive::Triangle(corners), 1),
+        (Primitive::Sphere([0.0; 3], 1.0), 2),
+        (Primitive::Box([-1.0; 3], [1.0; 3]), 2),
+    ];
+    let probes = [0.0, 5.0].map(|x| Probe::ray([x, 0.0, 3.0], [0.0, 0.0, -1.0]));
+    let rays = PackedRays::new(Format::F32, &probes);
+    for (primitive, sides) in kinds {
+        let body = std::iter::repeat_n(primitive, COPIES).collect();
+        for (engine, scene) in Subjects::new("copies", Format::F32, vec![body]).scenes {
+            let label = format!("{engine}, {primitive:?}");
+            assert_eq!(scene.closest(&rays.view()).unwrap().primitives(), [0, NONE], "{label}");
+            let all = scene.all(&rays.view()).unwrap();
+            assert_eq!(all.offsets(), [0, sides * COPIES, sides * COPIES], "{label}");
+            let in_order = (0..COPIES as u32).cycle().take(sides * COPIES);
+            assert!(all.hits().primitives().iter().copied().eq(in_order), "{label}");
+        }
     }
 }
 

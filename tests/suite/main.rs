@@ -7,4 +7,17 @@
 mod oracle;
 mod support;
 
+mod allocation;
 mod awkward;
+mod batches;
+mod bounce;
+mod cases;
+mod ccd;
+mod closed;
+mod errors;
+mod figures;
+mod generators;
+#[cfg(feature = "io")]
+mod real_models;
+mod transforms;
+mod updates;

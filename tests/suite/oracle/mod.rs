@@ -6,4 +6,4 @@ mod ray;
 
 pub use number::{Q, Surd, cross, dot, minus, vector};
 pub use point::{containment, distance, nearest};
-pub use ray::{Contact, Contacts, Values};
+pub use ray::{Contact, Contacts};

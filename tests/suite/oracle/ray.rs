@@ -58,7 +58,11 @@ struct Line {
 impl Contacts {
     pub fn of(probe: &Probe, bodies: &[Body]) -> Self {
         let seen = visible(bodies, probe.mask).filter(|&(id, _)| id != probe.ignore);
-        Self::among(probe, seen)
+        let mut contacts = Self::among(probe, seen);
+        for contact in contacts.all.iter_mut().filter(|it| bodies[it.id.0 as usize].is_mirrored) {
+            contact.uv = contact.uv.map(|[u, v]| [v, u]);
+        }
+        contacts
     }
 
     pub fn among(probe: &Probe, primitives: impl IntoIterator<Item = (Id, Primitive)>) -> Self {
@@ -72,10 +76,10 @@ impl Contacts {
         let tmin = Surd::of(probe.tmin);
         let tmax = probe.tmax.is_finite().then(|| Surd::of(probe.tmax));
         for (id, primitive) in primitives {
-            let (faces, values) = (Vec::new(), OnceCell::new());
-            if matches!(primitive, Primitive::Triangle(corners) if passes_by(probe, corners)) {
+            if passes_by(probe, &primitive) {
                 continue;
             }
+            let (faces, values) = (Vec::new(), OnceCell::new());
             let (side, t, role) = (Side::Front, tmin.clone(), Role::Crossing);
             let blank = Contact { id, primitive, side, t, role, faces, uv: None, values };
             match primitive {
@@ -231,13 +235,16 @@ impl Line {
     }
 }
 
-/// A shortcut: whether, seen along some axis, all three corners are far to one side of the line. The
-/// margin is a million times the rounding error, and overflow makes the comparison false.
-fn passes_by(probe: &Probe, corners: [V3; 3]) -> bool {
-    let (o, d) = (probe.origin, probe.direction());
-    [(0, 1), (1, 2), (2, 0)].into_iter().any(|(i, j)| {
-        let terms = corners.map(|p| ((p[i] - o[i]) * d[j], (p[j] - o[j]) * d[i]));
-        let beside = |a: f64, b: f64| a - b > 1e-9 * (a.abs() + b.abs()) + 1e-300;
-        terms.iter().all(|&(a, b)| beside(a, b)) || terms.iter().all(|&(a, b)| beside(b, a))
-    })
+/// A shortcut: whether, seen along some axis, the primitive's bounds are far to one side of the line.
+/// The margin is a million times the rounding error, and overflow makes the comparison false.
+fn passes_by(probe: &Probe, primitive: &Primitive) -> bool {
+    let (o, d, [min, max]) = (probe.origin, probe.direction(), primitive.bounds());
+    let is_beside = |(i, j): (usize, usize)| {
+        [(min, min), (min, max), (max, min), (max, max)].iter().all(|(p, q)| {
+            let (a, b) = ((p[i] - o[i]) * d[j], (q[j] - o[j]) * d[i]);
+            a - b > 1e-9 * (a.abs() + b.abs()) + 1e-300
+        })
+    };
+    let views = [(0, 1), (1, 0), (1, 2), (2, 1), (2, 0), (0, 2)];
+    primitive.magnitude() < f64::MAX && views.into_iter().any(is_beside)
 }

@@ -24,6 +24,16 @@ pub enum Primitive {
 }
 
 impl Primitive {
+    /// From a table's row: 9 numbers for a triangle, 4 for a sphere or 6 for a box.
+    pub fn of_row(row: &[f64]) -> Self {
+        match (row.as_chunks::<3>(), row.len()) {
+            ((&[a, b, c], _), 9) => Self::Triangle([a, b, c]),
+            ((&[center], &[radius]), _) => Self::Sphere(center, radius),
+            ((&[min, max], _), 6) => Self::Box(min, max),
+            _ => panic!("{row:?} is no primitive"),
+        }
+    }
+
     /// The box with these opposite corners.
     pub fn spanning(a: V3, b: V3) -> Self {
         Self::Box([0, 1, 2].map(|i| a[i].min(b[i])), [0, 1, 2].map(|i| a[i].max(b[i])))
@@ -69,17 +79,26 @@ impl Primitive {
 pub struct Body {
     pub primitives: Vec<Primitive>,
     pub mask: u32,
+    /// Whether the caller's triangles have their last two corners the other way round.
+    pub is_mirrored: bool,
 }
 
 impl FromIterator<Primitive> for Body {
     fn from_iter<I: IntoIterator<Item = Primitive>>(primitives: I) -> Self {
-        Self { primitives: primitives.into_iter().collect(), mask: u32::MAX }
+        Self { primitives: primitives.into_iter().collect(), mask: u32::MAX, is_mirrored: false }
     }
 }
 
 impl Body {
+    pub fn bounds(&self) -> [V3; 2] {
+        let union = |[a, b]: [V3; 2], [c, d]: [V3; 2]| {
+            [[0, 1, 2].map(|i| a[i].min(c[i])), [0, 1, 2].map(|i| b[i].max(d[i]))]
+        };
+        self.primitives.iter().map(Primitive::bounds).reduce(union).unwrap()
+    }
+
     pub fn map(&self, change: impl FnMut(Primitive) -> Primitive) -> Self {
-        Self { primitives: self.primitives.iter().copied().map(change).collect(), mask: self.mask }
+        Self { primitives: self.primitives.iter().copied().map(change).collect(), ..*self }
     }
 }
 

@@ -5,6 +5,7 @@ mod check;
 mod check_points;
 mod engines;
 mod pack;
+pub mod properties;
 mod random;
 pub mod scenes;
 

@@ -32,6 +32,11 @@ pub fn shifted(value: f64, exponent: i32) -> f64 {
     value * 2_f64.powi(exponent / 2) * 2_f64.powi(exponent - exponent / 2)
 }
 
+/// The seeds of a test with `count` cases. `BULKCAST_ROUNDS=50` runs fifty times as many.
+pub fn seeds(count: usize) -> std::ops::Range<usize> {
+    0..count * std::env::var("BULKCAST_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap())
+}
+
 /// Random numbers for input of one precision.
 pub struct Dice {
     pub rng: Rng,
@@ -205,6 +210,15 @@ impl Dice {
             Probe { mask: self.mask(), ignore, ..self.restrict(probe, &target) }
         };
         (0..count).map(probe).collect()
+    }
+
+    /// Rays from anywhere in a box, in any direction.
+    pub fn random_rays(&mut self, [min, max]: [V3; 2], count: usize) -> Vec<Probe> {
+        let ray = |_| {
+            let origin = [0, 1, 2].map(|i| min[i] + self.rng.f64() * (max[i] - min[i]));
+            Probe::ray(self.round(origin), self.point())
+        };
+        (0..count).map(ray).collect()
     }
 
     /// Points on surfaces, an ulp off them, level with their features, and anywhere near.

@@ -1,0 +1,60 @@
+//! Answers that the memory cannot hold. The allocator of this binary can refuse a thread's large blocks.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use bulkcast::{Crossings, Details, Error, Object, Points, Rays};
+
+use crate::support::engines;
+
+thread_local! {
+    static LARGEST_BLOCK: Cell<usize> = const { Cell::new(usize::MAX) };
+}
+
+struct Rationed;
+
+#[global_allocator]
+static ALLOCATOR: Rationed = Rationed;
+
+// SAFETY: every block comes from the system's allocator and goes back to it, and null is the way to
+// refuse one.
+unsafe impl GlobalAlloc for Rationed {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if layout.size() > LARGEST_BLOCK.get() {
+            return std::ptr::null_mut();
+        }
+        // SAFETY: the caller's promises are those that the system's allocator needs.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the block came from `System.alloc` with this layout.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+#[test]
+fn all_allocates_for_its_hits_and_an_answer_too_large_is_an_error() {
+    const SHELLS: usize = 400;
+    let radii: Vec<f64> = (1..=SHELLS).map(|shell| shell as f64).collect();
+    // With their points, 400,000 crossings need a block of 9.6 MB.
+    let dense = vec![0.25; 500];
+    // Room for the longest list in every row would need 1.9 GB.
+    let mut sparse = vec![1e4; 100_000];
+    sparse[77] = 0.25;
+    let rays =
+        |xs| Rays::new(Points::columns(xs, 0.0, -1e3), [0.0, 0.0, 1.0]).details(Details::POINT);
+    for (name, engine) in engines() {
+        let scene = engine.scene([Object::spheres([0.0; 3], &radii)]).unwrap();
+        let mut all = Crossings::default();
+        // A backend may keep working memory of its own from one call to the next.
+        scene.all_into(&rays(&sparse), &mut all).unwrap();
+        LARGEST_BLOCK.set(9_000_000);
+        let small = scene.all(&rays(&sparse)).map(|all| all.hits().len());
+        let large = scene.all_into(&rays(&dense), &mut all);
+        LARGEST_BLOCK.set(usize::MAX);
+        assert_eq!(small, Ok(2 * SHELLS), "{name}");
+        assert!(matches!(large, Err(Error::TooLarge(_))), "{name}: {large:?}");
+        assert!(all.is_empty() && all.hits().is_empty(), "{name}");
+    }
+}
