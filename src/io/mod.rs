@@ -33,6 +33,6 @@ pub use error::{Error, ErrorKind};
 pub use model::{Mesh, Model};
 pub use source::Progress;
 pub use table::{Expect, Layout, TableReader};
-pub use write::{Cell, ColumnType, Output, TableFormat, TableWriter};
+pub use write::{Cell, ColumnType, Output, TableFormat, TableWriter, Values};
 
 type Result<T> = std::result::Result<T, Error>;

@@ -85,6 +85,8 @@ pub(super) struct Selection {
     pub layout: Layout,
     /// `None` for an end of a ray's range that the file leaves out.
     pub columns: Vec<Option<usize>>,
+    /// The simplified names of all the file's columns, if it has a header.
+    pub names: Vec<String>,
 }
 
 impl Selection {
@@ -94,12 +96,12 @@ impl Selection {
         let &layout = layout.ok_or_else(|| {
             Error::invalid(format!("found {width} columns, but expected {}", expect.describe()))
         })?;
-        Ok(Self { layout, columns: (0..width).map(Some).collect() })
+        Ok(Self { layout, columns: (0..width).map(Some).collect(), names: Vec::new() })
     }
 
     pub fn of_empty_table(expect: Expect) -> Self {
         let layout = expect.layouts()[0];
-        Self { layout, columns: (0..layout.columns().len()).map(Some).collect() }
+        Self { layout, columns: (0..layout.columns().len()).map(Some).collect(), names: Vec::new() }
     }
 
     /// The value of a column that the file leaves out.

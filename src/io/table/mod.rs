@@ -1,5 +1,6 @@
 //! Tables of numbers, read in chunks from text or `.npy`.
 
+mod integers;
 mod layout;
 mod names;
 mod npy;
@@ -83,6 +84,28 @@ impl TableReader {
     /// The precision of every chunk: `F32` only for an `.npy` file of `f32`.
     pub fn precision(&self) -> Precision {
         self.precision
+    }
+
+    /// Also reads the column that the header calls `name`, such as a mask or a primitive's index.
+    /// Returns the number by which [`TableReader::integers`] knows it.
+    ///
+    /// Its cells must be integers that fit `u32`. An empty cell or −1 reads as
+    /// [`NONE`](crate::NONE), as results spell a miss.
+    pub fn select_integers(&mut self, name: &str) -> std::result::Result<usize, Error> {
+        match &mut self.body {
+            Body::Text(table) => table.select_integers(name),
+            Body::Npy(table) => table.select_integers(name),
+        }
+        .map_err(|error| error.in_file(&self.name))
+    }
+
+    /// The latest chunk's cells in a column from [`TableReader::select_integers`].
+    pub fn integers(&self, column: usize) -> &[u32] {
+        let columns = match &self.body {
+            Body::Text(table) => &table.integers,
+            Body::Npy(table) => &table.integers,
+        };
+        columns.get(column).filter(|_| !self.failed).map_or(&[], |column| &column.values)
     }
 
     /// Replaces the content of `chunk` by the next rows, row by row, and returns their number.

@@ -157,7 +157,18 @@ pub(super) fn select(header: &[&[u8]], expect: Expect) -> Result<Selection> {
         }
     };
     let columns = needed.into_iter().zip(layout.columns()).map(column_of).collect::<Result<_>>()?;
-    Ok(Selection { layout, columns })
+    Ok(Selection { layout, columns, names: header.iter().map(|name| simplify(name)).collect() })
+}
+
+/// The place of the one column called `name` among the simplified `names`.
+pub(super) fn position(names: &[String], name: &str) -> Result<usize> {
+    let wanted = simplify(name.as_bytes());
+    let mut found = (0..names.len()).filter(|&at| names[at] == wanted);
+    match (found.next(), found.next()) {
+        (Some(at), None) => Ok(at),
+        (Some(_), _) => Err(Error::invalid(format!("the header names `{name}` more than once"))),
+        (None, _) => Err(Error::invalid(format!("no header names a column `{name}`"))),
+    }
 }
 
 fn wrong_kind(found: Layout, expect: Expect) -> Error {

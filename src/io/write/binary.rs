@@ -1,6 +1,8 @@
 //! `.npy` and PLY: a text header, then packed little-endian rows.
 
-use super::{Cell, Column, ColumnType, TableFormat};
+use std::ops::Range;
+
+use super::{Cell, Column, ColumnType, TableFormat, Values};
 use crate::io::table::NPY_MAGIC;
 
 /// The room that a header keeps for the number of rows: the digits of `u64::MAX`.
@@ -86,6 +88,38 @@ impl Packer {
             offset += size;
         }
         Self { slots, row_bytes: offset }
+    }
+
+    /// Replaces `bytes` by some rows of `.npy`, column by column. Each column's values must be of
+    /// its kind.
+    pub fn columns(&self, bytes: &mut Vec<u8>, columns: &[Values], rows: Range<usize>) {
+        bytes.resize(rows.len() * self.row_bytes, 0);
+        for (&Slot { kind, offset, missing, .. }, values) in self.slots.iter().zip(columns) {
+            let targets = bytes.chunks_exact_mut(self.row_bytes).map(|row| &mut row[offset..]);
+            let rows = rows.clone();
+            match kind {
+                ColumnType::F32 => values.visit(rows, targets, |target, cell| {
+                    let bits = match cell {
+                        Cell::Float(value) => (value as f32).to_bits(),
+                        _ => missing as u32,
+                    };
+                    target[..4].copy_from_slice(&bits.to_le_bytes());
+                }),
+                ColumnType::Bool => values.visit(rows, targets, |target, cell| {
+                    target[0] = u8::from(matches!(cell, Cell::Bool(true)));
+                }),
+                ColumnType::Integer | ColumnType::F64 => {
+                    values.visit(rows, targets, |target, cell| {
+                        let bits = match cell {
+                            Cell::Float(value) => value.to_bits(),
+                            Cell::Integer(value) => value.cast_unsigned(),
+                            _ => missing,
+                        };
+                        target[..8].copy_from_slice(&bits.to_le_bytes());
+                    })
+                }
+            }
+        }
     }
 
     /// Appends a row, or returns the column whose cell does not fit it.

@@ -1,8 +1,10 @@
-//! Tables of results, written row by row.
+//! Tables of results, written by rows or by columns.
 
 mod binary;
+mod blocks;
 mod csv;
 mod output;
+mod values;
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
@@ -11,7 +13,9 @@ use std::path::Path;
 use super::source::extension;
 use super::{Error, Result};
 use binary::Packer;
+use blocks::Block;
 pub use output::Output;
+pub use values::Values;
 
 const BUFFER_BYTES: usize = 128 << 10;
 const MAX_COLUMNS: usize = 256;
@@ -85,7 +89,7 @@ struct Column {
     kind: ColumnType,
 }
 
-/// Writes a table row by row, with memory that does not grow with it.
+/// Writes a table piece by piece, with memory that does not grow with it.
 ///
 /// A file appears only at [`TableWriter::finish`]; see [`Output`]. The binary formats start with
 /// the number of rows, so on their way to a pipe they wait in a temporary file.
@@ -105,15 +109,48 @@ pub struct TableWriter {
     output: Output,
     /// Holds the rows of a binary format while the output cannot take its header yet.
     spool: Option<File>,
+    encoder: Encoder,
+    buffer: Vec<u8>,
+    blocks: Vec<Block>,
+    rows: u64,
+    failed: bool,
+}
+
+/// Turns rows into the bytes of a format.
+#[derive(Debug)]
+struct Encoder {
     format: TableFormat,
     columns: Vec<Column>,
     /// `None` for CSV.
     packer: Option<Packer>,
     /// The columns without which a row is left out.
     required: Vec<usize>,
-    buffer: Vec<u8>,
-    rows: u64,
-    failed: bool,
+}
+
+impl Encoder {
+    /// Appends a row, and returns whether the format keeps it.
+    #[inline]
+    fn row(&self, bytes: &mut Vec<u8>, cells: &[Cell]) -> Result<bool> {
+        if self.required.iter().any(|&column| matches!(cells[column], Cell::Missing)) {
+            return Ok(false);
+        }
+        match &self.packer {
+            None => csv::row(bytes, &self.columns, cells),
+            Some(packer) => packer.row(bytes, cells),
+        }
+        .map(|()| true)
+        .map_err(|at| {
+            Error::invalid(format!("column {} cannot hold {:?}", self.columns[at].name, cells[at]))
+        })
+    }
+
+    fn check_width(&self, cells: usize) -> Result<()> {
+        let columns = self.columns.len();
+        if cells == columns {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("a row has {cells} cells for {columns} columns")))
+    }
 }
 
 impl TableWriter {
@@ -134,26 +171,23 @@ impl TableWriter {
             (Vec::new(), Some(tempfile::tempfile().map_err(|e| spool_error(e).in_file(&name))?))
         };
         let packer = (format != TableFormat::Csv).then(|| Packer::new(&columns, format));
-        Ok(Self {
-            output,
-            spool,
-            format,
-            columns,
-            packer,
-            required,
-            buffer,
-            rows: 0,
-            failed: false,
-        })
+        let encoder = Encoder { format, columns, packer, required };
+        Ok(Self { output, spool, encoder, buffer, blocks: Vec::new(), rows: 0, failed: false })
     }
 
     /// Adds a row with one cell for each column. After an error the table cannot be finished.
     pub fn write_row(&mut self, cells: &[Cell]) -> std::result::Result<(), Error> {
-        self.add_row(cells).map_err(|error| {
-            self.failed = true;
-            self.buffer.clear();
-            error.in_file(self.output.name())
-        })
+        self.add_row(cells).map_err(|error| self.fail(error))
+    }
+
+    /// Adds `rows` rows, given as the [`Values`] of each column. It is several times faster than
+    /// [`TableWriter::write_row`], and with the feature `parallel` it uses the current thread pool.
+    pub fn write_columns(
+        &mut self,
+        rows: usize,
+        columns: &[Values],
+    ) -> std::result::Result<(), Error> {
+        self.add_columns(rows, columns).map_err(|error| self.fail(error))
     }
 
     /// Completes the table and commits its output.
@@ -165,22 +199,25 @@ impl TableWriter {
     #[inline]
     fn add_row(&mut self, cells: &[Cell]) -> Result<()> {
         self.check_alive()?;
-        if cells.len() != self.columns.len() {
-            let (cells, columns) = (cells.len(), self.columns.len());
-            return Err(Error::invalid(format!("a row has {cells} cells for {columns} columns")));
-        }
-        if self.required.iter().any(|&column| matches!(cells[column], Cell::Missing)) {
-            return Ok(());
-        }
-        match &self.packer {
-            None => csv::row(&mut self.buffer, &self.columns, cells),
-            Some(packer) => packer.row(&mut self.buffer, cells),
-        }
-        .map_err(|at| {
-            Error::invalid(format!("column {} cannot hold {:?}", self.columns[at].name, cells[at]))
-        })?;
-        self.rows += 1;
+        self.encoder.check_width(cells.len())?;
+        self.rows += u64::from(self.encoder.row(&mut self.buffer, cells)?);
         if self.buffer.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    fn add_columns(&mut self, rows: usize, columns: &[Values]) -> Result<()> {
+        self.check_alive()?;
+        self.encoder.check_width(columns.len())?;
+        self.flush()?;
+        blocks::encode(&self.encoder, columns, rows, &mut self.blocks, |block| {
+            self.rows += block.rows;
+            send(&block.bytes, &mut self.spool, &mut self.output)
+        })
+    }
+
+    fn fail(&mut self, error: Error) -> Error {
+        self.failed = true;
+        self.buffer.clear();
+        error.in_file(self.output.name())
     }
 
     fn check_alive(&self) -> Result<()> {
@@ -188,10 +225,7 @@ impl TableWriter {
     }
 
     fn flush(&mut self) -> Result<()> {
-        match &mut self.spool {
-            Some(spool) => spool.write_all(&self.buffer).map_err(spool_error)?,
-            None => self.output.write_all(&self.buffer)?,
-        }
+        send(&self.buffer, &mut self.spool, &mut self.output)?;
         self.buffer.clear();
         Ok(())
     }
@@ -199,12 +233,12 @@ impl TableWriter {
     fn complete(&mut self) -> Result<()> {
         self.check_alive()?;
         self.flush()?;
-        let header = header(self.format, &self.columns, self.rows);
+        let header = header(self.encoder.format, &self.encoder.columns, self.rows);
         if let Some(spool) = &mut self.spool {
             spool.rewind()?;
             self.output.write_all(&header)?;
             io::copy(&mut io::BufReader::with_capacity(BUFFER_BYTES, spool), &mut self.output)?;
-        } else if self.format != TableFormat::Csv
+        } else if self.encoder.format != TableFormat::Csv
             && let Some(file) = self.output.seekable()
         {
             file.rewind()?;
@@ -220,6 +254,13 @@ fn header(format: TableFormat, columns: &[Column], rows: u64) -> Vec<u8> {
         TableFormat::Csv => csv::header(columns),
         TableFormat::Npy => binary::npy_header(columns, rows),
         TableFormat::Ply => binary::ply_header(columns, rows),
+    }
+}
+
+fn send(bytes: &[u8], spool: &mut Option<File>, output: &mut Output) -> Result<()> {
+    match spool {
+        Some(spool) => spool.write_all(bytes).map_err(spool_error),
+        None => Ok(output.write_all(bytes)?),
     }
 }
 

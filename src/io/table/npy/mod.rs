@@ -7,13 +7,14 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use bytemuck::Pod;
 
+use super::integers::IntegerColumn;
 use super::layout::{Expect, Layout, Selection};
 use super::names;
 use crate::Precision;
 use crate::io::scalar::{ByteOrder, Scalar};
 use crate::io::source::{Meter, Source, Stream, count_rest};
 use crate::io::{Error, Result};
-use header::Header;
+use header::{Field, Header};
 
 /// A chunk grows by this much at a time, so that only data that exists takes memory.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -65,12 +66,16 @@ pub(super) struct NpyTable {
     rows: u64,
     next_row: u64,
     block: Vec<u8>,
+    /// The fields of a structured array, and their simplified names.
+    fields: Vec<Field>,
+    names: Vec<String>,
+    pub integers: Vec<IntegerColumn>,
 }
 
 impl NpyTable {
     pub fn new(mut source: Source, expect: Expect) -> Result<Self> {
         let header = header::read(&mut source.stream)?;
-        let (rows, row_bytes, layout, columns) = match header.structured {
+        let (rows, row_bytes, Selection { layout, names, .. }, columns) = match header.structured {
             true => structured(&header, expect)?,
             false => plain(&header, expect)?,
         };
@@ -104,14 +109,34 @@ impl NpyTable {
                 Storage::Columns { file, start: 0, meter: None }
             }
         };
-        let block = Vec::new();
-        Ok(Self { layout, precision, columns, storage, row_bytes, rows, next_row: 0, block })
+        let (block, integers, fields) = (Vec::new(), Vec::new(), header.fields);
+        Ok(Self {
+            layout,
+            precision,
+            columns,
+            storage,
+            row_bytes,
+            rows,
+            next_row: 0,
+            block,
+            fields,
+            names,
+            integers,
+        })
+    }
+
+    pub fn select_integers(&mut self, name: &str) -> Result<usize> {
+        let at = names::position(&self.names, name)?;
+        self.fields[at].number_type()?;
+        self.integers.push(IntegerColumn::new(name, at));
+        Ok(self.integers.len() - 1)
     }
 
     pub fn read<T: Element>(&mut self, mut values: Vec<T>, max_rows: usize) -> Result<Vec<T>> {
         let width = self.columns.len();
         let wanted = (self.rows - self.next_row).min(max_rows as u64) as usize;
         let mut done = 0;
+        self.integers.iter_mut().for_each(|column| column.values.clear());
         while done < wanted {
             let rows = (wanted - done).min(BLOCK_BYTES.div_ceil(self.row_bytes));
             let block = done * width..(done + rows) * width;
@@ -119,6 +144,7 @@ impl NpyTable {
                 values.resize(block.end, T::zeroed());
             }
             self.read_block(&mut values[block], rows)?;
+            self.take_integers()?;
             self.next_row += rows as u64;
             done += rows;
         }
@@ -129,6 +155,18 @@ impl NpyTable {
             check_size(count_rest(stream, 1)?, 0, self.rows)?;
         }
         Ok(values)
+    }
+
+    /// Appends the integers of the latest block, which holds whole rows if the array has fields.
+    fn take_integers(&mut self) -> Result<()> {
+        for (row, bytes) in (self.next_row..).zip(self.block.chunks(self.row_bytes)) {
+            for column in &mut self.integers {
+                let offset: usize = self.fields[..column.at].iter().map(|field| field.size).sum();
+                let (scalar, order) = self.fields[column.at].number_type()?;
+                column.push(scalar.decode(&bytes[offset..], order)).map_err(|e| e.at_row(row))?;
+            }
+        }
+        Ok(())
     }
 
     fn read_block<T: Element>(&mut self, values: &mut [T], rows: usize) -> Result<()> {
@@ -190,7 +228,7 @@ fn decode_all<'a, T: Element>(
 }
 
 /// The number of rows, the bytes of each, and what they hold.
-type Shape = (u64, usize, Layout, Vec<Column>);
+type Shape = (u64, usize, Selection, Vec<Column>);
 
 fn plain(header: &Header, expect: Expect) -> Result<Shape> {
     let (scalar, order) = header.fields[0].number_type()?;
@@ -208,13 +246,13 @@ fn plain(header: &Header, expect: Expect) -> Result<Shape> {
         _ => return Err(wrong_shape()),
     };
     let size = usize::try_from(size).map_err(|_| wrong_shape())?;
-    let layout = Selection::by_position(vectors * size, expect).map_err(|_| wrong_shape())?.layout;
+    let selection = Selection::by_position(vectors * size, expect).map_err(|_| wrong_shape())?;
     let column = |index: usize| {
         let at = if header.fortran_order { index / size + index % size * vectors } else { index };
         Column::Stored { offset: at * scalar.size(), scalar, order }
     };
     let width = vectors * size;
-    Ok((rows, width * scalar.size(), layout, (0..width).map(column).collect()))
+    Ok((rows, width * scalar.size(), selection, (0..width).map(column).collect()))
 }
 
 fn structured(header: &Header, expect: Expect) -> Result<Shape> {
@@ -235,7 +273,7 @@ fn structured(header: &Header, expect: Expect) -> Result<Shape> {
         Ok(Column::Stored { offset: bytes_before(at) as usize, scalar, order })
     };
     let columns = selection.columns.iter().enumerate().map(column).collect::<Result<_>>()?;
-    Ok((rows, row_bytes as usize, selection.layout, columns))
+    Ok((rows, row_bytes as usize, selection, columns))
 }
 
 fn check_size(found: u64, promised: u64, rows: u64) -> Result<()> {

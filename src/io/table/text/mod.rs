@@ -7,7 +7,9 @@ mod dialect;
 use std::ops::Range;
 use std::vec;
 
+use super::integers::IntegerColumn;
 use super::layout::{Expect, Layout};
+use super::names;
 use crate::io::error::quote;
 use crate::io::lines::{Lines, head_text};
 use crate::io::source::Source;
@@ -33,6 +35,7 @@ pub(super) struct TextTable {
     cells: Vec<Range<usize>>,
     /// The line of each row of the latest chunk.
     row_lines: Vec<u64>,
+    pub integers: Vec<IntegerColumn>,
 }
 
 impl TextTable {
@@ -53,8 +56,23 @@ impl TextTable {
         })?;
         let decimals = Decimals::new(dialect.has_decimal_commas(&sample));
         sample.retain(|line| line.number >= dialect.first_line);
-        let (record, cells, row_lines) = Default::default();
-        Ok(Self { sample: sample.into_iter(), lines, dialect, decimals, record, cells, row_lines })
+        let (record, cells, row_lines, integers) = Default::default();
+        Ok(Self {
+            sample: sample.into_iter(),
+            lines,
+            dialect,
+            decimals,
+            record,
+            cells,
+            row_lines,
+            integers,
+        })
+    }
+
+    pub fn select_integers(&mut self, name: &str) -> Result<usize> {
+        let at = names::position(&self.dialect.selection.names, name)?;
+        self.integers.push(IntegerColumn::new(name, self.dialect.margin + at));
+        Ok(self.integers.len() - 1)
     }
 
     pub fn layout(&self) -> Layout {
@@ -73,11 +91,14 @@ impl TextTable {
     ) -> Result<Vec<f64>> {
         values.clear();
         self.row_lines.clear();
+        self.integers.iter_mut().for_each(|column| column.values.clear());
         while self.row_lines.len() < max_rows {
             self.record.clear();
             let Some(line) = self.append_line()? else { break };
             let row = first_row + self.row_lines.len() as u64;
-            if self.take_record(&mut values).map_err(|error| error.at_line(line).at_row(row))? {
+            let place = |error: Error| error.at_line(line).at_row(row);
+            if self.take_record(&mut values).map_err(place)? {
+                self.take_integers().map_err(place)?;
                 self.row_lines.push(line);
             }
         }
@@ -126,10 +147,21 @@ impl TextTable {
         self.parse(values).map(|()| true)
     }
 
+    /// Appends the integers of a row that has been split into cells.
+    fn take_integers(&mut self) -> Result<()> {
+        for column in &mut self.integers {
+            match &self.record[self.cells[column.at].clone()] {
+                [] => column.push(Ok(IntegerColumn::ABSENT))?,
+                cell => column.push(self.decimals.parse(cell))?,
+            }
+        }
+        Ok(())
+    }
+
     /// A shortcut for the usual row, of plain numbers and single separators, in one pass.
     fn take_plain_record(&self, values: &mut Vec<f64>) -> Option<()> {
         let Dialect { selection, width, margin, separator, .. } = &self.dialect;
-        if !self.decimals.has_points() || *margin > 0 {
+        if !self.decimals.has_points() || *margin > 0 || !self.integers.is_empty() {
             return None;
         }
         let separator = match *separator {
