@@ -1,0 +1,65 @@
+//! `bulkcast bench`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use bulkcast::io::{Expect, Layout};
+use bulkcast::{BackendKind, Engine};
+use clap::{Args, value_parser};
+use indicatif::HumanCount;
+
+use crate::compare::{Trial, random_rays};
+use crate::options::{RayQuery, Threads, usage};
+use crate::output;
+use crate::scene::SceneFiles;
+use crate::stream::{Chunk, RayOptions, Table};
+
+#[derive(Args)]
+pub struct Bench {
+    #[command(flatten)]
+    scene: SceneFiles,
+    /// A table of rays [default: from random points of the scene's bounds, in random directions]
+    rays: Option<PathBuf>,
+    /// How many rays to generate, or to read at most
+    #[arg(long, value_name = "N", default_value_t = 1_000_000)]
+    #[arg(value_parser = value_parser!(u32).range(1..=100_000_000))]
+    count: u32,
+    /// What to ask of each ray
+    #[arg(long, default_value = "closest")]
+    query: RayQuery,
+    #[command(flatten)]
+    options: RayOptions,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+impl Bench {
+    pub fn run(&self) -> Result<()> {
+        self.scene.check(self.rays.as_deref())?;
+        if self.rays.is_none() && self.options.expect() == Expect::Segments {
+            return Err(usage("--segments needs a table of them"));
+        }
+        self.threads.run(|| {
+            let parts = self.scene.read()?;
+            let compare = |chunk: &Chunk| {
+                let (rows, threads) = (chunk.len(), rayon::current_num_threads());
+                output::print(format!("{} rays, threads: {threads}\n\n", HumanCount(rows as u64)))?;
+                let rays = self.options.rays(chunk, &(0..rows));
+                Trial { rays, rows, query: self.query }.run(|engine| parts.build(engine))
+            };
+            let Some(path) = &self.rays else {
+                let scene = parts.build(&Engine::new(BackendKind::Scalar)?)?;
+                let bounds = scene.bounds().with_context(|| self.scene.name() + " is empty")?;
+                let values = random_rays(&bounds, self.count as usize, scene.precision());
+                drop(scene);
+                return compare(&Chunk { layout: Layout::Rays, values });
+            };
+            let mut table = Table::open(path, self.options.expect())?;
+            table.read(self.count as usize)?;
+            compare(table.chunk()).map_err(|error| match error.downcast() {
+                Ok(error) => table.locate(error, 0),
+                Err(error) => error,
+            })
+        })
+    }
+}

@@ -1,0 +1,224 @@
+//! `bulkcast cast`.
+
+use std::iter::repeat_n;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use bulkcast::io::Values;
+use bulkcast::{Answers, Crossings, Floats, Hits, Rays, Scene};
+use clap::Args;
+
+use crate::options::{PerRow, RayQuery, per_row, usage};
+use crate::scene::SceneFiles;
+use crate::stream::{
+    Answered, CHUNK_ROWS, Column, HitColumns, Input, IntegerSource, Plan, Query, RayOptions, Stats,
+    StreamOptions, Table, float_columns, refill,
+};
+
+#[derive(Args)]
+pub struct Cast {
+    #[command(flatten)]
+    scene: SceneFiles,
+    /// A table of ox oy oz dx dy dz, and optionally tmin tmax
+    rays: PathBuf,
+    /// What to ask of each ray
+    #[arg(long, default_value = "closest")]
+    query: RayQuery,
+    #[command(flatten)]
+    options: RayOptions,
+    /// See only the objects whose mask shares a bit with this number, or this column of RAYS
+    #[arg(long, value_name = "N|COLUMN", value_parser = per_row)]
+    mask: Option<PerRow>,
+    /// Pass through the primitive with this index, or the index in this column of RAYS
+    #[arg(long, value_name = "N|COLUMN", value_parser = per_row)]
+    ignore: Option<PerRow>,
+    /// The object of the ignored primitive, in a scene of several
+    #[arg(long, value_name = "N|COLUMN", value_parser = per_row, requires = "ignore")]
+    ignore_object: Option<PerRow>,
+    /// Add the column face: the file's own polygon, or a box's side from 0 (-x) to 5 (+z)
+    #[arg(long)]
+    face: bool,
+    /// Add the columns ox oy oz: a point just before the hit, to start the next ray from
+    #[arg(long)]
+    bounce: bool,
+    #[command(flatten)]
+    stream: StreamOptions,
+}
+
+impl Cast {
+    pub fn run(&self) -> Result<()> {
+        self.scene.check(Some(&self.rays))?;
+        if self.face && matches!(self.query, RayQuery::Any | RayQuery::Count) {
+            return Err(usage("--face needs --query closest or all"));
+        }
+        if self.bounce && self.query != RayQuery::Closest {
+            return Err(usage("--bounce needs --query closest"));
+        }
+        self.stream.engine.run(|engine| {
+            let output = self.stream.output.create()?;
+            let mut table = Table::open(&self.rays, self.options.expect())?;
+            let mask = table.select(self.mask.as_ref())?;
+            let primitive = table.select(self.ignore.as_ref())?;
+            let object = table.select(self.ignore_object.as_ref())?;
+            let loaded = self.scene.load(engine)?;
+            let (scene, has_objects) = (&loaded.scene, loaded.scene.object_count() > 1);
+            if has_objects && primitive.is_some() && object.is_none() {
+                return Err(usage("in a scene of several objects, --ignore needs --ignore-object"));
+            }
+            let ignore = primitive.map(|it| [object.unwrap_or(IntegerSource::Value(0)), it]);
+            let caster = Caster { scene, options: self.options, mask, ignore };
+            let precision = scene.precision().max(table.precision());
+            let plan = Plan { output, precision, build_time: loaded.build_time };
+            let columns = HitColumns::new(has_objects, self.face.then_some(&loaded.faces));
+            match self.query {
+                RayQuery::Closest => {
+                    let (hits, origins) = (Hits::default(), self.bounce.then(Floats::default));
+                    self.stream.run(plan, table, Closest { caster, columns, hits, origins })
+                }
+                RayQuery::Any => self.stream.run(plan, table, Any(caster, Answers::default())),
+                RayQuery::Count => self.stream.run(plan, table, Count(caster, Answers::default())),
+                RayQuery::All => {
+                    let (counts, crossings, rays) = Default::default();
+                    self.stream.run(plan, table, All { caster, columns, counts, crossings, rays })
+                }
+            }
+        })
+    }
+}
+
+/// The scene, and how a table's rows become rays at it.
+struct Caster<'a> {
+    scene: &'a Scene,
+    options: RayOptions,
+    mask: Option<IntegerSource>,
+    /// Object and primitive.
+    ignore: Option<[IntegerSource; 2]>,
+}
+
+impl Caster<'_> {
+    /// Times `query` on some rows of the chunk, and places its error in the file.
+    fn cast<T>(
+        &self,
+        table: &Table,
+        rows: Range<usize>,
+        stats: &mut Stats,
+        query: impl FnOnce(&Scene, &Rays) -> bulkcast::Result<T>,
+    ) -> Result<T> {
+        let integers = |source| table.integers(source, rows.clone());
+        let mut rays = self.options.rays(table.chunk(), &rows);
+        if let Some(mask) = self.mask {
+            rays = rays.masks(integers(mask));
+        }
+        if let Some([object, primitive]) = self.ignore {
+            rays = rays.ignore_in(integers(object), integers(primitive));
+        }
+        stats.time(|| query(self.scene, &rays)).map_err(|error| table.locate(error, rows.start))
+    }
+}
+
+struct Closest<'a> {
+    caster: Caster<'a>,
+    columns: HitColumns<'a>,
+    hits: Hits,
+    /// `Some` if bounce origins are wanted.
+    origins: Option<Floats>,
+}
+
+impl Query for Closest<'_> {
+    type Input = Table;
+
+    fn answer(&mut self, table: &Table, _: usize, stats: &mut Stats) -> Result<Answered> {
+        let rows = table.chunk().len();
+        self.caster.cast(table, 0..rows, stats, |scene, rays| {
+            scene.closest_into(&rays.details(self.columns.details()), &mut self.hits)?;
+            if let Some(origins) = &mut self.origins {
+                *origins = scene.bounce_origins(rays, &self.hits)?;
+            }
+            Ok(())
+        })?;
+        stats.record(rows, self.hits.report());
+        self.columns.update(&self.hits, 0);
+        Ok(Answered::whole(rows))
+    }
+
+    fn columns(&self, first: u64) -> Vec<Column<'_>> {
+        let mut columns = self.columns.columns(Values::sequence(first), &self.hits);
+        columns.extend(self.origins.iter().flat_map(|it| float_columns(["ox", "oy", "oz"], it)));
+        columns
+    }
+}
+
+struct Any<'a>(Caster<'a>, Answers<bool>);
+
+impl Query for Any<'_> {
+    type Input = Table;
+
+    fn answer(&mut self, table: &Table, _: usize, stats: &mut Stats) -> Result<Answered> {
+        let (Self(caster, answers), rows) = (self, table.chunk().len());
+        caster.cast(table, 0..rows, stats, |scene, rays| scene.any_into(rays, answers))?;
+        stats.record(rows, answers.report());
+        Ok(Answered::whole(rows))
+    }
+
+    fn columns(&self, first: u64) -> Vec<Column<'_>> {
+        vec![("ray", Values::sequence(first)), ("hit", Values::flags(&self.1))]
+    }
+}
+
+struct Count<'a>(Caster<'a>, Answers<u32>);
+
+impl Query for Count<'_> {
+    type Input = Table;
+
+    fn answer(&mut self, table: &Table, _: usize, stats: &mut Stats) -> Result<Answered> {
+        let (Self(caster, counts), rows) = (self, table.chunk().len());
+        caster.cast(table, 0..rows, stats, |scene, rays| scene.count_into(rays, counts))?;
+        stats.record(rows, counts.report());
+        Ok(Answered::whole(rows))
+    }
+
+    fn columns(&self, first: u64) -> Vec<Column<'_>> {
+        vec![("ray", Values::sequence(first)), ("count", Values::indices(&self.1))]
+    }
+}
+
+/// Counts a chunk's crossings first, and then lists those of as many rays as fit a chunk.
+struct All<'a> {
+    caster: Caster<'a>,
+    columns: HitColumns<'a>,
+    counts: Answers<u32>,
+    crossings: Crossings,
+    /// The ray of each crossing.
+    rays: Vec<i64>,
+}
+
+impl Query for All<'_> {
+    type Input = Table;
+
+    fn answer(&mut self, table: &Table, start: usize, stats: &mut Stats) -> Result<Answered> {
+        let Self { caster, columns, counts, crossings, rays } = self;
+        let rows = table.chunk().len();
+        if start == 0 {
+            caster.cast(table, 0..rows, stats, |scene, rays| scene.count_into(rays, counts))?;
+        }
+        let mut total = 0;
+        let is_too_many = |&ray: &usize| {
+            total += counts[ray] as usize;
+            total > CHUNK_ROWS && ray > start
+        };
+        let end = (start..rows).find(is_too_many).unwrap_or(rows);
+        caster.cast(table, start..end, stats, |scene, rays| {
+            scene.all_into(&rays.details(columns.details()), crossings)
+        })?;
+        stats.record(end - start, crossings.report());
+        columns.update(crossings.hits(), 0);
+        let numbers = (table.rows().start.cast_signed() + start as i64..).zip(&counts[start..end]);
+        refill(rays, numbers.flat_map(|(ray, &count)| repeat_n(ray, count as usize)));
+        Ok(Answered { end, output_rows: rays.len() })
+    }
+
+    fn columns(&self, _: u64) -> Vec<Column<'_>> {
+        self.columns.columns(Values::integers(&self.rays), self.crossings.hits())
+    }
+}

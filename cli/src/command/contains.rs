@@ -1,0 +1,62 @@
+//! `bulkcast contains`.
+
+use anyhow::Result;
+use bulkcast::io::Values;
+use bulkcast::{Answers, Containment, Scene};
+use clap::Args;
+
+use super::points::{Asker, PointOptions};
+use crate::stream::{Answered, Column, Plan, Query, Stats, StreamOptions, Table, refill};
+
+#[derive(Args)]
+pub struct Contains {
+    #[command(flatten)]
+    options: PointOptions,
+    #[command(flatten)]
+    stream: StreamOptions,
+}
+
+impl Contains {
+    pub fn run(&self) -> Result<()> {
+        self.options.scene.check(Some(&self.options.points))?;
+        self.stream.engine.run(|engine| {
+            let output = self.stream.output.create()?;
+            let (table, asker) = self.options.open()?;
+            let mut loaded = self.options.scene.load(engine)?;
+            self.options.warn_if_open(&mut loaded);
+            let plan = Plan { output, precision: table.precision(), build_time: loaded.build_time };
+            let (places, inside, on_surface) = Default::default();
+            let query = Places { scene: &loaded.scene, asker, places, inside, on_surface };
+            self.stream.run(plan, table, query)
+        })
+    }
+}
+
+struct Places<'a> {
+    scene: &'a Scene,
+    asker: Asker,
+    places: Answers<Containment>,
+    inside: Vec<bool>,
+    on_surface: Vec<bool>,
+}
+
+impl Query for Places<'_> {
+    type Input = Table;
+
+    fn answer(&mut self, table: &Table, _: usize, stats: &mut Stats) -> Result<Answered> {
+        (stats.time(|| self.scene.contains_into(self.asker.query(table), &mut self.places)))
+            .map_err(|error| table.locate(error, 0))?;
+        stats.record(self.places.len(), self.places.report());
+        refill(&mut self.inside, self.places.iter().map(|place| place.is_contained()));
+        refill(&mut self.on_surface, self.places.iter().map(|&it| it == Containment::OnSurface));
+        Ok(Answered::whole(self.places.len()))
+    }
+
+    fn columns(&self, first: u64) -> Vec<Column<'_>> {
+        vec![
+            ("point", Values::sequence(first)),
+            ("inside", Values::flags(&self.inside)),
+            ("on_surface", Values::flags(&self.on_surface)),
+        ]
+    }
+}

@@ -1,0 +1,98 @@
+//! The commands: a module for each, with its flags and its `run`.
+
+mod backends;
+mod bench;
+mod cast;
+mod contains;
+mod demo;
+mod info;
+mod nearest;
+mod pairs;
+mod points;
+mod rays;
+mod render;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+
+use crate::output;
+
+/// Exact ray, segment and point queries on your own models and tables
+#[derive(Parser)]
+#[command(name = "bulkcast", version, max_term_width = 100)]
+#[command(after_help = "Tables are CSV or .npy, any input may be gzipped, and - is standard input.
+
+Example:
+  bulkcast cast model.ply rays.csv -o hits.csv")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Cast rays or segments at a scene
+    #[command(after_help = "Examples:
+  bulkcast cast model.ply rays.csv -o hits.csv
+  bulkcast cast protein.pdb sightlines.npy --segments --query any")]
+    Cast(cast::Cast),
+    /// Test each ray against the primitive in the same row
+    #[command(after_help = "Example:\n  bulkcast pairs segments.csv spheres.csv --segments")]
+    Pairs(pairs::Pairs),
+    /// Tell which points are inside a scene or on its surface
+    #[command(after_help = "Example:\n  bulkcast contains part.stl points.csv")]
+    Contains(contains::Contains),
+    /// Find the nearest surface point to each point
+    #[command(after_help = "Example:\n  bulkcast nearest part.stl scan.npy --signed -o gaps.npy")]
+    Nearest(nearest::Nearest),
+    /// Write the rays of a camera or a lidar as a table
+    #[command(
+        subcommand,
+        after_help = "Example:\n  bulkcast rays lidar --position 0,0,2 -o rays.npy"
+    )]
+    Rays(rays::Generator),
+    /// Describe a scene: counts, bounds, area, and whether it is closed
+    #[command(after_help = "Example:\n  bulkcast info part.stl --json")]
+    Info(info::Info),
+    /// Draw a scene as a PNG
+    #[command(after_help = "Example:\n  bulkcast render bunny.ply --up y --mode ao -o bunny.png")]
+    Render(render::Render),
+    /// Time every backend on your scene, and check that they agree
+    #[command(after_help = "Example:\n  bulkcast bench model.ply --threads 1")]
+    Bench(bench::Bench),
+    /// List the backends, and what each runs on
+    #[command(after_help = "Example:\n  bulkcast backends")]
+    Backends(backends::Backends),
+    /// Compare the backends on a generated scene, and draw it
+    #[command(after_help = "Example:\n  bulkcast demo -o demo.png")]
+    Demo(demo::Demo),
+    /// Print a script that completes the commands and flags in a shell
+    #[command(after_help = "Example:\n  source <(bulkcast completions bash)")]
+    Completions {
+        /// The shell to write it for
+        shell: Shell,
+    },
+}
+
+impl Command {
+    pub fn run(&self) -> Result<()> {
+        match self {
+            Self::Cast(command) => command.run(),
+            Self::Pairs(command) => command.run(),
+            Self::Contains(command) => command.run(),
+            Self::Nearest(command) => command.run(),
+            Self::Rays(command) => command.run(),
+            Self::Info(command) => command.run(),
+            Self::Render(command) => command.run(),
+            Self::Bench(command) => command.run(),
+            Self::Backends(command) => command.run(),
+            Self::Demo(command) => command.run(),
+            &Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "bulkcast", &mut script);
+                output::print(script)
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! `bulkcast nearest`.
+
+use anyhow::Result;
+use bulkcast::io::Values;
+use bulkcast::{NONE, NearestPoints, Precision};
+use clap::Args;
+
+use super::points::{Asker, PointOptions};
+use crate::scene::Loaded;
+use crate::stream::{
+    Answered, Column, Plan, Query, Stats, StreamOptions, Table, float_columns, refill,
+};
+
+#[derive(Args)]
+pub struct Nearest {
+    #[command(flatten)]
+    options: PointOptions,
+    /// Make the distance negative inside
+    #[arg(long)]
+    signed: bool,
+    /// Find nothing for a point that is farther than this from every surface
+    #[arg(long, value_name = "D", value_parser = distance, allow_negative_numbers = true)]
+    max_distance: Option<f64>,
+    /// Add the column face: the file's own polygon
+    #[arg(long)]
+    face: bool,
+    #[command(flatten)]
+    stream: StreamOptions,
+}
+
+fn distance(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&it| it >= 0.0).ok_or("expected a number that is not negative")
+}
+
+impl Nearest {
+    pub fn run(&self) -> Result<()> {
+        self.options.scene.check(Some(&self.options.points))?;
+        self.stream.engine.run(|engine| {
+            let output = self.stream.output.create()?;
+            let (table, asker) = self.options.open()?;
+            let mut loaded = self.options.scene.load(engine)?;
+            if self.signed {
+                self.options.warn_if_open(&mut loaded);
+            }
+            let precision = match self.max_distance {
+                Some(_) => Precision::F64,
+                None => loaded.scene.precision().max(table.precision()),
+            };
+            let plan = Plan { output, precision, build_time: loaded.build_time };
+            let (nearest, is_found, faces) = Default::default();
+            let query = Search { flags: self, loaded: &loaded, asker, nearest, is_found, faces };
+            self.stream.run(plan, table, query)
+        })
+    }
+}
+
+struct Search<'a> {
+    flags: &'a Nearest,
+    loaded: &'a Loaded,
+    asker: Asker,
+    nearest: NearestPoints,
+    is_found: Vec<bool>,
+    faces: Vec<u32>,
+}
+
+impl Query for Search<'_> {
+    type Input = Table;
+
+    fn answer(&mut self, table: &Table, _: usize, stats: &mut Stats) -> Result<Answered> {
+        let Self { flags, loaded, nearest, .. } = self;
+        let query = self.asker.query(table).signed(flags.signed);
+        let query = flags.max_distance.map_or(query, |limit| query.max_distance(limit));
+        (stats.time(|| loaded.scene.nearest_into(query, nearest)))
+            .map_err(|error| table.locate(error, 0))?;
+        stats.record(nearest.len(), nearest.report());
+        refill(&mut self.is_found, nearest.primitives().iter().map(|&primitive| primitive != NONE));
+        if flags.face {
+            let found = nearest.objects().iter().zip(nearest.primitives());
+            refill(&mut self.faces, found.map(|(&object, &at)| loaded.faces.of(object, at)));
+        }
+        Ok(Answered::whole(nearest.len()))
+    }
+
+    fn columns(&self, first: u64) -> Vec<Column<'_>> {
+        let distances = Values::floats(self.nearest.distances(), 1, 0);
+        // Beyond the limit, an infinite distance still tells the side.
+        let keeps_sign = self.flags.signed && self.flags.max_distance.is_some();
+        let mut columns = vec![
+            ("point", Values::sequence(first)),
+            ("distance", if keeps_sign { distances } else { distances.only_where(&self.is_found) }),
+            ("primitive", Values::indices(self.nearest.primitives())),
+        ];
+        columns.extend(float_columns(["x", "y", "z"], self.nearest.points()));
+        if self.loaded.scene.object_count() > 1 {
+            columns.push(("object", Values::indices(self.nearest.objects())));
+        }
+        if self.flags.face {
+            columns.push(("face", Values::indices(&self.faces)));
+        }
+        columns
+    }
+}

@@ -1,0 +1,99 @@
+//! Where results and messages go, and what an interruption leaves behind.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result};
+use bulkcast::io::{Output, TableFormat};
+use clap::Args;
+
+/// The temporary file of the one output that a run has.
+static TEMPORARY: Mutex<Option<PathBuf>> = Mutex::new(None);
+
+#[derive(Args)]
+pub struct TableOutput {
+    /// The file to write: CSV, .npy or a .ply point cloud [default: CSV on standard output]
+    #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
+}
+
+impl TableOutput {
+    pub fn create(&self) -> Result<(Output, TableFormat)> {
+        let format = TableFormat::for_path(&self.output)?;
+        Ok((create(&self.output)?, format))
+    }
+}
+
+/// An output whose temporary file is removed if a signal ends the process.
+pub fn create(path: &Path) -> Result<Output> {
+    watch_signals().context("cannot watch for signals")?;
+    // A signal waits until the file is known. A pipe has no such file, and opening it may block.
+    let is_special = path.metadata().is_ok_and(|metadata| !metadata.is_file());
+    let temporary = (!is_special).then(temporary);
+    let output = Output::create(path)?;
+    if let Some(mut temporary) = temporary {
+        *temporary = output.temporary_path().map(Path::to_owned);
+    }
+    Ok(output)
+}
+
+/// Writes to standard output. Unlike `print!`, it survives a closed pipe.
+pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    let mut output = Output::stdout();
+    output.write_all(text.as_ref())?;
+    Ok(output.commit()?)
+}
+
+/// Writes a line to standard error, if that is still open.
+pub fn note(line: impl Display) {
+    writeln!(io::stderr(), "{line}").ok();
+}
+
+pub fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_some_and(bulkcast::io::Error::is_broken_pipe)
+        || error.downcast_ref().is_some_and(|e: &io::Error| e.kind() == io::ErrorKind::BrokenPipe)
+}
+
+fn temporary() -> MutexGuard<'static, Option<PathBuf>> {
+    TEMPORARY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn remove_temporary() {
+    if let Some(path) = temporary().take() {
+        std::fs::remove_file(path).ok();
+    }
+}
+
+#[cfg(unix)]
+fn watch_signals() -> io::Result<()> {
+    // `nohup` and background jobs count on an ignored signal staying ignored.
+    let is_heeded = |&signal: &libc::c_int| {
+        // SAFETY: zeros are a valid `sigaction`, and without a new action the call only fills it in.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0
+                && action.sa_sigaction != libc::SIG_IGN
+        }
+    };
+    let heeded = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP].into_iter().filter(is_heeded);
+    let mut signals = signal_hook::iterator::Signals::new(heeded)?;
+    std::thread::Builder::new().spawn(move || {
+        for signal in &mut signals {
+            remove_temporary();
+            signal_hook::low_level::emulate_default_handler(signal).ok();
+        }
+    })?;
+    Ok(())
+}
+
+#[cfg(windows)]
+fn watch_signals() -> io::Result<()> {
+    const INTERRUPTED: i32 = 130;
+    ctrlc::set_handler(|| {
+        remove_temporary();
+        std::process::exit(INTERRUPTED);
+    })
+    .map_err(io::Error::other)
+}

@@ -1,0 +1,109 @@
+//! A table that is being read, and views of its chunk for the engine.
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::Result;
+use bulkcast::io::{self, Expect, Layout, TableReader};
+use bulkcast::{Error, Floats, Integers, Points, Precision, Scalars};
+
+use super::{CHUNK_ROWS, Input};
+use crate::options::PerRow;
+
+pub struct Table {
+    reader: TableReader,
+    chunk: Chunk,
+}
+
+/// Some rows of a table.
+pub struct Chunk {
+    pub layout: Layout,
+    pub values: Floats,
+}
+
+/// Where each row's mask or index comes from.
+#[derive(Clone, Copy)]
+pub enum IntegerSource {
+    Value(u32),
+    Column(usize),
+}
+
+impl Table {
+    pub fn open(path: &Path, expect: Expect) -> Result<Self> {
+        let reader = TableReader::open(path, expect)?;
+        Ok(Self { chunk: Chunk { layout: reader.layout(), values: Floats::default() }, reader })
+    }
+
+    pub fn precision(&self) -> Precision {
+        self.reader.precision()
+    }
+
+    pub fn chunk(&self) -> &Chunk {
+        &self.chunk
+    }
+
+    /// Replaces the chunk by at most `rows` further rows.
+    pub fn read(&mut self, rows: usize) -> Result<()> {
+        self.reader.read_chunk(&mut self.chunk.values, rows)?;
+        Ok(())
+    }
+
+    pub fn select(&mut self, flag: Option<&PerRow>) -> Result<Option<IntegerSource>> {
+        Ok(match flag {
+            None => None,
+            Some(&PerRow::Value(value)) => Some(IntegerSource::Value(value)),
+            Some(PerRow::Column(name)) => {
+                Some(IntegerSource::Column(self.reader.select_integers(name)?))
+            }
+        })
+    }
+
+    pub fn integers(&self, source: IntegerSource, rows: Range<usize>) -> Integers<'_> {
+        match source {
+            IntegerSource::Value(value) => value.into(),
+            IntegerSource::Column(column) => self.reader.integers(column)[rows].into(),
+        }
+    }
+
+    /// Places in the file what the engine said of the chunk's rows from `start` on.
+    pub fn locate(&self, error: Error, start: usize) -> anyhow::Error {
+        let Error::Invalid { array, row, fault, .. } = error else { return error.into() };
+        self.reader.row_error(start + row, format_args!("{array}: {fault}")).into()
+    }
+}
+
+impl Input for Table {
+    fn advance(&mut self) -> Result<()> {
+        self.read(CHUNK_ROWS)
+    }
+
+    fn rows(&self) -> Range<u64> {
+        self.reader.first_row()..self.reader.first_row() + self.chunk.len() as u64
+    }
+
+    fn progress(&self) -> Option<io::Progress> {
+        Some(self.reader.progress())
+    }
+}
+
+impl Chunk {
+    pub fn len(&self) -> usize {
+        self.values.len() / self.layout.columns().len()
+    }
+
+    pub fn scalars(&self, column: usize, rows: &Range<usize>) -> Scalars<'_> {
+        let width = self.layout.columns().len();
+        let cells = rows.start * width..rows.end * width;
+        match &self.values {
+            Floats::F32(values) => Scalars::of_table(&values[cells], width, column),
+            Floats::F64(values) => Scalars::of_table(&values[cells], width, column),
+        }
+        .expect("the layout has the column")
+    }
+
+    /// Three columns, from `column` on.
+    pub fn points(&self, column: usize, rows: &Range<usize>) -> Points<'_> {
+        let [x, y, z] = [0, 1, 2].map(|axis| self.scalars(column + axis, rows));
+        Points::columns(x, y, z)
+    }
+}

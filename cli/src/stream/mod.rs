@@ -1,0 +1,163 @@
+//! Reads a table in chunks, answers each and writes the answers, in memory that does not grow.
+//!
+//! The engine has the threads to itself, so `query_seconds` is its own time. The next chunk is read
+//! while the answers to the last are written. A new command of this kind implements [`Query`].
+
+mod hits;
+mod input;
+mod pairs;
+mod rays;
+mod stats;
+
+use std::io::{IsTerminal, stdout};
+use std::ops::Range;
+use std::time::Duration;
+
+use anyhow::Result;
+use bulkcast::io::{self, ColumnType, Output, TableFormat, TableWriter, Values};
+use bulkcast::{Floats, Precision};
+use clap::Args;
+use indicatif::HumanCount;
+
+use crate::options::EngineOptions;
+use crate::output::{self, TableOutput};
+use crate::progress::Progress;
+pub use hits::HitColumns;
+pub use input::{Chunk, IntegerSource, Table};
+pub use pairs::PairTables;
+pub use rays::RayOptions;
+pub use stats::Stats;
+
+/// Enough to keep many cores or a GPU busy, and at most some 100 MB with the answers.
+pub const CHUNK_ROWS: usize = 1 << 18;
+
+#[derive(Args)]
+pub struct StreamOptions {
+    #[command(flatten)]
+    pub output: TableOutput,
+    #[command(flatten)]
+    pub engine: EngineOptions,
+    /// End standard error with a line of JSON: backend, build_seconds, query_seconds and refined
+    #[arg(long)]
+    stats: bool,
+}
+
+/// Rows that arrive in chunks.
+pub trait Input: Send {
+    /// Replaces the chunk by the next. That has no rows once the input has ended.
+    fn advance(&mut self) -> Result<()>;
+    /// The numbers of the chunk's rows within the whole input.
+    fn rows(&self) -> Range<u64>;
+    fn progress(&self) -> Option<io::Progress>;
+}
+
+pub type Column<'a> = (&'static str, Values<'a>);
+
+/// A question for each row of an input, and the buffers for its answers.
+pub trait Query: Sync {
+    type Input: Input;
+
+    /// Answers rows of the input's chunk from `start` on: all of them, or at least one if their
+    /// answers are large. Returns where it stopped, and how many rows [`Query::columns`] now has.
+    fn answer(&mut self, input: &Self::Input, start: usize, stats: &mut Stats) -> Result<Answered>;
+
+    /// The latest answers, whose first belongs to row `first` of the whole input.
+    fn columns(&self, first: u64) -> Vec<Column<'_>>;
+}
+
+pub struct Answered {
+    pub end: usize,
+    pub output_rows: usize,
+}
+
+impl Answered {
+    /// One row of output for each of a chunk's `rows`.
+    pub fn whole(rows: usize) -> Self {
+        Self { end: rows, output_rows: rows }
+    }
+}
+
+/// What is settled before the first row is read.
+pub struct Plan {
+    pub output: (Output, TableFormat),
+    /// That of the results.
+    pub precision: Precision,
+    pub build_time: Duration,
+}
+
+impl StreamOptions {
+    pub fn run<Q: Query>(&self, plan: Plan, mut input: Q::Input, mut query: Q) -> Result<()> {
+        // Rows that scroll by on the same terminal would tear the bar.
+        let mut progress =
+            Progress::new(plan.output.0.temporary_path().is_some() || !stdout().is_terminal());
+        let mut writer = table_writer(plan.output, &query.columns(0), plan.precision)?;
+        let mut stats = Stats::new(plan.build_time);
+        input.advance()?;
+        let mut start = 0;
+        // An empty input is answered too, so that the statistics name a backend.
+        loop {
+            let rows = input.rows();
+            let Answered { end, output_rows } = query.answer(&input, start, &mut stats)?;
+            let columns = query.columns(rows.start + start as u64);
+            let done = rows.start + end as u64;
+            if let Some(read) = input.progress() {
+                // Only part of what has been read may have been answered.
+                let share = done as f64 / rows.end.max(1) as f64;
+                let bytes = (read.bytes_read as f64 * share) as u64;
+                progress.set(bytes, read.total_bytes, || format!("{} rows", HumanCount(done)));
+            }
+            if done < rows.end {
+                write(&mut writer, output_rows, &columns)?;
+                start = end;
+                continue;
+            }
+            let (written, read) =
+                rayon::join(|| write(&mut writer, output_rows, &columns), || input.advance());
+            written.and(read)?;
+            if input.rows().is_empty() {
+                break;
+            }
+            start = 0;
+        }
+        writer.finish()?;
+        drop(progress);
+        if self.stats {
+            output::note(stats.to_json());
+        }
+        Ok(())
+    }
+}
+
+/// Starts a table with these columns, whose floats have that precision.
+pub fn table_writer(
+    (output, format): (Output, TableFormat),
+    columns: &[Column],
+    precision: Precision,
+) -> Result<TableWriter> {
+    let kind = |values: &Values| match (values.column_type(), precision) {
+        (ColumnType::F32 | ColumnType::F64, Precision::F32) => ColumnType::F32,
+        (ColumnType::F32 | ColumnType::F64, Precision::F64) => ColumnType::F64,
+        (other, _) => other,
+    };
+    let columns: Vec<_> = columns.iter().map(|(name, values)| (*name, kind(values))).collect();
+    Ok(TableWriter::new(output, format, &columns)?)
+}
+
+pub fn write(writer: &mut TableWriter, rows: usize, columns: &[Column]) -> Result<()> {
+    let values: Vec<_> = columns.iter().map(|&(_, values)| values).collect();
+    Ok(writer.write_columns(rows, &values)?)
+}
+
+/// The columns of a row-major table with `N` numbers a row.
+pub fn float_columns<'a, const N: usize>(
+    names: [&'static str; N],
+    table: &'a Floats,
+) -> [Column<'a>; N] {
+    std::array::from_fn(|column| (names[column], Values::floats(table, N, column)))
+}
+
+/// Replaces the content of `buffer`, and keeps its memory.
+pub fn refill<T>(buffer: &mut Vec<T>, values: impl Iterator<Item = T>) {
+    buffer.clear();
+    buffer.extend(values);
+}

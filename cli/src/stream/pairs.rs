@@ -1,0 +1,180 @@
+//! A table of rays and one of primitives, read in step.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use bulkcast::io::{self, Expect, Layout, Model};
+use bulkcast::{Error, Floats, Precision, Rays, Shapes};
+
+use super::input::Chunk;
+use super::{CHUNK_ROWS, Input, RayOptions, Table};
+use crate::scene::extension;
+
+const MODEL_EXTENSIONS: [&str; 10] =
+    ["obj", "stl", "ply", "off", "gltf", "glb", "pdb", "ent", "cif", "mmcif"];
+
+pub struct PairTables {
+    rays: Table,
+    primitives: Primitives,
+    /// What messages call the two files.
+    names: [String; 2],
+    /// `None` until the first chunks have been read.
+    pairing: Option<Pairing>,
+    rows: Range<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pairing {
+    RowByRow,
+    OneRay,
+    OnePrimitive,
+}
+
+enum Primitives {
+    Table(Box<Table>),
+    /// A mesh or molecule, read whole, and its rows that are the current chunk.
+    Model(Chunk, Range<usize>),
+}
+
+impl PairTables {
+    pub fn open(rays: &Path, primitives: &Path, options: RayOptions) -> Result<Self> {
+        Ok(Self {
+            names: [rays, primitives].map(|path| path.display().to_string()),
+            rays: Table::open(rays, options.expect())?,
+            primitives: Primitives::open(primitives)?,
+            pairing: None,
+            rows: 0..0,
+        })
+    }
+
+    pub fn precision(&self) -> Precision {
+        self.rays.precision().max(match &self.primitives {
+            Primitives::Table(table) => table.precision(),
+            Primitives::Model(all, _) => all.values.precision(),
+        })
+    }
+
+    pub fn rays(&self, options: RayOptions) -> Rays<'_> {
+        options.rays(self.rays.chunk(), &(0..self.rays.chunk().len()))
+    }
+
+    pub fn shapes(&self) -> Shapes<'_> {
+        let (chunk, rows) = self.primitives.chunk();
+        let points = |column| chunk.points(column, &rows);
+        match chunk.layout {
+            Layout::Spheres => Shapes::spheres(points(0), chunk.scalars(3, &rows)),
+            Layout::Boxes => Shapes::boxes(points(0), points(3)),
+            _ => Shapes::triangles(points(0), points(3), points(6)),
+        }
+    }
+
+    /// The index in its file of the chunk's first primitive.
+    pub fn first_primitive(&self) -> u64 {
+        if self.pairing == Some(Pairing::OnePrimitive) { 0 } else { self.rows.start }
+    }
+
+    /// Places an error of the engine in the file that it is about.
+    pub fn locate(&self, error: Error) -> anyhow::Error {
+        match (&error, &self.primitives) {
+            (
+                Error::Invalid {
+                    array: "triangles" | "centers" | "radii" | "mins" | "maxs", ..
+                },
+                Primitives::Table(table),
+            ) => table.locate(error, 0),
+            _ => self.rays.locate(error, 0),
+        }
+    }
+}
+
+impl Input for PairTables {
+    fn advance(&mut self) -> Result<()> {
+        let (rays, primitives) = rayon::join(
+            || if self.pairing == Some(Pairing::OneRay) { Ok(()) } else { self.rays.advance() },
+            || {
+                if self.pairing == Some(Pairing::OnePrimitive) {
+                    Ok(())
+                } else {
+                    self.primitives.advance()
+                }
+            },
+        );
+        rays.and(primitives)?;
+        let (rays, primitives) = (self.rays.chunk().len(), self.primitives.chunk().1.len());
+        // A chunk is short only at the end, so a first chunk of one row is the whole table.
+        let pairing = *self.pairing.get_or_insert(match (rays, primitives) {
+            (1, 1) => Pairing::RowByRow,
+            (1, _) => Pairing::OneRay,
+            (_, 1) => Pairing::OnePrimitive,
+            _ => Pairing::RowByRow,
+        });
+        let rows = match (pairing, rays.cmp(&primitives)) {
+            (Pairing::OneRay, _) => primitives,
+            (Pairing::OnePrimitive, _) | (_, Ordering::Equal) => rays,
+            (_, order) => {
+                let [a, b] = &self.names;
+                let (shorter, longer) = if order.is_lt() { (a, b) } else { (b, a) };
+                bail!(
+                    "{shorter} ends after {} rows, but {longer} has more; pairs need as many rays \
+                     as primitives, or just one of either",
+                    self.rows.end + rays.min(primitives) as u64
+                );
+            }
+        };
+        self.rows = self.rows.end..self.rows.end + rows as u64;
+        Ok(())
+    }
+
+    fn rows(&self) -> Range<u64> {
+        self.rows.clone()
+    }
+
+    fn progress(&self) -> Option<io::Progress> {
+        match (self.pairing, &self.primitives) {
+            (Some(Pairing::OneRay), Primitives::Table(table)) => table.progress(),
+            (Some(Pairing::OneRay), Primitives::Model(..)) => None,
+            _ => self.rays.progress(),
+        }
+    }
+}
+
+impl Primitives {
+    fn open(path: &Path) -> Result<Self> {
+        if !MODEL_EXTENSIONS.contains(&extension(path).as_str()) {
+            return Ok(Self::Table(Box::new(Table::open(path, Expect::Primitives)?)));
+        }
+        let (layout, values) = match Model::read(path)? {
+            Model::Mesh(mesh) => match &mesh.vertices {
+                Floats::F32(all) => (Layout::Triangles, Floats::F32(corners(all, &mesh.triangles))),
+                Floats::F64(all) => (Layout::Triangles, Floats::F64(corners(all, &mesh.triangles))),
+            },
+            Model::Triangles(values) => (Layout::Triangles, values),
+            Model::Spheres(values) => (Layout::Spheres, values),
+            Model::Boxes(values) => (Layout::Boxes, values),
+            _ => bail!("{}: pairs cannot use this kind of model", path.display()),
+        };
+        Ok(Self::Model(Chunk { layout, values }, 0..0))
+    }
+
+    fn advance(&mut self) -> Result<()> {
+        match self {
+            Self::Table(table) => table.advance()?,
+            Self::Model(all, rows) => *rows = rows.end..all.len().min(rows.end + CHUNK_ROWS),
+        }
+        Ok(())
+    }
+
+    fn chunk(&self) -> (&Chunk, Range<usize>) {
+        match self {
+            Self::Table(table) => (table.chunk(), 0..table.chunk().len()),
+            Self::Model(all, rows) => (all, rows.clone()),
+        }
+    }
+}
+
+fn corners<T: Copy>(vertices: &[T], triangles: &[[u32; 3]]) -> Vec<T> {
+    let vertices = vertices.as_chunks::<3>().0;
+    triangles.as_flattened().iter().flat_map(|&vertex| vertices[vertex as usize]).collect()
+}
