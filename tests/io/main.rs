@@ -2,6 +2,7 @@
 
 #![cfg(feature = "io")]
 
+mod columns;
 mod gltf;
 mod meshes;
 mod molecules;

@@ -20,7 +20,7 @@ use crate::output;
 
 /// Exact ray, segment and point queries on your own models and tables
 #[derive(Parser)]
-#[command(name = "bulkcast", version, max_term_width = 100)]
+#[command(name = "bulkcast", bin_name = "bulkcast", version, max_term_width = 100)]
 #[command(after_help = "Tables are CSV or .npy, any input may be gzipped, and - is standard input.
 
 Example:

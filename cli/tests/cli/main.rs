@@ -1,0 +1,11 @@
+//! End-to-end tests, which drive the built command.
+
+mod cases;
+mod cast;
+mod failures;
+mod pairs;
+mod pictures;
+mod points;
+mod scenes;
+mod streaming;
+mod support;
