@@ -41,7 +41,7 @@ fn integers_do_not_widen_an_array_of_singles() {
     let bytes = [b"\x93NUMPY\x01\0", &length[..], header.as_bytes(), &rows].concat();
     assert_eq!(integers(&bytes, "id").unwrap(), [16_777_217, NONE, 0]);
     assert_eq!(reader(&bytes, Expect::Points).unwrap().precision(), Precision::F32);
-    let plain = npy("<f4", false, "(1, 3)", &singles(&[1.0, 2.0, 3.0]));
+    let plain = npy("'<f4'", false, "(1, 3)", &singles(&[1.0, 2.0, 3.0]));
     assert_refused(integers(plain, "x"), None, "no header names");
 }
 

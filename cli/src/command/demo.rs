@@ -25,7 +25,7 @@ pub struct Demo {
     #[arg(value_parser = value_parser!(u32).range(1..=100_000_000))]
     count: u32,
     /// The picture's width and height in pixels
-    #[arg(long, value_name = "WxH", default_value = "880x480")]
+    #[arg(long, value_name = "WxH", default_value = "720x520")]
     size: Size,
     /// Rays to the sky for each pixel
     #[arg(long, value_name = "N", default_value_t = 32, value_parser = value_parser!(u16).range(1..))]
@@ -56,7 +56,7 @@ impl Demo {
             Trial { rays, rows, query: RayQuery::Closest }
                 .run(|engine| Ok(engine.scene(demo.objects())?))?;
 
-            let camera = Camera::pinhole([21.0, -36.0, 23.0], [0.0, 0.0, 0.1], 21_f64.to_radians());
+            let camera = Camera::pinhole([19.0, -33.0, 31.0], [0.0, 0.0, -1.5], 24_f64.to_radians());
             let view = View { camera, size: self.size, up: Up::Z };
             picture::draw(&scene, &view, Mode::Shaded, self.samples)?.save(file)?;
             output::print(format!("\nSaved a picture of the scene as {}\n", self.output.display()))

@@ -7,7 +7,7 @@ use crate::vector::Vec3;
 
 /// The shares of red, green and blue light that objects reflect, in turn.
 const PALETTE: [Vec3; 6] = [
-    [0.72, 0.70, 0.66],
+    [0.62, 0.61, 0.59],
     [0.85, 0.20, 0.07],
     [0.05, 0.36, 0.52],
     [0.90, 0.55, 0.06],

@@ -94,6 +94,7 @@ impl Picture {
         let mut encoder =
             png::Encoder::new(&mut bytes, self.size.width.into(), self.size.height.into());
         encoder.set_color(png::ColorType::Rgba);
+        encoder.set_compression(png::Compression::High);
         let mut writer = encoder.write_header()?;
         writer.write_image_data(self.pixels.as_flattened())?;
         writer.finish()?;

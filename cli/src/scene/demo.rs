@@ -9,7 +9,7 @@ use crate::vector::{Vec3, add_scaled, combine, cross, sub, unit};
 
 const KNOT_RINGS: u32 = 1200;
 const RING_CORNERS: u32 = 96;
-const TUBE_RADIUS: f64 = 1.15;
+const TUBE_RADIUS: f64 = 0.85;
 /// The field is a disc of this many columns from its middle to its rim.
 const FIELD_RADIUS: i32 = 13;
 /// The share of the outer columns that carry a ball.
@@ -80,6 +80,6 @@ impl Demo {
 }
 
 fn trefoil(angle: f64) -> Vec3 {
-    let (reach, height) = (4.6 + 2.0 * (3.0 * angle).cos(), 4.0 + 2.1 * (3.0 * angle).sin());
+    let (reach, height) = (4.8 + 2.2 * (3.0 * angle).cos(), 3.4 + 1.6 * (3.0 * angle).sin());
     [reach * (2.0 * angle).cos(), reach * (2.0 * angle).sin(), height]
 }
