@@ -2,7 +2,7 @@
 //!
 //! `oracle` works out the true answers in big integers, and `support` compares each engine with them.
 //! A failure names its seed, engine and row. Tests of the files in `../shared` are skipped where
-//! those are absent.
+//! those are absent. `BULKCAST_ROUNDS=10` tries ten times as many awkward scenes.
 
 mod oracle;
 mod support;

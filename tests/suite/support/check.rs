@@ -111,6 +111,8 @@ impl Subjects {
                 judge.answers(&counts, count);
                 assert_eq!(all.hits().t().precision(), precision, "{label}");
                 for (row, truth) in truths.iter().enumerate() {
+                    let is_sorted = all.of_ray(row).map(|hit| hit.t).is_sorted();
+                    assert!(is_sorted, "{label}: t falls in row {row}\n{:?}", probes[row]);
                     let mut found = all.of_ray(row);
                     truth.crossings(sides).for_each(|it| judge.hit(row, found.next(), Some(it)));
                 }

@@ -25,10 +25,10 @@ pub fn moved(bodies: &[Body], offset: V3) -> Vec<Body> {
 
 /// Triangles, spheres and boxes, from three points and a radius for each.
 pub fn of_each_kind(count: usize, mut numbers: impl FnMut() -> ([V3; 3], f64)) -> Vec<Body> {
-    let kinds: [fn(([V3; 3], f64)) -> Primitive; 3] = [
-        |(corners, _)| Primitive::Triangle(corners),
-        |([center, ..], radius)| Primitive::Sphere(center, radius),
-        |([a, b, _], _)| Primitive::spanning(a, b),
+    let kinds = [
+        |(corners, _): ([V3; 3], f64)| Primitive::Triangle(corners),
+        |([center, ..], radius): ([V3; 3], f64)| Primitive::Sphere(center, radius),
+        |([a, b, _], _): ([V3; 3], f64)| Primitive::spanning(a, b),
     ];
     kinds.map(|kind| (0..count).map(|_| kind(numbers())).collect()).into()
 }
