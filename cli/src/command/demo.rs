@@ -56,7 +56,7 @@ impl Demo {
             Trial { rays, rows, query: RayQuery::Closest }
                 .run(|engine| Ok(engine.scene(demo.objects())?))?;
 
-            let camera = Camera::pinhole([19.0, -33.0, 31.0], [0.0, 0.0, -1.5], 24_f64.to_radians());
+            let camera = Camera::pinhole([19.0, -33.0, 31.0], [0.0, 0.0, -2.6], 24.5_f64.to_radians());
             let view = View { camera, size: self.size, up: Up::Z };
             picture::draw(&scene, &view, Mode::Shaded, self.samples)?.save(file)?;
             output::print(format!("\nSaved a picture of the scene as {}\n", self.output.display()))
