@@ -35,7 +35,7 @@ impl Progress {
             bar.reset_eta();
             bar.with_finish(ProgressFinish::AndClear)
         });
-        bar.set_position(done);
         bar.set_message(rows());
+        bar.set_position(done);
     }
 }
