@@ -60,7 +60,9 @@ impl Scene {
             attempts.retain(|attempt| {
                 let ray = rays.get(attempt.row);
                 let has_room = attempt.t() > ray.tmin;
-                if !has_room && ray.tmin == 0.0 && attempt.hit_t > 0.0 {
+                // A tiny `t` underflows, so whether it is 0 takes an exact test.
+                let starts_on_hit = || self.meets(&ray.tmax(0.0), hits.get(attempt.row));
+                if !has_room && ray.tmin == 0.0 && !starts_on_hit() {
                     out.set(attempt.row, ray.origin);
                 }
                 has_room
@@ -94,11 +96,15 @@ impl Scene {
     /// Whether the segment from a ray's origin to `end` passes the surface that the ray hit. With a
     /// positive `tmin`, rounding can move that crossing out of the range that `blocked` tests.
     fn passes_hit(&self, rays: &Rays, hits: &Hits, row: usize, end: Vec3) -> bool {
-        let crosses = |hit: Hit| {
-            let segment = Ray::segment(rays.origins.get(row), end).sides(hit.side.into());
-            first_contact(&segment, &self.shape(hit.object, hit.primitive)?)
-        };
-        rays.tmin.get(row) > 0.0 && hits.get(row).and_then(crosses).is_some()
+        let sides = hits.get(row).map_or(rays.sides, |hit| hit.side.into());
+        let segment = Ray::segment(rays.origins.get(row), end).sides(sides);
+        rays.tmin.get(row) > 0.0 && self.meets(&segment, hits.get(row))
+    }
+
+    /// Whether `ray` hits the primitive of `hit`.
+    fn meets(&self, ray: &Ray, hit: Option<Hit>) -> bool {
+        let shape = hit.and_then(|hit| self.shape(hit.object, hit.primitive));
+        shape.is_some_and(|shape| first_contact(ray, &shape).is_some())
     }
 
     /// Whether the segment from each attempt's origin to its end touches anything that its ray sees.

@@ -96,6 +96,14 @@ fn a_bounce_origin_is_typically_a_few_ulps_from_the_hit() {
 }
 
 #[test]
+fn a_hit_whose_t_underflows_bounces_from_the_origin() {
+    let scene = Scene::boxes([1e-300, -1.0, -1.0], [1.0; 3]).unwrap();
+    let rays = Rays::new([0.0; 3], [1e300, 0.0, 0.0]);
+    let origins = scene.bounce_origins(&rays, &scene.closest(&rays).unwrap()).unwrap();
+    assert_eq!(origins.as_f64(), Some(&[0.0; 3][..]));
+}
+
+#[test]
 fn hits_of_other_rays_are_refused() {
     let scene = Scene::spheres([0.0; 3], 1.0).unwrap();
     let [down, up] = [-1.0, 1.0].map(|z| Rays::new([0.0, 0.0, 5.0], [0.0, 0.0, z]));
