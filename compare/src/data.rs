@@ -1,0 +1,112 @@
+//! The scenes to measure on: real ones where present, or else generated.
+
+use std::path::PathBuf;
+
+use bulkcast::io::Model;
+use bulkcast::{Engine, Floats, Object, Precision, Scene};
+use glam::{DVec3, Vec3};
+
+use crate::{Options, Result};
+
+/// A triangle mesh in `f32`, as all engines can take it.
+pub struct Mesh {
+    pub name: String,
+    pub vertices: Vec<[f32; 3]>,
+    pub faces: Vec<[u32; 3]>,
+    /// The vertices as they came, if that was as `f64`, and what was subtracted to recentre them.
+    pub surveyed: Option<(Vec<[f64; 3]>, DVec3)>,
+}
+
+impl Mesh {
+    fn new(name: String, numbers: &Floats, faces: Vec<[u32; 3]>) -> Self {
+        let given: Vec<[f64; 3]> = rows(numbers);
+        let is_surveyed = numbers.precision() == Precision::F64;
+        let (min, max) = given.iter().fold((DVec3::MAX, DVec3::MIN), |(min, max), &at| {
+            (min.min(at.into()), max.max(at.into()))
+        });
+        let center = if is_surveyed { min.midpoint(max).round() } else { DVec3::ZERO };
+        let vertices =
+            given.iter().map(|&at| (DVec3::from(at) - center).as_vec3().into()).collect();
+        Self { name, vertices, faces, surveyed: is_surveyed.then_some((given, center)) }
+    }
+
+    /// Rolling hills on a grid of `side` by `side` vertices, 30 m apart, at survey coordinates.
+    pub fn hills(side: u32) -> Self {
+        let vertex = |index: u32| {
+            let (x, y) = (f64::from(index % side), f64::from(index / side));
+            let height =
+                200.0 * (x * 0.05).sin() * (y * 0.04).cos() + 9.0 * (x * 0.9 + y * 0.7).sin();
+            [500_000.0 + 30.0 * x, 5_400_000.0 + 30.0 * y, 300.0 + height]
+        };
+        let cells = (0..side * (side - 1)).filter(|corner| corner % side != side - 1);
+        let faces = cells.flat_map(|a| [[a, a + 1, a + side + 1], [a, a + side + 1, a + side]]);
+        let numbers = Floats::F64((0..side * side).flat_map(vertex).collect());
+        Self::new("generated terrain".into(), &numbers, faces.collect())
+    }
+
+    pub fn scene(&self, engine: &Engine) -> Result<Scene> {
+        Ok(engine.scene([Object::mesh(&self.vertices, &self.faces)])?)
+    }
+
+    pub fn corners(&self, face: usize) -> [Vec3; 3] {
+        self.faces[face].map(|vertex| self.vertices[vertex as usize].into())
+    }
+}
+
+pub fn meshes(options: &Options) -> Result<Vec<Mesh>> {
+    let Some(files) = files(options, "meshes") else { return Ok(vec![Mesh::hills(300)]) };
+    let read = |(name, path)| match Model::read(path)? {
+        Model::Mesh(mesh) => Ok(Mesh::new(name, &mesh.vertices, mesh.triangles)),
+        _ => Err(format!("{name} is not an indexed mesh").into()),
+    };
+    files.into_iter().map(read).collect()
+}
+
+/// Spheres as rows of centre and radius.
+pub struct Molecule {
+    pub name: String,
+    pub atoms: Vec<[f32; 4]>,
+}
+
+impl Molecule {
+    pub fn scene(&self, engine: &Engine) -> Result<Scene> {
+        let table = self.atoms.as_flattened();
+        let radii = bulkcast::Scalars::of_table(table, 4, 3)?;
+        Ok(engine.scene([Object::spheres(bulkcast::Points::of_table(table, 4, 0)?, radii)])?)
+    }
+}
+
+pub fn molecules(options: &Options) -> Result<Vec<Molecule>> {
+    let Some(files) = files(options, "spheres") else {
+        let mut random = fastrand::Rng::with_seed(1);
+        let atoms = (0..20_000)
+            .map(|_| [90.0 * random.f32(), 90.0 * random.f32(), 90.0 * random.f32(), 1.6]);
+        return Ok(vec![Molecule { name: "generated cloud".into(), atoms: atoms.collect() }]);
+    };
+    let read = |(name, path)| match Model::read(path)? {
+        Model::Spheres(table) => Ok(Molecule {
+            name,
+            atoms: rows(&table).into_iter().map(|atom| atom.map(|it| it as f32)).collect(),
+        }),
+        _ => Err(format!("{name} is not a table of spheres").into()),
+    };
+    files.into_iter().map(read).collect()
+}
+
+/// The wanted files of a folder, by name, if the folder is there.
+fn files(options: &Options, folder: &str) -> Option<Vec<(String, PathBuf)>> {
+    let paths =
+        std::fs::read_dir(options.data.join(folder)).ok()?.flatten().map(|entry| entry.path());
+    let mut files: Vec<(String, _)> =
+        paths.filter_map(|path| Some((path.file_stem()?.to_str()?.into(), path))).collect();
+    files.retain(|(name, _)| {
+        options.scenes.is_empty() || options.scenes.iter().any(|part| name.contains(part))
+    });
+    files.sort();
+    Some(files)
+}
+
+fn rows<const N: usize>(numbers: &Floats) -> Vec<[f64; N]> {
+    let wide: Vec<f64> = (0..).map_while(|index| numbers.get(index)).collect();
+    wide.as_chunks().0.to_vec()
+}

@@ -1,0 +1,299 @@
+//! Embree 4 through its C API, in every mode that could be its fastest.
+
+use std::ffi::{CString, c_char, c_void};
+use std::sync::atomic::{AtomicIsize, Ordering};
+
+use crate::data::{Mesh, Molecule};
+use crate::rays::Batch;
+
+type Handle = *mut c_void;
+
+#[repr(C)]
+struct Arguments {
+    flags: u32,
+    features: u32,
+    context_filter_and_callback: [Handle; 3],
+}
+
+/// `RTCRayHit` for `N` = 1, and `RTCRayHitN` otherwise. Its first part is `RTCRayN`.
+#[repr(C, align(64))]
+struct Packet<const N: usize> {
+    origin: [[f32; N]; 3],
+    tnear: [f32; N],
+    direction: [[f32; N]; 3],
+    time: [f32; N],
+    tfar: [f32; N],
+    mask: [u32; N],
+    id_and_flags: [[u32; N]; 2],
+    normal_and_uv: [[f32; N]; 5],
+    primitive: [u32; N],
+    geometry_and_instance: [[u32; N]; 3],
+}
+
+#[repr(C, align(64))]
+struct Valid([i32; 16]);
+
+unsafe extern "C" {
+    fn rtcNewDevice(config: *const c_char) -> Handle;
+    fn rtcReleaseDevice(device: Handle);
+    fn rtcGetDeviceError(device: Handle) -> u32;
+    fn rtcSetDeviceMemoryMonitorFunction(
+        device: Handle,
+        monitor: extern "C" fn(Handle, isize, bool) -> bool,
+        user: Handle,
+    );
+    fn rtcNewScene(device: Handle) -> Handle;
+    fn rtcSetSceneBuildQuality(scene: Handle, quality: u32);
+    fn rtcCommitScene(scene: Handle);
+    fn rtcReleaseScene(scene: Handle);
+    fn rtcNewGeometry(device: Handle, kind: u32) -> Handle;
+    fn rtcSetNewGeometryBuffer(
+        geometry: Handle,
+        kind: u32,
+        slot: u32,
+        format: u32,
+        stride: usize,
+        count: usize,
+    ) -> Handle;
+    fn rtcCommitGeometry(geometry: Handle);
+    fn rtcAttachGeometry(scene: Handle, geometry: Handle) -> u32;
+    fn rtcReleaseGeometry(geometry: Handle);
+    fn rtcIntersect1(scene: Handle, ray: Handle, arguments: *const Arguments);
+    fn rtcIntersect4(valid: *const Valid, scene: Handle, rays: Handle, arguments: *const Arguments);
+    fn rtcIntersect8(valid: *const Valid, scene: Handle, rays: Handle, arguments: *const Arguments);
+    fn rtcIntersect16(
+        valid: *const Valid,
+        scene: Handle,
+        rays: Handle,
+        arguments: *const Arguments,
+    );
+    fn rtcOccluded1(scene: Handle, ray: Handle, arguments: *const Arguments);
+    fn rtcOccluded4(valid: *const Valid, scene: Handle, rays: Handle, arguments: *const Arguments);
+    fn rtcOccluded8(valid: *const Valid, scene: Handle, rays: Handle, arguments: *const Arguments);
+    fn rtcOccluded16(valid: *const Valid, scene: Handle, rays: Handle, arguments: *const Arguments);
+}
+
+/// The bytes that all of Embree's devices hold.
+static ALLOCATED: AtomicIsize = AtomicIsize::new(0);
+
+extern "C" fn monitor(_: Handle, bytes: isize, _: bool) -> bool {
+    ALLOCATED.fetch_add(bytes, Ordering::Relaxed);
+    true
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Quality {
+    Medium = 1,
+    /// With spatial splits.
+    High = 2,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Query {
+    Closest,
+    Any,
+}
+
+/// How rays are handed over.
+#[derive(Clone, Copy)]
+pub struct Mode {
+    lanes: usize,
+    coherent: bool,
+}
+
+impl Mode {
+    pub fn all() -> impl Iterator<Item = Self> {
+        let packets = [4, 8, 16]
+            .into_iter()
+            .flat_map(|lanes| [false, true].map(|coherent| Self { lanes, coherent }));
+        [Self { lanes: 1, coherent: false }].into_iter().chain(packets)
+    }
+}
+
+impl std::fmt::Display for Mode {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", self.lanes, if self.coherent { "c" } else { "" })
+    }
+}
+
+pub struct Device(Handle);
+
+impl Device {
+    pub fn new(threads: usize) -> Self {
+        // By default Embree avoids 512-bit instructions on some CPUs that have them.
+        let config =
+            CString::new(format!("threads={threads},frequency_level=simd512")).expect("no NUL");
+        // SAFETY: the string is terminated, and the handle is checked before it is used.
+        unsafe {
+            let device = rtcNewDevice(config.as_ptr());
+            assert!(!device.is_null(), "Embree did not start");
+            rtcSetDeviceMemoryMonitorFunction(device, monitor, std::ptr::null_mut());
+            Self(device)
+        }
+    }
+
+    pub fn mesh(&self, mesh: &Mesh, quality: Quality) -> Scene<'_> {
+        let vertices = Buffer {
+            kind: 1,
+            format: 0x9003,
+            stride: 12,
+            bytes: bytemuck::cast_slice(&mesh.vertices),
+        };
+        let faces = Buffer {
+            kind: 0,
+            format: 0x5003,
+            stride: 12,
+            bytes: bytemuck::cast_slice(&mesh.faces),
+        };
+        self.scene(0, 1 << 1, &[vertices, faces], quality)
+    }
+
+    pub fn molecule(&self, molecule: &Molecule, quality: Quality) -> Scene<'_> {
+        let atoms = Buffer {
+            kind: 1,
+            format: 0x9004,
+            stride: 16,
+            bytes: bytemuck::cast_slice(&molecule.atoms),
+        };
+        self.scene(50, 1 << 20, &[atoms], quality)
+    }
+
+    fn scene(
+        &self,
+        geometry_type: u32,
+        features: u32,
+        buffers: &[Buffer],
+        quality: Quality,
+    ) -> Scene<'_> {
+        let before = ALLOCATED.load(Ordering::Relaxed);
+        // SAFETY: the handles come from Embree and are live, and each of its buffers is checked and
+        // has the size of the bytes copied into it. The library validated the faces' indices.
+        let handle = unsafe {
+            let (scene, geometry) = (rtcNewScene(self.0), rtcNewGeometry(self.0, geometry_type));
+            for &Buffer { kind, format, stride, bytes } in buffers {
+                let target = rtcSetNewGeometryBuffer(
+                    geometry,
+                    kind,
+                    0,
+                    format,
+                    stride,
+                    bytes.len() / stride,
+                );
+                assert!(!target.is_null(), "Embree refused a buffer");
+                target.cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            }
+            rtcCommitGeometry(geometry);
+            rtcAttachGeometry(scene, geometry);
+            rtcReleaseGeometry(geometry);
+            rtcSetSceneBuildQuality(scene, quality as u32);
+            rtcCommitScene(scene);
+            assert_eq!(rtcGetDeviceError(self.0), 0, "Embree could not build the scene");
+            scene
+        };
+        let bytes = (ALLOCATED.load(Ordering::Relaxed) - before) as usize;
+        Scene { handle, features, bytes, _device: self }
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // SAFETY: the handle is live, and its scenes borrowed it, so they are gone.
+        unsafe { rtcReleaseDevice(self.0) }
+    }
+}
+
+struct Buffer<'a> {
+    kind: u32,
+    format: u32,
+    stride: usize,
+    bytes: &'a [u8],
+}
+
+pub struct Scene<'a> {
+    handle: Handle,
+    features: u32,
+    /// What Embree allocated for it, its copy of the input included.
+    pub bytes: usize,
+    _device: &'a Device,
+}
+
+impl Scene<'_> {
+    /// Writes each ray's `t` (infinite for a miss; for `Any`, negative for a hit) and primitive.
+    pub fn cast(&self, batch: &Batch, query: Query, mode: Mode, out: &mut [(f32, u32)]) {
+        let arguments = Arguments {
+            flags: u32::from(mode.coherent) << 16,
+            features: self.features,
+            context_filter_and_callback: [std::ptr::null_mut(); 3],
+        };
+        match mode.lanes {
+            1 => self.cast_packets::<1, 1>(batch, query, &arguments, out),
+            4 => self.cast_packets::<4, 2>(batch, query, &arguments, out),
+            8 => self.cast_packets::<8, 4>(batch, query, &arguments, out),
+            _ => self.cast_packets::<16, 4>(batch, query, &arguments, out),
+        }
+    }
+
+    /// Packets of `N` rays: from a picture, tiles `WIDE` pixels wide.
+    fn cast_packets<const N: usize, const WIDE: usize>(
+        &self,
+        batch: &Batch,
+        query: Query,
+        arguments: &Arguments,
+        out: &mut [(f32, u32)],
+    ) {
+        assert!(batch.len().is_multiple_of(16), "the number of rays must be a multiple of 16");
+        let width = batch.width.unwrap_or(WIDE);
+        for top in (0..batch.len()).step_by(width * N / WIDE) {
+            for left in (top..top + width).step_by(WIDE) {
+                let rows: [usize; N] =
+                    std::array::from_fn(|lane| left + lane / WIDE * width + lane % WIDE);
+                let mut packet = Packet {
+                    origin: [0, 1, 2].map(|axis| rows.map(|row| batch.origins[row][axis])),
+                    tnear: [0.0; N],
+                    direction: [0, 1, 2].map(|axis| rows.map(|row| batch.directions[row][axis])),
+                    time: [0.0; N],
+                    tfar: [batch.tmax; N],
+                    mask: [u32::MAX; N],
+                    id_and_flags: [[0; N]; 2],
+                    normal_and_uv: [[0.0; N]; 5],
+                    primitive: [u32::MAX; N],
+                    geometry_and_instance: [[u32::MAX; N]; 3],
+                };
+                self.trace(&mut packet, query, arguments);
+                for (lane, row) in rows.into_iter().enumerate() {
+                    let (t, primitive) = (packet.tfar[lane], packet.primitive[lane]);
+                    out[row] = (
+                        if primitive != u32::MAX || t < 0.0 { t } else { f32::INFINITY },
+                        primitive,
+                    );
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn trace<const N: usize>(&self, packet: &mut Packet<N>, query: Query, arguments: &Arguments) {
+        static VALID: Valid = Valid([-1; 16]);
+        let (scene, rays) = (self.handle, std::ptr::from_mut(packet).cast());
+        // SAFETY: the scene is committed, and the packet has the layout and alignment for `N` lanes.
+        unsafe {
+            match (query, N) {
+                (Query::Closest, 1) => rtcIntersect1(scene, rays, arguments),
+                (Query::Closest, 4) => rtcIntersect4(&VALID, scene, rays, arguments),
+                (Query::Closest, 8) => rtcIntersect8(&VALID, scene, rays, arguments),
+                (Query::Closest, _) => rtcIntersect16(&VALID, scene, rays, arguments),
+                (Query::Any, 1) => rtcOccluded1(scene, rays, arguments),
+                (Query::Any, 4) => rtcOccluded4(&VALID, scene, rays, arguments),
+                (Query::Any, 8) => rtcOccluded8(&VALID, scene, rays, arguments),
+                (Query::Any, _) => rtcOccluded16(&VALID, scene, rays, arguments),
+            }
+        }
+    }
+}
+
+impl Drop for Scene<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the handle is live, and is not used again.
+        unsafe { rtcReleaseScene(self.handle) }
+    }
+}

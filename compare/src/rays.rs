@@ -1,0 +1,95 @@
+//! The kinds of rays that are measured. All are seeded.
+
+use bulkcast::{Camera, Rays, Scene};
+use fastrand::Rng;
+use glam::{DVec3, Vec3};
+
+use crate::Result;
+use crate::data::Mesh;
+
+/// Rays as every engine gets them: rows of `f32`, and one range for all.
+pub struct Batch {
+    pub origins: Vec<[f32; 3]>,
+    pub directions: Vec<[f32; 3]>,
+    pub tmax: f32,
+    /// For a picture, its width: peers may then take their packets from square tiles.
+    pub width: Option<usize>,
+}
+
+impl Batch {
+    fn of(rays: impl Iterator<Item = (Vec3, Vec3)>) -> Self {
+        let (origins, directions) =
+            rays.map(|(origin, direction)| (origin.to_array(), direction.to_array())).unzip();
+        Self { origins, directions, tmax: f32::INFINITY, width: None }
+    }
+
+    pub fn len(&self) -> usize {
+        self.origins.len()
+    }
+
+    pub fn rays(&self) -> Rays<'_> {
+        Rays::new(&self.origins, &self.directions).tmax(self.tmax)
+    }
+
+    /// From a random point of the scene's box, grown by a tenth on each side, through another within it.
+    pub fn random(scene: &Scene, rows: usize) -> Self {
+        let mut region = Region::of(scene);
+        Self::of((0..rows).map(|_| {
+            let origin = region.point(1.2);
+            (origin, region.point(1.0) - origin)
+        }))
+    }
+
+    /// As [`random`](Self::random), but ending at the second point.
+    pub fn segments(scene: &Scene, rows: usize) -> Self {
+        Self { tmax: 1.0, ..Self::random(scene, rows) }
+    }
+
+    /// From the origins of [`random`](Self::random) through a corner of a random face.
+    pub fn at_vertices(scene: &Scene, mesh: &Mesh, rows: usize) -> Self {
+        let mut region = Region::of(scene);
+        Self::of((0..rows).map(|_| {
+            let origin = region.point(1.2);
+            (
+                origin,
+                mesh.corners(region.random.usize(..mesh.faces.len()))[region.random.usize(..3)]
+                    - origin,
+            )
+        }))
+    }
+
+    /// A square picture, row by row, from just outside a corner of the scene's box.
+    pub fn camera(scene: &Scene, rows: usize) -> Result<Self> {
+        let Region { center, size, .. } = Region::of(scene);
+        let eye = center + DVec3::new(0.5, 0.4, 0.6) * size.length();
+        let width = rows.isqrt().next_multiple_of(4);
+        let picture = Camera::pinhole(eye.into(), center.into(), 0.7).rays(width, width)?;
+        Ok(Self {
+            origins: picture.origins,
+            directions: picture.directions,
+            tmax: f32::INFINITY,
+            width: Some(width),
+        })
+    }
+}
+
+/// A scene's box, to draw points from.
+pub struct Region {
+    center: DVec3,
+    size: DVec3,
+    random: Rng,
+}
+
+impl Region {
+    pub fn of(scene: &Scene) -> Self {
+        let bounds = scene.bounds().expect("the scene is not empty");
+        let (min, max) = (DVec3::from(bounds.min()), DVec3::from(bounds.max()));
+        Self { center: min.midpoint(max), size: max - min, random: Rng::with_seed(7) }
+    }
+
+    /// A random point of the box, scaled about its centre.
+    pub fn point(&mut self, scale: f64) -> Vec3 {
+        let unit = DVec3::from([(); 3].map(|()| self.random.f64() - 0.5));
+        (self.center + unit * self.size * scale).as_vec3()
+    }
+}

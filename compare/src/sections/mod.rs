@@ -1,0 +1,75 @@
+//! The tables that can be printed.
+
+mod casts;
+mod hard;
+mod pairs;
+mod points;
+mod scenes;
+
+use clap::ValueEnum;
+
+use crate::{Options, Result};
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Section {
+    /// Closest hits of random rays.
+    Random,
+    /// Closest hits of camera rays.
+    Camera,
+    /// Any hit along random segments.
+    Shadow,
+    /// Closest hits of segments among atoms.
+    Spheres,
+    /// Segment–sphere and ray–triangle pairs.
+    Pairs,
+    /// Rays aimed at vertices.
+    Vertices,
+    /// A grid of rays through a terrain's vertices.
+    Grid,
+    /// `f64` scenes at survey coordinates.
+    Survey,
+    /// Inside or outside.
+    Contains,
+    /// Nearest points.
+    Nearest,
+    /// Building, refitting and memory.
+    Build,
+    /// Two threads against one.
+    Threads,
+}
+
+impl Section {
+    pub fn run(self, options: &Options) -> Result<()> {
+        match self {
+            Self::Random => casts::random(options),
+            Self::Camera => casts::camera(options),
+            Self::Shadow => casts::shadow(options),
+            Self::Spheres => casts::spheres(options),
+            Self::Pairs => pairs::run(options),
+            Self::Vertices => hard::vertices(options),
+            Self::Grid => hard::grid(options),
+            Self::Survey => hard::survey(options),
+            Self::Contains => points::contains(options),
+            Self::Nearest => points::nearest(options),
+            Self::Build => scenes::build(options),
+            Self::Threads => scenes::threads(options),
+        }
+    }
+}
+
+/// Counts the rows where a peer's value is not ours. The peers are not exact, so a few may differ;
+/// more than one in a hundred means that the two were not asked the same question.
+fn differences(peer: &str, ours: &[f32], theirs: impl IntoIterator<Item = f32>) -> Result<usize> {
+    let typical = ours
+        .iter()
+        .filter(|value| value.is_finite())
+        .fold(0.0, |most: f32, value| most.max(value.abs()));
+    let agree =
+        |&(&ours, theirs): &(&f32, f32)| ours == theirs || (ours - theirs).abs() <= 1e-3 * typical;
+    let count = ours.len() - ours.iter().zip(theirs).filter(agree).count();
+    if count * 100 > ours.len() {
+        Err(format!("{peer} differs in {count} of {} rows", ours.len()).into())
+    } else {
+        Ok(count)
+    }
+}

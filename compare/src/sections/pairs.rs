@@ -1,0 +1,141 @@
+//! Pairs beside parry, each engine on the layout that suits it.
+
+use bulkcast::{Hits, Points, Rays, Shapes};
+use fastrand::Rng;
+use parry3d::math::Vector;
+use parry3d::query::{Ray, RayCast};
+use parry3d::shape::{Ball, Triangle};
+
+use super::differences;
+use crate::race::{Table, percent, race_all, rate};
+use crate::{Options, Result};
+
+/// Pairs that each timing covers, in as many calls as that takes.
+const TIMED_PAIRS: usize = 1 << 22;
+
+/// Random points of a cube, as rows and as columns.
+struct Cloud {
+    rows: Vec<[f32; 3]>,
+    columns: [Vec<f32>; 3],
+}
+
+impl Cloud {
+    fn new(random: &mut Rng, len: usize, size: f32) -> Self {
+        let rows: Vec<_> =
+            (0..len).map(|_| [(); 3].map(|()| size * (random.f32() - 0.5))).collect();
+        Self { columns: [0, 1, 2].map(|axis| rows.iter().map(|row| row[axis]).collect()), rows }
+    }
+
+    fn views(&self) -> [Points<'_>; 2] {
+        let [x, y, z] = &self.columns;
+        [Points::columns(x, y, z), (&self.rows).into()]
+    }
+
+    fn vectors(&self) -> impl Iterator<Item = Vector> {
+        self.rows.iter().map(|&row| row.into())
+    }
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let columns = [
+        "Pairs",
+        "Hit",
+        "Refined",
+        "bulkcast, columns",
+        "bulkcast, rows",
+        "parry",
+        "Columns × parry",
+    ];
+    let mut table = Table::new("Pairs (millions a second)", &columns);
+    for (place, len) in [("in cache", 1 << 13), ("from memory", TIMED_PAIRS)] {
+        let random = &mut Rng::with_seed(3);
+        let [starts, ends, centers] = [8.0, 8.0, 2.0].map(|size| Cloud::new(random, len, size));
+        let radii: Vec<f32> = (0..len).map(|_| 0.5 + 1.5 * random.f32()).collect();
+        let ours = [0, 1].map(|it| {
+            (
+                Rays::segments(starts.views()[it], ends.views()[it]),
+                Shapes::spheres(centers.views()[it], &radii),
+            )
+        });
+        let theirs =
+            starts.vectors().zip(ends.vectors()).zip(centers.vectors().zip(radii.iter().copied()));
+        let test = |&((start, end), (center, radius)): &((Vector, Vector), (Vector, f32))| {
+            Ball::new(radius).cast_local_ray(&Ray::new(start - center, end - start), 1.0, false)
+        };
+        heat(
+            options,
+            &mut table,
+            &format!("segment–sphere, {place}"),
+            ours,
+            &theirs.collect::<Vec<_>>(),
+            test,
+        )?;
+
+        let [a, b, c] = [8.0; 3].map(|size| Cloud::new(random, len, size));
+        let ours = [0, 1].map(|it| {
+            (
+                Rays::new(centers.views()[it], ends.views()[it]),
+                Shapes::triangles(a.views()[it], b.views()[it], c.views()[it]),
+            )
+        });
+        let triangles =
+            a.vectors().zip(b.vectors()).zip(c.vectors()).map(|((a, b), c)| Triangle::new(a, b, c));
+        let theirs = centers
+            .vectors()
+            .zip(ends.vectors())
+            .map(|(origin, direction)| Ray::new(origin, direction))
+            .zip(triangles);
+        let test =
+            |(ray, triangle): &(Ray, Triangle)| triangle.cast_local_ray(ray, f32::MAX, false);
+        heat(
+            options,
+            &mut table,
+            &format!("ray–triangle, {place}"),
+            ours,
+            &theirs.collect::<Vec<_>>(),
+            test,
+        )?;
+    }
+    Ok(())
+}
+
+/// `ours` has the pairs as columns and as rows.
+fn heat<P>(
+    options: &Options,
+    table: &mut Table,
+    name: &str,
+    ours: [(Rays, Shapes); 2],
+    theirs: &[P],
+    test: impl Fn(&P) -> Option<f32>,
+) -> Result<()> {
+    let (engine, len) = (options.engine()?, theirs.len());
+    let (mut hits, mut row_hits, mut parry_t) = (Hits::default(), Hits::default(), vec![0.0; len]);
+    let cast = |(rays, shapes): &(Rays, Shapes), hits: &mut Hits| {
+        (0..TIMED_PAIRS / len)
+            .for_each(|_| engine.pairs_into(rays, shapes, hits).expect("the pairs are valid"));
+    };
+    let times = race_all!(
+        options.rounds,
+        || cast(&ours[0], &mut hits),
+        || cast(&ours[1], &mut row_hits),
+        || {
+            for _ in 0..TIMED_PAIRS / len {
+                for (pair, t) in std::hint::black_box(theirs).iter().zip(&mut parry_t) {
+                    *t = test(pair).unwrap_or(f32::INFINITY);
+                }
+            }
+        }
+    );
+    let t = hits.t().as_f32().expect("all input is f32");
+    differences("parry", t, parry_t)?;
+    let shares = [
+        format!("{}%", 100 * t.iter().filter(|t| t.is_finite()).count() / len),
+        percent(hits.report().refined, len),
+    ];
+    table.row(
+        name,
+        &[&shares[..], &times.map(|time| rate(TIMED_PAIRS, time))].concat(),
+        times[2] / times[0],
+    );
+    Ok(())
+}
