@@ -248,9 +248,9 @@ impl Scene<'_> {
                 let rows: [usize; N] =
                     std::array::from_fn(|lane| left + lane / WIDE * width + lane % WIDE);
                 let mut packet = Packet {
-                    origin: [0, 1, 2].map(|axis| rows.map(|row| batch.origins[row][axis])),
+                    origin: [[0.0; N]; 3],
                     tnear: [0.0; N],
-                    direction: [0, 1, 2].map(|axis| rows.map(|row| batch.directions[row][axis])),
+                    direction: [[0.0; N]; 3],
                     time: [0.0; N],
                     tfar: [batch.tmax; N],
                     mask: [u32::MAX; N],
@@ -259,6 +259,12 @@ impl Scene<'_> {
                     primitive: [u32::MAX; N],
                     geometry_and_instance: [[u32::MAX; N]; 3],
                 };
+                for (lane, row) in rows.into_iter().enumerate() {
+                    for axis in 0..3 {
+                        packet.origin[axis][lane] = batch.origins[row][axis];
+                        packet.direction[axis][lane] = batch.directions[row][axis];
+                    }
+                }
                 self.trace(&mut packet, query, arguments);
                 for (lane, row) in rows.into_iter().enumerate() {
                     let (t, primitive) = (packet.tfar[lane], packet.primitive[lane]);

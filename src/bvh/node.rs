@@ -80,6 +80,15 @@ impl Node {
         (0..WIDTH).map(move |rank| (order >> (4 * rank)) as usize % WIDTH)
     }
 
+    /// The planes on `axis` that rays of `octant` reach first, and those that they reach last.
+    #[inline(always)]
+    pub fn near_and_far(&self, octant: usize, axis: usize) -> [&[f32; WIDTH]; 2] {
+        let near = (octant << (5 - axis)) & size_of::<[f32; WIDTH]>();
+        let planes = self.planes[axis].as_ptr();
+        // SAFETY: each offset is 0 or the size of one of the two arrays. Indexing costs 8% of a traversal.
+        unsafe { [&*planes.byte_add(near), &*planes.byte_add(near ^ size_of::<[f32; WIDTH]>())] }
+    }
+
     pub(super) fn set_bounds(&mut self, bounds: &[Bounds; WIDTH]) {
         for (axis, planes) in self.planes.iter_mut().enumerate() {
             *planes = [bounds.map(|child| child.min[axis]), bounds.map(|child| child.max[axis])];

@@ -82,7 +82,7 @@ impl<V: Lanes> Filter<V> for BoxLanes<V> {
     }
 
     #[inline(always)]
-    fn screen(&self, ray: &RayLanes<V>) -> V::Mask {
+    fn screen(&self, ray: &RayLanes<V>, _: V) -> V::Mask {
         self.span(ray).may_meet
     }
 

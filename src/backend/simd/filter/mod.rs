@@ -15,7 +15,7 @@ pub(super) use sphere::Spheres;
 pub(super) use triangle::Triangles;
 
 use super::lanes::Lanes;
-use crate::bounds::{Factors, SMALL};
+use crate::bounds::{Factors, SCENE_RADIUS, SMALL};
 use crate::geom::{Kind, Sides};
 
 const FACTORS: Factors = Factors::CPU;
@@ -40,6 +40,13 @@ impl<V: Lanes> RayLanes<V> {
     fn drift(&self, reach: V) -> V {
         self.length * reach.mul_add(V::splat(FACTORS.drift), self.slack)
     }
+}
+
+/// Bounds a staged ray's [drift](RayLanes::drift) at any point of the scene. `reach` is the sum of the
+/// magnitudes of its origin's coordinates.
+#[inline(always)]
+pub(super) fn farthest_drift(reach: f32, length: f32, slack: f32) -> f32 {
+    length * ((reach + 3.01 * SCENE_RADIUS as f32) * FACTORS.drift + slack)
 }
 
 /// Which hits count.
@@ -117,8 +124,8 @@ pub(super) trait Filter<V: Lanes>: Sized {
     /// primitives, or if they are invalid.
     fn magnitude(&self, origin: [V; 3]) -> V;
 
-    /// A cheap first look: the lanes that are not proved to miss.
-    fn screen(&self, ray: &RayLanes<V>) -> V::Mask;
+    /// A cheap first look at a leaf: the lanes that are not proved to miss.
+    fn screen(&self, ray: &RayLanes<V>, farthest_drift: V) -> V::Mask;
 
     fn judge(&self, ray: &RayLanes<V>, rules: Rules) -> Verdict<V>;
 

@@ -48,7 +48,7 @@ impl<V: Lanes> Filter<V> for SphereLanes<V> {
     }
 
     #[inline(always)]
-    fn screen(&self, ray: &RayLanes<V>) -> V::Mask {
+    fn screen(&self, ray: &RayLanes<V>, _: V) -> V::Mask {
         V::splat(0.0).le(self.discriminant(ray).high())
     }
 
@@ -62,7 +62,7 @@ impl<V: Lanes> Filter<V> for SphereLanes<V> {
         let error =
             (ray.slack.mul_add(ray.length, rounding) + discriminant.error / root) * reciprocal;
         let span = Span {
-            may_meet: self.screen(ray),
+            may_meet: V::splat(0.0).le(discriminant.high()),
             meets: discriminant.value.gt(discriminant.error),
             entry: Estimate { value: (approach - root) * reciprocal, error },
             exit: Estimate { value: (approach + root) * reciprocal, error },

@@ -87,8 +87,11 @@ impl<V: Lanes> Filter<V> for TriangleLanes<V> {
     }
 
     #[inline(always)]
-    fn screen(&self, ray: &RayLanes<V>) -> V::Mask {
-        self.weights(ray).may_agree()
+    fn screen(&self, ray: &RayLanes<V>, farthest_drift: V) -> V::Mask {
+        // Only a line that meets the triangle has to pass. Its moment is at most `length · size` long,
+        // and a staged length is under 3.5.
+        let error = self.size * self.size.mul_add(V::splat(10.0 * FACTORS.weight), farthest_drift);
+        Weights { error, ..self.weights(ray) }.may_agree()
     }
 
     #[inline(always)]

@@ -123,29 +123,39 @@ pub(super) trait Lanes:
     /// unspecified.
     fn compress(self, limit: Self, links: &[Link; 8], order: u32, out: Entries) -> usize;
 
+    /// Moves the items whose bit is set in `kept` to the front of each array, in order. The rest is
+    /// unspecified.
+    fn keep(kept: u8, arrays: [[u32; 8]; 2]) -> [[u32; 8]; 2];
+
+    /// A bit for each link that [is a leaf](Link::is_leaf), and one for each that is [`Link::NONE`].
+    fn classify(links: &[Link; 8]) -> [u8; 2];
+
+    /// The first `count` lanes, of at most 8.
+    fn first(count: usize) -> Self::Mask;
+
     #[inline(always)]
     fn gt(self, other: Self) -> Self::Mask {
         other.lt(self)
     }
-
-    /// The first `count` lanes.
-    #[inline(always)]
-    fn first(count: usize) -> Self::Mask {
-        Self::load(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).lt(Self::splat(count as f32))
-    }
 }
 
-/// The order of [`Lanes::compress`] that keeps the lanes as they are.
-pub(super) const IN_ORDER: u32 = 0x7654_3210;
+/// Eight lanes of all ones or all zeros, the first `count` of them ones.
+#[inline(always)]
+fn first_lanes(count: usize) -> [i32; 8] {
+    static RAMP: [i32; 16] = [-1, -1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0];
+    *RAMP[8 - count..].first_chunk().expect("the ramp is twice as long")
+}
 
 /// Eight places of a traversal's stack: how far each link's box is, and the link.
 pub(super) type Entries<'a> = (&'a mut [f32; 8], &'a mut [Link; 8]);
 
-/// Asks for the cache line at `address`, which need not be valid.
+/// Asks for the cache lines of `len` bytes from `address` on, which need not be valid.
 #[inline(always)]
-pub(super) fn prefetch(address: *const u8) {
+pub(super) fn prefetch(address: *const u8, len: usize) {
     #[cfg(target_arch = "x86_64")]
-    x86::prefetch(address);
+    for line in 0..len.div_ceil(64) {
+        x86::prefetch(address.wrapping_add(64 * line));
+    }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
+    let _ = (address, len);
 }

@@ -1,6 +1,6 @@
 //! Lanes from `wide`, which uses the instructions that the program was compiled for.
 
-use wide::f32x8;
+use wide::{f32x8, i32x8};
 
 use super::{Entries, Kernel, Lanes, Mask};
 use crate::bvh::Link;
@@ -84,6 +84,27 @@ impl Lanes for f32x8 {
     #[inline(always)]
     fn select(mask: Self, yes: Self, no: Self) -> Self {
         mask & yes | !mask & no
+    }
+
+    #[inline(always)]
+    fn first(count: usize) -> Self {
+        bytemuck::cast(super::first_lanes(count))
+    }
+
+    #[inline(always)]
+    fn keep(kept: u8, [a, b]: [[u32; 8]; 2]) -> [[u32; 8]; 2] {
+        let (mut out, mut count) = ([[0; 8]; 2], 0);
+        for lane in 0..8 {
+            (out[0][count % 8], out[1][count % 8]) = (a[lane], b[lane]);
+            count += usize::from(kept >> lane & 1);
+        }
+        out
+    }
+
+    #[inline(always)]
+    fn classify(links: &[Link; 8]) -> [u8; 2] {
+        let links: i32x8 = bytemuck::cast(*links);
+        [links.to_bitmask() as u8, links.simd_eq(i32x8::splat(-1)).to_bitmask() as u8]
     }
 
     #[inline(always)]

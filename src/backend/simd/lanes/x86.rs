@@ -112,7 +112,20 @@ impl<const AVX512: bool> Lanes for Ymm<AVX512> {
         cast(self.0)
     }
 
+    #[inline(always)]
+    fn first(count: usize) -> Self {
+        Self(cast(super::first_lanes(count)))
+    }
+
     intrinsics! {
+        fn classify(links: &[Link; 8]) -> [u8; 2] {
+            let ends = _mm256_cmpeq_epi32(cast(*links), cast([Link::NONE; 8]));
+            [Self(cast(*links)).bits(), Self(cast(ends)).bits()]
+        }
+        fn keep(kept: u8, arrays: [[u32; 8]; 2]) -> [[u32; 8]; 2] {
+            let picks = nibbles(SET_BITS[usize::from(kept)]);
+            [cast(_mm256_permutevar8x32_epi32(cast(arrays[0]), picks)), cast(_mm256_permutevar8x32_epi32(cast(arrays[1]), picks))]
+        }
         fn splat(value: f32) -> Self { Self(_mm256_set1_ps(value)) }
         fn abs(self) -> Self { Self(_mm256_andnot_ps(_mm256_set1_ps(-0.0), self.0)) }
         fn sqrt(self) -> Self { Self(_mm256_sqrt_ps(self.0)) }
@@ -135,20 +148,32 @@ impl<const AVX512: bool> Lanes for Ymm<AVX512> {
         // SAFETY: `Ymm` is used only where the CPU has AVX2, and `Ymm<true>` only where it has
         // AVX-512 too (see the module's docs). No intrinsic here takes a pointer.
         unsafe {
-            // A permutation reads the low three bits of each lane, so the others need no clearing.
-            let shifts = _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28);
-            let order = _mm256_srlv_epi32(_mm256_set1_epi32(order as i32), shifts);
-            let kept = _mm256_movemask_ps(_mm256_permutevar8x32_ps(self.le(limit).0, order)) as u8;
-            let picks = if AVX512 {
-                _mm256_maskz_compress_epi32(kept, order)
+            let order = nibbles(order);
+            let (kept, picks) = if AVX512 {
+                let margins = _mm256_permutevar8x32_ps(_mm256_sub_ps(limit.0, self.0), order);
+                let kept = _mm256_cmp_ps_mask::<_CMP_GE_OQ>(margins, _mm256_setzero_ps());
+                (kept, _mm256_mask_compress_epi32(order, kept, order))
             } else {
-                let ranks = _mm256_set1_epi32(SET_BITS[usize::from(kept)] as i32);
-                _mm256_permutevar8x32_epi32(order, _mm256_srlv_epi32(ranks, shifts))
+                let kept = Self(_mm256_permutevar8x32_ps(self.le(limit).0, order)).bits();
+                (kept, _mm256_permutevar8x32_epi32(order, nibbles(SET_BITS[usize::from(kept)])))
             };
             *out.0 = cast(_mm256_permutevar8x32_ps(self.0, picks));
             *out.1 = cast(_mm256_permutevar8x32_epi32(cast(*links), picks));
             kept.count_ones() as usize
         }
+    }
+}
+
+/// The permutation that `packed` holds, four bits a lane. Only the low three bits of each lane are
+/// read, so the others need no clearing.
+///
+/// # Safety
+/// The CPU must have AVX2.
+#[inline(always)]
+unsafe fn nibbles(packed: u32) -> __m256i {
+    // SAFETY: the caller vouches for AVX2.
+    unsafe {
+        _mm256_srlv_epi32(_mm256_set1_epi32(packed as i32), cast([0, 4, 8, 12, 16, 20, 24, 28]))
     }
 }
 

@@ -1,0 +1,149 @@
+//! One tile's way through one tree.
+
+use std::marker::PhantomData;
+
+use super::flight::{FLIGHT, Flight, IDLE, LEAVES, NODES, stack_stride};
+use super::state::Memory;
+use crate::backend::simd::filter::{Filter, Primitives};
+use crate::backend::simd::lanes::{Kernel, Lanes, Mask, prefetch};
+use crate::backend::simd::leaf;
+use crate::bvh::{Link, Node};
+use crate::host::TILE;
+use crate::host::collect::Collector;
+use crate::host::tile::Tile;
+use crate::scene::{Tree, leaf_width};
+use crate::vector::min;
+
+/// Trees of fewer primitives stay in the second-level cache, where prefetching costs more than it saves.
+const PREFETCH_PRIMITIVES: usize = 8192;
+
+pub(super) struct Walk<'a, C> {
+    pub tile: &'a Tile<'a>,
+    pub tree: &'a Tree,
+    pub memory: &'a mut Memory,
+    pub collectors: &'a mut [C],
+}
+
+impl<C: Collector, P: Primitives> Kernel for (Walk<'_, C>, PhantomData<P>) {
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        self.0.run::<V, P>();
+    }
+}
+
+impl<C: Collector> Walk<'_, C> {
+    #[inline(always)]
+    fn run<V: Lanes, P: Primitives>(mut self) {
+        let rows = self.tile.len.min(self.collectors.len()).min(TILE);
+        for row in 0..rows {
+            let tmax = self.memory.rays.tmax[row];
+            self.memory.limit[row] =
+                if C::GOAL.stays_at_origin(P::KIND) { min(tmax, 0.0) } else { tmax };
+            self.memory.leads.t[row] = f32::INFINITY;
+        }
+        if !std::ptr::eq(self.tree, &self.tile.world.trees[0]) {
+            (0..rows).for_each(|row| self.tighten(row));
+        }
+        let (mut lens, mut next_row) = ([0, 0, FLIGHT.min(rows)], 0);
+        for stack in 0..lens[IDLE] {
+            let base = (stack * stack_stride(self.tree.bvh.stack_size)) as u16;
+            self.memory.stacks.links[usize::from(base)] = Link::NONE;
+            self.memory.queues.0[IDLE].set(stack, Flight { link: Link::NONE, row: 0, top: base });
+        }
+        let prefetches = self.tree.ids.len() >= PREFETCH_PRIMITIVES;
+        loop {
+            for stack in 0..std::mem::take(&mut lens[IDLE]).min(FLIGHT).min(rows - next_row) {
+                let (Memory { queues, stack_base, .. }, row) = (&mut *self.memory, next_row % TILE);
+                stack_base[row] = queues.0[IDLE].get(stack).top;
+                queues.0[NODES].set(
+                    lens[NODES] % FLIGHT,
+                    Flight { link: Link::ROOT, row, top: stack_base[row] + 1 },
+                );
+                (lens[NODES], next_row) = (lens[NODES] + 1, next_row + 1);
+            }
+            if lens[NODES] + lens[LEAVES] == 0 {
+                return self.hand_over_leads(rows);
+            }
+            // Each kind of step waits a turn of the other kind for its prefetches.
+            let old_leaves = lens[LEAVES];
+            visit_nodes::<V>(&self.tree.bvh.nodes, self.memory, lens[NODES]);
+            self.memory.queues.route::<V, NODES>(&mut lens);
+            if prefetches {
+                self.prefetch_leaves::<P>(old_leaves..lens[LEAVES]);
+                self.prefetch_nodes(0..lens[NODES]);
+            }
+            let (old_nodes, mut promising) =
+                (lens[NODES], screen_leaves::<V, P>(self.tree, self.memory, lens[LEAVES]));
+            while promising != 0 {
+                self.visit_leaf::<V, P>(promising.trailing_zeros() as usize);
+                promising &= promising - 1;
+            }
+            for place in 0..lens[LEAVES].min(FLIGHT) {
+                let Memory { queues, stacks, .. } = &mut *self.memory;
+                let top = queues.0[LEAVES].get(place).top - 1;
+                queues.0[LEAVES].advance(place, stacks.links[usize::from(top)], top);
+            }
+            self.memory.queues.route::<V, LEAVES>(&mut lens);
+            if prefetches {
+                self.prefetch_nodes(old_nodes..lens[NODES]);
+                self.prefetch_leaves::<P>(0..lens[LEAVES]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_nodes(&self, places: std::ops::Range<usize>) {
+        for link in &self.memory.queues.0[NODES].links[places] {
+            prefetch(
+                self.tree.bvh.nodes.as_ptr().wrapping_add(link.node()).cast(),
+                size_of::<Node>(),
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_leaves<P: Primitives>(&self, places: std::ops::Range<usize>) {
+        let width = leaf_width(P::KIND);
+        for link in &self.memory.queues.0[LEAVES].links[places] {
+            prefetch(
+                self.tree.leaves.as_ptr().wrapping_add(link.slots().start * width).cast(),
+                32 * width,
+            );
+        }
+    }
+}
+
+/// For each waiting ray: pushes the children whose boxes it may reach, the nearest last, and pops.
+#[inline(always)]
+fn visit_nodes<V: Lanes>(nodes: &[Node], memory: &mut Memory, waiting: usize) {
+    let Memory { rays, slabs, limit, queues, stacks, .. } = memory;
+    for place in 0..waiting.min(FLIGHT) {
+        let Flight { link, row, top } = queues.0[NODES].get(place);
+        let (node, octant) = (&nodes[link.node()], usize::from(slabs.octant[row]));
+        let (mut entry, mut exit) = (V::splat(rays.tmin[row]), V::splat(limit[row]));
+        for axis in 0..3 {
+            let ([near, far], reciprocal) =
+                (node.near_and_far(octant, axis), V::splat(slabs.reciprocal[axis][row]));
+            entry =
+                entry.max(V::load(near).mul_sub(reciprocal, V::splat(slabs.near_shift[axis][row])));
+            exit = exit.min(V::load(far).mul_sub(reciprocal, V::splat(slabs.far_shift[axis][row])));
+        }
+        let pushed = entry.compress(exit, &node.children, node.orders[octant % 8], stacks.at(top));
+        let top = top + pushed as u16 - 1;
+        queues.0[NODES].advance(place, stacks.links[usize::from(top)], top);
+    }
+}
+
+/// A bit for each waiting ray that may hit something in its leaf.
+#[inline(always)]
+fn screen_leaves<V: Lanes, P: Primitives>(tree: &Tree, memory: &Memory, waiting: usize) -> u64 {
+    let mut promising = 0;
+    for place in 0..waiting.min(FLIGHT) {
+        let Flight { link, row, .. } = memory.queues.0[LEAVES].get(place);
+        let (primitives, present) = leaf::load::<V, P>(tree, link);
+        let may_hit =
+            primitives.screen(&memory.ray(row), V::splat(memory.farthest_drift[row])) & present;
+        promising |= u64::from(may_hit.bits() != 0) << place;
+    }
+    promising
+}
