@@ -60,7 +60,7 @@ impl Factors {
         Self {
             drift: 2.02 * (HOST_ROUNDOFF + roundoff),
             weight: 18.0 * roundoff,
-            plane: 20.0 * roundoff,
+            plane: 16.0 * roundoff,
             discriminant: 24.0 * roundoff,
             root: 20.0 * roundoff,
             slab: 10.0 * roundoff,

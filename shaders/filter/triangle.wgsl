@@ -41,6 +41,13 @@ fn normal(triangle: Shape) -> vec3<f32> {
     return computed3(cross(triangle.edges[0], triangle.edges[1]));
 }
 
+// The normal with both terms of each component made positive: what its error is relative to.
+fn normal_terms(triangle: Shape) -> vec3<f32> {
+    let a = abs(triangle.edges[0]);
+    let b = abs(triangle.edges[1]);
+    return computed3(a.yzx * b.zxy + a.zxy * b.yzx + SMALL * SMALL);
+}
+
 fn weights(triangle: Shape, ray: Ray) -> Weights {
     let offset = computed3(triangle.corner - ray.origin);
     let moment = computed3(cross(offset, ray.direction));
@@ -62,16 +69,17 @@ fn judge(triangle: Shape, ray: Ray, rules: Rules) -> Verdict {
     let found = weights(triangle, ray);
     let offset = computed3(triangle.corner - ray.origin);
     let inside = max(found.least, -found.greatest) > found.error;
-    let area = computed(triangle.size * triangle.size);
+    let terms = normal_terms(triangle);
+    let speed_terms = computed(dot(terms, abs(ray.direction) + ray.length * SMALL));
     // Only a ray that is clearly not parallel has a known side and a bounded t.
-    let steep = abs(found.speed) > area * ray.length * (8.0 * FACTOR_PLANE);
+    let steep = abs(found.speed) > speed_terms * (8.0 * FACTOR_PLANE);
     if !(may_agree(found) && steep) {
         return Verdict(may_agree(found), false, false, Estimate(), ray.tmin);
     }
     let reciprocal = computed(1.0 / found.speed);
     let value = computed(computed(dot(offset, normal(triangle))) * reciprocal);
-    let lengths = abs(value) * ray.length + reach(offset);
-    let spread = computed((lengths * FACTOR_PLANE + ray.slack) * area);
+    let all_terms = computed(abs(value) * speed_terms + dot(terms, abs(offset) + SMALL));
+    let spread = computed(all_terms * FACTOR_PLANE + ray.slack * greatest(terms));
     let t = Estimate(value, computed(spread * 1.15 * abs(reciprocal)));
     let front = found.speed < 0.0;
     let hidden = rules.sides == select(SIDES_FRONT, SIDES_BACK, front);

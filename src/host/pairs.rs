@@ -160,7 +160,7 @@ impl<'a> Pairs<'a> {
     }
 
     /// `len` rows from `start` on as `f32` columns, borrowed from the caller where they already are.
-    /// Each column is readable up to a multiple of 8 rows; the unused columns are unspecified.
+    /// Each column is readable up to a multiple of 16 rows; the unused columns are unspecified.
     ///
     /// `f64` rows are first moved so that the filter's subtractions have nothing left to round.
     /// Nothing is checked: a bad row is staged as one that fails the filter.
@@ -171,7 +171,7 @@ impl<'a> Pairs<'a> {
         len: usize,
         staged: &'s mut StagedPairs,
     ) -> [&'s [f32]; MAX_COLUMNS] {
-        let padded = len.next_multiple_of(8);
+        let padded = len.next_multiple_of(16);
         let mut borrowed = [None; MAX_COLUMNS];
         if self.precision == Precision::F64 {
             self.stage_differences(start, len, staged);

@@ -1,4 +1,4 @@
-//! The `f32` filters and the traversals, eight lanes at a time.
+//! The `f32` filters and the traversals, in vector lanes.
 //!
 //! Every kernel is written once over [`Lanes`](lanes::Lanes), and must be inlined whole into the
 //! function that enables its instruction set: hence `#[inline(always)]` and no closures in them.

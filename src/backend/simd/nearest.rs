@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use super::Simd;
 use super::filter::{Boxes, Filter, Primitives, Spheres, Triangles};
-use super::lanes::{Kernel, Lanes, Mask};
-use super::leaf::{self, SetLanes};
+use super::lanes::{Kernel, Mask, SetBits, TreeLanes};
+use super::leaf::Leaf;
 use crate::backend::Scalar;
 use crate::bounds::{SLAB_DRIFT, SLAB_PAD, T_LIMIT};
 use crate::bvh::{Link, MAX_STACK, WIDTH};
@@ -52,7 +52,7 @@ struct Descent<'a, 'w> {
 
 impl<P: Primitives> Kernel for (Descent<'_, '_>, PhantomData<P>) {
     #[inline(always)]
-    fn run<V: Lanes>(self) {
+    fn run<V: TreeLanes>(self) {
         let Descent { tree, point, search, stack } = self.0;
         let (frame, [x, y, z]) = (search.world.frame, point.position);
         let (position, slack) = ([V::splat(x), V::splat(y), V::splat(z)], V::splat(point.slack));
@@ -67,14 +67,17 @@ impl<P: Primitives> Kernel for (Descent<'_, '_>, PhantomData<P>) {
                 continue;
             }
             if link.is_leaf() {
-                let (primitives, present) = leaf::load::<V, P>(tree, link);
-                let [low, high] = primitives.distance(position, slack);
-                let mut bound = V::splat(limit);
+                let leaf = Leaf::new::<P>(tree, link);
+                let [low, high] = P::Lanes::from_leaf(&leaf).distance(position, slack);
+                let (lows, highs, mut bound) = (low.to_array(), high.to_array(), limit);
+                let mut near = low.le(V::splat(bound)).bits() & leaf.present();
                 if search.sees_everything() {
-                    bound = V::select(present, high, bound).least().min(bound);
+                    for lane in SetBits(near) {
+                        bound = min(highs[lane], bound);
+                    }
+                    near &= low.le(V::splat(bound)).bits();
                 }
-                let (lows, highs) = (low.to_array(), high.to_array());
-                for lane in SetLanes((low.le(bound) & present).bits()) {
+                for lane in SetBits(near) {
                     let [low, high] =
                         [f64::from(lows[lane]) * frame.unit, f64::from(highs[lane]) * frame.unit];
                     search.offer(tree.ids[link.slots().start + lane], low, high);
@@ -91,7 +94,7 @@ impl<P: Primitives> Kernel for (Descent<'_, '_>, PhantomData<P>) {
                 squares = gap.mul_add(gap, squares);
             }
             let (bottom, each) = (top, squares.to_array());
-            for lane in SetLanes(squares.le(V::splat(limit * limit)).bits()) {
+            for lane in SetBits(squares.le(V::splat(limit * limit)).bits()) {
                 // An insertion sort, which leaves the nearest on top.
                 let entry = u64::from(each[lane].to_bits()) << 32
                     | u64::from(node.children[lane % WIDTH].0);

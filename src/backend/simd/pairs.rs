@@ -1,4 +1,4 @@
-//! The filter for pairs: eight rows at a time.
+//! The filter for pairs: a row for each lane.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -6,10 +6,10 @@ use std::marker::PhantomData;
 use super::filter::{
     Boxes, Filter, Primitives, RayLanes, Rows, Rules, Spheres, Triangles, sum_abs,
 };
-use super::lanes::{Kernel, Lanes, Mask, Supported};
+use super::lanes::{Kernel, Lanes, Mask, Supported, TreeLanes};
 use crate::bounds::{LARGE, SMALL};
 use crate::geom::{Kind, Precision};
-use crate::host::pairs::{Pairs, RAY_COLUMNS, StagedPairs, Verdicts};
+use crate::host::pairs::{Flags, Pairs, RAY_COLUMNS, StagedPairs, Verdicts};
 use crate::host::{Scratch, TILE, with_scratch};
 use crate::vector::sub;
 
@@ -44,50 +44,62 @@ struct PairTile<'a> {
 
 struct Judge<'a, P>(PairTile<'a>, PhantomData<P>);
 
-/// One group of eight rows of some columns.
+/// The rows from `start` on of some columns, a lane for each.
 struct Group<'a> {
-    columns: &'a [&'a [[f32; 8]]],
-    index: usize,
+    columns: &'a [&'a [f32]],
+    start: usize,
 }
 
 impl<V: Lanes> Rows<V> for Group<'_> {
     #[inline(always)]
     fn row(&self, column: usize) -> V {
-        V::load(&self.columns[column][self.index])
+        V::load(&self.columns[column][self.start..])
     }
 }
 
 impl<P: Primitives> Kernel for Judge<'_, P> {
     #[inline(always)]
-    fn run<V: Lanes>(self) {
-        let PairTile { pairs, start, len, staged, verdicts } = self.0;
-        let groups = len.min(TILE).div_ceil(8);
-        let numbers = pairs.stage(start, len, staged);
-        let mut columns = [&[][..]; crate::host::pairs::MAX_COLUMNS];
-        for at in 0..RAY_COLUMNS + P::KIND.width() {
-            columns[at] = &numbers[at].as_chunks::<8>().0[..groups];
+    fn run<V: TreeLanes>(self) {
+        self.0.judge::<V::Widest, P>();
+    }
+}
+
+impl PairTile<'_> {
+    #[inline(always)]
+    fn judge<V: Lanes, P: Primitives>(self) {
+        let Self { pairs, start, len, staged, verdicts } = self;
+        let padded = len.min(TILE).next_multiple_of(16);
+        let mut columns = pairs.stage(start, len, staged);
+        // One length for all lets the compiler check it once.
+        for column in &mut columns[..RAY_COLUMNS + P::KIND.width()] {
+            *column = &column[..padded];
         }
         let rules = Rules { sides: pairs.rays.sides, solid: pairs.rays.solid };
         let are_segments = pairs.stages_segments();
         let (zero, tolerance) = (V::splat(0.0), V::splat(Precision::F32.tolerance() as f32));
-        for index in 0..groups {
-            let rays = Group { columns: &columns, index };
+        for start in (0..padded).step_by(V::COUNT) {
+            let rays = Group { columns: &columns, start };
             let (origin, head): ([V; 3], _) = (rays.point(0), rays.point(3));
             let direction = if are_segments { sub(head, origin) } else { head };
             let (tmin, tmax, length) = (rays.row(6), rays.row(7), sum_abs(direction));
             let ray = RayLanes { origin, direction, tmin, tmax, length, slack: zero };
             let shapes =
-                P::Lanes::<V>::from_table(&Group { columns: &columns[RAY_COLUMNS..], index });
+                P::Lanes::<V>::from_table(&Group { columns: &columns[RAY_COLUMNS..], start });
             // Every NaN and infinity among the coordinates reaches this sum.
             let in_range = (shapes.magnitude(origin) + length).lt(V::splat(LARGE))
                 & length.gt(V::splat(SMALL));
             let trusted = in_range & zero.le(tmin) & tmax.le(tmax);
             let verdict = shapes.judge(&ray, rules);
             let t = V::select(verdict.sure, verdict.t.value + zero, V::splat(f32::INFINITY));
-            verdicts.t.as_chunks_mut().0[index] = t.to_array();
-            verdicts.front[index] = (verdict.sure & verdict.front).bits();
-            verdicts.rough[index] = verdict.t.error.gt(t * tolerance).bits();
-            verdicts.open[index] = (!trusted | verdict.maybe & !verdict.sure).bits();
+            t.store(&mut verdicts.t[start..]);
+            set::<V>(&mut verdicts.front, start, verdict.sure & verdict.front);
+            set::<V>(&mut verdicts.rough, start, verdict.t.error.gt(t * tolerance));
+            set::<V>(&mut verdicts.open, start, !trusted | verdict.maybe & !verdict.sure);
         }
     }
+}
+
+#[inline(always)]
+fn set<V: Lanes>(flags: &mut Flags, start: usize, mask: V::Mask) {
+    flags[start / 8..][..V::COUNT / 8].copy_from_slice(&mask.bits().to_le_bytes()[..V::COUNT / 8]);
 }

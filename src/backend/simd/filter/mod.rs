@@ -1,6 +1,6 @@
 //! The `f32` filters: each test with a proven error bound, answering yes, no or undecided.
 //!
-//! The lanes hold eight pairs, or one ray and the primitives of a leaf. The shaders have twins of
+//! The lanes hold pairs, or one ray and the primitives of a leaf. The shaders have twins of
 //! these functions under the same names. Derivations: docs/numerics.md.
 
 mod aabb;
@@ -20,7 +20,7 @@ use crate::geom::{Kind, Sides};
 
 const FACTORS: Factors = Factors::CPU;
 
-/// Eight rays, or one in every lane.
+/// A ray for each lane, or one in every lane.
 #[derive(Clone, Copy)]
 pub(super) struct RayLanes<V> {
     pub origin: [V; 3],
@@ -94,7 +94,7 @@ impl<V: Lanes> Estimate<V> {
     }
 }
 
-/// Eight rows of numbers, a lane for each primitive.
+/// Rows of numbers, a lane for each primitive.
 pub(super) trait Rows<V> {
     fn row(&self, index: usize) -> V;
 
@@ -104,7 +104,7 @@ pub(super) trait Rows<V> {
     }
 }
 
-/// A kind of primitive, eight at a time.
+/// A kind of primitive, in lanes.
 pub(super) trait Primitives {
     const KIND: Kind;
     type Lanes<V: Lanes>: Filter<V>;

@@ -16,7 +16,7 @@ impl<V: Lanes> Span<V> {
     #[inline(always)]
     pub fn first_hit(&self, ray: &RayLanes<V>, rules: Rules) -> Verdict<V> {
         let (entry, exit) = (self.judge_end(self.entry, ray), self.judge_end(self.exit, ray));
-        let (entered, all) = (self.entry.high().lt(ray.tmin), V::first(8));
+        let (entered, all) = (self.entry.high().lt(ray.tmin), V::all());
         match (rules.sides, rules.solid) {
             (Sides::Back, _) => Verdict { front: !all, ..exit },
             (Sides::Front, false) => entry,
@@ -47,7 +47,7 @@ impl<V: Lanes> Span<V> {
         Verdict {
             maybe: self.may_meet & ray.tmin.le(t.high()) & t.low().le(ray.tmax),
             sure: self.meets & ray.tmin.lt(t.low()) & t.high().lt(ray.tmax),
-            front: V::first(8),
+            front: V::all(),
             t,
         }
     }

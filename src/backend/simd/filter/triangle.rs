@@ -39,6 +39,18 @@ impl<V: Lanes> TriangleLanes<V> {
         cross(self.edges[0], self.edges[1])
     }
 
+    /// The normal with both terms of each component made positive: what its error is relative to.
+    #[inline(always)]
+    fn normal_terms(&self) -> [V; 3] {
+        let ([[ax, ay, az], [bx, by, bz]], floor) = (self.edges, V::splat(SMALL * SMALL));
+        let [ax, ay, az, bx, by, bz] = [ax.abs(), ay.abs(), az.abs(), bx.abs(), by.abs(), bz.abs()];
+        [
+            ay.mul_add(bz, az.mul_add(by, floor)),
+            az.mul_add(bx, ax.mul_add(bz, floor)),
+            ax.mul_add(by, ay.mul_add(bx, floor)),
+        ]
+    }
+
     #[inline(always)]
     fn weights(&self, ray: &RayLanes<V>) -> Weights<V> {
         let offset = sub(self.corner, ray.origin);
@@ -99,13 +111,16 @@ impl<V: Lanes> Filter<V> for TriangleLanes<V> {
         let (weights, offset, zero) =
             (self.weights(ray), sub(self.corner, ray.origin), V::splat(0.0));
         let inside = weights.least.max(zero - weights.greatest).gt(weights.error);
-        let (area, plane) = (self.size * self.size, V::splat(FACTORS.plane));
+        let (terms, small) = (self.normal_terms(), V::splat(SMALL));
+        let speed_terms = dot(terms, raised(ray.direction, ray.length * small));
         // Only a ray that is clearly not parallel has a known side and a bounded `t`.
-        let steep = weights.speed.abs().gt(area * ray.length * V::splat(8.0 * FACTORS.plane));
+        let steep = weights.speed.abs().gt(speed_terms * V::splat(8.0 * FACTORS.plane));
         let reciprocal = V::splat(1.0) / weights.speed;
         let value = dot(offset, self.normal()) * reciprocal;
-        let lengths = value.abs().mul_add(ray.length, reach(offset));
-        let error = lengths.mul_add(plane, ray.slack) * area * V::splat(1.15) * reciprocal.abs();
+        let all_terms = value.abs().mul_add(speed_terms, dot(terms, raised(offset, small)));
+        let shift = ray.slack * terms[0].max(terms[1]).max(terms[2]);
+        let error =
+            all_terms.mul_add(V::splat(FACTORS.plane), shift) * V::splat(1.15) * reciprocal.abs();
         let (t, front) = (Estimate { value, error }, weights.speed.lt(zero));
         let mut out = t.high().lt(ray.tmin) | t.low().gt(ray.tmax);
         match rules.sides {
@@ -145,6 +160,12 @@ impl<V: Lanes> Filter<V> for TriangleLanes<V> {
         let low = dot(gap, from_a).min(dot(gap, from_b)).min(dot(gap, from_c)) / high;
         widen([low, high], self.size.mul_add(V::splat(2.0), reach(from_a)), slack)
     }
+}
+
+/// The components' magnitudes, each raised by `floor`.
+#[inline(always)]
+fn raised<V: Lanes>([x, y, z]: [V; 3], floor: V) -> [V; 3] {
+    [x.abs() + floor, y.abs() + floor, z.abs() + floor]
 }
 
 /// `part / whole`, kept within [0, 1].

@@ -1,4 +1,4 @@
-//! Eight `f32` lanes on any instruction set, and the choice among them at run time.
+//! `f32` lanes on any instruction set, and the choice among them at run time.
 
 mod portable;
 #[cfg(target_arch = "x86_64")]
@@ -82,7 +82,7 @@ impl Supported {
 
 /// Work that is compiled once for each instruction set. `run` must be `#[inline(always)]`.
 pub(super) trait Kernel {
-    fn run<V: Lanes>(self);
+    fn run<V: TreeLanes>(self);
 }
 
 /// A truth value for each lane.
@@ -90,18 +90,21 @@ pub(super) trait Mask:
     Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self>
 {
     /// A bit for each lane, the first lowest.
-    fn bits(self) -> u8;
+    fn bits(self) -> u64;
 }
 
-/// Eight `f32`. Comparisons with NaN are false, and `min` and `max` with NaN are unspecified.
+/// Some `f32`. Comparisons with NaN are false, and `min` and `max` with NaN are unspecified.
 pub(super) trait Lanes:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
     type Mask: Mask;
+    /// A multiple of 8 that divides 64.
+    const COUNT: usize;
 
     fn splat(value: f32) -> Self;
-    fn load(values: &[f32; 8]) -> Self;
-    fn to_array(self) -> [f32; 8];
+    /// The first [`COUNT`](Self::COUNT) of `values`.
+    fn load(values: &[f32]) -> Self;
+    fn store(self, out: &mut [f32]);
 
     fn abs(self) -> Self;
     fn sqrt(self) -> Self;
@@ -111,12 +114,27 @@ pub(super) trait Lanes:
     fn mul_add(self, factor: Self, term: Self) -> Self;
     /// `self · factor − term`, with one rounding or two.
     fn mul_sub(self, factor: Self, term: Self) -> Self;
-    /// The least lane, in every lane.
-    fn least(self) -> Self;
 
     fn lt(self, other: Self) -> Self::Mask;
     fn le(self, other: Self) -> Self::Mask;
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
+
+    #[inline(always)]
+    fn gt(self, other: Self) -> Self::Mask {
+        other.lt(self)
+    }
+
+    /// True in every lane.
+    #[inline(always)]
+    fn all() -> Self::Mask {
+        Self::splat(0.0).le(Self::splat(0.0))
+    }
+}
+
+/// Eight lanes, one for each child of a node or each primitive of a leaf.
+pub(super) trait TreeLanes: Lanes {
+    /// The most lanes of the same instruction set.
+    type Widest: Lanes;
 
     /// Takes the lanes in `order` (four bits each, the first lowest), and writes those with
     /// `self ≤ limit`, and their links, to the front of `out`. Returns how many. The rest of `out` is
@@ -130,20 +148,26 @@ pub(super) trait Lanes:
     /// A bit for each link that [is a leaf](Link::is_leaf), and one for each that is [`Link::NONE`].
     fn classify(links: &[Link; 8]) -> [u8; 2];
 
-    /// The first `count` lanes, of at most 8.
-    fn first(count: usize) -> Self::Mask;
-
     #[inline(always)]
-    fn gt(self, other: Self) -> Self::Mask {
-        other.lt(self)
+    fn to_array(self) -> [f32; 8] {
+        let mut lanes = [0.0; 8];
+        self.store(&mut lanes);
+        lanes
     }
 }
 
-/// Eight lanes of all ones or all zeros, the first `count` of them ones.
-#[inline(always)]
-fn first_lanes(count: usize) -> [i32; 8] {
-    static RAMP: [i32; 16] = [-1, -1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0];
-    *RAMP[8 - count..].first_chunk().expect("the ramp is twice as long")
+/// The positions of the set bits, lowest first.
+pub(super) struct SetBits(pub u64);
+
+impl Iterator for SetBits {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let bits = self.0;
+        self.0 &= bits.wrapping_sub(1);
+        (bits != 0).then_some(bits.trailing_zeros() as usize % 64)
+    }
 }
 
 /// Eight places of a traversal's stack: how far each link's box is, and the link.

@@ -2,7 +2,7 @@
 
 use wide::{f32x8, i32x8};
 
-use super::{Entries, Kernel, Lanes, Mask};
+use super::{Entries, Kernel, Lanes, Mask, TreeLanes};
 use crate::bvh::Link;
 
 #[inline(never)]
@@ -12,13 +12,14 @@ pub(super) fn run(kernel: impl Kernel) {
 
 impl Mask for f32x8 {
     #[inline(always)]
-    fn bits(self) -> u8 {
-        self.to_bitmask() as u8
+    fn bits(self) -> u64 {
+        self.to_bitmask().into()
     }
 }
 
 impl Lanes for f32x8 {
     type Mask = Self;
+    const COUNT: usize = 8;
 
     #[inline(always)]
     fn splat(value: f32) -> Self {
@@ -26,13 +27,13 @@ impl Lanes for f32x8 {
     }
 
     #[inline(always)]
-    fn load(values: &[f32; 8]) -> Self {
-        Self::from_array(*values)
+    fn load(values: &[f32]) -> Self {
+        bytemuck::pod_read_unaligned(bytemuck::cast_slice(&values[..8]))
     }
 
     #[inline(always)]
-    fn to_array(self) -> [f32; 8] {
-        bytemuck::cast(self)
+    fn store(self, out: &mut [f32]) {
+        out[..8].copy_from_slice(self.as_array());
     }
 
     #[inline(always)]
@@ -66,12 +67,6 @@ impl Lanes for f32x8 {
     }
 
     #[inline(always)]
-    fn least(self) -> Self {
-        let lanes = Lanes::to_array(self);
-        Lanes::splat(lanes.into_iter().fold(lanes[0], crate::vector::min))
-    }
-
-    #[inline(always)]
     fn lt(self, other: Self) -> Self {
         self.simd_lt(other)
     }
@@ -85,11 +80,10 @@ impl Lanes for f32x8 {
     fn select(mask: Self, yes: Self, no: Self) -> Self {
         mask & yes | !mask & no
     }
+}
 
-    #[inline(always)]
-    fn first(count: usize) -> Self {
-        bytemuck::cast(super::first_lanes(count))
-    }
+impl TreeLanes for f32x8 {
+    type Widest = Self;
 
     #[inline(always)]
     fn keep(kept: u8, [a, b]: [[u32; 8]; 2]) -> [[u32; 8]; 2] {
@@ -109,7 +103,7 @@ impl Lanes for f32x8 {
 
     #[inline(always)]
     fn compress(self, limit: Self, links: &[Link; 8], order: u32, out: Entries) -> usize {
-        let (kept, values) = (self.simd_le(limit).to_bitmask() as usize, Lanes::to_array(self));
+        let (kept, values) = (self.simd_le(limit).to_bitmask() as usize, self.as_array());
         let mut count = 0;
         for rank in 0..8 {
             let lane = (order >> (4 * rank)) as usize % 8;

@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 
-use crate::backend::simd::lanes::{Entries, Lanes};
+use crate::backend::simd::lanes::{Entries, TreeLanes};
 use crate::bvh::{Link, MAX_STACK, WIDTH};
 use crate::host::TILE;
 
@@ -88,7 +88,7 @@ pub(super) const IDLE: usize = 2;
 impl Queues {
     /// Moves each ray of queue `FROM` to the end of the queue for its link, eight rays at a time.
     #[inline(always)]
-    pub fn route<V: Lanes, const FROM: usize>(&mut self, lens: &mut [usize; 3]) {
+    pub fn route<V: TreeLanes, const FROM: usize>(&mut self, lens: &mut [usize; 3]) {
         let waiting = std::mem::take(&mut lens[FROM]).min(FLIGHT);
         for start in (0..waiting).step_by(8) {
             let links = *window(&mut self.0[FROM].links, start);

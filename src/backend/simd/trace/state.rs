@@ -3,8 +3,9 @@
 use bytemuck::Zeroable;
 
 use super::flight::{Queues, Stacks};
+use super::hits::Candidates;
 use crate::backend::simd::filter::{RayLanes, farthest_drift};
-use crate::backend::simd::lanes::{Kernel, Lanes};
+use crate::backend::simd::lanes::{Kernel, Lanes, TreeLanes};
 use crate::bounds::{LEAST_COMPONENT, SLAB_DRIFT, SLAB_PAD};
 use crate::host::stage::StagedRays;
 use crate::host::tile::Tile;
@@ -23,6 +24,7 @@ pub(super) struct Memory {
     pub farthest_drift: Column<f32>,
     /// The place of the ray's stack that holds [`Link::NONE`](crate::bvh::Link::NONE).
     pub stack_base: Column<u16>,
+    pub candidates: Candidates,
     pub queues: Queues,
     pub stacks: Stacks,
     pub has_wild_rays: bool,
@@ -76,7 +78,7 @@ pub(super) struct Stage<'a> {
 
 impl Kernel for Stage<'_> {
     #[inline(always)]
-    fn run<V: Lanes>(self) {
+    fn run<V: TreeLanes>(self) {
         let Memory { rays, slabs, farthest_drift: drifts, has_wild_rays, .. } = self.memory;
         rays.load(self.tile);
         let mut wild = false;

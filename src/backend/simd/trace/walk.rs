@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use super::flight::{FLIGHT, Flight, IDLE, LEAVES, NODES, stack_stride};
 use super::state::Memory;
 use crate::backend::simd::filter::{Filter, Primitives};
-use crate::backend::simd::lanes::{Kernel, Lanes, Mask, prefetch};
-use crate::backend::simd::leaf;
+use crate::backend::simd::lanes::{Kernel, Lanes, Mask, TreeLanes, prefetch};
+use crate::backend::simd::leaf::Leaf;
 use crate::bvh::{Link, Node};
 use crate::host::TILE;
 use crate::host::collect::Collector;
@@ -26,14 +26,14 @@ pub(super) struct Walk<'a, C> {
 
 impl<C: Collector, P: Primitives> Kernel for (Walk<'_, C>, PhantomData<P>) {
     #[inline(always)]
-    fn run<V: Lanes>(self) {
+    fn run<V: TreeLanes>(self) {
         self.0.run::<V, P>();
     }
 }
 
 impl<C: Collector> Walk<'_, C> {
     #[inline(always)]
-    fn run<V: Lanes, P: Primitives>(mut self) {
+    fn run<V: TreeLanes, P: Primitives>(mut self) {
         let rows = self.tile.len.min(self.collectors.len()).min(TILE);
         for row in 0..rows {
             let tmax = self.memory.rays.tmax[row];
@@ -64,7 +64,6 @@ impl<C: Collector> Walk<'_, C> {
             if lens[NODES] + lens[LEAVES] == 0 {
                 return self.hand_over_leads(rows);
             }
-            // Each kind of step waits a turn of the other kind for its prefetches.
             let old_leaves = lens[LEAVES];
             visit_nodes::<V>(&self.tree.bvh.nodes, self.memory, lens[NODES]);
             self.memory.queues.route::<V, NODES>(&mut lens);
@@ -72,12 +71,9 @@ impl<C: Collector> Walk<'_, C> {
                 self.prefetch_leaves::<P>(old_leaves..lens[LEAVES]);
                 self.prefetch_nodes(0..lens[NODES]);
             }
-            let (old_nodes, mut promising) =
+            let (old_nodes, promising) =
                 (lens[NODES], screen_leaves::<V, P>(self.tree, self.memory, lens[LEAVES]));
-            while promising != 0 {
-                self.visit_leaf::<V, P>(promising.trailing_zeros() as usize);
-                promising &= promising - 1;
-            }
+            self.visit_leaves::<V, P>(promising);
             for place in 0..lens[LEAVES].min(FLIGHT) {
                 let Memory { queues, stacks, .. } = &mut *self.memory;
                 let top = queues.0[LEAVES].get(place).top - 1;
@@ -115,7 +111,7 @@ impl<C: Collector> Walk<'_, C> {
 
 /// For each waiting ray: pushes the children whose boxes it may reach, the nearest last, and pops.
 #[inline(always)]
-fn visit_nodes<V: Lanes>(nodes: &[Node], memory: &mut Memory, waiting: usize) {
+fn visit_nodes<V: TreeLanes>(nodes: &[Node], memory: &mut Memory, waiting: usize) {
     let Memory { rays, slabs, limit, queues, stacks, .. } = memory;
     for place in 0..waiting.min(FLIGHT) {
         let Flight { link, row, top } = queues.0[NODES].get(place);
@@ -134,16 +130,22 @@ fn visit_nodes<V: Lanes>(nodes: &[Node], memory: &mut Memory, waiting: usize) {
     }
 }
 
-/// A bit for each waiting ray that may hit something in its leaf.
+/// Notes the lanes of its leaf that each waiting ray may hit. Returns a bit for each ray that has any.
 #[inline(always)]
-fn screen_leaves<V: Lanes, P: Primitives>(tree: &Tree, memory: &Memory, waiting: usize) -> u64 {
-    let mut promising = 0;
+fn screen_leaves<V: TreeLanes, P: Primitives>(
+    tree: &Tree,
+    memory: &mut Memory,
+    waiting: usize,
+) -> u64 {
     for place in 0..waiting.min(FLIGHT) {
         let Flight { link, row, .. } = memory.queues.0[LEAVES].get(place);
-        let (primitives, present) = leaf::load::<V, P>(tree, link);
-        let may_hit =
-            primitives.screen(&memory.ray(row), V::splat(memory.farthest_drift[row])) & present;
-        promising |= u64::from(may_hit.bits() != 0) << place;
+        let (leaf, drift) = (Leaf::new::<P>(tree, link), V::splat(memory.farthest_drift[row]));
+        let may_hit = P::Lanes::from_leaf(&leaf).screen(&memory.ray(row), drift);
+        memory.candidates.lanes[place] = (may_hit.bits() & leaf.present()) as u8;
     }
-    promising
+    let mut promising = 0;
+    for (place, &lanes) in memory.candidates.lanes.iter().enumerate() {
+        promising |= u64::from(lanes != 0) << place;
+    }
+    promising & !u64::MAX.unbounded_shl(waiting as u32)
 }

@@ -1,0 +1,79 @@
+//! Lanes on AVX2 and AVX-512.
+//!
+//! The types are private, and are given to a kernel only by [`run_avx2`] and [`run_avx512`], whose
+//! callers prove that the CPU has the instructions. That is what makes their safe methods sound.
+
+/// Defines methods whose bodies are intrinsics on registers.
+macro_rules! intrinsics {
+    ($(fn $name:ident($($parameters:tt)*) -> $result:ty $body:block)*) => {$(
+        #[inline(always)]
+        fn $name($($parameters)*) -> $result {
+            // SAFETY: each type is used only where the CPU has its instructions (see the module's
+            // docs), and no intrinsic here takes a pointer.
+            unsafe { $body }
+        }
+    )*};
+}
+
+macro_rules! operators {
+    ([$($level:ident)?] $lanes:ty:) => {};
+    ([$($level:ident)?] $lanes:ty: $operator:ident $method:ident $intrinsic:ident, $($rest:tt)*) => {
+        impl<$($level)?> $operator for $lanes {
+            type Output = Self;
+
+            intrinsics! {
+                fn $method(self, other: Self) -> Self {
+                    let mut result = self;
+                    result.0 = $intrinsic(result.0, other.0);
+                    result
+                }
+            }
+        }
+
+        operators!([$($level)?] $lanes: $($rest)*);
+    };
+}
+
+mod ymm;
+mod zmm;
+
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+
+use super::Kernel;
+use ymm::{Avx2, Avx512, Ymm};
+
+pub(super) fn has_avx2() -> bool {
+    is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("fma")
+        && is_x86_feature_detected!("popcnt")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
+}
+
+pub(super) fn has_avx512() -> bool {
+    has_avx2()
+        && is_x86_feature_detected!("avx512f")
+        && is_x86_feature_detected!("avx512vl")
+        && is_x86_feature_detected!("avx512dq")
+        && is_x86_feature_detected!("avx512bw")
+}
+
+/// # Safety
+/// [`has_avx2`] must be true.
+#[target_feature(enable = "avx2,fma,popcnt,bmi1,bmi2")]
+pub(super) unsafe fn run_avx2(kernel: impl Kernel) {
+    kernel.run::<Ymm<Avx2>>();
+}
+
+/// # Safety
+/// [`has_avx512`] must be true.
+#[target_feature(enable = "avx2,fma,popcnt,bmi1,bmi2,avx512f,avx512vl,avx512dq,avx512bw")]
+pub(super) unsafe fn run_avx512(kernel: impl Kernel) {
+    kernel.run::<Ymm<Avx512>>();
+}
+
+#[inline(always)]
+pub(super) fn prefetch(address: *const u8) {
+    // SAFETY: every x86-64 CPU has SSE, and a prefetch cannot fault.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+}

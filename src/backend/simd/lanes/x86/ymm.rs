@@ -1,0 +1,152 @@
+//! Eight lanes on AVX2, and on AVX-512 with its 32 registers and its compress instruction.
+
+use std::arch::x86_64::*;
+use std::marker::PhantomData;
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
+
+use bytemuck::cast;
+
+use super::zmm::Zmm;
+use crate::backend::simd::lanes::{Entries, Lanes, Mask, TreeLanes};
+use crate::bvh::Link;
+
+/// An instruction set that has eight lanes.
+pub(super) trait Level: Copy {
+    type Widest: Lanes;
+    const HAS_AVX512: bool;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Avx2;
+
+impl Level for Avx2 {
+    type Widest = Ymm<Self>;
+    const HAS_AVX512: bool = false;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Avx512;
+
+impl Level for Avx512 {
+    type Widest = Zmm;
+    const HAS_AVX512: bool = true;
+}
+
+/// The lanes, and also a mask of all-ones and all-zeros lanes.
+#[derive(Clone, Copy)]
+pub(super) struct Ymm<L>(__m256, PhantomData<L>);
+
+impl<L> From<__m256> for Ymm<L> {
+    #[inline(always)]
+    fn from(register: __m256) -> Self {
+        Self(register, PhantomData)
+    }
+}
+
+operators! {
+    [L] Ymm<L>:
+    Add add _mm256_add_ps,
+    Sub sub _mm256_sub_ps,
+    Mul mul _mm256_mul_ps,
+    Div div _mm256_div_ps,
+    BitAnd bitand _mm256_and_ps,
+    BitOr bitor _mm256_or_ps,
+}
+
+impl<L> Not for Ymm<L> {
+    type Output = Self;
+
+    intrinsics! {
+        fn not(self) -> Self { _mm256_xor_ps(self.0, cast([u32::MAX; 8])).into() }
+    }
+}
+
+impl<L: Level> Mask for Ymm<L> {
+    intrinsics! {
+        fn bits(self) -> u64 { (_mm256_movemask_ps(self.0) as u8).into() }
+    }
+}
+
+impl<L: Level> Lanes for Ymm<L> {
+    type Mask = Self;
+    const COUNT: usize = 8;
+
+    #[inline(always)]
+    fn load(values: &[f32]) -> Self {
+        bytemuck::pod_read_unaligned::<__m256>(bytemuck::cast_slice(&values[..8])).into()
+    }
+
+    #[inline(always)]
+    fn store(self, out: &mut [f32]) {
+        out[..8].copy_from_slice(&cast::<_, [f32; 8]>(self.0));
+    }
+
+    intrinsics! {
+        fn splat(value: f32) -> Self { _mm256_set1_ps(value).into() }
+        fn abs(self) -> Self { _mm256_andnot_ps(_mm256_set1_ps(-0.0), self.0).into() }
+        fn sqrt(self) -> Self { _mm256_sqrt_ps(self.0).into() }
+        fn min(self, other: Self) -> Self { _mm256_min_ps(self.0, other.0).into() }
+        fn max(self, other: Self) -> Self { _mm256_max_ps(self.0, other.0).into() }
+        fn mul_add(self, factor: Self, term: Self) -> Self { _mm256_fmadd_ps(self.0, factor.0, term.0).into() }
+        fn mul_sub(self, factor: Self, term: Self) -> Self { _mm256_fmsub_ps(self.0, factor.0, term.0).into() }
+        fn lt(self, other: Self) -> Self { _mm256_cmp_ps::<_CMP_LT_OQ>(self.0, other.0).into() }
+        fn le(self, other: Self) -> Self { _mm256_cmp_ps::<_CMP_LE_OQ>(self.0, other.0).into() }
+        fn select(mask: Self, yes: Self, no: Self) -> Self { _mm256_blendv_ps(no.0, yes.0, mask.0).into() }
+    }
+}
+
+impl<L: Level> TreeLanes for Ymm<L> {
+    type Widest = L::Widest;
+
+    intrinsics! {
+        fn compress(self, limit: Self, links: &[Link; 8], order: u32, out: Entries) -> usize {
+            let order = nibbles(order);
+            let (kept, picks) = if L::HAS_AVX512 {
+                let margins = _mm256_permutevar8x32_ps(_mm256_sub_ps(limit.0, self.0), order);
+                let kept = _mm256_cmp_ps_mask::<_CMP_GE_OQ>(margins, _mm256_setzero_ps());
+                (kept, _mm256_mask_compress_epi32(order, kept, order))
+            } else {
+                let kept = _mm256_movemask_ps(_mm256_permutevar8x32_ps(self.le(limit).0, order)) as u8;
+                (kept, _mm256_permutevar8x32_epi32(order, nibbles(SET_BITS[usize::from(kept)])))
+            };
+            *out.0 = cast(_mm256_permutevar8x32_ps(self.0, picks));
+            *out.1 = cast(_mm256_permutevar8x32_epi32(cast(*links), picks));
+            kept.count_ones() as usize
+        }
+
+        fn keep(kept: u8, arrays: [[u32; 8]; 2]) -> [[u32; 8]; 2] {
+            let picks = nibbles(SET_BITS[usize::from(kept)]);
+            let first = _mm256_permutevar8x32_epi32(cast(arrays[0]), picks);
+            cast([first, _mm256_permutevar8x32_epi32(cast(arrays[1]), picks)])
+        }
+
+        fn classify(links: &[Link; 8]) -> [u8; 2] {
+            let ends = _mm256_cmpeq_epi32(cast(*links), cast([Link::NONE; 8]));
+            [_mm256_movemask_ps(cast(*links)) as u8, _mm256_movemask_ps(cast(ends)) as u8]
+        }
+    }
+}
+
+/// The permutation that `packed` holds, four bits a lane. Only the low three bits of each lane are
+/// read, so the others need no clearing.
+///
+/// # Safety
+/// The CPU must have AVX2.
+#[inline(always)]
+unsafe fn nibbles(packed: u32) -> __m256i {
+    // SAFETY: the caller vouches for AVX2.
+    unsafe {
+        _mm256_srlv_epi32(_mm256_set1_epi32(packed as i32), cast([0, 4, 8, 12, 16, 20, 24, 28]))
+    }
+}
+
+/// The positions of each byte's set bits, four bits each, the first lowest.
+static SET_BITS: [u32; 256] = {
+    let mut table = [0; 256];
+    let mut byte = 1_usize;
+    while byte < 256 {
+        table[byte] = table[byte & (byte - 1)] << 4 | byte.trailing_zeros();
+        byte += 1;
+    }
+    table
+};
