@@ -34,6 +34,7 @@
 
 mod api;
 pub mod backend;
+mod bits;
 mod bounds;
 mod bvh;
 mod error;
@@ -44,6 +45,7 @@ mod host;
 pub mod io;
 mod parallel;
 mod predicate;
+mod prefetch;
 mod query;
 mod scene;
 mod vector;

@@ -183,6 +183,15 @@ impl FloatsRef<'_> {
         }
     }
 
+    /// Whether both are the very same memory.
+    pub fn is(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::F32(a), Self::F32(b)) => std::ptr::eq(a, b),
+            (Self::F64(a), Self::F64(b)) => std::ptr::eq(a, b),
+            _ => false,
+        }
+    }
+
     /// All but the first `count` numbers.
     pub fn skip(self, count: usize) -> Self {
         match self {
@@ -212,6 +221,17 @@ impl FloatsMut<'_> {
         }
     }
 
+    /// Rounds `values` into the numbers, in order, as [`set`](Self::set) does.
+    #[inline(always)]
+    pub fn fill(&mut self, values: impl Iterator<Item = f64>) {
+        match self {
+            Self::F32(all) => {
+                all.iter_mut().zip(values).for_each(|(out, value)| *out = saturate(value))
+            }
+            Self::F64(all) => all.iter_mut().zip(values).for_each(|(out, value)| *out = value),
+        }
+    }
+
     /// Rounds `row` into row `index`. Finite values saturate, so they stay finite.
     #[inline(always)]
     pub fn set<const N: usize>(&mut self, index: usize, row: [f64; N]) {
@@ -225,5 +245,5 @@ impl FloatsMut<'_> {
 #[inline(always)]
 fn saturate(value: f64) -> f32 {
     let rounded = value as f32;
-    if rounded.is_infinite() && value.is_finite() { f32::MAX.copysign(rounded) } else { rounded }
+    if rounded.is_infinite() & value.is_finite() { f32::MAX.copysign(rounded) } else { rounded }
 }

@@ -101,25 +101,60 @@ impl<'a> Scalars<'a> {
 
 #[inline(always)]
 fn gather<S: Real, T: Real>(values: &[S], stride: usize, out: &mut [T]) {
-    // A stride that the compiler knows lets it vectorise the two common layouts.
-    match stride {
-        1 => {
-            for (out, &value) in out.iter_mut().zip(values) {
-                *out = T::nearest(value.into());
+    if stride == 1 {
+        for (out, &value) in out.iter_mut().zip(values) {
+            *out = T::nearest(value.into());
+        }
+    } else {
+        for (out, row) in out.iter_mut().zip(values.chunks(stride)) {
+            *out = T::nearest(row[0].into());
+        }
+    }
+}
+
+/// Fills each of `outs` with `len` rows of its source, from `start` on. Three sources that are the
+/// coordinates of rows of points are read together, which vectorises.
+#[inline(always)]
+pub(crate) fn gather_columns<T: Real, const N: usize>(
+    sources: &[Scalars],
+    start: usize,
+    len: usize,
+    outs: &mut [[T; N]],
+) {
+    for (sources, outs) in sources.chunks(3).zip(outs.chunks_mut(3)) {
+        match (as_rows(sources).map(|rows| rows.skip(3 * start)), outs) {
+            (Some(FloatsRef::F32(rows)), [x, y, z]) => transpose(rows, [x, y, z], len),
+            (Some(FloatsRef::F64(rows)), [x, y, z]) => transpose(rows, [x, y, z], len),
+            (_, outs) => {
+                for (source, out) in sources.iter().zip(outs) {
+                    source.gather(start, &mut out[..len]);
+                }
             }
         }
-        3 if !out.is_empty() => {
-            let last = out.len() - 1;
-            for (out, row) in out[..last].iter_mut().zip(values.as_chunks::<3>().0) {
-                *out = T::nearest(row[0].into());
-            }
-            out[last] = T::nearest(values[3 * last].into());
-        }
-        _ => {
-            for (out, row) in out.iter_mut().zip(values.chunks(stride)) {
-                *out = T::nearest(row[0].into());
-            }
-        }
+    }
+}
+
+/// The whole of an array of points, if these are its three columns.
+#[inline(always)]
+fn as_rows<'a>(sources: &[Scalars<'a>]) -> Option<FloatsRef<'a>> {
+    let column = |axis: usize| match sources.get(axis)?.0 {
+        Source::Array { values, stride: 3, len } => Some((values, len)),
+        _ => None,
+    };
+    let (rows, len) = column(0)?;
+    let follows = |axis| column(axis).is_some_and(|(values, _)| values.is(rows.skip(axis)));
+    (follows(1) && follows(2) && rows.len() == 3 * len).then_some(rows)
+}
+
+#[inline(always)]
+fn transpose<S: Real, T: Real, const N: usize>(
+    rows: &[S],
+    [x, y, z]: [&mut [T; N]; 3],
+    len: usize,
+) {
+    for (at, row) in rows.as_chunks::<3>().0[..len.min(N)].iter().enumerate() {
+        (x[at], y[at], z[at]) =
+            (T::nearest(row[0].into()), T::nearest(row[1].into()), T::nearest(row[2].into()));
     }
 }
 

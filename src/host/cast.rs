@@ -13,6 +13,13 @@ use crate::scene::World;
 pub(crate) trait Tracer: Sync {
     /// Gives each ray's collector every primitive that could matter to it, once.
     fn trace<C: Collector>(&self, tile: &Tile, collectors: &mut [C]);
+
+    /// Runs `work`, compiled for the best instruction set that the backend may use. Only what is inlined
+    /// into `work` gains from that.
+    #[inline(always)]
+    fn vectorized<R>(&self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
 }
 
 /// Where a ray query's results go, which also says what is asked.
@@ -81,11 +88,23 @@ fn fill<O: Output>(
     tracer: &impl Tracer,
 ) -> Result<usize> {
     in_tiles(start, out, &|start, out: O| {
-        Tile::with(world, rays, start, out.rows(), |tile| {
-            let mut collectors = vec![O::Collector::default(); tile.len];
-            tracer.trace(tile, &mut collectors);
-            out.write(tile, &mut collectors);
-            tile.refined_rows()
-        })
+        tracer.vectorized(
+            #[inline(always)]
+            || {
+                Tile::with(
+                    world,
+                    rays,
+                    start,
+                    out.rows(),
+                    #[inline(always)]
+                    |tile| {
+                        let mut collectors = vec![O::Collector::default(); tile.len];
+                        tracer.trace(tile, &mut collectors);
+                        out.write(tile, &mut collectors);
+                        tile.refined_rows()
+                    },
+                )
+            },
+        )
     })
 }

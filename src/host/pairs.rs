@@ -6,7 +6,9 @@ use bytemuck::Zeroable;
 
 use super::{Column, Scratch, TILE, in_tiles, with_scratch};
 use crate::error::{Error, Result};
-use crate::geom::{FloatsMut, Kind, NONE, Precision, Ray, Rays, Shape, Shapes, Side};
+use crate::geom::{
+    FloatsMut, Kind, NONE, Precision, Ray, Rays, Scalars, Shape, Shapes, Side, gather_columns,
+};
 use crate::parallel::Split;
 use crate::predicate::{Contact, first_contact};
 use crate::query::HitsMut;
@@ -176,12 +178,23 @@ impl<'a> Pairs<'a> {
         if self.precision == Precision::F64 {
             self.stage_differences(start, len, staged);
         } else {
-            let rays = self.rays.columns();
-            for (at, source) in rays.iter().chain(self.shapes.columns()).enumerate() {
-                borrowed[at] = source.as_f32().and_then(|all| all.get(start..start + padded));
-                if borrowed[at].is_none() {
-                    source.gather(start, &mut staged.0[at][..len]);
+            let (rays, (ray_room, shape_room)) =
+                (self.rays.columns(), staged.0.split_at_mut(RAY_COLUMNS));
+            let sources = rays.chunks(3).chain(self.shapes.columns().chunks(3));
+            let mut at = 0;
+            for (sources, room) in
+                sources.zip(ray_room.chunks_mut(3).chain(shape_room.chunks_mut(3)))
+            {
+                let borrow = |source: &Scalars<'s>| source.as_f32()?.get(start..start + padded);
+                if sources.iter().all(|source| borrow(source).is_some()) {
+                    borrowed[at..]
+                        .iter_mut()
+                        .zip(sources)
+                        .for_each(|(it, source)| *it = borrow(source));
+                } else {
+                    gather_columns(sources, start, len, room);
                 }
+                at += sources.len();
             }
         }
         std::array::from_fn(|at| borrowed[at].unwrap_or(&staged.0[at][..padded]))

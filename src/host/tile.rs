@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 
 use super::{Column, Scratch, TILE, with_scratch};
 use crate::error::{Result, check_index};
-use crate::geom::{NONE, Ray, Rays};
+use crate::geom::{NONE, Ray, Rays, gather_columns};
 use crate::scene::World;
 
 #[derive(Zeroable)]
@@ -36,6 +36,7 @@ pub(crate) struct Tile<'a> {
 
 impl Tile<'_> {
     /// Loads and checks `len` rays from row `start` on, and lends them to `work`.
+    #[inline(always)]
     pub fn with<R>(
         world: &World,
         rays: &Rays,
@@ -43,19 +44,22 @@ impl Tile<'_> {
         len: usize,
         work: impl FnOnce(&Tile) -> R,
     ) -> Result<R> {
-        with_scratch(&MEMORY, |Memory { columns, refined }| {
-            for (source, column) in rays.columns().iter().zip(columns.iter_mut()) {
-                source.gather(start, &mut column[..len]);
-            }
-            refined[..len].fill(false);
-            let refined = Cell::from_mut(&mut refined[..len]).as_slice_of_cells();
-            let is_selective =
-                rays.masks.is_some() || rays.ignore.is_some() || world.has_hidden_object;
-            let tile = Tile { world, rays, start, len, columns, is_selective, refined };
-            tile.check().map(|()| work(&tile))
-        })
+        with_scratch(
+            &MEMORY,
+            #[inline(always)]
+            |Memory { columns, refined }| {
+                gather_columns(&rays.columns(), start, len, columns);
+                refined[..len].fill(false);
+                let refined = Cell::from_mut(&mut refined[..len]).as_slice_of_cells();
+                let is_selective =
+                    rays.masks.is_some() || rays.ignore.is_some() || world.has_hidden_object;
+                let tile = Tile { world, rays, start, len, columns, is_selective, refined };
+                tile.check().map(|()| work(&tile))
+            },
+        )
     }
 
+    #[inline(always)]
     fn check(&self) -> Result<()> {
         let [coordinates @ .., tmin, tmax] = self.columns;
         let mut plain = self.rays.ignore.is_none();

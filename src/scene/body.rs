@@ -8,6 +8,7 @@ use crate::geom::{
     Aabb, Floats, FloatsMut, Kind, Points, Precision, Real, Scalars, Shape, Shapes, Transform,
     Triangle, common_len,
 };
+use crate::prefetch::prefetch;
 use crate::vector::{Vec3, max, min};
 
 /// Cloning shares the arrays.
@@ -150,6 +151,20 @@ impl Body {
         let (b, c) = if self.mirrored { (c, b) } else { (b, c) };
         let points: &[[T; 3]] = numbers.as_chunks().0;
         Triangle::new(points[a], points[b], points[c]).into()
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, primitive: usize) {
+        let starts = match self.kind {
+            Kind::Triangle => self.corner_rows(primitive).map(|row| 3 * row),
+            kind => [primitive * kind.width(); 3],
+        };
+        for start in starts {
+            match &*self.placed {
+                Floats::F32(numbers) => prefetch(numbers.as_ptr().wrapping_add(start), 1),
+                Floats::F64(numbers) => prefetch(numbers.as_ptr().wrapping_add(start), 1),
+            }
+        }
     }
 
     /// The rows of [`points`](Self::points) that are a triangle's corners.

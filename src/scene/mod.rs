@@ -149,6 +149,15 @@ impl Bodies {
         self.all[object as usize].shape(primitive as usize)
     }
 
+    /// Asks for the memory that [`shape`](Self::shape) will read for these ids, so that their cache
+    /// misses overlap.
+    #[inline(always)]
+    pub fn prefetch(&self, ids: impl Iterator<Item = u32>) {
+        for (object, primitive) in ids.map(|id| self.resolve(id)) {
+            self.all[object as usize].prefetch(primitive as usize);
+        }
+    }
+
     /// The ids of all primitives of `kind`.
     fn ids(&self, kind: Kind) -> impl Iterator<Item = u32> {
         let bodies =

@@ -11,7 +11,7 @@ use crate::race::{Table, percent, race_all, rate};
 use crate::{Options, Result};
 
 /// Pairs that each timing covers, in as many calls as that takes.
-const TIMED_PAIRS: usize = 1 << 22;
+const TIMED_PAIRS: usize = 4_000_000;
 
 /// Random points of a cube, as rows and as columns.
 struct Cloud {
@@ -47,7 +47,7 @@ pub fn run(options: &Options) -> Result<()> {
         "Columns × parry",
     ];
     let mut table = Table::new("Pairs (millions a second)", &columns);
-    for (place, len) in [("in cache", 1 << 13), ("from memory", TIMED_PAIRS)] {
+    for (place, len) in [("in cache", 5000), ("from memory", TIMED_PAIRS)] {
         let random = &mut Rng::with_seed(3);
         let [starts, ends, centers] = [8.0, 8.0, 2.0].map(|size| Cloud::new(random, len, size));
         let radii: Vec<f32> = (0..len).map(|_| 0.5 + 1.5 * random.f32()).collect();

@@ -4,9 +4,10 @@ use std::marker::PhantomData;
 
 use super::Simd;
 use super::filter::{Boxes, Filter, Primitives, Spheres, Triangles};
-use super::lanes::{Kernel, Mask, SetBits, TreeLanes};
+use super::lanes::{Kernel, Mask, TreeLanes};
 use super::leaf::Leaf;
 use crate::backend::Scalar;
+use crate::bits::SetBits;
 use crate::bounds::{SLAB_DRIFT, SLAB_PAD, T_LIMIT};
 use crate::bvh::{Link, MAX_STACK, WIDTH};
 use crate::geom::Kind;

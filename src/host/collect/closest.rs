@@ -2,10 +2,14 @@
 
 use super::found::Found;
 use super::{Collector, Goal, Output, Proved};
-use crate::geom::{NONE, Ray, Shape};
+use crate::bits::SetBits;
+use crate::geom::{NONE, Ray, Shape, Side};
 use crate::host::tile::{Row, Tile};
-use crate::predicate::{Contact, WHOLE, facing, first_contact, shares_support};
+use crate::predicate::{Contact, WHOLE, clamp_to_range, facing, first_contact, shares_support};
 use crate::query::HitsMut;
+
+/// The rows whose primitives are fetched together: a bit of a `u64` for each.
+const GROUP: usize = 64;
 
 #[derive(Clone)]
 pub(crate) struct Closest(Found);
@@ -77,13 +81,40 @@ impl Closest {
 impl Output for HitsMut<'_> {
     type Collector = Closest;
 
+    #[inline(always)]
     fn write(mut self, tile: &Tile, collectors: &mut [Closest]) {
-        for (index, Closest(best)) in collectors.iter_mut().enumerate() {
-            if best.id == NONE {
-                self.set_miss(index);
-            } else {
-                best.write(tile.row(index), &mut self, index);
+        let tolerance = self.t.precision().tolerance();
+        for (start, group) in (0..).step_by(GROUP).zip(collectors.chunks_mut(GROUP)) {
+            let mut unfinished = 0;
+            for (bit, Closest(best)) in group.iter().enumerate() {
+                let is_rough = best.is_rough(tolerance) | self.has_details & (best.id != NONE);
+                unfinished |= u64::from(is_rough) << bit;
             }
+            tile.world.bodies.prefetch(SetBits(unfinished).map(|bit| group[bit].0.id));
+            for bit in SetBits(unfinished) {
+                group[bit].0.finish(tile.row(start + bit), &mut self, start + bit);
+            }
+        }
+        if self.has_details || tile.world.bodies.all.len() != 1 {
+            for (index, Closest(best)) in collectors.iter().enumerate() {
+                match best.id {
+                    NONE => self.set_miss(index),
+                    _ => best.write(tile.row(index), &mut self, index),
+                }
+            }
+            return;
+        }
+        // The commonest case, in loops that have no branch on hit or miss.
+        let [.., tmin, tmax] = tile.columns;
+        self.t.fill(collectors.iter().zip(tmin.iter().zip(tmax)).map(
+            |(Closest(best), (&tmin, &tmax))| {
+                if best.id == NONE { f64::INFINITY } else { clamp_to_range(best.t, tmin, tmax) }
+            },
+        ));
+        for (Closest(best), (primitive, front)) in
+            collectors.iter().zip(self.primitives.iter_mut().zip(self.fronts))
+        {
+            (*primitive, *front) = (best.id, best.side == Side::Front);
         }
     }
 }

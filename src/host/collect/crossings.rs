@@ -65,6 +65,9 @@ impl Output for CrossingsMut<'_> {
             // the earlier keeps both within their accuracy.
             let mut floor = 0.0;
             for (hit, at) in found.iter_mut().zip(rows) {
+                if self.hits.has_details || hit.is_rough(self.hits.t.precision().tolerance()) {
+                    hit.finish(row, &mut self.hits, at);
+                }
                 hit.write(row, &mut self.hits, at);
                 if hit.t < floor {
                     self.hits.t.set(at, [floor]);

@@ -73,19 +73,22 @@ impl Found {
         }
     }
 
-    /// Writes this hit, which is not [`MISS`](Self::MISS), to row `at`.
+    /// Whether `t` is short of a relative `tolerance`. A miss is not.
     #[inline(always)]
-    pub fn write(&mut self, row: Row, out: &mut HitsMut, at: usize) {
-        let bodies = &row.tile.world.bodies;
-        let is_rough = self.error > self.t * out.t.precision().tolerance();
-        if is_rough || out.has_details {
-            self.write_details(row, out, at);
-        }
-        let [tmin, tmax] = row.range();
+    pub fn is_rough(&self, tolerance: f64) -> bool {
+        self.error > self.t * tolerance
+    }
+
+    /// Writes `t`, the primitive and the side of this hit, which is not [`MISS`](Self::MISS), to row `at`.
+    #[inline(always)]
+    pub fn write(&self, row: Row, out: &mut HitsMut, at: usize) {
+        let ([tmin, tmax], bodies) = (row.range(), &row.tile.world.bodies);
         out.set(at, clamp_to_range(self.t, tmin, tmax), bodies.resolve(self.id), self.side);
     }
 
-    fn write_details(&mut self, row: Row, out: &mut HitsMut, at: usize) {
+    /// Gives `t` its full accuracy, and writes the details that `out` wants to row `at`.
+    #[inline(never)]
+    pub fn finish(&mut self, row: Row, out: &mut HitsMut, at: usize) {
         let (shape, contact) = self.sharpen(row);
         if out.has_details {
             let mut surface = contact.surface(&row.ray(), &shape);

@@ -67,7 +67,7 @@ impl Supported {
         self.0
     }
 
-    pub fn run(self, kernel: impl Kernel) {
+    pub fn run<R>(self, kernel: impl Kernel<R>) -> R {
         match self.0 {
             // SAFETY: `Supported` is only made for a level that `is_available`.
             #[cfg(target_arch = "x86_64")]
@@ -81,8 +81,18 @@ impl Supported {
 }
 
 /// Work that is compiled once for each instruction set. `run` must be `#[inline(always)]`.
-pub(super) trait Kernel {
-    fn run<V: TreeLanes>(self);
+pub(super) trait Kernel<R = ()> {
+    fn run<V: TreeLanes>(self) -> R;
+}
+
+/// A kernel of plain loops, for the compiler to vectorise.
+pub(super) struct Plain<F>(pub F);
+
+impl<R, F: FnOnce() -> R> Kernel<R> for Plain<F> {
+    #[inline(always)]
+    fn run<V: TreeLanes>(self) -> R {
+        self.0()
+    }
 }
 
 /// A truth value for each lane.
@@ -156,30 +166,5 @@ pub(super) trait TreeLanes: Lanes {
     }
 }
 
-/// The positions of the set bits, lowest first.
-pub(super) struct SetBits(pub u64);
-
-impl Iterator for SetBits {
-    type Item = usize;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        let bits = self.0;
-        self.0 &= bits.wrapping_sub(1);
-        (bits != 0).then_some(bits.trailing_zeros() as usize % 64)
-    }
-}
-
 /// Eight places of a traversal's stack: how far each link's box is, and the link.
 pub(super) type Entries<'a> = (&'a mut [f32; 8], &'a mut [Link; 8]);
-
-/// Asks for the cache lines of `len` bytes from `address` on, which need not be valid.
-#[inline(always)]
-pub(super) fn prefetch(address: *const u8, len: usize) {
-    #[cfg(target_arch = "x86_64")]
-    for line in 0..len.div_ceil(64) {
-        x86::prefetch(address.wrapping_add(64 * line));
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (address, len);
-}

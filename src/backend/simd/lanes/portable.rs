@@ -6,8 +6,8 @@ use super::{Entries, Kernel, Lanes, Mask, TreeLanes};
 use crate::bvh::Link;
 
 #[inline(never)]
-pub(super) fn run(kernel: impl Kernel) {
-    kernel.run::<f32x8>();
+pub(super) fn run<R>(kernel: impl Kernel<R>) -> R {
+    kernel.run::<f32x8>()
 }
 
 impl Mask for f32x8 {

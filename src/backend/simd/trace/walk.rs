@@ -5,12 +5,13 @@ use std::marker::PhantomData;
 use super::flight::{FLIGHT, Flight, IDLE, LEAVES, NODES, stack_stride};
 use super::state::Memory;
 use crate::backend::simd::filter::{Filter, Primitives};
-use crate::backend::simd::lanes::{Kernel, Lanes, Mask, TreeLanes, prefetch};
+use crate::backend::simd::lanes::{Kernel, Lanes, Mask, TreeLanes};
 use crate::backend::simd::leaf::Leaf;
 use crate::bvh::{Link, Node};
 use crate::host::TILE;
 use crate::host::collect::Collector;
 use crate::host::tile::Tile;
+use crate::prefetch::prefetch;
 use crate::scene::{Tree, leaf_width};
 use crate::vector::min;
 
@@ -90,10 +91,7 @@ impl<C: Collector> Walk<'_, C> {
     #[inline(always)]
     fn prefetch_nodes(&self, places: std::ops::Range<usize>) {
         for link in &self.memory.queues.0[NODES].links[places] {
-            prefetch(
-                self.tree.bvh.nodes.as_ptr().wrapping_add(link.node()).cast(),
-                size_of::<Node>(),
-            );
+            prefetch(self.tree.bvh.nodes.as_ptr().wrapping_add(link.node()), size_of::<Node>());
         }
     }
 
@@ -102,7 +100,7 @@ impl<C: Collector> Walk<'_, C> {
         let width = leaf_width(P::KIND);
         for link in &self.memory.queues.0[LEAVES].links[places] {
             prefetch(
-                self.tree.leaves.as_ptr().wrapping_add(link.slots().start * width).cast(),
+                self.tree.leaves.as_ptr().wrapping_add(link.slots().start * width),
                 32 * width,
             );
         }

@@ -37,8 +37,6 @@ macro_rules! operators {
 mod ymm;
 mod zmm;
 
-use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-
 use super::Kernel;
 use ymm::{Avx2, Avx512, Ymm};
 
@@ -61,19 +59,13 @@ pub(super) fn has_avx512() -> bool {
 /// # Safety
 /// [`has_avx2`] must be true.
 #[target_feature(enable = "avx2,fma,popcnt,bmi1,bmi2")]
-pub(super) unsafe fn run_avx2(kernel: impl Kernel) {
-    kernel.run::<Ymm<Avx2>>();
+pub(super) unsafe fn run_avx2<R>(kernel: impl Kernel<R>) -> R {
+    kernel.run::<Ymm<Avx2>>()
 }
 
 /// # Safety
 /// [`has_avx512`] must be true.
 #[target_feature(enable = "avx2,fma,popcnt,bmi1,bmi2,avx512f,avx512vl,avx512dq,avx512bw")]
-pub(super) unsafe fn run_avx512(kernel: impl Kernel) {
-    kernel.run::<Ymm<Avx512>>();
-}
-
-#[inline(always)]
-pub(super) fn prefetch(address: *const u8) {
-    // SAFETY: every x86-64 CPU has SSE, and a prefetch cannot fault.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+pub(super) unsafe fn run_avx512<R>(kernel: impl Kernel<R>) -> R {
+    kernel.run::<Ymm<Avx512>>()
 }
