@@ -57,8 +57,8 @@ pub use geom::{
     RayBuffer, Rays, Real, Scalars, Shape, Shapes, Side, Sides, Sphere, Transform, Triangle,
 };
 pub use query::{
-    Answers, BackendKind, Containment, Crossings, FillRule, Hit, Hits, NearestPoint, NearestPoints,
-    PointQuery, Report,
+    Answers, BackendKind, BounceOrigins, Containment, Crossings, FillRule, Hit, Hits, NearestPoint,
+    NearestPoints, PointQuery, Report,
 };
 pub use scene::{Change, Object};
 /// The version of wgpu that [`Gpu::with_device`](backend::Gpu::with_device) takes its device from.

@@ -1,87 +1,93 @@
 //! Origins for the rays that continue from hits.
 
 use super::Scene;
-use crate::error::{Error, Result};
-use crate::geom::{Floats, Integers, NONE, Precision, Ray, Rays};
+use crate::error::{Error, Result, try_resize};
+use crate::geom::{Integers, NONE, Precision, Ray, Rays};
+use crate::parallel::in_pieces;
 use crate::predicate::first_contact;
-use crate::query::{Hit, Hits};
+use crate::query::{BounceOrigins, Hit, Hits};
 use crate::vector::{Vec3, add, max_abs, scale};
 
 /// How much farther from the hit each attempt is than the last.
 const GROWTH: f64 = 4.0;
+/// The attempts that a thread takes at a time.
+const PIECE: usize = 1024;
 
 impl Scene {
-    /// For each hit, a point to start a bounce or a shadow ray from: three coordinates a row, in the
-    /// precision of the hits. `hits` must be what [`closest`](Self::closest) gave for `rays`.
+    /// For each hit, a point to start a bounce or a shadow ray from. `hits` must be what
+    /// [`closest`](Self::closest) gave for `rays`.
     ///
     /// The point is on the ray to within rounding, and just before the hit: typically one or two units
     /// in the last place. An exact test proves that the segment from the ray's origin to the point
     /// touches nothing that the ray can see, so the point is on the near side of the surface, and of
     /// its neighbours in a corner. No offset has to be chosen.
     ///
-    /// The row is NaN for a miss, and for a hit with no such point before it, as at `t = tmin`.
+    /// Misses are left out, and so is a hit with no such point before it, as at `t = tmin`.
     ///
     /// ```
-    /// use bulkcast::{Points, Rays, Scene};
+    /// use bulkcast::{Rays, Scene};
     ///
     /// let scene = Scene::soup(&[[[0.0, 0.0, 0.1], [1.0, 0.0, 0.2], [0.0, 1.0, 0.3]]])?;
-    /// let rays = Rays::new([0.3, 0.3, 5.0], [0.0, 0.0, -1.0]);
+    /// let rays = Rays::new(&[[2.0, 2.0, 5.0], [0.3, 0.3, 5.0]], [0.0, 0.0, -1.0]);
     /// let origins = scene.bounce_origins(&rays, &scene.closest(&rays)?)?;
-    /// let origins = Points::of_table(origins.as_f64().unwrap(), 3, 0)?;
-    /// assert!(!scene.any(&Rays::new(origins, [0.5, 0.0, 1.0]))?[0]);
+    /// let shaded = scene.any(&Rays::new(origins.points(), [0.5, 0.0, 1.0]))?;
+    /// assert_eq!((origins.rows(), &shaded[..]), (&[1][..], &[false][..]));
     /// # Ok::<(), bulkcast::Error>(())
     /// ```
     ///
     /// # Errors
     /// As a query, or if a hit does not belong to its ray.
-    pub fn bounce_origins(&self, rays: &Rays, hits: &Hits) -> Result<Floats> {
+    pub fn bounce_origins(&self, rays: &Rays, hits: &Hits) -> Result<BounceOrigins> {
         let (rows, precision) = (rays.rows()?, self.precision().max(rays.precision()));
         if hits.len() != rows {
             return Err(Error::Length { array: "hits", expected: rows, found: hits.len() });
         }
-        let mut origins = Floats::default();
-        let mut out = origins.resize(precision, rows.saturating_mul(3))?;
-        let mut attempts = Vec::new();
-        for (row, hit) in hits.iter().enumerate() {
-            out.set(row, [f64::NAN; 3]);
+        let (mut attempts, mut origins) = (Vec::new(), Vec::new());
+        try_resize(&mut attempts, rows, Attempt::default())?;
+        try_resize(&mut origins, rows, None)?;
+        for_each(&mut attempts, |row, attempt| {
             let ray = rays.get(row);
             ray.check(row)?;
-            if let Some(hit) = hit {
-                attempts.push(Attempt::first(
-                    row,
-                    &ray,
-                    self.accurate_t(&ray, &hit, row)?,
-                    precision,
-                ));
+            if let Some(hit) = hits.get(row) {
+                *attempt = Attempt::first(row, &ray, self.accurate_t(&ray, &hit, row)?, precision);
+                self.place(attempt, &ray, hits, precision);
             }
-        }
-        while !attempts.is_empty() {
-            // An attempt that has backed off to the start of the range is the last.
+            Ok(())
+        })?;
+        loop {
             attempts.retain(|attempt| {
-                let ray = rays.get(attempt.row);
-                let has_room = attempt.t() > ray.tmin;
-                // A tiny `t` underflows, so whether it is 0 takes an exact test.
-                let starts_on_hit = || self.meets(&ray.tmax(0.0), hits.get(attempt.row));
-                if !has_room && ray.tmin == 0.0 && !starts_on_hit() {
-                    out.set(attempt.row, ray.origin);
+                if attempt.state == State::Proved {
+                    origins[attempt.row] = Some(attempt.point);
                 }
-                has_room
+                attempt.state == State::Untested
             });
-            let ends: Vec<Vec3> =
-                attempts.iter().map(|attempt| attempt.point(rays, precision)).collect();
-            let mut results = self.blocked(rays, &attempts, &ends)?.into_iter().zip(ends);
-            attempts.retain_mut(|attempt| match results.next() {
-                Some((false, end)) if !self.passes_hit(rays, hits, attempt.row, end) => {
-                    out.set(attempt.row, end);
-                    false
-                }
-                _ => {
+            if attempts.is_empty() {
+                return BounceOrigins::new(&origins, precision);
+            }
+            let blocked = self.blocked(rays, &attempts)?;
+            for_each(&mut attempts, |at, attempt| {
+                if blocked[at] || self.passes_hit(rays, hits, attempt.row, attempt.point) {
                     attempt.back *= GROWTH;
-                    true
+                    self.place(attempt, &rays.get(attempt.row), hits, precision);
+                } else {
+                    attempt.state = State::Proved;
                 }
-            });
+                Ok(())
+            })?;
         }
-        Ok(origins)
+    }
+
+    /// Gives an attempt its point. One that has backed off to the start of the range is the last.
+    fn place(&self, attempt: &mut Attempt, ray: &Ray, hits: &Hits, precision: Precision) {
+        // A tiny `t` underflows, so whether it is 0 takes an exact test.
+        let starts_on_hit = || self.meets(&ray.tmax(0.0), hits.get(attempt.row));
+        (attempt.state, attempt.point) = if attempt.t() > ray.tmin {
+            (State::Untested, rounded(point_at(ray, attempt.t()), precision))
+        } else if ray.tmin == 0.0 && !starts_on_hit() {
+            (State::Proved, ray.origin)
+        } else {
+            (State::NoOrigin, ray.origin)
+        };
     }
 
     fn accurate_t(&self, ray: &Ray, hit: &Hit, row: usize) -> Result<f64> {
@@ -107,8 +113,8 @@ impl Scene {
         shape.is_some_and(|shape| first_contact(ray, &shape).is_some())
     }
 
-    /// Whether the segment from each attempt's origin to its end touches anything that its ray sees.
-    fn blocked(&self, rays: &Rays, attempts: &[Attempt], ends: &[Vec3]) -> Result<Vec<bool>> {
+    /// Whether the segment from each attempt's origin to its point touches anything that its ray sees.
+    fn blocked(&self, rays: &Rays, attempts: &[Attempt]) -> Result<Vec<bool>> {
         let rows = || attempts.iter().map(|attempt| attempt.row);
         let pick = |all: Option<Integers>, default| -> Vec<u32> {
             rows().map(|row| all.map_or(default, |all| all.get(row))).collect()
@@ -117,18 +123,41 @@ impl Scene {
         let (masks, objects, primitives) =
             (pick(rays.masks, u32::MAX), pick(objects, 0), pick(primitives, NONE));
         let starts: Vec<Vec3> = rows().map(|row| rays.origins.get(row)).collect();
+        let ends: Vec<Vec3> = attempts.iter().map(|attempt| attempt.point).collect();
         let tmin: Vec<f64> = attempts.iter().map(|it| rays.tmin.get(it.row) / it.t()).collect();
         let segments =
-            Rays::segments(&starts, ends).tmin(&tmin).sides(rays.sides).solid(rays.solid);
+            Rays::segments(&starts, &ends).tmin(&tmin).sides(rays.sides).solid(rays.solid);
         Ok(self.any(&segments.masks(&masks).ignore_in(&objects, &primitives))?.into_vec())
     }
 }
 
+/// Calls `work` with each attempt and its index, in parallel. Returns the error of the lowest index.
+fn for_each(
+    attempts: &mut [Attempt],
+    work: impl Fn(usize, &mut Attempt) -> Result<()> + Sync,
+) -> Result<()> {
+    let piece = |start: usize, piece: &mut [Attempt]| {
+        (start..).zip(piece).try_for_each(|(at, attempt)| work(at, attempt))
+    };
+    in_pieces(0, attempts, PIECE, &piece, &Result::and)
+}
+
 /// A try at a point `back` before a hit, in units of `t`.
+#[derive(Clone, Default)]
 struct Attempt {
     row: usize,
     hit_t: f64,
     back: f64,
+    point: Vec3,
+    state: State,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum State {
+    #[default]
+    NoOrigin,
+    Untested,
+    Proved,
 }
 
 impl Attempt {
@@ -136,19 +165,19 @@ impl Attempt {
     fn first(row: usize, ray: &Ray, hit_t: f64, precision: Precision) -> Self {
         let ulp = if precision == Precision::F32 { f32::EPSILON.into() } else { f64::EPSILON };
         let step = ulp * max_abs(point_at(ray, hit_t)) / max_abs(ray.rounded_direction());
-        Self { row, hit_t, back: step.max(hit_t * f64::EPSILON).max(f64::MIN_POSITIVE) }
+        let back = step.max(hit_t * f64::EPSILON).max(f64::MIN_POSITIVE);
+        Self { row, hit_t, back, ..Self::default() }
     }
 
     fn t(&self) -> f64 {
         self.hit_t - self.back
     }
+}
 
-    fn point(&self, rays: &Rays, precision: Precision) -> Vec3 {
-        let point = point_at(&rays.get(self.row), self.t());
-        match precision {
-            Precision::F32 => point.map(|at| (at as f32).clamp(f32::MIN, f32::MAX).into()),
-            Precision::F64 => point,
-        }
+fn rounded(point: Vec3, precision: Precision) -> Vec3 {
+    match precision {
+        Precision::F32 => point.map(|at| (at as f32).clamp(f32::MIN, f32::MAX).into()),
+        Precision::F64 => point,
     }
 }
 

@@ -281,6 +281,17 @@ impl<'a, T: Real> From<&'a [[T; 3]]> for Points<'a> {
     }
 }
 
+/// Three numbers a row, as results hold points and normals. Numbers left over make the columns differ
+/// in length, which is an error where the points are used.
+impl<'a> From<&'a Floats> for Points<'a> {
+    fn from(rows: &'a Floats) -> Self {
+        Self([0, 1, 2].map(|axis| {
+            let values = rows.view().skip(axis);
+            Scalars(Source::Array { values, stride: 3, len: values.len().div_ceil(3) })
+        }))
+    }
+}
+
 impl From<u32> for Integers<'_> {
     fn from(value: u32) -> Self {
         Self(IntegerSource::Single(value))

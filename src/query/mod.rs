@@ -3,12 +3,14 @@
 //! A result is a buffer: pass it to an `_into` method again, and it keeps its allocations.
 
 mod answers;
+mod bounce;
 mod hits;
 mod nearest;
 mod points;
 mod report;
 
 pub use answers::{Answers, Containment};
+pub use bounce::BounceOrigins;
 pub use hits::{Crossings, Hit, Hits};
 pub(crate) use hits::{CrossingsMut, HitsMut, Layout};
 pub(crate) use nearest::NearestMut;

@@ -1,7 +1,7 @@
 //! The origins for rays that continue from a hit.
 
 use bulkcast::Precision::{F32, F64};
-use bulkcast::{Error, Rays, Scene, Sides};
+use bulkcast::{Error, Floats, Points, Rays, Scene, Sides};
 
 use crate::oracle::Contacts;
 use crate::support::scenes::{self, moved, rounded, scaled};
@@ -12,10 +12,12 @@ use crate::support::{
 /// Each ray's origin for a bounce, on each engine.
 fn origins(subjects: &Subjects, rays: &Rays) -> Vec<(&'static str, Vec<Option<V3>>)> {
     let of_scene = |scene: &Scene| {
-        let origins = scene.bounce_origins(rays, &scene.closest(rays).unwrap()).unwrap();
-        assert_eq!(origins.precision(), subjects.precision);
-        let row = |row: usize| [0, 1, 2].map(|i| origins.get(3 * row + i).unwrap());
-        (0..origins.len() / 3).map(|at| Some(row(at)).filter(|it| !it[0].is_nan())).collect()
+        let hits = scene.closest(rays).unwrap();
+        let origins = scene.bounce_origins(rays, &hits).unwrap();
+        assert_eq!(origins.points().precision(), subjects.precision);
+        let mut by_row = vec![None; hits.len()];
+        origins.iter().for_each(|(row, point)| by_row[row] = Some(point));
+        by_row
     };
     subjects.scenes.iter().map(|(name, scene)| (*name, of_scene(scene))).collect()
 }
@@ -100,7 +102,7 @@ fn a_hit_whose_t_underflows_bounces_from_the_origin() {
     let scene = Scene::boxes([1e-300, -1.0, -1.0], [1.0; 3]).unwrap();
     let rays = Rays::new([0.0; 3], [1e300, 0.0, 0.0]);
     let origins = scene.bounce_origins(&rays, &scene.closest(&rays).unwrap()).unwrap();
-    assert_eq!(origins.as_f64(), Some(&[0.0; 3][..]));
+    assert_eq!(origins.points().as_f64(), Some(&[0.0; 3][..]));
 }
 
 #[test]
@@ -111,4 +113,40 @@ fn hits_of_other_rays_are_refused() {
     assert!(matches!(scene.bounce_origins(&up, &hits), Err(Error::Argument { name: "hits", .. })));
     let longer = scene.bounce_origins(&down.tmin(&[0.0; 2]), &hits);
     assert!(matches!(longer, Err(Error::Length { array: "hits", .. })));
+}
+
+#[test]
+fn origins_leave_out_the_misses_and_start_the_next_rays() {
+    // Enough rows for several threads. Every third ray passes the box, and one starts on it.
+    let scene = Scene::boxes([0.0_f32; 3], [1e4_f32, 1.0, 1.0]).unwrap();
+    let start = |row: u16| [row.into(), if row.is_multiple_of(3) { 2.0 } else { 0.5 }, 5.0_f32];
+    let mut starts: Vec<_> = (0..5000).map(start).collect();
+    starts[4000][2] = 1.0;
+    let (down, up) = ([0.0_f32, 0.0, -1.0], [0.0_f32, 0.0, 1.0]);
+    let rays = Rays::new(&starts, down);
+    let hits = scene.closest(&rays).unwrap();
+    let origins = scene.bounce_origins(&rays, &hits).unwrap();
+    let rows: Vec<_> = (0..5000).filter(|&row| row % 3 != 0 && row != 4000).collect();
+    assert_eq!(origins.rows(), rows);
+    assert!(origins.iter().all(|(row, [x, _, z])| x == row as f64 && z > 1.0 && z < 1.01));
+    for (direction, is_blocked) in [(down, true), (up, false)] {
+        let blocked = scene.any(&Rays::new(origins.points(), direction)).unwrap();
+        assert_eq!(blocked.into_vec(), vec![is_blocked; rows.len()]);
+    }
+
+    (starts[1500][0], starts[4500][0]) = (f32::NAN, f32::NAN);
+    let refused = scene.bounce_origins(&Rays::new(&starts, down), &hits);
+    assert!(matches!(refused, Err(Error::Invalid { row: 1500, .. })));
+}
+
+#[test]
+fn floats_that_are_not_whole_points_are_refused() {
+    let scene = Scene::spheres([0.0; 3], 1.0).unwrap();
+    for len in 0..9 {
+        let floats = Floats::F64(vec![0.0; len]);
+        match scene.contains(Points::from(&floats)) {
+            Ok(places) => assert_eq!(3 * places.len(), len),
+            Err(error) => assert!(len % 3 != 0 && matches!(error, Error::Length { .. })),
+        }
+    }
 }

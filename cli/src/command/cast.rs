@@ -121,7 +121,7 @@ struct Closest<'a> {
     caster: Caster<'a>,
     columns: HitColumns<'a>,
     hits: Hits,
-    /// `Some` if bounce origins are wanted.
+    /// `Some` if bounce origins are wanted: a point for each row, NaN where there is none.
     origins: Option<Floats>,
 }
 
@@ -133,7 +133,11 @@ impl Query for Closest<'_> {
         self.caster.cast(table, 0..rows, stats, |scene, rays| {
             scene.closest_into(&rays.details(self.columns.details()), &mut self.hits)?;
             if let Some(origins) = &mut self.origins {
-                *origins = scene.bounce_origins(rays, &self.hits)?;
+                let mut by_row = vec![[f64::NAN; 3]; rows];
+                for (row, point) in scene.bounce_origins(rays, &self.hits)?.iter() {
+                    by_row[row] = point;
+                }
+                *origins = Floats::F64(by_row.into_flattened());
             }
             Ok(())
         })?;

@@ -113,14 +113,13 @@ impl Painter<'_> {
             (spread(&self.centers.origins), spread(&self.centers.directions));
         let rays = Rays::new(&origins, &directions).details(Details::NORMAL);
         let hits = self.scene.closest(&rays)?;
-        let bounces = self.scene.bounce_origins(&rays, &hits)?;
-        let spot = |ray: usize| {
+        let bounces: Vec<_> = self.scene.bounce_origins(&rays, &hits)?.iter().collect();
+        let spot = |(ray, origin): (usize, Vec3)| {
             let hit = hits.get(ray)?;
-            let origin = [0, 1, 2].map(|axis| bounces.get(3 * ray + axis).unwrap_or(f64::NAN));
             let sign = if hit.side == Side::Front { 1.0 } else { -1.0 };
             let basis = basis_around(hit.normal?.map(|part| sign * part));
-            // An eye on the surface has no room before the hit, and a point has no normal.
-            let is_usable = origin.iter().chain(&basis[0]).all(|part| part.is_finite());
+            // A point has no normal.
+            let is_usable = basis[0].iter().all(|part| part.is_finite());
             is_usable.then(|| Spot {
                 ray,
                 origin,
@@ -128,7 +127,7 @@ impl Painter<'_> {
                 color: color::of_surface(self.scene, &hit),
             })
         };
-        Ok((0..hits.len()).into_par_iter().filter_map(spot).collect())
+        Ok(bounces.into_par_iter().filter_map(spot).collect())
     }
 
     /// A pixel's origin or direction at each of [`SUBPIXELS`], judged by its neighbours'.
