@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use bulkcast::io::{Expect, Layout};
-use bulkcast::{BackendKind, Engine};
+use bulkcast::{BackendKind, Engine, Scene};
 use clap::{Args, value_parser};
 use indicatif::HumanCount;
 
@@ -55,7 +55,12 @@ impl Bench {
                 return compare(&Chunk { layout: Layout::Rays, values });
             };
             let mut table = Table::open(path, self.options.expect())?;
-            table.read(self.count as usize)?;
+            if let Err(unreadable) = table.read(self.count as usize) {
+                // The engine may refuse a lower row.
+                let before = self.options.rays(table.chunk(), &(0..table.chunk().len()));
+                Scene::new([])?.any(&before).map_err(|error| table.locate(error, 0))?;
+                return Err(unreadable);
+            }
             compare(table.chunk()).map_err(|error| match error.downcast() {
                 Ok(error) => table.locate(error, 0),
                 Err(error) => error,

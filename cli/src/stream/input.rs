@@ -42,7 +42,7 @@ impl Table {
         &self.chunk
     }
 
-    /// Replaces the chunk by at most `rows` further rows.
+    /// Replaces the chunk by at most `rows` further rows: after an error, those before the fault.
     pub fn read(&mut self, rows: usize) -> Result<()> {
         self.reader.read_chunk(&mut self.chunk.values, rows)?;
         Ok(())

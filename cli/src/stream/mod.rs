@@ -44,7 +44,8 @@ pub struct StreamOptions {
 
 /// Rows that arrive in chunks.
 pub trait Input: Send {
-    /// Replaces the chunk by the next. That has no rows once the input has ended.
+    /// Replaces the chunk by the next. That has no rows once the input has ended. After an error it
+    /// has the rows before the fault.
     fn advance(&mut self) -> Result<()>;
     /// The numbers of the chunk's rows within the whole input.
     fn rows(&self) -> Range<u64>;
@@ -92,12 +93,16 @@ impl StreamOptions {
             Progress::new(plan.output.0.temporary_path().is_some() || !stdout().is_terminal());
         let mut writer = table_writer(plan.output, &query.columns(0), plan.precision)?;
         let mut stats = Stats::new(plan.build_time);
-        input.advance()?;
+        let mut unreadable = input.advance().err();
         let mut start = 0;
         // An empty input is answered too, so that the statistics name a backend.
         loop {
             let rows = input.rows();
             let Answered { end, output_rows } = query.answer(&input, start, &mut stats)?;
+            // Only now, since the engine may have refused a lower row.
+            if let Some(error) = unreadable {
+                return Err(error);
+            }
             let columns = query.columns(rows.start + start as u64);
             let done = rows.start + end as u64;
             if let Some(read) = input.progress() {
@@ -113,8 +118,9 @@ impl StreamOptions {
             }
             let (written, read) =
                 rayon::join(|| write(&mut writer, output_rows, &columns), || input.advance());
-            written.and(read)?;
-            if input.rows().is_empty() {
+            written?;
+            unreadable = read.err();
+            if unreadable.is_none() && input.rows().is_empty() {
                 break;
             }
             start = 0;

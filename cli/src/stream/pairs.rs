@@ -1,6 +1,5 @@
 //! A table of rays and one of primitives, read in step.
 
-use std::cmp::Ordering;
 use std::ops::Range;
 use std::path::Path;
 
@@ -57,17 +56,23 @@ impl PairTables {
     }
 
     pub fn rays(&self, options: RayOptions) -> Rays<'_> {
-        options.rays(self.rays.chunk(), &(0..self.rays.chunk().len()))
+        options.rays(self.rays.chunk(), &(0..self.paired_len(Pairing::OneRay)))
     }
 
     pub fn shapes(&self) -> Shapes<'_> {
-        let (chunk, rows) = self.primitives.chunk();
+        let (chunk, Range { start, .. }) = self.primitives.chunk();
+        let rows = start..start + self.paired_len(Pairing::OnePrimitive);
         let points = |column| chunk.points(column, &rows);
         match chunk.layout {
             Layout::Spheres => Shapes::spheres(points(0), chunk.scalars(3, &rows)),
             Layout::Boxes => Shapes::boxes(points(0), points(3)),
             _ => Shapes::triangles(points(0), points(3), points(6)),
         }
+    }
+
+    /// How many rows of a table's chunk have a partner. `single` is the pairing in which it has one.
+    fn paired_len(&self, single: Pairing) -> usize {
+        if self.pairing == Some(single) { 1 } else { (self.rows.end - self.rows.start) as usize }
     }
 
     /// The index in its file of the chunk's first primitive.
@@ -91,7 +96,7 @@ impl PairTables {
 
 impl Input for PairTables {
     fn advance(&mut self) -> Result<()> {
-        let (rays, primitives) = rayon::join(
+        let (rays_read, primitives_read) = rayon::join(
             || if self.pairing == Some(Pairing::OneRay) { Ok(()) } else { self.rays.advance() },
             || {
                 if self.pairing == Some(Pairing::OnePrimitive) {
@@ -101,29 +106,36 @@ impl Input for PairTables {
                 }
             },
         );
-        rays.and(primitives)?;
         let (rays, primitives) = (self.rays.chunk().len(), self.primitives.chunk().1.len());
-        // A chunk is short only at the end, so a first chunk of one row is the whole table.
-        let pairing = *self.pairing.get_or_insert(match (rays, primitives) {
-            (1, 1) => Pairing::RowByRow,
-            (1, _) => Pairing::OneRay,
-            (_, 1) => Pairing::OnePrimitive,
+        // Without a fault a chunk is short only at the end, so a first one of one row is the table.
+        let is_single =
+            (rays == 1 && rays_read.is_ok(), primitives == 1 && primitives_read.is_ok());
+        let pairing = *self.pairing.get_or_insert(match is_single {
+            (true, false) => Pairing::OneRay,
+            (false, true) => Pairing::OnePrimitive,
             _ => Pairing::RowByRow,
         });
-        let rows = match (pairing, rays.cmp(&primitives)) {
-            (Pairing::OneRay, _) => primitives,
-            (Pairing::OnePrimitive, _) | (_, Ordering::Equal) => rays,
-            (_, order) => {
-                let [a, b] = &self.names;
-                let (shorter, longer) = if order.is_lt() { (a, b) } else { (b, a) };
-                bail!(
-                    "{shorter} ends after {} rows, but {longer} has more; pairs need as many rays \
-                     as primitives, or just one of either",
-                    self.rows.end + rays.min(primitives) as u64
-                );
-            }
+        let rows = match pairing {
+            Pairing::OneRay => primitives,
+            Pairing::OnePrimitive => rays,
+            Pairing::RowByRow => rays.min(primitives),
         };
         self.rows = self.rows.end..self.rows.end + rows as u64;
+        // The table that stops first has the lowest fault.
+        for (len, read) in [(rays, rays_read), (primitives, primitives_read)] {
+            if len == rows {
+                read?;
+            }
+        }
+        if pairing == Pairing::RowByRow && rays != primitives {
+            let [a, b] = &self.names;
+            let (shorter, longer) = if rays < primitives { (a, b) } else { (b, a) };
+            bail!(
+                "{shorter} ends after {} rows, but {longer} has more; pairs need as many rays as \
+                 primitives, or just one of either",
+                self.rows.end
+            );
+        }
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! Wrong usage, bad input, and the help that prevents both.
 
-use crate::support::Folder;
+use crate::support::{Folder, MANY, lines, npy_of};
 
 #[test]
 fn wrong_usage_ends_with_status_2() {
@@ -46,6 +46,69 @@ fn bad_input_ends_with_status_1_and_names_its_place() {
     ] {
         folder.fails(arguments, 1, message);
     }
+}
+
+#[test]
+fn the_lowest_bad_row_is_named_whatever_its_fault() {
+    // `good` in each row, but a NaN in row `nan` and a word in row `word`.
+    let table = |good: &str, rows: usize, nan: usize, word: usize| {
+        lines(rows, |row| match row {
+            _ if row == nan => good.replacen('0', "nan", 1),
+            _ if row == word => good.replacen('0', "zero", 1),
+            _ => good.to_owned(),
+        })
+    };
+    let (ray, ball, never) = ("0,0,0,1,0,0", "0,0,0,1", usize::MAX);
+    let folder = Folder::with(&[
+        ("nan.csv", &table(ray, 9, 3, 6)),
+        ("word.csv", &table(ray, 9, 6, 1)),
+        ("late.csv", &table(ray, MANY, MANY - 5, MANY - 2)),
+        ("ray.csv", ray),
+        ("points.csv", &table("0,0,0", 9, 3, 6)),
+        ("ball.csv", ball),
+        ("few.csv", &table(ball, 5, never, never)),
+        ("balls.csv", &table(ball, 9, 2, 7)),
+        ("words.csv", &table(ball, 9, never, 2)),
+        ("masks.csv", "ox,oy,oz,dx,dy,dz,m\n0,0,0,1,0,0,1\nnan,0,0,1,0,0,1\n0,0,0,1,0,0,0.5"),
+    ]);
+    // No `f64` holds this integer, and an array is read column by column.
+    let inexact = (1_i64 << 53) + 1;
+    for (name, x) in [("inexact.npy", 0), ("negative.npy", -1)] {
+        let rows = [[0, 0, 0, 1], [0, 0, 0, x], [0, 0, inexact, 1], [inexact, 0, 0, 1]];
+        folder.write(name, npy_of("<i8", &rows, i64::to_le_bytes));
+    }
+    for (arguments, message) in [
+        ("cast cube.obj nan.csv", "nan.csv: line 4 (row 3): origins"),
+        ("cast cube.obj nan.csv --query all", "nan.csv: line 4 (row 3): origins"),
+        ("cast cube.obj word.csv", "word.csv: line 2 (row 1): column ox"),
+        ("cast cube.obj late.csv --query any", &format!("(row {}): origins", MANY - 5)),
+        ("cast cube.obj masks.csv --mask m", "masks.csv: line 3 (row 1): origins"),
+        ("cast balls.csv ray.csv", "balls.csv: line 3 (row 2)"),
+        ("cast inexact.npy ray.csv", "inexact.npy: row 2"),
+        ("cast negative.npy ray.csv", "negative.npy: row 1"),
+        ("bench cube.obj nan.csv", "nan.csv: line 4 (row 3): origins"),
+        ("bench cube.obj word.csv", "word.csv: line 2 (row 1): column ox"),
+        ("contains cube.obj points.csv", "points.csv: line 4 (row 3): points"),
+        ("pairs nan.csv ball.csv", "nan.csv: line 4 (row 3): origins"),
+        ("pairs nan.csv few.csv", "nan.csv: line 4 (row 3): origins"),
+        ("pairs nan.csv balls.csv", "balls.csv: line 3 (row 2): centers"),
+        ("pairs nan.csv words.csv", "words.csv: line 3 (row 2): column x"),
+        ("pairs word.csv balls.csv", "word.csv: line 2 (row 1): column ox"),
+        ("pairs ray.csv balls.csv", "balls.csv: line 3 (row 2): centers"),
+    ] {
+        folder.fails(arguments, 1, message);
+    }
+}
+
+#[cfg(feature = "gpu")]
+#[test]
+fn the_gpu_adds_nothing_to_standard_error_outside_a_desktop_session() {
+    let folder = Folder::with(&[("rays.csv", "1,1,5,0,0,-1")]);
+    let mut command = folder.command("cast cube.obj rays.csv --backend gpu --stats");
+    let output =
+        command.env_remove("XDG_RUNTIME_DIR").env_remove("NODEVICE_SELECT").output().unwrap();
+    let stats: serde_json::Value = serde_json::from_slice(&output.stderr).unwrap();
+    assert_eq!(stats["backend"], "gpu");
 }
 
 #[test]

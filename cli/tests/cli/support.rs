@@ -134,11 +134,20 @@ pub fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
 
 /// A plain `.npy` array of `f32`.
 pub fn npy<const N: usize>(rows: &[[f32; N]]) -> Vec<u8> {
-    let header =
-        format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {N}), }}\n", rows.len());
+    npy_of("<f4", rows, f32::to_le_bytes)
+}
+
+/// A plain `.npy` array of the type `descr`, whose numbers `encode` spells.
+pub fn npy_of<T: Copy, const N: usize, const SIZE: usize>(
+    descr: &str,
+    rows: &[[T; N]],
+    encode: fn(T) -> [u8; SIZE],
+) -> Vec<u8> {
+    let shape = (rows.len(), N);
+    let header = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': {shape:?}, }}\n");
     let mut bytes =
         [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()].concat();
-    bytes.extend(rows.as_flattened().iter().flat_map(|number| number.to_le_bytes()));
+    bytes.extend(rows.as_flattened().iter().flat_map(|&number| encode(number)));
     bytes
 }
 

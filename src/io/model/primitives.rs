@@ -13,10 +13,15 @@ pub(super) fn read(source: Source, name: &Path) -> Result<Model> {
     let mut reader = TableReader::new(source, name, Expect::Primitives)?;
     let (mut singles, mut doubles) = (Vec::new(), Vec::new());
     let mut chunk = Floats::default();
-    while reader.read_chunk(&mut chunk, CHUNK_ROWS)? > 0 {
+    loop {
+        // The rows before an unreadable one are checked first.
+        let rows = reader.read_chunk(&mut chunk, CHUNK_ROWS);
         match &chunk {
             Floats::F32(values) => append(&mut singles, values, &reader)?,
             Floats::F64(values) => append(&mut doubles, values, &reader)?,
+        }
+        if rows? == 0 {
+            break;
         }
     }
     let values = match reader.precision() {

@@ -8,7 +8,6 @@ mod text;
 
 use std::fmt;
 use std::io::Read;
-use std::mem::take;
 use std::path::{Path, PathBuf};
 
 use super::source::{Meter, Source, extension, input_name};
@@ -105,13 +104,14 @@ impl TableReader {
             Body::Text(table) => &table.integers,
             Body::Npy(table) => &table.integers,
         };
-        columns.get(column).filter(|_| !self.failed).map_or(&[], |column| &column.values)
+        columns.get(column).map_or(&[], |column| &column.values)
     }
 
     /// Replaces the content of `chunk` by the next rows, row by row, and returns their number.
     ///
     /// That is `max_rows` (taken as at least 1) until the table ends, and then 0. After an error
-    /// the chunk is empty, and every later call fails too.
+    /// the chunk holds the rows before the fault, so that a check of their values can name an earlier
+    /// bad row. Every later call fails too.
     pub fn read_chunk(
         &mut self,
         chunk: &mut Floats,
@@ -119,21 +119,32 @@ impl TableReader {
     ) -> std::result::Result<usize, Error> {
         self.first_row = self.next_row;
         let (first, max_rows) = (self.first_row, max_rows.max(1));
-        let (singles, doubles) = match take(chunk) {
-            Floats::F32(values) => (values, Vec::new()),
-            Floats::F64(values) => (Vec::new(), values),
-        };
-        let result = match (&mut self.body, self.precision) {
-            _ if self.failed => Err(Error::invalid("reading has already failed")),
-            (Body::Text(table), _) => table.read(doubles, first, max_rows).map(Floats::F64),
-            (Body::Npy(table), Precision::F32) => table.read(singles, max_rows).map(Floats::F32),
-            (Body::Npy(table), Precision::F64) => table.read(doubles, max_rows).map(Floats::F64),
+        if chunk.precision() != self.precision {
+            *chunk = match self.precision {
+                Precision::F32 => Floats::F32(Vec::new()),
+                Precision::F64 => Floats::F64(Vec::new()),
+            };
+        }
+        let result = match (&mut self.body, &mut *chunk) {
+            (Body::Text(table), Floats::F64(values)) if !self.failed => {
+                table.read(values, first, max_rows)
+            }
+            (Body::Npy(table), Floats::F32(values)) if !self.failed => table.read(values, max_rows),
+            (Body::Npy(table), Floats::F64(values)) if !self.failed => table.read(values, max_rows),
+            (_, chunk) => {
+                chunk.clear();
+                Err(Error::invalid("reading has already failed"))
+            }
         };
         self.failed = result.is_err();
-        *chunk = result.map_err(|error| error.in_file(&self.name))?;
         let rows = chunk.len() / self.layout.columns().len();
+        let integers = match &mut self.body {
+            Body::Text(table) => &mut table.integers,
+            Body::Npy(table) => &mut table.integers,
+        };
+        integers.iter_mut().for_each(|column| column.values.truncate(rows));
         self.next_row += rows as u64;
-        Ok(rows)
+        result.map(|()| rows).map_err(|error| error.in_file(&self.name))
     }
 
     /// The index in the table, counted from 0, of the latest chunk's first row.

@@ -132,7 +132,8 @@ impl NpyTable {
         Ok(self.integers.len() - 1)
     }
 
-    pub fn read<T: Element>(&mut self, mut values: Vec<T>, max_rows: usize) -> Result<Vec<T>> {
+    /// Replaces `values` by the next rows. After an error they are rows before it.
+    pub fn read<T: Element>(&mut self, values: &mut Vec<T>, max_rows: usize) -> Result<()> {
         let width = self.columns.len();
         let wanted = (self.rows - self.next_row).min(max_rows as u64) as usize;
         let mut done = 0;
@@ -143,8 +144,13 @@ impl NpyTable {
             if values.len() < block.end {
                 values.resize(block.end, T::zeroed());
             }
-            self.read_block(&mut values[block], rows)?;
-            self.take_integers()?;
+            if let Err(error) =
+                earlier(self.read_block(&mut values[block], rows), self.take_integers())
+            {
+                let good = error.row().map_or(0, |row| (row - self.next_row) as usize);
+                values.truncate((done + good) * width);
+                return Err(error);
+            }
             self.next_row += rows as u64;
             done += rows;
         }
@@ -154,7 +160,7 @@ impl NpyTable {
         {
             check_size(count_rest(stream, 1)?, 0, self.rows)?;
         }
-        Ok(values)
+        Ok(())
     }
 
     /// Appends the integers of the latest block, which holds whole rows if the array has fields.
@@ -182,6 +188,7 @@ impl NpyTable {
             Storage::Rows(stream) => stream.read_exact(&mut self.block).map_err(failed)?,
             Storage::Columns { .. } => {}
         }
+        let mut result = Ok(());
         for (index, &column) in self.columns.iter().enumerate() {
             let targets = values[index..].iter_mut().step_by(self.columns.len());
             let (offset, scalar, order) = match column {
@@ -201,17 +208,23 @@ impl NpyTable {
             };
             // A constant type lets each of the common loops compile without a branch on it.
             let cells = targets.zip(cells);
-            match scalar {
-                Scalar::F32 => decode_all(cells, Scalar::F32, order, self.next_row)?,
-                Scalar::F64 => decode_all(cells, Scalar::F64, order, self.next_row)?,
-                _ => decode_all(cells, scalar, order, self.next_row)?,
-            }
+            let decoded = match scalar {
+                Scalar::F32 => decode_all(cells, Scalar::F32, order, self.next_row),
+                Scalar::F64 => decode_all(cells, Scalar::F64, order, self.next_row),
+                _ => decode_all(cells, scalar, order, self.next_row),
+            };
+            result = earlier(result, decoded);
         }
         if let Storage::Columns { start, meter: Some(meter), .. } = &self.storage {
             meter.set(start + (self.next_row + rows as u64) * self.row_bytes as u64);
         }
-        Ok(())
+        result
     }
+}
+
+/// The failure in the lower row. One of the whole file comes before any row.
+fn earlier(a: Result<()>, b: Result<()>) -> Result<()> {
+    [a, b].into_iter().filter_map(Result::err).min_by_key(Error::row).map_or(Ok(()), Err)
 }
 
 #[inline(always)]

@@ -83,26 +83,33 @@ impl TextTable {
         self.row_lines.get(row_in_chunk).copied()
     }
 
-    pub fn read(
-        &mut self,
-        mut values: Vec<f64>,
-        first_row: u64,
-        max_rows: usize,
-    ) -> Result<Vec<f64>> {
+    /// Replaces `values` by the next rows. After an error they are the rows before it.
+    pub fn read(&mut self, values: &mut Vec<f64>, first_row: u64, max_rows: usize) -> Result<()> {
         values.clear();
         self.row_lines.clear();
         self.integers.iter_mut().for_each(|column| column.values.clear());
+        let result = self.append_rows(values, first_row, max_rows);
+        values.truncate(self.row_lines.len() * self.layout().columns().len());
+        result
+    }
+
+    fn append_rows(
+        &mut self,
+        values: &mut Vec<f64>,
+        first_row: u64,
+        max_rows: usize,
+    ) -> Result<()> {
         while self.row_lines.len() < max_rows {
             self.record.clear();
             let Some(line) = self.append_line()? else { break };
             let row = first_row + self.row_lines.len() as u64;
             let place = |error: Error| error.at_line(line).at_row(row);
-            if self.take_record(&mut values).map_err(place)? {
+            if self.take_record(values).map_err(place)? {
                 self.take_integers().map_err(place)?;
                 self.row_lines.push(line);
             }
         }
-        Ok(values)
+        Ok(())
     }
 
     /// Appends the next line to the record, and returns its number.
