@@ -51,6 +51,8 @@ fn open_and_cast() {
 fn in_own_process(configure: impl FnOnce(&mut Command) -> &mut Command) -> (String, String) {
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args(["open_and_cast", "--exact", "--ignored", "--nocapture"]);
+    // Without a desktop session, Mesa's layer for choosing devices prints an error of its own.
+    command.env("NODEVICE_SELECT", "1");
     let Output { status, stdout, stderr } = configure(&mut command).output().unwrap();
     let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(status.success() && stdout.contains("1 passed"), "{stdout}{stderr}");

@@ -61,39 +61,6 @@ fn instance() -> Instance {
     let descriptor = InstanceDescriptor {
         flags: wgpu::InstanceFlags::empty(),
         ..InstanceDescriptor::new_without_display_handle()
-    }
-    .with_env();
-    #[cfg(target_os = "linux")]
-    if let Some(instance) = without_wayland(&descriptor) {
-        return instance;
-    }
-    Instance::new(descriptor)
-}
-
-/// A Vulkan instance that does not ask for Wayland, if there is no runtime directory to find it in.
-/// Mesa's layer for choosing devices would look for a compositor, and print an error.
-#[cfg(target_os = "linux")]
-fn without_wayland(descriptor: &InstanceDescriptor) -> Option<Instance> {
-    use wgpu::hal::{self, vulkan};
-
-    let has_session = std::env::var("XDG_RUNTIME_DIR").is_ok_and(|path| path.starts_with('/'));
-    if has_session || !descriptor.backends.contains(wgpu::Backends::VULKAN) {
-        return None;
-    }
-    let descriptor = hal::InstanceDescriptor {
-        name: "bulkcast",
-        flags: descriptor.flags,
-        memory_budget_thresholds: descriptor.memory_budget_thresholds,
-        backend_options: descriptor.backend_options.clone(),
-        telemetry: None,
-        display: None,
     };
-    let trim: Box<vulkan::CreateInstanceCallback> =
-        Box::new(|asked| asked.extensions.retain(|&name| name != c"VK_KHR_wayland_surface"));
-    // SAFETY: wgpu asks callbacks not to remove extensions, since it may depend on them. It does not
-    // depend on this one: it drops it itself where the loader lacks it, and uses it only to make a
-    // surface, after looking it up in the edited list. This instance is private, and makes no surface.
-    let opened = unsafe { vulkan::Instance::init_with_callback(&descriptor, Some(trim)) }.ok()?;
-    // SAFETY: `opened` is a valid Vulkan instance, and nothing else owns it.
-    Some(unsafe { Instance::from_hal::<hal::api::Vulkan>(opened) })
+    Instance::new(descriptor.with_env())
 }
