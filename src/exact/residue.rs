@@ -66,6 +66,7 @@ impl Mul for Residue {
     type Output = Self;
 
     #[inline(always)]
+    #[expect(clippy::suspicious_arithmetic_impl, reason = "a product adds exponents")]
     fn mul(self, other: Self) -> Self {
         Self {
             low_bits: self.low_bits.wrapping_mul(other.low_bits),

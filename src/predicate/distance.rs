@@ -162,6 +162,7 @@ fn features(point: Vec3, shape: &Shape) -> impl Iterator<Item = Feature> {
     features.into_iter().flatten()
 }
 
+#[expect(clippy::clone_on_copy, reason = "the last type that `sign!` tries is not `Copy`")]
 fn on_edge(point: Vec3, edge @ [a, b]: [Vec3; 2]) -> Feature {
     if sign!(N => progress::<N>(point, edge)[0].clone()).is_le() {
         Feature::Point(a)

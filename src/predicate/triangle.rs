@@ -42,6 +42,7 @@ pub(super) fn hit(ray: &Ray, triangle: &Triangle) -> Option<Contact> {
 }
 
 /// The crossing: edges are decided as if the origin were moved by (ε, ε², ε³).
+#[expect(clippy::clone_on_copy, reason = "the last type that `sign!` tries is not `Copy`")]
 pub(super) fn crossing(ray: &Ray, triangle: &Triangle) -> Option<Contact> {
     // Moving the origin by `m` adds `m · ((p − q) × d)` to the weight. That vector is zero only for
     // an edge parallel to the ray, and then the other two weights cancel.
