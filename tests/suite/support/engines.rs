@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use bulkcast::{BackendKind, Engine};
 
 /// Every backend and SIMD level that is compiled in, by name. A GPU that does not open is a failure.
+///
+/// The first is the scalar reference. `BULKCAST_ENGINE=gpu` keeps only that backend beside it.
 pub fn engines() -> &'static [(String, Engine)] {
     static ENGINES: LazyLock<Vec<(String, Engine)>> = LazyLock::new(|| {
         let open = |kind: BackendKind| match Engine::new(kind) {
@@ -21,6 +23,11 @@ pub fn engines() -> &'static [(String, Engine)] {
         #[cfg(feature = "gpu")]
         all.push(open(BackendKind::Gpu));
         all.push(open(BackendKind::Auto));
+        if let Ok(name) = std::env::var("BULKCAST_ENGINE") {
+            let kind: BackendKind = name.parse().unwrap();
+            assert!(all.iter().any(|(_, it)| it.info().kind == kind), "{kind} is not compiled in");
+            all.retain(|(_, it)| [BackendKind::Scalar, kind].contains(&it.info().kind));
+        }
         all
     });
     &ENGINES
