@@ -7,6 +7,8 @@ mod binary;
 mod bounds;
 mod collapse;
 mod node;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use bounds::Bounds;
 pub(crate) use node::{Link, MAX_SLOTS, Node, WIDTH};
