@@ -1,0 +1,152 @@
+//! Takes a case through the library's own staging, and through its whole query.
+
+use super::cases::Case;
+use crate::backend::Scalar;
+use crate::backend::simd::filter::Primitives;
+use crate::backend::simd::leaf::Leaf;
+use crate::backend::simd::{Simd, SimdLevel, pairs};
+use crate::geom::{Kind, Precision, Rays, Real, Shapes};
+use crate::host::cast::{Sink, Tracer};
+use crate::host::pairs::{Pairs, RAY_COLUMNS, StagedPairs, Verdicts};
+use crate::host::stage::StagedRays;
+use crate::host::tile::Tile;
+use crate::host::{Scratch, with_scratch};
+use crate::scene::{Object, World, leaf_width};
+use crate::vector::sub;
+
+thread_local! {
+    static PAIRS: Scratch<StagedPairs> = const { Scratch::new(None) };
+    static VERDICTS: Scratch<Verdicts> = const { Scratch::new(None) };
+    static RAYS: Scratch<StagedRays> = const { Scratch::new(None) };
+}
+
+/// A way for numbers to reach a filter.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Route {
+    pub precision: Precision,
+    pub is_scene: bool,
+}
+
+/// What a filter is given.
+#[derive(Debug)]
+pub(super) struct Staged {
+    pub origin: [f32; 3],
+    pub direction: [f32; 3],
+    pub range: [f32; 2],
+    pub length: f32,
+    pub slack: f32,
+    /// A leaf's numbers in a scene, and a table's in a pair.
+    pub numbers: Vec<f32>,
+    /// Staged `t` and staged lengths, for each unit of the case's.
+    pub rate: f64,
+    pub scale: f64,
+}
+
+impl Route {
+    pub const ALL: [Self; 4] = [
+        Self { precision: Precision::F32, is_scene: false },
+        Self { precision: Precision::F64, is_scene: false },
+        Self { precision: Precision::F32, is_scene: true },
+        Self { precision: Precision::F64, is_scene: true },
+    ];
+
+    /// The nearest finite number of this precision.
+    pub fn round(self, number: f64) -> f64 {
+        match self.precision {
+            Precision::F32 => (number as f32).clamp(f32::MIN, f32::MAX).into(),
+            Precision::F64 => number.clamp(f64::MIN, f64::MAX),
+        }
+    }
+}
+
+/// Asserts that the query finds a hit just if `hits`. Stages the case, unless its ray is wild.
+pub(super) fn follow<P: Primitives>(case: &Case, hits: bool) -> Option<Staged> {
+    match case.route.precision {
+        Precision::F32 => follow_as::<P, f32>(case, hits, |number| number as f32),
+        Precision::F64 => follow_as::<P, f64>(case, hits, |number| number),
+    }
+}
+
+fn follow_as<P: Primitives, T: Real>(
+    case: &Case,
+    hits: bool,
+    cast: fn(f64) -> T,
+) -> Option<Staged> {
+    let (ray, numbers) = (case.ray, case.numbers.map(cast));
+    let [origin, head, anchor] = [ray.origin, ray.head, case.anchor].map(|it| [it.map(cast)]);
+    let (range, points) = ([ray.tmin, ray.tmax].map(cast), numbers.as_chunks::<3>().0);
+    let rays =
+        if ray.is_segment { Rays::segments(&origin, &head) } else { Rays::new(&origin, &head) };
+    let rays = rays.tmin(&range[..1]).tmax(&range[1..]).sides(ray.sides).solid(ray.solid);
+    let soup = [[points[0], points[1], points[2]]];
+    let (first, second, radius) = (&points[..1], &points[1..2], &numbers[3..4]);
+    let (shapes, object) = match P::KIND {
+        Kind::Triangle => (Shapes::soup(&soup), Object::soup(&soup)),
+        Kind::Sphere => (Shapes::spheres(first, radius), Object::spheres(first, radius)),
+        Kind::Box => (Shapes::boxes(first, second), Object::boxes(first, second)),
+    };
+    if !case.route.is_scene {
+        return Some(as_pair(case, hits, &Pairs::new(&rays, &shapes).unwrap()));
+    }
+    // A triangle of no area is never hit, and neither is a hidden box.
+    let spot = [[anchor[0]; 3]];
+    let anchor = match P::KIND {
+        Kind::Triangle => Object::boxes(&anchor, &anchor).mask(0),
+        _ => Object::soup(&spot),
+    };
+    in_scene::<P>(case, hits, &World::build([object, anchor]).unwrap(), &rays)
+}
+
+fn as_pair(case: &Case, hits: bool, pairs: &Pairs) -> Staged {
+    for level in SimdLevel::available() {
+        with_scratch(&VERDICTS, |verdicts| {
+            pairs::filter(Simd::with_level(level).unwrap().level, pairs, 0, 1, verdicts);
+            let is_right = verdicts.open[0] & 1 == 1 || verdicts.t[0].is_finite() == hits;
+            assert!(is_right, "a wrong pair on {level}: {case:?}");
+        });
+    }
+    with_scratch(&PAIRS, |room| {
+        let row = pairs.stage(0, 1, room).map(|column| column[0]);
+        let (origin, head) = ([row[0], row[1], row[2]], [row[3], row[4], row[5]]);
+        let direction = if pairs.stages_segments() { sub(head, origin) } else { head };
+        Staged {
+            origin,
+            direction,
+            range: [row[6], row[7]],
+            length: direction.iter().map(|component| component.abs()).sum(),
+            slack: 0.0,
+            numbers: row[RAY_COLUMNS..].to_vec(),
+            rate: 1.0,
+            scale: 1.0,
+        }
+    })
+}
+
+fn in_scene<P: Primitives>(case: &Case, hits: bool, world: &World, rays: &Rays) -> Option<Staged> {
+    assert_eq!(any(world, rays, &Scalar), hits, "a wrong scalar walk: {case:?}");
+    for level in SimdLevel::available() {
+        let found = any(world, rays, &Simd::with_level(level).unwrap());
+        assert_eq!(found, hits, "a wrong walk on {level}: {case:?}");
+    }
+    let tree = world.trees.iter().find(|tree| tree.kind == P::KIND).unwrap();
+    let leaf = Leaf::new::<P>(tree, tree.bvh.nodes[0].children[0]);
+    with_scratch(&RAYS, |staged| {
+        Tile::with(world, rays, 0, 1, |tile| staged.load(tile)).unwrap();
+        (staged.tmax[0] >= 0.0).then(|| Staged {
+            origin: staged.origin.each_ref().map(|column| column[0]),
+            direction: staged.direction.each_ref().map(|column| column[0]),
+            range: [staged.tmin[0], staged.tmax[0]],
+            length: staged.length[0],
+            slack: staged.slack[0],
+            numbers: (0..leaf_width(P::KIND)).map(|row| leaf.numbers(row)[0]).collect(),
+            rate: staged.rate[0],
+            scale: world.frame.scale,
+        })
+    })
+}
+
+fn any(world: &World, rays: &Rays, tracer: &impl Tracer) -> bool {
+    let mut found = [false];
+    Sink::Any(&mut found).fill(world, rays, 0, tracer).unwrap();
+    found[0]
+}
