@@ -26,11 +26,11 @@ struct Slot {
 var<private> record: Entry;
 // Nothing can change the row's answer any more, or the row is abandoned.
 var<private> is_over: bool;
-// Where the current primitive's first number is in `leaves`, and how far apart its numbers are.
-var<private> cursor: vec2<u32>;
+// Where the current primitive's first number is in `leaves`. Its numbers are eight apart.
+var<private> cursor: u32;
 
 fn row_bits(index: u32) -> u32 {
-    return leaves[cursor.x + index * cursor.y];
+    return leaves[cursor + 8u * index];
 }
 
 // A place's least (side 0) or greatest (side 1) coordinate.
@@ -84,9 +84,9 @@ fn walk() -> bool {
             group = vec2(link, visit_node(link));
             link = NO_LINK;
         } else if link != NO_LINK {
-            let first = (link & ~LEAF_BIT) >> 3u;
+            let first = link & ~(LEAF_BIT | 7u);
             let count = (link & 7u) + 1u;
-            cursor = vec2(first * LEAF_WIDTH + lane, count);
+            cursor = first * LEAF_WIDTH + lane;
             visit_primitive(first + lane);
             lane++;
             link = select(link, NO_LINK, lane == count);

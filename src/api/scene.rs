@@ -251,7 +251,7 @@ impl Scene {
     }
 
     fn primitive_count(&self, kind: Kind) -> usize {
-        self.world.trees.iter().find(|tree| tree.kind == kind).map_or(0, |tree| tree.ids.len())
+        self.world.trees.iter().find(|tree| tree.kind == kind).map_or(0, |tree| tree.len)
     }
 
     fn prepared(&self) -> Prepared<'_> {

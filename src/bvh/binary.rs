@@ -8,7 +8,7 @@ const BINS: usize = 16;
 /// From this depth on, sets are halved whatever the cost.
 const MAX_HEURISTIC_DEPTH: usize = 48;
 
-/// No tree is deeper: 26 halvings bring [`MAX_SLOTS`](super::MAX_SLOTS) boxes down to a leaf.
+/// No tree is deeper: 26 halvings bring [`MAX_BOXES`](super::MAX_BOXES) boxes down to a leaf.
 pub(super) const MAX_DEPTH: usize = MAX_HEURISTIC_DEPTH + 26;
 
 /// Smaller sets are built on one thread.

@@ -12,11 +12,13 @@ use super::{Bvh, Link, Node, WIDTH};
 /// fills the nodes, which keeps the tree small and shallow.
 const MEMORY_COST: f32 = 1e-9;
 
-pub(super) fn collapse(binary: &[Branch]) -> Bvh {
-    let mut builder = Builder { binary, plans: plan(binary), nodes: Vec::new(), next_slot: 0 };
+/// Returns the tree, and the box in each slot. `order` has the boxes in the order of the leaves.
+pub(super) fn collapse(binary: &[Branch], order: &[u32]) -> (Bvh, Vec<u32>) {
+    let slots = Vec::with_capacity(binary.len().div_ceil(2) * WIDTH);
+    let mut builder = Builder { binary, plans: plan(binary), order, nodes: Vec::new(), slots };
     let stack_size = builder.emit_node(0);
     builder.nodes.shrink_to_fit();
-    Bvh { nodes: builder.nodes, stack_size }
+    (Bvh { nodes: builder.nodes, stack_size }, builder.slots)
 }
 
 /// `plan[k]`: when a subtree may take `k + 1` places of a wide node, how many of them go to its first
@@ -57,8 +59,10 @@ fn plan(binary: &[Branch]) -> Vec<Plan> {
 struct Builder<'a> {
     binary: &'a [Branch],
     plans: Vec<Plan>,
+    /// The boxes that have no slot yet.
+    order: &'a [u32],
     nodes: Vec<Node>,
-    next_slot: usize,
+    slots: Vec<u32>,
 }
 
 /// The binary nodes that become one wide node's children.
@@ -82,9 +86,11 @@ impl Builder<'_> {
         for (place, &child) in children.branches[..children.count].iter().enumerate() {
             let Branch { count, second, .. } = self.binary[child];
             if second == 0 {
-                let first = self.next_slot;
-                self.next_slot += count as usize;
-                self.nodes[index].children[place] = Link::to_leaf(first..self.next_slot);
+                let boxes;
+                (boxes, self.order) = self.order.split_at(count as usize);
+                self.nodes[index].children[place] =
+                    Link::to_leaf(self.slots.len() / WIDTH, boxes.len());
+                self.slots.extend((0..WIDTH).map(|slot| boxes[slot.min(boxes.len() - 1)]));
             } else {
                 self.nodes[index].children[place] = Link::to_node(self.nodes.len());
                 deepest = deepest.max(self.emit_node(child));

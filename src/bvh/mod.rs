@@ -1,7 +1,7 @@
 //! Eight-wide bounding volume hierarchies over `f32` boxes.
 //!
-//! A tree knows nothing of primitives but their boxes. It sorts them into *slots*, so that each leaf
-//! is a run of at most [`WIDTH`] slots.
+//! A tree knows nothing of primitives but their boxes. It sorts them into leaves, each of which has
+//! [`WIDTH`] *slots* and uses at least the first.
 
 mod binary;
 mod bounds;
@@ -11,7 +11,7 @@ mod node;
 mod tests;
 
 pub(crate) use bounds::Bounds;
-pub(crate) use node::{Link, MAX_SLOTS, Node, WIDTH};
+pub(crate) use node::{Heading, Link, MAX_BOXES, Node, WIDTH};
 
 use crate::parallel::join;
 
@@ -23,35 +23,35 @@ const PARALLEL_NODES: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Bvh {
-    /// In depth-first order: the root is first, and a subtree's nodes are consecutive, as are its slots.
+    /// In depth-first order: the root is first, and a subtree's nodes are consecutive, as are its leaves.
     pub nodes: Vec<Node>,
     /// The most links that a traversal can have waiting.
     pub stack_size: usize,
 }
 
 impl Bvh {
-    /// Chooses a tree for at most [`MAX_SLOTS`] boxes, and returns it with the box that each slot
-    /// holds. The nodes have no bounds until [`refit`](Self::refit).
+    /// Chooses a tree for at most [`MAX_BOXES`] boxes, and returns it with the box that each slot
+    /// holds; a spare slot repeats the one before. The nodes have no bounds until [`refit`](Self::refit).
     pub fn build(boxes: Vec<Bounds>) -> (Self, Vec<u32>) {
         if boxes.is_empty() {
             return Default::default();
         }
-        let (tree, slots) = binary::build(boxes);
-        (collapse::collapse(&tree), slots)
+        let (tree, order) = binary::build(boxes);
+        collapse::collapse(&tree, &order)
     }
 
-    /// Recomputes every node's bounds. `leaf(first slot, data)` returns a leaf's bounds, and may
-    /// rewrite its part of `data`, which has `width` values for each slot.
+    /// Recomputes every node's bounds. `leaf(index, data)` returns a leaf's bounds, and may
+    /// rewrite its part of `data`, which has `width` rows for each leaf.
     pub fn refit(
         &mut self,
-        data: &mut [f32],
+        data: &mut [[f32; WIDTH]],
         width: usize,
-        leaf: &(impl Fn(usize, &mut [f32]) -> Bounds + Sync),
+        leaf: &(impl Fn(usize, &mut [[f32; WIDTH]]) -> Bounds + Sync),
     ) {
         let children = self.nodes.first().map_or(0, Node::child_count);
         if let Some((root, nodes)) = self.nodes.split_first_mut() {
             let mut bounds = [Bounds::EMPTY; WIDTH];
-            let part = Part { nodes, first_node: 1, data, first_slot: 0, width };
+            let part = Part { nodes, first_node: 1, data, first_leaf: 0, width };
             part.refit(&root.children[..children], &mut bounds[..children], leaf);
             root.set_bounds(&bounds);
         }
@@ -62,8 +62,8 @@ impl Bvh {
 struct Part<'a> {
     nodes: &'a mut [Node],
     first_node: usize,
-    data: &'a mut [f32],
-    first_slot: usize,
+    data: &'a mut [[f32; WIDTH]],
+    first_leaf: usize,
     width: usize,
 }
 
@@ -73,7 +73,7 @@ impl Part<'_> {
         self,
         links: &[Link],
         out: &mut [Bounds],
-        leaf: &(impl Fn(usize, &mut [f32]) -> Bounds + Sync),
+        leaf: &(impl Fn(usize, &mut [[f32; WIDTH]]) -> Bounds + Sync),
     ) {
         if let [link] = links {
             out[0] = self.refit_one(*link, leaf);
@@ -93,9 +93,13 @@ impl Part<'_> {
         }
     }
 
-    fn refit_one(self, link: Link, leaf: &(impl Fn(usize, &mut [f32]) -> Bounds + Sync)) -> Bounds {
+    fn refit_one(
+        self,
+        link: Link,
+        leaf: &(impl Fn(usize, &mut [[f32; WIDTH]]) -> Bounds + Sync),
+    ) -> Bounds {
         let Some((node, nodes)) = self.nodes.split_first_mut() else {
-            return leaf(link.slots().start, self.data);
+            return leaf(link.leaf(), self.data);
         };
         let (children, mut bounds) = (node.child_count(), [Bounds::EMPTY; WIDTH]);
         let below = Part { nodes, first_node: self.first_node + 1, ..self };
@@ -112,17 +116,17 @@ impl Part<'_> {
         while !first.is_leaf() {
             first = self.nodes[first.node() - self.first_node].children[0];
         }
-        let (Self { first_node, first_slot, width, .. }, slot) = (&self, first.slots().start);
-        let (first_node, first_slot, width) = (*first_node, *first_slot, *width);
+        let (Self { first_node, first_leaf, width, .. }, leaf) = (&self, first.leaf());
+        let (first_node, first_leaf, width) = (*first_node, *first_leaf, *width);
         let (head_nodes, tail_nodes) = self.nodes.split_at_mut(nodes);
-        let (head_data, tail_data) = self.data.split_at_mut((slot - first_slot) * width);
+        let (head_data, tail_data) = self.data.split_at_mut((leaf - first_leaf) * width);
         (
-            Self { nodes: head_nodes, first_node, data: head_data, first_slot, width },
+            Self { nodes: head_nodes, first_node, data: head_data, first_leaf, width },
             Self {
                 nodes: tail_nodes,
                 first_node: first_node + nodes,
                 data: tail_data,
-                first_slot: slot,
+                first_leaf: leaf,
                 width,
             },
         )

@@ -9,16 +9,16 @@ use super::Bounds;
 /// The most children of a node, and the most primitives of a leaf.
 pub(crate) const WIDTH: usize = 8;
 
-/// The most primitives of one tree: what a [`Link`] can address, short of [`Link::NONE`].
-pub(crate) const MAX_SLOTS: usize = (1 << 28) - WIDTH;
+/// The most primitives of one tree: a [`Link`] can address as many leaves, short of [`Link::NONE`].
+pub(crate) const MAX_BOXES: usize = (1 << 28) - WIDTH;
 
 /// A child of a node.
 ///
 /// | Bits | Node | Leaf |
 /// |---|---|---|
 /// | 31 | 0 | 1 |
-/// | 30–3 | index, in bits 30–0 | first slot |
-/// | 2–0 | | number of slots − 1 |
+/// | 30–3 | index, in bits 30–0 | index |
+/// | 2–0 | | slots in use − 1 |
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Link(pub u32);
@@ -33,8 +33,8 @@ impl Link {
         Self(index as u32)
     }
 
-    pub fn to_leaf(slots: Range<usize>) -> Self {
-        Self(Self::LEAF_BIT | (slots.start << 3 | (slots.len() - 1)) as u32)
+    pub fn to_leaf(index: usize, used: usize) -> Self {
+        Self(Self::LEAF_BIT | (index << 3 | (used - 1)) as u32)
     }
 
     /// Also true of [`NONE`](Self::NONE).
@@ -49,10 +49,29 @@ impl Link {
     }
 
     #[inline(always)]
-    pub fn slots(self) -> Range<usize> {
-        let first = ((self.0 & !Self::LEAF_BIT) >> 3) as usize;
-        first..first + (self.0 & 7) as usize + 1
+    pub fn leaf(self) -> usize {
+        (self.0 & !Self::LEAF_BIT) as usize / WIDTH
     }
+
+    /// A leaf's slots that are in use.
+    #[inline(always)]
+    pub fn slots(self) -> Range<usize> {
+        self.leaf() * WIDTH..(self.0 & !Self::LEAF_BIT) as usize + 1
+    }
+
+    /// A bit for each of those.
+    #[inline(always)]
+    pub fn lanes(self) -> u64 {
+        (2 << (self.0 & 7)) - 1
+    }
+}
+
+/// Which way a ray moves along an axis, as the offset in bytes of the planes that it reaches first.
+#[derive(Clone, Copy, PartialEq, Eq, Zeroable)]
+#[repr(u8)]
+pub(crate) enum Heading {
+    Rising = 0,
+    Falling = size_of::<[f32; WIDTH]>() as u8,
 }
 
 /// Up to [`WIDTH`] children and their boxes, in 256 bytes. Unused places come last, with
@@ -80,13 +99,12 @@ impl Node {
         (0..WIDTH).map(move |rank| (order >> (4 * rank)) as usize % WIDTH)
     }
 
-    /// The planes on `axis` that rays of `octant` reach first, and those that they reach last.
+    /// The planes on `axis` that a ray reaches first, and those that it reaches last.
     #[inline(always)]
-    pub fn near_and_far(&self, octant: usize, axis: usize) -> [&[f32; WIDTH]; 2] {
-        let near = (octant << (5 - axis)) & size_of::<[f32; WIDTH]>();
-        let planes = self.planes[axis].as_ptr();
-        // SAFETY: each offset is 0 or the size of one of the two arrays. Indexing costs 8% of a traversal.
-        unsafe { [&*planes.byte_add(near), &*planes.byte_add(near ^ size_of::<[f32; WIDTH]>())] }
+    pub fn near_and_far(&self, axis: usize, heading: Heading) -> [&[f32; WIDTH]; 2] {
+        let (planes, near) = (self.planes[axis].as_ptr(), heading as usize);
+        // SAFETY: each offset is 0 or the size of one of the two arrays.
+        unsafe { [&*planes.byte_add(near), &*planes.byte_add(near ^ Heading::Falling as usize)] }
     }
 
     pub(super) fn set_bounds(&mut self, bounds: &[Bounds; WIDTH]) {

@@ -170,16 +170,10 @@ impl<'a> Rays<'a> {
     }
 
     /// The ray in `row`, unchecked.
-    #[inline]
-    pub(crate) fn get(&self, row: usize) -> Ray {
-        let range = [self.tmin.get(row), self.tmax.get(row)];
-        self.assemble(self.origins.get(row), self.heads.get(row), range)
-    }
-
-    /// A ray with these numbers and this batch's options.
     #[inline(always)]
-    pub(crate) fn assemble(&self, origin: [f64; 3], head: [f64; 3], [tmin, tmax]: [f64; 2]) -> Ray {
-        let ray = Ray::through(origin, head, self.are_segments);
+    pub(crate) fn get(&self, row: usize) -> Ray {
+        let ray = Ray::through(self.origins.get(row), self.heads.get(row), self.are_segments);
+        let (tmin, tmax) = (self.tmin.get(row), self.tmax.get(row));
         Ray { tmin, tmax, sides: self.sides, solid: self.solid, ..ray }
     }
 

@@ -130,6 +130,16 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// Its numbers in table order, and then zeros.
+    #[inline(always)]
+    pub(crate) fn numbers(&self) -> [f64; 9] {
+        bytemuck::cast(match self {
+            Self::Triangle(triangle) => triangle.corners,
+            Self::Sphere(sphere) => [sphere.center, [sphere.radius, 0.0, 0.0], [0.0; 3]],
+            Self::Box(aabb) => [aabb.min, aabb.max, [0.0; 3]],
+        })
+    }
+
     pub(crate) fn check(&self, row: usize) -> Result<()> {
         match self {
             Self::Triangle(triangle) => {

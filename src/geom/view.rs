@@ -134,6 +134,40 @@ pub(crate) fn gather_columns<T: Real, const N: usize>(
     }
 }
 
+/// Whether `len` rows of every source, from `start` on, pass `test`.
+#[inline(always)]
+pub(crate) fn all_pass(
+    sources: &[Scalars],
+    start: usize,
+    len: usize,
+    test: impl Fn(f64) -> bool,
+) -> bool {
+    #[inline(always)]
+    fn scan<T: Real>(values: &[T], stride: usize, len: usize, test: &impl Fn(f64) -> bool) -> bool {
+        // No early exit, so that the loop vectorises.
+        let pass = |all: bool, &value: &T| all & test(value.into());
+        if stride == 1 {
+            values[..len].iter().fold(true, pass)
+        } else {
+            values.iter().step_by(stride).take(len).fold(true, pass)
+        }
+    }
+    let rows = as_rows(sources).map(|rows| [Scalars::interleaved(rows, 1, 0)]);
+    let (sources, start, len) =
+        rows.as_ref().map_or((sources, start, len), |flat| (&flat[..], 3 * start, 3 * len));
+    let mut all = true;
+    for source in sources {
+        all &= match source.0 {
+            Source::Array { values, stride, .. } => match values.skip(start * stride) {
+                FloatsRef::F32(values) => scan(values, stride, len, &test),
+                FloatsRef::F64(values) => scan(values, stride, len, &test),
+            },
+            Source::Single { value, .. } => test(value),
+        };
+    }
+    all
+}
+
 /// The whole of an array of points, if these are its three columns.
 #[inline(always)]
 fn as_rows<'a>(sources: &[Scalars<'a>]) -> Option<FloatsRef<'a>> {

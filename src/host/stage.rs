@@ -8,7 +8,7 @@ use super::collect::Proved;
 use super::tile::Tile;
 use super::{Column, TILE};
 use crate::bounds::{HOST_ROUNDOFF, ORIGIN_LIMIT, T_LIMIT};
-use crate::geom::Side;
+use crate::geom::{Side, gather_columns};
 use crate::scene::Frame;
 use crate::vector::{Vec3, max_abs, min, norm_squared, scale, sub};
 
@@ -61,30 +61,48 @@ pub(crate) struct StagedRays {
     pub unit: Column<f64>,
 }
 
+/// The rows that are widened to `f64` at a time: few enough to stay in the first-level cache.
+const BLOCK: usize = 128;
+
+/// As [`Rays::columns`](crate::geom::Rays::columns).
+#[repr(align(64))]
+struct Block([[f64; BLOCK]; 8]);
+
 impl StagedRays {
-    /// The loop has no branches, so that it vectorises with the caller's instruction set.
     #[inline(always)]
     pub fn load(&mut self, tile: &Tile) {
-        let (frame, [ox, oy, oz, hx, hy, hz, tmin, tmax]) = (tile.world.frame, tile.columns);
+        let (sources, mut block) = (tile.rays.columns(), Block([[0.0; BLOCK]; 8]));
+        for first in (0..tile.len.min(TILE)).step_by(BLOCK) {
+            let len = BLOCK.min(tile.len - first);
+            gather_columns(&sources, tile.start + first, len, &mut block.0);
+            self.load_block(tile, &block, first.min(TILE - BLOCK), len);
+        }
+    }
+
+    /// The loop has no branches, so that it vectorises with the caller's instruction set.
+    #[inline(always)]
+    fn load_block(&mut self, tile: &Tile, block: &Block, first: usize, len: usize) {
+        let (frame, [ox, oy, oz, hx, hy, hz, tmin, tmax]) = (tile.world.frame, &block.0);
         let tail_share = if tile.rays.are_segments { 1.0 } else { 0.0 };
-        for row in 0..tile.len.min(TILE) {
-            let origin = [ox[row], oy[row], oz[row]];
+        for at in 0..len.min(BLOCK) {
+            let row = first + at;
+            let origin = [ox[at], oy[at], oz[at]];
             let start = StagedPoint::new(&frame, origin);
-            let direction = sub([hx[row], hy[row], hz[row]], scale(origin, tail_share));
+            let direction = sub([hx[at], hy[at], hz[at]], scale(origin, tail_share));
             let exponent_bits = max_abs(direction).to_bits() & 0x7ff << 52;
             let size = f64::from_bits(exponent_bits);
             let shrink = f64::from_bits((0x7fe_u64 << 52).wrapping_sub(exponent_bits));
             let (direction, rate) = (scale(direction, shrink), size * frame.scale);
             let is_tame =
                 start.is_tame & (rate > 1.0 / MAX_RATE) & (rate < MAX_RATE) & (shrink > 0.0);
-            let is_live = is_tame & (tmin[row] <= tmax[row]);
+            let is_live = is_tame & (tmin[at] <= tmax[at]);
             let or = |value: f32, fallback: f32| if is_live { value } else { fallback };
-            for axis in 0..3 {
+            for (axis, speed) in direction.into_iter().enumerate() {
                 self.origin[axis][row] = or(start.position[axis], 0.0);
-                self.direction[axis][row] = or(direction[axis] as f32, 1.0);
+                self.direction[axis][row] = or(speed as f32, 1.0);
             }
-            self.tmin[row] = or(min((tmin[row] * rate) as f32, T_LIMIT), 0.0);
-            self.tmax[row] = or(min((tmax[row] * rate) as f32, T_LIMIT), -1.0);
+            self.tmin[row] = or(min((tmin[at] * rate) as f32, T_LIMIT), 0.0);
+            self.tmax[row] = or(min((tmax[at] * rate) as f32, T_LIMIT), -1.0);
             self.length[row] = or(norm_squared(direction) as f32, 3.0).sqrt();
             self.slack[row] = or(start.slack, 0.0);
             self.rate[row] = if is_tame { rate } else { 1.0 };

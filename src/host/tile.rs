@@ -1,24 +1,11 @@
-//! A run of rays, checked and widened to `f64`.
+//! A run of rays that have passed their checks.
 
 use std::cell::Cell;
 
-use bytemuck::Zeroable;
-
-use super::{Column, Scratch, TILE, with_scratch};
+use super::TILE;
 use crate::error::{Result, check_index};
-use crate::geom::{NONE, Ray, Rays, gather_columns};
+use crate::geom::{NONE, Ray, Rays, all_pass};
 use crate::scene::World;
-
-#[derive(Zeroable)]
-#[repr(C, align(64))]
-struct Memory {
-    columns: [Column<f64>; 8],
-    refined: [bool; TILE],
-}
-
-thread_local! {
-    static MEMORY: Scratch<Memory> = const { Cell::new(None) };
-}
 
 /// At most [`TILE`] valid rays, and the scene that they are cast at.
 pub(crate) struct Tile<'a> {
@@ -27,15 +14,14 @@ pub(crate) struct Tile<'a> {
     /// The batch's row that the tile starts at.
     pub start: usize,
     pub len: usize,
-    /// As [`Rays::columns`].
-    pub columns: &'a [Column<f64>; 8],
     /// Whether some ray cannot see some primitive.
     pub is_selective: bool,
-    refined: &'a [Cell<bool>],
+    /// A bit for each row.
+    refined: [Cell<u64>; TILE / 64],
 }
 
 impl Tile<'_> {
-    /// Loads and checks `len` rays from row `start` on, and lends them to `work`.
+    /// Checks `len` rays from row `start` on, and lends them to `work`.
     #[inline(always)]
     pub fn with<R>(
         world: &World,
@@ -44,30 +30,20 @@ impl Tile<'_> {
         len: usize,
         work: impl FnOnce(&Tile) -> R,
     ) -> Result<R> {
-        with_scratch(
-            &MEMORY,
-            #[inline(always)]
-            |Memory { columns, refined }| {
-                gather_columns(&rays.columns(), start, len, columns);
-                refined[..len].fill(false);
-                let refined = Cell::from_mut(&mut refined[..len]).as_slice_of_cells();
-                let is_selective =
-                    rays.masks.is_some() || rays.ignore.is_some() || world.has_hidden_object;
-                let tile = Tile { world, rays, start, len, columns, is_selective, refined };
-                tile.check().map(|()| work(&tile))
-            },
-        )
+        let is_selective = rays.masks.is_some() || rays.ignore.is_some() || world.has_hidden_object;
+        let tile = Tile { world, rays, start, len, is_selective, refined: Default::default() };
+        tile.check()?;
+        Ok(work(&tile))
     }
 
     #[inline(always)]
     fn check(&self) -> Result<()> {
-        let [coordinates @ .., tmin, tmax] = self.columns;
-        let mut plain = self.rays.ignore.is_none();
-        for row in 0..self.len.min(TILE) {
-            // Zero times anything but a finite number is NaN.
-            let probe = coordinates.iter().fold(tmin[row], |sum, column| sum + column[row] * 0.0);
-            plain &= (probe >= 0.0) & !tmax[row].is_nan();
-        }
+        let Self { rays, start, len, .. } = *self;
+        let plain = rays.ignore.is_none()
+            && all_pass(&rays.origins.0, start, len, f64::is_finite)
+            && all_pass(&rays.heads.0, start, len, f64::is_finite)
+            && all_pass(&[rays.tmin], start, len, |tmin| tmin >= 0.0)
+            && all_pass(&[rays.tmax], start, len, |tmax| !tmax.is_nan());
         if plain { Ok(()) } else { (0..self.len).try_for_each(|index| self.row(index).check()) }
     }
 
@@ -77,7 +53,7 @@ impl Tile<'_> {
     }
 
     pub fn refined_rows(&self) -> usize {
-        self.refined.iter().filter(|refined| refined.get()).count()
+        self.refined.iter().map(|bits| bits.get().count_ones() as usize).sum()
     }
 }
 
@@ -91,14 +67,7 @@ pub(crate) struct Row<'a> {
 impl Row<'_> {
     #[inline(always)]
     pub fn ray(self) -> Ray {
-        let at = |column: usize| self.tile.columns[column][self.index];
-        self.tile.rays.assemble([at(0), at(1), at(2)], [at(3), at(4), at(5)], self.range())
-    }
-
-    /// `tmin` and `tmax`.
-    #[inline(always)]
-    pub fn range(self) -> [f64; 2] {
-        [self.tile.columns[6][self.index], self.tile.columns[7][self.index]]
+        self.tile.rays.get(self.tile.start + self.index)
     }
 
     /// Whether the ray can see this primitive.
@@ -126,7 +95,7 @@ impl Row<'_> {
     /// Notes that the filter left one of this ray's decisions open.
     #[inline(always)]
     pub fn mark_refined(self) {
-        self.tile.refined[self.index].set(true);
+        self.tile.refined[self.index / 64].update(|bits| bits | 1 << (self.index % 64));
     }
 
     fn check(self) -> Result<()> {

@@ -84,7 +84,7 @@ impl Contact {
     }
 
     /// The first hit on `side`, which is known to exist.
-    #[inline]
+    #[inline(always)]
     pub fn known(ray: &Ray, shape: &Shape, side: Side) -> Self {
         match shape {
             Shape::Triangle(_) => Self::on_triangle(side, WHOLE),
@@ -100,7 +100,7 @@ impl Contact {
     }
 
     /// The hit's `t`: within the ray's range, and finite.
-    #[inline]
+    #[inline(always)]
     pub fn t(self, ray: &Ray, shape: &Shape) -> f64 {
         let t = match (self.place, shape) {
             (Place::Root, Shape::Sphere(sphere)) => sphere::root(ray, sphere, self.side),
@@ -109,7 +109,8 @@ impl Contact {
                 numerator / value!(N => self.fraction::<N>(ray, shape).1)
             }
         };
-        clamp_to_range(t.to_f64(), ray.tmin, ray.tmax)
+        // Adding zero turns `-0.0` into `0.0`.
+        min(max(t.to_f64(), ray.tmin), ray.tmax) + 0.0
     }
 
     /// `t` as a numerator and a positive denominator. A sphere's root has no such form.
@@ -143,12 +144,6 @@ pub(crate) struct Surface {
     pub normal: Vec3,
     pub uv: Option<[f64; 2]>,
     pub face: Option<BoxFace>,
-}
-
-/// Brings a rounded `t` back into its range, and turns `-0.0` into `0.0`.
-#[inline(always)]
-pub(crate) fn clamp_to_range(t: f64, tmin: f64, tmax: f64) -> f64 {
-    min(max(t, tmin), tmax) + 0.0
 }
 
 #[inline(always)]

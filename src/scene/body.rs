@@ -162,7 +162,10 @@ impl Body {
         for start in starts {
             match &*self.placed {
                 Floats::F32(numbers) => prefetch(numbers.as_ptr().wrapping_add(start), 1),
-                Floats::F64(numbers) => prefetch(numbers.as_ptr().wrapping_add(start), 1),
+                Floats::F64(numbers) => {
+                    prefetch(numbers.as_ptr().wrapping_add(start), 1);
+                    prefetch(numbers.as_ptr().wrapping_add(start + 2), 1);
+                }
             }
         }
     }

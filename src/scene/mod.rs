@@ -14,9 +14,9 @@ use std::sync::OnceLock;
 pub(crate) use body::Body;
 pub(crate) use frame::Frame;
 pub use object::{Change, Object};
-pub(crate) use tree::{Tree, leaf_width};
+pub(crate) use tree::{LeafRow, Tree, leaf_width};
 
-use crate::bvh::MAX_SLOTS;
+use crate::bvh::MAX_BOXES;
 use crate::error::{Error, Result, check_index};
 use crate::geom::{Aabb, Kind, Precision, Shape};
 
@@ -43,9 +43,9 @@ impl World {
             let body = Body::new(object).map_err(|error| blame(index, objects.len(), error))?;
             bodies.first_ids.push(total as u32);
             total += body.len();
-            if total > MAX_SLOTS {
+            if total > MAX_BOXES {
                 return Err(Error::TooLarge(format!(
-                    "a scene holds at most {MAX_SLOTS} primitives"
+                    "a scene holds at most {MAX_BOXES} primitives"
                 )));
             }
             bodies.all.push(body);

@@ -87,7 +87,7 @@ impl Offload {
         rows: usize,
     ) -> Option<(&'static Context, &'a Mirror, &'a DeviceScene)> {
         let mirror: &Mirror = resident.downcast_ref().expect(OWN_SCENE);
-        let primitives = world.trees.iter().map(|tree| tree.ids.len()).sum();
+        let primitives = world.trees.iter().map(|tree| tree.len).sum();
         if !(self.is_worthwhile)(rows, primitives) || mirror.has_failed.load(Ordering::Relaxed) {
             return None;
         }

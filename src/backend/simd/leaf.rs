@@ -2,45 +2,23 @@
 
 use super::filter::{Primitives, Rows};
 use super::lanes::TreeLanes;
-use crate::bvh::{Link, WIDTH};
-use crate::scene::{Tree, leaf_width};
+use crate::bvh::Link;
+use crate::scene::{LeafRow, leaf_width};
 
-/// `width` rows of `count` numbers. Lanes beyond `count` hold numbers from neighbouring rows, which are
-/// finite and mean nothing.
-pub(super) struct Leaf<'a> {
-    /// The rows, and [`WIDTH`] more numbers.
-    numbers: &'a [f32],
-    count: usize,
-    width: usize,
-}
+pub(super) struct Leaf<'a>(pub &'a [LeafRow]);
 
 impl<'a> Leaf<'a> {
+    /// The leaf at `link`, among a tree's [`rows`](crate::scene::Tree::rows).
     #[inline(always)]
-    pub fn new<P: Primitives>(tree: &'a Tree, link: Link) -> Self {
-        let (slots, width) = (link.slots(), leaf_width(P::KIND));
-        let numbers = &tree.leaves[slots.start * width..slots.end * width + WIDTH];
-        Self { numbers, count: slots.end - slots.start, width }
-    }
-
-    /// A bit for each lane that holds a primitive.
-    #[inline(always)]
-    pub fn present(&self) -> u64 {
-        !(u64::MAX << self.count)
-    }
-
-    #[inline(always)]
-    pub fn numbers(&self, row: usize) -> &'a [f32; WIDTH] {
-        // Both sides are constants, so this costs nothing.
-        assert!(row < self.width);
-        // SAFETY: `new` made `numbers` `width · count + WIDTH` long, so `WIDTH` numbers from
-        // `row · count` on are within it; an array has its elements' alignment.
-        unsafe { &*self.numbers.as_ptr().add(row * self.count).cast() }
+    pub fn new<P: Primitives>(rows: &'a [LeafRow], link: Link) -> Self {
+        let width = leaf_width(P::KIND);
+        Self(&rows[link.leaf() * width..(link.leaf() + 1) * width])
     }
 }
 
 impl<V: TreeLanes> Rows<V> for Leaf<'_> {
     #[inline(always)]
     fn row(&self, index: usize) -> V {
-        V::load(self.numbers(index))
+        V::load(&self.0[index])
     }
 }

@@ -68,10 +68,10 @@ impl<P: Primitives> Kernel for (Descent<'_, '_>, PhantomData<P>) {
                 continue;
             }
             if link.is_leaf() {
-                let leaf = Leaf::new::<P>(tree, link);
+                let leaf = Leaf::new::<P>(tree.rows(), link);
                 let [low, high] = P::Lanes::from_leaf(&leaf).distance(position, slack);
                 let (lows, highs, mut bound) = (low.to_array(), high.to_array(), limit);
-                let mut near = low.le(V::splat(bound)).bits() & leaf.present();
+                let mut near = low.le(V::splat(bound)).bits() & link.lanes();
                 if search.sees_everything() {
                     for lane in SetBits(near) {
                         bound = min(highs[lane], bound);

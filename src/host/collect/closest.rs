@@ -5,7 +5,7 @@ use super::{Collector, Goal, Output, Proved};
 use crate::bits::SetBits;
 use crate::geom::{NONE, Ray, Shape, Side};
 use crate::host::tile::{Row, Tile};
-use crate::predicate::{Contact, WHOLE, clamp_to_range, facing, first_contact, shares_support};
+use crate::predicate::{Contact, WHOLE, facing, first_contact, shares_support};
 use crate::query::HitsMut;
 
 /// The rows whose primitives are fetched together: a bit of a `u64` for each.
@@ -105,12 +105,7 @@ impl Output for HitsMut<'_> {
             return;
         }
         // The commonest case, in loops that have no branch on hit or miss.
-        let [.., tmin, tmax] = tile.columns;
-        self.t.fill(collectors.iter().zip(tmin.iter().zip(tmax)).map(
-            |(Closest(best), (&tmin, &tmax))| {
-                if best.id == NONE { f64::INFINITY } else { clamp_to_range(best.t, tmin, tmax) }
-            },
-        ));
+        self.t.fill(collectors.iter().map(|Closest(best)| best.t));
         for (Closest(best), (primitive, front)) in
             collectors.iter().zip(self.primitives.iter_mut().zip(self.fronts))
         {

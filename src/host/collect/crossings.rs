@@ -72,7 +72,7 @@ impl Output for CrossingsMut<'_> {
                 if hit.t < floor {
                     self.hits.t.set(at, [floor]);
                 } else {
-                    floor = hit.t.min(row.range()[1]);
+                    floor = hit.t;
                 }
             }
         }

@@ -5,11 +5,12 @@ use std::cmp::Ordering;
 use super::Proved;
 use crate::geom::{NONE, Ray, Shape, Side};
 use crate::host::tile::Row;
-use crate::predicate::{self, Contact, VALUE_ERROR, clamp_to_range};
+use crate::predicate::{self, Contact, VALUE_ERROR};
 use crate::query::HitsMut;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Found {
+    /// Within the range, unless it [is rough](Self::is_rough).
     pub t: f64,
     /// Bounds the error of `t`.
     pub error: f64,
@@ -24,7 +25,7 @@ impl Found {
     pub const MISS: Self =
         Self { t: f64::INFINITY, error: 0.0, id: NONE, side: Side::Back, contact: None };
 
-    #[inline]
+    #[inline(always)]
     pub fn exact(ray: &Ray, shape: &Shape, id: u32, contact: Contact) -> Self {
         let t = contact.t(ray, shape);
         let error = t * VALUE_ERROR + f64::MIN_POSITIVE;
@@ -38,15 +39,15 @@ impl Found {
     }
 
     /// Gives `t` its full accuracy, and returns the hit's exact description.
-    #[inline]
+    #[inline(always)]
     fn sharpen(&mut self, row: Row) -> (Shape, Contact) {
         let shape = row.tile.world.bodies.shape(self.id);
-        let contact = self.contact.unwrap_or_else(|| {
-            let ray = row.ray();
-            let contact = Contact::known(&ray, &shape, self.side);
-            *self = Self::exact(&ray, &shape, self.id, contact);
-            contact
-        });
+        if let Some(contact) = self.contact {
+            return (shape, contact);
+        }
+        let ray = row.ray();
+        let contact = Contact::known(&ray, &shape, self.side);
+        *self = Self::exact(&ray, &shape, self.id, contact);
         (shape, contact)
     }
 
@@ -82,8 +83,7 @@ impl Found {
     /// Writes `t`, the primitive and the side of this hit, which is not [`MISS`](Self::MISS), to row `at`.
     #[inline(always)]
     pub fn write(&self, row: Row, out: &mut HitsMut, at: usize) {
-        let ([tmin, tmax], bodies) = (row.range(), &row.tile.world.bodies);
-        out.set(at, clamp_to_range(self.t, tmin, tmax), bodies.resolve(self.id), self.side);
+        out.set(at, self.t, row.tile.world.bodies.resolve(self.id), self.side);
     }
 
     /// Gives `t` its full accuracy, and writes the details that `out` wants to row `at`.

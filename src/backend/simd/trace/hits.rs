@@ -102,19 +102,19 @@ impl<C: Collector> Walk<'_, C> {
         let Memory { rays, limit, queues, candidates, .. } = &mut *self.memory;
         let ([ox, oy, oz], [dx, dy, dz]) = (&rays.origin, &rays.direction);
         let sources = [ox, oy, oz, dx, dy, dz, &rays.tmin, &*limit, &rays.length, &rays.slack];
-        let (mut count, mut places) = (0, *unjudged);
+        let (leaves, mut count, mut places) = (self.tree.rows(), 0, *unjudged);
         // Each sweep takes one lane from every place that has any left.
         while places != 0 && count < BATCH {
             let place = places.trailing_zeros() as usize % FLIGHT;
             let (Flight { link, row, .. }, lanes) =
                 (queues.0[LEAVES].get(place), candidates.lanes[place]);
             let (leaf, lane) =
-                (Leaf::new::<P>(self.tree, link), lanes.trailing_zeros() as usize % WIDTH);
+                (Leaf::new::<P>(leaves, link), lanes.trailing_zeros() as usize % WIDTH);
             for (column, source) in sources.into_iter().enumerate() {
                 candidates.numbers[column][count] = source[row];
             }
             for number in 0..leaf_width(P::KIND) {
-                candidates.numbers[RAY_NUMBERS + number][count] = leaf.numbers(number)[lane];
+                candidates.numbers[RAY_NUMBERS + number][count] = leaf.0[number][lane];
             }
             (candidates.slots[count], candidates.rows[count]) =
                 ((link.slots().start + lane) as u32, row as u16);

@@ -7,6 +7,7 @@ use super::hits::Candidates;
 use crate::backend::simd::filter::{RayLanes, farthest_drift};
 use crate::backend::simd::lanes::{Kernel, Lanes, TreeLanes};
 use crate::bounds::{LEAST_COMPONENT, SLAB_DRIFT, SLAB_PAD};
+use crate::bvh::Heading;
 use crate::host::stage::StagedRays;
 use crate::host::tile::Tile;
 use crate::host::{Column, TILE};
@@ -39,6 +40,7 @@ pub(super) struct Slabs {
     pub reciprocal: [Column<f32>; 3],
     pub near_shift: [Column<f32>; 3],
     pub far_shift: [Column<f32>; 3],
+    pub heading: [Column<Heading>; 3],
     /// Bit `axis` is set if the ray falls along it.
     pub octant: Column<u8>,
 }
@@ -81,23 +83,35 @@ impl Kernel for Stage<'_> {
     fn run<V: TreeLanes>(self) {
         let Memory { rays, slabs, farthest_drift: drifts, has_wild_rays, .. } = self.memory;
         rays.load(self.tile);
-        let mut wild = false;
-        for row in 0..self.tile.len.min(TILE) {
-            let (mut octant, mut reach) = (0, 0.0);
-            for axis in 0..3 {
-                let (origin, speed) = (rays.origin[axis][row], rays.direction[axis][row]);
-                let reciprocal = (1.0 / max(speed.abs(), LEAST_COMPONENT)).copysign(speed);
-                let pad = (origin.abs() * SLAB_PAD + SLAB_DRIFT).copysign(speed);
+        let rows = self.tile.len.min(TILE);
+        // One short loop for each thing, so that each vectorises.
+        for axis in 0..3 {
+            let (origins, speeds) = (&rays.origin[axis][..rows], &rays.direction[axis][..rows]);
+            for (row, (origin, speed)) in origins.iter().zip(speeds).enumerate() {
+                let reciprocal = (1.0 / max(speed.abs(), LEAST_COMPONENT)).copysign(*speed);
+                let pad = (origin.abs() * SLAB_PAD + SLAB_DRIFT).copysign(*speed);
                 slabs.reciprocal[axis][row] = reciprocal;
                 slabs.near_shift[axis][row] = (origin + pad) * reciprocal;
                 slabs.far_shift[axis][row] = (origin - pad) * reciprocal;
-                octant |= u8::from(speed.is_sign_negative()) << axis;
-                reach += origin.abs();
             }
-            slabs.octant[row] = octant;
-            drifts[row] = farthest_drift(reach, rays.length[row], rays.slack[row]);
-            wild |= rays.is_wild(row);
+            for (heading, speed) in slabs.heading[axis].iter_mut().zip(speeds) {
+                *heading =
+                    if speed.is_sign_negative() { Heading::Falling } else { Heading::Rising };
+            }
         }
-        *has_wild_rays = wild;
+        for (row, octant) in slabs.octant[..rows].iter_mut().enumerate() {
+            let falls =
+                |axis: usize| u8::from(slabs.heading[axis][row] == Heading::Falling) << axis;
+            *octant = falls(0) | falls(1) | falls(2);
+        }
+        for (row, drift) in drifts[..rows].iter_mut().enumerate() {
+            let [x, y, z] = &rays.origin;
+            *drift = farthest_drift(
+                x[row].abs() + y[row].abs() + z[row].abs(),
+                rays.length[row],
+                rays.slack[row],
+            );
+        }
+        *has_wild_rays = (0..rows).fold(false, |any, row| any | rays.is_wild(row));
     }
 }

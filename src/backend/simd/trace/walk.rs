@@ -12,11 +12,11 @@ use crate::host::TILE;
 use crate::host::collect::Collector;
 use crate::host::tile::Tile;
 use crate::prefetch::prefetch;
-use crate::scene::{Tree, leaf_width};
+use crate::scene::{LeafRow, Tree, leaf_width};
 use crate::vector::min;
 
 /// Trees of fewer primitives stay in the second-level cache, where prefetching costs more than it saves.
-const PREFETCH_PRIMITIVES: usize = 8192;
+const PREFETCH_PRIMITIVES: usize = 20_000;
 
 pub(super) struct Walk<'a, C> {
     pub tile: &'a Tile<'a>,
@@ -51,7 +51,7 @@ impl<C: Collector> Walk<'_, C> {
             self.memory.stacks.links[usize::from(base)] = Link::NONE;
             self.memory.queues.0[IDLE].set(stack, Flight { link: Link::NONE, row: 0, top: base });
         }
-        let prefetches = self.tree.ids.len() >= PREFETCH_PRIMITIVES;
+        let prefetches = self.tree.len >= PREFETCH_PRIMITIVES;
         loop {
             for stack in 0..std::mem::take(&mut lens[IDLE]).min(FLIGHT).min(rows - next_row) {
                 let (Memory { queues, stack_base, .. }, row) = (&mut *self.memory, next_row % TILE);
@@ -73,7 +73,7 @@ impl<C: Collector> Walk<'_, C> {
                 self.prefetch_nodes(0..lens[NODES]);
             }
             let (old_nodes, promising) =
-                (lens[NODES], screen_leaves::<V, P>(self.tree, self.memory, lens[LEAVES]));
+                (lens[NODES], screen_leaves::<V, P>(self.tree.rows(), self.memory, lens[LEAVES]));
             self.visit_leaves::<V, P>(promising);
             for place in 0..lens[LEAVES].min(FLIGHT) {
                 let Memory { queues, stacks, .. } = &mut *self.memory;
@@ -100,8 +100,8 @@ impl<C: Collector> Walk<'_, C> {
         let width = leaf_width(P::KIND);
         for link in &self.memory.queues.0[LEAVES].links[places] {
             prefetch(
-                self.tree.leaves.as_ptr().wrapping_add(link.slots().start * width),
-                32 * width,
+                self.tree.rows().as_ptr().wrapping_add(link.leaf() * width),
+                size_of::<LeafRow>() * width,
             );
         }
     }
@@ -113,17 +113,20 @@ fn visit_nodes<V: TreeLanes>(nodes: &[Node], memory: &mut Memory, waiting: usize
     let Memory { rays, slabs, limit, queues, stacks, .. } = memory;
     for place in 0..waiting.min(FLIGHT) {
         let Flight { link, row, top } = queues.0[NODES].get(place);
-        let (node, octant) = (&nodes[link.node()], usize::from(slabs.octant[row]));
-        let (mut entry, mut exit) = (V::splat(rays.tmin[row]), V::splat(limit[row]));
+        let node = &nodes[link.node()];
+        let (mut near, mut far) = ([V::splat(0.0); 3], [V::splat(0.0); 3]);
         for axis in 0..3 {
-            let ([near, far], reciprocal) =
-                (node.near_and_far(octant, axis), V::splat(slabs.reciprocal[axis][row]));
-            entry =
-                entry.max(V::load(near).mul_sub(reciprocal, V::splat(slabs.near_shift[axis][row])));
-            exit = exit.min(V::load(far).mul_sub(reciprocal, V::splat(slabs.far_shift[axis][row])));
+            let planes = node.near_and_far(axis, slabs.heading[axis][row]);
+            let reciprocal = V::splat(slabs.reciprocal[axis][row]);
+            near[axis] =
+                V::load(planes[0]).mul_sub(reciprocal, V::splat(slabs.near_shift[axis][row]));
+            far[axis] =
+                V::load(planes[1]).mul_sub(reciprocal, V::splat(slabs.far_shift[axis][row]));
         }
-        let pushed = entry.compress(exit, &node.children, node.orders[octant % 8], stacks.at(top));
-        let top = top + pushed as u16 - 1;
+        let entry = near[0].max(near[1]).max(near[2].max(V::splat(rays.tmin[row])));
+        let exit = far[0].min(far[1]).min(far[2].min(V::splat(limit[row])));
+        let order = node.orders[usize::from(slabs.octant[row]) % 8];
+        let top = top + entry.compress(exit, &node.children, order, stacks.at(top)) as u16 - 1;
         queues.0[NODES].advance(place, stacks.links[usize::from(top)], top);
     }
 }
@@ -131,15 +134,15 @@ fn visit_nodes<V: TreeLanes>(nodes: &[Node], memory: &mut Memory, waiting: usize
 /// Notes the lanes of its leaf that each waiting ray may hit. Returns a bit for each ray that has any.
 #[inline(always)]
 fn screen_leaves<V: TreeLanes, P: Primitives>(
-    tree: &Tree,
+    rows: &[LeafRow],
     memory: &mut Memory,
     waiting: usize,
 ) -> u64 {
     for place in 0..waiting.min(FLIGHT) {
         let Flight { link, row, .. } = memory.queues.0[LEAVES].get(place);
-        let (leaf, drift) = (Leaf::new::<P>(tree, link), V::splat(memory.farthest_drift[row]));
+        let (leaf, drift) = (Leaf::new::<P>(rows, link), V::splat(memory.farthest_drift[row]));
         let may_hit = P::Lanes::from_leaf(&leaf).screen(&memory.ray(row), drift);
-        memory.candidates.lanes[place] = (may_hit.bits() & leaf.present()) as u8;
+        memory.candidates.lanes[place] = (may_hit.bits() & link.lanes()) as u8;
     }
     let mut promising = 0;
     for (place, &lanes) in memory.candidates.lanes.iter().enumerate() {
