@@ -25,8 +25,7 @@ fn from_table() -> Shape {
     let corner = row_point(0u);
     let edges = array(computed3(row_point(3u) - corner), computed3(row_point(6u) - corner));
     // No edge is longer than the other two together.
-    let size = sqrt(2.0 * (dot(edges[0], edges[0]) + dot(edges[1], edges[1])));
-    return Shape(corner, edges, computed(size + SMALL));
+    return Shape(corner, edges, computed(sum_abs(edges[0]) + reach(edges[1])));
 }
 
 fn is_valid() -> bool {

@@ -9,6 +9,7 @@ use crate::bvh::{Link, Node};
 use crate::error::Result;
 use crate::exact::{binary_exponent, times_power_of_two};
 use crate::geom::Ray;
+use crate::host::Vectorizer;
 use crate::host::cast::Tracer;
 use crate::host::collect::Collector;
 use crate::host::nearest::{self, Search, Seeker};
@@ -53,6 +54,8 @@ impl Execute for Scalar {
         Ok(Report::new(BackendKind::Scalar, 0))
     }
 }
+
+impl Vectorizer for Scalar {}
 
 impl Tracer for Scalar {
     fn trace<C: Collector>(&self, tile: &Tile, collectors: &mut [C]) {

@@ -42,6 +42,12 @@ impl Approx {
         f64::from(self.roundings) * ROUNDING * self.magnitude
     }
 
+    /// Whether the value is certainly within a relative `share` of the true one, and not zero.
+    #[inline(always)]
+    pub fn is_within(self, share: f64) -> bool {
+        self.error() < self.value.abs() * share
+    }
+
     /// Bounds the true value's magnitude, up to one rounding.
     #[inline(always)]
     pub fn ceiling(self) -> f64 {

@@ -27,7 +27,7 @@ pub(crate) use scaled::{Scaled, binary_exponent, times_power_of_two};
 use crate::vector::{Ring, Vec3, max};
 
 /// Bounds the error of [`values!`], relative to the largest of its results.
-const VALUE_ERROR: f64 = 1.0 / (1_u64 << 34) as f64;
+pub(crate) const VALUE_ERROR: f64 = 1.0 / (1_u64 << 34) as f64;
 
 /// Arithmetic that one rung of the ladder does. Inputs must be finite.
 pub(crate) trait Number: Ring + Neg<Output = Self> {

@@ -1,8 +1,8 @@
 //! Drives a ray query: tile by tile, from rows through a backend's traversal to results.
 
 use super::collect::{Collector, Goal, Output, Places};
-use super::in_tiles;
 use super::tile::Tile;
+use super::{Vectorizer, in_tiles};
 use crate::error::Result;
 use crate::geom::Rays;
 use crate::parallel::Split;
@@ -10,16 +10,9 @@ use crate::query::{CrossingsMut, HitsMut};
 use crate::scene::World;
 
 /// A backend's traversal.
-pub(crate) trait Tracer: Sync {
+pub(crate) trait Tracer: Vectorizer {
     /// Gives each ray's collector every primitive that could matter to it, once.
     fn trace<C: Collector>(&self, tile: &Tile, collectors: &mut [C]);
-
-    /// Runs `work`, compiled for the best instruction set that the backend may use. Only what is inlined
-    /// into `work` gains from that.
-    #[inline(always)]
-    fn vectorized<R>(&self, work: impl FnOnce() -> R) -> R {
-        work()
-    }
 }
 
 /// Where a ray query's results go, which also says what is asked.

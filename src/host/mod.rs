@@ -26,6 +26,16 @@ pub(crate) const TILE: usize = 1024;
 /// cache sets, and lets a whole vector be loaded from the last row.
 pub(crate) type Column<T> = [T; TILE + 16];
 
+/// Lends the host's loops a backend's instruction set.
+pub(crate) trait Vectorizer: Sync {
+    /// Runs `work`, compiled for the best instruction set that the backend may use. Only what is inlined
+    /// into `work` gains from that.
+    #[inline(always)]
+    fn vectorized<R>(&self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
+}
+
 /// Runs `work(first row, tile's output)` over `out`, which starts at row `start`. Returns the sum of
 /// the refined rows, or the error of the lowest row.
 fn in_tiles<S: Split>(

@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use bytemuck::Zeroable;
 
-use super::{Column, Scratch, TILE, in_tiles, with_scratch};
+use super::{Column, Scratch, TILE, Vectorizer, in_tiles, with_scratch};
+use crate::bits::SetBits;
 use crate::error::{Error, Result};
 use crate::geom::{
     FloatsMut, Kind, NONE, Precision, Ray, Rays, Scalars, Shape, Shapes, Side, gather_columns,
@@ -63,34 +64,42 @@ impl<'a> Pairs<'a> {
         &self,
         out: HitsMut,
         start: usize,
+        vectorizer: &impl Vectorizer,
         filter: &(impl Fn(usize, usize, &mut Verdicts) + Sync),
     ) -> Result<usize> {
         thread_local! {
             static VERDICTS: Scratch<Verdicts> = const { Cell::new(None) };
         }
-        in_tiles(start, out, &|start, out: HitsMut| {
+        in_tiles(start, out, &|start, mut out: HitsMut| {
             with_scratch(&VERDICTS, |verdicts| {
                 filter(start, out.rows(), verdicts);
-                self.write(start, verdicts, out)
+                let in_bulk = vectorizer.vectorized(
+                    #[inline(always)]
+                    || self.write_in_bulk(start, verdicts, &mut out),
+                );
+                self.write_rest(start, verdicts, in_bulk, out)
             })
         })
     }
 
-    fn write(&self, start: usize, verdicts: &Verdicts, mut out: HitsMut) -> Result<usize> {
+    /// Writes the rows that need more than a copy of their verdict: all, unless that was done `in_bulk`.
+    fn write_rest(
+        &self,
+        start: usize,
+        verdicts: &Verdicts,
+        in_bulk: bool,
+        mut out: HitsMut,
+    ) -> Result<usize> {
         let rows = out.rows();
-        let in_bulk = self.write_in_bulk(start, verdicts, &mut out);
         let mut refined = 0;
         for word in 0..rows.div_ceil(64) {
             let bits = |flags: &Flags| u64::from_le_bytes(flags.as_chunks().0[word]);
             let (open, present) =
                 (bits(&verdicts.open), u64::MAX >> (64 * word + 64).saturating_sub(rows));
-            let mut pending =
-                if in_bulk { (open | bits(&verdicts.rough)) & present } else { present };
+            let pending = if in_bulk { open | bits(&verdicts.rough) } else { u64::MAX };
             refined += (open & present).count_ones() as usize;
-            while pending != 0 {
-                let bit = pending.trailing_zeros();
-                pending &= pending - 1;
-                let index = 64 * word + bit as usize;
+            for bit in SetBits(pending & present) {
+                let index = 64 * word + bit;
                 if open >> bit & 1 == 1 {
                     self.examine(start + index, &mut out, index)?;
                 } else if verdicts.t[index] == f32::INFINITY {
@@ -113,6 +122,7 @@ impl<'a> Pairs<'a> {
     }
 
     /// Copies the verdicts as they are, if they have all that the output needs.
+    #[inline(always)]
     fn write_in_bulk(&self, start: usize, verdicts: &Verdicts, out: &mut HitsMut) -> bool {
         let (FloatsMut::F32(t), false) = (&mut out.t, out.has_details) else { return false };
         t.copy_from_slice(&verdicts.t[..t.len()]);

@@ -7,7 +7,7 @@
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use super::{Contact, Support, Surface, direction, unit};
-use crate::exact::{Number, Scaled, sign, values};
+use crate::exact::{self, Approx, Number, Scaled, sign, values};
 use crate::geom::{Ray, Side, Triangle};
 use crate::vector::{Vec3, cross, dot};
 
@@ -34,6 +34,16 @@ pub(super) fn fraction<N: Number>(ray: &Ray, triangle: &Triangle, side: Side) ->
     let height = dot(N::between(ray.origin, triangle.corners[0]), normal(triangle));
     let speed = dot(direction::<N>(ray), normal(triangle));
     if side == Side::Front { (-height, -speed) } else { (height, speed) }
+}
+
+/// [`Contact::t`] of a known hit from the first rung alone, or NaN where that is not enough. It has no
+/// branch, so a loop over it vectorises.
+#[inline(always)]
+pub(crate) fn quick_t(ray: &Ray, triangle: &Triangle) -> f64 {
+    let (height, speed) = fraction::<Approx>(ray, triangle, Side::Back);
+    let t = height.value() / speed.value();
+    let is_accurate = height.is_within(exact::VALUE_ERROR) & speed.is_within(exact::VALUE_ERROR);
+    if is_accurate & (t > f64::MIN_POSITIVE) & (t < f64::MAX) { t } else { f64::NAN }
 }
 
 /// The hit on the closed triangle.

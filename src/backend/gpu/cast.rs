@@ -11,6 +11,7 @@ use super::stream::Query;
 use crate::backend::scalar;
 use crate::error::Result;
 use crate::geom::{Rays, Side};
+use crate::host::Vectorizer;
 use crate::host::cast::{Sink, Tracer};
 use crate::host::collect::{Collector, Goal};
 use crate::host::stage::StagedRays;
@@ -66,6 +67,8 @@ impl Query for Cast<'_> {
         out.fill(self.world, self.rays, findings.start, &findings)
     }
 }
+
+impl Vectorizer for Findings<'_> {}
 
 impl Tracer for Findings<'_> {
     fn trace<C: Collector>(&self, tile: &Tile, collectors: &mut [C]) {

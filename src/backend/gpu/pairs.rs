@@ -7,6 +7,7 @@ use super::context::Context;
 use super::layout::{Entry, Findings, Options};
 use super::shader::Task;
 use super::stream::{self, Query};
+use crate::backend::Scalar;
 use crate::error::Result;
 use crate::geom::{Kind, Precision};
 use crate::host::pairs::{Flags, Pairs, RAY_COLUMNS, StagedPairs, Verdicts};
@@ -65,7 +66,7 @@ impl<const COLUMNS: usize> Query for Table<'_, COLUMNS> {
     }
 
     fn finish(&self, findings: Findings, out: HitsMut) -> Result<usize> {
-        self.0.fill(out, findings.start, &|start, len, verdicts| {
+        self.0.fill(out, findings.start, &Scalar, &|start, len, verdicts| {
             unpack(&findings.entries[start - findings.start..][..len], verdicts);
         })
     }

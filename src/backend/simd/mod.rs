@@ -11,11 +11,11 @@ mod pairs;
 mod trace;
 
 pub use lanes::SimdLevel;
-use lanes::Supported;
+use lanes::{Plain, Supported};
 
 use super::{Backend, BackendInfo, Execute, Job};
 use crate::error::{Error, Result};
-use crate::host::nearest as host_nearest;
+use crate::host::{Vectorizer, nearest as host_nearest};
 use crate::query::{BackendKind, Report};
 
 /// The backend that uses the CPU's vector instructions, chosen at run time.
@@ -61,10 +61,17 @@ impl Backend for Simd {
     }
 }
 
+impl Vectorizer for Simd {
+    #[inline(always)]
+    fn vectorized<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.level.run(Plain(work))
+    }
+}
+
 impl Execute for Simd {
     fn run(&self, job: Job) -> Result<Report> {
         let refined = match job {
-            Job::Pairs { pairs, out } => pairs.fill(out, 0, &|start, len, verdicts| {
+            Job::Pairs { pairs, out } => pairs.fill(out, 0, self, &|start, len, verdicts| {
                 pairs::filter(self.level, pairs, start, len, verdicts);
             }),
             Job::Cast { scene, rays, sink } => sink.fill(scene.world, rays, 0, self),

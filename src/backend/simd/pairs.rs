@@ -90,7 +90,7 @@ impl PairTile<'_> {
                 & length.gt(V::splat(SMALL));
             let trusted = in_range & zero.le(tmin) & tmax.le(tmax);
             let verdict = shapes.judge(&ray, rules);
-            let t = V::select(verdict.sure, verdict.t.value + zero, V::splat(f32::INFINITY));
+            let t = V::select(verdict.sure, verdict.t.value, V::splat(f32::INFINITY));
             t.store(&mut verdicts.t[start..]);
             set::<V>(&mut verdicts.front, start, verdict.sure & verdict.front);
             set::<V>(&mut verdicts.rough, start, verdict.t.error.gt(t * tolerance));

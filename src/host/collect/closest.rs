@@ -3,13 +3,19 @@
 use super::found::Found;
 use super::{Collector, Goal, Output, Proved};
 use crate::bits::SetBits;
-use crate::geom::{NONE, Ray, Shape, Side};
+use crate::geom::{NONE, Ray, Shape, Side, Triangle, gather_columns};
 use crate::host::tile::{Row, Tile};
-use crate::predicate::{Contact, WHOLE, facing, first_contact, shares_support};
+use crate::predicate::{
+    Contact, VALUE_ERROR, WHOLE, facing, first_contact, quick_t, shares_support,
+};
 use crate::query::HitsMut;
+use crate::vector::{max, min};
 
 /// The rows whose primitives are fetched together: a bit of a `u64` for each.
 const GROUP: usize = 64;
+
+/// With this many rough rows, a group is quicker to finish as a whole.
+const BULK_ROWS: u32 = 6;
 
 #[derive(Clone)]
 pub(crate) struct Closest(Found);
@@ -91,6 +97,9 @@ impl Output for HitsMut<'_> {
                 unfinished |= u64::from(is_rough) << bit;
             }
             tile.world.bodies.prefetch(SetBits(unfinished).map(|bit| group[bit].0.id));
+            if !self.has_details && unfinished.count_ones() >= BULK_ROWS {
+                unfinished = sharpen_in_bulk(tile, start, group, unfinished);
+            }
             for bit in SetBits(unfinished) {
                 group[bit].0.finish(tile.row(start + bit), &mut self, start + bit);
             }
@@ -112,4 +121,33 @@ impl Output for HitsMut<'_> {
             (*primitive, *front) = (best.id, best.side == Side::Front);
         }
     }
+}
+
+/// Gives the proved hits on triangles among a group's `rough` rows an accurate `t`, in a loop that
+/// vectorises. Returns the rows that are still rough.
+#[inline(always)]
+fn sharpen_in_bulk(tile: &Tile, start: usize, group: &mut [Closest], mut rough: u64) -> u64 {
+    let (mut rays, mut corners, mut t) = ([[0.0; GROUP]; 8], [[0.0; GROUP]; 9], [0.0; GROUP]);
+    gather_columns(&tile.rays.columns(), tile.start + start, group.len(), &mut rays);
+    for bit in SetBits(rough) {
+        if let shape @ Shape::Triangle(_) = tile.world.bodies.shape(group[bit].0.id) {
+            corners
+                .iter_mut()
+                .zip(shape.numbers())
+                .for_each(|(column, number)| column[bit] = number);
+        }
+    }
+    for (row, t) in t.iter_mut().enumerate() {
+        let point = |columns: &[[f64; GROUP]]| [columns[0][row], columns[1][row], columns[2][row]];
+        let ray = Ray::through(point(&rays), point(&rays[3..]), tile.rays.are_segments);
+        let triangle =
+            Triangle { corners: [point(&corners), point(&corners[3..]), point(&corners[6..])] };
+        *t = quick_t(&ray, &triangle);
+    }
+    for bit in SetBits(rough).filter(|&bit| !t[bit].is_nan()) {
+        let t = min(max(t[bit], rays[6][bit]), rays[7][bit]);
+        (group[bit].0.t, group[bit].0.error) = (t, t * VALUE_ERROR);
+        rough ^= 1 << bit;
+    }
+    rough
 }

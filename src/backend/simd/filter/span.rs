@@ -29,7 +29,8 @@ impl<V: Lanes> Span<V> {
             (_, true) => {
                 let has_range = ray.tmin.le(ray.tmax);
                 let outside = self.entry.low().gt(ray.tmin) | self.exit.high().lt(ray.tmin);
-                let start = Estimate { value: ray.tmin, error: ray.tmin * V::splat(f32::EPSILON) };
+                let start =
+                    Estimate { value: ray.tmin.abs(), error: ray.tmin * V::splat(f32::EPSILON) };
                 Verdict {
                     maybe: entry.maybe | self.may_meet & has_range & !outside,
                     sure: entry.sure

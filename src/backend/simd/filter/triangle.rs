@@ -89,8 +89,7 @@ impl<V: Lanes> Filter<V> for TriangleLanes<V> {
         let corner = table.point(0);
         let edges = [sub(table.point(3), corner), sub(table.point(6), corner)];
         // No edge is longer than the other two together.
-        let size = (V::splat(2.0) * (dot(edges[0], edges[0]) + dot(edges[1], edges[1]))).sqrt();
-        Self { corner, edges, size: size + V::splat(SMALL) }
+        Self { corner, edges, size: sum_abs(edges[0]) + reach(edges[1]) }
     }
 
     #[inline(always)]

@@ -13,7 +13,6 @@ use std::marker::PhantomData;
 
 use super::Simd;
 use super::filter::{Boxes, Spheres, Triangles};
-use super::lanes::Plain;
 use crate::backend::scalar;
 use crate::geom::Kind;
 use crate::host::cast::Tracer;
@@ -24,11 +23,6 @@ use state::{Memory, Stage};
 use walk::Walk;
 
 impl Tracer for Simd {
-    #[inline(always)]
-    fn vectorized<R>(&self, work: impl FnOnce() -> R) -> R {
-        self.level.run(Plain(work))
-    }
-
     fn trace<C: Collector>(&self, tile: &Tile, collectors: &mut [C]) {
         thread_local! {
             static MEMORY: Scratch<Memory> = const { Scratch::new(None) };
