@@ -19,6 +19,9 @@ use crate::vector::sub;
 pub(crate) const RAY_COLUMNS: usize = 8;
 pub(crate) const MAX_COLUMNS: usize = RAY_COLUMNS + Kind::Triangle.width();
 
+/// The most rows that a filter reads at once.
+pub(crate) const PAIR_GROUP: usize = 16;
+
 /// Rays and primitives with as many rows each.
 pub(crate) struct Pairs<'a> {
     pub rays: Rays<'a>,
@@ -172,7 +175,7 @@ impl<'a> Pairs<'a> {
     }
 
     /// `len` rows from `start` on as `f32` columns, borrowed from the caller where they already are.
-    /// Each column is readable up to a multiple of 16 rows; the unused columns are unspecified.
+    /// Each column is readable up to a multiple of [`PAIR_GROUP`] rows; the unused columns are unspecified.
     ///
     /// `f64` rows are first moved so that the filter's subtractions have nothing left to round.
     /// Nothing is checked: a bad row is staged as one that fails the filter.
@@ -183,7 +186,7 @@ impl<'a> Pairs<'a> {
         len: usize,
         staged: &'s mut StagedPairs,
     ) -> [&'s [f32]; MAX_COLUMNS] {
-        let padded = len.next_multiple_of(16);
+        let padded = len.next_multiple_of(PAIR_GROUP);
         let mut borrowed = [None; MAX_COLUMNS];
         if self.precision == Precision::F64 {
             self.stage_differences(start, len, staged);

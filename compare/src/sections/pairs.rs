@@ -13,6 +13,10 @@ use crate::{Options, Result};
 /// Pairs that each timing covers, in as many calls as that takes.
 const TIMED_PAIRS: usize = 4_000_000;
 
+/// Pairs that fit in a second-level cache. With far fewer, the branch predictor learns parry's answers
+/// by heart from one call to the next.
+const CACHED_PAIRS: usize = 10_000;
+
 /// Random points of a cube, as rows and as columns.
 struct Cloud {
     rows: Vec<[f32; 3]>,
@@ -47,7 +51,7 @@ pub fn run(options: &Options) -> Result<()> {
         "Columns × parry",
     ];
     let mut table = Table::new("Pairs (millions a second)", &columns);
-    for (place, len) in [("in cache", 5000), ("from memory", TIMED_PAIRS)] {
+    for (place, len) in [("in cache", CACHED_PAIRS), ("from memory", TIMED_PAIRS)] {
         let random = &mut Rng::with_seed(3);
         let [starts, ends, centers] = [8.0, 8.0, 2.0].map(|size| Cloud::new(random, len, size));
         let radii: Vec<f32> = (0..len).map(|_| 0.5 + 1.5 * random.f32()).collect();

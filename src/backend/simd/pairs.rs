@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use super::filter::{
     Boxes, Filter, Primitives, RayLanes, Rows, Rules, Spheres, Triangles, sum_abs,
@@ -9,7 +10,7 @@ use super::filter::{
 use super::lanes::{Kernel, Lanes, Mask, Supported, TreeLanes};
 use crate::bounds::{LARGE, SMALL};
 use crate::geom::{Kind, Precision};
-use crate::host::pairs::{Flags, Pairs, RAY_COLUMNS, StagedPairs, Verdicts};
+use crate::host::pairs::{Flags, PAIR_GROUP, Pairs, RAY_COLUMNS, StagedPairs, Verdicts};
 use crate::host::{Scratch, TILE, with_scratch};
 use crate::vector::sub;
 
@@ -25,11 +26,15 @@ pub(super) fn filter(
         static STAGED: Scratch<StagedPairs> = const { Cell::new(None) };
     }
     with_scratch(&STAGED, |staged| {
-        let tile = PairTile { pairs, start, len, staged, verdicts };
-        match pairs.shapes.kind {
-            Kind::Triangle => level.run(Judge(tile, PhantomData::<Triangles>)),
-            Kind::Sphere => level.run(Judge(tile, PhantomData::<Spheres>)),
-            Kind::Box => level.run(Judge(tile, PhantomData::<Boxes>)),
+        // Whole vectors can be read where the caller has them, and only the rest must be copied.
+        let whole = len - len % PAIR_GROUP;
+        for rows in [0..whole, whole..len].into_iter().filter(|rows| !rows.is_empty()) {
+            let tile = PairTile { pairs, start, rows, staged, verdicts };
+            match pairs.shapes.kind {
+                Kind::Triangle => level.run(Judge(tile, PhantomData::<Triangles>)),
+                Kind::Sphere => level.run(Judge(tile, PhantomData::<Spheres>)),
+                Kind::Box => level.run(Judge(tile, PhantomData::<Boxes>)),
+            }
         }
     });
 }
@@ -37,7 +42,8 @@ pub(super) fn filter(
 struct PairTile<'a> {
     pairs: &'a Pairs<'a>,
     start: usize,
-    len: usize,
+    /// The rows to judge, counted from `start`.
+    rows: Range<usize>,
     staged: &'a mut StagedPairs,
     verdicts: &'a mut Verdicts,
 }
@@ -67,9 +73,9 @@ impl<P: Primitives> Kernel for Judge<'_, P> {
 impl PairTile<'_> {
     #[inline(always)]
     fn judge<V: Lanes, P: Primitives>(self) {
-        let Self { pairs, start, len, staged, verdicts } = self;
-        let padded = len.min(TILE).next_multiple_of(16);
-        let mut columns = pairs.stage(start, len, staged);
+        let Self { pairs, start, rows, staged, verdicts } = self;
+        let padded = rows.len().min(TILE).next_multiple_of(PAIR_GROUP);
+        let mut columns = pairs.stage(start + rows.start, rows.len(), staged);
         // One length for all lets the compiler check it once.
         for column in &mut columns[..RAY_COLUMNS + P::KIND.width()] {
             *column = &column[..padded];
@@ -91,6 +97,7 @@ impl PairTile<'_> {
             let trusted = in_range & zero.le(tmin) & tmax.le(tmax);
             let verdict = shapes.judge(&ray, rules);
             let t = V::select(verdict.sure, verdict.t.value, V::splat(f32::INFINITY));
+            let start = rows.start + start;
             t.store(&mut verdicts.t[start..]);
             set::<V>(&mut verdicts.front, start, verdict.sure & verdict.front);
             set::<V>(&mut verdicts.rough, start, verdict.t.error.gt(t * tolerance));
