@@ -127,11 +127,13 @@ pub(crate) fn check_index(index: usize, len: usize, array: &'static str, row: us
     if index < len { Ok(()) } else { Err(Fault::IndexOutOfRange { index, len }.at(array, row)) }
 }
 
-/// Resizes `vec`, or says that the memory is not there.
-pub(crate) fn try_resize<T: Clone>(vec: &mut Vec<T>, len: usize, fill: T) -> Result<()> {
+/// Makes room in `vec` for `len` values in all, or says that the memory is not there.
+pub(crate) fn try_reserve<T>(vec: &mut Vec<T>, len: usize) -> Result<()> {
     vec.try_reserve_exact(len.saturating_sub(vec.len())).map_err(|_| {
         Error::TooLarge(format!("cannot allocate {len} values of {} bytes", size_of::<T>()))
-    })?;
-    vec.resize(len, fill);
-    Ok(())
+    })
+}
+
+pub(crate) fn try_resize<T: Clone>(vec: &mut Vec<T>, len: usize, fill: T) -> Result<()> {
+    try_reserve(vec, len).map(|()| vec.resize(len, fill))
 }

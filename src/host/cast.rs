@@ -91,10 +91,10 @@ fn fill<O: Output>(
                     out.rows(),
                     #[inline(always)]
                     |tile| {
-                        let mut collectors = vec![O::Collector::default(); tile.len];
+                        let mut collectors = out.collectors()?;
                         tracer.trace(tile, &mut collectors);
                         out.write(tile, &mut collectors);
-                        tile.refined_rows()
+                        Ok(tile.refined_rows())
                     },
                 )
             },

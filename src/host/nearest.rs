@@ -2,6 +2,7 @@
 //! primitives that can be nearest.
 
 use super::in_tiles;
+use crate::bounds::{SLAB_DRIFT, SLAB_PAD, T_LIMIT};
 use crate::error::{Result, check_finite, check_not_negative};
 use crate::parallel::Split;
 use crate::predicate::{Foot, VALUE_ERROR, within};
@@ -55,6 +56,15 @@ impl<'a> Search<'a> {
     #[inline(always)]
     pub fn limit(&self) -> f64 {
         self.limit
+    }
+
+    /// The limit in frame units, rounded up. It stays below the distance to an empty place's box.
+    #[inline(always)]
+    pub fn staged_limit(&self) -> f32 {
+        min(
+            (self.limit * self.world.frame.scale) as f32 * (1.0 + SLAB_PAD) + SLAB_DRIFT,
+            T_LIMIT / 2.0,
+        )
     }
 
     /// Whether no mask hides anything from this point.

@@ -28,12 +28,12 @@ impl Tile<'_> {
         rays: &Rays,
         start: usize,
         len: usize,
-        work: impl FnOnce(&Tile) -> R,
+        work: impl FnOnce(&Tile) -> Result<R>,
     ) -> Result<R> {
         let is_selective = rays.masks.is_some() || rays.ignore.is_some() || world.has_hidden_object;
         let tile = Tile { world, rays, start, len, is_selective, refined: Default::default() };
         tile.check()?;
-        Ok(work(&tile))
+        work(&tile)
     }
 
     #[inline(always)]

@@ -60,6 +60,7 @@ impl Query for Cast<'_> {
                     };
                 }
             });
+            Ok(())
         })
     }
 

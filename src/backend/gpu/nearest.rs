@@ -7,7 +7,6 @@ use super::resident::DeviceScene;
 use super::shader::Task;
 use super::stream::Query;
 use crate::backend::Scalar;
-use crate::bounds::{SLAB_DRIFT, SLAB_PAD, T_LIMIT};
 use crate::error::Result;
 use crate::host::nearest::{self, Search, Seeker};
 use crate::host::stage::StagedPoint;
@@ -37,9 +36,8 @@ impl Query for Nearest<'_> {
         for (row, index) in rows.iter_mut().zip(start..) {
             let search = Search::new(self.world, self.query, index)?;
             let StagedPoint { position, slack, is_tame } = StagedPoint::new(frame, search.point);
-            let limit = (search.limit() * frame.scale) as f32 * (1.0 + SLAB_PAD) + SLAB_DRIFT;
             *row = if is_tame {
-                PointRow { position, slack, limit: limit.min(T_LIMIT / 2.0), mask: search.mask }
+                PointRow { position, slack, limit: search.staged_limit(), mask: search.mask }
             } else {
                 PointRow { position: [0.0; 3], slack: 0.0, limit: -1.0, mask: 0 }
             };

@@ -8,7 +8,7 @@ use super::lanes::{Kernel, Mask, TreeLanes};
 use super::leaf::Leaf;
 use crate::backend::Scalar;
 use crate::bits::SetBits;
-use crate::bounds::{SLAB_DRIFT, SLAB_PAD, T_LIMIT};
+use crate::bounds::{SLAB_DRIFT, SLAB_PAD};
 use crate::bvh::{Link, MAX_STACK, WIDTH};
 use crate::geom::Kind;
 use crate::host::nearest::{Search, Seeker};
@@ -57,7 +57,7 @@ impl<P: Primitives> Kernel for (Descent<'_, '_>, PhantomData<P>) {
         let Descent { tree, point, search, stack } = self.0;
         let (frame, [x, y, z]) = (search.world.frame, point.position);
         let (position, slack) = ([V::splat(x), V::splat(y), V::splat(z)], V::splat(point.slack));
-        let mut limit = staged_limit(search);
+        let mut limit = search.staged_limit();
         stack[0] = Link::ROOT.0.into();
         let mut top = 1;
         while top > 0 {
@@ -83,7 +83,7 @@ impl<P: Primitives> Kernel for (Descent<'_, '_>, PhantomData<P>) {
                         [f64::from(lows[lane]) * frame.unit, f64::from(highs[lane]) * frame.unit];
                     search.offer(tree.ids[link.slots().start + lane], low, high);
                 }
-                limit = staged_limit(search);
+                limit = search.staged_limit();
                 continue;
             }
             let (node, mut squares) = (&tree.bvh.nodes[link.node()], V::splat(0.0));
@@ -109,13 +109,4 @@ impl<P: Primitives> Kernel for (Descent<'_, '_>, PhantomData<P>) {
             }
         }
     }
-}
-
-/// The search's limit in frame units, rounded up. It stays below the distance to an empty place's box.
-#[inline(always)]
-fn staged_limit(search: &Search) -> f32 {
-    min(
-        (search.limit() * search.world.frame.scale) as f32 * (1.0 + SLAB_PAD) + SLAB_DRIFT,
-        T_LIMIT / 2.0,
-    )
 }

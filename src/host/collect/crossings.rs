@@ -2,7 +2,9 @@
 
 use super::found::Found;
 use super::{Collector, Goal, Output, Proved};
+use crate::error::{Result, try_reserve};
 use crate::host::tile::{Row, Tile};
+use crate::parallel::Split;
 use crate::predicate::crossings;
 use crate::query::CrossingsMut;
 
@@ -55,6 +57,14 @@ impl Collector for All {
 
 impl Output for CrossingsMut<'_> {
     type Collector = All;
+
+    fn collectors(&self) -> Result<Vec<All>> {
+        let with_room = |ray| {
+            let mut found = Vec::new();
+            try_reserve(&mut found, self.rows_of(ray).len()).map(|()| All(found))
+        };
+        (0..self.rows()).map(with_room).collect()
+    }
 
     fn write(mut self, tile: &Tile, collectors: &mut [All]) {
         for (index, All(found)) in collectors.iter_mut().enumerate() {

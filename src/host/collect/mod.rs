@@ -8,6 +8,7 @@ mod found;
 pub(crate) use contains::Places;
 
 use super::tile::{Row, Tile};
+use crate::error::Result;
 use crate::geom::{Kind, Side};
 use crate::parallel::Split;
 use crate::predicate::first_contact;
@@ -82,6 +83,12 @@ pub(crate) trait Collector: Clone + Default {
 /// A tile's results.
 pub(crate) trait Output: Split {
     type Collector: Collector;
+
+    /// A collector for each row.
+    #[inline(always)]
+    fn collectors(&self) -> Result<Vec<Self::Collector>> {
+        Ok(vec![Default::default(); self.rows()])
+    }
 
     fn write(self, tile: &Tile, collectors: &mut [Self::Collector]);
 }
