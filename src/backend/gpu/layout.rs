@@ -102,7 +102,7 @@ impl Entry {
     }
 }
 
-const _: () = assert!(crate::bvh::MAX_SLOTS <= Entry::ID_BITS as usize);
+const _: () = assert!(crate::bvh::MAX_BOXES <= Entry::ID_BITS as usize);
 
 /// What the shaders found for a chunk.
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::flight::{FLIGHT, Flight, IDLE, LEAVES, NODES, stack_stride};
 use super::state::Memory;
 use crate::backend::simd::filter::{Filter, Primitives};
-use crate::backend::simd::lanes::{Kernel, Lanes, Mask, TreeLanes};
+use crate::backend::simd::lanes::{Kernel, Mask, TreeLanes};
 use crate::backend::simd::leaf::Leaf;
 use crate::bvh::{Link, Node};
 use crate::host::TILE;
