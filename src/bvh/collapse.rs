@@ -8,9 +8,9 @@ use bytemuck::Zeroable;
 use super::binary::Branch;
 use super::{Bvh, Link, Node, WIDTH};
 
-/// What a node costs beyond its area, relative to the root's. Where areas are negligible this still
-/// fills the nodes, which keeps the tree small and shallow.
-const MEMORY_COST: f32 = 1e-9;
+/// What each box below a node adds to its cost, relative to the root's area. Where areas are negligible,
+/// this still keeps the tree shallow.
+const DEPTH_COST: f32 = 1e-9;
 
 /// Returns the tree, and the box in each slot. `order` has the boxes in the order of the leaves.
 pub(super) fn collapse(binary: &[Branch], order: &[u32]) -> (Bvh, Vec<u32>) {
@@ -43,7 +43,7 @@ fn plan(binary: &[Branch]) -> Vec<Plan> {
                     }
                 }
             }
-            let own = branch.area + (binary[0].area * MEMORY_COST).max(1e-30);
+            let own = branch.area + (binary[0].area * DEPTH_COST).max(1e-30) * branch.count as f32;
             costs[0] = costs[WIDTH - 1] + own;
             for k in 1..WIDTH - 1 {
                 if costs[0] < costs[k] {

@@ -59,7 +59,7 @@ fn sizes_over_twenty_orders_of_magnitude_make_a_shallow_tree() {
             let size = 10.0_f32.powf(6.0 - 20.0 * rng.f32());
             cube(scattered(&mut rng, even + gathered * size), size)
         });
-        assert_shallow(boxes, [40, 260, COUNT / 24]);
+        assert_shallow(boxes, [16, 112, COUNT / 24]);
     }
 }
 
@@ -68,7 +68,7 @@ fn one_huge_box_does_not_deepen_a_tree_of_tiny_ones() {
     let mut rng = Rng::with_seed(2);
     for center in [0.0, 5e5] {
         let tiny = (0..COUNT).map(|_| cube(scattered(&mut rng, 1e-3), 1e-6));
-        assert_shallow(tiny.chain([cube([center; 3], 5e5)]), [14, 90, COUNT / 32]);
+        assert_shallow(tiny.chain([cube([center; 3], 5e5)]), [8, 56, COUNT / 32]);
     }
 }
 
@@ -83,7 +83,7 @@ fn geometric_progressions_make_shallow_trees() {
                 center[index % axes] = at;
                 cube(center, at / 1024.0)
             });
-            assert_shallow(boxes, [36, 240, 32 + count / 24]);
+            assert_shallow(boxes, [14, 98, 32 + count / 24]);
         }
     }
 }

@@ -129,16 +129,20 @@ fn in_scene<P: Primitives>(case: &Case, hits: bool, world: &World, rays: &Rays) 
         assert_eq!(found, hits, "a wrong walk on {level}: {case:?}");
     }
     let tree = world.trees.iter().find(|tree| tree.kind == P::KIND).unwrap();
-    let leaf = Leaf::new::<P>(tree, tree.bvh.nodes[0].children[0]);
+    let leaf = Leaf::new::<P>(tree.rows(), tree.bvh.nodes[0].children[0]);
     with_scratch(&RAYS, |staged| {
-        Tile::with(world, rays, 0, 1, |tile| staged.load(tile)).unwrap();
+        Tile::with(world, rays, 0, 1, |tile| {
+            staged.load(tile);
+            Ok(())
+        })
+        .unwrap();
         (staged.tmax[0] >= 0.0).then(|| Staged {
             origin: staged.origin.each_ref().map(|column| column[0]),
             direction: staged.direction.each_ref().map(|column| column[0]),
             range: [staged.tmin[0], staged.tmax[0]],
             length: staged.length[0],
             slack: staged.slack[0],
-            numbers: (0..leaf_width(P::KIND)).map(|row| leaf.numbers(row)[0]).collect(),
+            numbers: (0..leaf_width(P::KIND)).map(|row| leaf.0[row][0]).collect(),
             rate: staged.rate[0],
             scale: world.frame.scale,
         })
