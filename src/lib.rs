@@ -64,3 +64,8 @@ pub use scene::{Change, Object};
 /// The version of wgpu that [`Gpu::with_device`](backend::Gpu::with_device) takes its device from.
 #[cfg(feature = "gpu")]
 pub use wgpu;
+
+/// Runs the README's code as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
