@@ -12,7 +12,11 @@ use crate::bounds::{LARGE, SMALL};
 use crate::geom::{Kind, Precision};
 use crate::host::pairs::{Flags, PAIR_GROUP, Pairs, RAY_COLUMNS, StagedPairs, Verdicts};
 use crate::host::{Scratch, TILE, with_scratch};
+use crate::prefetch::prefetch;
 use crate::vector::sub;
+
+/// How far ahead each column is prefetched: there are more columns than the hardware follows well.
+const PREFETCH_ROWS: usize = 96;
 
 /// Judges `len` rows from `start` on.
 pub(super) fn filter(
@@ -59,7 +63,9 @@ struct Group<'a> {
 impl<V: Lanes> Rows<V> for Group<'_> {
     #[inline(always)]
     fn row(&self, column: usize) -> V {
-        V::load(&self.columns[column][self.start..])
+        let numbers = &self.columns[column][self.start..];
+        prefetch(numbers.as_ptr().wrapping_add(PREFETCH_ROWS), 1);
+        V::load(numbers)
     }
 }
 
