@@ -45,17 +45,27 @@ impl Batch {
         Self { tmax: 1.0, ..Self::random(scene, rows) }
     }
 
-    /// From the origins of [`random`](Self::random) through a corner of a random face.
-    pub fn at_vertices(scene: &Scene, mesh: &Mesh, rows: usize) -> Self {
-        let mut region = Region::of(scene);
-        Self::of((0..rows).map(|_| {
-            let origin = region.point(1.2);
-            (
-                origin,
-                mesh.corners(region.random.usize(..mesh.faces.len()))[region.random.usize(..3)]
-                    - origin,
-            )
-        }))
+    /// From the origins of [`random`](Self::random) through a corner of a random face. Only rays that
+    /// reach their corner are kept, since the others are as easy as any.
+    pub fn at_vertices(scene: &Scene, mesh: &Mesh, rows: usize) -> Result<Self> {
+        let (mut region, mut kept) = (Region::of(scene), Vec::new());
+        while kept.len() < rows {
+            let aim = |_| {
+                let (origin, face) = (region.point(1.2), region.random.usize(..mesh.faces.len()));
+                (origin, mesh.corners(face)[region.random.usize(..3)] - origin)
+            };
+            let tried: Vec<_> = (0..rows).map(aim).collect();
+            let blocked =
+                scene.any(&Self { tmax: 0.9999, ..Self::of(tried.iter().copied()) }.rays())?;
+            kept.extend(
+                tried
+                    .into_iter()
+                    .zip(&blocked)
+                    .filter(|(_, blocked)| !**blocked)
+                    .map(|(ray, _)| ray),
+            );
+        }
+        Ok(Self::of(kept.into_iter().take(rows)))
     }
 
     /// A square picture, row by row, from just outside a corner of the scene's box.

@@ -12,8 +12,10 @@ pub struct Triangle {
 
 impl Triangle {
     /// The triangle whose front is the side from which `a`, `b`, `c` run counter-clockwise.
+    #[inline(always)]
     pub fn new<T: Real>(a: [T; 3], b: [T; 3], c: [T; 3]) -> Self {
-        Self { corners: [a, b, c].map(|corner| corner.map(T::into)) }
+        let widen = |[x, y, z]: [T; 3]| [x.into(), y.into(), z.into()];
+        Self { corners: [widen(a), widen(b), widen(c)] }
     }
 
     /// Its three corners.

@@ -8,6 +8,7 @@ pub(crate) mod cast;
 pub(crate) mod collect;
 pub(crate) mod nearest;
 pub(crate) mod pairs;
+pub(crate) mod sift;
 pub(crate) mod stage;
 pub(crate) mod tile;
 

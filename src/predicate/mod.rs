@@ -12,7 +12,7 @@ mod triangle;
 
 pub(crate) use distance::{Foot, locate, within};
 pub(crate) use order::compare;
-pub(crate) use triangle::{facing, quick_t, shares_support};
+pub(crate) use triangle::{clearly_misses, facing, quick_t, shares_support};
 
 use crate::exact::{Number, Scaled, value};
 use crate::geom::{BoxFace, Ray, Shape, Side};

@@ -46,6 +46,21 @@ pub(crate) fn quick_t(ray: &Ray, triangle: &Triangle) -> f64 {
     if is_accurate & (t > f64::MIN_POSITIVE) & (t < f64::MAX) { t } else { f64::NAN }
 }
 
+/// Whether the first rung alone shows weights of both signs. It has no branch, so a loop over it
+/// vectorises.
+#[inline(always)]
+pub(crate) fn clearly_misses(ray: &Ray, triangle: &Triangle) -> bool {
+    let (mut positive, mut negative) = (false, false);
+    let mut note = |weight: Approx| {
+        positive |= weight.value() > weight.error();
+        negative |= -weight.value() > weight.error();
+    };
+    note(weight(ray, edge_opposite(triangle, 0)));
+    note(weight(ray, edge_opposite(triangle, 1)));
+    note(weight(ray, edge_opposite(triangle, 2)));
+    positive & negative
+}
+
 /// The hit on the closed triangle.
 pub(super) fn hit(ray: &Ray, triangle: &Triangle) -> Option<Contact> {
     meet(ray, triangle, |_| Equal)

@@ -174,7 +174,10 @@ impl Body {
     #[inline(always)]
     pub(super) fn corner_rows(&self, triangle: usize) -> [usize; 3] {
         match &self.topology {
-            Some(topology) => topology.faces[triangle].map(|vertex| vertex as usize),
+            Some(topology) => {
+                let [a, b, c] = topology.faces[triangle];
+                [a as usize, b as usize, c as usize]
+            }
             None => [3 * triangle, 3 * triangle + 1, 3 * triangle + 2],
         }
     }

@@ -35,7 +35,7 @@ pub fn vertices(options: &Options) -> Result<()> {
     for mesh in data::meshes(options)? {
         let scene = mesh.scene(&options.engine()?)?;
         let (easy, hard) =
-            (Batch::random(&scene, options.rows), Batch::at_vertices(&scene, &mesh, options.rows));
+            (Batch::random(&scene, options.rows), Batch::at_vertices(&scene, &mesh, options.rows)?);
         let (cells, slowdown) =
             duel(options, options.rows, (&scene, easy.rays()), (&scene, hard.rays()));
         table.row(&mesh.name, &cells, slowdown);

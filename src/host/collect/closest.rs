@@ -45,10 +45,12 @@ impl Collector for Closest {
     }
 
     fn examine(&mut self, row: Row, id: u32) {
-        let (ray, shape) = (row.ray(), row.tile.world.bodies.shape(id));
-        if !self.settle_neighbor(row, &ray, id, &shape)
-            && let Some(contact) = first_contact(&ray, &shape)
-        {
+        let shape = row.tile.world.bodies.shape(id);
+        if self.settle_neighbor(row, id, &shape) {
+            return;
+        }
+        let ray = row.ray();
+        if let Some(contact) = first_contact(&ray, &shape) {
             self.contest(row, Found::exact(&ray, &shape, id, contact));
         }
     }
@@ -64,7 +66,7 @@ impl Closest {
 
     /// Settles a triangle that shares the vertex or edge that the best hit lies on. The ray hits it
     /// at the same `t` or lies in its plane, so little or no arithmetic is needed.
-    fn settle_neighbor(&mut self, row: Row, ray: &Ray, id: u32, shape: &Shape) -> bool {
+    fn settle_neighbor(&mut self, row: Row, id: u32, shape: &Shape) -> bool {
         let best = &mut self.0;
         let support = best.contact.map_or(WHOLE, Contact::support);
         if support != WHOLE
@@ -73,7 +75,8 @@ impl Closest {
             && let Some(support) = shares_support(&triangle, support, other)
         {
             if id < best.id
-                && let Some(side) = facing(ray, other).filter(|&side| ray.sides.keep(side))
+                && let Some(side) =
+                    facing(&row.ray(), other).filter(|&side| row.tile.rays.sides.keep(side))
             {
                 *best =
                     Found { id, side, contact: Some(Contact::on_triangle(side, support)), ..*best };

@@ -16,6 +16,7 @@ use crate::bvh::WIDTH;
 use crate::geom::{Kind, Side, Sides};
 use crate::host::TILE;
 use crate::host::collect::{Collector, Goal};
+use crate::host::tile::Row;
 use crate::scene::leaf_width;
 use crate::vector::min;
 
@@ -57,7 +58,7 @@ struct Rulings {
     front: u64,
 }
 
-impl<C: Collector> Walk<'_, C> {
+impl<'a, C: Collector> Walk<'a, C> {
     /// Judges the lanes that passed the screen for the `promising` places of the queue, and drops what
     /// no longer matters to those rays.
     #[inline(always)]
@@ -198,10 +199,7 @@ impl<C: Collector> Walk<'_, C> {
     fn accept(&mut self, rulings: Rulings) {
         for at in SetBits(rulings.sure) {
             let Memory { rays, candidates, .. } = &*self.memory;
-            let (row, id) = (
-                self.tile.row(usize::from(candidates.rows[at]) % TILE),
-                self.tree.ids[candidates.slots[at] as usize],
-            );
+            let (row, id) = self.candidate(at);
             if row.admits(id) {
                 let side = Side::front_if(rulings.front >> at & 1 == 1);
                 let hit =
@@ -213,18 +211,29 @@ impl<C: Collector> Walk<'_, C> {
     }
 
     #[inline(always)]
-    fn refine(&mut self, open: u64) {
+    fn refine(&mut self, mut open: u64) {
         for at in SetBits(open) {
-            let candidates = &self.memory.candidates;
-            let (row, id) = (
-                self.tile.row(candidates.rows[at].into()),
-                self.tree.ids[candidates.slots[at] as usize],
-            );
+            let (row, id) = self.candidate(at);
             if row.admits(id) && self.memory.limit[row.index] >= 0.0 {
-                self.collectors[row.index].refine(row, id);
-                self.tighten(row.index);
+                row.mark_refined();
+            } else {
+                open ^= 1 << at;
             }
         }
+        let mut sieve = std::mem::take(&mut self.sieve);
+        for at in SetBits(sieve.sift(open, |at| self.candidate(at))) {
+            let (row, id) = self.candidate(at);
+            self.collectors[row.index].examine(row, id);
+            self.tighten(row.index);
+        }
+        self.sieve = sieve;
+    }
+
+    /// The ray and the primitive of a candidate.
+    #[inline(always)]
+    fn candidate(&self, at: usize) -> (Row<'a>, u32) {
+        let Candidates { rows, slots, .. } = &self.memory.candidates;
+        (self.tile.row(usize::from(rows[at]) % TILE), self.tree.ids[slots[at] as usize])
     }
 
     /// Brings the ray's limit down to its collector's.

@@ -17,6 +17,7 @@ use crate::backend::scalar;
 use crate::geom::Kind;
 use crate::host::cast::Tracer;
 use crate::host::collect::Collector;
+use crate::host::sift::Sieve;
 use crate::host::tile::Tile;
 use crate::host::{Scratch, with_scratch};
 use state::{Memory, Stage};
@@ -30,7 +31,7 @@ impl Tracer for Simd {
         with_scratch(&MEMORY, |memory| {
             self.level.run(Stage { tile, memory });
             for tree in &tile.world.trees {
-                let walk = Walk { tile, tree, memory, collectors };
+                let walk = Walk { tile, tree, memory, collectors, sieve: Sieve::default() };
                 match tree.kind {
                     Kind::Triangle => self.level.run((walk, PhantomData::<Triangles>)),
                     Kind::Sphere => self.level.run((walk, PhantomData::<Spheres>)),

@@ -10,6 +10,7 @@ use crate::backend::simd::leaf::Leaf;
 use crate::bvh::{Link, Node};
 use crate::host::TILE;
 use crate::host::collect::Collector;
+use crate::host::sift::Sieve;
 use crate::host::tile::Tile;
 use crate::prefetch::prefetch;
 use crate::scene::{LeafRow, Tree, leaf_width};
@@ -23,6 +24,7 @@ pub(super) struct Walk<'a, C> {
     pub tree: &'a Tree,
     pub memory: &'a mut Memory,
     pub collectors: &'a mut [C],
+    pub sieve: Sieve,
 }
 
 impl<C: Collector, P: Primitives> Kernel for (Walk<'_, C>, PhantomData<P>) {
