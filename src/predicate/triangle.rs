@@ -7,6 +7,7 @@
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use super::{Contact, Support, Surface, direction, unit};
+use crate::bits::SetBits;
 use crate::exact::{self, Approx, Number, Scaled, sign, values};
 use crate::geom::{Ray, Side, Triangle};
 use crate::vector::{Vec3, cross, dot};
@@ -122,15 +123,21 @@ pub(crate) fn facing(ray: &Ray, triangle: &Triangle) -> Option<Side> {
 
 /// The corners of `other` that coincide with the `support` of a hit on `triangle`, if it has them
 /// all. The point that was hit then lies in `other` too, so a ray that hits both does so at one `t`.
-#[inline]
+#[inline(always)]
 pub(crate) fn shares_support(
     triangle: &Triangle,
     support: Support,
     other: &Triangle,
 ) -> Option<Support> {
     let mut shared = 0;
-    for corner in (0..3).filter(|corner| support >> corner & 1 == 1) {
-        shared |= 1 << other.corners.iter().position(|&at| at == triangle.corners[corner])?;
+    for corner in SetBits(support.into()) {
+        // Which corner matches is hard to predict, so all are compared without a branch.
+        let [x, y, z] = triangle.corners[corner];
+        let same = |at: usize| {
+            let [other_x, other_y, other_z] = other.corners[at];
+            Support::from((x == other_x) & (y == other_y) & (z == other_z)) << at
+        };
+        shared |= Some(same(0) | same(1) | same(2)).filter(|&found| found != 0)?;
     }
     Some(shared)
 }

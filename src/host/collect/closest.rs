@@ -66,6 +66,7 @@ impl Closest {
 
     /// Settles a triangle that shares the vertex or edge that the best hit lies on. The ray hits it
     /// at the same `t` or lies in its plane, so little or no arithmetic is needed.
+    #[inline(always)]
     fn settle_neighbor(&mut self, row: Row, id: u32, shape: &Shape) -> bool {
         let best = &mut self.0;
         let support = best.contact.map_or(WHOLE, Contact::support);
