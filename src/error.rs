@@ -55,6 +55,9 @@ pub enum Error {
     /// The backend is not compiled in, or this machine cannot run it.
     #[error("backend unavailable: {0}")]
     Unavailable(String),
+    /// The backend cannot run this kind of query. Another can.
+    #[error("unsupported: {0}")]
+    Unsupported(String),
     /// The graphics device failed or was lost.
     #[error("the GPU failed: {0}")]
     Device(String),
@@ -68,6 +71,8 @@ pub enum Fault {
     NotFinite(f64),
     /// The value is below zero.
     Negative(f64),
+    /// The value is zero or below.
+    NotPositive(f64),
     /// A box's minimum exceeds its maximum on some axis.
     InvertedBox,
     /// The value refers to something that does not exist.
@@ -85,6 +90,7 @@ impl fmt::Display for Fault {
         match self {
             Self::NotFinite(value) => write!(f, "{value:?} is not a finite number"),
             Self::Negative(value) => write!(f, "{value:?} is negative"),
+            Self::NotPositive(value) => write!(f, "{value:?} is not positive"),
             Self::InvertedBox => write!(f, "the box's min exceeds its max"),
             Self::IndexOutOfRange { index, len } => {
                 write!(f, "index {index} is out of range (there are {len})")

@@ -17,6 +17,7 @@
 //!
 //! - [`Scene`] holds meshes, spheres and boxes, and answers [`Rays`] and points.
 //! - [`pairs`] tests rays against [`Shapes`] row by row, and [`intersect`] one against one.
+//! - [`Scene::sweep`] and [`sweep_pairs`] find what [`Movers`] run into.
 //! - [`Engine`] chooses the [`backend`].
 //!
 //! | Feature | Default | Adds |
@@ -50,15 +51,15 @@ mod query;
 mod scene;
 mod vector;
 
-pub use api::{Engine, Scene, intersect, pairs};
+pub use api::{Engine, Scene, intersect, pairs, sweep_pairs};
 pub use error::{Error, Fault, Result};
 pub use geom::{
-    Aabb, BoxFace, Camera, Details, Floats, Integers, Lidar, NONE, Points, Precision, Ray,
+    Aabb, BoxFace, Camera, Details, Floats, Integers, Lidar, Movers, NONE, Points, Precision, Ray,
     RayBuffer, Rays, Real, Scalars, Shape, Shapes, Side, Sides, Sphere, Transform, Triangle,
 };
 pub use query::{
-    Answers, BackendKind, BounceOrigins, Containment, Crossings, FillRule, Hit, Hits, NearestPoint,
-    NearestPoints, PointQuery, Report,
+    Answers, BackendKind, BounceOrigins, Containment, Crossings, FillRule, Hit, Hits, Impact,
+    Impacts, NearestPoint, NearestPoints, PointQuery, Report,
 };
 pub use scene::{Change, Object};
 /// The version of wgpu that [`Gpu::with_device`](backend::Gpu::with_device) takes its device from.

@@ -3,6 +3,8 @@
 mod bounce;
 mod engine;
 mod scene;
+mod sweep;
 
 pub use engine::{Engine, intersect, pairs};
 pub use scene::Scene;
+pub use sweep::sweep_pairs;

@@ -254,7 +254,7 @@ impl Scene {
         self.world.trees.iter().find(|tree| tree.kind == kind).map_or(0, |tree| tree.len)
     }
 
-    fn prepared(&self) -> Prepared<'_> {
+    pub(super) fn prepared(&self) -> Prepared<'_> {
         Prepared { world: &self.world, resident: &self.resident }
     }
 

@@ -21,11 +21,12 @@ pub use scalar::Scalar;
 pub use simd::{Simd, SimdLevel};
 
 use crate::error::Result;
-use crate::geom::Rays;
+use crate::geom::{Rays, Sweeps};
 use crate::host::cast::Sink;
 use crate::host::pairs::Pairs;
+use crate::host::sweep::{SweepPairs, SweepSink};
 use crate::parallel::Split;
-use crate::query::{BackendKind, HitsMut, NearestMut, PointQuery, Report};
+use crate::query::{BackendKind, HitsMut, ImpactsMut, NearestMut, PointQuery, Report};
 use crate::scene::World;
 
 /// Something that answers queries. Every backend makes the same decisions.
@@ -80,6 +81,8 @@ pub(crate) enum Job<'a> {
     Pairs { pairs: &'a Pairs<'a>, out: HitsMut<'a> },
     Cast { scene: Prepared<'a>, rays: &'a Rays<'a>, sink: Sink<'a> },
     Nearest { scene: Prepared<'a>, query: &'a PointQuery<'a>, out: NearestMut<'a> },
+    Sweep { scene: Prepared<'a>, sweeps: &'a Sweeps<'a>, sink: SweepSink<'a> },
+    SweepPairs { pairs: &'a SweepPairs<'a>, out: ImpactsMut<'a> },
 }
 
 impl Job<'_> {
@@ -88,6 +91,8 @@ impl Job<'_> {
             Self::Pairs { out, .. } => out.rows(),
             Self::Cast { sink, .. } => sink.rows(),
             Self::Nearest { out, .. } => out.rows(),
+            Self::Sweep { sink, .. } => sink.rows(),
+            Self::SweepPairs { out, .. } => out.rows(),
         }
     }
 }

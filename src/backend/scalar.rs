@@ -3,6 +3,8 @@
 //!
 //! It takes any finite numbers, so the other backends send it the rare rows that `f32` cannot hold.
 
+pub(super) mod sweep;
+
 use super::{Backend, BackendInfo, Execute, Job};
 use crate::bounds::SLAB_DRIFT;
 use crate::bvh::{Link, Node};
@@ -50,6 +52,8 @@ impl Execute for Scalar {
             Job::Pairs { pairs, out } => pairs.fill_exactly(out, 0),
             Job::Cast { scene, rays, sink } => sink.fill(scene.world, rays, 0, self),
             Job::Nearest { scene, query, out } => nearest::fill(out, scene.world, query, 0, self),
+            Job::Sweep { scene, sweeps, sink } => sink.fill(scene.world, sweeps, 0, self),
+            Job::SweepPairs { pairs, out } => pairs.fill_exactly(out, 0),
         }?;
         Ok(Report::new(BackendKind::Scalar, 0))
     }

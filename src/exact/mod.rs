@@ -11,6 +11,7 @@
 
 mod approx;
 mod big;
+mod estimate;
 mod residue;
 mod scaled;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use std::ops::Neg;
 
 pub(crate) use approx::Approx;
 pub(crate) use big::Big;
+pub(crate) use estimate::{Estimate, estimate};
 pub(crate) use residue::Residue;
 pub(crate) use scaled::{Scaled, binary_exponent, times_power_of_two};
 

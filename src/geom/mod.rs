@@ -2,6 +2,7 @@
 
 mod floats;
 mod generate;
+mod movers;
 mod ray;
 mod rays;
 mod shape;
@@ -12,6 +13,8 @@ mod view;
 pub use floats::{Floats, Precision, Real};
 pub(crate) use floats::{FloatsMut, FloatsRef};
 pub use generate::{Camera, Lidar, RayBuffer};
+pub use movers::Movers;
+pub(crate) use movers::{Convex, Sweep, Sweeps};
 pub use ray::{Ray, Side, Sides};
 pub use rays::{Details, Rays};
 pub(crate) use shape::Kind;

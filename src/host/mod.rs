@@ -10,6 +10,7 @@ pub(crate) mod nearest;
 pub(crate) mod pairs;
 pub(crate) mod sift;
 pub(crate) mod stage;
+pub(crate) mod sweep;
 pub(crate) mod tile;
 
 use std::cell::Cell;

@@ -8,6 +8,7 @@ mod distance;
 mod order;
 mod span;
 mod sphere;
+pub(crate) mod sweep;
 mod triangle;
 
 pub(crate) use distance::{Foot, locate, within};

@@ -5,6 +5,7 @@
 mod answers;
 mod bounce;
 mod hits;
+mod impacts;
 mod nearest;
 mod points;
 mod report;
@@ -13,6 +14,8 @@ pub use answers::{Answers, Containment};
 pub use bounce::BounceOrigins;
 pub use hits::{Crossings, Hit, Hits};
 pub(crate) use hits::{CrossingsMut, HitsMut, Layout};
+pub(crate) use impacts::ImpactsMut;
+pub use impacts::{Impact, Impacts};
 pub(crate) use nearest::NearestMut;
 pub use nearest::{NearestPoint, NearestPoints};
 pub use points::{FillRule, PointQuery};

@@ -118,6 +118,9 @@ impl Execute for Gpu {
                 let scene = resident.downcast_ref().expect(OWN_SCENE);
                 stream::run(context, &Nearest { world, scene, query }, out, give_up)
             }
+            Job::Sweep { .. } | Job::SweepPairs { .. } => {
+                Err(Error::Unsupported("the GPU backend does not run sweeps".into()))
+            }
         }?;
         Ok(Report::new(BackendKind::Gpu, refined))
     }

@@ -124,7 +124,7 @@ impl Execute for Offload {
             backend = cpu.info().kind;
         };
         let refined = match job {
-            Job::Pairs { .. } => return cpu.run(job),
+            Job::Pairs { .. } | Job::Sweep { .. } | Job::SweepPairs { .. } => return cpu.run(job),
             Job::Cast { rays, sink, .. } => {
                 let cast = Cast { world, scene, rays, goal: sink.goal() };
                 stream::run(context, &cast, sink, |_, start, rest| {

@@ -78,6 +78,7 @@ impl Execute for Simd {
             Job::Nearest { scene, query, out } => {
                 host_nearest::fill(out, scene.world, query, 0, self)
             }
+            Job::Sweep { .. } | Job::SweepPairs { .. } => return super::Scalar.run(job),
         }?;
         Ok(Report::new(BackendKind::Simd, refined))
     }

@@ -1,0 +1,122 @@
+//! Sweeps and overlap tests.
+
+use super::{Engine, Scene};
+use crate::backend::Job;
+use crate::error::Result;
+use crate::geom::{Movers, Points, Precision, Shapes, Sides, Sweeps};
+use crate::host::sweep::{SweepPairs, SweepSink};
+use crate::query::{Answers, Buffer, Impacts, Report};
+
+impl Scene {
+    /// Moves each mover in a straight line to its row of `to`, and finds what its interior meets first.
+    ///
+    /// No step is too long and no wall too thin. Touching is not a hit, so a mover can rest on a floor
+    /// and slide along it; pushing into it is a hit at 0. Any primitive that is touched within the
+    /// accuracy of `t` may be named.
+    ///
+    /// ```
+    /// use bulkcast::{Movers, Scene};
+    ///
+    /// let wall = Scene::boxes([4.0, -9.0, -9.0], [4.0, 9.0, 9.0])?;
+    /// let impacts = wall.sweep(&Movers::spheres([0.0; 3], 1.0), &[[6.0, 0.0, 0.0], [3.0, 0.0, 0.0]])?;
+    /// assert_eq!(impacts.get(0).map(|it| (it.t, it.normal)), Some((0.5, [-1.0, 0.0, 0.0])));
+    /// assert_eq!(impacts.get(1), None); // it stops exactly in touch
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    pub fn sweep<'a>(&self, movers: &Movers<'a>, to: impl Into<Points<'a>>) -> Result<Impacts> {
+        Impacts::filled(|impacts| self.sweep_into(movers, to, impacts))
+    }
+
+    /// As [`sweep`](Self::sweep), into a buffer that is reused.
+    pub fn sweep_into<'a>(
+        &self,
+        movers: &Movers<'a>,
+        to: impl Into<Points<'a>>,
+        impacts: &mut Impacts,
+    ) -> Result<()> {
+        let sweeps = &Sweeps { movers: *movers, to: to.into() };
+        let precision = self.precision().max(sweeps.precision());
+        impacts.fill(|impacts| {
+            let out = impacts.resize(sweeps.rows()?, precision, self.object_count() > 1)?;
+            self.run_sweeps(sweeps, SweepSink::Impacts(out))
+        })
+    }
+
+    /// As [`sweep_into`](Self::sweep_into), with [settled](SweepSink::Settled) answers in `f64`.
+    #[allow(dead_code, reason = "for moving and sliding")]
+    pub(crate) fn sweep_settled(&self, sweeps: &Sweeps, impacts: &mut Impacts) -> Result<()> {
+        impacts.fill(|impacts| {
+            let out = impacts.resize(sweeps.rows()?, Precision::F64, self.object_count() > 1)?;
+            self.run_sweeps(sweeps, SweepSink::Settled(out))
+        })
+    }
+
+    /// Whether each mover's interior meets a triangle, sphere or box where it stands. Touching is no
+    /// overlap, and nor is lying wholly within a mesh. The movers' sides do not apply.
+    pub fn overlaps(&self, movers: &Movers) -> Result<Answers<bool>> {
+        Answers::filled(|answers| self.overlaps_into(movers, answers))
+    }
+
+    /// As [`overlaps`](Self::overlaps), into a buffer that is reused.
+    pub fn overlaps_into(&self, movers: &Movers, answers: &mut Answers<bool>) -> Result<()> {
+        let sweeps = &Sweeps { movers: movers.sides(Sides::Both), to: movers.positions };
+        answers.fill(|answers| {
+            self.run_sweeps(sweeps, SweepSink::Overlaps(answers.resize(sweeps.rows()?)?))
+        })
+    }
+
+    fn run_sweeps(&self, sweeps: &Sweeps, sink: SweepSink) -> Result<Report> {
+        self.engine().backend.run(Job::Sweep { scene: self.prepared(), sweeps, sink })
+    }
+}
+
+impl Engine {
+    /// The [sweep](Scene::sweep) of sphere or box `i` against primitive `i`, for every `i`. One sweep,
+    /// or one primitive, is tested against all of the other.
+    ///
+    /// # Errors
+    /// If the lengths differ otherwise, a row is invalid, the movers have masks or primitives to ignore,
+    /// or the device fails.
+    pub fn sweep_pairs<'a>(
+        &self,
+        movers: &Movers<'a>,
+        to: impl Into<Points<'a>>,
+        shapes: &Shapes,
+    ) -> Result<Impacts> {
+        Impacts::filled(|impacts| self.sweep_pairs_into(movers, to, shapes, impacts))
+    }
+
+    /// As [`sweep_pairs`](Self::sweep_pairs), into a buffer that is reused. After an error it is empty.
+    pub fn sweep_pairs_into<'a>(
+        &self,
+        movers: &Movers<'a>,
+        to: impl Into<Points<'a>>,
+        shapes: &Shapes,
+        impacts: &mut Impacts,
+    ) -> Result<()> {
+        impacts.fill(|impacts| {
+            let pairs = &SweepPairs::new(&Sweeps { movers: *movers, to: to.into() }, shapes)?;
+            let out = impacts.resize(pairs.rows, pairs.precision, false)?;
+            self.backend.run(Job::SweepPairs { pairs, out })
+        })
+    }
+}
+
+/// [`Engine::sweep_pairs`] on the default engine.
+///
+/// ```
+/// use bulkcast::{BoxFace, Movers, Shapes};
+///
+/// let cube = Movers::boxes([0.0; 3], [1.0; 3]);
+/// let crate_ = Shapes::boxes([3.0, 0.5, 0.5], [5.0, 2.5, 2.5]);
+/// let impact = bulkcast::sweep_pairs(&cube, [8.0, 0.0, 0.0], &crate_)?.get(0);
+/// assert_eq!(impact.map(|it| (it.t, it.face)), Some((0.25, Some(BoxFace::MinX))));
+/// # Ok::<(), bulkcast::Error>(())
+/// ```
+pub fn sweep_pairs<'a>(
+    movers: &Movers<'a>,
+    to: impl Into<Points<'a>>,
+    shapes: &Shapes,
+) -> Result<Impacts> {
+    Engine::default().sweep_pairs(movers, to, shapes)
+}

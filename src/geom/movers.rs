@@ -1,0 +1,198 @@
+//! Things that move, as a batch and one by one.
+
+use super::{Integers, Points, Precision, Ray, Scalars, Sides, common_len};
+use crate::error::{Fault, Result, check_finite};
+use crate::vector::Vec3;
+
+/// A batch of shapes that move without turning, borrowed from the caller, and what they can hit.
+///
+/// Each argument is an array with a row for each mover, or a single value for all of them. Nothing is
+/// checked or copied until a query runs. A mover is its shape plus its position exactly, so a box's
+/// corners are never rounded.
+///
+/// ```
+/// use bulkcast::{Movers, Sides};
+///
+/// let centers = [[0.0_f32, 0.0, 1.0], [3.0, 0.0, 1.0]];
+/// let crowd = Movers::boxes(&centers, [0.3_f32, 0.3, 0.9]).sides(Sides::Front);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Movers<'a> {
+    pub(crate) positions: Points<'a>,
+    pub(crate) kind: MoverKind<'a>,
+    pub(crate) sides: Sides,
+    pub(crate) masks: Option<Integers<'a>>,
+    /// Objects and primitives.
+    pub(crate) ignore: Option<(Integers<'a>, Integers<'a>)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum MoverKind<'a> {
+    /// With their radii.
+    Spheres(Scalars<'a>),
+    /// With their half extents.
+    Boxes(Points<'a>),
+}
+
+impl<'a> Movers<'a> {
+    /// Spheres. Each radius must be positive: a moving point is a [segment](crate::Rays::segments).
+    pub fn spheres(centers: impl Into<Points<'a>>, radii: impl Into<Scalars<'a>>) -> Self {
+        Self::new(centers.into(), MoverKind::Spheres(radii.into()))
+    }
+
+    /// Axis-aligned boxes. Each half extent must be positive.
+    pub fn boxes(centers: impl Into<Points<'a>>, half_extents: impl Into<Points<'a>>) -> Self {
+        Self::new(centers.into(), MoverKind::Boxes(half_extents.into()))
+    }
+
+    pub(crate) fn new(positions: Points<'a>, kind: MoverKind<'a>) -> Self {
+        Self { positions, kind, sides: Sides::Both, masks: None, ignore: None }
+    }
+
+    /// Keeps only the triangles whose front, or back, the motion opposes. The default is all triangles.
+    /// With [`Sides::Front`], a mover inside a solid can leave it. Spheres and boxes always count.
+    #[must_use]
+    pub fn sides(self, sides: Sides) -> Self {
+        Self { sides, ..self }
+    }
+
+    /// Lets a mover meet only the objects whose [mask](crate::Object::mask) shares a bit with its own.
+    /// By default all bits are set. For scenes only.
+    #[must_use]
+    pub fn masks(self, masks: impl Into<Integers<'a>>) -> Self {
+        Self { masks: Some(masks.into()), ..self }
+    }
+
+    /// Hides from each mover one primitive of the scene's first object, such as its own.
+    /// [`NONE`](crate::NONE) hides nothing. For scenes only.
+    #[must_use]
+    pub fn ignore(self, primitives: impl Into<Integers<'a>>) -> Self {
+        self.ignore_in(0, primitives)
+    }
+
+    /// As [`ignore`](Self::ignore), in a scene of several objects.
+    #[must_use]
+    pub fn ignore_in(
+        self,
+        objects: impl Into<Integers<'a>>,
+        primitives: impl Into<Integers<'a>>,
+    ) -> Self {
+        Self { ignore: Some((objects.into(), primitives.into())), ..self }
+    }
+
+    /// The name of the array of sizes, and its columns.
+    pub(crate) fn sizes(&self) -> (&'static str, &[Scalars<'a>]) {
+        match &self.kind {
+            MoverKind::Spheres(radii) => ("radii", std::slice::from_ref(radii)),
+            MoverKind::Boxes(half_extents) => ("half_extents", &half_extents.0),
+        }
+    }
+}
+
+/// Movers, and where each is bound.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sweeps<'a> {
+    pub movers: Movers<'a>,
+    pub to: Points<'a>,
+}
+
+impl Sweeps<'_> {
+    /// The number of sweeps, if the arrays agree on it.
+    pub fn rows(&self) -> Result<usize> {
+        let Movers { positions, masks, ignore, .. } = self.movers;
+        let (name, sizes) = self.movers.sizes();
+        let sizes = sizes.iter().map(|column| (name, column.len()));
+        let options = [
+            ("masks", masks.and_then(|masks| masks.len())),
+            ("ignore", ignore.and_then(|(objects, _)| objects.len())),
+            ("ignore", ignore.and_then(|(_, primitives)| primitives.len())),
+        ];
+        let movers = positions.lens("centers").into_iter().chain(sizes).chain(options);
+        common_len(movers.chain(self.to.lens("to")))
+    }
+
+    pub fn precision(&self) -> Precision {
+        let points = self.movers.positions.precision().max(self.to.precision());
+        self.movers.sizes().1.iter().map(Scalars::precision).fold(points, Precision::max)
+    }
+
+    /// Checks the numbers in `row`.
+    pub fn check(&self, row: usize) -> Result<()> {
+        check_finite(&self.movers.positions.get(row), "centers", row)?;
+        let (name, sizes) = self.movers.sizes();
+        for size in sizes.iter().map(|column| column.get(row)) {
+            check_finite(&[size], name, row)?;
+            if size <= 0.0 {
+                return Err(Fault::NotPositive(size).at(name, row));
+            }
+        }
+        check_finite(&self.to.get(row), "to", row)
+    }
+
+    /// The sweep in `row`, unchecked.
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> Sweep {
+        let Movers { positions, ref kind, sides, .. } = self.movers;
+        let body = match kind {
+            MoverKind::Spheres(radii) => Convex::Sphere(radii.get(row)),
+            MoverKind::Boxes(half_extents) => Convex::Box(half_extents.get(row)),
+        };
+        Sweep { from: positions.get(row), to: self.to.get(row), body, sides }
+    }
+
+    /// The first sweep, standing for every row.
+    pub fn broadcast(&self) -> Self {
+        let kind = match self.movers.kind {
+            MoverKind::Spheres(radii) => MoverKind::Spheres(radii.broadcast()),
+            MoverKind::Boxes(half_extents) => MoverKind::Boxes(half_extents.broadcast()),
+        };
+        let positions = self.movers.positions.broadcast();
+        Self { movers: Movers { positions, kind, ..self.movers }, to: self.to.broadcast() }
+    }
+}
+
+/// One sphere or box, whose centre moves by exactly `to − from`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Sweep {
+    pub from: Vec3,
+    pub to: Vec3,
+    pub body: Convex,
+    pub sides: Sides,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Convex {
+    /// With its radius.
+    Sphere(f64),
+    /// With its half extents.
+    Box(Vec3),
+}
+
+impl Convex {
+    /// How far it reaches from its centre along each axis.
+    #[inline(always)]
+    pub fn reach(self) -> Vec3 {
+        match self {
+            Self::Sphere(radius) => [radius; 3],
+            Self::Box(half_extents) => half_extents,
+        }
+    }
+}
+
+impl Sweep {
+    /// The path of the centre.
+    #[inline(always)]
+    pub fn path(&self) -> Ray {
+        Ray::through(self.from, self.to, true)
+    }
+
+    /// The centre at `t` in [0, 1], rounded.
+    #[inline(always)]
+    pub fn center_at(&self, t: f64) -> Vec3 {
+        [0, 1, 2].map(|axis| {
+            let (from, to) = (self.from[axis], self.to[axis]);
+            let near = from + t * (to - from);
+            if near.is_finite() { near } else { from * (1.0 - t) + to * t }
+        })
+    }
+}

@@ -1,0 +1,63 @@
+//! A point that a triangle and a moving box share, in rounded arithmetic.
+
+use crate::exact::{Scaled, binary_exponent, times_power_of_two};
+use crate::geom::{Sweep, Triangle};
+use crate::predicate::triangle::blend;
+use crate::vector::{Vec3, add, dot, max, max_abs, scale, sub};
+
+/// The box is grown by each of these shares of the largest coordinate in turn, until it meets the
+/// triangle. The last covers the [earliness](super::EARLINESS) of `t`.
+const MARGINS: [f64; 4] = [1e-15, 1e-13, 1e-11, 4.0 * super::EARLINESS];
+
+/// The corner that has this coordinate, if only one has.
+pub(super) fn lone_corner(triangle: &Triangle, axis: usize, coordinate: f64) -> Option<Vec3> {
+    let mut corners = triangle.corners.iter().filter(|corner| corner[axis] == coordinate);
+    corners.next().xor(corners.next()).copied()
+}
+
+/// The point of an edge that is nearest to having this coordinate. Its ends must differ in that.
+pub(super) fn on_edge([p, q]: [Vec3; 2], axis: usize, coordinate: f64) -> Vec3 {
+    let from_start = |at: f64| Scaled::of(at.clamp(f64::MIN, f64::MAX)) - Scaled::of(p[axis]);
+    let share = (from_start(coordinate) / from_start(q[axis])).to_f64().clamp(0.0, 1.0);
+    blend(&Triangle { corners: [p, q, q] }, [1.0 - share, share, 0.0])
+}
+
+/// The middle of the part of `triangle` that lies in the mover, when that is at `center`.
+pub(super) fn middle(triangle: &Triangle, sweep: &Sweep, center: Vec3) -> Vec3 {
+    let points = [sweep.from, center, sweep.body.reach()].into_iter().chain(triangle.corners);
+    let exponent = binary_exponent(points.map(max_abs).fold(0.0, max));
+    let shrunk = |point: Vec3| point.map(|at| times_power_of_two(at, -exponent));
+    let corners = triangle.corners.map(|corner| sub(shrunk(corner), shrunk(center)));
+    let half = shrunk(sweep.body.reach());
+    let shares = MARGINS.into_iter().find_map(|margin| clip(corners, half.map(|it| it + margin)));
+    blend(triangle, shares.unwrap_or([1.0, 0.0, 0.0]))
+}
+
+/// The mean of the corners of the triangle's part within `half` of the origin, as barycentric
+/// coordinates.
+fn clip(corners: [Vec3; 3], half: Vec3) -> Option<Vec3> {
+    // Each cut adds a corner. Rounding could add more, and those can be left out.
+    const ROOM: usize = 12;
+    let (mut polygon, mut len) = ([[0.0; 3]; ROOM], 3);
+    (0..3).for_each(|corner| polygon[corner][corner] = 1.0);
+    for (axis, side) in (0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
+        let excess = corners.map(|corner| side * corner[axis] - half[axis]);
+        if excess.iter().all(|&excess| excess <= 0.0) {
+            continue;
+        }
+        let (old, old_len) = (polygon, std::mem::take(&mut len));
+        let mut last = *old[..old_len].last()?;
+        for &next in &old[..old_len] {
+            let (before, after) = (dot(last, excess), dot(next, excess));
+            let cut = ((before > 0.0) != (after > 0.0))
+                .then(|| add(last, scale(sub(next, last), before / (before - after))));
+            for point in cut.into_iter().chain((after <= 0.0).then_some(next)) {
+                polygon[len.min(ROOM - 1)] = point;
+                len = (len + 1).min(ROOM);
+            }
+            last = next;
+        }
+    }
+    let sum = polygon[..len].iter().copied().reduce(add)?;
+    Some(scale(sum, 1.0 / len as f64))
+}
