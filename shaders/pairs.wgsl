@@ -67,6 +67,6 @@ fn judge_row() -> Entry {
 fn main(@builtin(global_invocation_id) invocation: vec3<u32>) {
     if invocation.x < options.rows {
         first_column = invocation.x * PAIR_COLUMNS;
-        results.entries[invocation.x] = judge_row();
+        store_record(invocation.x, judge_row());
     }
 }

@@ -1,49 +1,103 @@
 // The walk through one tree, and the list of candidates. One invocation serves one row.
 //
-// Bindings: 3 the nodes, 4 the leaves, both as the host has them; 5 each slot's id and mask.
-// A query's file defines `begin`, `visit_node`, `still_matters` and `visit_primitive`. Those have no
-// loops, so MAX_STEPS bounds all iterations, and a driver's own silent cap is never reached.
+// Bindings: 3 the nodes, 4 the primitives, 5 the list. A query's files define these, without loops, so
+// that MAX_STEPS bounds all iterations and a driver's own silent cap is never reached:
 //
-// A *queue* holds places of a node, four bits each with the highest set, the next to visit lowest.
+//   read_row(index) -> bool               false leaves the row to the host
+//   load_record, store_record             see records.wgsl
+//   begin()                               gets ready, once the record is loaded
+//   visit_node(node, present) -> Reached  the node test
+//   visit_primitive()                     reads `primitive` through `from_leaf` and the like
 
+// src/backend/gpu/node.rs explains the fields.
 struct Node {
-    // At 4·axis the least coordinates of places 0–3, then of 4–7, then the greatest likewise.
-    planes: array<vec4<f32>, 12>,
-    children: array<u32, 8>,
-    orders: array<u32, 8>,
+    grid: vec3<u32>,
+    children: u32,
+    planes: array<vec4<u32>, 3>,
 }
 
-struct Slot {
-    id: u32,
-    mask: u32,
+// A node's planes are at corner + byte · step.
+struct Grid {
+    corner: vec3<f32>,
+    step: vec3<f32>,
+}
+
+// A bit for each place that has to be visited. They are taken in the order of place XOR `first`.
+struct Reached {
+    places: u32,
+    first: u32,
+}
+
+struct List {
+    offered: atomic<u32>,
+    counts: array<atomic<u32>, 6>,
+    padding: u32,
+    entries: array<vec4<u32>>,
 }
 
 @group(0) @binding(3) var<storage, read> nodes: array<Node>;
-@group(0) @binding(4) var<storage, read> leaves: array<u32>;
-@group(0) @binding(5) var<storage, read> slots: array<Slot>;
+@group(0) @binding(4) var<storage, read> primitives: array<Primitive>;
+@group(0) @binding(5) var<storage, read_write> list: List;
+
+// A *group* is the children of one node that still wait, in one word: from BLOCK_SHIFT on their block
+// of nodes, in bits 10–8 `Reached.first`, and in bits 7–0 a bit for each, the next lowest.
+const WAITING: u32 = 0xffu;
+const ROOT_GROUP: u32 = 1u;
+
+// Each invocation's stack of groups, interleaved so that a wave's accesses fall in different banks.
+var<workgroup> stacks: array<u32, STACK_DEPTH * WORKGROUP>;
 
 // The row's record, as the trees before this one left it.
 var<private> record: Entry;
 // Nothing can change the row's answer any more, or the row is abandoned.
 var<private> is_over: bool;
-// Where the current primitive's first number is in `leaves`. Its numbers are eight apart.
-var<private> cursor: u32;
+// The one that is being visited: its leaf numbers, its id and its object's mask.
+var<private> primitive: Primitive;
+// The nodes and the primitives visited, if COUNTS_STEPS.
+var<private> visited: vec2<u32>;
 
 fn row_bits(index: u32) -> u32 {
-    return leaves[cursor + 8u * index];
+    return primitive[index / PRIMITIVE_LANES][index % PRIMITIVE_LANES];
 }
 
-// A place's least (side 0) or greatest (side 1) coordinate.
-fn plane(node: u32, place: u32, axis: u32, side: u32) -> f32 {
-    return nodes[node].planes[4u * axis + 2u * side + place / 4u][place % 4u];
+fn primitive_id() -> u32 {
+    return row_bits(LEAF_WIDTH);
 }
 
-fn corner(node: u32, place: u32, sides: vec3<u32>) -> vec3<f32> {
-    return vec3(
-        plane(node, place, 0u, sides.x),
-        plane(node, place, 1u, sides.y),
-        plane(node, place, 2u, sides.z),
-    );
+fn primitive_mask() -> u32 {
+    return row_bits(LEAF_WIDTH + 1u);
+}
+
+fn grid_of(node: Node) -> Grid {
+    let exponents = (node.grid & vec3(0xffu)) << vec3(23u);
+    return Grid(bitcast<vec3<f32>>(node.grid & vec3(~0xffu)), bitcast<vec3<f32>>(exponents));
+}
+
+// For each axis, the least planes of places 0–3 (`word` 0) or 4–7 (1), or the greatest (2, 3).
+fn planes(node: Node, word: u32) -> vec3<u32> {
+    return vec3(node.planes[0][word], node.planes[1][word], node.planes[2][word]);
+}
+
+fn bytes(word: u32) -> vec4<f32> {
+    return vec4<f32>((vec4(word) >> vec4(0u, 8u, 16u, 24u)) & vec4(0xffu));
+}
+
+fn place_bits(head: vec4<bool>, tail: vec4<bool>) -> u32 {
+    let bits = select(vec4(0u), vec4(1u, 2u, 4u, 8u), head) | select(vec4(0u), vec4(16u, 32u, 64u, 128u), tail);
+    return bits.x | bits.y | bits.z | bits.w;
+}
+
+// A group without its block.
+fn in_order(reached: Reached) -> u32 {
+    var bits = reached.places;
+    bits = select(bits, ((bits & 0x55u) << 1u) | ((bits >> 1u) & 0x55u), (reached.first & 1u) != 0u);
+    bits = select(bits, ((bits & 0x33u) << 2u) | ((bits >> 2u) & 0x33u), (reached.first & 2u) != 0u);
+    bits = select(bits, ((bits & 0x0fu) << 4u) | (bits >> 4u), (reached.first & 4u) != 0u);
+    return (reached.first << 8u) | bits;
+}
+
+fn next_place(group: u32) -> u32 {
+    return (firstTrailingBit(group) ^ (group >> 8u)) & 7u;
 }
 
 // Leaves the whole row to the host.
@@ -52,76 +106,101 @@ fn abandon() {
     is_over = true;
 }
 
+fn entry_words(entry: Entry) -> vec4<u32> {
+    return vec4(entry.link, entry.tag, bitcast<vec2<u32>>(entry.numbers));
+}
+
 // Puts a candidate at the head of the row's chain. The host reruns a chunk that lacked the room.
 fn append(tag: u32, numbers: vec2<f32>) {
-    let rank = atomicAdd(&results.offered, 1u);
+    let rank = atomicAdd(&list.offered, 1u);
     if rank < options.room {
-        let index = options.rows + rank;
-        results.entries[index] = Entry(record.link & ~STATUS_BITS, tag, numbers);
-        record.link = (index << LINK_SHIFT) | (record.link & STATUS_BITS);
+        list.entries[rank] = entry_words(Entry(record.link & ~STATUS_BITS, tag, numbers));
+        record.link = ((rank + 1u) << LINK_SHIFT) | (record.link & STATUS_BITS);
     } else if rank >= options.ceiling {
         abandon();
     }
 }
 
-// Returns whether it saw all that matters. Each step takes one node or one primitive.
-fn walk() -> bool {
-    // Nodes with their queues: the current one, and its ancestors that have places left.
-    var group = vec2(0u);
-    var stack: array<vec2<u32>, STACK_DEPTH>;
-    var depth = 0u;
-    var link = ROOT_LINK;
-    var lane = 0u;
+// Returns whether it saw all that matters. A step takes a node, a primitive, or one of each.
+fn walk(lane: u32) -> bool {
+    var group = ROOT_GROUP;
+    var top = lane;
+    // The primitives that wait, which never go on the stack.
+    var leaf = 0u;
+    var first_primitive = 0u;
     for (var steps = 0u; steps < MAX_STEPS; steps++) {
-        if link < LEAF_BIT {
-            if group.y != 0u {
-                if depth == STACK_DEPTH {
-                    return false;
+        if (leaf & WAITING) == 0u {
+            if (group & WAITING) == 0u {
+                if top < WORKGROUP {
+                    return true;
                 }
-                stack[depth] = group;
-                depth++;
+                top -= WORKGROUP;
+                group = stacks[top];
             }
-            group = vec2(link, visit_node(link));
-            link = NO_LINK;
-        } else if link != NO_LINK {
-            let first = link & ~(LEAF_BIT | 7u);
-            let count = (link & 7u) + 1u;
-            cursor = first * LEAF_WIDTH + lane;
-            visit_primitive(first + lane);
-            lane++;
-            link = select(link, NO_LINK, lane == count);
-        }
-        if is_over || (link == NO_LINK && group.y == 0u && depth == 0u) {
-            return true;
-        }
-        if link == NO_LINK {
-            if group.y == 0u {
-                depth--;
-                group = stack[depth];
+            let node = nodes[(group >> BLOCK_SHIFT) * 8u + next_place(group)];
+            group &= group - 1u;
+            visited.x += u32(COUNTS_STEPS);
+            let is_leaf = node.children >= LEAF_BIT;
+            let present = select(node.children & WAITING, (2u << (node.children & 7u)) - 1u, is_leaf);
+            let below = in_order(visit_node(node, present));
+            if is_leaf {
+                leaf = below;
+                first_primitive = (node.children & ~LEAF_BIT) >> 3u;
+            } else if (below & WAITING) != 0u {
+                if (group & WAITING) != 0u {
+                    if top >= STACK_DEPTH * WORKGROUP {
+                        return false;
+                    }
+                    stacks[top] = group;
+                    top += WORKGROUP;
+                }
+                group = ((node.children & ~WAITING) << (BLOCK_SHIFT - 8u)) | below;
             }
-            let place = group.y & 7u;
-            group.y >>= 4u;
-            if still_matters(group.x, place) {
-                link = nodes[group.x].children[place];
-                lane = 0u;
+        }
+        if (leaf & WAITING) != 0u {
+            primitive = primitives[first_primitive + next_place(leaf)];
+            leaf &= leaf - 1u;
+            visited.y += u32(COUNTS_STEPS);
+            visit_primitive();
+            if is_over {
+                return true;
             }
         }
     }
     return false;
 }
 
+// Adds to one of the list's 64-bit counts.
+fn tally(counter: u32, amount: u32) {
+    if atomicAdd(&list.counts[2u * counter], amount) > ~amount {
+        atomicAdd(&list.counts[2u * counter + 1u], 1u);
+    }
+}
+
 @compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) invocation: vec3<u32>) {
+fn main(
+    @builtin(global_invocation_id) invocation: vec3<u32>,
+    @builtin(local_invocation_index) lane: u32,
+) {
     if invocation.x >= options.rows {
         return;
     }
-    record = results.entries[invocation.x];
-    is_over = (record.link & ABANDONED) != 0u;
-    begin(invocation.x);
-    if !is_over && !walk() {
+    let is_held = read_row(invocation.x);
+    record = load_record(invocation.x);
+    if is_held && (record.link & ABANDONED) == 0u {
+        begin();
+    } else {
+        abandon();
+    }
+    if !is_over && !walk(lane) {
         abandon();
     }
     // One more pass is finished.
     record.link += 1u;
-    results.entries[invocation.x] = record;
+    store_record(invocation.x, record);
+    if COUNTS_STEPS {
+        tally(0u, visited.x);
+        tally(1u, visited.y);
+        tally(2u, dot(visited, vec2(NODE_BYTES, PRIMITIVE_BYTES)));
+    }
 }

@@ -51,6 +51,8 @@ mod query;
 mod scene;
 mod vector;
 
+#[cfg(feature = "gpu")]
+pub use api::DeviceRays;
 pub use api::{Engine, Scene, intersect, pairs, sweep_pairs};
 pub use error::{Error, Fault, Result};
 pub use geom::{

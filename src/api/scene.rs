@@ -258,7 +258,7 @@ impl Scene {
         Prepared { world: &self.world, resident: &self.resident }
     }
 
-    fn layout(&self, rays: &Rays) -> Layout {
+    pub(super) fn layout(&self, rays: &Rays) -> Layout {
         let precision = self.precision().max(rays.precision());
         Layout { precision, details: rays.details, has_objects: self.object_count() > 1 }
     }

@@ -15,7 +15,9 @@ use std::fmt::Debug;
 
 pub use auto::Auto;
 #[cfg(feature = "gpu")]
-pub use gpu::Gpu;
+pub(crate) use gpu::{BufferRows, cast_from_buffer};
+#[cfg(feature = "gpu")]
+pub use gpu::{Gpu, Meter, Usage};
 pub use scalar::Scalar;
 #[cfg(feature = "simd")]
 pub use simd::{Simd, SimdLevel};

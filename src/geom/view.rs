@@ -223,6 +223,11 @@ impl<'a> Points<'a> {
         Self([0, 1, 2].map(|axis| Scalars::interleaved(values, width, column + axis)))
     }
 
+    /// The rows themselves, if they are contiguous `f32`.
+    pub(crate) fn as_f32(&self) -> Option<&'a [f32]> {
+        if let FloatsRef::F32(rows) = as_rows(&self.0)? { Some(rows) } else { None }
+    }
+
     pub(crate) fn lens(&self, array: &'static str) -> [(&'static str, Option<usize>); 3] {
         self.0.each_ref().map(|column| (array, column.len()))
     }

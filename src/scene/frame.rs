@@ -9,7 +9,7 @@ use crate::vector::{Vec3, max_abs, sub};
 /// `f32` serves scenes of any size and position.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Frame {
-    center: Vec3,
+    pub center: Vec3,
     /// Frame units for each of the caller's.
     pub scale: f64,
     /// The caller's units for each of the frame's.

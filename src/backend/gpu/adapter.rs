@@ -20,6 +20,7 @@ pub(super) fn open(is_wanted: fn(DeviceType) -> bool) -> Result<(Device, Queue)>
     for adapter in ranked().iter().filter(|adapter| is_wanted(adapter.get_info().device_type)) {
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("bulkcast"),
+            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
             required_limits: adapter.limits(),
             ..Default::default()
         };

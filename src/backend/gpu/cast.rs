@@ -1,29 +1,47 @@
-//! Ray queries: rays are staged for the shaders, and what those found is replayed to the collectors.
+//! Ray queries in which the host has work for every row: it stages the rays, and replays what the
+//! shaders found to the collectors.
 
 use std::cell::Cell;
 
 use super::chunk::Pass;
 use super::context::Context;
 use super::layout::{Entry, Findings, Options, RayRow};
+use super::raw::RawCast;
 use super::resident::DeviceScene;
 use super::shader::Task;
-use super::stream::Query;
+use super::staged::Query;
+use super::stream;
 use crate::backend::scalar;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::geom::{Rays, Side};
 use crate::host::Vectorizer;
 use crate::host::cast::{Sink, Tracer};
-use crate::host::collect::{Collector, Goal};
+use crate::host::collect::{Collector, Goal, Proved};
 use crate::host::stage::StagedRays;
-use crate::host::tile::Tile;
+use crate::host::tile::{Row, Tile};
 use crate::host::{Scratch, with_scratch};
 use crate::scene::World;
 
-pub(super) struct Cast<'a> {
-    pub world: &'a World,
-    pub scene: &'a DeviceScene,
-    pub rays: &'a Rays<'a>,
-    pub goal: Goal,
+/// Answers all rays by the route that costs the host least, as [`stream::run`] does.
+pub(super) fn run<'o>(
+    world: &World,
+    scene: &DeviceScene,
+    rays: &Rays,
+    sink: Sink<'o>,
+    rescue: impl FnOnce(Error, usize, Sink<'o>) -> Result<usize>,
+) -> Result<usize> {
+    let (context, goal) = (&*scene.context, sink.goal());
+    match RawCast::of_host_rays(world, scene, rays, goal) {
+        Some(raw) => stream::run(context, &raw, sink, rescue),
+        None => stream::run(context, &Cast { world, scene, rays, goal }, sink, rescue),
+    }
+}
+
+struct Cast<'a> {
+    world: &'a World,
+    scene: &'a DeviceScene,
+    rays: &'a Rays<'a>,
+    goal: Goal,
 }
 
 impl Query for Cast<'_> {
@@ -76,33 +94,50 @@ impl Tracer for Findings<'_> {
         with_staged(tile, |staged| {
             for (index, collector) in collectors.iter_mut().enumerate() {
                 let (row, record) = (tile.row(index), self.record(tile.start + index));
-                if record.is_abandoned() || staged.is_wild(index) {
-                    row.mark_refined();
-                    scalar::trace_row(row, collector);
-                    continue;
-                }
-                let hit = |entry: Entry| {
-                    let side = Side::front_if(entry.is(Entry::FRONT));
-                    staged.proved(index, entry.id(), side, entry.numbers)
-                };
-                if C::GOAL == Goal::Count {
-                    collector.accept_count(record.tag);
-                } else if record.is(Entry::PROVED) {
-                    collector.accept(row, hit(record));
-                }
-                for candidate in self.candidates(record) {
-                    let found = hit(candidate);
-                    if found.t - found.error > collector.limit() {
-                        continue;
-                    }
-                    if candidate.is(Entry::OPEN) {
-                        collector.refine(row, found.id);
-                    } else {
-                        collector.accept(row, found);
-                    }
-                }
+                let record = (!staged.is_wild(index)).then_some(record);
+                self.replay(row, record, staged.unit[index], collector);
             }
         });
+    }
+}
+
+impl Findings<'_> {
+    /// Gives a collector a row's record and candidates, whose `t` are in multiples of `unit`. Without
+    /// a usable record, the scalar backend traces the row.
+    pub fn replay<C: Collector>(
+        self,
+        row: Row,
+        record: Option<Entry>,
+        unit: f64,
+        collector: &mut C,
+    ) {
+        let Some(record) = record.filter(|record| !record.is_abandoned()) else {
+            row.mark_refined();
+            return scalar::trace_row(row, collector);
+        };
+        let hit = |entry: Entry| {
+            let side = Side::front_if(entry.is(Entry::FRONT));
+            let [t, error] = entry.numbers.map(f64::from);
+            // A hit at `tmin` inherits that number's underflow.
+            let error = error + f64::from(f32::MIN_POSITIVE);
+            Proved { id: entry.id(), side, t: t * unit, error: error * unit }
+        };
+        if C::GOAL == Goal::Count {
+            collector.accept_count(record.tag);
+        } else if record.is(Entry::PROVED) {
+            collector.accept(row, hit(record));
+        }
+        for candidate in self.candidates(record) {
+            let found = hit(candidate);
+            if found.t - found.error > collector.limit() {
+                continue;
+            }
+            if candidate.is(Entry::OPEN) {
+                collector.refine(row, found.id);
+            } else {
+                collector.accept(row, found);
+            }
+        }
     }
 }
 

@@ -6,8 +6,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use pollster::block_on;
 use wgpu::{BufferUsages, ComputePipeline, Device, ErrorFilter, Queue};
 
-use super::chunk::Buffers;
+use super::buffers::Buffers;
 use super::layout::Options;
+use super::meter::{Meter, Usage};
 use super::shader::{self, Budget, Task, WORKGROUP};
 use crate::error::{Error, Result};
 use crate::geom::Kind;
@@ -26,7 +27,9 @@ pub(super) struct Context {
     pub max_binding: usize,
     /// The most rows of one dispatch.
     pub max_invocations: usize,
-    budget: Budget,
+    pub budget: Budget,
+    pub meter: Option<Meter>,
+    pub usage: Mutex<Usage>,
     pipelines: Mutex<Vec<((Task, Kind), ComputePipeline)>>,
     idle: Mutex<Vec<Buffers>>,
 }
@@ -34,7 +37,7 @@ pub(super) struct Context {
 impl Context {
     pub fn new(device: Device, queue: Queue, budget: Budget) -> Result<Self> {
         let limits = device.limits();
-        check_limits(&limits)?;
+        check_limits(&limits, budget)?;
         // Shaders index with 32 bits.
         let max_binding =
             limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(u32::MAX.into());
@@ -45,9 +48,24 @@ impl Context {
             max_binding: max_binding as usize,
             max_invocations: groups.saturating_mul(WORKGROUP) as usize,
             budget,
+            meter: None,
+            usage: Mutex::default(),
             pipelines: Mutex::default(),
             idle: Mutex::default(),
         })
+    }
+
+    /// Another on the same device, which measures its queries.
+    pub fn metered(&self, meter: Meter) -> Self {
+        Self {
+            device: self.device.clone(),
+            queue: self.queue.clone(),
+            meter: Some(meter),
+            usage: Mutex::default(),
+            pipelines: Mutex::default(),
+            idle: Mutex::default(),
+            ..*self
+        }
     }
 
     /// Runs calls to wgpu, and turns whatever goes wrong in them into an error. Without this, wgpu
@@ -78,17 +96,22 @@ impl Context {
             return Ok(pipeline.clone());
         }
         let label = format!("bulkcast {task:?} {kind:?}");
+        let source = shader::source(task, kind, self.budget, self.meter == Some(Meter::Steps));
         let pipeline = self.guard(|| {
             let module = &self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
                 label: Some(&label),
-                source: wgpu::ShaderSource::Wgsl(shader::source(task, kind, self.budget).into()),
+                source: wgpu::ShaderSource::Wgsl(source.into()),
             });
             Ok(self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(&label),
                 layout: None,
                 module,
                 entry_point: Some("main"),
-                compilation_options: Default::default(),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    // A walk reads only what it has put on its stack.
+                    zero_initialize_workgroup_memory: false,
+                    ..Default::default()
+                },
                 cache: None,
             }))
         })?;
@@ -128,7 +151,7 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn check_limits(limits: &wgpu::Limits) -> Result<()> {
+fn check_limits(limits: &wgpu::Limits, budget: Budget) -> Result<()> {
     macro_rules! require {
         ($($limit:ident >= $least:expr,)*) => {$(
             if limits.$limit < $least {
@@ -147,6 +170,7 @@ fn check_limits(limits: &wgpu::Limits) -> Result<()> {
         max_uniform_buffer_binding_size >= size_of::<Options>() as u64,
         max_storage_buffer_binding_size >= LEAST_BINDING,
         max_buffer_size >= LEAST_BINDING,
+        max_compute_workgroup_storage_size >= budget.stack_depth * WORKGROUP * 4,
         max_compute_invocations_per_workgroup >= WORKGROUP,
         max_compute_workgroup_size_x >= WORKGROUP,
         max_compute_workgroup_size_y >= 1,

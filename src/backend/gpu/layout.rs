@@ -4,6 +4,9 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::geom::Rays;
 
+/// The columns of a raw ray: origin, head, `tmin`, `tmax`, mask and the id that it ignores.
+pub(super) const RAW_COLUMNS: usize = 10;
+
 /// What holds for a whole chunk.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -11,13 +14,66 @@ pub(super) struct Options {
     /// Always 0. A shader XORs it into a value to keep its compiler from rewriting across that value.
     pub zero: u32,
     pub rows: u32,
-    /// How many candidates the results have room for.
+    /// How many entries the list has room for.
     pub room: u32,
-    /// The most room that a rerun could have.
+    /// The most room that a rerun could have. Beyond it there is no use in counting on.
     pub ceiling: u32,
     pub sides: u32,
     pub solid: u32,
     pub are_segments: u32,
+    /// Whether a pending row's ray follows its record in the list. This and the rest are for raw rays.
+    pub returns_rays: u32,
+    pub padding: [u32; 3],
+    /// A closest hit whose `t` may have a larger relative error is left to the host.
+    pub tolerance: f32,
+    pub staging: Staging,
+    pub columns: [Column; RAW_COLUMNS],
+}
+
+/// A scene's frame, for a shader that stages rays itself.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Staging {
+    /// The nearest `f32` to the frame's centre.
+    pub center: [f32; 3],
+    pub scale_exponent: i32,
+    /// What that leaves of the centre.
+    pub center_rest: [f32; 3],
+    /// Origins from this far on, in the caller's units, are left to the host.
+    pub reach: f32,
+    /// A ray's slack is these shares of its staged origin, and `slack` more.
+    pub slack_shares: [f32; 3],
+    pub slack: f32,
+}
+
+/// Where each row has one of its numbers.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Column {
+    /// The first row's word of the binding; or, if the stride is 0, the bits that all rows have.
+    pub first: u32,
+    pub stride: u32,
+    pub padding: [u32; 2],
+}
+
+impl Column {
+    pub fn at(first: usize, stride: usize) -> Self {
+        Self { first: first as u32, stride: stride as u32, padding: [0; 2] }
+    }
+
+    pub fn uniform(bits: u32) -> Self {
+        Self { first: bits, ..Self::default() }
+    }
+}
+
+/// What the list begins with.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Header {
+    /// How many entries were offered, whether or not they had room.
+    pub offered: u32,
+    /// If steps are counted: the nodes, the primitives and their bytes, each as its low and high word.
+    pub counts: [[u32; 2]; 3],
     pub padding: u32,
 }
 
@@ -53,19 +109,11 @@ pub(super) struct PointRow {
     pub mask: u32,
 }
 
-/// The primitive in a tree's slot, and its object's mask.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Slot {
-    pub id: u32,
-    pub mask: u32,
-}
-
 /// A row's record, or one of its candidates.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Entry {
-    /// Bits 31–3 index the row's next candidate, or are 0. In a record, bit 2 is
+    /// Bits 31–3 number the row's next candidate from 1, or are 0. In a record, bit 2 is
     /// [`ABANDONED`](Self::ABANDONED), and bits 1–0 count the passes that finished it: never 0.
     pub link: u32,
     /// A primitive's id under the flags below, or 0 for nothing. A count's record holds the count.
@@ -76,12 +124,13 @@ pub(super) struct Entry {
 
 impl Entry {
     pub const LINK_SHIFT: u32 = 3;
-    /// The stack, the steps or the largest list ran out, so the row's entries mean nothing.
+    /// The shader could not hold the row, or ran out of stack, steps or list. Its entries mean nothing.
     pub const ABANDONED: u32 = 4;
+    pub const PASS_BITS: u32 = 3;
 
-    const ID_BITS: u32 = (1 << 28) - 1;
-    pub const PROVED: u32 = 1 << 28;
-    pub const FRONT: u32 = 1 << 29;
+    pub const ID_BITS: u32 = (1 << 28) - 1;
+    pub const FRONT: u32 = 1 << 28;
+    pub const PROVED: u32 = 1 << 29;
     /// The filter could not decide.
     pub const OPEN: u32 = 1 << 30;
 
@@ -96,34 +145,60 @@ impl Entry {
     pub fn is_abandoned(self) -> bool {
         self.link & Self::ABANDONED != 0
     }
-
-    pub fn passes(self) -> usize {
-        (self.link % Self::ABANDONED) as usize
-    }
 }
 
 const _: () = assert!(crate::bvh::MAX_BOXES <= Entry::ID_BITS as usize);
+
+/// The first word of a raw ray's short record. For a closest hit a second follows: the final `t`, or
+/// in a pending row the caller's units for each staged one.
+///
+/// Bits 31–3 are the value, bit 2 is [`PENDING`](Self::PENDING), and bits 1–0 count the passes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Brief(pub u32);
+
+impl Brief {
+    /// The host has to finish the row. The value numbers its full record in the list, from 1.
+    pub const PENDING: u32 = 4;
+
+    /// A count; 1 or 0 for any hit; or a closest hit's id and [`Entry::FRONT`], and for a miss
+    /// [`Entry::ID_BITS`].
+    #[inline(always)]
+    pub fn value(self) -> u32 {
+        self.0 >> Entry::LINK_SHIFT
+    }
+
+    #[inline(always)]
+    pub fn is_pending(self) -> bool {
+        self.0 & Self::PENDING != 0
+    }
+}
 
 /// What the shaders found for a chunk.
 #[derive(Clone, Copy)]
 pub(super) struct Findings<'a> {
     /// The batch's row that the chunk starts at.
     pub start: usize,
-    /// A record for each row, and then the candidates.
-    pub entries: &'a [Entry],
+    /// A record for each row: an [`Entry`], or a [`Brief`].
+    pub records: &'a [u32],
+    pub list: &'a [Entry],
 }
 
-impl Findings<'_> {
-    /// The record of a row of the batch.
+impl<'a> Findings<'a> {
+    /// The full records, from a row of the batch on.
+    pub fn records_from(self, row: usize) -> &'a [Entry] {
+        &bytemuck::cast_slice(self.records)[row - self.start..]
+    }
+
+    /// The full record of a row of the batch.
     pub fn record(self, row: usize) -> Entry {
-        self.entries[row - self.start]
+        self.records_from(row)[0]
     }
 
     /// The candidates that hang from a record, the last found first.
     pub fn candidates(self, record: Entry) -> impl Iterator<Item = Entry> {
         let next = move |entry: &Entry| {
-            let index = (entry.link >> Entry::LINK_SHIFT) as usize;
-            (index != 0).then(|| self.entries[index])
+            let index = (entry.link >> Entry::LINK_SHIFT).checked_sub(1)?;
+            Some(self.list[index as usize])
         };
         std::iter::successors(next(&record), next)
     }

@@ -1,29 +1,36 @@
 //! The backend that runs the filters and the traversals in compute shaders.
 //!
-//! The host stages rows, the shaders find each row's candidates, and the host's collectors settle
-//! them. See docs/gpu.md.
+//! The shaders find each row's answer or its candidates, and the host's collectors settle what is
+//! left open. See docs/gpu.md.
 
 mod adapter;
+mod buffers;
 mod cast;
 mod chunk;
 mod context;
 mod layout;
+mod meter;
 mod nearest;
+mod node;
 mod offload;
 mod pairs;
+mod raw;
 mod resident;
 mod shader;
+mod staged;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod tree;
 
 use std::fmt;
 use std::sync::Arc;
 
-use cast::Cast;
-use context::Context;
+use context::{Context, lock};
+pub use meter::{Meter, Usage};
 use nearest::Nearest;
 pub(super) use offload::Offload;
+pub(crate) use raw::{BufferRows, cast_from_buffer};
 use resident::DeviceScene;
 use shader::Budget;
 
@@ -70,6 +77,19 @@ impl Gpu {
     pub fn with_device(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
         Ok(Self { context: Arc::new(Context::new(device, queue, Budget::default())?) })
     }
+
+    /// A backend on the same device that measures its queries, for [`take_usage`](Self::take_usage).
+    /// Build the scenes that are to be measured on it.
+    #[must_use]
+    pub fn metered(&self, meter: Meter) -> Self {
+        Self { context: Arc::new(self.context.metered(meter)) }
+    }
+
+    /// What the queries of this backend and its clones have cost since the last call. It is all zero
+    /// unless the backend is [`metered`](Self::metered).
+    pub fn take_usage(&self) -> Usage {
+        std::mem::take(&mut lock(&self.context.usage))
+    }
 }
 
 impl fmt::Debug for Gpu {
@@ -97,7 +117,7 @@ impl Execute for Gpu {
     }
 
     fn update(&self, world: &World, resident: &mut Resident) -> Result<()> {
-        resident.downcast_mut::<DeviceScene>().expect(OWN_SCENE).write(&self.context, world)
+        resident.downcast_mut::<DeviceScene>().expect(OWN_SCENE).write(world)
     }
 
     fn run(&self, job: Job) -> Result<Report> {
@@ -112,7 +132,7 @@ impl Execute for Gpu {
             }
             Job::Cast { scene: Prepared { world, resident }, rays, sink } => {
                 let scene = resident.downcast_ref().expect(OWN_SCENE);
-                stream::run(context, &Cast { world, scene, rays, goal: sink.goal() }, sink, give_up)
+                cast::run(world, scene, rays, sink, give_up)
             }
             Job::Nearest { scene: Prepared { world, resident }, query, out } => {
                 let scene = resident.downcast_ref().expect(OWN_SCENE);

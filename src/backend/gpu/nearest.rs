@@ -5,7 +5,7 @@ use super::context::Context;
 use super::layout::{Entry, Findings, PointRow};
 use super::resident::DeviceScene;
 use super::shader::Task;
-use super::stream::Query;
+use super::staged::Query;
 use crate::backend::Scalar;
 use crate::error::Result;
 use crate::host::nearest::{self, Search, Seeker};

@@ -1,15 +1,14 @@
 //! The GPU's part in [`Auto`](crate::backend::Auto): which calls it gets, and what happens if it fails.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use wgpu::DeviceType;
 
-use super::cast::Cast;
 use super::context::{Context, lock};
 use super::nearest::Nearest;
 use super::resident::DeviceScene;
-use super::{Gpu, OWN_SCENE, adapter, stream};
+use super::{Gpu, OWN_SCENE, adapter, cast, stream};
 use crate::backend::auto::Cpu;
 use crate::backend::{Backend, Execute, Job, Prepared, Resident};
 use crate::error::Result;
@@ -69,13 +68,18 @@ struct Mirror {
 }
 
 impl Mirror {
-    /// An upload uses no other thread, so a pool's threads can safely wait for it.
-    fn get(&self, context: &Context, world: &World) -> Option<&DeviceScene> {
-        let upload = || match lock(&self.stale).take() {
-            Some(mut scene) => scene.write(context, world).ok().map(|()| scene),
+    /// An upload runs on the thread pool, so no thread may wait for another's. If several race to be
+    /// the first, each makes a copy and one is kept.
+    fn get(&self, context: &Arc<Context>, world: &World) -> Option<&DeviceScene> {
+        if let Some(current) = self.current.get() {
+            return current.as_ref();
+        }
+        let stale = lock(&self.stale).take();
+        let uploaded = match stale {
+            Some(mut scene) => scene.write(world).ok().map(|()| scene),
             None => DeviceScene::new(context, world).ok(),
         };
-        self.current.get_or_init(upload).as_ref()
+        self.current.get_or_init(|| uploaded).as_ref()
     }
 }
 
@@ -91,7 +95,7 @@ impl Offload {
         if !(self.is_worthwhile)(rows, primitives) || mirror.has_failed.load(Ordering::Relaxed) {
             return None;
         }
-        let context = &*(self.gpu)()?.context;
+        let context = &(self.gpu)()?.context;
         Some((context, mirror, mirror.get(context, world)?))
     }
 }
@@ -126,8 +130,7 @@ impl Execute for Offload {
         let refined = match job {
             Job::Pairs { .. } | Job::Sweep { .. } | Job::SweepPairs { .. } => return cpu.run(job),
             Job::Cast { rays, sink, .. } => {
-                let cast = Cast { world, scene, rays, goal: sink.goal() };
-                stream::run(context, &cast, sink, |_, start, rest| {
+                cast::run(world, scene, rays, sink, |_, start, rest| {
                     fall_back();
                     rest.fill(world, rays, start, &cpu)
                 })

@@ -6,7 +6,8 @@ use super::chunk::Pass;
 use super::context::Context;
 use super::layout::{Entry, Findings, Options};
 use super::shader::Task;
-use super::stream::{self, Query};
+use super::staged::Query;
+use super::stream;
 use crate::backend::Scalar;
 use crate::error::Result;
 use crate::geom::{Kind, Precision};
@@ -67,7 +68,7 @@ impl<const COLUMNS: usize> Query for Table<'_, COLUMNS> {
 
     fn finish(&self, findings: Findings, out: HitsMut) -> Result<usize> {
         self.0.fill(out, findings.start, &Scalar, &|start, len, verdicts| {
-            unpack(&findings.entries[start - findings.start..][..len], verdicts);
+            unpack(&findings.records_from(start)[..len], verdicts);
         })
     }
 }

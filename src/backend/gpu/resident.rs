@@ -1,53 +1,74 @@
 //! A scene's trees in the device's memory.
 
+use std::sync::Arc;
+
 use bytemuck::cast_slice;
 use wgpu::{Buffer, BufferUsages};
 
+use super::buffers::in_ranges;
 use super::chunk::Pass;
 use super::context::{Context, lost};
-use super::layout::Slot;
+use super::node::{Node, PLACES};
 use super::shader::Task;
+use super::tree::{Skeleton, primitive_words};
 use crate::error::{Error, Result};
 use crate::geom::Kind;
-use crate::scene::{Tree, World};
+use crate::scene::World;
+
+/// The nodes that a thread encodes and sends at a time: with their primitives, they fit its cache.
+const PIECE_NODES: usize = 1024;
 
 pub(super) struct DeviceScene {
-    /// For each of the world's trees: its kind, and its nodes, leaves and slots.
-    trees: Vec<(Kind, [Buffer; 3])>,
-    /// The objects' masks as the slots hold them; `None` while the buffers do not match the world.
-    masks: Option<Vec<u32>>,
+    pub context: Arc<Context>,
+    /// One for each of the world's trees.
+    skeletons: Vec<Skeleton>,
+    /// Each tree's kind, and its nodes and primitives. An empty world has a root without children, so
+    /// that a pass can still check rows.
+    trees: Vec<(Kind, [Buffer; 2])>,
+    /// Whether the buffers match the world.
+    is_current: bool,
 }
 
 impl DeviceScene {
-    pub fn new(context: &Context, world: &World) -> Result<Self> {
-        let trees = world.trees.iter().map(|tree| Ok((tree.kind, allocate(context, tree)?)));
-        let mut scene = Self { trees: trees.collect::<Result<_>>()?, masks: None };
-        scene.write(context, world).map(|()| scene)
+    pub fn new(context: &Arc<Context>, world: &World) -> Result<Self> {
+        let skeletons: Vec<_> = world.trees.iter().map(Skeleton::of).collect();
+        let mut trees = Vec::new();
+        for (tree, skeleton) in world.trees.iter().zip(&skeletons) {
+            trees.push(allocate(context, tree.kind, skeleton.nodes(), skeleton.primitives)?);
+        }
+        if trees.is_empty() {
+            trees.push(allocate(context, Kind::Sphere, 1, 1)?);
+        }
+        let mut scene = Self { context: context.clone(), skeletons, trees, is_current: false };
+        scene.write(world).map(|()| scene)
     }
 
     /// Rewrites the buffers from the world that they were made for, which may have been refitted.
-    pub fn write(&mut self, context: &Context, world: &World) -> Result<()> {
-        let masks: Vec<u32> = world.bodies.all.iter().map(|body| body.mask).collect();
-        let has_slots = self.masks.take().is_some_and(|old| old == masks);
-        context.guard(|| {
-            for (tree, (_, [nodes, leaves, slots])) in world.trees.iter().zip(&self.trees) {
-                context.queue.write_buffer(nodes, 0, cast_slice(&tree.bvh.nodes));
-                context.queue.write_buffer(leaves, 0, cast_slice(&tree.leaves));
-                if !has_slots {
-                    let slot = |&id| Slot { id, mask: world.bodies.owner(id).mask };
-                    let all: Vec<Slot> = tree.ids.iter().map(slot).collect();
-                    context.queue.write_buffer(slots, 0, cast_slice(&all));
-                }
-            }
-            context.queue.submit([]).ok_or_else(lost)
-        })?;
-        self.masks = Some(masks);
+    pub fn write(&mut self, world: &World) -> Result<()> {
+        self.is_current = false;
+        let context = &*self.context;
+        for ((tree, skeleton), (kind, [nodes, primitives])) in
+            world.trees.iter().zip(&self.skeletons).zip(&self.trees)
+        {
+            in_ranges(0..skeleton.nodes(), PIECE_NODES, &|range| {
+                let offset = range.start * size_of::<Node>();
+                let part = skeleton.encode(tree, &world.bodies, range);
+                context.guard(|| {
+                    context.queue.write_buffer(nodes, offset as u64, cast_slice(&part.nodes));
+                    let offset = part.first_primitive * primitive_bytes(*kind);
+                    context.queue.write_buffer(primitives, offset as u64, cast_slice(&part.words));
+                    Ok(())
+                })
+            })?;
+        }
+        context.guard(|| context.queue.submit([]).ok_or_else(lost))?;
+        self.is_current = true;
         Ok(())
     }
 
     /// A pass over each tree.
     pub fn passes(&self, context: &Context, task: Task) -> Result<Vec<Pass<'_>>> {
-        if self.masks.is_none() {
+        if !self.is_current {
             return Err(Error::Device("the scene's last update did not reach the device".into()));
         }
         let trees = self.trees.iter();
@@ -57,14 +78,24 @@ impl DeviceScene {
     }
 }
 
-fn allocate(context: &Context, tree: &Tree) -> Result<[Buffer; 3]> {
-    let slots = tree.ids.len() * size_of::<Slot>();
-    let sizes = [size_of_val(&tree.bvh.nodes[..]), size_of_val(&tree.leaves[..]), slots];
-    let (needed, allowed) = (sizes.into_iter().fold(0, usize::max), context.max_binding);
-    if needed > allowed {
+fn primitive_bytes(kind: Kind) -> usize {
+    primitive_words(kind) * size_of::<u32>()
+}
+
+fn allocate(
+    context: &Context,
+    kind: Kind,
+    nodes: usize,
+    primitives: usize,
+) -> Result<(Kind, [Buffer; 2])> {
+    let sizes = [nodes * size_of::<Node>(), primitives * primitive_bytes(kind)];
+    let addressable = Node::MAX_BLOCKS * PLACES * size_of::<Node>();
+    let limits = [context.max_binding.min(addressable), context.max_binding];
+    if let Some((needed, allowed)) = sizes.into_iter().zip(limits).find(|(size, most)| size > most)
+    {
         return Err(Error::TooLarge(format!(
             "the scene needs a GPU buffer of {needed} bytes, and the device allows {allowed}"
         )));
     }
-    context.guard(|| Ok(sizes.map(|bytes| context.buffer(bytes, BufferUsages::STORAGE))))
+    context.guard(|| Ok((kind, sizes.map(|bytes| context.buffer(bytes, BufferUsages::STORAGE)))))
 }

@@ -1,10 +1,12 @@
 //! Puts a shader together from its files, behind a prefix that holds every shared constant.
 
-use super::layout::Entry;
+use super::layout::{Brief, Entry, RAW_COLUMNS};
+use super::node::Node;
+use super::raw;
+use super::tree::primitive_words;
 use crate::bounds::{
-    BOX_LEAST_COMPONENT, Factors, LARGE, LEAST_COMPONENT, SLAB_DRIFT, SLAB_PAD, SMALL,
+    BOX_LEAST_COMPONENT, Factors, LARGE, LEAST_COMPONENT, SLAB_DRIFT, SLAB_PAD, SMALL, T_LIMIT,
 };
-use crate::bvh::Link;
 use crate::geom::{Kind, Sides};
 use crate::host::collect::Goal;
 use crate::host::pairs::RAY_COLUMNS;
@@ -23,7 +25,10 @@ const PAIR_T_LIMIT: f32 = (1_u128 << 120) as f32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Task {
     Pairs,
+    /// Rays that the host has staged.
     Cast(Goal),
+    /// Rays as the caller has them, with short records.
+    RawCast(Goal),
     Nearest,
 }
 
@@ -50,19 +55,34 @@ macro_rules! files {
 }
 
 /// The WGSL for one task on one kind of primitive. Its entry point is `main`.
-pub(super) fn source(task: Task, kind: Kind, budget: Budget) -> String {
+pub(super) fn source(task: Task, kind: Kind, budget: Budget, counts_steps: bool) -> String {
     let filter = match kind {
         Kind::Triangle => files!("filter/triangle"),
         Kind::Sphere => files!("filter/span", "filter/sphere"),
         Kind::Box => files!("filter/span", "filter/aabb"),
     };
     let (goal, query) = match task {
-        Task::Pairs => (String::new(), files!("pairs")),
-        Task::Cast(goal) => (goal_constants(goal, kind), files!("tree", "trace")),
-        Task::Nearest => (String::new(), files!("tree", "nearest")),
+        Task::Pairs => (None, files!("records", "pairs")),
+        Task::Cast(goal) => (Some(goal), files!("records", "tree", "slabs", "trace", "staged")),
+        Task::RawCast(goal) => (Some(goal), files!("briefs", "tree", "slabs", "trace", "raw")),
+        Task::Nearest => (None, files!("records", "tree", "nearest")),
     };
-    let shared = files!("batch", "filter/common");
-    [&bound_constants(), &layout_constants(kind, budget), &goal, shared, filter, query].concat()
+    let prefix = [
+        bound_constants(),
+        layout_constants(kind, budget),
+        primitive_type(kind),
+        goal.map(|goal| goal_constants(goal, kind)).unwrap_or_default(),
+        declare("bool", &[("COUNTS_STEPS", counts_steps)]),
+    ];
+    [&prefix.concat(), files!("batch", "filter/common"), filter, query].concat()
+}
+
+/// A primitive as the widest vectors that it fills.
+fn primitive_type(kind: Kind) -> String {
+    let words = primitive_words(kind);
+    let lanes = if words.is_multiple_of(4) { 4 } else { 2 };
+    format!("alias Primitive = array<vec{lanes}<u32>, {}>;\n", words / lanes)
+        + &declare("u32", &[("PRIMITIVE_LANES", lanes), ("PRIMITIVE_BYTES", 4 * words)])
 }
 
 fn declare<T: std::fmt::Debug>(wgsl_type: &str, constants: &[(&str, T)]) -> String {
@@ -82,6 +102,7 @@ fn bound_constants() -> String {
         ("BOX_LEAST_COMPONENT", BOX_LEAST_COMPONENT),
         ("SLAB_PAD", SLAB_PAD),
         ("SLAB_DRIFT", SLAB_DRIFT),
+        ("LEAST_SETTLED_T", raw::LEAST_SETTLED_T),
         ("FACTOR_DRIFT", drift),
         ("FACTOR_WEIGHT", weight),
         ("FACTOR_PLANE", plane),
@@ -94,9 +115,15 @@ fn bound_constants() -> String {
         ("LEAST_NORMAL_ORDINAL", f32::MIN_POSITIVE.to_bits()),
         ("PAIR_T_LIMIT_ORDINAL", PAIR_T_LIMIT.to_bits()),
         ("INFINITE_ORDINAL", f32::INFINITY.to_bits()),
+        ("T_LIMIT_ORDINAL", T_LIMIT.to_bits()),
+        ("MAX_EXPONENT", raw::MAX_EXPONENT),
     ];
-    let bits =
-        [("MAGNITUDE_BITS", u32::MAX >> 1), ("COORDINATE_LIMIT_BITS", COORDINATE_LIMIT.to_bits())];
+    let bits = [
+        ("MAGNITUDE_BITS", u32::MAX >> 1),
+        ("COORDINATE_LIMIT_BITS", COORDINATE_LIMIT.to_bits()),
+        ("LEAST_RAW_BITS", raw::NUMBERS.start.to_bits()),
+        ("RAW_LIMIT_BITS", raw::NUMBERS.end.to_bits()),
+    ];
     // As `f64`, a number prints with enough digits to be read back exactly.
     declare("f32", &numbers.map(|(name, value)| (name, f64::from(value))))
         + &declare("i32", &ordinals)
@@ -111,12 +138,17 @@ fn layout_constants(kind: Kind, budget: Budget) -> String {
         ("RAY_COLUMNS", RAY_COLUMNS as u32),
         ("PAIR_COLUMNS", (RAY_COLUMNS + kind.width()) as u32),
         ("LEAF_WIDTH", leaf_width(kind) as u32),
-        ("LEAF_BIT", Link::LEAF_BIT),
-        ("ROOT_LINK", Link::ROOT.0),
-        ("NO_LINK", Link::NONE.0),
+        ("RAW_COLUMNS", RAW_COLUMNS as u32),
+        ("BAD_ID", raw::BAD_ID),
+        ("NODE_BYTES", size_of::<Node>() as u32),
+        ("LEAF_BIT", Node::LEAF_BIT),
+        ("BLOCK_SHIFT", Node::BLOCK_SHIFT),
         ("LINK_SHIFT", Entry::LINK_SHIFT),
         ("STATUS_BITS", (1 << Entry::LINK_SHIFT) - 1),
         ("ABANDONED", Entry::ABANDONED),
+        ("PASS_BITS", Entry::PASS_BITS),
+        ("PENDING", Brief::PENDING),
+        ("ID_BITS", Entry::ID_BITS),
         ("PROVED", Entry::PROVED),
         ("FRONT", Entry::FRONT),
         ("OPEN", Entry::OPEN),

@@ -1,47 +1,55 @@
 //! Runs a batch of any size in chunks. While the host finishes one, the device works on the next.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
-use bytemuck::Pod;
-
-use super::chunk::{HEADER, Landed, Launched, Pass};
+use super::buffers::{Buffers, Window};
+use super::chunk::{Landed, Launched, Pass, Plan};
 use super::context::Context;
 use super::layout::{Entry, Findings, Options};
 use crate::error::{Error, Result};
-use crate::host::TILE;
-use crate::parallel::{Split, in_pieces};
+use crate::parallel::Split;
 
-/// The most rows of a chunk: enough to fill the largest devices.
-const CHUNK_ROWS: usize = 1 << 18;
+/// A batch is cut into this many chunks, so that most of its steps overlap, if they are then within
+/// [`CHUNK_ROWS`].
+const CHUNKS: usize = 8;
 
-/// The most records and candidates of a chunk (32 MiB).
-const CHUNK_ENTRIES: usize = 1 << 21;
+/// From enough rows to fill a large device, to enough to hide the cost of a submission.
+const CHUNK_ROWS: [usize; 2] = [1 << 18, 1 << 20];
 
-/// The chunks that the device has at a time.
-const IN_FLIGHT: usize = 2;
+/// The most bytes of a chunk's rows, and of its records and list together.
+const CHUNK_BYTES: usize = 32 << 20;
 
-/// Room for candidates beyond the estimate, so that small batches seldom run twice.
+/// The chunks that are launched at a time: while the host finishes one and supplies another, the device
+/// still has two.
+const IN_FLIGHT: usize = 3;
+
+/// Room in the list beyond the estimate, so that small batches seldom run twice.
 const SPARE_ROOM: usize = 1024;
 
-/// The host's part in a query.
-pub(super) trait Query: Sync {
-    /// A row as the shader reads it.
-    type Row: Pod + Send;
+/// What a buffer may need beyond that: to align a binding, or for the list's header and timestamps.
+const OVERHEAD: usize = 256;
+
+/// What goes to the device for each chunk of a query, and what becomes of its findings.
+pub(super) trait Transfer: Sync {
     type Out<'o>: Split;
 
     /// What the device is to run on each chunk: at least one pass.
     fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>>;
 
-    /// The options that are the same for all chunks.
-    fn options(&self) -> Options {
-        Options::default()
-    }
+    /// The bytes of a row, and of its record.
+    fn sizes(&self) -> [usize; 2];
 
-    /// A first guess at the candidates for each row.
+    /// A first guess at the list's entries for each row.
     fn density(&self) -> f64;
 
-    /// Prepares at most [`TILE`] rows from `start` on.
-    fn stage(&self, start: usize, rows: &mut [Self::Row]) -> Result<()>;
+    /// Gets these rows ready for the device. Returns where they will be, and the query's options.
+    fn supply(
+        &self,
+        context: &Context,
+        rows: Range<usize>,
+        buffers: &mut Buffers,
+    ) -> Result<(Window, Options)>;
 
     /// Writes a chunk's answers. Returns how many of its rows were refined.
     fn finish(&self, findings: Findings, out: Self::Out<'_>) -> Result<usize>;
@@ -50,7 +58,7 @@ pub(super) trait Query: Sync {
 /// Answers all rows of `out`, and returns how many were refined.
 ///
 /// If the device fails, `rescue(error, first row, output)` gets the rows that are left.
-pub(super) fn run<'o, Q: Query>(
+pub(super) fn run<'o, Q: Transfer>(
     context: &Context,
     query: &Q,
     mut out: Q::Out<'o>,
@@ -67,7 +75,8 @@ pub(super) fn run<'o, Q: Query>(
     while out.rows() > 0 {
         let landed = match stream.next() {
             Ok(landed) => landed,
-            // Rows are staged in order, so no lower one is bad.
+            // A query checks rows either as it supplies them or as it finishes them, and both go in
+            // order. So no lower one is bad.
             Err(error @ Error::Invalid { .. }) => return Err(error),
             Err(error) => return Ok(refined + rescue(error, start, out)?),
         };
@@ -88,19 +97,23 @@ struct Stream<'a, Q> {
     /// The first row that is not launched, and the end of the batch.
     next_row: usize,
     end: usize,
-    /// The most records and candidates of a chunk on this device, and the most rows.
-    max_entries: usize,
+    /// The most bytes of a chunk's records and list on this device, and the most rows.
+    max_bytes: usize,
     max_rows: usize,
-    /// The candidates that a row is expected to have, with a margin.
+    /// The entries that a row is expected to have, with a margin.
     density: f64,
 }
 
-impl<'a, Q: Query> Stream<'a, Q> {
+impl<'a, Q: Transfer> Stream<'a, Q> {
     fn new(context: &'a Context, query: &'a Q, end: usize) -> Result<Self> {
-        let max_entries = (context.max_binding / size_of::<Entry>()).min(CHUNK_ENTRIES) - HEADER;
-        let max_rows = (context.max_binding / size_of::<Q::Row>())
-            .min(context.max_invocations)
-            .min(CHUNK_ROWS);
+        let max_bytes = context.max_binding.min(CHUNK_BYTES) - OVERHEAD;
+        let ([row_bytes, _], [fewest, most]) = (query.sizes(), CHUNK_ROWS);
+        let fitting = max_bytes / row_bytes.max(1);
+        let max_rows = end
+            .div_ceil(CHUNKS)
+            .clamp(fewest, most)
+            .min(fitting.max(1))
+            .min(context.max_invocations);
         Ok(Self {
             context,
             query,
@@ -108,7 +121,7 @@ impl<'a, Q: Query> Stream<'a, Q> {
             launched: VecDeque::new(),
             next_row: 0,
             end,
-            max_entries,
+            max_bytes,
             max_rows,
             density: query.density(),
         })
@@ -122,7 +135,7 @@ impl<'a, Q: Query> Stream<'a, Q> {
             }
             let launched = self.launched.pop_front().expect("rows are left");
             let landed = launched.land(self.context)?;
-            let (rows, Options { room, ceiling, .. }) = (landed.rows(), landed.options);
+            let (rows, Options { room, ceiling, .. }) = (landed.rows(), landed.plan.options);
             let (offered, density) = (landed.offered, landed.offered as f64 / rows.len() as f64);
             let can_fit = offered <= ceiling as usize;
             // A lone row that cannot fit has marked itself as abandoned.
@@ -131,13 +144,13 @@ impl<'a, Q: Query> Stream<'a, Q> {
                 return Ok(landed);
             }
             if can_fit {
-                let options = Options { room: offered as u32, ..landed.options };
-                let again =
-                    Launched::new(self.context, landed.buffers, rows.start, options, &self.passes)?;
+                let Landed { buffers, mut plan, .. } = landed;
+                plan.options.room = offered as u32;
+                let again = Launched::new(self.context, buffers, plan, &self.passes)?;
                 self.launched.push_front(again);
                 self.density = 1.25 * density;
             } else {
-                // Counting stopped at the ceiling, so the need is unknown. This more than halves the rows.
+                // Counting stopped at the ceiling, so the need is unknown. This quarters the rows.
                 self.density = 4.0 * (1.0 + density);
                 self.launched.clear();
                 self.next_row = rows.start;
@@ -146,26 +159,21 @@ impl<'a, Q: Query> Stream<'a, Q> {
         }
     }
 
-    /// Stages and launches as many rows as should fit with their candidates.
+    /// Supplies and launches as many rows as should fit with their candidates.
     fn launch(&mut self) -> Result<()> {
-        let fitting = (self.max_entries as f64 / (1.0 + self.density)) as usize;
-        let (start, query) = (self.next_row, self.query);
-        let rows = fitting.clamp(1, self.max_rows).min(self.end - start);
-        let ceiling = self.max_entries - rows;
-        let room = ((rows as f64 * self.density) as usize + SPARE_ROOM).min(ceiling);
-        let (rows_u32, room, ceiling) = (rows as u32, room as u32, ceiling as u32);
-        let options = Options { rows: rows_u32, room, ceiling, ..query.options() };
+        let Self { context, query, next_row: start, max_bytes, density, .. } = *self;
+        let ([_, record_bytes], entry_bytes) = (query.sizes(), size_of::<Entry>());
+        let fitting = max_bytes as f64 / (record_bytes as f64 + density * entry_bytes as f64);
+        let rows = (fitting as usize).clamp(1, self.max_rows).min(self.end - start);
+        let ceiling = (max_bytes - rows * record_bytes) / entry_bytes;
+        let room = ((rows as f64 * density) as usize + SPARE_ROOM).min(ceiling);
 
-        let mut buffers = self.context.take_buffers();
-        let stage = |start, rows: &mut [Q::Row]| query.stage(start, rows);
-        in_pieces(start, buffers.stage(rows)?, TILE, &stage, &Result::and)?;
-        self.launched.push_back(Launched::new(
-            self.context,
-            buffers,
-            start,
-            options,
-            &self.passes,
-        )?);
+        let mut buffers = context.take_buffers();
+        let (window, options) = query.supply(context, start..start + rows, &mut buffers)?;
+        let options =
+            Options { rows: rows as u32, room: room as u32, ceiling: ceiling as u32, ..options };
+        let plan = Plan { start, window, options, record_bytes };
+        self.launched.push_back(Launched::new(context, buffers, plan, &self.passes)?);
         self.next_row += rows;
         Ok(())
     }

@@ -4,15 +4,14 @@ use std::mem::offset_of;
 
 use wgpu::naga::{self, TypeInner};
 
-use super::super::layout::{Entry, Options, PointRow, RayRow, Slot};
+use super::super::layout::{Column, Entry, Header, Options, PointRow, RayRow, Staging};
+use super::super::node::Node;
 use super::super::shader::{Budget, Task, source};
-use crate::backend::gpu::chunk::HEADER;
-use crate::bvh::Node;
 use crate::geom::Kind;
 use crate::host::collect::Goal;
 
 fn parse(task: Task, kind: Kind) -> naga::Module {
-    let text = source(task, kind, Budget::default());
+    let text = source(task, kind, Budget::default(), true);
     naga::front::wgsl::parse_str(&text)
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&text)))
 }
@@ -37,21 +36,28 @@ macro_rules! assert_twins {
 #[test]
 fn structs_match_their_twins() {
     let trace = &parse(Task::Cast(Goal::Closest), Kind::Triangle);
-    assert_twins!(trace, Options: zero rows room ceiling sides solid are_segments padding);
+    assert_twins!(trace, Options: zero rows room ceiling sides solid are_segments returns_rays padding tolerance staging columns);
+    assert_twins!(trace, Staging: center scale_exponent center_rest reach slack_shares slack);
+    assert_twins!(trace, Column: first stride padding);
     assert_twins!(trace, Entry: link tag numbers);
-    assert_twins!(trace, Node: planes children orders);
-    assert_twins!(trace, Slot: id mask);
+    assert_twins!(trace, Node: grid children planes);
     assert_twins!(trace, RayRow: origin tmin direction tmax length slack mask ignored);
     assert_twins!(&parse(Task::Nearest, Kind::Triangle), PointRow: position slack limit mask);
-    let header = HEADER * size_of::<Entry>();
-    assert_eq!(layout(trace, "Results").1, [("offered", 0), ("entries", header)]);
+    let header = [
+        ("offered", offset_of!(Header, offered)),
+        ("counts", offset_of!(Header, counts)),
+        ("padding", offset_of!(Header, padding)),
+        ("entries", size_of::<Header>()),
+    ];
+    assert_eq!(layout(trace, "List").1, header);
 }
 
 #[test]
 fn every_shader_is_valid_without_optional_features() {
     use naga::valid::{Capabilities, ValidationFlags, Validator};
     let goals = [Goal::Closest, Goal::Any, Goal::Count, Goal::All, Goal::Contains];
-    for task in goals.map(Task::Cast).into_iter().chain([Task::Pairs, Task::Nearest]) {
+    let raw = goals[..3].iter().copied().map(Task::RawCast);
+    for task in goals.map(Task::Cast).into_iter().chain(raw).chain([Task::Pairs, Task::Nearest]) {
         for kind in Kind::ALL {
             let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
             if let Err(error) = validator.validate(&parse(task, kind)) {

@@ -102,10 +102,10 @@ fn a_full_list_is_run_again_with_more_room_or_fewer_rows() {
 
 #[test]
 fn a_row_that_overflows_the_largest_list_goes_to_the_host() {
-    // The 200 spheres fit in 4 KiB, but not their 400 crossings.
-    let centers: Vec<_> = (0..200).map(|x| [x as f32, 0.0, 0.0]).collect();
+    // The 160 spheres fit in 4 KiB, but not their 320 crossings.
+    let centers: Vec<_> = (0..160).map(|x| [x as f32, 0.0, 0.0]).collect();
     let twins = Twins::new(small_gpu(4096, 1), &[Object::spheres(&centers, 0.25_f32)]);
-    let origins = [[190.5_f32, 0.1, 0.0], [-1.0, 0.1, 0.0], [180.5, 0.1, 0.0]];
+    let origins = [[150.5_f32, 0.1, 0.0], [-1.0, 0.1, 0.0], [140.5, 0.1, 0.0]];
     let [.., count, all] = twins.agree_on_rays(&Rays::new(&origins, [1.0_f32, 0.0, 0.0]));
     assert_eq!((count.refined, all.refined), (0, 1));
 }
