@@ -4,7 +4,7 @@
 //! `RAYON_NUM_THREADS` says otherwise. A software adapter's times say nothing of a GPU's, so it is
 //! left out unless `BULKCAST_SOFTWARE_GPU` is set, and is then called `gpu-software`.
 
-use std::f32::consts::TAU;
+mod shapes;
 
 use bulkcast::{
     Answers, BackendKind, Crossings, Engine, Hits, NearestPoints, Object, Rays, Result, Scene,
@@ -12,16 +12,13 @@ use bulkcast::{
 };
 use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
 use fastrand::Rng;
-
-type Point = [f32; 3];
+use shapes::{Point, points, torus};
 
 /// From a call's overhead, through batches that fit the caches, to those that do not.
 const PAIR_ROWS: [usize; 4] = [1 << 4, 1 << 10, 1 << 16, 1 << 20];
 const SCENE_ROWS: [usize; 3] = [1 << 4, 1 << 10, 1 << 16];
 /// Enough to keep a GPU busy. Only the cheaper scene queries run at this size too.
 const MOST_ROWS: usize = 1 << 20;
-/// The torus has this many quads around either circle: 131,072 triangles.
-const TORUS_SIDE: u32 = 256;
 const SPHERES: usize = 100_000;
 
 fn main() -> Result<()> {
@@ -127,26 +124,4 @@ fn queries(
     compare(criterion, &group("nearest"), scenes, few, |scene, rows, near: &mut NearestPoints| {
         scene.nearest_into(&origins[..rows], near)
     });
-}
-
-/// Random points of the cube from −1 to 1.
-fn points(rng: &mut Rng, count: usize) -> Vec<Point> {
-    (0..count).map(|_| [(); 3].map(|()| 2.0 * rng.f32() - 1.0)).collect()
-}
-
-/// A closed, bumpy torus that fills most of that cube.
-fn torus() -> (Vec<Point>, Vec<[u32; 3]>) {
-    let cells = (0..TORUS_SIDE).flat_map(|i| (0..TORUS_SIDE).map(move |j| (i, j)));
-    let vertex = |(i, j): (u32, u32)| {
-        let [u, v] = [i, j].map(|step| TAU * step as f32 / TORUS_SIDE as f32);
-        let tube = 0.3 + 0.04 * (17.0 * u).sin() * (11.0 * v).sin();
-        let reach = 0.65 + tube * v.cos();
-        [reach * u.cos(), reach * u.sin(), 2.5 * tube * v.sin()]
-    };
-    let quad = |(i, j): (u32, u32)| {
-        let [a, b, c, d] = [(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1)]
-            .map(|(i, j)| i % TORUS_SIDE * TORUS_SIDE + j % TORUS_SIDE);
-        [[a, b, c], [a, c, d]]
-    };
-    (cells.clone().map(vertex).collect(), cells.flat_map(quad).collect())
 }

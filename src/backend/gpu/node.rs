@@ -58,7 +58,7 @@ impl Node {
             let (least, greatest) = (reduce(lows, min), reduce(highs, max));
             let pad = max(-least, greatest) * GRID_PAD;
             let corner = shorten_down(least - pad);
-            let exponent = ((greatest + pad - corner) / 254.5).to_bits() >> 23;
+            let exponent = ((greatest + pad - corner).abs() / 254.5).to_bits() >> 23;
             let exponent = (exponent + 1).max(LEAST_STEP);
             let per_step = f32::from_bits((254 - exponent) << 23);
             node.grid[axis] = corner.to_bits() | exponent;

@@ -1,9 +1,11 @@
 //! What is particular to the GPU, checked against the scalar backend. These tests need an adapter.
 
 mod auto;
+mod boxes;
 mod failures;
 mod layouts;
 mod limits;
+mod raw;
 mod sample;
 mod threads;
 
