@@ -110,13 +110,15 @@ fn entry_words(entry: Entry) -> vec4<u32> {
     return vec4(entry.link, entry.tag, bitcast<vec2<u32>>(entry.numbers));
 }
 
-// Puts a candidate at the head of the row's chain. The host reruns a chunk that lacked the room.
+// Puts a candidate at the head of the row's chain. The host reruns a chunk that lacked the room, so it
+// never follows a link beyond that.
 fn append(tag: u32, numbers: vec2<f32>) {
     let rank = atomicAdd(&list.offered, 1u);
     if rank < options.room {
         list.entries[rank] = entry_words(Entry(record.link & ~STATUS_BITS, tag, numbers));
-        record.link = ((rank + 1u) << LINK_SHIFT) | (record.link & STATUS_BITS);
-    } else if rank >= options.ceiling {
+    }
+    record.link = ((rank + 1u) << LINK_SHIFT) | (record.link & STATUS_BITS);
+    if rank >= options.ceiling {
         abandon();
     }
 }

@@ -43,7 +43,11 @@ pub fn print_steps(setup: &Setup) -> Result {
     table("For each random ray's closest hit", &columns);
     for subject in Subject::all(setup, &MODELS)? {
         let scene = subject.scene(gpu.clone())?;
-        let hits = scene.closest(&Batch::random(&scene, rows)?.rays(rows))?;
+        let batch = Batch::random(&scene, rows)?;
+        // A scene's first batch finds out how much room its candidates need.
+        scene.closest(&batch.rays(rows))?;
+        gpu.take_usage();
+        let hits = scene.closest(&batch.rays(rows))?;
         let usage = gpu.take_usage();
         let [nodes, primitives, tree] = [usage.nodes, usage.primitives, usage.tree_bytes]
             .map(|it| it as f64 / usage.rows as f64);

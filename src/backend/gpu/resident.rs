@@ -1,6 +1,7 @@
 //! A scene's trees in the device's memory.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use bytemuck::cast_slice;
 use wgpu::{Buffer, BufferUsages};
@@ -13,6 +14,7 @@ use super::shader::Task;
 use super::tree::{Skeleton, primitive_words};
 use crate::error::{Error, Result};
 use crate::geom::Kind;
+use crate::host::collect::Goal;
 use crate::scene::World;
 
 /// The nodes that a thread encodes and sends at a time: with their primitives, they fit its cache.
@@ -20,6 +22,8 @@ const PIECE_NODES: usize = 1024;
 
 pub(super) struct DeviceScene {
     pub context: Arc<Context>,
+    /// The list's entries for each raw ray, as the last batch of each goal would have it.
+    pub densities: Mutex<HashMap<Goal, f64>>,
     /// One for each of the world's trees.
     skeletons: Vec<Skeleton>,
     /// Each tree's kind, and its nodes and primitives. An empty world has a root without children, so
@@ -39,7 +43,13 @@ impl DeviceScene {
         if trees.is_empty() {
             trees.push(allocate(context, Kind::Sphere, 1, 1)?);
         }
-        let mut scene = Self { context: context.clone(), skeletons, trees, is_current: false };
+        let mut scene = Self {
+            context: context.clone(),
+            densities: Mutex::default(),
+            skeletons,
+            trees,
+            is_current: false,
+        };
         scene.write(world).map(|()| scene)
     }
 

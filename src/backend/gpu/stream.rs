@@ -27,6 +27,9 @@ const IN_FLIGHT: usize = 3;
 /// Room in the list beyond the estimate, so that small batches seldom run twice.
 const SPARE_ROOM: usize = 1024;
 
+/// The least entries that a row is expected to have. They cost far less to read back than a rerun.
+pub(super) const LEAST_DENSITY: f64 = 1.0 / 32.0;
+
 /// What a buffer may need beyond that: to align a binding, or for the list's header and timestamps.
 const OVERHEAD: usize = 256;
 
@@ -42,6 +45,9 @@ pub(super) trait Transfer: Sync {
 
     /// A first guess at the list's entries for each row.
     fn density(&self) -> f64;
+
+    /// Takes note of a better guess, for the next batch.
+    fn remember_density(&self, _density: f64) {}
 
     /// Gets these rows ready for the device. Returns where they will be, and the query's options.
     fn supply(
@@ -85,6 +91,7 @@ pub(super) fn run<'o, Q: Transfer>(
         (start, out) = (landed.rows().end, tail);
         context.return_buffers(landed.buffers);
     }
+    query.remember_density(stream.density);
     Ok(refined)
 }
 
@@ -140,7 +147,7 @@ impl<'a, Q: Transfer> Stream<'a, Q> {
             let can_fit = offered <= ceiling as usize;
             // A lone row that cannot fit has marked itself as abandoned.
             if offered <= room as usize || !can_fit && rows.len() == 1 {
-                self.density = (1.25 * density).max(self.density / 2.0);
+                self.density = (1.25 * density).max(self.density / 2.0).max(LEAST_DENSITY);
                 return Ok(landed);
             }
             if can_fit {

@@ -10,11 +10,11 @@ pub(crate) use rows::BufferRows;
 
 use super::buffers::{Buffers, Window};
 use super::chunk::Pass;
-use super::context::Context;
+use super::context::{Context, lock};
 use super::layout::{Findings, Options, Staging};
 use super::resident::DeviceScene;
 use super::shader::Task;
-use super::stream::{self, Transfer};
+use super::stream::{self, LEAST_DENSITY, Transfer};
 use crate::backend::Prepared;
 use crate::bounds::{HOST_ROUNDOFF, ORIGIN_LIMIT};
 use crate::error::{Error, Result};
@@ -105,7 +105,17 @@ impl Transfer for RawCast<'_> {
     }
 
     fn density(&self) -> f64 {
-        if self.settles_hits() { 1.0 / 32.0 } else { 3.125 }
+        if !self.settles_hits() {
+            // Each hit comes back with its ray.
+            return 3.0 + LEAST_DENSITY;
+        }
+        lock(&self.scene.densities).get(&self.goal).copied().unwrap_or(LEAST_DENSITY)
+    }
+
+    fn remember_density(&self, density: f64) {
+        if self.settles_hits() {
+            lock(&self.scene.densities).insert(self.goal, density);
+        }
     }
 
     fn supply(

@@ -3,7 +3,7 @@
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use super::sample::{Point, Twins, assert_same_hits, points, soup};
-use super::{Gpu, SHARED, small_gpu};
+use super::{Gpu, SHARED, open};
 use crate::backend::Meter;
 use crate::{Details, DeviceRays, Error, Object, Points, Rays, Scalars, Sides, Transform};
 
@@ -20,6 +20,13 @@ fn segments(table: &[Row]) -> Rays<'_> {
     let [starts, ends] = [0, 4].map(|at| Points::of_table(table.as_flattened(), 8, at).unwrap());
     let [tmin, tmax] = [3, 7].map(|at| Scalars::of_table(table.as_flattened(), 8, at).unwrap());
     Rays::segments(starts, ends).tmin(tmin).tmax(tmax)
+}
+
+/// A device that binds only 4 KiB of a buffer at a time.
+fn narrow_gpu() -> Gpu {
+    let limits = wgpu::Limits { max_storage_buffer_binding_size: 4096, ..Default::default() };
+    let (device, queue) = open(limits);
+    Gpu::with_device(device, queue).unwrap()
 }
 
 /// The table, after 20 bytes of something else.
@@ -62,7 +69,7 @@ fn extreme_numbers_are_staged_or_left_to_the_host() {
             table.push([middle[0], middle[1], middle[2], tmin, 0.5 + step, 0.5, 0.5, tmax]);
         }
     }
-    for gpu in [SHARED.clone(), small_gpu(4096, 1)] {
+    for gpu in [SHARED.clone(), narrow_gpu()] {
         agree(&gpu, &Twins::mixed(gpu.clone(), 40), &table);
     }
 }
@@ -107,7 +114,7 @@ fn rays_on_the_device_keep_their_options() {
 
 #[test]
 fn bad_rows_give_the_errors_of_the_reference() {
-    let gpu = small_gpu(4096, 1);
+    let gpu = narrow_gpu();
     for twins in [Twins::mixed(gpu.clone(), 10), Twins::new(gpu.clone(), &[])] {
         let mut table = table(200, |point| point);
         let faults = [(0, f32::INFINITY), (6, f32::NAN), (3, -1e-45), (3, f32::NAN), (7, f32::NAN)];
@@ -130,7 +137,7 @@ fn bad_rows_give_the_errors_of_the_reference() {
 
 #[test]
 fn a_ray_whose_candidates_overflow_the_list_still_comes_back() {
-    let gpu = small_gpu(4096, 1);
+    let gpu = narrow_gpu();
     // The ray is a tangent of every sphere, and passes through the same edge of every box.
     let (centers, corners) = (vec![[0.0_f32, 1.0, 0.0]; 160], vec![[0.0_f32; 3]; 120]);
     let objects =
@@ -157,6 +164,17 @@ fn a_ray_costs_few_steps_and_bytes() {
     let usage = gpu.take_usage();
     assert_eq!((usage.bytes_sent / ROWS, usage.bytes_received / ROWS), (0, 5));
     assert_eq!(SHARED.take_usage(), Default::default());
+}
+
+#[test]
+fn a_scene_of_ties_is_run_again_only_once() {
+    let (gpu, triangles) = (SHARED.metered(Meter::Steps), soup(300, 0.3).repeat(2));
+    let (twins, table) =
+        (Twins::new(gpu.clone(), &[Object::soup(&triangles)]), table(5000, |at| at));
+    for runs in [2, 1] {
+        assert!(twins.tested.closest(&segments(&table)).unwrap().report().refined > 1000);
+        assert_eq!(gpu.take_usage().rows, runs * 5000);
+    }
 }
 
 #[test]
