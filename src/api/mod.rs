@@ -1,6 +1,7 @@
 //! The typed front: it sizes results, and turns calls into jobs for a backend.
 
 mod bounce;
+mod chosen;
 #[cfg(feature = "gpu")]
 mod device_rays;
 mod engine;

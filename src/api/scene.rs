@@ -9,7 +9,8 @@ use crate::geom::{Aabb, Kind, Points, Precision, Rays, Real, Scalars, Shape};
 use crate::host::cast::Sink;
 use crate::host::collect::Places;
 use crate::query::{
-    Answers, Buffer, Containment, Crossings, Hits, Layout, NearestPoints, PointQuery, Report,
+    Answers, BackendKind, Buffer, Containment, Crossings, Hits, Layout, NearestPoints, PointQuery,
+    Report,
 };
 use crate::scene::{Change, Object, World};
 
@@ -248,6 +249,14 @@ impl Scene {
     /// The engine that its queries run on.
     pub fn engine(&self) -> &Engine {
         &self.engine
+    }
+
+    /// The backend that a query of this many rows would run on, for callers that divide their work
+    /// into batches. It is never [`Auto`](BackendKind::Auto), which makes its choice here as it would for
+    /// the query, and so may open a GPU and upload the scene.
+    pub fn backend_for(&self, rows: usize) -> BackendKind {
+        let backend = &self.engine.backend;
+        backend.delegate(self.prepared(), rows).unwrap_or_else(|| backend.info().kind)
     }
 
     fn primitive_count(&self, kind: Kind) -> usize {

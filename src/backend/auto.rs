@@ -1,6 +1,6 @@
 //! The backend that picks another for each call.
 
-use super::{Backend, BackendInfo, Execute, Job, Resident};
+use super::{Backend, BackendInfo, Execute, Job, Prepared, Resident};
 use crate::error::Result;
 use crate::query::{BackendKind, Report};
 use crate::scene::World;
@@ -23,9 +23,9 @@ impl Auto {
 }
 
 #[cfg(feature = "simd")]
-pub(super) type Cpu = super::Simd;
+pub(crate) type Cpu = super::Simd;
 #[cfg(not(feature = "simd"))]
-pub(super) type Cpu = super::Scalar;
+pub(crate) type Cpu = super::Scalar;
 
 fn chooser() -> impl Execute {
     #[cfg(feature = "gpu")]
@@ -47,6 +47,10 @@ impl Execute for Auto {
 
     fn update(&self, world: &World, resident: &mut Resident) -> Result<()> {
         chooser().update(world, resident)
+    }
+
+    fn delegate(&self, scene: Prepared, rows: usize) -> Option<BackendKind> {
+        chooser().delegate(scene, rows).or_else(|| Some(Cpu::new().info().kind))
     }
 
     fn run(&self, job: Job) -> Result<Report> {

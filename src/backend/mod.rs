@@ -14,6 +14,7 @@ use std::any::Any;
 use std::fmt::Debug;
 
 pub use auto::Auto;
+pub(crate) use auto::Cpu;
 #[cfg(feature = "gpu")]
 pub(crate) use gpu::{BufferRows, cast_from_buffer};
 #[cfg(feature = "gpu")]
@@ -65,6 +66,11 @@ pub(crate) trait Execute {
     /// `resident` must give errors rather than stale answers until an update succeeds.
     fn update(&self, _world: &World, _resident: &mut Resident) -> Result<()> {
         Ok(())
+    }
+
+    /// The backend that this one would pass a scene query of `rows` rows to, if any.
+    fn delegate(&self, _scene: Prepared, _rows: usize) -> Option<BackendKind> {
+        None
     }
 
     fn run(&self, job: Job) -> Result<Report>;

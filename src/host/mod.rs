@@ -5,6 +5,7 @@
 //! to be examined exactly, so no backend has its own copy of a query's rules.
 
 pub(crate) mod cast;
+pub(crate) mod chosen;
 pub(crate) mod collect;
 pub(crate) mod nearest;
 pub(crate) mod pairs;

@@ -13,6 +13,7 @@ mod batches;
 mod bounce;
 mod cases;
 mod ccd;
+mod chosen;
 mod closed;
 mod errors;
 mod figures;

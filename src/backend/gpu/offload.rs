@@ -114,6 +114,10 @@ impl Execute for Offload {
         Ok(())
     }
 
+    fn delegate(&self, scene: Prepared, rows: usize) -> Option<BackendKind> {
+        self.choose(scene, rows).map(|_| BackendKind::Gpu)
+    }
+
     fn run(&self, job: Job) -> Result<Report> {
         let cpu = Cpu::new();
         let (Job::Cast { scene: prepared, .. } | Job::Nearest { scene: prepared, .. }) = job else {

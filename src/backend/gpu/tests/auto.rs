@@ -9,7 +9,7 @@ use super::super::{Offload, adapter};
 use super::sample::{Twins, points};
 use super::{Gpu, SHARED, small_gpu};
 use crate::backend::{Auto, Backend, BackendInfo};
-use crate::{BackendKind, Change, Engine, Rays, Shapes};
+use crate::{BackendKind, Change, Engine, Rays, Scene, Shapes};
 
 impl Backend for Offload {
     fn info(&self) -> BackendInfo {
@@ -45,6 +45,18 @@ fn small_batches_and_pairs_never_open_a_device() {
     let (origins, ball) = (points(1, 500), Shapes::spheres([0.5_f32; 3], 0.2_f32));
     let hits = Engine::from(offload).pairs(&Rays::new(&origins, [1.0_f32; 3]), &ball).unwrap();
     assert_ne!(hits.report().backend, BackendKind::Gpu);
+}
+
+#[test]
+fn the_choice_can_be_asked_for_in_advance() {
+    let twins = Twins::mixed(from_100_rows(|| Some(&SHARED)), 20);
+    assert_eq!(twins.tested.backend_for(100), BackendKind::Gpu);
+    assert_ne!(twins.tested.backend_for(99), BackendKind::Gpu);
+    assert_eq!(twins.reference.backend_for(100), BackendKind::Scalar);
+
+    let ball = Scene::spheres([0.0; 3], 1.0).unwrap();
+    let ran = ball.any(&Rays::new([0.0; 3], [1.0; 3])).unwrap().report().backend;
+    assert_eq!(ball.backend_for(1), ran);
 }
 
 #[test]
