@@ -1,0 +1,60 @@
+"""Millions of geometric questions a call, from NumPy to NumPy, with every decision exact.
+
+>>> import bulkcast
+>>> scene = bulkcast.Scene.mesh([[0, 0, 0], [1, 0, 0], [0, 1, 0]], [[0, 1, 2]])
+>>> hits = scene.cast([[0.5, 0.5, 2], [0.6, 0.6, 2]], [0, 0, -1])
+>>> hits.t.tolist(), hits.primitive.tolist()
+([2.0, inf], [0, -1])
+
+`bulkcast.trimesh` plugs into trimesh, and `bulkcast.dask` spreads queries over a cluster.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._engine import Backend, backends, get_threads, last_report, set_threads
+from ._errors import BackendError, OpenMeshWarning, RowError
+from ._object import Object
+from ._options import RayOptions
+from ._pairs import pairs
+from ._results import Bounces, Contacts, Crossings, Hits, Nearest, Places, Report
+from ._scene import Scene
+from ._sensors import lidar, orthographic, pinhole
+
+__version__: str = _native.VERSION
+
+__all__ = [
+    "Backend",
+    "BackendError",
+    "Bounces",
+    "Contacts",
+    "Crossings",
+    "Hits",
+    "Nearest",
+    "Object",
+    "OpenMeshWarning",
+    "Places",
+    "RayOptions",
+    "Report",
+    "RowError",
+    "Scene",
+    "backends",
+    "get_threads",
+    "last_report",
+    "lidar",
+    "orthographic",
+    "pairs",
+    "pinhole",
+    "set_threads",
+]
+
+if TYPE_CHECKING:
+    from . import dask as dask
+    from . import trimesh as trimesh
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in ("dask", "trimesh"):
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

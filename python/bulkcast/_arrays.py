@@ -1,0 +1,94 @@
+"""Turns what callers pass into arrays that the native code can read, without changing a value."""
+
+import operator
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._errors import RowError
+
+Reals = NDArray[np.floating[Any]]
+Indices = NDArray[np.int32]
+Flags = NDArray[np.bool_]
+
+ALL_BITS = 2**32 - 1
+
+
+def _array(name: str, value: ArrayLike, kinds: str, what: str, row: tuple[int, ...]) -> Any:
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"`{name}` is not an array: {error}") from None
+    if row and array.shape == (0,):
+        array = array.reshape(0, *row)
+    # An empty list has no type of its own.
+    if array.dtype.kind not in kinds and not (array.size == 0 and array.dtype.kind == "f"):
+        found = type(value).__name__ if array.shape == () else array.dtype
+        raise TypeError(f"`{name}` must hold {what}, not {found}")
+    if row and array.shape[-len(row) :] != row:
+        wanted = ", ".join(map(str, row))
+        raise ValueError(f"`{name}` must have shape (..., {wanted}), not {array.shape}")
+    if isinstance(value, np.ma.MaskedArray):
+        _refuse(name, array, np.ma.getmaskarray(value), row, "is masked")
+    return array
+
+
+def _refuse(name: str, array: Any, is_bad: Any, row: tuple[int, ...], problem: str) -> None:
+    if is_bad.any():
+        index = tuple(map(int, np.unravel_index(is_bad.argmax(), array.shape)))
+        raise RowError(name, index[: array.ndim - len(row)], f"{array[index]!s} {problem}", None)
+
+
+def reals(name: str, value: ArrayLike, row: "list[int] | tuple[int, ...]" = ()) -> Reals:
+    """`value` as aligned float32 or float64, whose last axes have the shape `row`."""
+    row = tuple(row)
+    array = _array(name, value, "fiu", "real numbers", row)
+    is_narrow = array.dtype.kind == "f" and array.itemsize <= 4
+    with np.errstate(over="ignore", invalid="ignore"):
+        converted: Reals = array.astype(np.float32 if is_narrow else np.float64, copy=False)
+        if array.itemsize > (8 if array.dtype.kind == "f" else 4):
+            is_rounded = (converted.astype(array.dtype) != array) & ~np.isnan(converted)
+            _refuse(name, array, is_rounded, row, "is not exactly a float64")
+    return converted if converted.flags.aligned else converted.copy()
+
+
+def words(name: str, value: ArrayLike, least: int, row: tuple[int, ...] = ()) -> NDArray[np.uint32]:
+    """Integers of `least` or more as aligned uint32, in which -1 has all bits set."""
+    array = _array(name, value, "iu", "integers", row)
+    if array.size and not least <= int(array.min()) <= int(array.max()) <= ALL_BITS:
+        is_bad = (array < least) | (array.astype(np.float64) > ALL_BITS)
+        _refuse(name, array, is_bad, row, "is out of range")
+    if array.dtype == np.int32:
+        array = array.view(np.uint32)
+    converted: NDArray[np.uint32] = array.astype(np.uint32, copy=False)
+    return converted if converted.flags.aligned else converted.copy()
+
+
+def integer(name: str, value: SupportsIndex, least: int, most: int) -> int:
+    """One integer in a range."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"`{name}` must be an integer, not {type(value).__name__}") from None
+    if not least <= number <= most:
+        raise ValueError(f"`{name}` must be from {least} to {most}, not {number}")
+    return number
+
+
+def exactly(name: str, value: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.float64]:
+    """A new float64 array, which must have just this shape."""
+    array = reals(name, value).astype(np.float64)
+    if array.shape != shape:
+        raise ValueError(f"`{name}` must have shape {shape}, not {array.shape}")
+    return array
+
+
+def affine(name: str, value: ArrayLike) -> NDArray[np.float64]:
+    """An affine map of shape (4, 4) or (3, 4), as a new array of the first."""
+    matrix = reals(name, value)
+    last = [0.0, 0.0, 0.0, 1.0]
+    square = exactly(name, np.vstack([matrix, last]) if matrix.shape == (3, 4) else matrix, (4, 4))
+    if square[3].tolist() != last:
+        raise RowError(name, (3,), f"{square[3].tolist()} must be {last}", None)
+    return square

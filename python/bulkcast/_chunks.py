@@ -1,0 +1,139 @@
+"""Makes a query into a Dask task for each chunk of its arguments."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from operator import getitem
+from typing import Any, NamedTuple
+
+import dask.array as da
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arrays import reals
+from ._errors import RowError
+from ._scene import Scene
+from ._shipping import Parcel, scene_of
+
+# The arguments that have three numbers for each row, and those that have one.
+POINTS = ("origins", "directions", "ends", "points")
+SCALARS = ("tmin", "tmax", "masks", "ignore", "ignore_object", "max_distance")
+
+Columns = dict[str, NDArray[Any]]
+
+
+@dataclass
+class Query:
+    """A method of `Scene`, and what is the same for all its chunks."""
+
+    method: str
+    names: list[str]
+    options: dict[str, Any]
+    columns: tuple[str, ...]
+
+    def ask(self, scene: Scene, arrays: Any) -> Columns:
+        """The answer for arrays that all end in an axis along their rows."""
+        given = zip(self.names, arrays, strict=True)
+        arguments = {name: it if name in POINTS else it[..., 0] for name, it in given}
+        answer = getattr(scene, self.method)(**arguments, **self.options)
+        if isinstance(answer, np.ndarray):
+            return {self.columns[0]: answer}
+        return {name: getattr(answer, name) for name in self.columns}
+
+
+def _ask_chunk(*arguments: Any, query: Query, block_info: Any = None) -> Columns:
+    """Answers one chunk, and numbers its rows as the whole arrays do."""
+    *arrays, handle = arguments
+    try:
+        columns = query.ask(scene_of(handle), arrays)
+    except RowError as error:
+        spans = block_info[query.names.index(error.argument)]["array-location"]
+        index = [at + start for at, (start, _) in zip(error.index, spans, strict=False)]
+        raise RowError(error.argument, index, error.problem, error.object) from None
+    spans, shape = block_info[None]["array-location"], block_info[None]["shape"]
+    if "ray" in columns and shape:
+        within = np.unravel_index(columns["ray"], [stop - start for start, stop in spans])
+        whole = [at + start for at, (start, _) in zip(within, spans, strict=True)]
+        columns["ray"] = np.ravel_multi_index(whole, shape)
+    return columns
+
+
+class Mapped(NamedTuple):
+    """A query's tasks, as an array whose chunks are really `Columns`, and an empty answer."""
+
+    tasks: da.Array
+    empty: Columns
+
+    def columns(self) -> dict[str, da.Array]:
+        """The columns of a query that has an answer for each row."""
+        columns, tasks = {}, self.tasks
+        for name, empty in self.empty.items():
+            row = empty.shape[1:]
+            columns[name] = tasks.map_blocks(
+                getitem,
+                name,
+                chunks=(*tasks.chunks, *((width,) for width in row)),
+                new_axis=[tasks.ndim] if row else None,
+                meta=np.empty((0,) * (tasks.ndim + len(row)), empty.dtype),
+            )
+        return columns
+
+    def flat(self) -> dict[str, da.Array]:
+        """The columns of a query that has any number of answers for each row."""
+        chunks = self.tasks.to_delayed(optimize_graph=False).ravel()
+        return {
+            name: da.concatenate(
+                [da.from_delayed(it[name], (np.nan, *empty.shape[1:]), meta=empty) for it in chunks]
+            )
+            for name, empty in self.empty.items()
+        }
+
+
+def _chunked(name: str, value: Any) -> Any:
+    """An argument as a Dask array that ends in one whole axis along its rows."""
+    if not isinstance(value, da.Array):
+        value = da.asarray(reals(name, value, (3,)) if name in POINTS else value)
+    if np.isnan(value.shape).any():
+        raise ValueError(f"`{name}` has chunks of unknown size: call its compute_chunk_sizes()")
+    if name not in POINTS:
+        return value[..., None]
+    if value.shape[-1:] != (3,):
+        raise ValueError(f"`{name}` must have shape (..., 3), not {value.shape}")
+    return value.rechunk({value.ndim - 1: 3})
+
+
+def map_query(
+    handle: Parcel | str | Any,
+    stand_in: Scene,
+    method: str,
+    columns: tuple[str, ...],
+    given: dict[str, Any],
+) -> Mapped:
+    """The tasks that call `method(**given)` of the scene that `handle` leads to.
+
+    `stand_in` answers an empty batch here, which checks the options and gives the types.
+    """
+    names = [name for name in given if name in POINTS + SCALARS and given[name] is not None]
+    query = Query(method, names, {key: given[key] for key in given if key not in names}, columns)
+    arrays = [_chunked(name, given[name]) for name in names]
+    empty = query.ask(stand_in, [np.empty((0, array.shape[-1]), array.dtype) for array in arrays])
+    try:
+        axes = len(np.broadcast_shapes(*(array.shape[:-1] for array in arrays)))
+    except ValueError:
+        named = zip(names, arrays, strict=True)
+        told = ", ".join(f"`{name}` {array.shape[:-1]}" for name, array in named)
+        raise ValueError(f"the rows of {told} do not broadcast together") from None
+    indexed = []
+    for name, array in zip(names, arrays, strict=True):
+        indexed += [array, (*range(axes + 1 - array.ndim, axes), name)]
+    chunks, arrays = da.unify_chunks(*indexed)
+    tasks = da.map_blocks(
+        _ask_chunk,
+        *arrays,
+        handle,
+        query=query,
+        chunks=tuple(chunks[axis] for axis in range(axes)),
+        drop_axis=axes,
+        meta=np.empty((0,) * axes, object),
+    )
+    return Mapped(tasks, empty)

@@ -1,0 +1,55 @@
+"""Rays against primitives, row by row."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import reals
+from ._options import BackendName, RayOptions
+from ._results import Contacts
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def pairs(
+    origins: ArrayLike,
+    directions: ArrayLike | None = None,
+    *,
+    triangles: ArrayLike | None = None,
+    spheres: tuple[ArrayLike, ArrayLike] | None = None,
+    boxes: tuple[ArrayLike, ArrayLike] | None = None,
+    details: bool = True,
+    backend: BackendName = "auto",
+    **options: Unpack[RayOptions],
+) -> Contacts:
+    """The first hit of each ray on its own primitive, with no scene.
+
+    Rays and primitives broadcast, so `origins[:, None]` tests every ray against every primitive.
+
+    Args:
+        origins: Where the rays start, of shape (..., 3).
+        directions: Where they point.
+        triangles: Corners, of shape (..., 3, 3). Give this or one of the next two.
+        spheres: `(centers, radii)`.
+        boxes: `(lo, hi)`.
+        details: Whether to compute `point`, `normal`, `uv` and `face`, which takes several times
+            as long as the rest.
+        backend: As for `Scene`.
+        **options: `ends`, `tmin`, `tmax`, `sides` and `solid`; see `RayOptions`.
+    """
+    corners = None
+    if triangles is not None:
+        array = reals("triangles", triangles, (3, 3))
+        corners = tuple(array[..., corner, :] for corner in range(3))
+    kinds = {"triangles": corners, "spheres": spheres, "boxes": boxes}
+    given = [(kind, arrays) for kind, arrays in kinds.items() if arrays is not None]
+    if len(given) != 1:
+        raise TypeError("give one of `triangles`, `spheres` and `boxes`")
+    kind, arrays = given[0]
+    if not isinstance(arrays, tuple | list):
+        raise TypeError(f"`{kind}` must be a pair of arrays, not {type(arrays).__name__}")
+    return Contacts(_native.pairs((origins, directions, options), kind, arrays, details, backend))

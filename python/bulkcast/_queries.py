@@ -1,0 +1,134 @@
+"""What can be asked of a scene."""
+
+from __future__ import annotations
+
+import warnings
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import Flags, Indices
+from ._errors import OpenMeshWarning
+from ._options import FillRule, RayOptions
+from ._results import Bounces, Crossings, Hits, Nearest, Places
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+OPEN_MESH = "a mesh is not closed, so it has no true inside; it was judged by crossings along +x"
+
+
+def _warned(columns: dict[str, Any]) -> dict[str, Any]:
+    if columns["_report"][2]:
+        warnings.warn(OPEN_MESH, OpenMeshWarning, stacklevel=3)
+    return columns
+
+
+class Queries:
+    """The queries of a `Scene`."""
+
+    _built: _native.Scene
+
+    def cast(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike | None = None,
+        *,
+        details: bool | None = None,
+        **options: Unpack[RayOptions],
+    ) -> Hits:
+        """Each ray's hit of least `t`. Exact ties go to the lowest object, then primitive.
+
+        Args:
+            origins: Where the rays start, of shape (..., 3).
+            directions: Where they point. `t` is a distance only if these have length 1.
+            details: When to compute `point`, `normal`, `uv` and `face`. By default it is when one
+                is first read, for which the result keeps a record of the rays. `True` computes
+                them at once; `False` never does, and keeps no record.
+            **options: `ends`, `tmin`, `tmax`, `sides`, `solid`, `masks`, `ignore` and
+                `ignore_object`; see `RayOptions`.
+        """
+        return Hits(_native.cast(self._built, (origins, directions, options), details))
+
+    def any(
+        self, origins: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[RayOptions]
+    ) -> Flags:
+        """Whether `cast` would find a hit for each ray. It stops at the first that it meets."""
+        hit: Flags = _native.any(self._built, (origins, directions, options))["hit"]
+        return hit
+
+    def count(
+        self, origins: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[RayOptions]
+    ) -> Indices:
+        """How many surfaces each ray crosses. The arguments are those of `cast`.
+
+        A crossing through a shared edge or vertex counts once, and a graze counts 0 or 2, so a ray
+        from outside a closed mesh has an even count.
+        """
+        count: Indices = _native.count(self._built, (origins, directions, options))["count"]
+        return count
+
+    def all(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike | None = None,
+        *,
+        details: bool = True,
+        **options: Unpack[RayOptions],
+    ) -> Crossings:
+        """Every crossing that `count` counts. `details=False` leaves out `point` and the like."""
+        return Crossings(_native.crossings(self._built, (origins, directions, options), details))
+
+    def bounce_origins(
+        self, origins: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[RayOptions]
+    ) -> Bounces:
+        """What `cast` gives, and for each hit an `origin` for a bounce or a shadow ray.
+
+        That point is a few units in the last place before the hit, and an exact test has shown it
+        to be on the near side of every surface. No offset has to be chosen.
+        """
+        return Bounces(_native.bounce(self._built, (origins, directions, options)))
+
+    def contains(
+        self, points: ArrayLike, *, rule: FillRule = "even-odd", masks: ArrayLike | None = None
+    ) -> Flags:
+        """Whether each point is in an object or on a surface. `locate` tells those apart.
+
+        Args:
+            points: Of shape (..., 3).
+            rule: What a mesh holds. With "nonzero", parts of it that overlap stay filled.
+            masks: A point sees the objects whose mask shares a bit with its own.
+
+        Warns:
+            OpenMeshWarning: If a mesh is not closed.
+        """
+        inside: Flags = _warned(_native.locate(self._built, (points, rule, masks)))["inside"]
+        return inside
+
+    def locate(
+        self, points: ArrayLike, *, rule: FillRule = "even-odd", masks: ArrayLike | None = None
+    ) -> Places:
+        """As `contains`, and also says which points are exactly on a surface."""
+        return Places(_warned(_native.locate(self._built, (points, rule, masks))))
+
+    def nearest(
+        self,
+        points: ArrayLike,
+        *,
+        signed: bool = False,
+        max_distance: ArrayLike | None = None,
+        rule: FillRule = "even-odd",
+        masks: ArrayLike | None = None,
+    ) -> Nearest:
+        """The point of any surface, buried or not, that is nearest to each point.
+
+        Args:
+            points: Of shape (..., 3).
+            signed: Whether distances are negative inside, as `contains` judges it.
+            max_distance: A point that is farther than this from every surface finds nothing.
+            rule: As for `contains`.
+            masks: As for `contains`.
+        """
+        call = (points, rule, masks)
+        return Nearest(_warned(_native.nearest(self._built, call, signed, max_distance)))

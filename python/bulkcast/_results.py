@@ -1,0 +1,177 @@
+"""What queries return. Each array has the leading shape of the query, unless it says otherwise."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arrays import Flags, Indices, Reals
+
+DETAILS = ("point", "normal", "uv", "face")
+
+
+class Report(NamedTuple):
+    """How a query ran.
+
+    Attributes:
+        backend: "scalar", "simd" or "gpu".
+        refined: The rows with a decision that float32 left open, and exact arithmetic settled.
+        open_mesh: Whether the answer depends on the inside of a mesh that is not closed.
+    """
+
+    backend: str
+    refined: int
+    open_mesh: bool
+
+
+class Result:
+    """Named arrays, and the report of the query that made them."""
+
+    _report: tuple[str, int, bool]
+
+    def __init__(self, columns: dict[str, Any]) -> None:
+        self.__dict__ = columns
+
+    @property
+    def report(self) -> Report:
+        """How the query ran."""
+        return Report(*self._report)
+
+    def _derive(self, name: str) -> dict[str, Any]:
+        """Computes the column `name`, which was put off, with any that come for free."""
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            for derived, column in self._derive(name).items():
+                self.__dict__.setdefault(derived, column)
+            # Only now, so that a thread which finds it gone finds the columns.
+            if name in DETAILS:
+                self.__dict__.pop("_deferred", None)
+            return self.__dict__[name]
+
+    def __repr__(self) -> str:
+        columns = (f"{name}={it!r}" for name, it in vars(self).items() if name[0] != "_")
+        return f"{type(self).__name__}({', '.join(columns)})"
+
+
+class Contacts(Result):
+    """A hit or a miss for each ray.
+
+    Attributes:
+        hit: Whether the ray hit.
+        t: The hit is at `origin + t * direction`. It is infinite for a miss.
+        front: Whether it hit a triangle's counter-clockwise side, or entered a sphere or box.
+        point: Where it hit, with a last axis of 3. NaN for a miss.
+        normal: The unit normal there, outward or to a triangle's front. NaN for a miss.
+        uv: The weights of a triangle's second and third corner. NaN unless one was hit.
+        face: A box's face, from 0 to 5 for -x, +x, -y, +y, -z and +z. -1 unless one was hit.
+    """
+
+    hit: Flags
+    t: Reals
+    front: Flags
+    point: Reals
+    normal: Reals
+    uv: Reals
+    face: NDArray[np.int8]
+
+    def _derive(self, name: str) -> dict[str, Any]:
+        if name not in DETAILS:
+            return super()._derive(name)
+        if deferred := vars(self).get("_deferred"):
+            details: dict[str, Any] = deferred.details()
+            return details
+        if name in vars(self):
+            return {}
+        raise AttributeError(f"there is no `{name}`, since the query had details=False")
+
+    def __getstate__(self) -> dict[str, Any]:
+        if "_deferred" in vars(self):
+            _ = self.point
+        return {name: column for name, column in vars(self).items() if name != "_deferred"}
+
+
+class Hits(Contacts):
+    """`Contacts` with a scene, which also say what was hit.
+
+    Attributes:
+        primitive: The row of the face, sphere or box in its object. -1 for a miss.
+        object: The object's position in the scene. -1 for a miss.
+    """
+
+    primitive: Indices
+    object: Indices
+
+    def _derive(self, name: str) -> dict[str, Any]:
+        if name == "object":
+            return {name: np.where(self.hit, np.int32(0), np.int32(-1))}
+        return super()._derive(name)
+
+
+class Crossings(Hits):
+    """Every crossing of every ray. The columns of `Hits` are flat, with a row for each crossing.
+
+    Rays are numbered in C order, and each one's crossings come nearest first.
+
+    Attributes:
+        count: How many crossings each ray has, in the shape of the rays.
+        offsets: Those of ray `i` are the rows `offsets[i]:offsets[i + 1]`.
+        ray: The number of each crossing's ray.
+    """
+
+    count: Indices
+    offsets: NDArray[np.int64]
+    ray: NDArray[np.int64]
+
+    def _derive(self, name: str) -> dict[str, Any]:
+        if name == "offsets":
+            return {
+                name: np.concatenate([np.zeros(1, np.int64), self.count.cumsum(dtype=np.int64)])
+            }
+        if name == "ray":
+            return {name: np.arange(self.count.size, dtype=np.int64).repeat(self.count.ravel())}
+        return super()._derive(name)
+
+
+class Bounces(Hits):
+    """`Hits`, each with a point for a further ray to start from.
+
+    Attributes:
+        found: Whether there is such a point. A miss has none, and nor has a hit at `tmin`.
+        origin: The point, with a last axis of 3. NaN where there is none.
+    """
+
+    found: Flags
+    origin: Reals
+
+
+class Places(Result):
+    """Where each point is.
+
+    Attributes:
+        inside: Whether it is in an object or on a surface.
+        on_surface: Whether it is exactly on a surface, even a buried one.
+    """
+
+    inside: Flags
+    on_surface: Flags
+
+
+class Nearest(Result):
+    """The nearest surface point for each point.
+
+    Attributes:
+        found: Whether there is one, within `max_distance`.
+        distance: How far it is; negative inside, if signed. Infinite where none was found.
+        primitive: The row of its face, sphere or box, or -1.
+        object: The object's position in the scene, or -1.
+        point: Where it is, with a last axis of 3. NaN where none was found.
+    """
+
+    found: Flags
+    distance: Reals
+    primitive: Indices
+    object: Indices
+    point: Reals

@@ -1,0 +1,43 @@
+"""The format that scenes and objects are pickled in.
+
+It has only Python's own types, so it does not depend on NumPy's version. Pickles also name
+`bulkcast._scene.Scene` and `bulkcast._object.Object`, which must stay importable. A change of format
+raises `VERSION`, keeps a reader for the old one, and adds a file to `tests/data`.
+"""
+
+import pickle
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+VERSION = 1
+
+# A little-endian dtype, a shape, and the values in C order.
+Packed = tuple[str, tuple[int, ...], bytes]
+
+
+def stamp(**state: Any) -> dict[str, Any]:
+    """The state, with the format's version."""
+    return {"version": VERSION, **state}
+
+
+def check(state: dict[str, Any]) -> None:
+    """Refuses a state in a format that this release cannot read."""
+    if state["version"] > VERSION:
+        raise pickle.UnpicklingError(
+            f"this was pickled in bulkcast's format {state['version']}, but the installed release "
+            f"reads only up to format {VERSION}: upgrade bulkcast"
+        )
+
+
+def pack(array: NDArray[Any]) -> Packed:
+    """An array in plain types."""
+    dtype = array.dtype.newbyteorder("<")
+    return dtype.str, array.shape, array.astype(dtype, copy=False).tobytes()
+
+
+def unpack(packed: Packed) -> NDArray[Any]:
+    """The array that was packed."""
+    dtype, shape, data = packed
+    return np.frombuffer(data, dtype).reshape(shape)

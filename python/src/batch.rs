@@ -1,0 +1,160 @@
+//! Arguments that broadcast together, and the running of a query over their rows.
+
+use std::cell::Cell;
+
+use bulkcast::{Precision, Report};
+use pyo3::exceptions::{PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+
+use crate::error::raise_at;
+use crate::input::{Block, Reals, Words, unravel};
+use crate::scene::State;
+use crate::table::{Column, Part, Table};
+use crate::threads::Plan;
+
+/// The backend that ran, the rows that were refined, and whether an open mesh was judged.
+type Summary = (&'static str, usize, bool);
+
+thread_local! {
+    static LAST_REPORT: Cell<Option<Summary>> = const { Cell::new(None) };
+}
+
+/// How this thread's last query ran.
+#[pyfunction]
+pub fn last_report() -> Option<Summary> {
+    LAST_REPORT.get()
+}
+
+/// What the arguments of one call have in common.
+pub struct Batch<'py> {
+    pub py: Python<'py>,
+    pub shape: Vec<usize>,
+    pub rows: usize,
+    /// Of the answer's numbers.
+    pub precision: Precision,
+    arguments: Vec<(&'static str, Vec<usize>)>,
+    plan: Plan,
+}
+
+/// A query's columns by name, and what it kept of each block.
+pub type Outcome<'py, K> = (Bound<'py, PyDict>, Vec<K>);
+
+impl<'py> Batch<'py> {
+    pub fn new(py: Python<'py>) -> Self {
+        let (shape, arguments) = (Vec::new(), Vec::new());
+        Self { py, shape, rows: 1, precision: Precision::F32, arguments, plan: Plan::CPU }
+    }
+
+    /// Adds an argument with three numbers for each row.
+    pub fn points(&mut self, name: &'static str, value: &Bound<PyAny>) -> PyResult<Reals> {
+        self.reals(name, Reals::new(name, value, 3)?)
+    }
+
+    /// Adds an argument with one number for each row.
+    pub fn scalars(&mut self, name: &'static str, value: &Bound<PyAny>) -> PyResult<Reals> {
+        self.reals(name, Reals::new(name, value, 1)?)
+    }
+
+    /// Adds an argument with a mask for each row.
+    pub fn masks(&mut self, name: &'static str, value: &Bound<PyAny>) -> PyResult<Words> {
+        self.words(name, Words::new(name, value, 0)?)
+    }
+
+    /// Adds an argument with an index for each row, or -1 for none.
+    pub fn indices(&mut self, name: &'static str, value: &Bound<PyAny>) -> PyResult<Words> {
+        self.words(name, Words::new(name, value, -1)?)
+    }
+
+    fn reals(&mut self, name: &'static str, reals: Reals) -> PyResult<Reals> {
+        self.precision = self.precision.max(reals.precision());
+        self.broadcast(name, reals.shape()).map(|()| reals)
+    }
+
+    fn words(&mut self, name: &'static str, words: Words) -> PyResult<Words> {
+        self.broadcast(name, &words.0.shape).map(|()| words)
+    }
+
+    fn broadcast(&mut self, name: &'static str, shape: &[usize]) -> PyResult<()> {
+        let clashes = |other: &[usize]| {
+            shape.iter().rev().zip(other.iter().rev()).any(|(&a, &b)| a != b && a != 1 && b != 1)
+        };
+        if let Some((other, its)) = self.arguments.iter().find(|(_, its)| clashes(its)) {
+            let (shape, its) = (PyTuple::new(self.py, shape)?, PyTuple::new(self.py, its)?);
+            return Err(PyValueError::new_err(format!(
+                "the rows of `{name}` have shape {shape}, which does not broadcast with the \
+                 {its} of `{other}`"
+            )));
+        }
+        while self.shape.len() < shape.len() {
+            self.shape.insert(0, 1);
+        }
+        for (common, &len) in self.shape.iter_mut().rev().zip(shape.iter().rev()) {
+            *common = if len == 1 { *common } else { len };
+        }
+        let rows = self.shape.iter().try_fold(1_usize, |rows, &len| rows.checked_mul(len));
+        self.rows = rows.ok_or_else(|| PyMemoryError::new_err("too large: too many rows"))?;
+        self.arguments.push((name, shape.to_vec()));
+        Ok(())
+    }
+
+    /// Says which scene is asked, once all arguments are in.
+    pub fn aim_at(&mut self, state: &State) -> PyResult<()> {
+        self.precision = self.precision.max(state.scene.precision());
+        self.plan = state.plan(self.rows)?;
+        Ok(())
+    }
+
+    /// Says how the rows are divided, where no scene does.
+    pub fn follow(&mut self, plan: Plan) {
+        self.plan = plan;
+    }
+
+    /// Makes the columns, and has `query` write each block's part of them.
+    pub fn answer(
+        &self,
+        columns: &[Column],
+        query: impl Fn(&Block, &mut Part) -> bulkcast::Result<Report> + Sync,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        Ok(self.answer_and_keep(columns, |block, part| Ok((query(block, part)?, ())))?.0)
+    }
+
+    /// As [`answer`](Self::answer), for a query that also keeps something of each block.
+    pub fn answer_and_keep<K: Send>(
+        &self,
+        columns: &[Column],
+        query: impl Fn(&Block, &mut Part) -> bulkcast::Result<(Report, K)> + Sync,
+    ) -> PyResult<Outcome<'py, K>> {
+        let (shape, rows, size) = (&self.shape[..], self.rows, self.plan.block_rows);
+        // An empty batch is one empty block, so that it has a report too.
+        let blocks = (0..rows.div_ceil(size).max(1)).map(|at| at * size..rows.min((at + 1) * size));
+        let mut table = Table::new(self.py, shape, self.precision, columns)?;
+        let jobs = blocks.clone().zip(table.parts(blocks.map(|rows| rows.len())));
+        let done = self.plan.run(self.py, rows, jobs, |(rows, mut part)| {
+            let start = rows.start;
+            query(&Block { shape, rows }, &mut part).map_err(|error| (start, error))
+        })?;
+        let done = done.map_err(|(start, error)| {
+            raise_at(error, |argument, row| self.index_in(argument, start + row))
+        })?;
+        let summary = (
+            done[0].0.backend.name(),
+            done.iter().map(|(report, _)| report.refined).sum(),
+            done.iter().any(|(report, _)| report.open_mesh),
+        );
+        LAST_REPORT.set(Some(summary));
+        let answer = table.into_dict()?;
+        answer.set_item(pyo3::intern!(self.py, "_report"), summary)?;
+        Ok((answer, done.into_iter().map(|(_, kept)| kept).collect()))
+    }
+
+    /// The index, in one argument, of what the batch has in `row`.
+    fn index_in(&self, argument: &str, row: usize) -> Vec<usize> {
+        let index = unravel(row, &self.shape);
+        let Some((_, shape)) = self.arguments.iter().find(|&&(name, _)| name == argument) else {
+            return index;
+        };
+        let own = index[index.len() - shape.len()..].iter().zip(shape);
+        own.map(|(&at, &len)| if len == 1 { 0 } else { at }).collect()
+    }
+}

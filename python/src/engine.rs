@@ -1,0 +1,60 @@
+//! The backends, and the process that the GPU belongs to.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use bulkcast::{BackendKind, Engine};
+use pyo3::prelude::*;
+
+use crate::error::{BackendError, raise};
+use crate::threads::lock;
+
+/// A device's staging buffers are full from this many rows on.
+pub const GPU_BLOCK_ROWS: usize = 1 << 18;
+
+/// The process that opened a GPU, or 0.
+static GPU_OWNER: AtomicU32 = AtomicU32::new(0);
+
+/// Notes that this process uses a GPU.
+pub fn claim_gpu() {
+    GPU_OWNER.store(std::process::id(), Ordering::Relaxed);
+}
+
+/// Whether this is a fork of a process that used a GPU. A driver's threads and locks do not survive a
+/// fork, so any call to it could hang.
+pub fn gpu_is_inherited() -> bool {
+    let owner = GPU_OWNER.load(Ordering::Relaxed);
+    owner != 0 && owner != std::process::id()
+}
+
+/// Refuses a backend that this process cannot use.
+pub fn check(kind: BackendKind) -> PyResult<()> {
+    if kind == BackendKind::Gpu && gpu_is_inherited() {
+        return Err(BackendError::new_err(
+            "the GPU was opened before this process was forked, and cannot be used in it: \
+             start processes with the 'spawn' method, or choose another backend",
+        ));
+    }
+    Ok(())
+}
+
+/// The named backend. All scenes share one GPU device, and its compiled shaders.
+pub fn open(_: Python, name: &str) -> PyResult<(BackendKind, Engine)> {
+    static GPU: Mutex<Option<Engine>> = Mutex::new(None);
+    let kind = name.parse().map_err(raise)?;
+    if kind != BackendKind::Gpu {
+        return Ok((kind, Engine::new(kind).map_err(raise)?));
+    }
+    check(kind)?;
+    let mut gpu = lock(&GPU);
+    let engine = gpu.clone().map_or_else(|| Engine::new(kind), Ok).map_err(raise)?;
+    claim_gpu();
+    Ok((kind, gpu.insert(engine).clone()))
+}
+
+/// What a backend runs on, and whether that only emulates a GPU.
+#[pyfunction]
+pub fn describe(py: Python, backend: &str) -> PyResult<(String, bool)> {
+    let info = open(py, backend)?.1.info();
+    Ok((info.device, info.is_software))
+}

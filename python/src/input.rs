@@ -1,0 +1,234 @@
+//! The caller's arrays, read where they lie.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use bulkcast::{Integers, Points, Precision, Real, Scalars};
+use numpy::prelude::*;
+use numpy::{Element, PyArray1, PyArrayDyn};
+use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt, PyList, PyTuple};
+
+/// Some rows of a batch, counted in C order.
+pub struct Block<'a> {
+    /// The shape that the batch's arguments broadcast to.
+    pub shape: &'a [usize],
+    pub rows: Range<usize>,
+}
+
+/// An array of rows, each of `width` values, with any strides.
+pub struct Strided<T> {
+    _owner: Py<PyAny>,
+    data: *const T,
+    /// Without the axis along a row.
+    pub shape: Vec<usize>,
+    /// In bytes, for each axis of the array.
+    strides: Vec<isize>,
+    width: usize,
+    is_contiguous: bool,
+}
+
+// SAFETY: the values are only read, and `_owner` keeps them alive. As for NumPy's own functions, the
+// caller must not write to an array while another thread passes it to a query.
+unsafe impl<T: Sync> Sync for Strided<T> {}
+
+impl<T: Element + Copy> Strided<T> {
+    /// `value`, if it is an aligned array of `T`. Unless `width` is 1, its last axis must be so long.
+    fn of(value: &Bound<PyAny>, width: usize) -> Option<Self> {
+        let array = value.cast::<PyArrayDyn<T>>().ok().filter(|array| array.is_aligned())?;
+        let shape =
+            if width == 1 { array.shape() } else { array.shape().strip_suffix(&[width])? };
+        Some(Self {
+            _owner: value.clone().unbind(),
+            data: array.data(),
+            shape: shape.to_vec(),
+            strides: array.strides().to_vec(),
+            width,
+            is_contiguous: array.is_c_contiguous(),
+        })
+    }
+
+    /// The values for a block of a batch that this array broadcasts to. An array of one row gives just
+    /// that row.
+    fn read(&self, block: &Block) -> Cow<'_, [T]> {
+        let count: usize = self.shape.iter().product();
+        let (shape, rows) =
+            if count == 1 { (&self.shape[..], 0..1) } else { (block.shape, block.rows.clone()) };
+        if rows.is_empty() {
+            return Cow::Borrowed(&[]);
+        }
+        if self.is_contiguous && count == shape.iter().product::<usize>() {
+            // SAFETY: the array is aligned and contiguous, and has `count * width` values.
+            let all = unsafe { std::slice::from_raw_parts(self.data, count * self.width) };
+            return Cow::Borrowed(&all[rows.start * self.width..rows.end * self.width]);
+        }
+        Cow::Owned(self.gather(shape, rows))
+    }
+
+    /// Copies `rows` of this array, as broadcast to `shape`.
+    fn gather(&self, shape: &[usize], rows: Range<usize>) -> Vec<T> {
+        let mut strides = vec![0; shape.len() - self.shape.len()];
+        let own = self.shape.iter().zip(&self.strides);
+        strides.extend(own.map(|(&len, &stride)| if len == 1 { 0 } else { stride }));
+        let along_row = self.strides.get(self.shape.len()).copied().unwrap_or(0);
+        let mut index = unravel(rows.start, shape);
+        let mut offset: isize = index.iter().zip(&strides).map(|(&at, by)| at as isize * by).sum();
+        let mut values = Vec::with_capacity(rows.len() * self.width);
+        for _ in rows {
+            values.extend((0..self.width as isize).map(|column| {
+                // SAFETY: `offset` is that of `index`, which lies within `shape`. Each of the array's
+                // axes is as long as the one of `shape`, or else is not moved along.
+                unsafe { *self.data.byte_offset(offset + column * along_row) }
+            }));
+            for axis in (0..shape.len()).rev() {
+                index[axis] += 1;
+                offset += strides[axis];
+                if index[axis] < shape[axis] {
+                    break;
+                }
+                index[axis] = 0;
+                offset -= strides[axis] * shape[axis] as isize;
+            }
+        }
+        values
+    }
+}
+
+/// The index of the `row`th element of an array of this shape.
+pub fn unravel(mut row: usize, shape: &[usize]) -> Vec<usize> {
+    let mut index = vec![0; shape.len()];
+    for (at, &len) in index.iter_mut().zip(shape).rev() {
+        (*at, row) = (row % len.max(1), row / len.max(1));
+    }
+    index
+}
+
+/// An argument of floating-point numbers.
+pub enum Reals {
+    F32(Strided<f32>),
+    F64(Strided<f64>),
+}
+
+impl Reals {
+    /// Reads rows of `width` numbers. What cannot be read in place goes through `_arrays.reals`.
+    pub fn new(name: &str, value: &Bound<PyAny>, width: usize) -> PyResult<Self> {
+        let in_place = |value: &Bound<PyAny>| {
+            let single = || Strided::of(value, width).map(Self::F32);
+            Strided::of(value, width).map(Self::F64).or_else(single)
+        };
+        if let Some(reals) = in_place(value).or_else(|| in_place(&literal(value, width)?)) {
+            return Ok(reals);
+        }
+        let row = if width == 1 { vec![] } else { vec![width] };
+        let converted = arrays(value.py())?.call_method1("reals", (name, value, row))?;
+        Ok(in_place(&converted).expect("`reals` gives a usable array"))
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        match self {
+            Self::F32(array) => &array.shape,
+            Self::F64(array) => &array.shape,
+        }
+    }
+
+    pub fn precision(&self) -> Precision {
+        match self {
+            Self::F32(_) => Precision::F32,
+            Self::F64(_) => Precision::F64,
+        }
+    }
+
+    pub fn read(&self, block: &Block) -> RealRows<'_> {
+        match self {
+            Self::F32(array) => RealRows::F32(array.read(block)),
+            Self::F64(array) => RealRows::F64(array.read(block)),
+        }
+    }
+}
+
+/// One row of plain Python numbers as an array, several times sooner than NumPy makes one.
+fn literal<'py>(value: &Bound<'py, PyAny>, width: usize) -> Option<Bound<'py, PyAny>> {
+    let number = |value: &Bound<PyAny>| match value.cast::<PyFloat>() {
+        Ok(float) => Some(float.value()),
+        Err(_) => value.cast_exact::<PyInt>().ok()?.extract::<i32>().ok().map(f64::from),
+    };
+    if width == 1 {
+        let number = numpy::ndarray::arr0(number(value)?);
+        return Some(number.into_pyarray(value.py()).into_any());
+    }
+    let is_list = value.is_exact_instance_of::<PyList>() || value.is_exact_instance_of::<PyTuple>();
+    if !is_list || value.len().ok()? != width {
+        return None;
+    }
+    let row: Option<Vec<f64>> = (0..width).map(|at| number(&value.get_item(at).ok()?)).collect();
+    Some(PyArray1::from_slice(value.py(), &row?).into_any())
+}
+
+fn arrays(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
+    py.import("bulkcast._arrays")
+}
+
+/// A block's part of [`Reals`]: a row for each of its rows, or one for all.
+pub enum RealRows<'a> {
+    F32(Cow<'a, [f32]>),
+    F64(Cow<'a, [f64]>),
+}
+
+impl RealRows<'_> {
+    pub fn points(&self) -> Points<'_> {
+        fn points<T: Real>(values: &[T]) -> Points<'_> {
+            match values.as_chunks::<3>().0 {
+                &[point] => point.into(),
+                rows => rows.into(),
+            }
+        }
+        match self {
+            Self::F32(values) => points(values),
+            Self::F64(values) => points(values),
+        }
+    }
+
+    pub fn scalars(&self) -> Scalars<'_> {
+        fn scalars<T: Real>(values: &[T]) -> Scalars<'_> {
+            if let &[value] = values { Scalars::from(value) } else { values.into() }
+        }
+        match self {
+            Self::F32(values) => scalars(values),
+            Self::F64(values) => scalars(values),
+        }
+    }
+
+    pub fn into_owned(self) -> RealRows<'static> {
+        match self {
+            Self::F32(values) => RealRows::F32(values.into_owned().into()),
+            Self::F64(values) => RealRows::F64(values.into_owned().into()),
+        }
+    }
+}
+
+/// An argument of masks or indices.
+pub struct Words(pub Strided<u32>);
+
+impl Words {
+    /// Reads integers of 32 bits, none below `least`. Most go through `_arrays.words`.
+    pub fn new(name: &str, value: &Bound<PyAny>, least: i32) -> PyResult<Self> {
+        let converted = match value.cast_exact::<PyInt>().map(|int| int.extract::<u32>()) {
+            Ok(Ok(word)) => numpy::ndarray::arr0(word).into_pyarray(value.py()).into_any(),
+            _ => arrays(value.py())?.call_method1("words", (name, value, least))?,
+        };
+        Ok(Self(Strided::of(&converted, 1).expect("`words` gives a usable array")))
+    }
+
+    pub fn read(&self, block: &Block) -> WordRows<'_> {
+        WordRows(self.0.read(block))
+    }
+}
+
+/// A block's part of [`Words`].
+pub struct WordRows<'a>(Cow<'a, [u32]>);
+
+impl WordRows<'_> {
+    pub fn integers(&self) -> Integers<'_> {
+        if let [word] = *self.0 { word.into() } else { (&*self.0).into() }
+    }
+}

@@ -1,0 +1,41 @@
+//! The native part of the Python package. `../bulkcast` is its public face, and `_native.pyi` there
+//! gives these functions' types.
+//!
+//! A query reads its arguments into a [`batch::Batch`], names the [`table::Column`]s of its answer,
+//! and gives a closure that answers one block of rows. The batch does the rest: broadcasting, threads,
+//! signals, the report, and the rows in errors. `points.rs` is the shortest example.
+
+mod batch;
+mod deferred;
+mod engine;
+mod error;
+mod hits;
+mod input;
+mod objects;
+mod points;
+mod queries;
+mod rays;
+mod scene;
+mod sensors;
+mod table;
+mod threads;
+
+// The statics' locks are only taken under the GIL, so that no fork can find one held.
+#[pyo3::pymodule(gil_used = true)]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        batch::last_report,
+        deferred::Deferred,
+        engine::describe,
+        objects::load,
+        points::{locate, nearest},
+        queries::{any, bounce, cast, count, crossings, pairs},
+        scene::Scene,
+        sensors::{camera, lidar},
+        threads::{get_threads, set_threads},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,90 @@
+//! The queries that take points.
+
+use bulkcast::{Containment, FillRule, NONE, PointQuery};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::batch::Batch;
+use crate::error::{choose, flag};
+use crate::hits::{OBJECT, POINT, PRIMITIVE};
+use crate::input::{Block, Reals, Words};
+use crate::scene::Scene;
+use crate::table::{Column, Kind};
+
+const INSIDE: Column = Column::new("inside", Kind::Flag);
+const ON_SURFACE: Column = Column::new("on_surface", Kind::Flag);
+const FOUND: Column = Column::new("found", Kind::Flag);
+const DISTANCE: Column = Column::new("distance", Kind::Real);
+
+const RULES: [(&str, FillRule); 2] =
+    [("even-odd", FillRule::EvenOdd), ("nonzero", FillRule::NonZero)];
+
+/// Points, a fill rule, and masks or `None`.
+type PointCall<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>, Option<Bound<'py, PyAny>>);
+
+struct PointArguments {
+    points: Reals,
+    rule: FillRule,
+    masks: Option<Words>,
+}
+
+impl PointArguments {
+    fn new(batch: &mut Batch, (points, rule, masks): &PointCall) -> PyResult<Self> {
+        Ok(Self {
+            points: batch.points("points", points)?,
+            rule: choose("rule", rule, &RULES)?,
+            masks: masks.as_ref().map(|masks| batch.masks("masks", masks)).transpose()?,
+        })
+    }
+
+    /// Lends a block's points to `query`.
+    fn with<A>(&self, block: &Block, query: impl FnOnce(PointQuery) -> A) -> A {
+        let (points, masks) =
+            (self.points.read(block), self.masks.as_ref().map(|it| it.read(block)));
+        let points = PointQuery::new(points.points()).rule(self.rule);
+        query(masks.as_ref().map_or(points, |masks| points.masks(masks.integers())))
+    }
+}
+
+#[pyfunction]
+pub fn locate<'py>(scene: &Scene, call: PointCall<'py>) -> PyResult<Bound<'py, PyDict>> {
+    let mut batch = Batch::new(call.0.py());
+    let points = PointArguments::new(&mut batch, &call)?;
+    let state = scene.read(batch.py);
+    batch.aim_at(&state)?;
+    let scene = &state.scene;
+    batch.answer(&[INSIDE, ON_SURFACE], |block, part| {
+        let places = points.with(block, |points| scene.contains(points))?;
+        part.flags(INSIDE, places.iter().map(|place| place.is_contained()));
+        part.flags(ON_SURFACE, places.iter().map(|&place| place == Containment::OnSurface));
+        Ok(places.report())
+    })
+}
+
+#[pyfunction]
+pub fn nearest<'py>(
+    scene: &Scene,
+    call: PointCall<'py>,
+    signed: &Bound<PyAny>,
+    max_distance: Option<&Bound<PyAny>>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let mut batch = Batch::new(call.0.py());
+    let (points, signed) = (PointArguments::new(&mut batch, &call)?, flag("signed", signed)?);
+    let limits = max_distance.map(|it| batch.scalars("max_distance", it)).transpose()?;
+    let state = scene.read(batch.py);
+    batch.aim_at(&state)?;
+    let scene = &state.scene;
+    batch.answer(&[FOUND, DISTANCE, PRIMITIVE, OBJECT, POINT], |block, part| {
+        let limits = limits.as_ref().map(|limits| limits.read(block));
+        let nearest = points.with(block, |points| {
+            let points = limits.as_ref().map_or(points, |it| points.max_distance(it.scalars()));
+            scene.nearest(points.signed(signed))
+        })?;
+        part.flags(FOUND, nearest.primitives().iter().map(|&primitive| primitive != NONE));
+        part.reals(DISTANCE, nearest.distances());
+        part.copy(PRIMITIVE, nearest.primitives());
+        part.copy(OBJECT, nearest.objects());
+        part.reals(POINT, nearest.points());
+        Ok(nearest.report())
+    })
+}

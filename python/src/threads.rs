@@ -1,0 +1,129 @@
+//! Running work without the GIL, on threads that a forked child replaces, and open to signals.
+//!
+//! rayon's global pool would be dead in a forked child, and cannot be rebuilt. So it is given one
+//! thread, which makes the library work serially wherever it is called outside the pool here.
+
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::time::{Duration, Instant};
+
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// How long work goes on before Python's signal handlers get a turn.
+const ROUND: Duration = Duration::from_millis(100);
+
+/// Up to this many rows are answered sooner than other threads wake.
+const FEW_ROWS: usize = 1024;
+
+struct Threads {
+    /// 0 leaves the choice to rayon.
+    wanted: usize,
+    /// With the process that started it.
+    pool: Option<(u32, Arc<ThreadPool>)>,
+}
+
+static THREADS: Mutex<Threads> = Mutex::new(Threads { wanted: 0, pool: None });
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The settings, without a pool that was inherited through a fork.
+fn threads(_: Python) -> MutexGuard<'static, Threads> {
+    let mut threads = lock(&THREADS);
+    // Dropping it would signal threads that do not exist here.
+    std::mem::forget(threads.pool.take_if(|(process, _)| *process != std::process::id()));
+    threads
+}
+
+fn pool(py: Python) -> PyResult<Arc<ThreadPool>> {
+    let mut threads = threads(py);
+    if let Some((_, pool)) = &threads.pool {
+        return Ok(pool.clone());
+    }
+    let builder = ThreadPoolBuilder::new().thread_name(|index| format!("bulkcast-{index}"));
+    let pool = builder.num_threads(threads.wanted).build();
+    let pool = pool.map_err(|error| PyRuntimeError::new_err(format!("no threads: {error}")))?;
+    Ok(threads.pool.insert((std::process::id(), Arc::new(pool))).1.clone())
+}
+
+#[pyfunction]
+pub fn set_threads(py: Python, count: usize) {
+    *threads(py) = Threads { wanted: count, pool: None };
+}
+
+#[pyfunction]
+pub fn get_threads(py: Python) -> PyResult<usize> {
+    Ok(pool(py)?.current_num_threads())
+}
+
+/// Runs `work` without the GIL: on the pool if it is to be `shared` and there are several threads, or
+/// else on this thread.
+pub fn detached<R: Send>(py: Python, shared: bool, work: impl FnOnce() -> R + Send) -> PyResult<R> {
+    static SERIAL: Once = Once::new();
+    // This fails only if no thread can be started, and then the pool fails too.
+    SERIAL.call_once(|| drop(ThreadPoolBuilder::new().num_threads(1).build_global()));
+    match shared.then(|| pool(py)).transpose()? {
+        Some(pool) if pool.current_num_threads() > 1 => Ok(py.detach(|| pool.install(work))),
+        _ => Ok(py.detach(work)),
+    }
+}
+
+/// How a batch is divided. Results never depend on the number of threads, so neither does this.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub block_rows: usize,
+    /// Whether one block keeps all threads busy, so that blocks run one at a time.
+    is_serial: bool,
+}
+
+impl Plan {
+    /// A block's answer is still in the cache when it is copied out. It is whole tiles of the library.
+    pub const CPU: Self = Self { block_rows: 4096, is_serial: false };
+
+    pub const fn gpu(block_rows: usize) -> Self {
+        Self { block_rows, is_serial: true }
+    }
+
+    /// Does the jobs of a batch of `rows` rows. Gives their results in order, or the first job's error
+    /// among those that fail. The outer error is a signal handler's.
+    pub fn run<J: Send, R: Send, E: Send>(
+        self,
+        py: Python,
+        rows: usize,
+        mut jobs: impl ExactSizeIterator<Item = J> + Send,
+        work: impl Fn(J) -> Result<R, E> + Sync,
+    ) -> PyResult<Result<Vec<R>, E>> {
+        if rows <= FEW_ROWS {
+            return detached(py, false, || jobs.by_ref().map(&work).collect());
+        }
+        let (jobs, done) = (Mutex::new(Some(jobs.enumerate())), Mutex::new(Vec::new()));
+        let next = || lock(&jobs).as_mut()?.next();
+        while lock(&jobs).as_ref().is_some_and(|left| left.len() > 0) {
+            let deadline = Instant::now() + ROUND;
+            let drain = || {
+                while let Some((index, job)) = next() {
+                    let result = work(job);
+                    // Jobs start in order, so all before this one will still be finished.
+                    if result.is_err() {
+                        *lock(&jobs) = None;
+                    }
+                    lock(&done).push((index, result));
+                    if Instant::now() > deadline {
+                        break;
+                    }
+                }
+            };
+            detached(py, true, || match rayon::current_num_threads() {
+                count if count == 1 || self.is_serial => drain(),
+                count => (0..count).into_par_iter().with_max_len(1).for_each(|_| drain()),
+            })?;
+            py.check_signals()?;
+        }
+        let mut done = std::mem::take(&mut *lock(&done));
+        done.sort_unstable_by_key(|&(index, _)| index);
+        Ok(done.into_iter().map(|(_, result)| result).collect())
+    }
+}
