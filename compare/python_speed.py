@@ -1,0 +1,183 @@
+"""Races bulkcast against Open3D and trimesh from NumPy to NumPy, and prints Markdown tables."""
+
+import argparse
+import os
+import statistics
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import open3d
+import trimesh
+from python_oracle import Array, Rays, count_wrong
+from trimesh.ray.ray_pyembree import RayMeshIntersector
+
+import bulkcast
+
+Mesh = tuple[Array, Array]
+
+
+def meshes(folder: Path, names: Sequence[str]) -> Iterator[tuple[str, Mesh]]:
+    """The folder's meshes, or else a ball and a terrain. Those in float64 are surveyed."""
+    paths = sorted(folder.glob("meshes/*.ply"))
+    for path in paths:
+        if not names or path.stem in names:
+            arrays = bulkcast.Object.load(path).arrays
+            yield path.stem, (arrays["vertices"], arrays["faces"])
+    if not paths:
+        ball = trimesh.creation.icosphere(6)
+        yield "ball", (np.asarray(ball.vertices, "f4"), np.asarray(ball.faces))
+        x, y = np.mgrid[:200, :200].reshape(2, -1)
+        ground = np.column_stack([0.37 * x + 5e5, 0.37 * y + 5e6, np.sin(x / 7) * np.cos(y / 9)])
+        cells = (200 * x + y)[(x < 199) & (y < 199), None]
+        yield "terrain", (ground, (cells + [0, 200, 201, 0, 201, 1]).reshape(-1, 3))
+
+
+def random_rays(vertices: Array, count: int) -> Rays:
+    """From a point of the mesh's box, grown by a tenth on each side, through another within it."""
+    random, low, high = np.random.default_rng(1), vertices.min(0), vertices.max(0)
+    origins = random.uniform(low - (high - low) / 10, high + (high - low) / 10, (count, 3))
+    directions = random.uniform(low, high, (count, 3)) - origins
+    return origins.astype(vertices.dtype), directions.astype(vertices.dtype)
+
+
+def rays_at_edges(mesh: Mesh, count: int) -> tuple[Rays, Array]:
+    """Rays aimed at the middles of edges, as nearly as their type can; and a face of each edge."""
+    (vertices, faces), origins = mesh, random_rays(mesh[0], count)[0]
+    aimed_at = np.random.default_rng(2).integers(len(faces), size=count)
+    middles = vertices[faces[aimed_at, :2]].astype("f8").mean(1)
+    return (origins, (middles - origins).astype(vertices.dtype)), aimed_at
+
+
+class Open3d:
+    def __init__(self, mesh: Mesh, threads: int) -> None:
+        self.scene, self.threads = open3d.t.geometry.RaycastingScene(nthreads=threads), threads
+        self.scene.add_triangles(mesh[0].astype("f4"), mesh[1].astype("u4"))
+
+    def cast(self, rays: Array) -> Array:
+        """The faces hit by float32 rays of six columns."""
+        answer = self.scene.cast_rays(open3d.core.Tensor.from_numpy(rays), nthreads=self.threads)
+        faces: Array = answer["primitive_ids"].numpy().view("i4")
+        return faces
+
+
+def embreex(mesh: Mesh) -> Any:
+    intersector: Any = RayMeshIntersector
+    return intersector(trimesh.Trimesh(*mesh, process=False))
+
+
+def race(rounds: int, contenders: Sequence[Callable[[], object]], calls: int = 1) -> list[float]:
+    """Each one's best seconds a call. They take turns, after a round that does not count."""
+    times: list[list[float]] = [[] for _ in contenders]
+    for _ in range(rounds + 1):
+        for contender, its in zip(contenders, times, strict=True):
+            start = time.perf_counter()
+            for _ in range(calls):
+                contender()
+            its.append((time.perf_counter() - start) / calls)
+    return [min(its[1:]) for its in times]
+
+
+def casts(mesh: Mesh, rays: Rays, threads: int) -> list[Callable[[], Array]]:
+    """bulkcast's plain cast and its cast with details, Open3D's, and trimesh's."""
+    bulkcast.set_threads(threads)
+    scene = bulkcast.Scene.mesh(*mesh, backend="simd")
+    return [
+        lambda: scene.cast(*rays).primitive,
+        lambda: scene.cast(*rays).normal,
+        partial(Open3d(mesh, threads).cast, np.hstack(rays)),
+        partial(embreex(mesh).intersects_first, *rays),
+    ]
+
+
+def recentred(mesh: Mesh) -> Mesh:
+    vertices, faces = mesh
+    return (vertices - vertices.mean(0)).astype("f4") if vertices.dtype == "f8" else vertices, faces
+
+
+def table(title: str, *columns: str) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) - 1)}")
+
+
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def speed(scenes: dict[str, Mesh], options: argparse.Namespace, threads: int) -> None:
+    title = f"{options.rays:,} rays on {threads} thread{'s' * (threads > 1)} (Mray/s)"
+    peers = ["Open3D", "trimesh", "× the faster", "× with details"]
+    table(title, "Scene", "bulkcast", "with details", *peers)
+    ratios = []
+    for name, mesh in scenes.items():
+        mesh = recentred(mesh)
+        contenders = casts(mesh, random_rays(mesh[0], options.rays), threads)
+        ours = contenders[0]() >= 0
+        if any(np.mean(ours != (peer() >= 0)) > 0.01 for peer in contenders[2:]):
+            raise SystemExit(f"{name}: the engines disagree on over 1% of the rays")
+        seconds = race(options.rounds, contenders)
+        ratios.append([min(seconds[2:]) / it for it in seconds[:2]])
+        rates = (f"{options.rays / it / 1e6:.1f}" for it in seconds)
+        row(name, *rates, *(f"{it:.2f}" for it in ratios[-1]))
+    means = (f"**{statistics.geometric_mean(it):.2f}**" for it in zip(*ratios, strict=True))
+    row("**geometric mean**", "", "", "", "", *means)
+
+
+def one_ray(scenes: dict[str, Mesh], options: argparse.Namespace) -> None:
+    table("One ray that hits (µs a call)", "Scene", "bulkcast", "with details", "Open3D", "trimesh")
+    for name in (pick(scenes, key=lambda name: len(scenes[name][1])) for pick in (min, max)):
+        mesh = recentred(scenes[name])
+        origins, directions = random_rays(mesh[0], 1000)
+        at = bulkcast.Scene.mesh(*mesh).any(origins, directions).argmax()
+        contenders = casts(mesh, (origins[at : at + 1], directions[at : at + 1]), 1)
+        row(name, *(f"{it * 1e6:.1f}" for it in race(options.rounds, contenders, 2000)))
+
+
+def wrong_answers(scenes: dict[str, Mesh], options: argparse.Namespace) -> None:
+    title = f"Wrong faces among {options.checked:,} rays (and those that are not even neighbours)"
+    table(title, "Rays", "bulkcast", "Open3D", "Open3D, recentred", "trimesh")
+    for name, mesh in scenes.items():
+        (vertices, faces), center = mesh, mesh[0].mean(0, dtype="f8")
+        cases = {f"{name}, at edges": rays_at_edges(mesh, options.checked)}
+        if vertices.dtype == "f8":
+            rays = random_rays(vertices, options.checked)
+            cases[f"{name}, random, at survey coordinates"] = rays, np.full(options.checked, -1)
+        for case, ((origins, directions), aimed_at) in cases.items():
+            # Unlike `intersects_first`, this recentres the origins before it rounds them.
+            found, rows = embreex(mesh).intersects_id(origins, directions, multiple_hits=False)
+            by_trimesh = np.full(len(origins), -1)
+            by_trimesh[rows] = found
+            answers = [bulkcast.Scene.mesh(*mesh).cast(origins, directions).primitive]
+            for shift in (0, center):
+                rounded = np.hstack([origins - shift, directions]).astype("f4")
+                answers.append(Open3d((vertices - shift, faces), 1).cast(rounded))
+            counts = count_wrong(mesh, (origins, directions), [*answers, by_trimesh], aimed_at)
+            row(case, *(f"{wrong:,} ({far:,})" for wrong, far in counts))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenes", nargs="*", help="the meshes to use; by default all")
+    parser.add_argument(
+        "--data", type=Path, default=Path("../shared/data"), help="has meshes/*.ply"
+    )
+    parser.add_argument("--rays", type=int, default=1_000_000)
+    parser.add_argument("--rounds", type=int, default=3, help="the fastest of this many counts")
+    parser.add_argument("--threads", type=int, nargs="*", default=sorted({1, os.cpu_count() or 1}))
+    parser.add_argument("--checked", type=int, default=20_000, help="rays to judge exactly")
+    options = parser.parse_args()
+    scenes = dict(meshes(options.data, options.scenes))
+    if not scenes:
+        parser.error("no such scene")
+    print(", ".join(f"{it} {version(it)}" for it in ["open3d-cpu", "trimesh", "embreex", "numpy"]))
+    for threads in options.threads:
+        speed(scenes, options, threads)
+    one_ray(scenes, options)
+    wrong_answers(scenes, options)
+
+
+if __name__ == "__main__":
+    main()
