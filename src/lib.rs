@@ -63,7 +63,7 @@ pub use query::{
     Answers, BackendKind, BounceOrigins, Containment, Crossings, FillRule, Hit, Hits, Impact,
     Impacts, NearestPoint, NearestPoints, PointQuery, Report,
 };
-pub use scene::{Change, Object};
+pub use scene::{Change, MoverMesh, Object};
 /// The version of wgpu that [`Gpu::with_device`](backend::Gpu::with_device) takes its device from.
 #[cfg(feature = "gpu")]
 pub use wgpu;

@@ -3,7 +3,7 @@
 use super::{Engine, Scene};
 use crate::backend::Job;
 use crate::error::Result;
-use crate::geom::{Movers, Points, Precision, Shapes, Sides, Sweeps};
+use crate::geom::{MoverKind, Movers, Points, Precision, Shapes, Sides, Sweeps};
 use crate::host::sweep::{SweepPairs, SweepSink};
 use crate::query::{Answers, Buffer, Impacts, Report};
 
@@ -66,7 +66,11 @@ impl Scene {
     }
 
     fn run_sweeps(&self, sweeps: &Sweeps, sink: SweepSink) -> Result<Report> {
-        self.engine().backend.run(Job::Sweep { scene: self.prepared(), sweeps, sink })
+        let scene = self.prepared();
+        self.engine().backend.run(match sweeps.movers.kind {
+            MoverKind::Mesh(mesh) => Job::MeshSweep { scene, sweeps, mesh, sink },
+            _ => Job::Sweep { scene, sweeps, sink },
+        })
     }
 }
 

@@ -30,7 +30,7 @@ use crate::host::pairs::Pairs;
 use crate::host::sweep::{SweepPairs, SweepSink};
 use crate::parallel::Split;
 use crate::query::{BackendKind, HitsMut, ImpactsMut, NearestMut, PointQuery, Report};
-use crate::scene::World;
+use crate::scene::{MoverMesh, World};
 
 /// Something that answers queries. Every backend makes the same decisions.
 ///
@@ -86,11 +86,35 @@ pub(crate) struct Prepared<'a> {
 /// A query whose arrays have the right lengths, and the place for its results. The rows' values are
 /// not checked yet.
 pub(crate) enum Job<'a> {
-    Pairs { pairs: &'a Pairs<'a>, out: HitsMut<'a> },
-    Cast { scene: Prepared<'a>, rays: &'a Rays<'a>, sink: Sink<'a> },
-    Nearest { scene: Prepared<'a>, query: &'a PointQuery<'a>, out: NearestMut<'a> },
-    Sweep { scene: Prepared<'a>, sweeps: &'a Sweeps<'a>, sink: SweepSink<'a> },
-    SweepPairs { pairs: &'a SweepPairs<'a>, out: ImpactsMut<'a> },
+    Pairs {
+        pairs: &'a Pairs<'a>,
+        out: HitsMut<'a>,
+    },
+    Cast {
+        scene: Prepared<'a>,
+        rays: &'a Rays<'a>,
+        sink: Sink<'a>,
+    },
+    Nearest {
+        scene: Prepared<'a>,
+        query: &'a PointQuery<'a>,
+        out: NearestMut<'a>,
+    },
+    Sweep {
+        scene: Prepared<'a>,
+        sweeps: &'a Sweeps<'a>,
+        sink: SweepSink<'a>,
+    },
+    MeshSweep {
+        scene: Prepared<'a>,
+        sweeps: &'a Sweeps<'a>,
+        mesh: &'a MoverMesh,
+        sink: SweepSink<'a>,
+    },
+    SweepPairs {
+        pairs: &'a SweepPairs<'a>,
+        out: ImpactsMut<'a>,
+    },
 }
 
 impl Job<'_> {
@@ -99,7 +123,7 @@ impl Job<'_> {
             Self::Pairs { out, .. } => out.rows(),
             Self::Cast { sink, .. } => sink.rows(),
             Self::Nearest { out, .. } => out.rows(),
-            Self::Sweep { sink, .. } => sink.rows(),
+            Self::Sweep { sink, .. } | Self::MeshSweep { sink, .. } => sink.rows(),
             Self::SweepPairs { out, .. } => out.rows(),
         }
     }

@@ -3,6 +3,7 @@
 //!
 //! It takes any finite numbers, so the other backends send it the rare rows that `f32` cannot hold.
 
+mod mesh;
 pub(super) mod sweep;
 
 use super::{Backend, BackendInfo, Execute, Job};
@@ -54,6 +55,9 @@ impl Execute for Scalar {
             Job::Nearest { scene, query, out } => nearest::fill(out, scene.world, query, 0, self),
             Job::Sweep { scene, sweeps, sink } => sink.fill(scene.world, sweeps, 0, self),
             Job::SweepPairs { pairs, out } => pairs.fill_exactly(out, 0),
+            Job::MeshSweep { scene, sweeps, mesh, sink } => {
+                crate::host::mesh::fill(sink, scene.world, sweeps, mesh, self)
+            }
         }?;
         Ok(Report::new(BackendKind::Scalar, 0))
     }

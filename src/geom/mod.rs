@@ -14,7 +14,7 @@ pub use floats::{Floats, Precision, Real};
 pub(crate) use floats::{FloatsMut, FloatsRef};
 pub use generate::{Camera, Lidar, RayBuffer};
 pub use movers::Movers;
-pub(crate) use movers::{Convex, Sweep, Sweeps};
+pub(crate) use movers::{Convex, MoverKind, Sweep, Sweeps};
 pub use ray::{Ray, Side, Sides};
 pub use rays::{Details, Rays};
 pub(crate) use shape::Kind;

@@ -1,7 +1,8 @@
 //! Things that move, as a batch and one by one.
 
-use super::{Integers, Points, Precision, Ray, Scalars, Sides, common_len};
-use crate::error::{Fault, Result, check_finite};
+use super::{Integers, Points, Precision, Ray, Real, Scalars, Sides, common_len};
+use crate::error::{Error, Fault, Result, check_finite};
+use crate::scene::MoverMesh;
 use crate::vector::Vec3;
 
 /// A batch of shapes that move without turning, borrowed from the caller, and what they can hit.
@@ -20,6 +21,8 @@ use crate::vector::Vec3;
 pub struct Movers<'a> {
     pub(crate) positions: Points<'a>,
     pub(crate) kind: MoverKind<'a>,
+    /// The columns of each mesh's quaternion.
+    pub(crate) rotations: Option<[Scalars<'a>; 4]>,
     pub(crate) sides: Sides,
     pub(crate) masks: Option<Integers<'a>>,
     /// Objects and primitives.
@@ -32,6 +35,7 @@ pub(crate) enum MoverKind<'a> {
     Spheres(Scalars<'a>),
     /// With their half extents.
     Boxes(Points<'a>),
+    Mesh(&'a MoverMesh),
 }
 
 impl<'a> Movers<'a> {
@@ -45,8 +49,22 @@ impl<'a> Movers<'a> {
         Self::new(centers.into(), MoverKind::Boxes(half_extents.into()))
     }
 
+    /// Copies of one mesh, each with a position added to its vertices.
+    pub fn mesh(positions: impl Into<Points<'a>>, mesh: &'a MoverMesh) -> Self {
+        Self::new(positions.into(), MoverKind::Mesh(mesh))
+    }
+
     pub(crate) fn new(positions: Points<'a>, kind: MoverKind<'a>) -> Self {
-        Self { positions, kind, sides: Sides::Both, masks: None, ignore: None }
+        Self { positions, kind, rotations: None, sides: Sides::Both, masks: None, ignore: None }
+    }
+
+    /// Turns each row's mesh about its own origin, as [`Transform::quaternion`](crate::Transform::quaternion)
+    /// does. That costs time for every face of every row, so prefer [`MoverMesh::posed`] where all rows
+    /// share a pose. For meshes only.
+    #[must_use]
+    pub fn rotations<T: Real>(self, quaternions: &'a [[T; 4]]) -> Self {
+        let column = |part| Scalars::interleaved(T::erase(quaternions.as_flattened()), 4, part);
+        Self { rotations: Some([0, 1, 2, 3].map(column)), ..self }
     }
 
     /// Keeps only the triangles whose front, or back, the motion opposes. The default is all triangles.
@@ -85,7 +103,18 @@ impl<'a> Movers<'a> {
         match &self.kind {
             MoverKind::Spheres(radii) => ("radii", std::slice::from_ref(radii)),
             MoverKind::Boxes(half_extents) => ("half_extents", &half_extents.0),
+            MoverKind::Mesh(_) => ("mesh", &[]),
         }
+    }
+
+    /// The name of the array of positions.
+    fn positions_name(&self) -> &'static str {
+        if matches!(self.kind, MoverKind::Mesh(_)) { "positions" } else { "centers" }
+    }
+
+    /// The quaternion in `row`, if there are any.
+    pub(crate) fn rotation(&self, row: usize) -> Option<[f64; 4]> {
+        self.rotations.map(|columns| columns.map(|column| column.get(row)))
     }
 }
 
@@ -99,26 +128,42 @@ pub(crate) struct Sweeps<'a> {
 impl Sweeps<'_> {
     /// The number of sweeps, if the arrays agree on it.
     pub fn rows(&self) -> Result<usize> {
-        let Movers { positions, masks, ignore, .. } = self.movers;
+        let Movers { positions, rotations, masks, ignore, .. } = self.movers;
+        if rotations.is_some() && !matches!(self.movers.kind, MoverKind::Mesh(_)) {
+            return Err(Error::argument("rotations", "applies to meshes, not to spheres or boxes"));
+        }
         let (name, sizes) = self.movers.sizes();
         let sizes = sizes.iter().map(|column| (name, column.len()));
         let options = [
+            ("rotations", rotations.and_then(|columns| columns[0].len())),
             ("masks", masks.and_then(|masks| masks.len())),
             ("ignore", ignore.and_then(|(objects, _)| objects.len())),
             ("ignore", ignore.and_then(|(_, primitives)| primitives.len())),
         ];
-        let movers = positions.lens("centers").into_iter().chain(sizes).chain(options);
+        let movers =
+            positions.lens(self.movers.positions_name()).into_iter().chain(sizes).chain(options);
         common_len(movers.chain(self.to.lens("to")))
     }
 
     pub fn precision(&self) -> Precision {
         let points = self.movers.positions.precision().max(self.to.precision());
-        self.movers.sizes().1.iter().map(Scalars::precision).fold(points, Precision::max)
+        let columns = self.movers.sizes().1.iter().chain(self.movers.rotations.iter().flatten());
+        let rows = columns.map(Scalars::precision).fold(points, Precision::max);
+        match self.movers.kind {
+            MoverKind::Mesh(mesh) => rows.max(mesh.world.precision),
+            _ => rows,
+        }
     }
 
     /// Checks the numbers in `row`.
     pub fn check(&self, row: usize) -> Result<()> {
-        check_finite(&self.movers.positions.get(row), "centers", row)?;
+        check_finite(&self.movers.positions.get(row), self.movers.positions_name(), row)?;
+        if let Some(quaternion) = self.movers.rotation(row) {
+            check_finite(&quaternion, "rotations", row)?;
+            if quaternion == [0.0; 4] {
+                return Err(Fault::NotPositive(0.0).at("rotations", row));
+            }
+        }
         let (name, sizes) = self.movers.sizes();
         for size in sizes.iter().map(|column| column.get(row)) {
             check_finite(&[size], name, row)?;
@@ -136,6 +181,7 @@ impl Sweeps<'_> {
         let body = match kind {
             MoverKind::Spheres(radii) => Convex::Sphere(radii.get(row)),
             MoverKind::Boxes(half_extents) => Convex::Box(half_extents.get(row)),
+            MoverKind::Mesh(_) => unreachable!("meshes have a job of their own"),
         };
         Sweep { from: positions.get(row), to: self.to.get(row), body, sides }
     }
@@ -145,6 +191,7 @@ impl Sweeps<'_> {
         let kind = match self.movers.kind {
             MoverKind::Spheres(radii) => MoverKind::Spheres(radii.broadcast()),
             MoverKind::Boxes(half_extents) => MoverKind::Boxes(half_extents.broadcast()),
+            mesh @ MoverKind::Mesh(_) => mesh,
         };
         let positions = self.movers.positions.broadcast();
         Self { movers: Movers { positions, kind, ..self.movers }, to: self.to.broadcast() }

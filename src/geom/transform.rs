@@ -57,6 +57,20 @@ impl Transform {
         Self { matrix, ..Self::IDENTITY }
     }
 
+    /// The turn of a quaternion `[x, y, z, w]`, which need not have unit length. A zero one gives a
+    /// transform that scenes refuse.
+    pub fn quaternion<T: Real>(quaternion: [T; 4]) -> Self {
+        let parts = quaternion.map(T::into);
+        let largest = parts.iter().fold(0.0, |most: f64, part| most.max(part.abs()));
+        let [x, y, z, w] = parts.map(|part| part / largest);
+        let factor = 2.0 / (norm_squared([x, y, z]) + w * w);
+        let matrix = Self::IDENTITY.matrix.map(|unit| {
+            let turned = cross(unit, [x, y, z]);
+            add(unit, scale(add(scale(turned, w), cross(turned, [x, y, z])), factor))
+        });
+        Self { matrix, ..Self::IDENTITY }
+    }
+
     /// This map, followed by `next`.
     #[must_use]
     pub fn then(self, next: Self) -> Self {

@@ -7,6 +7,7 @@
 pub(crate) mod cast;
 pub(crate) mod chosen;
 pub(crate) mod collect;
+pub(crate) mod mesh;
 pub(crate) mod nearest;
 pub(crate) mod pairs;
 pub(crate) mod sift;

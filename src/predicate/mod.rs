@@ -5,6 +5,7 @@
 
 mod aabb;
 mod distance;
+pub(crate) mod mesh;
 mod order;
 mod span;
 mod sphere;
@@ -162,7 +163,7 @@ fn start_point(ray: &Ray) -> Vec3 {
 
 /// `vector` at unit length, unless it is zero.
 #[inline]
-fn unit(vector: [Scaled; 3]) -> Option<Vec3> {
+pub(crate) fn unit(vector: [Scaled; 3]) -> Option<Vec3> {
     let length = crate::vector::norm_squared(vector).sqrt();
     (!length.is_zero()).then(|| vector.map(|component| (component / length).to_f64() + 0.0))
 }

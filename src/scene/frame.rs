@@ -47,6 +47,11 @@ impl Frame {
         self.vector(self.center, point)
     }
 
+    /// The caller's point at `point` of the frame, rounded.
+    pub fn restore(&self, point: Vec3) -> Vec3 {
+        [0, 1, 2].map(|axis| self.center[axis] + point[axis] * self.unit)
+    }
+
     /// `to − from` in frame units, with one rounding.
     #[inline(always)]
     pub fn vector(&self, from: Vec3, to: Vec3) -> Vec3 {

@@ -6,6 +6,8 @@
 mod body;
 mod closed;
 mod frame;
+mod mover;
+mod near;
 mod object;
 mod tree;
 
@@ -13,6 +15,7 @@ use std::sync::OnceLock;
 
 pub(crate) use body::Body;
 pub(crate) use frame::Frame;
+pub use mover::MoverMesh;
 pub use object::{Change, Object};
 pub(crate) use tree::{LeafRow, Tree, leaf_width};
 
@@ -21,7 +24,7 @@ use crate::error::{Error, Result, check_index};
 use crate::geom::{Aabb, Kind, Precision, Shape};
 
 /// Everything that the host keeps of a scene.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct World {
     pub bodies: Bodies,
     pub bounds: Option<Aabb>,
@@ -114,7 +117,7 @@ fn blame(object: usize, objects: usize, error: Error) -> Error {
 }
 
 /// A scene's objects, and the ids of their primitives.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Bodies {
     pub all: Vec<Body>,
     first_ids: Vec<u32>,

@@ -31,7 +31,7 @@ pub(crate) type LeafRow = [f32; WIDTH];
 #[repr(C, align(64))]
 pub(crate) struct Line([LeafRow; 2]);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Tree {
     pub kind: Kind,
     /// The number of primitives.

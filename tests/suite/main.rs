@@ -18,6 +18,7 @@ mod closed;
 mod errors;
 mod figures;
 mod generators;
+mod mesh_sweeps;
 #[cfg(feature = "io")]
 mod real_models;
 mod transforms;

@@ -138,6 +138,9 @@ impl Execute for Gpu {
                 let scene = resident.downcast_ref().expect(OWN_SCENE);
                 stream::run(context, &Nearest { world, scene, query }, out, give_up)
             }
+            Job::MeshSweep { .. } => Err(Error::Unsupported(
+                "the GPU backend does not sweep meshes: use `auto` or `simd`".into(),
+            )),
             Job::Sweep { .. } | Job::SweepPairs { .. } => {
                 Err(Error::Unsupported("the GPU backend does not run sweeps".into()))
             }

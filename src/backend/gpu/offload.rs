@@ -132,6 +132,7 @@ impl Execute for Offload {
             backend = cpu.info().kind;
         };
         let refined = match job {
+            Job::MeshSweep { .. } => return cpu.run(job),
             Job::Pairs { .. } | Job::Sweep { .. } | Job::SweepPairs { .. } => return cpu.run(job),
             Job::Cast { rays, sink, .. } => {
                 cast::run(world, scene, rays, sink, |_, start, rest| {

@@ -6,6 +6,7 @@
 mod filter;
 mod lanes;
 mod leaf;
+mod mesh;
 mod nearest;
 mod pairs;
 mod trace;
@@ -79,6 +80,9 @@ impl Execute for Simd {
                 host_nearest::fill(out, scene.world, query, 0, self)
             }
             Job::Sweep { .. } | Job::SweepPairs { .. } => return super::Scalar.run(job),
+            Job::MeshSweep { scene, sweeps, mesh, sink } => {
+                crate::host::mesh::fill(sink, scene.world, sweeps, mesh, self)
+            }
         }?;
         Ok(Report::new(BackendKind::Simd, refined))
     }

@@ -92,7 +92,8 @@ impl<'a> SweepTile<'a> {
     /// Checks `len` sweeps from row `start` on.
     pub fn new(world: &'a World, sweeps: &'a Sweeps, start: usize, len: usize) -> Result<Self> {
         let tile = Self { world, sweeps, start, len };
-        if sweeps.movers.ignore.is_some() || !are_valid(sweeps, start, len) {
+        let has_options = sweeps.movers.ignore.is_some() || sweeps.movers.rotations.is_some();
+        if has_options || !are_valid(sweeps, start, len) {
             (start..start + len).try_for_each(|row| tile.check(row))?;
         }
         Ok(tile)

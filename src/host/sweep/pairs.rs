@@ -2,7 +2,7 @@
 
 use super::search::impact;
 use crate::error::{Error, Result};
-use crate::geom::{NONE, Precision, Shapes, Sweeps};
+use crate::geom::{MoverKind, NONE, Precision, Shapes, Sweeps};
 use crate::host::in_tiles;
 use crate::parallel::Split;
 use crate::predicate::sweep::first_touch;
@@ -21,6 +21,9 @@ pub(crate) struct SweepPairs<'a> {
 impl<'a> SweepPairs<'a> {
     pub fn new(sweeps: &Sweeps<'a>, shapes: &Shapes<'a>) -> Result<Self> {
         let movers = &sweeps.movers;
+        if matches!(movers.kind, MoverKind::Mesh(_)) {
+            return Err(Error::argument("movers", "must be spheres or boxes to run as pairs"));
+        }
         for (name, given) in
             [("masks", movers.masks.is_some()), ("ignore", movers.ignore.is_some())]
         {

@@ -139,7 +139,7 @@ fn is_above(high: f64, low: f64, gap: f64) -> bool {
 
 /// A time that is not after the estimated one. `is_reached(t)` says exactly whether that holds of `t`.
 #[inline(always)]
-fn no_later(time: Estimate, is_reached: impl FnOnce(f64) -> bool) -> f64 {
+pub(super) fn no_later(time: Estimate, is_reached: impl FnOnce(f64) -> bool) -> f64 {
     let value = time.value.to_f64();
     if value < 2.0 * f64::MIN_POSITIVE {
         return 0.0;

@@ -1,5 +1,6 @@
 //! The contract's answers, by brute force in big integers. No code is shared with the library.
 
+pub mod mesh;
 mod number;
 mod point;
 mod ray;

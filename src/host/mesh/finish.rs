@@ -1,0 +1,125 @@
+//! The values of a mesh's hit: its normal and its point.
+
+use super::Row;
+use super::search::{TIE, Touch};
+use crate::exact::Scaled;
+use crate::geom::{Aabb, BoxFace, Shape};
+use crate::predicate::mesh::{Arrow, Axis, BallPair, Hull, Pair};
+use crate::predicate::sweep::EARLINESS;
+use crate::predicate::{Foot, unit};
+use crate::query::Impact;
+use crate::vector::{Vec3, add, dot, scale, sub};
+
+/// The most tied pairs that have a say in the normal.
+const VOTERS: usize = 24;
+
+impl Row<'_> {
+    /// The impact of a hit that is no overlap. `ties` are all hits at its time.
+    pub(super) fn contact(&self, first: Touch, ties: Vec<Touch>) -> Impact {
+        let shape = self.world.bodies.shape(first.id);
+        let surface = match (shape, first.face) {
+            (Shape::Sphere(ball), Some(face)) if ball.radius > 0.0 => {
+                let entry = BallPair { face: self.mesh.face(face), ball, path: self.path }.entry();
+                entry.map(|(_, normal)| (normal, add(ball.center, scale(normal, ball.radius))))
+            }
+            _ => self.vote(first, &ties[..ties.len().min(VOTERS)]),
+        };
+        let (normal, point) =
+            surface.unwrap_or_else(|| (self.backwards(), self.shared_point(first)));
+        self.impact_of(first, normal, point)
+    }
+
+    /// Where a vertex meets an edge or another vertex, each pair there has several normals, and some
+    /// lead into a neighbouring face. This takes the one that the most pairs agree on.
+    fn vote(&self, first: Touch, ties: &[Touch]) -> Option<(Vec3, Vec3)> {
+        let hull = |touch: &Touch| Hull::new(&self.world.bodies.shape(touch.id), self.path);
+        let hulls: Vec<_> =
+            ties.iter().filter_map(|it| Some((it.id, it.face?, hull(it)?))).collect();
+        let pairs =
+            || hulls.iter().map(|(id, face, hull)| (*id, Pair::new(self.mesh.face(*face), hull)));
+        let least = first.t * (1.0 - TIE - EARLINESS);
+        let mut best: Option<(usize, Axis, Pair)> = None;
+        'search: for (_, pair) in pairs().filter(|(id, _)| *id == first.id) {
+            for axis in pair.normals(least) {
+                let votes =
+                    pairs().filter(|(_, other)| other.arrival(axis, least).is_some()).count();
+                if best.as_ref().is_none_or(|best| votes > best.0) {
+                    best = Some((votes, axis, pair));
+                }
+                if votes == hulls.len() {
+                    break 'search;
+                }
+            }
+        }
+        let (_, axis, pair) = best?;
+        Some((axis.unit()?, pair.point(first.t)))
+    }
+
+    /// The impact of an overlap. Its normal is the shorter way out for the box around the mesh.
+    pub(super) fn overlap(&self, touch: Touch) -> Impact {
+        let Aabb { min, max } = self.mesh.bounds();
+        let (position, exact) = (self.path.from.map(Scaled::of), |it: Vec3| it.map(Scaled::of));
+        let half = |sum| scale(sum, Scaled::of(0.5));
+        let from =
+            |point: Vec3| add(sub(position, exact(point)), half(add(exact(min), exact(max))));
+        let normal = match self.world.bodies.shape(touch.id) {
+            Shape::Triangle(triangle) => Axis::normal(triangle.corners).unit().map(|front| {
+                let is_behind = dot(exact(front), from(triangle.corners[0])).sign().is_lt();
+                if is_behind { scale(front, -1.0) } else { front }
+            }),
+            Shape::Sphere(ball) => unit(from(ball.center)),
+            Shape::Box(aabb) => {
+                let (low, high, reach) =
+                    (from(aabb.min), from(aabb.max), half(sub(exact(max), exact(min))));
+                let depth = |face: &BoxFace| {
+                    reach[face.axis()]
+                        + if face.is_max() { -high[face.axis()] } else { low[face.axis()] }
+                };
+                BoxFace::ALL
+                    .iter()
+                    .min_by(|a, b| depth(a).compare(depth(b)))
+                    .map(|face| face.normal())
+            }
+        };
+        let normal = normal.unwrap_or_else(|| self.backwards());
+        self.impact_of(Touch { overlapped: true, ..touch }, normal, self.shared_point(touch))
+    }
+
+    /// A point that the mover and the primitive share at the start.
+    fn shared_point(&self, touch: Touch) -> Vec3 {
+        let (shape, position) = (self.world.bodies.shape(touch.id), self.path.from);
+        let hull = Hull::new(&shape, Arrow { from: position, to: position });
+        match (shape, hull, touch.face.map(|face| self.mesh.face(face))) {
+            (_, Some(hull), Some(face)) => Pair::new(face, &hull).point(0.0),
+            (_, Some(hull), None) => hull.corners()[0],
+            (Shape::Sphere(ball), _, Some(face)) => {
+                let finite = |point: Vec3| point.map(|at| at.clamp(f64::MIN, f64::MAX));
+                let (center, [a, b, c]) = (finite(sub(ball.center, position)), face);
+                let foot = Foot::of(center, &crate::geom::Triangle::new(a, b, c).into());
+                finite(add(foot.position(center), position))
+            }
+            (Shape::Sphere(ball), ..) => ball.center,
+            _ => unreachable!("a triangle that is hit has area"),
+        }
+    }
+
+    /// The direction against the motion, or up if there is none.
+    fn backwards(&self) -> Vec3 {
+        let back = sub(self.path.from.map(Scaled::of), self.path.to.map(Scaled::of));
+        unit(back).unwrap_or([0.0, 0.0, 1.0])
+    }
+
+    fn impact_of(&self, touch: Touch, normal: Vec3, point: Vec3) -> Impact {
+        let (object, primitive) = self.world.bodies.resolve(touch.id);
+        let face =
+            matches!(self.world.bodies.shape(touch.id), Shape::Box(_)).then(|| {
+                let axis = (1..3).fold(0, |best, axis| {
+                    if normal[axis].abs() > normal[best].abs() { axis } else { best }
+                });
+                BoxFace::new(axis, normal[axis] > 0.0)
+            });
+        // Adding zero turns `-0.0` into `0.0`.
+        let normal = normal.map(|component| component + 0.0);
+        Impact { t: touch.t, object, primitive, overlapped: touch.overlapped, normal, point, face }
+    }
+}

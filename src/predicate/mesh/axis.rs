@@ -1,0 +1,139 @@
+//! Directions that are known exactly, and the one polynomial that most decisions come down to.
+
+use std::cmp::Ordering::{self, Equal};
+use std::ops::Neg;
+
+use crate::exact::{Estimate, Number, estimate, sign, values};
+use crate::predicate::unit;
+use crate::vector::{Vec3, cross, dot, sub};
+
+/// The exact vector `to − from`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Arrow {
+    pub from: Vec3,
+    pub to: Vec3,
+}
+
+impl Arrow {
+    pub const UNITS: [Self; 3] =
+        [Self::of([1.0, 0.0, 0.0]), Self::of([0.0, 1.0, 0.0]), Self::of([0.0, 0.0, 1.0])];
+
+    pub const fn of(vector: Vec3) -> Self {
+        Self { from: [0.0; 3], to: vector }
+    }
+
+    /// A triangle's edges, each from the corner of its own index.
+    pub fn around([a, b, c]: [Vec3; 3]) -> [Self; 3] {
+        [Self { from: a, to: b }, Self { from: b, to: c }, Self { from: c, to: a }]
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.from == self.to
+    }
+
+    #[inline(always)]
+    pub fn rounded(&self) -> Vec3 {
+        sub(self.to, self.from)
+    }
+
+    #[inline(always)]
+    pub(super) fn exact<N: Number>(&self) -> [N; 3] {
+        N::between(self.from, self.to)
+    }
+}
+
+impl Neg for Arrow {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self { from: self.to, to: self.from }
+    }
+}
+
+/// The exact vector to a `point` of the scene from a `vertex` of a mover that is at `position`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gap {
+    pub point: Vec3,
+    pub position: Vec3,
+    pub vertex: Vec3,
+}
+
+impl Gap {
+    #[inline(always)]
+    pub(super) fn exact<N: Number>(&self) -> [N; 3] {
+        sub(N::between(self.position, self.point), self.vertex.map(N::of))
+    }
+}
+
+/// The cross product of two arrows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Axis(pub Arrow, pub Arrow);
+
+impl Axis {
+    /// The normal on a triangle's front.
+    pub fn normal([a, b, c]: [Vec3; 3]) -> Self {
+        Self(Arrow { from: a, to: b }, Arrow { from: a, to: c })
+    }
+
+    #[inline(always)]
+    pub(super) fn exact<N: Number>(&self) -> [N; 3] {
+        cross(self.0.exact(), self.1.exact())
+    }
+
+    pub fn is_zero(&self) -> bool {
+        Arrow::UNITS.iter().all(|unit| self.along(unit).is_eq())
+    }
+
+    /// The sign of its dot product with `arrow`.
+    pub fn along(&self, arrow: &Arrow) -> Ordering {
+        if [self.0, self.1].iter().any(|own| own == arrow || *own == -*arrow) {
+            return Equal;
+        }
+        sign!(N => dot(self.exact::<N>(), arrow.exact()))
+    }
+
+    /// The sign of its dot product with `gap`.
+    pub fn across(&self, gap: &Gap) -> Ordering {
+        sign!(N => dot(self.exact::<N>(), gap.exact()))
+    }
+
+    /// The size of its dot product with `gap`.
+    pub(super) fn measure(&self, gap: &Gap) -> Estimate {
+        estimate!(N => dot(self.exact::<N>(), gap.exact()))
+    }
+
+    /// The size of its dot product with `motion`.
+    pub(super) fn speed(&self, motion: &Arrow) -> Estimate {
+        estimate!(N => dot(self.exact::<N>(), motion.exact()))
+    }
+
+    /// The end of `path` that is less far along it.
+    pub fn nearer_end(&self, path: &Arrow) -> Vec3 {
+        if self.along(path).is_lt() { path.to } else { path.from }
+    }
+
+    /// The way round that opposes `motion`, unless it is square to it.
+    pub fn against(self, motion: &Arrow) -> Option<Self> {
+        let sign = self.along(motion);
+        sign.is_ne().then(|| if sign.is_lt() { self } else { -self })
+    }
+
+    /// Its direction, unless it is zero.
+    pub fn unit(&self) -> Option<Vec3> {
+        unit(values!(N => self.exact::<N>()))
+    }
+
+    /// The first of `points` that is farthest along it.
+    pub(super) fn farthest(&self, points: &[Vec3]) -> Vec3 {
+        let farther = |from, &to| if self.along(&Arrow { from, to }).is_gt() { to } else { from };
+        points[1..].iter().fold(points[0], farther)
+    }
+}
+
+impl Neg for Axis {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self(self.1, self.0)
+    }
+}

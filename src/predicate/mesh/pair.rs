@@ -1,0 +1,199 @@
+//! One face of a mover against one [`Hull`], by separating axes.
+//!
+//! The shifts of the path that make the two meet are the convex set `W` of all gaps from the face to
+//! the hull, along the whole path. Its sides are square to cross products of the edges of both and the
+//! motion. The pair *enters* if 0 is interior to `W`, and *touches* if 0 is on its boundary.
+
+use std::cmp::Ordering::{self, Equal, Greater, Less};
+
+use super::{Arrow, Axis, Gap, Hull};
+use crate::exact::{Number, sign};
+use crate::predicate::sweep::no_later;
+use crate::vector::{Vec3, cross, dot, max, min, scale, sub};
+
+/// Bounds the error of a [`Shadow`] (2^-49), relative to the sum of its terms' magnitudes.
+/// Derivation: docs/sweep-numerics.md, "Shadows".
+const SHADOW_ERROR: f64 = 1.0 / (1_u64 << 49) as f64;
+
+/// Outweighs what underflow can lose of a product (2^-1000).
+const UNDERFLOW: f64 = f64::from_bits(23 << 52);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Pair<'a> {
+    pub face: [Vec3; 3],
+    pub hull: &'a Hull,
+    /// Bounds each coordinate of every term of a gap.
+    reach: Vec3,
+}
+
+/// What the first axis that does not cut through `W` at 0 says.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Meeting {
+    /// They do not meet, or do so only for shifts that have no volume.
+    Apart,
+    /// They touch at most: a shift along this axis parts them.
+    Touching(Axis),
+    Entering,
+}
+
+/// The gaps at the start, and the motion, projected on an axis in `f64`. After an overflow the error
+/// is infinite or NaN, which fails every comparison.
+struct Shadow {
+    low: f64,
+    high: f64,
+    speed: f64,
+    error: f64,
+}
+
+impl<'a> Pair<'a> {
+    pub fn new(face: [Vec3; 3], hull: &'a Hull) -> Self {
+        let [a, b, c] = face;
+        let reach = |i: usize| hull.reach[i] + max(max(a[i].abs(), b[i].abs()), c[i].abs());
+        Self { face, hull, reach: [reach(0), reach(1), reach(2)] }
+    }
+
+    pub fn meeting(&self) -> Meeting {
+        let mut has_volume = false;
+        for axis in self.axes().chain(self.silhouette()) {
+            match self.judge(&axis) {
+                Some(Meeting::Entering) => has_volume = true,
+                Some(other) => return other,
+                None => {}
+            }
+        }
+        if has_volume { Meeting::Entering } else { Meeting::Apart }
+    }
+
+    /// For a pair that does not enter: the outward normals of the sides of `W` that hold 0, if it has
+    /// volume and does hold 0.
+    pub fn cone(&self) -> Option<Vec<Axis>> {
+        let mut sides = Vec::new();
+        for axis in self.axes().chain(self.silhouette()) {
+            match self.judge(&axis) {
+                Some(Meeting::Apart) => return None,
+                Some(Meeting::Touching(side)) => sides.push(side),
+                _ => {}
+            }
+        }
+        (!sides.is_empty()).then_some(sides)
+    }
+
+    /// When a pair that enters or touches first meets, if it is arriving then. Otherwise it has met
+    /// from the start.
+    pub fn entry(&self) -> Option<f64> {
+        self.axes().fold(None, |latest, axis| {
+            self.arrival(axis, latest.unwrap_or(0.0)).map(|(_, t)| t).or(latest)
+        })
+    }
+
+    /// The axes that part the two for the longest, turned against the motion. They must do so until
+    /// `least` or later.
+    pub fn normals(&self, least: f64) -> Vec<Axis> {
+        let (path, mut latest) = (self.hull.path, Vec::new());
+        for (axis, _) in self.axes().filter_map(|axis| self.arrival(axis, least)) {
+            let order = latest.first().map_or(Greater, |other| {
+                let gaps = [&axis, other].map(|it| self.widest_gap(it, path.from));
+                sign!(N => {
+                    let (ours, theirs) = (axis.exact::<N>(), other.exact::<N>());
+                    dot(ours, gaps[0].exact()) * dot(other.exact(), path.exact())
+                        - dot(theirs, gaps[1].exact()) * dot(axis.exact(), path.exact())
+                })
+            });
+            match order {
+                Greater => latest = vec![axis],
+                Equal => latest.push(axis),
+                Less => {}
+            }
+        }
+        latest
+    }
+
+    /// The axes that can part the two at one moment: the hull's normals, the face's, and then those
+    /// of two edges.
+    fn axes(&self) -> impl Iterator<Item = Axis> {
+        let own = Arrow::around(self.face);
+        let crossed = self.hull.edges().iter().flat_map(move |&edge| own.map(|it| Axis(edge, it)));
+        self.hull.normals().chain([Axis::normal(self.face)]).chain(crossed)
+    }
+
+    /// The axes that can part them along the whole line of motion.
+    fn silhouette(&self) -> impl Iterator<Item = Axis> {
+        let edges = self.hull.edges().iter().copied().chain(Arrow::around(self.face));
+        edges.filter(|_| !self.hull.path.is_zero()).map(|edge| Axis(edge, self.hull.path))
+    }
+
+    /// When the two stop being apart along `axis`, unless that is before `least`; and the axis turned
+    /// against the motion.
+    pub fn arrival(&self, axis: Axis, least: f64) -> Option<(Axis, f64)> {
+        let Shadow { low, high, speed, error } = self.shadow(&axis);
+        let distance = if speed > 0.0 { low } else { -high };
+        if speed.abs() > error && distance + 2.0 * error < least * (speed.abs() - error) {
+            return None;
+        }
+        let path = self.hull.path;
+        let axis = axis.against(&path)?;
+        let gap = self.widest_gap(&axis, path.from);
+        let t = match axis.across(&gap) {
+            Greater => return None,
+            Equal => 0.0,
+            Less => no_later(axis.measure(&gap) / axis.speed(&path), |t| {
+                sign!(N => dot(axis.exact::<N>(), sub(gap.exact(), scale(path.exact(), N::of(t)))))
+                    .is_le()
+            }),
+        };
+        (t >= least).then_some((axis, t))
+    }
+
+    /// What one axis says, unless it is zero.
+    #[inline]
+    fn judge(&self, axis: &Axis) -> Option<Meeting> {
+        let Shadow { low, high, speed, error } = self.shadow(axis);
+        let (ahead, behind) = (high - min(speed, 0.0), max(speed, 0.0) - low);
+        if ahead < -error || behind < -error {
+            return Some(Meeting::Apart);
+        }
+        if ahead > error && behind > error {
+            return Some(Meeting::Entering);
+        }
+        if axis.is_zero() {
+            return None;
+        }
+        let sign = |rounded, axis| if rounded > error { Greater } else { self.extent(&axis) };
+        Some(match (sign(ahead, *axis), sign(behind, -*axis)) {
+            (Less, _) | (_, Less) | (Equal, Equal) => Meeting::Apart,
+            (Equal, Greater) => Meeting::Touching(*axis),
+            (Greater, Equal) => Meeting::Touching(-*axis),
+            (Greater, Greater) => Meeting::Entering,
+        })
+    }
+
+    /// The sign of how far `W` reaches along `axis`.
+    fn extent(&self, axis: &Axis) -> Ordering {
+        axis.across(&self.widest_gap(axis, axis.nearer_end(&self.hull.path)))
+    }
+
+    fn widest_gap(&self, axis: &Axis, position: Vec3) -> Gap {
+        let point = axis.farthest(self.hull.corners());
+        Gap { point, position, vertex: (-*axis).farthest(&self.face) }
+    }
+
+    #[inline(always)]
+    fn shadow(&self, axis: &Axis) -> Shadow {
+        let (u, v) = (axis.0.rounded(), axis.1.rounded());
+        let normal = cross(u, v);
+        let size = |i: usize, j: usize| (u[i] * v[j]).abs() + (u[j] * v[i]).abs() + UNDERFLOW;
+        // Doubled, so that this overflows before anything that it bounds.
+        let sum = 2.0 * dot([size(1, 2), size(2, 0), size(0, 1)], self.reach);
+        let range = |points: &[Vec3]| {
+            let each = points.iter().map(|&point| dot(normal, point));
+            each.fold((f64::MAX, f64::MIN), |(low, high), it| (min(low, it), max(high, it)))
+        };
+        let (theirs, ours) = (range(self.hull.offsets()), range(&self.face));
+        Shadow {
+            low: theirs.0 - ours.1,
+            high: theirs.1 - ours.0,
+            speed: dot(normal, self.hull.path.rounded()),
+            error: sum * (SHADOW_ERROR / 2.0) + UNDERFLOW,
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Where a face and a hull meet. This is a value, not a decision.
+
+use super::{Arrow, Axis, Pair};
+use crate::exact::Scaled;
+use crate::vector::{Vec3, add, cross, dot, max_abs, normalize, scale, sub};
+
+/// The first tolerance tried (2^-50), relative to the numbers' size.
+const TIGHTEST: f64 = 1.0 / (1_u64 << 50) as f64;
+
+impl Pair<'_> {
+    /// The middle of what the two share at `t`: the face is clipped by the hull, grown by as little as
+    /// leaves something.
+    pub fn point(&self, t: f64) -> Vec3 {
+        let (corners, path) = (self.hull.corners(), self.hull.path);
+        let from = |origin: Vec3, point: Vec3| sub(point.map(Scaled::of), origin.map(Scaled::of));
+        let position =
+            add(from(corners[0], path.from), scale(from(path.from, path.to), Scaled::of(t)));
+        let numbers = corners.iter().chain(&self.face).chain([&path.from]);
+        let size = Scaled::of(numbers.fold(f64::MIN_POSITIVE, |most, &it| most.max(max_abs(it))));
+        let shrunk = |vector: [Scaled; 3]| vector.map(|part| (part / size).to_f64());
+        let face = self.face.map(|vertex| shrunk(add(position, vertex.map(Scaled::of))));
+
+        let mut walls = Vec::with_capacity(11);
+        let mut build = |normal: Vec3| {
+            let heights =
+                corners.iter().map(|&corner| dot(normal, shrunk(from(corners[0], corner))));
+            walls.push((normal, heights.fold(0.0, f64::max)));
+        };
+        let plane = self.hull.plane().as_ref().and_then(Axis::unit);
+        for normal in plane.into_iter().chain(Arrow::UNITS.map(|unit| unit.to)) {
+            build(normal);
+            build(scale(normal, -1.0));
+        }
+        if let (Some(normal), &[a, b, c]) = (plane, corners) {
+            let outward = |edge: Arrow| normalize(cross(shrunk(from(edge.from, edge.to)), normal));
+            Arrow::around([a, b, c]).into_iter().filter_map(outward).for_each(build);
+        }
+
+        let mut tolerances = (0..14).map(|step| TIGHTEST * 16_f64.powi(step));
+        let middle = tolerances.find_map(|it| middle(face, &walls, it)).unwrap_or_default();
+        [0, 1, 2].map(|axis| {
+            let at = (Scaled::of(corners[0][axis]) + Scaled::of(middle[axis]) * size).to_f64();
+            let each = || corners.iter().map(|corner| corner[axis]);
+            at.clamp(each().fold(f64::MAX, f64::min), each().fold(f64::MIN, f64::max))
+        })
+    }
+}
+
+/// The mean corner of the part of `face` that is within `tolerance` of being behind all `walls`.
+fn middle(face: [Vec3; 3], walls: &[(Vec3, f64)], tolerance: f64) -> Option<Vec3> {
+    let (mut polygon, mut clipped) = (Vec::with_capacity(16), Vec::with_capacity(16));
+    polygon.extend(face);
+    for &(normal, height) in walls {
+        let excess = |point: Vec3| dot(normal, point) - height - tolerance;
+        let mut last = *polygon.last()?;
+        for point in polygon.drain(..) {
+            let (before, now) = (excess(last), excess(point));
+            if (before > 0.0) != (now > 0.0) {
+                clipped.push(add(last, scale(sub(point, last), before / (before - now))));
+            }
+            clipped.extend((now <= 0.0).then_some(point));
+            last = point;
+        }
+        std::mem::swap(&mut polygon, &mut clipped);
+    }
+    let count = polygon.len() as f64;
+    polygon.into_iter().reduce(add).map(|sum| sum.map(|part| part / count))
+}

@@ -1,0 +1,7 @@
+//! Sweeps and overlap tests of meshes, on every engine that runs them.
+
+mod cases;
+mod check;
+mod figures;
+mod options;
+mod oracle_cases;
