@@ -31,6 +31,9 @@ pub(crate) const SLAB_DRIFT: f32 = LEAST_COMPONENT * T_LIMIT;
 /// The box filter raises a direction's components to this share (2^-60) of its length.
 pub(crate) const BOX_LEAST_COMPONENT: f32 = 1.0 / (1_u64 << 60) as f32;
 
+/// The rounding of a triangle's weights at the ends of a beam and between them. Only the CPU has beams.
+pub(crate) const BEAM_ERROR: f32 = 64.0 * HOST_ROUNDOFF;
+
 /// The factors that depend on how a processor rounds.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Factors {

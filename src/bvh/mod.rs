@@ -7,11 +7,13 @@ mod binary;
 mod bounds;
 mod collapse;
 mod node;
+mod scale;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use bounds::Bounds;
 pub(crate) use node::{Heading, Link, MAX_BOXES, Node, WIDTH};
+pub(crate) use scale::Scale;
 
 use crate::parallel::join;
 

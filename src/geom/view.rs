@@ -86,6 +86,24 @@ impl<'a> Scalars<'a> {
         }
     }
 
+    /// Fills the front of `out` with these `rows`, counted from `start`.
+    #[inline(always)]
+    pub(crate) fn pick(&self, start: usize, rows: &[u16], out: &mut [f64]) {
+        #[inline(always)]
+        fn pick<T: Real>(values: &[T], stride: usize, rows: &[u16], out: &mut [f64]) {
+            for (out, &row) in out.iter_mut().zip(rows) {
+                *out = values[usize::from(row) * stride].into();
+            }
+        }
+        match self.0 {
+            Source::Array { values, stride, .. } => match values.skip(start * stride) {
+                FloatsRef::F32(values) => pick(values, stride, rows, out),
+                FloatsRef::F64(values) => pick(values, stride, rows, out),
+            },
+            Source::Single { value, .. } => out.fill(value),
+        }
+    }
+
     /// Fills `out` with the rows from `start` on.
     #[inline(always)]
     pub(crate) fn gather<T: Real>(&self, start: usize, out: &mut [T]) {
@@ -145,11 +163,11 @@ pub(crate) fn all_pass(
     #[inline(always)]
     fn scan<T: Real>(values: &[T], stride: usize, len: usize, test: &impl Fn(f64) -> bool) -> bool {
         // No early exit, so that the loop vectorises.
-        let pass = |all: bool, &value: &T| all & test(value.into());
+        let fail = |any: u32, &value: &T| any | u32::from(!test(value.into()));
         if stride == 1 {
-            values[..len].iter().fold(true, pass)
+            values[..len].iter().fold(0, fail) == 0
         } else {
-            values.iter().step_by(stride).take(len).fold(true, pass)
+            values.iter().step_by(stride).take(len).fold(0, fail) == 0
         }
     }
     let rows = as_rows(sources).map(|rows| [Scalars::interleaved(rows, 1, 0)]);

@@ -1,6 +1,6 @@
 //! Drives a ray query: tile by tile, from rows through a backend's traversal to results.
 
-use super::collect::{Collector, Goal, Output, Places};
+use super::collect::{Closest, Collector, Goal, Output, Places};
 use super::tile::Tile;
 use super::{Vectorizer, in_tiles};
 use crate::error::Result;
@@ -9,10 +9,20 @@ use crate::parallel::Split;
 use crate::query::{CrossingsMut, HitsMut};
 use crate::scene::World;
 
+/// The collectors of this many rows need no allocation.
+const FEW: usize = 4;
+
 /// A backend's traversal.
 pub(crate) trait Tracer: Vectorizer {
     /// Gives each ray's collector every primitive that could matter to it, once.
     fn trace<C: Collector>(&self, tile: &Tile, collectors: &mut [C]);
+
+    /// Traces and writes closest hits. A backend can spare most rows their collectors here.
+    #[inline(always)]
+    fn trace_closest(&self, tile: &Tile, collectors: &mut [Closest], out: HitsMut) {
+        self.trace(tile, collectors);
+        out.write(tile, collectors);
+    }
 }
 
 /// Where a ray query's results go, which also says what is asked.
@@ -91,9 +101,15 @@ fn fill<O: Output>(
                     out.rows(),
                     #[inline(always)]
                     |tile| {
-                        let mut collectors = out.collectors()?;
-                        tracer.trace(tile, &mut collectors);
-                        out.write(tile, &mut collectors);
+                        let (mut few, mut many): ([O::Collector; FEW], _);
+                        let collectors = if tile.len <= FEW {
+                            few = Default::default();
+                            &mut few[..tile.len]
+                        } else {
+                            many = vec![Default::default(); tile.len];
+                            &mut many[..]
+                        };
+                        out.answer(tile, collectors, tracer)?;
                         Ok(tile.refined_rows())
                     },
                 )

@@ -4,6 +4,7 @@
 //! A backend only finds *candidates*. It hands each to a collector, either as proved by its filter or
 //! to be examined exactly, so no backend has its own copy of a query's rules.
 
+mod bulk;
 pub(crate) mod cast;
 pub(crate) mod chosen;
 pub(crate) mod collect;

@@ -1,73 +1,103 @@
 //! The first rung of refinement for many candidates at once.
 //!
-//! A ray that is aimed at a vertex leaves every triangle around it open, and `f64` shows most of them to
-//! miss. Doing that in one vectorised loop spares their exact tests.
+//! A ray that is aimed at a vertex leaves every triangle around it open, and `f64` decides nearly all of
+//! them. Doing that in one vectorised loop spares their exact tests.
 
-use super::tile::Row;
+use bytemuck::Zeroable;
+
+use super::bulk::{BULK, TrianglePairs};
+use super::collect::{Collector, Goal, Proved};
+use super::tile::Tile;
 use crate::bits::SetBits;
-use crate::geom::{Ray, Shape, Triangle};
-use crate::predicate::clearly_misses;
-
-/// The most candidates: a bit of a `u64` for each.
-const MOST: usize = 64;
+use crate::geom::{Kind, NONE};
+use crate::predicate::{Meeting, VALUE_ERROR, quick_meeting};
 
 /// Fewer candidates are quicker to examine one by one.
-const FEWEST: u32 = 6;
+const FEWEST: usize = 4;
 
-/// After a poor yield, this many chances are passed over.
-const REST: u8 = 15;
-
-/// Sifts while that pays: rays exactly through vertices hit every triangle there, and leave nothing to drop.
-#[derive(Default)]
-pub(crate) struct Sieve {
-    resting: u8,
+/// Up to [`BULK`] candidates that a filter left open.
+#[derive(Zeroable)]
+pub(crate) struct Doubts {
+    pairs: TrianglePairs,
+    meetings: [Meeting; BULK],
+    t: [f64; BULK],
+    errors: [f64; BULK],
+    ids: [u32; BULK],
+    rows: [u16; BULK],
+    len: usize,
 }
 
-impl Sieve {
-    /// The `open` candidates, perhaps less triangles that their ray's line clearly misses.
-    /// `candidate(bit)` gives the ray and the primitive.
+impl Doubts {
     #[inline(always)]
-    pub fn sift<'a>(&mut self, open: u64, candidate: impl Fn(usize) -> (Row<'a>, u32)) -> u64 {
-        if open.count_ones() < FEWEST {
-            return open;
-        }
-        if self.resting > 0 {
-            self.resting -= 1;
-            return open;
-        }
-        let left = without_clear_misses(open, candidate);
-        if 3 * left.count_ones() > 2 * open.count_ones() {
-            self.resting = REST;
-        }
-        left
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
     }
-}
 
-#[inline(always)]
-fn without_clear_misses<'a>(mut open: u64, candidate: impl Fn(usize) -> (Row<'a>, u32)) -> u64 {
-    let tile = candidate(open.trailing_zeros() as usize).0.tile;
-    tile.world.bodies.prefetch(SetBits(open).map(|bit| candidate(bit).1));
-    // The origin, the head and the three corners; another shape stays a point, which is never clear.
-    let mut points = [[[0.0; MOST]; 3]; 5];
-    for (at, (row, id)) in SetBits(open).map(&candidate).enumerate() {
-        if let Shape::Triangle(Triangle { corners: [a, b, c] }) = tile.world.bodies.shape(id) {
-            let ray = row.ray();
-            for (columns, point) in points.iter_mut().zip([ray.origin, ray.head, a, b, c]) {
-                (0..3).for_each(|axis| columns[axis][at % MOST] = point[axis]);
-            }
+    #[inline(always)]
+    pub fn has_room_for(&self, more: usize) -> bool {
+        self.len + more <= BULK
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, row: usize, id: u32) {
+        (self.rows[self.len], self.ids[self.len]) = (row as u16, id);
+        self.len += 1;
+    }
+
+    /// Decides all the candidates, which are of one `kind`. Returns the rows whose collectors were told
+    /// something.
+    #[inline(always)]
+    pub fn settle<'s, C: Collector>(
+        &'s mut self,
+        tile: &Tile,
+        kind: Kind,
+        collectors: &mut [C],
+    ) -> impl Iterator<Item = usize> + use<'s, C> {
+        let len = std::mem::take(&mut self.len).min(BULK);
+        let all = u64::MAX.unbounded_shr((BULK - len) as u32);
+        // A point can be on a triangle that its ray lies in, and so misses.
+        let sifts = kind == Kind::Triangle && len >= FEWEST && C::GOAL != Goal::Contains;
+        let [hits, open] = if sifts { self.sift(tile, len) } else { [0, all] };
+        for at in SetBits(hits) {
+            self.accept(tile, at, &mut collectors[usize::from(self.rows[at])]);
+        }
+        for at in SetBits(open) {
+            let row = usize::from(self.rows[at]);
+            collectors[row].examine(tile.row(row), self.ids[at]);
+        }
+        SetBits(hits | open).map(|at| self.rows[at].into())
+    }
+
+    /// Returns the candidates that the first rung shows to be hits, and those that it leaves open.
+    #[inline(always)]
+    fn sift(&mut self, tile: &Tile, len: usize) -> [u64; 2] {
+        self.pairs.gather(tile, &self.rows[..len], &self.ids[..len]);
+        for at in 0..len.next_multiple_of(8).min(BULK) {
+            (self.meetings[at], self.t[at], self.errors[at]) =
+                quick_meeting(&self.pairs.ray(tile, at), &self.pairs.triangle(at));
+        }
+        let (mut hits, mut open) = (0, 0);
+        for (at, meeting) in self.meetings[..len].iter().enumerate() {
+            hits |= u64::from(meeting.is_hit()) << at;
+            open |= u64::from(meeting.is_open()) << at;
+        }
+        [hits, open]
+    }
+
+    #[inline(always)]
+    fn accept(&self, tile: &Tile, at: usize, collector: &mut impl Collector) {
+        let (row, contact) = (tile.row(self.rows[at].into()), self.meetings[at].contact());
+        let (t, error) = (self.t[at], self.errors[at]);
+        let hit = Proved { id: self.ids[at], side: contact.side, t, error };
+        if self.meetings[at].is_plain() {
+            collector.accept(row, hit);
+        } else if error <= t * VALUE_ERROR {
+            let support = contact.support();
+            let vertex = self.pairs.vertices[at][support.trailing_zeros() as usize % 3];
+            let corner = if support.is_power_of_two() { vertex } else { NONE };
+            collector.accept_border(row, hit, contact, corner);
+        } else {
+            collector.examine(row, hit.id);
         }
     }
-    let mut misses = [false; MOST];
-    for (at, miss) in
-        misses[..(open.count_ones() as usize).next_multiple_of(8)].iter_mut().enumerate()
-    {
-        let point =
-            |which: usize| [points[which][0][at], points[which][1][at], points[which][2][at]];
-        let ray = Ray::through(point(0), point(1), tile.rays.are_segments);
-        *miss = clearly_misses(&ray, &Triangle { corners: [point(2), point(3), point(4)] });
-    }
-    for (bit, miss) in SetBits(open).zip(misses) {
-        open ^= u64::from(miss) << bit;
-    }
-    open
 }

@@ -8,9 +8,9 @@ use super::collect::Proved;
 use super::tile::Tile;
 use super::{Column, TILE};
 use crate::bounds::{HOST_ROUNDOFF, ORIGIN_LIMIT, T_LIMIT};
-use crate::geom::{Side, gather_columns};
+use crate::geom::{Precision, Ray, Side, gather_columns};
 use crate::scene::Frame;
-use crate::vector::{Vec3, max_abs, min, norm_squared, scale, sub};
+use crate::vector::{Vec3, max, max_abs, min, norm_squared, scale, sub};
 
 /// Staged `t` differ from the caller's by a power of two, of at most this factor (2^890).
 const MAX_RATE: f64 = f64::from_bits((1023 + 890) << 52);
@@ -61,53 +61,135 @@ pub(crate) struct StagedRays {
     pub unit: Column<f64>,
 }
 
-/// The rows that are widened to `f64` at a time: few enough to stay in the first-level cache.
+/// The rows that are copied into columns at a time: few enough to stay in the first-level cache.
 const BLOCK: usize = 128;
 
 /// As [`Rays::columns`](crate::geom::Rays::columns).
 #[repr(align(64))]
-struct Block([[f64; BLOCK]; 8]);
+struct Block<T>([[T; BLOCK]; 8]);
+
+/// Fewer rows are quicker to read one by one.
+const FEWEST: usize = 4;
+
+/// Directions and frames within this factor (2^50) of 1 can be staged in `f32`.
+const NARROW_RANGE: f32 = (1_u64 << 50) as f32;
 
 impl StagedRays {
+    /// Returns whether no ray is wild.
     #[inline(always)]
-    pub fn load(&mut self, tile: &Tile) {
-        let (sources, mut block) = (tile.rays.columns(), Block([[0.0; BLOCK]; 8]));
-        for first in (0..tile.len.min(TILE)).step_by(BLOCK) {
+    pub fn load(&mut self, tile: &Tile) -> bool {
+        let (frame, rays, mut are_tame) = (&tile.world.frame, tile.rays, true);
+        if tile.len < FEWEST {
+            for row in 0..tile.len {
+                let Ray { origin, head, tmin, tmax, .. } = tile.row(row).ray();
+                are_tame &= self.set(row, frame, [origin, head], rays.are_segments, [tmin, tmax]);
+            }
+            return are_tame;
+        }
+        let range = f64::from(1.0 / NARROW_RANGE)..f64::from(NARROW_RANGE);
+        let is_narrow =
+            rays.precision() == Precision::F32 && !frame.is_lossy && range.contains(&frame.scale);
+        let blocks = (0..tile.len.min(TILE)).step_by(BLOCK).map(|first| first.min(TILE - BLOCK));
+        let sources = rays.columns();
+        if is_narrow {
+            let (mut block, mut fits) = (Block([[0.0; BLOCK]; 8]), true);
+            for first in blocks.clone() {
+                let len = BLOCK.min(tile.len - first);
+                gather_columns(&sources, tile.start + first, len, &mut block.0);
+                fits &= self.load_narrow(tile, &block, first, len);
+            }
+            if fits {
+                return true;
+            }
+        }
+        let mut block = Block([[0.0; BLOCK]; 8]);
+        for first in blocks {
             let len = BLOCK.min(tile.len - first);
             gather_columns(&sources, tile.start + first, len, &mut block.0);
-            self.load_block(tile, &block, first.min(TILE - BLOCK), len);
+            are_tame &= self.load_wide(tile, &block, first, len);
         }
+        are_tame
     }
 
-    /// The loop has no branches, so that it vectorises with the caller's instruction set.
     #[inline(always)]
-    fn load_block(&mut self, tile: &Tile, block: &Block, first: usize, len: usize) {
-        let (frame, [ox, oy, oz, hx, hy, hz, tmin, tmax]) = (tile.world.frame, &block.0);
-        let tail_share = if tile.rays.are_segments { 1.0 } else { 0.0 };
+    fn load_wide(&mut self, tile: &Tile, block: &Block<f64>, first: usize, len: usize) -> bool {
+        let (frame, are_segments, mut wild) = (tile.world.frame, tile.rays.are_segments, 0);
         for at in 0..len.min(BLOCK) {
-            let row = first + at;
-            let origin = [ox[at], oy[at], oz[at]];
-            let start = StagedPoint::new(&frame, origin);
-            let direction = sub([hx[at], hy[at], hz[at]], scale(origin, tail_share));
-            let exponent_bits = max_abs(direction).to_bits() & 0x7ff << 52;
-            let size = f64::from_bits(exponent_bits);
-            let shrink = f64::from_bits((0x7fe_u64 << 52).wrapping_sub(exponent_bits));
-            let (direction, rate) = (scale(direction, shrink), size * frame.scale);
-            let is_tame =
-                start.is_tame & (rate > 1.0 / MAX_RATE) & (rate < MAX_RATE) & (shrink > 0.0);
-            let is_live = is_tame & (tmin[at] <= tmax[at]);
-            let or = |value: f32, fallback: f32| if is_live { value } else { fallback };
-            for (axis, speed) in direction.into_iter().enumerate() {
-                self.origin[axis][row] = or(start.position[axis], 0.0);
-                self.direction[axis][row] = or(speed as f32, 1.0);
-            }
-            self.tmin[row] = or(min((tmin[at] * rate) as f32, T_LIMIT), 0.0);
-            self.tmax[row] = or(min((tmax[at] * rate) as f32, T_LIMIT), -1.0);
-            self.length[row] = or(norm_squared(direction) as f32, 3.0).sqrt();
-            self.slack[row] = or(start.slack, 0.0);
-            self.rate[row] = if is_tame { rate } else { 1.0 };
-            self.unit[row] = if is_tame { shrink * frame.unit } else { 0.0 };
+            let [ox, oy, oz, hx, hy, hz, tmin, tmax] = &block.0;
+            let ends = [[ox[at], oy[at], oz[at]], [hx[at], hy[at], hz[at]]];
+            wild |=
+                u64::from(!self.set(first + at, &frame, ends, are_segments, [tmin[at], tmax[at]]));
         }
+        wild == 0
+    }
+
+    /// Stages one ray, and returns whether it is tame. It has no branches, so that a loop over it
+    /// vectorises with the caller's instruction set.
+    #[inline(always)]
+    fn set(
+        &mut self,
+        row: usize,
+        frame: &Frame,
+        [origin, head]: [Vec3; 2],
+        is_segment: bool,
+        [tmin, tmax]: [f64; 2],
+    ) -> bool {
+        let start = StagedPoint::new(frame, origin);
+        let direction = sub(head, scale(origin, f64::from(is_segment)));
+        let exponent_bits = max_abs(direction).to_bits() & 0x7ff << 52;
+        let size = f64::from_bits(exponent_bits);
+        let shrink = f64::from_bits((0x7fe_u64 << 52).wrapping_sub(exponent_bits));
+        let (direction, rate) = (scale(direction, shrink), size * frame.scale);
+        let is_tame = start.is_tame & (rate > 1.0 / MAX_RATE) & (rate < MAX_RATE) & (shrink > 0.0);
+        let is_live = is_tame & (tmin <= tmax);
+        let or = |value: f32, fallback: f32| if is_live { value } else { fallback };
+        for (axis, speed) in direction.into_iter().enumerate() {
+            self.origin[axis][row] = or(start.position[axis], 0.0);
+            self.direction[axis][row] = or(speed as f32, 1.0);
+        }
+        self.tmin[row] = or(min((tmin * rate) as f32, T_LIMIT), 0.0);
+        self.tmax[row] = or(min((tmax * rate) as f32, T_LIMIT), -1.0);
+        self.length[row] = or(norm_squared(direction) as f32, 3.0).sqrt();
+        self.slack[row] = or(start.slack, 0.0);
+        self.rate[row] = if is_tame { rate } else { 1.0 };
+        self.unit[row] = if is_tame { shrink * frame.unit } else { 0.0 };
+        is_tame
+    }
+
+    /// As [`load_wide`](Self::load_wide) in twice the lanes, for `f32` rays and an `f32` scene. Returns
+    /// whether that served for every row.
+    #[inline(always)]
+    fn load_narrow(&mut self, tile: &Tile, block: &Block<f32>, first: usize, len: usize) -> bool {
+        let (frame, tail_share) = (&tile.world.frame, f32::from(tile.rays.are_segments));
+        let (center, frame_scale) = (frame.center.map(|at| at as f32), frame.scale as f32);
+        let (frame_unit, mut unfit) = (frame.unit as f32, 0);
+        for at in 0..len.min(BLOCK) {
+            let ([ox, oy, oz, hx, hy, hz, tmin, tmax], row) = (&block.0, first + at);
+            let (origin, mut moved, mut reach) = ([ox[at], oy[at], oz[at]], 0.0, 0.0);
+            let direction @ [dx, dy, dz] = sub([hx[at], hy[at], hz[at]], scale(origin, tail_share));
+            let exponent_bits = max(max(dx.abs(), dy.abs()), dz.abs()).to_bits() & 0xff << 23;
+            let size = f32::from_bits(exponent_bits);
+            let shrink = f32::from_bits((0xfe_u32 << 23).wrapping_sub(exponent_bits));
+            let (direction, rate) = (scale(direction, shrink), size * frame_scale);
+            for axis in 0..3 {
+                // The two remainders add up to exactly what the subtraction lost.
+                let offset = origin[axis] - center[axis];
+                let taken = origin[axis] - offset;
+                moved += ((origin[axis] - (offset + taken)) + (taken - center[axis])).abs();
+                reach += offset.abs();
+                self.origin[axis][row] = offset * frame_scale;
+                self.direction[axis][row] = direction[axis];
+            }
+            self.tmin[row] = min(tmin[at] * rate, T_LIMIT);
+            self.tmax[row] =
+                if tmin[at] <= tmax[at] { min(tmax[at] * rate, T_LIMIT) } else { -1.0 };
+            self.length[row] = norm_squared(direction).sqrt();
+            self.slack[row] = 1.01 * (moved * frame_scale);
+            (self.rate[row], self.unit[row]) = (rate.into(), (shrink * frame_unit).into());
+            let is_near = reach * frame_scale < 0.99 * ORIGIN_LIMIT as f32;
+            unfit |= u32::from(!(is_near & (size > 1.0 / NARROW_RANGE) & (size < NARROW_RANGE)));
+        }
+        unfit == 0
     }
 
     /// A filter's hit, from its staged `t` and error, in the caller's units.

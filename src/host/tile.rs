@@ -39,9 +39,11 @@ impl Tile<'_> {
     #[inline(always)]
     fn check(&self) -> Result<()> {
         let Self { rays, start, len, .. } = *self;
+        // Unlike `is_finite`, this is compiled to a test of the `f32` itself.
+        let is_finite = |value: f64| value.abs() < f64::INFINITY;
         let plain = rays.ignore.is_none()
-            && all_pass(&rays.origins.0, start, len, f64::is_finite)
-            && all_pass(&rays.heads.0, start, len, f64::is_finite)
+            && all_pass(&rays.origins.0, start, len, is_finite)
+            && all_pass(&rays.heads.0, start, len, is_finite)
             && all_pass(&[rays.tmin], start, len, |tmin| tmin >= 0.0)
             && all_pass(&[rays.tmax], start, len, |tmax| !tmax.is_nan());
         if plain { Ok(()) } else { (0..self.len).try_for_each(|index| self.row(index).check()) }

@@ -7,6 +7,7 @@ mod aabb;
 mod distance;
 pub(crate) mod mesh;
 mod order;
+mod quick;
 mod span;
 mod sphere;
 pub(crate) mod sweep;
@@ -14,7 +15,8 @@ mod triangle;
 
 pub(crate) use distance::{Foot, locate, within};
 pub(crate) use order::compare;
-pub(crate) use triangle::{clearly_misses, facing, quick_t, shares_support};
+pub(crate) use quick::{Meeting, quick_meeting, quick_surface, quick_t};
+pub(crate) use triangle::{facing, shares_support};
 
 use crate::exact::{Number, Scaled, value};
 use crate::geom::{BoxFace, Ray, Shape, Side};

@@ -8,13 +8,13 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use super::{Contact, Support, Surface, direction, unit};
 use crate::bits::SetBits;
-use crate::exact::{self, Approx, Number, Scaled, sign, values};
+use crate::exact::{Number, Scaled, sign, values};
 use crate::geom::{Ray, Side, Triangle};
-use crate::vector::{Vec3, cross, dot};
+use crate::vector::{Vec3, cross, dot, max, min};
 
 /// The weight of the corner opposite the edge from `p` to `q`.
 #[inline(always)]
-fn weight<N: Number>(ray: &Ray, [p, q]: [Vec3; 2]) -> N {
+pub(super) fn weight<N: Number>(ray: &Ray, [p, q]: [Vec3; 2]) -> N {
     dot(cross(direction(ray), N::between(ray.origin, p)), N::between(p, q))
 }
 
@@ -35,31 +35,6 @@ pub(super) fn fraction<N: Number>(ray: &Ray, triangle: &Triangle, side: Side) ->
     let height = dot(N::between(ray.origin, triangle.corners[0]), normal(triangle));
     let speed = dot(direction::<N>(ray), normal(triangle));
     if side == Side::Front { (-height, -speed) } else { (height, speed) }
-}
-
-/// [`Contact::t`] of a known hit from the first rung alone, or NaN where that is not enough. It has no
-/// branch, so a loop over it vectorises.
-#[inline(always)]
-pub(crate) fn quick_t(ray: &Ray, triangle: &Triangle) -> f64 {
-    let (height, speed) = fraction::<Approx>(ray, triangle, Side::Back);
-    let t = height.value() / speed.value();
-    let is_accurate = height.is_within(exact::VALUE_ERROR) & speed.is_within(exact::VALUE_ERROR);
-    if is_accurate & (t > f64::MIN_POSITIVE) & (t < f64::MAX) { t } else { f64::NAN }
-}
-
-/// Whether the first rung alone shows weights of both signs. It has no branch, so a loop over it
-/// vectorises.
-#[inline(always)]
-pub(crate) fn clearly_misses(ray: &Ray, triangle: &Triangle) -> bool {
-    let (mut positive, mut negative) = (false, false);
-    let mut note = |weight: Approx| {
-        positive |= weight.value() > weight.error();
-        negative |= -weight.value() > weight.error();
-    };
-    note(weight(ray, edge_opposite(triangle, 0)));
-    note(weight(ray, edge_opposite(triangle, 1)));
-    note(weight(ray, edge_opposite(triangle, 2)));
-    positive & negative
 }
 
 /// The hit on the closed triangle.
@@ -161,12 +136,16 @@ pub(super) fn shares(weights: [Scaled; 3]) -> [f64; 3] {
 }
 
 /// The point with these barycentric coordinates.
+#[inline(always)]
 pub(super) fn blend(triangle: &Triangle, shares: [f64; 3]) -> Vec3 {
-    [0, 1, 2].map(|axis| {
+    let [a, b, c] = triangle.corners;
+    let mut point = [0.0; 3];
+    for (axis, coordinate) in point.iter_mut().enumerate() {
         // Working from a corner keeps the digits of a small triangle far from the origin.
-        let [a, b, c] = triangle.corners.map(|corner| corner[axis]);
+        let [a, b, c] = [a[axis], b[axis], c[axis]];
         let near = a + (shares[1] * (b - a) + shares[2] * (c - a));
         let blended = if near.is_finite() { near } else { dot(shares, [a, b, c]) };
-        blended.clamp(a.min(b).min(c), a.max(b).max(c))
-    })
+        *coordinate = min(max(blended, min(min(a, b), c)), max(max(a, b), c));
+    }
+    point
 }

@@ -191,6 +191,7 @@ impl HitsMut<'_> {
         }
     }
 
+    #[inline(always)]
     pub fn set_surface(&mut self, row: usize, surface: &Surface) {
         if let Some(RowsMut(points)) = &mut self.points {
             points.set(row, surface.point);

@@ -8,7 +8,6 @@ use crate::geom::{
     Aabb, Floats, FloatsMut, Kind, Points, Precision, Real, Scalars, Shape, Shapes, Transform,
     Triangle, common_len,
 };
-use crate::prefetch::prefetch;
 use crate::vector::{Vec3, max, min};
 
 /// Cloning shares the arrays.
@@ -153,20 +152,38 @@ impl Body {
         Triangle::new(points[a], points[b], points[c]).into()
     }
 
+    /// Writes a column for each number of these triangles, and their [rows](Self::corner_rows).
     #[inline(always)]
-    pub(super) fn prefetch(&self, primitive: usize) {
-        let starts = match self.kind {
-            Kind::Triangle => self.corner_rows(primitive).map(|row| 3 * row),
-            kind => [primitive * kind.width(); 3],
-        };
-        for start in starts {
-            match &*self.placed {
-                Floats::F32(numbers) => prefetch(numbers.as_ptr().wrapping_add(start), 1),
-                Floats::F64(numbers) => {
-                    prefetch(numbers.as_ptr().wrapping_add(start), 1);
-                    prefetch(numbers.as_ptr().wrapping_add(start + 2), 1);
+    pub(super) fn gather_triangles<const N: usize>(
+        &self,
+        triangles: &[u32],
+        columns: &mut [[f64; N]; 9],
+        rows: &mut [[u32; 3]; N],
+    ) {
+        #[inline(always)]
+        fn copy<T: Real, const N: usize>(
+            all: &[T],
+            rows: &[[u32; 3]],
+            columns: &mut [[f64; N]; 9],
+        ) {
+            for (at, rows) in rows.iter().enumerate().take(N) {
+                for (corner, &row) in rows.iter().enumerate() {
+                    for (axis, number) in
+                        all.as_chunks::<3>().0[row as usize].into_iter().enumerate()
+                    {
+                        columns[3 * corner + axis][at] = number.into();
+                    }
                 }
             }
+        }
+        // Two short loops, so that the cache misses of each overlap.
+        for (rows, &triangle) in rows.iter_mut().zip(triangles) {
+            let [a, b, c] = self.corner_rows(triangle as usize);
+            *rows = if self.mirrored { [a, c, b] } else { [a, b, c] }.map(|row| row as u32);
+        }
+        match &*self.placed {
+            Floats::F32(all) => copy(all, &rows[..triangles.len()], columns),
+            Floats::F64(all) => copy(all, &rows[..triangles.len()], columns),
         }
     }
 

@@ -21,7 +21,7 @@ pub(crate) use tree::{LeafRow, Tree, leaf_width};
 
 use crate::bvh::MAX_BOXES;
 use crate::error::{Error, Result, check_index};
-use crate::geom::{Aabb, Kind, Precision, Shape};
+use crate::geom::{Aabb, Kind, NONE, Precision, Shape};
 
 /// Everything that the host keeps of a scene.
 #[derive(Clone, Debug)]
@@ -152,12 +152,25 @@ impl Bodies {
         self.all[object as usize].shape(primitive as usize)
     }
 
-    /// Asks for the memory that [`shape`](Self::shape) will read for these ids, so that their cache
-    /// misses overlap.
+    /// Writes a column for each number of these triangles; another shape becomes a point. Each corner
+    /// gets a number in `vertices` that no other point of the scene has, or else [`NONE`].
     #[inline(always)]
-    pub fn prefetch(&self, ids: impl Iterator<Item = u32>) {
-        for (object, primitive) in ids.map(|id| self.resolve(id)) {
-            self.all[object as usize].prefetch(primitive as usize);
+    pub fn gather_triangles<const N: usize>(
+        &self,
+        ids: &[u32],
+        columns: &mut [[f64; N]; 9],
+        vertices: &mut [[u32; 3]; N],
+    ) {
+        if let [body @ Body { kind: Kind::Triangle, .. }] = &self.all[..] {
+            return body.gather_triangles(ids, columns, vertices);
+        }
+        for (at, &id) in ids.iter().enumerate() {
+            let numbers = match self.shape(id) {
+                triangle @ Shape::Triangle(_) => triangle.numbers(),
+                _ => [0.0; 9],
+            };
+            columns.iter_mut().zip(numbers).for_each(|(column, number)| column[at] = number);
+            vertices[at] = [NONE; 3];
         }
     }
 

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Bodies, Frame};
 use crate::bounds::{HOST_ROUNDOFF, SLAB_PAD, SMALL};
-use crate::bvh::{Bounds, Bvh, WIDTH};
+use crate::bvh::{Bounds, Bvh, Scale, WIDTH};
 use crate::geom::Kind;
 use crate::parallel::in_pieces;
 use crate::vector::{Vec3, max, max_abs, min, norm_squared};
@@ -41,6 +41,7 @@ pub(crate) struct Tree {
     pub leaves: Vec<Line>,
     /// The primitive in each slot. A leaf's spare slots repeat its last, here and in `leaves`.
     pub ids: Vec<u32>,
+    pub scale: Scale,
 }
 
 impl Tree {
@@ -61,7 +62,7 @@ impl Tree {
         let (bvh, mut ids) = Bvh::build(boxes);
         ids.iter_mut().for_each(|index| *index = all[*index as usize]);
         let leaves = vec![Line::zeroed(); ids.len() / WIDTH * leaf_width(kind) / 2];
-        let mut tree = Self { kind, len, bvh, leaves, ids };
+        let mut tree = Self { kind, len, bvh, leaves, ids, scale: Scale::default() };
         tree.refit(bodies, frame);
         Some(tree)
     }
@@ -78,6 +79,7 @@ impl Tree {
                 max: bounds.max.map(|plane| plane + plane.abs() * SLAB_PAD),
             }
         });
+        self.scale = Scale::of(&self.bvh);
     }
 
     /// The rows of all leaves.

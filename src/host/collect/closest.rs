@@ -1,28 +1,25 @@
 //! The hit of least `t`.
 
+use super::finish::finish_hits;
 use super::found::Found;
 use super::{Collector, Goal, Output, Proved};
-use crate::bits::SetBits;
-use crate::geom::{NONE, Ray, Shape, Side, Triangle, gather_columns};
+use crate::error::Result;
+use crate::geom::{NONE, Shape, Side};
+use crate::host::cast::Tracer;
 use crate::host::tile::{Row, Tile};
-use crate::predicate::{
-    Contact, VALUE_ERROR, WHOLE, facing, first_contact, quick_t, shares_support,
-};
+use crate::predicate::{Contact, WHOLE, facing, first_contact, shares_support};
 use crate::query::HitsMut;
-use crate::vector::{max, min};
-
-/// The rows whose primitives are fetched together: a bit of a `u64` for each.
-const GROUP: usize = 64;
-
-/// With this many rough rows, a group is quicker to finish as a whole.
-const BULK_ROWS: u32 = 6;
 
 #[derive(Clone)]
-pub(crate) struct Closest(Found);
+pub(crate) struct Closest {
+    pub(super) best: Found,
+    /// The corner of the hit `corner.0`, as [`Collector::accept_border`] numbers it.
+    corner: (u32, u32),
+}
 
 impl Default for Closest {
     fn default() -> Self {
-        Self(Found::MISS)
+        Self { best: Found::MISS, corner: (NONE, NONE) }
     }
 }
 
@@ -31,16 +28,35 @@ impl Collector for Closest {
 
     #[inline(always)]
     fn limit(&self) -> f64 {
-        self.0.t + self.0.error
+        self.best.t + self.best.error
     }
 
     #[inline(always)]
     fn accept(&mut self, row: Row, hit: Proved) {
         let found = Found::from(hit);
-        if found.is_clearly_before(&self.0) {
-            self.0 = found;
+        if found.is_clearly_before(&self.best) {
+            self.best = found;
         } else {
             self.contest(row, found);
+        }
+    }
+
+    #[inline(always)]
+    fn accept_border(&mut self, row: Row, hit: Proved, contact: Contact, corner: u32) {
+        let found = Found { contact: Some(contact), ..hit.into() };
+        if corner != NONE && self.corner == (self.best.id, corner) {
+            // Both hits are that one point.
+            self.best = std::hint::select_unpredictable(found.id < self.best.id, found, self.best);
+            self.corner.0 = self.best.id;
+            return;
+        }
+        if found.is_clearly_before(&self.best) {
+            self.best = found;
+        } else {
+            self.contest(row, found);
+        }
+        if self.best.id == found.id {
+            self.corner = (found.id, corner);
         }
     }
 
@@ -57,10 +73,21 @@ impl Collector for Closest {
 }
 
 impl Closest {
+    /// Writes this one row's hit or miss.
+    pub fn write(&mut self, row: Row, out: &mut HitsMut) {
+        if self.best.id == NONE {
+            return out.set_miss(row.index);
+        }
+        if out.has_details || self.best.is_rough(out.t.precision().tolerance()) {
+            self.best.finish(row, out, row.index);
+        }
+        self.best.write(row, out, row.index);
+    }
+
     #[inline(never)]
     fn contest(&mut self, row: Row, mut found: Found) {
-        if self.0.id == NONE || found.order(&mut self.0, row).is_lt() {
-            self.0 = found;
+        if self.best.id == NONE || found.order(&mut self.best, row).is_lt() {
+            self.best = found;
         }
     }
 
@@ -68,7 +95,7 @@ impl Closest {
     /// at the same `t` or lies in its plane, so little or no arithmetic is needed.
     #[inline(always)]
     fn settle_neighbor(&mut self, row: Row, id: u32, shape: &Shape) -> bool {
-        let best = &mut self.0;
+        let best = &mut self.best;
         let support = best.contact.map_or(WHOLE, Contact::support);
         if support != WHOLE
             && let Shape::Triangle(other) = shape
@@ -92,24 +119,16 @@ impl Output for HitsMut<'_> {
     type Collector = Closest;
 
     #[inline(always)]
+    fn answer(self, tile: &Tile, collectors: &mut [Closest], tracer: &impl Tracer) -> Result<()> {
+        tracer.trace_closest(tile, collectors, self);
+        Ok(())
+    }
+
+    #[inline(always)]
     fn write(mut self, tile: &Tile, collectors: &mut [Closest]) {
-        let tolerance = self.t.precision().tolerance();
-        for (start, group) in (0..).step_by(GROUP).zip(collectors.chunks_mut(GROUP)) {
-            let mut unfinished = 0;
-            for (bit, Closest(best)) in group.iter().enumerate() {
-                let is_rough = best.is_rough(tolerance) | self.has_details & (best.id != NONE);
-                unfinished |= u64::from(is_rough) << bit;
-            }
-            tile.world.bodies.prefetch(SetBits(unfinished).map(|bit| group[bit].0.id));
-            if !self.has_details && unfinished.count_ones() >= BULK_ROWS {
-                unfinished = sharpen_in_bulk(tile, start, group, unfinished);
-            }
-            for bit in SetBits(unfinished) {
-                group[bit].0.finish(tile.row(start + bit), &mut self, start + bit);
-            }
-        }
+        finish_hits(tile, collectors, &mut self);
         if self.has_details || tile.world.bodies.all.len() != 1 {
-            for (index, Closest(best)) in collectors.iter().enumerate() {
+            for (index, Closest { best, .. }) in collectors.iter().enumerate() {
                 match best.id {
                     NONE => self.set_miss(index),
                     _ => best.write(tile.row(index), &mut self, index),
@@ -118,40 +137,11 @@ impl Output for HitsMut<'_> {
             return;
         }
         // The commonest case, in loops that have no branch on hit or miss.
-        self.t.fill(collectors.iter().map(|Closest(best)| best.t));
-        for (Closest(best), (primitive, front)) in
+        self.t.fill(collectors.iter().map(|closest| closest.best.t));
+        for (Closest { best, .. }, (primitive, front)) in
             collectors.iter().zip(self.primitives.iter_mut().zip(self.fronts))
         {
             (*primitive, *front) = (best.id, best.side == Side::Front);
         }
     }
-}
-
-/// Gives the proved hits on triangles among a group's `rough` rows an accurate `t`, in a loop that
-/// vectorises. Returns the rows that are still rough.
-#[inline(always)]
-fn sharpen_in_bulk(tile: &Tile, start: usize, group: &mut [Closest], mut rough: u64) -> u64 {
-    let (mut rays, mut corners, mut t) = ([[0.0; GROUP]; 8], [[0.0; GROUP]; 9], [0.0; GROUP]);
-    gather_columns(&tile.rays.columns(), tile.start + start, group.len(), &mut rays);
-    for bit in SetBits(rough) {
-        if let shape @ Shape::Triangle(_) = tile.world.bodies.shape(group[bit].0.id) {
-            corners
-                .iter_mut()
-                .zip(shape.numbers())
-                .for_each(|(column, number)| column[bit] = number);
-        }
-    }
-    for (row, t) in t.iter_mut().enumerate() {
-        let point = |columns: &[[f64; GROUP]]| [columns[0][row], columns[1][row], columns[2][row]];
-        let ray = Ray::through(point(&rays), point(&rays[3..]), tile.rays.are_segments);
-        let triangle =
-            Triangle { corners: [point(&corners), point(&corners[3..]), point(&corners[6..])] };
-        *t = quick_t(&ray, &triangle);
-    }
-    for bit in SetBits(rough).filter(|&bit| !t[bit].is_nan()) {
-        let t = min(max(t[bit], rays[6][bit]), rays[7][bit]);
-        (group[bit].0.t, group[bit].0.error) = (t, t * VALUE_ERROR);
-        rough ^= 1 << bit;
-    }
-    rough
 }

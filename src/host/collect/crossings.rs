@@ -3,8 +3,8 @@
 use super::found::Found;
 use super::{Collector, Goal, Output, Proved};
 use crate::error::{Result, try_reserve};
+use crate::host::cast::Tracer;
 use crate::host::tile::{Row, Tile};
-use crate::parallel::Split;
 use crate::predicate::crossings;
 use crate::query::CrossingsMut;
 
@@ -58,12 +58,13 @@ impl Collector for All {
 impl Output for CrossingsMut<'_> {
     type Collector = All;
 
-    fn collectors(&self) -> Result<Vec<All>> {
-        let with_room = |ray| {
-            let mut found = Vec::new();
-            try_reserve(&mut found, self.rows_of(ray).len()).map(|()| All(found))
-        };
-        (0..self.rows()).map(with_room).collect()
+    fn answer(self, tile: &Tile, collectors: &mut [All], tracer: &impl Tracer) -> Result<()> {
+        for (ray, All(found)) in collectors.iter_mut().enumerate() {
+            try_reserve(found, self.rows_of(ray).len())?;
+        }
+        tracer.trace(tile, collectors);
+        self.write(tile, collectors);
+        Ok(())
     }
 
     fn write(mut self, tile: &Tile, collectors: &mut [All]) {

@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use super::Proved;
 use crate::geom::{NONE, Ray, Shape, Side};
-use crate::host::tile::Row;
-use crate::predicate::{self, Contact, VALUE_ERROR};
+use crate::host::tile::{Row, Tile};
+use crate::predicate::{self, Contact, Surface, VALUE_ERROR};
 use crate::query::HitsMut;
 
 #[derive(Clone, Copy, Debug)]
@@ -91,12 +91,16 @@ impl Found {
     pub fn finish(&mut self, row: Row, out: &mut HitsMut, at: usize) {
         let (shape, contact) = self.sharpen(row);
         if out.has_details {
-            let mut surface = contact.surface(&row.ray(), &shape);
-            if row.tile.world.bodies.owner(self.id).mirrored {
-                surface.uv = surface.uv.map(|[u, v]| [v, u]);
-            }
-            out.set_surface(at, &surface);
+            self.write_surface(row.tile, contact.surface(&row.ray(), &shape), out, at);
         }
+    }
+
+    #[inline(always)]
+    pub fn write_surface(&self, tile: &Tile, mut surface: Surface, out: &mut HitsMut, at: usize) {
+        if tile.world.bodies.owner(self.id).mirrored {
+            surface.uv = surface.uv.map(|[u, v]| [v, u]);
+        }
+        out.set_surface(at, &surface);
     }
 }
 

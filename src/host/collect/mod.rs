@@ -3,15 +3,18 @@
 mod closest;
 mod contains;
 mod crossings;
+mod finish;
 mod found;
 
+pub(crate) use closest::Closest;
 pub(crate) use contains::Places;
 
+use super::cast::Tracer;
 use super::tile::{Row, Tile};
 use crate::error::Result;
 use crate::geom::{Kind, Side};
 use crate::parallel::Split;
-use crate::predicate::first_contact;
+use crate::predicate::{Contact, first_contact};
 
 /// What a collector wants from a traversal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +32,11 @@ pub(crate) enum Goal {
 }
 
 impl Goal {
+    /// Whether one hit is the whole answer. Then it does no harm to hear of a primitive twice.
+    pub const fn wants_one_hit(self) -> bool {
+        matches!(self, Self::Closest | Self::Any)
+    }
+
     /// Whether a sphere's or box's exit is wanted as well as its entry.
     pub const fn wants_both_sides(self) -> bool {
         matches!(self, Self::Count | Self::All)
@@ -67,6 +75,13 @@ pub(crate) trait Collector: Clone + Default {
     /// Decides a primitive exactly.
     fn examine(&mut self, row: Row, id: u32);
 
+    /// Accepts a hit on a triangle's border or at an end of the range, whose `t` has full accuracy. If
+    /// it is on a corner, `corner` is a number that no other point of the scene has.
+    #[inline(always)]
+    fn accept_border(&mut self, row: Row, hit: Proved, _contact: Contact, _corner: u32) {
+        self.examine(row, hit.id);
+    }
+
     /// Examines a primitive that a filter left open.
     #[inline(always)]
     fn refine(&mut self, row: Row, id: u32) {
@@ -84,10 +99,17 @@ pub(crate) trait Collector: Clone + Default {
 pub(crate) trait Output: Split {
     type Collector: Collector;
 
-    /// A collector for each row.
+    /// Has `tracer` fill a new collector for each row, and writes the results.
     #[inline(always)]
-    fn collectors(&self) -> Result<Vec<Self::Collector>> {
-        Ok(vec![Default::default(); self.rows()])
+    fn answer(
+        self,
+        tile: &Tile,
+        collectors: &mut [Self::Collector],
+        tracer: &impl Tracer,
+    ) -> Result<()> {
+        tracer.trace(tile, collectors);
+        self.write(tile, collectors);
+        Ok(())
     }
 
     fn write(self, tile: &Tile, collectors: &mut [Self::Collector]);
@@ -108,6 +130,11 @@ impl Collector for Any {
     #[inline(always)]
     fn accept(&mut self, _: Row, _: Proved) {
         self.0 = true;
+    }
+
+    #[inline(always)]
+    fn accept_border(&mut self, row: Row, hit: Proved, _: Contact, _: u32) {
+        self.accept(row, hit);
     }
 
     fn examine(&mut self, row: Row, id: u32) {

@@ -6,13 +6,15 @@
 mod aabb;
 #[cfg(test)]
 mod attack;
+mod beam;
 mod span;
 mod sphere;
 mod triangle;
 
 pub(super) use aabb::Boxes;
+pub(super) use beam::{BeamEnds, Strays};
 pub(super) use sphere::Spheres;
-pub(super) use triangle::Triangles;
+pub(super) use triangle::{TriangleLanes, Triangles};
 
 use super::lanes::Lanes;
 use crate::bounds::{Factors, SCENE_RADIUS, SMALL};

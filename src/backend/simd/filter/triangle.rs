@@ -17,10 +17,10 @@ impl Primitives for Triangles {
 }
 
 pub(in super::super) struct TriangleLanes<V> {
-    corner: [V; 3],
-    edges: [[V; 3]; 2],
+    pub(super) corner: [V; 3],
+    pub(super) edges: [[V; 3]; 2],
     /// At least the longest edge's length, and at least [`SMALL`].
-    size: V,
+    pub(super) size: V,
 }
 
 /// Where a line meets the plane, in barycentric coordinates times `d·n`.
@@ -35,7 +35,7 @@ struct Weights<V> {
 
 impl<V: Lanes> TriangleLanes<V> {
     #[inline(always)]
-    fn normal(&self) -> [V; 3] {
+    pub(super) fn normal(&self) -> [V; 3] {
         cross(self.edges[0], self.edges[1])
     }
 

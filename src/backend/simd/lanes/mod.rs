@@ -8,6 +8,7 @@ use std::fmt;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
 
 use crate::bvh::Link;
+use crate::vector::max;
 
 /// An instruction set of the SIMD backend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -157,6 +158,12 @@ pub(super) trait TreeLanes: Lanes {
 
     /// A bit for each link that [is a leaf](Link::is_leaf), and one for each that is [`Link::NONE`].
     fn classify(links: &[Link; 8]) -> [u8; 2];
+
+    #[inline(always)]
+    fn greatest(self) -> f32 {
+        let [a, b, c, d, e, f, g, h] = self.to_array();
+        max(max(max(a, e), max(c, g)), max(max(b, f), max(d, h)))
+    }
 
     #[inline(always)]
     fn to_array(self) -> [f32; 8] {

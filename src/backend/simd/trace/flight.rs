@@ -1,21 +1,17 @@
-//! The rays in flight: their queues and their stacks.
+//! Many rays, or beams, on their way through one tree: all of a walk but what happens at a leaf.
 
 use bytemuck::Zeroable;
 
-use crate::backend::simd::lanes::{Entries, TreeLanes};
-use crate::bvh::{Link, MAX_STACK, WIDTH};
-use crate::host::TILE;
+use super::queue::{FLIGHT, Flight, IDLE, LEAVES, NODES, Queues, window};
+use super::slabs::{Slabs, Width};
+use crate::backend::simd::lanes::{Entries, Mask, TreeLanes};
+use crate::bvh::{Link, Node, WIDTH};
+use crate::host::{Column, TILE};
+use crate::prefetch::prefetch;
+use crate::scene::{LeafRow, Tree, leaf_width};
 
-/// The most rays in flight. More hide more latency, until they outgrow the first-level cache.
-pub(super) const FLIGHT: usize = 64;
-
-/// How far apart the stacks are for a tree that needs `stack_size` places: an odd number of cache
-/// lines, so that they spread over the cache's sets.
-pub(super) const fn stack_stride(stack_size: usize) -> usize {
-    16 * ((stack_size + 1 + WIDTH).div_ceil(16) | 1)
-}
-
-const _: () = assert!(FLIGHT * stack_stride(MAX_STACK) <= 1 << 16, "places must fit in a `u16`");
+/// Trees of fewer primitives stay in the second-level cache, where prefetching costs more than it saves.
+const PREFETCH_PRIMITIVES: usize = 20_000;
 
 /// The stacks of all rays in flight. Any `u16` is a place with room for a node's children after it.
 #[derive(Zeroable)]
@@ -31,78 +27,157 @@ impl Stacks {
     pub fn at(&mut self, place: u16) -> Entries<'_> {
         (window(&mut self.entries, place.into()), window(&mut self.links, place.into()))
     }
-}
 
-#[inline(always)]
-fn window<T>(items: &mut [T], start: usize) -> &mut [T; 8] {
-    items[start..].first_chunk_mut().expect("the array has room to spare")
-}
-
-/// A ray in flight.
-#[derive(Clone, Copy)]
-pub(super) struct Flight {
-    /// What it visits next.
-    pub link: Link,
-    pub row: usize,
-    /// The first free place of its stack.
-    pub top: u16,
+    /// Drops the boxes from `bottom` up that begin beyond `limit`, so that a pop needs no test. Returns
+    /// the new top.
+    #[inline(always)]
+    pub fn cull<V: TreeLanes>(&mut self, bottom: u16, old_top: u16, limit: f32) -> u16 {
+        let (mut read, mut top) = (bottom, bottom);
+        loop {
+            let (&mut entries, &mut links) = self.at(read);
+            let waiting = !(u64::MAX << (old_top - read).min(WIDTH as u16));
+            let kept = (V::load(&entries).le(V::splat(limit)).bits() & waiting) as u8;
+            let [entries, links] = V::keep(kept, [bytemuck::cast(entries), bytemuck::cast(links)]);
+            let places = self.at(top);
+            (*places.0, *places.1) = (bytemuck::cast(entries), bytemuck::cast(links));
+            (read, top) = (read + WIDTH as u16, top + kept.count_ones() as u16);
+            if read >= old_top {
+                return top;
+            }
+        }
+    }
 }
 
 #[derive(Zeroable)]
 #[repr(C, align(64))]
-pub(super) struct Queue {
-    pub links: [Link; 2 * FLIGHT + 16],
-    /// `[row, top]`.
-    states: [[u16; 2]; 2 * FLIGHT + 16],
+pub(super) struct Flock {
+    queues: Queues,
+    pub stacks: Stacks,
+    /// The place of each row's stack that holds [`Link::NONE`].
+    bases: Column<u16>,
+    /// The rows to be walked, up to `len`.
+    rows: Column<u16>,
+    len: usize,
+    launched: usize,
 }
 
-impl Queue {
+impl Flock {
+    /// Forgets all rows.
     #[inline(always)]
-    pub fn get(&self, place: usize) -> Flight {
-        let (link, [row, top]) = (self.links[place], self.states[place]);
-        Flight { link, row: usize::from(row) % TILE, top }
+    pub fn clear(&mut self) {
+        self.len = 0;
     }
 
     #[inline(always)]
-    pub fn set(&mut self, place: usize, Flight { link, row, top }: Flight) {
-        (self.links[place], self.states[place]) = (link, [row as u16, top]);
+    pub fn enlist(&mut self, rows: std::ops::Range<usize>) {
+        let places = &mut self.rows[self.len..][..rows.len()];
+        self.len += rows.len();
+        places.iter_mut().zip(rows).for_each(|(place, row)| *place = row as u16);
     }
 
-    /// Sets what a step changes.
+    /// Gives out the stacks.
     #[inline(always)]
-    pub fn advance(&mut self, place: usize, link: Link, top: u16) {
-        (self.links[place], self.states[place][1]) = (link, top);
+    pub fn start(&mut self, tree: &Tree) {
+        // An odd number of cache lines, so that the stacks spread over the cache's sets.
+        let stride = 16 * ((tree.bvh.stack_size + 1 + WIDTH).div_ceil(16) | 1);
+        let stacks = FLIGHT.min(self.len).min((1 << 16) / stride);
+        for stack in 0..stacks {
+            let base = (stack * stride) as u16;
+            self.stacks.links[usize::from(base)] = Link::NONE;
+            self.queues.each[IDLE].set(stack, Flight { link: Link::NONE, row: 0, top: base });
+        }
+        (self.queues.lens, self.launched) = ([0, 0, stacks], 0);
     }
-}
 
-/// The rays that wait for a node, those that wait for a leaf, and those that have finished and whose
-/// stacks are free.
-#[derive(Zeroable)]
-#[repr(C)]
-pub(super) struct Queues(pub [Queue; 3]);
-
-pub(super) const NODES: usize = 0;
-pub(super) const LEAVES: usize = 1;
-pub(super) const IDLE: usize = 2;
-
-impl Queues {
-    /// Moves each ray of queue `FROM` to the end of the queue for its link, eight rays at a time.
+    /// Visits nodes until most rays wait for a leaf. Returns how many do: 0 once all have finished.
     #[inline(always)]
-    pub fn route<V: TreeLanes, const FROM: usize>(&mut self, lens: &mut [usize; 3]) {
-        let waiting = std::mem::take(&mut lens[FROM]).min(FLIGHT);
-        for start in (0..waiting).step_by(8) {
-            let links = *window(&mut self.0[FROM].links, start);
-            let states: [u32; 8] = bytemuck::cast(*window(&mut self.0[FROM].states, start));
-            let present = ((1_u32 << (waiting - start).min(8)) - 1) as u8;
-            let [leaves, ends] = V::classify(&links);
-            for (to, kept) in [(NODES, !leaves), (LEAVES, leaves & !ends), (IDLE, ends)] {
-                // Within one queue, the writes never pass the eight rays that were just read.
-                let (queue, end) = (&mut self.0[to], lens[to] % (2 * FLIGHT));
-                let [links, states] = V::keep(kept & present, [bytemuck::cast(links), states]);
-                *window(&mut queue.links, end) = bytemuck::cast(links);
-                *window(&mut queue.states, end) = bytemuck::cast(states);
-                lens[to] += (kept & present).count_ones() as usize;
+    pub fn descend<V: TreeLanes, W: Width>(&mut self, tree: &Tree, slabs: &Slabs) -> usize {
+        loop {
+            self.launch();
+            let [nodes, leaves, _] = self.queues.lens;
+            if nodes <= leaves {
+                return self.queues.len(LEAVES);
             }
+            self.visit_nodes::<V, W>(&tree.bvh.nodes, slabs);
+            self.queues.route::<V, NODES>();
+            self.prefetch(tree, 0, leaves);
+        }
+    }
+
+    /// The ray in one `place` of the queue for leaves.
+    #[inline(always)]
+    pub fn at_leaf(&self, place: usize) -> Flight {
+        self.queues.each[LEAVES].get(place % FLIGHT)
+    }
+
+    /// Drops the boxes that begin beyond the limit of the ray in one `place` of the queue for leaves.
+    #[inline(always)]
+    pub fn cull<V: TreeLanes>(&mut self, place: usize, slabs: &Slabs) {
+        let Flight { link, row, top } = self.at_leaf(place);
+        let top = self.stacks.cull::<V>(self.bases[row] + 1, top, slabs.limit[row]);
+        self.queues.each[LEAVES].advance(place % FLIGHT, link, top);
+    }
+
+    /// As [`cull`](Self::cull), for a query that wants everything until it wants nothing.
+    #[inline(always)]
+    pub fn end_if_answered(&mut self, place: usize, slabs: &Slabs) {
+        let Flight { link, row, top } = self.at_leaf(place);
+        let top = std::hint::select_unpredictable(slabs.limit[row] < 0.0, self.bases[row] + 1, top);
+        self.queues.each[LEAVES].advance(place % FLIGHT, link, top);
+    }
+
+    /// Sends on the rays that waited for a leaf.
+    #[inline(always)]
+    pub fn leave_leaves<V: TreeLanes>(&mut self, tree: &Tree) {
+        let Self { queues, stacks, .. } = self;
+        for place in 0..queues.len(LEAVES) {
+            let top = queues.each[LEAVES].get(place).top - 1;
+            queues.each[LEAVES].advance(place, stacks.links[usize::from(top)], top);
+        }
+        let nodes = queues.lens[NODES];
+        queues.route::<V, LEAVES>();
+        self.prefetch(tree, nodes, 0);
+    }
+
+    /// Starts a new row on each free stack.
+    #[inline(always)]
+    fn launch(&mut self) {
+        let Self { queues, bases, rows, .. } = self;
+        let (count, end) = (queues.len(IDLE).min(self.len - self.launched), queues.len(NODES));
+        for (stack, &row) in rows[self.launched..][..count].iter().enumerate() {
+            let (row, base) = (usize::from(row) % TILE, queues.each[IDLE].get(stack).top);
+            bases[row] = base;
+            queues.each[NODES].set(end + stack, Flight { link: Link::ROOT, row, top: base + 1 });
+        }
+        (queues.lens[IDLE], queues.lens[NODES]) = (0, end + count);
+        self.launched += count;
+    }
+
+    /// For each waiting ray: pushes the children whose boxes it may reach, the nearest last, and pops.
+    #[inline(always)]
+    fn visit_nodes<V: TreeLanes, W: Width>(&mut self, nodes: &[Node], slabs: &Slabs) {
+        let Self { queues, stacks, .. } = self;
+        for place in 0..queues.len(NODES) {
+            let Flight { link, row, top } = queues.each[NODES].get(place);
+            let pushed = slabs.push_reached::<V, W>(row, &nodes[link.node()], stacks.at(top));
+            let top = top + pushed - 1;
+            queues.each[NODES].advance(place, stacks.links[usize::from(top)], top);
+        }
+    }
+
+    /// Asks for the nodes and the leaves that are waited for from these places on.
+    #[inline(always)]
+    fn prefetch(&self, tree: &Tree, first_node: usize, first_leaf: usize) {
+        if tree.len < PREFETCH_PRIMITIVES {
+            return;
+        }
+        let (Queues { each, lens }, width) = (&self.queues, leaf_width(tree.kind));
+        for link in &each[NODES].links[first_node..lens[NODES]] {
+            prefetch(tree.bvh.nodes.as_ptr().wrapping_add(link.node()), size_of::<Node>());
+        }
+        for link in &each[LEAVES].links[first_leaf..lens[LEAVES]] {
+            let rows = tree.rows().as_ptr().wrapping_add(link.leaf() * width);
+            prefetch(rows, size_of::<LeafRow>() * width);
         }
     }
 }

@@ -1,154 +1,192 @@
-//! One tile's way through one tree.
+//! One tile's way through one tree, and the state that all its steps share.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
-use super::flight::{FLIGHT, Flight, IDLE, LEAVES, NODES, stack_stride};
-use super::state::Memory;
-use crate::backend::simd::filter::{Filter, Primitives};
-use crate::backend::simd::lanes::{Kernel, Mask, TreeLanes};
+use bytemuck::Zeroable;
+
+use super::beam::Beams;
+use super::flight::Flock;
+use super::hits::Candidates;
+use super::leads::Leads;
+use super::queue::Flight;
+use super::slabs::{Slabs, Thin};
+use crate::backend::simd::filter::{Filter, Primitives, RayLanes, Rules, farthest_drift};
+use crate::backend::simd::lanes::{Kernel, Lanes, Mask, TreeLanes};
 use crate::backend::simd::leaf::Leaf;
-use crate::bvh::{Link, Node};
-use crate::host::TILE;
-use crate::host::collect::Collector;
-use crate::host::sift::Sieve;
+use crate::geom::Kind;
+use crate::host::collect::{Collector, Goal};
+use crate::host::sift::Doubts;
+use crate::host::stage::StagedRays;
 use crate::host::tile::Tile;
-use crate::prefetch::prefetch;
-use crate::scene::{LeafRow, Tree, leaf_width};
+use crate::host::{Column, TILE};
+use crate::scene::Tree;
 use crate::vector::min;
 
-/// Trees of fewer primitives stay in the second-level cache, where prefetching costs more than it saves.
-const PREFETCH_PRIMITIVES: usize = 20_000;
+/// What a thread keeps for a tile.
+#[derive(Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct Memory {
+    pub rays: StagedRays,
+    pub slabs: Slabs,
+    pub leads: Leads,
+    /// As [`farthest_drift`].
+    farthest_drift: Column<f32>,
+    pub candidates: Candidates,
+    pub doubts: Doubts,
+    pub beams: Beams,
+    pub flock: Flock,
+    /// A bit for each row whose collector has been told something.
+    pub told: [u64; TILE / 64],
+}
+
+impl Memory {
+    /// The ray of `row` in every lane.
+    #[inline(always)]
+    pub fn ray<V: Lanes>(&self, row: usize) -> RayLanes<V> {
+        let StagedRays { origin: [ox, oy, oz], direction: [dx, dy, dz], .. } = &self.rays;
+        RayLanes {
+            origin: [V::splat(ox[row]), V::splat(oy[row]), V::splat(oz[row])],
+            direction: [V::splat(dx[row]), V::splat(dy[row]), V::splat(dz[row])],
+            tmin: V::splat(self.rays.tmin[row]),
+            tmax: V::splat(self.slabs.limit[row]),
+            length: V::splat(self.rays.length[row]),
+            slack: V::splat(self.rays.slack[row]),
+        }
+    }
+
+    /// Readies these rows to be walked one by one.
+    #[inline(always)]
+    pub fn single_out(&mut self, rows: Range<usize>) {
+        let (rays, rows) = (&self.rays, rows.start..rows.end.min(TILE));
+        self.slabs.set_rays(rays, rows.clone());
+        for row in rows {
+            let [x, y, z] = &rays.origin;
+            let reach = x[row].abs() + y[row].abs() + z[row].abs();
+            self.farthest_drift[row] = farthest_drift(reach, rays.length[row], rays.slack[row]);
+        }
+    }
+
+    /// The lanes of a leaf that a ray may hit.
+    #[inline(always)]
+    pub fn screen<V: TreeLanes, P: Primitives>(&self, tree: &Tree, flight: Flight) -> u8 {
+        let Flight { link, row, .. } = flight;
+        let primitives = P::Lanes::<V>::from_leaf(&Leaf::new::<P>(tree.rows(), link));
+        let may_hit = primitives.screen(&self.ray(row), V::splat(self.farthest_drift[row]));
+        (may_hit.bits() & link.lanes()) as u8
+    }
+}
 
 pub(super) struct Walk<'a, C> {
     pub tile: &'a Tile<'a>,
     pub tree: &'a Tree,
     pub memory: &'a mut Memory,
     pub collectors: &'a mut [C],
-    pub sieve: Sieve,
 }
 
 impl<C: Collector, P: Primitives> Kernel for (Walk<'_, C>, PhantomData<P>) {
     #[inline(always)]
     fn run<V: TreeLanes>(self) {
-        self.0.run::<V, P>();
+        let mut walk = self.0;
+        let rows = walk.tile.len.min(TILE);
+        walk.reset::<P>(rows);
+        let may_beam = C::GOAL.wants_one_hit() && P::KIND == Kind::Triangle;
+        if !(may_beam && walk.fly_beams::<V>(rows)) {
+            walk.memory.single_out(0..rows);
+            walk.memory.flock.clear();
+            walk.memory.flock.enlist(0..rows);
+        }
+        walk.fly_rays::<V, P>();
     }
 }
 
 impl<C: Collector> Walk<'_, C> {
     #[inline(always)]
-    fn run<V: TreeLanes, P: Primitives>(mut self) {
-        let rows = self.tile.len.min(self.collectors.len()).min(TILE);
-        for row in 0..rows {
-            let tmax = self.memory.rays.tmax[row];
-            self.memory.limit[row] =
-                if C::GOAL.stays_at_origin(P::KIND) { min(tmax, 0.0) } else { tmax };
-            self.memory.leads.t[row] = f32::INFINITY;
+    pub fn rules(&self) -> Rules {
+        Rules { sides: self.tile.rays.sides, solid: self.tile.rays.solid }
+    }
+
+    /// Forgets the leads, and takes each limit from the ray and its collector.
+    #[inline(always)]
+    pub fn reset<P: Primitives>(&mut self, rows: usize) {
+        let Memory { rays, slabs, leads, told, .. } = &mut *self.memory;
+        for row in 0..rows.min(TILE) {
+            let tmax = rays.tmax[row];
+            slabs.limit[row] = if C::GOAL.stays_at_origin(P::KIND) { min(tmax, 0.0) } else { tmax };
         }
-        if !std::ptr::eq(self.tree, &self.tile.world.trees[0]) {
+        if C::GOAL.wants_one_hit() {
+            leads.clear(rows);
+        }
+        if told.iter().any(|&bits| bits != 0) {
             (0..rows).for_each(|row| self.tighten(row));
         }
-        let (mut lens, mut next_row) = ([0, 0, FLIGHT.min(rows)], 0);
-        for stack in 0..lens[IDLE] {
-            let base = (stack * stack_stride(self.tree.bvh.stack_size)) as u16;
-            self.memory.stacks.links[usize::from(base)] = Link::NONE;
-            self.memory.queues.0[IDLE].set(stack, Flight { link: Link::NONE, row: 0, top: base });
-        }
-        let prefetches = self.tree.len >= PREFETCH_PRIMITIVES;
+    }
+
+    /// Walks the flock's rows, each as a ray of its own.
+    #[inline(always)]
+    fn fly_rays<V: TreeLanes, P: Primitives>(&mut self) {
+        self.memory.flock.start(self.tree);
         loop {
-            for stack in 0..std::mem::take(&mut lens[IDLE]).min(FLIGHT).min(rows - next_row) {
-                let (Memory { queues, stack_base, .. }, row) = (&mut *self.memory, next_row % TILE);
-                stack_base[row] = queues.0[IDLE].get(stack).top;
-                queues.0[NODES].set(
-                    lens[NODES] % FLIGHT,
-                    Flight { link: Link::ROOT, row, top: stack_base[row] + 1 },
-                );
-                (lens[NODES], next_row) = (lens[NODES] + 1, next_row + 1);
+            let memory = &mut *self.memory;
+            let waiting = memory.flock.descend::<V, Thin>(self.tree, &memory.slabs);
+            if waiting == 0 {
+                return;
             }
-            if lens[NODES] + lens[LEAVES] == 0 {
-                return self.hand_over_leads(rows);
+            let mut promising = 0;
+            for place in 0..waiting {
+                let lanes = memory.screen::<V, P>(self.tree, memory.flock.at_leaf(place));
+                promising = memory.candidates.note(promising, place, lanes);
             }
-            let old_leaves = lens[LEAVES];
-            visit_nodes::<V>(&self.tree.bvh.nodes, self.memory, lens[NODES]);
-            self.memory.queues.route::<V, NODES>(&mut lens);
-            if prefetches {
-                self.prefetch_leaves::<P>(old_leaves..lens[LEAVES]);
-                self.prefetch_nodes(0..lens[NODES]);
+            self.judge_candidates::<V, P>(promising);
+            let Memory { flock, slabs, candidates, .. } = &mut *self.memory;
+            for place in candidates.places(promising) {
+                match C::GOAL {
+                    Goal::Closest => flock.cull::<V>(place, slabs),
+                    Goal::Any | Goal::Contains => flock.end_if_answered(place, slabs),
+                    Goal::Count | Goal::All => {}
+                }
             }
-            let (old_nodes, promising) =
-                (lens[NODES], screen_leaves::<V, P>(self.tree.rows(), self.memory, lens[LEAVES]));
-            self.visit_leaves::<V, P>(promising);
-            for place in 0..lens[LEAVES].min(FLIGHT) {
-                let Memory { queues, stacks, .. } = &mut *self.memory;
-                let top = queues.0[LEAVES].get(place).top - 1;
-                queues.0[LEAVES].advance(place, stacks.links[usize::from(top)], top);
-            }
-            self.memory.queues.route::<V, LEAVES>(&mut lens);
-            if prefetches {
-                self.prefetch_nodes(old_nodes..lens[NODES]);
-                self.prefetch_leaves::<P>(0..lens[LEAVES]);
-            }
+            flock.leave_leaves::<V>(self.tree);
+        }
+    }
+
+    /// Notes a primitive that the filter left open. It is decided by the next [`settle`](Self::settle).
+    #[inline(always)]
+    pub fn doubt(&mut self, row: usize, slot: usize) {
+        let (row, id) = (self.tile.row(row), self.tree.ids[slot]);
+        if row.admits(id) && self.memory.slabs.limit[row.index] >= 0.0 {
+            row.mark_refined();
+            self.memory.doubts.push(row.index, id);
         }
     }
 
     #[inline(always)]
-    fn prefetch_nodes(&self, places: std::ops::Range<usize>) {
-        for link in &self.memory.queues.0[NODES].links[places] {
-            prefetch(self.tree.bvh.nodes.as_ptr().wrapping_add(link.node()), size_of::<Node>());
+    pub fn settle(&mut self) {
+        let Memory { doubts, rays, slabs, told, .. } = &mut *self.memory;
+        if !doubts.is_empty() {
+            for row in doubts.settle(self.tile, self.tree.kind, self.collectors) {
+                tighten(&self.collectors[row], row, rays, slabs, told);
+            }
         }
     }
 
+    /// Brings the ray's limit down to its collector's.
     #[inline(always)]
-    fn prefetch_leaves<P: Primitives>(&self, places: std::ops::Range<usize>) {
-        let width = leaf_width(P::KIND);
-        for link in &self.memory.queues.0[LEAVES].links[places] {
-            prefetch(
-                self.tree.rows().as_ptr().wrapping_add(link.leaf() * width),
-                size_of::<LeafRow>() * width,
-            );
-        }
+    pub fn tighten(&mut self, row: usize) {
+        let Memory { rays, slabs, told, .. } = &mut *self.memory;
+        tighten(&self.collectors[row], row, rays, slabs, told);
     }
 }
 
-/// For each waiting ray: pushes the children whose boxes it may reach, the nearest last, and pops.
 #[inline(always)]
-fn visit_nodes<V: TreeLanes>(nodes: &[Node], memory: &mut Memory, waiting: usize) {
-    let Memory { rays, slabs, limit, queues, stacks, .. } = memory;
-    for place in 0..waiting.min(FLIGHT) {
-        let Flight { link, row, top } = queues.0[NODES].get(place);
-        let node = &nodes[link.node()];
-        let (mut near, mut far) = ([V::splat(0.0); 3], [V::splat(0.0); 3]);
-        for axis in 0..3 {
-            let planes = node.near_and_far(axis, slabs.heading[axis][row]);
-            let reciprocal = V::splat(slabs.reciprocal[axis][row]);
-            near[axis] =
-                V::load(planes[0]).mul_sub(reciprocal, V::splat(slabs.near_shift[axis][row]));
-            far[axis] =
-                V::load(planes[1]).mul_sub(reciprocal, V::splat(slabs.far_shift[axis][row]));
-        }
-        let entry = near[0].max(near[1]).max(near[2].max(V::splat(rays.tmin[row])));
-        let exit = far[0].min(far[1]).min(far[2].min(V::splat(limit[row])));
-        let order = node.orders[usize::from(slabs.octant[row]) % 8];
-        let top = top + entry.compress(exit, &node.children, order, stacks.at(top)) as u16 - 1;
-        queues.0[NODES].advance(place, stacks.links[usize::from(top)], top);
-    }
-}
-
-/// Notes the lanes of its leaf that each waiting ray may hit. Returns a bit for each ray that has any.
-#[inline(always)]
-fn screen_leaves<V: TreeLanes, P: Primitives>(
-    rows: &[LeafRow],
-    memory: &mut Memory,
-    waiting: usize,
-) -> u64 {
-    for place in 0..waiting.min(FLIGHT) {
-        let Flight { link, row, .. } = memory.queues.0[LEAVES].get(place);
-        let (leaf, drift) = (Leaf::new::<P>(rows, link), V::splat(memory.farthest_drift[row]));
-        let may_hit = P::Lanes::from_leaf(&leaf).screen(&memory.ray(row), drift);
-        memory.candidates.lanes[place] = (may_hit.bits() & link.lanes()) as u8;
-    }
-    let mut promising = 0;
-    for (place, &lanes) in memory.candidates.lanes.iter().enumerate() {
-        promising |= u64::from(lanes != 0) << place;
-    }
-    promising & !u64::MAX.unbounded_shl(waiting as u32)
+fn tighten(
+    collector: &impl Collector,
+    row: usize,
+    rays: &StagedRays,
+    slabs: &mut Slabs,
+    told: &mut [u64; TILE / 64],
+) {
+    let row = row % TILE;
+    slabs.limit[row] = min((collector.limit() * rays.rate[row]) as f32, slabs.limit[row]);
+    told[row / 64] |= 1 << (row % 64);
 }

@@ -120,6 +120,12 @@ impl<L: Level> TreeLanes for Ymm<L> {
             cast([first, _mm256_permutevar8x32_epi32(cast(arrays[1]), picks)])
         }
 
+        fn greatest(self) -> f32 {
+            let four = _mm_max_ps(_mm256_castps256_ps128(self.0), _mm256_extractf128_ps::<1>(self.0));
+            let two = _mm_max_ps(four, _mm_movehl_ps(four, four));
+            _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)))
+        }
+
         fn classify(links: &[Link; 8]) -> [u8; 2] {
             let ends = _mm256_cmpeq_epi32(cast(*links), cast([Link::NONE; 8]));
             [_mm256_movemask_ps(cast(*links)) as u8, _mm256_movemask_ps(cast(ends)) as u8]
