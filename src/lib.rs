@@ -44,6 +44,7 @@ mod geom;
 mod host;
 #[cfg(feature = "io")]
 pub mod io;
+mod pages;
 mod parallel;
 mod predicate;
 mod prefetch;

@@ -44,6 +44,26 @@ impl Mesh {
         Self::new("generated terrain".into(), &numbers, faces.collect())
     }
 
+    /// Copies of this mesh side by side in a cubic lattice, with at least this many triangles in all.
+    pub fn repeated(&self, triangles: usize) -> Self {
+        let (min, max) = self.vertices.iter().fold((Vec3::MAX, Vec3::MIN), |(min, max), &at| {
+            (min.min(at.into()), max.max(at.into()))
+        });
+        let copies = triangles.div_ceil(self.faces.len());
+        let (side, mut vertices, mut faces) =
+            ((copies as f64).cbrt().ceil() as usize, vec![], vec![]);
+        for copy in 0..copies {
+            let cell = Vec3::from(
+                [copy % side, copy / side % side, copy / side / side].map(|it| it as f32),
+            );
+            faces.extend(self.faces.iter().map(|face| face.map(|row| row + vertices.len() as u32)));
+            vertices.extend(
+                self.vertices.iter().map(|&at| (Vec3::from(at) + cell * (max - min)).to_array()),
+            );
+        }
+        Self { name: format!("{copies} × {}", self.name), vertices, faces, surveyed: None }
+    }
+
     pub fn scene(&self, engine: &Engine) -> Result<Scene> {
         Ok(engine.scene([Object::mesh(&self.vertices, &self.faces)])?)
     }

@@ -102,11 +102,13 @@ pub struct Mode {
 }
 
 impl Mode {
+    pub const SINGLE: Self = Self { lanes: 1, coherent: false };
+
     pub fn all() -> impl Iterator<Item = Self> {
         let packets = [4, 8, 16]
             .into_iter()
             .flat_map(|lanes| [false, true].map(|coherent| Self { lanes, coherent }));
-        [Self { lanes: 1, coherent: false }].into_iter().chain(packets)
+        [Self::SINGLE].into_iter().chain(packets)
     }
 }
 

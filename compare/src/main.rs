@@ -8,6 +8,7 @@ mod open3d;
 mod peers;
 mod race;
 mod rays;
+mod score;
 mod sections;
 
 use std::path::PathBuf;
@@ -43,6 +44,9 @@ struct Options {
     /// Leaves out obvhs and parry where Embree is measured too.
     #[arg(long)]
     quick: bool,
+    /// Saves the summary as an SVG chart.
+    #[arg(long)]
+    chart: Option<PathBuf>,
     /// A Python that has `open3d` installed.
     #[arg(long, default_value = "python3")]
     python: PathBuf,
@@ -75,5 +79,8 @@ fn main() -> Result<()> {
         options.rounds
     );
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    one_thread.install(|| all.iter().try_for_each(|section| section.run(&options)))
+    one_thread.install(|| all.iter().try_for_each(|section| section.run(&options)))?;
+    let scores = score::take();
+    score::print(&scores);
+    options.chart.map_or(Ok(()), |path| Ok(std::fs::write(path, score::chart(&scores))?))
 }

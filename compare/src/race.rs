@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+use crate::score;
+
 pub type Contender<'a> = Box<dyn FnMut() + 'a>;
 
 /// Each contender's best time in seconds. They take turns, so that all meet the same noise.
@@ -41,7 +43,7 @@ pub fn percent(part: usize, whole: usize) -> String {
 /// A table whose last column is a ratio.
 pub struct Table {
     columns: usize,
-    ratios: Vec<f64>,
+    ratios: Vec<(String, f64)>,
 }
 
 impl Table {
@@ -56,18 +58,19 @@ impl Table {
 
     pub fn row(&mut self, name: &str, cells: &[String], ratio: f64) {
         println!("| {name} | {} | {ratio:.2} |", cells.join(" | "));
-        self.ratios.push(ratio);
+        self.ratios.push((name.into(), ratio));
     }
 
-    pub fn print_mean(self) {
+    pub fn print_mean(&self) {
         if self.ratios.len() > 1 {
-            let mean =
-                self.ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / self.ratios.len() as f64;
-            println!(
-                "| **geometric mean** |{} **{:.2}** |",
-                " |".repeat(self.columns - 2),
-                mean.exp()
-            );
+            let mean = score::geometric_mean(&self.ratios);
+            println!("| **geometric mean** |{} **{mean:.2}** |", " |".repeat(self.columns - 2));
         }
+    }
+
+    /// Prints the mean, and enters it in the summary beside its goal.
+    pub fn score(self, work: &str, peer: &'static str, goal: f64) {
+        self.print_mean();
+        score::record(work, peer, goal, &self.ratios);
     }
 }

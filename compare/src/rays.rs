@@ -1,8 +1,8 @@
 //! The kinds of rays that are measured. All are seeded.
 
-use bulkcast::{Camera, Rays, Scene};
+use bulkcast::{Camera, Details, Hit, RayBuffer, Rays, Scene, Side};
 use fastrand::Rng;
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec2, Vec3};
 
 use crate::Result;
 use crate::data::Mesh;
@@ -70,18 +70,60 @@ impl Batch {
 
     /// A square picture, row by row, from just outside a corner of the scene's box.
     pub fn camera(scene: &Scene, rows: usize) -> Result<Self> {
-        let Region { center, size, .. } = Region::of(scene);
-        let eye = center + DVec3::new(0.5, 0.4, 0.6) * size.length();
+        let region = Region::of(scene);
+        Self::picture(Camera::pinhole(region.eye().into(), region.center.into(), 0.7), rows)
+    }
+
+    /// As [`camera`](Self::camera), with parallel rays.
+    pub fn sun(scene: &Scene, rows: usize) -> Result<Self> {
+        let region = Region::of(scene);
+        let height = 0.7 * region.size.length();
+        Self::picture(Camera::orthographic(region.eye().into(), region.center.into(), height), rows)
+    }
+
+    fn picture(camera: Camera, rows: usize) -> Result<Self> {
         let width = rows.isqrt().next_multiple_of(4);
-        let picture = Camera::pinhole(eye.into(), center.into(), 0.7).rays(width, width)?;
-        Ok(Self {
-            origins: picture.origins,
-            directions: picture.directions,
-            tmax: f32::INFINITY,
-            width: Some(width),
-        })
+        let RayBuffer { origins, directions, .. } = camera.rays(width, width)?;
+        Ok(Self { origins, directions, tmax: f32::INFINITY, width: Some(width) })
+    }
+
+    /// Diffuse bounces off the points that random rays hit. They start `lift` times the scene's size
+    /// above the surface.
+    pub fn bounces(scene: &Scene, rows: usize, lift: f32) -> Result<Self> {
+        let (points, mut random) =
+            (Self::random(scene, rows).landings(scene, lift)?, Rng::with_seed(9));
+        let mut bounce = |(point, normal): (Vec3, Vec3)| {
+            let (z, turn) = (2.0 * random.f32() - 1.0, std::f32::consts::TAU * random.f32());
+            (point, normal + (Vec2::from_angle(turn) * (1.0 - z * z).sqrt()).extend(z))
+        };
+        Ok(Self::of(points.into_iter().cycle().take(rows).map(&mut bounce)))
+    }
+
+    /// Segments from the points that [`camera`](Self::camera) sees, in its order, to a lamp.
+    pub fn shadows(scene: &Scene, rows: usize) -> Result<Self> {
+        let Region { center, size, .. } = Region::of(scene);
+        let lamp = (center + DVec3::new(-0.2, 0.6, 0.7) * size.length()).as_vec3();
+        let points = Self::camera(scene, rows)?.landings(scene, LIFT)?;
+        let segments =
+            points.into_iter().cycle().take(rows).map(|(point, _)| (point, lamp - point));
+        Ok(Self { tmax: 1.0, ..Self::of(segments) })
+    }
+
+    /// Where these rays land, lifted off the surface, and its normal on their side.
+    fn landings(&self, scene: &Scene, lift: f32) -> Result<Vec<(Vec3, Vec3)>> {
+        let lift = lift * Region::of(scene).size.length() as f32;
+        let hits = scene.closest(&self.rays().details(Details::POINT | Details::NORMAL))?;
+        let landing = |hit: Hit| {
+            let normal = DVec3::from(hit.normal?).as_vec3();
+            let normal = if hit.side == Side::Front { normal } else { -normal };
+            Some((DVec3::from(hit.point?).as_vec3() + normal * lift, normal))
+        };
+        Ok(hits.iter().flatten().filter_map(landing).collect())
     }
 }
+
+/// How far above a surface, in scene sizes, an engine that is not exact needs a ray to start.
+pub const LIFT: f32 = 1e-4;
 
 /// A scene's box, to draw points from.
 pub struct Region {
@@ -95,6 +137,10 @@ impl Region {
         let bounds = scene.bounds().expect("the scene is not empty");
         let (min, max) = (DVec3::from(bounds.min()), DVec3::from(bounds.max()));
         Self { center: min.midpoint(max), size: max - min, random: Rng::with_seed(7) }
+    }
+
+    fn eye(&self) -> DVec3 {
+        self.center + DVec3::new(0.5, 0.4, 0.6) * self.size.length()
     }
 
     /// A random point of the box, scaled about its centre.

@@ -7,6 +7,7 @@ use bytemuck::Zeroable;
 
 use super::binary::Branch;
 use super::{Bvh, Link, Node, WIDTH};
+use crate::pages;
 
 /// What each box below a node adds to its cost, relative to the root's area. Where areas are negligible,
 /// this still keeps the tree shallow.
@@ -14,11 +15,12 @@ const DEPTH_COST: f32 = 1e-9;
 
 /// Returns the tree, and the box in each slot. `order` has the boxes in the order of the leaves.
 pub(super) fn collapse(binary: &[Branch], order: &[u32]) -> (Bvh, Vec<u32>) {
-    let slots = Vec::with_capacity(binary.len().div_ceil(2) * WIDTH);
+    let slots = pages::with_capacity(binary.len().div_ceil(2) * WIDTH);
     let mut builder = Builder { binary, plans: plan(binary), order, nodes: Vec::new(), slots };
     let stack_size = builder.emit_node(0);
-    builder.nodes.shrink_to_fit();
-    (Bvh { nodes: builder.nodes, stack_size }, builder.slots)
+    let mut nodes = pages::with_capacity(builder.nodes.len());
+    nodes.append(&mut builder.nodes);
+    (Bvh { nodes, stack_size }, builder.slots)
 }
 
 /// `plan[k]`: when a subtree may take `k + 1` places of a wide node, how many of them go to its first

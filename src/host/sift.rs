@@ -6,10 +6,10 @@
 use bytemuck::Zeroable;
 
 use super::bulk::{BULK, TrianglePairs};
-use super::collect::{Collector, Goal, Proved};
+use super::collect::{Collector, Proved};
 use super::tile::Tile;
 use crate::bits::SetBits;
-use crate::geom::{Kind, NONE};
+use crate::geom::NONE;
 use crate::predicate::{Meeting, VALUE_ERROR, quick_meeting};
 
 /// Fewer candidates are quicker to examine one by one.
@@ -44,20 +44,15 @@ impl Doubts {
         self.len += 1;
     }
 
-    /// Decides all the candidates, which are of one `kind`. Returns the rows whose collectors were told
-    /// something.
-    #[inline(always)]
+    /// Decides all the candidates, given those that are known to be hits and those that are open.
+    /// Returns the rows whose collectors were told something.
     pub fn settle<'s, C: Collector>(
         &'s mut self,
+        [hits, open]: [u64; 2],
         tile: &Tile,
-        kind: Kind,
         collectors: &mut [C],
     ) -> impl Iterator<Item = usize> + use<'s, C> {
-        let len = std::mem::take(&mut self.len).min(BULK);
-        let all = u64::MAX.unbounded_shr((BULK - len) as u32);
-        // A point can be on a triangle that its ray lies in, and so misses.
-        let sifts = kind == Kind::Triangle && len >= FEWEST && C::GOAL != Goal::Contains;
-        let [hits, open] = if sifts { self.sift(tile, len) } else { [0, all] };
+        self.len = 0;
         for at in SetBits(hits) {
             self.accept(tile, at, &mut collectors[usize::from(self.rows[at])]);
         }
@@ -68,9 +63,19 @@ impl Doubts {
         SetBits(hits | open).map(|at| self.rows[at].into())
     }
 
-    /// Returns the candidates that the first rung shows to be hits, and those that it leaves open.
+    /// No hits, and every candidate open.
     #[inline(always)]
-    fn sift(&mut self, tile: &Tile, len: usize) -> [u64; 2] {
+    pub fn unsifted(&self) -> [u64; 2] {
+        [0, u64::MAX.unbounded_shr((BULK - self.len) as u32)]
+    }
+
+    /// The triangles that the first rung shows to be hits, and those that it leaves open.
+    #[inline(always)]
+    pub fn sift(&mut self, tile: &Tile) -> [u64; 2] {
+        let len = self.len.min(BULK);
+        if len < FEWEST {
+            return self.unsifted();
+        }
         self.pairs.gather(tile, &self.rows[..len], &self.ids[..len]);
         for at in 0..len.next_multiple_of(8).min(BULK) {
             (self.meetings[at], self.t[at], self.errors[at]) =

@@ -6,6 +6,7 @@ use super::{Bodies, Frame};
 use crate::bounds::{HOST_ROUNDOFF, SLAB_PAD, SMALL};
 use crate::bvh::{Bounds, Bvh, Scale, WIDTH};
 use crate::geom::Kind;
+use crate::pages;
 use crate::parallel::in_pieces;
 use crate::vector::{Vec3, max, max_abs, min, norm_squared};
 
@@ -61,7 +62,9 @@ impl Tree {
         boxes.truncate(len);
         let (bvh, mut ids) = Bvh::build(boxes);
         ids.iter_mut().for_each(|index| *index = all[*index as usize]);
-        let leaves = vec![Line::zeroed(); ids.len() / WIDTH * leaf_width(kind) / 2];
+        let lines = ids.len() / WIDTH * leaf_width(kind) / 2;
+        let mut leaves = pages::with_capacity(lines);
+        leaves.resize(lines, Line::zeroed());
         let mut tree = Self { kind, len, bvh, leaves, ids, scale: Scale::default() };
         tree.refit(bodies, frame);
         Some(tree)

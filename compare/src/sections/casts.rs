@@ -2,34 +2,47 @@
 
 use std::cell::RefCell;
 
-use bulkcast::{Answers, Hits, Scene};
+use bulkcast::{Answers, Hits, Rays, Scene};
 
 use super::differences;
 use crate::data::{self, Mesh};
 use crate::embree::{self, Mode, Quality, Query};
 use crate::peers::{Obvhs, Parry};
-use crate::race::{Contender, Table, percent, race, rate};
-use crate::rays::Batch;
-use crate::{Options, Result};
+use crate::race::{Contender, Table, percent, race, race_all, rate};
+use crate::rays::{Batch, LIFT};
+use crate::{Options, Result, score};
 
+const LARGE_TRIANGLES: usize = 10_000_000;
 const QUALITIES: [Quality; 2] = [Quality::Medium, Quality::High];
 
 pub fn random(options: &Options) -> Result<()> {
-    on_meshes(options, "Closest hit, random rays", Query::Closest, |scene| {
-        Ok(Batch::random(scene, options.rows))
-    })
+    let work = Work { name: "Closest hit, random rays", query: Query::Closest, goal: 2.0 };
+    work.on_meshes(options, !options.quick, |scene| Ok(Batch::random(scene, options.rows)))
+}
+
+pub fn bounces(options: &Options) -> Result<()> {
+    let work = Work { name: "Closest hit, diffuse bounces", query: Query::Closest, goal: 2.0 };
+    work.on_meshes(options, false, |scene| Batch::bounces(scene, options.rows, LIFT))
 }
 
 pub fn camera(options: &Options) -> Result<()> {
-    on_meshes(options, "Closest hit, camera rays", Query::Closest, |scene| {
-        Batch::camera(scene, options.rows)
-    })
+    let work = Work { name: "Closest hit, camera rays", query: Query::Closest, goal: 1.25 };
+    work.on_meshes(options, !options.quick, |scene| Batch::camera(scene, options.rows))
+}
+
+pub fn sun(options: &Options) -> Result<()> {
+    let work = Work { name: "Closest hit, parallel rays", query: Query::Closest, goal: 1.25 };
+    work.on_meshes(options, false, |scene| Batch::sun(scene, options.rows))
+}
+
+pub fn occlusion(options: &Options) -> Result<()> {
+    let work = Work { name: "Any hit, random segments", query: Query::Any, goal: 1.5 };
+    work.on_meshes(options, false, |scene| Ok(Batch::segments(scene, options.rows)))
 }
 
 pub fn shadow(options: &Options) -> Result<()> {
-    on_meshes(options, "Any hit, random segments", Query::Any, |scene| {
-        Ok(Batch::segments(scene, options.rows))
-    })
+    let work = Work { name: "Any hit, a picture's shadows", query: Query::Any, goal: 1.5 };
+    work.on_meshes(options, false, |scene| Batch::shadows(scene, options.rows))
 }
 
 pub fn spheres(options: &Options) -> Result<()> {
@@ -37,42 +50,99 @@ pub fn spheres(options: &Options) -> Result<()> {
         (table("Closest hit, random segments among atoms", false), embree::Device::new(1));
     for molecule in data::molecules(options)? {
         let scene = molecule.scene(&options.engine()?)?;
-        let (embree, batch) = (
-            QUALITIES.map(|it| device.molecule(&molecule, it)),
-            Batch::segments(&scene, options.rows),
-        );
-        Heat { scene: &scene, embree: &embree, mesh: None, batch, query: Query::Closest }.run(
-            options,
-            &molecule.name,
-            &mut table,
-        )?;
+        let embree = QUALITIES.map(|it| device.molecule(&molecule, it));
+        let batch = Batch::segments(&scene, options.rows);
+        let heat =
+            Heat { scene: &scene, embree: &embree, mesh: None, batch, query: Query::Closest };
+        heat.run(options, &molecule.name, &mut table)?;
     }
-    table.print_mean();
+    table.score("Segments among atoms", "Embree", 2.0);
     Ok(())
 }
 
-fn on_meshes(
-    options: &Options,
-    title: &str,
-    query: Query,
-    rays: impl Fn(&Scene) -> Result<Batch>,
-) -> Result<()> {
-    let all_peers = query == Query::Closest && !options.quick;
-    let (mut table, device) = (table(title, all_peers), embree::Device::new(1));
+pub fn large(options: &Options) -> Result<()> {
+    let Some(tile) = data::meshes(options)?
+        .into_iter()
+        .max_by_key(|mesh| (mesh.surveyed.is_none(), mesh.faces.len()))
+    else {
+        return Ok(());
+    };
+    let (mesh, device) = (tile.repeated(LARGE_TRIANGLES), embree::Device::new(1));
+    let (scene, embree) =
+        (mesh.scene(&options.engine()?)?, QUALITIES.map(|it| device.mesh(&mesh, it)));
+    let mut table = table("Closest hit, random rays, 10 million triangles", false);
+    let batch = Batch::random(&scene, options.rows);
+    let heat = Heat { scene: &scene, embree: &embree, mesh: None, batch, query: Query::Closest };
+    heat.run(options, &mesh.name, &mut table)?;
+    table.score("10 million triangles, random rays", "Embree", 1.3);
+    let (ours, theirs) = (scene.memory_bytes(), embree[0].bytes.min(embree[1].bytes));
+    println!("\nbulkcast holds {} MB, and Embree {} MB.", ours / 1_000_000, theirs / 1_000_000);
+    let memory = [(mesh.name, theirs as f64 / ours as f64)];
+    score::record("10 million triangles, memory saved", "Embree", 1.0, &memory);
+    Ok(())
+}
+
+/// A call for each ray, beside `rtcIntersect1` on the better of Embree's trees.
+pub fn one(options: &Options) -> Result<()> {
+    let mut table =
+        Table::new("One random ray a call (Mray/s)", &["Scene", "bulkcast", "Embree", "× Embree"]);
+    let (device, rows) = (embree::Device::new(1), (options.rows / 4).next_multiple_of(16));
     for mesh in data::meshes(options)? {
         let (scene, embree) =
             (mesh.scene(&options.engine()?)?, QUALITIES.map(|it| device.mesh(&mesh, it)));
-        let heat = Heat {
-            scene: &scene,
-            embree: &embree,
-            mesh: all_peers.then_some(&mesh),
-            batch: rays(&scene)?,
-            query,
-        };
-        heat.run(options, &mesh.name, &mut table)?;
+        let (batch, mut hits) = (Batch::random(&scene, rows), Hits::default());
+        let (mut ours, mut medium, mut high) =
+            (vec![0.0; rows], vec![(0.0, 0); rows], vec![(0.0, 0); rows]);
+        let times = race_all!(
+            options.rounds,
+            || {
+                for (row, t) in ours.iter_mut().enumerate() {
+                    let ray = Rays::new(batch.origins[row], batch.directions[row]);
+                    scene.closest_into(&ray, &mut hits).expect("the ray is valid");
+                    *t = hits.t().as_f32().expect("all input is f32")[0];
+                }
+            },
+            || embree[0].cast(&batch, Query::Closest, Mode::SINGLE, &mut medium),
+            || embree[1].cast(&batch, Query::Closest, Mode::SINGLE, &mut high),
+        );
+        differences("Embree", &ours, high.iter().map(|hit| hit.0))?;
+        let best = times[1].min(times[2]);
+        table.row(&mesh.name, &[rate(rows, times[0]), rate(rows, best)], best / times[0]);
     }
-    table.print_mean();
+    table.score("One ray a call", "Embree", 0.5);
     Ok(())
+}
+
+/// A table with a row for each mesh.
+struct Work {
+    name: &'static str,
+    query: Query,
+    goal: f64,
+}
+
+impl Work {
+    fn on_meshes(
+        &self,
+        options: &Options,
+        all_peers: bool,
+        rays: impl Fn(&Scene) -> Result<Batch>,
+    ) -> Result<()> {
+        let (mut table, device) = (table(self.name, all_peers), embree::Device::new(1));
+        for mesh in data::meshes(options)? {
+            let (scene, embree) =
+                (mesh.scene(&options.engine()?)?, QUALITIES.map(|it| device.mesh(&mesh, it)));
+            let heat = Heat {
+                scene: &scene,
+                embree: &embree,
+                mesh: all_peers.then_some(&mesh),
+                batch: rays(&scene)?,
+                query: self.query,
+            };
+            heat.run(options, &mesh.name, &mut table)?;
+        }
+        table.score(self.name, "Embree", self.goal);
+        Ok(())
+    }
 }
 
 fn table(title: &str, all_peers: bool) -> Table {

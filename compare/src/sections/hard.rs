@@ -3,12 +3,12 @@
 use bulkcast::{Hits, Object, Rays, Scene};
 use glam::{DVec3, Vec3};
 
-use crate::data;
+use crate::data::{self, Mesh};
 use crate::race::{Table, percent, race_all, rate};
-use crate::rays::Batch;
+use crate::rays::{Batch, LIFT};
 use crate::{Options, Result};
 
-/// Races two casts of `rows` rays. Returns the table's cells, and how many times longer the hard took.
+/// Races two casts of `rows` rays. Returns the table's cells, and the hard one's share of the speed.
 fn duel(
     options: &Options,
     rows: usize,
@@ -23,29 +23,44 @@ fn duel(
     );
     (
         [percent(hard_hits.report().refined, rows), rate(rows, easy_time), rate(rows, hard_time)],
-        hard_time / easy_time,
+        easy_time / hard_time,
     )
 }
 
 pub fn vertices(options: &Options) -> Result<()> {
-    let mut table = Table::new(
-        "Rays aimed at vertices (Mray/s)",
-        &["Scene", "Refined", "Random", "At vertices", "× slower"],
-    );
+    on_meshes(options, "Rays aimed at vertices", ["Random", "At vertices"], |scene, mesh| {
+        Ok([Batch::random(scene, options.rows), Batch::at_vertices(scene, mesh, options.rows)?])
+    })
+}
+
+pub fn surface(options: &Options) -> Result<()> {
+    on_meshes(options, "Rays that start on a surface", ["Above it", "On it"], |scene, _| {
+        Ok([Batch::bounces(scene, options.rows, LIFT)?, Batch::bounces(scene, options.rows, 0.0)?])
+    })
+}
+
+/// `batches` gives the easy rays and the hard ones.
+fn on_meshes(
+    options: &Options,
+    work: &str,
+    [easy, hard]: [&str; 2],
+    batches: impl Fn(&Scene, &Mesh) -> Result<[Batch; 2]>,
+) -> Result<()> {
+    let columns = ["Scene", "Refined", easy, hard, "× ordinary"];
+    let mut table = Table::new(&format!("{work} (Mray/s)"), &columns);
     for mesh in data::meshes(options)? {
         let scene = mesh.scene(&options.engine()?)?;
-        let (easy, hard) =
-            (Batch::random(&scene, options.rows), Batch::at_vertices(&scene, &mesh, options.rows)?);
-        let (cells, slowdown) =
+        let [easy, hard] = batches(&scene, &mesh)?;
+        let (cells, ratio) =
             duel(options, options.rows, (&scene, easy.rays()), (&scene, hard.rays()));
-        table.row(&mesh.name, &cells, slowdown);
+        table.row(&mesh.name, &cells, ratio);
     }
-    table.print_mean();
+    table.score(work, "ordinary rays", 0.25);
     Ok(())
 }
 
 pub fn grid(options: &Options) -> Result<()> {
-    let columns = ["Scene", "Refined", "Shifted", "Through vertices", "× slower"];
+    let columns = ["Scene", "Refined", "Shifted", "Through vertices", "× shifted"];
     let mut table =
         Table::new("A grid of rays down through a terrain's vertices, in f64 (Mray/s)", &columns);
     for mesh in data::meshes(options)?.iter().filter(|mesh| mesh.name.contains("terrain")) {
@@ -59,9 +74,10 @@ pub fn grid(options: &Options) -> Result<()> {
                 .collect::<Vec<_>>()
         });
         let down = |origins| (&scene, Rays::new(origins, [0.0, 0.0, -1.0]));
-        let (cells, slowdown) = duel(options, vertices.len(), down(&shifted), down(&through));
-        table.row(&mesh.name, &cells, slowdown);
+        let (cells, ratio) = duel(options, vertices.len(), down(&shifted), down(&through));
+        table.row(&mesh.name, &cells, ratio);
     }
+    table.score("A grid through a terrain's vertices", "the grid, shifted", 0.2);
     Ok(())
 }
 
@@ -81,13 +97,14 @@ pub fn survey(options: &Options) -> Result<()> {
         };
         let (origins, directions) =
             (widen(&batch.origins, *center), widen(&batch.directions, DVec3::ZERO));
-        let (cells, slowdown) = duel(
+        let (cells, ratio) = duel(
             options,
             options.rows,
             (&near, batch.rays()),
             (&far, Rays::new(&origins, &directions)),
         );
-        table.row(&mesh.name, &cells, 1.0 / slowdown);
+        table.row(&mesh.name, &cells, ratio);
     }
+    table.score("Survey coordinates in f64", "recentred f32", 0.7);
     Ok(())
 }

@@ -5,6 +5,7 @@ mod hard;
 mod pairs;
 mod points;
 mod scenes;
+mod unfiltered;
 
 use clap::ValueEnum;
 
@@ -14,16 +15,28 @@ use crate::{Options, Result};
 pub enum Section {
     /// Closest hits of random rays.
     Random,
+    /// Closest hits of diffuse bounces.
+    Bounces,
     /// Closest hits of camera rays.
     Camera,
+    /// Closest hits of parallel rays.
+    Sun,
     /// Any hit along random segments.
+    Occlusion,
+    /// Any hit from what a camera sees to a lamp.
     Shadow,
     /// Closest hits of segments among atoms.
     Spheres,
+    /// Random rays at 10 million triangles.
+    Large,
+    /// One ray a call.
+    One,
     /// Segment–sphere and ray–triangle pairs.
     Pairs,
     /// Rays aimed at vertices.
     Vertices,
+    /// Rays that start on a surface.
+    Surface,
     /// A grid of rays through a terrain's vertices.
     Grid,
     /// `f64` scenes at survey coordinates.
@@ -43,6 +56,12 @@ impl Section {
         match self {
             Self::Random => casts::random(options),
             Self::Camera => casts::camera(options),
+            Self::Bounces => casts::bounces(options),
+            Self::Sun => casts::sun(options),
+            Self::Occlusion => casts::occlusion(options),
+            Self::Large => casts::large(options),
+            Self::One => casts::one(options),
+            Self::Surface => hard::surface(options),
             Self::Shadow => casts::shadow(options),
             Self::Spheres => casts::spheres(options),
             Self::Pairs => pairs::run(options),

@@ -1,4 +1,4 @@
-//! Pairs beside parry, each engine on the layout that suits it.
+//! Pairs beside parry and beside kernels without a filter, each engine on the layout that suits it.
 
 use bulkcast::{Hits, Points, Rays, Shapes};
 use fastrand::Rng;
@@ -7,8 +7,9 @@ use parry3d::query::{Ray, RayCast};
 use parry3d::shape::{Ball, Triangle};
 
 use super::differences;
+use super::unfiltered::{self, Columns, Output};
 use crate::race::{Table, percent, race_all, rate};
-use crate::{Options, Result};
+use crate::{Options, Result, score};
 
 /// Pairs that each timing covers, in as many calls as that takes.
 const TIMED_PAIRS: usize = 4_000_000;
@@ -47,6 +48,8 @@ pub fn run(options: &Options) -> Result<()> {
         "Refined",
         "bulkcast, columns",
         "bulkcast, rows",
+        "Unfiltered",
+        "Touching",
         "parry",
         "Columns × parry",
     ];
@@ -69,8 +72,13 @@ pub fn run(options: &Options) -> Result<()> {
         heat(
             options,
             &mut table,
-            &format!("segment–sphere, {place}"),
-            ours,
+            Heat {
+                name: format!("Segment–sphere pairs, {place}"),
+                ours,
+                parry_goal: 1.3,
+                columns: columns_of(&[&starts, &ends, &centers], &[&radii]),
+            },
+            unfiltered::segment_sphere,
             &theirs.collect::<Vec<_>>(),
             test,
         )?;
@@ -94,8 +102,13 @@ pub fn run(options: &Options) -> Result<()> {
         heat(
             options,
             &mut table,
-            &format!("ray–triangle, {place}"),
-            ours,
+            Heat {
+                name: format!("Ray–triangle pairs, {place}"),
+                ours,
+                parry_goal: 8.0,
+                columns: columns_of(&[&centers, &ends, &a, &b, &c], &[]),
+            },
+            unfiltered::ray_triangle,
             &theirs.collect::<Vec<_>>(),
             test,
         )?;
@@ -103,12 +116,24 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// `ours` has the pairs as columns and as rows.
-fn heat<P>(
+fn columns_of<'a, const N: usize>(clouds: &[&'a Cloud], more: &[&'a Vec<f32>]) -> Columns<'a, N> {
+    let all = clouds.iter().flat_map(|cloud| &cloud.columns).chain(more.iter().copied());
+    all.map(Vec::as_slice).collect::<Vec<_>>().try_into().expect("a column for each number")
+}
+
+struct Heat<'a, const N: usize> {
+    name: String,
+    /// The pairs as columns and as rows.
+    ours: [(Rays<'a>, Shapes<'a>); 2],
+    columns: Columns<'a, N>,
+    parry_goal: f64,
+}
+
+fn heat<P, const N: usize>(
     options: &Options,
     table: &mut Table,
-    name: &str,
-    ours: [(Rays, Shapes); 2],
+    Heat { name, ours, columns, parry_goal }: Heat<N>,
+    kernel: impl Fn([f32; N]) -> (f32, bool) + Copy,
     theirs: &[P],
     test: impl Fn(&P) -> Option<f32>,
 ) -> Result<()> {
@@ -118,10 +143,14 @@ fn heat<P>(
         (0..TIMED_PAIRS / len)
             .for_each(|_| engine.pairs_into(rays, shapes, hits).expect("the pairs are valid"));
     };
+    let (mut plain, mut touched) = (Output::new(len), Output::new(len));
     let times = race_all!(
         options.rounds,
         || cast(&ours[0], &mut hits),
         || cast(&ours[1], &mut row_hits),
+        || (0..TIMED_PAIRS / len).for_each(|_| plain.fill(std::hint::black_box(columns), kernel)),
+        || (0..TIMED_PAIRS / len)
+            .for_each(|_| touched.fill(std::hint::black_box(columns), unfiltered::touch)),
         || {
             for _ in 0..TIMED_PAIRS / len {
                 for (pair, t) in std::hint::black_box(theirs).iter().zip(&mut parry_t) {
@@ -132,14 +161,24 @@ fn heat<P>(
     );
     let t = hits.t().as_f32().expect("all input is f32");
     differences("parry", t, parry_t)?;
+    differences("the unfiltered kernel", t, plain.t)?;
     let shares = [
         format!("{}%", 100 * t.iter().filter(|t| t.is_finite()).count() / len),
         percent(hits.report().refined, len),
     ];
     table.row(
-        name,
+        &name,
         &[&shares[..], &times.map(|time| rate(TIMED_PAIRS, time))].concat(),
-        times[2] / times[0],
+        times[4] / times[0],
     );
+    let record = |peer, goal, time: f64| {
+        score::record(&name, peer, goal, &[(String::new(), time / times[0])])
+    };
+    if len == CACHED_PAIRS {
+        record("parry", parry_goal, times[4]);
+        record("an unfiltered kernel", 0.7, times[2]);
+    } else {
+        record("touching the data", 0.8, times[3]);
+    }
     Ok(())
 }

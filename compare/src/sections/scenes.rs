@@ -9,6 +9,12 @@ use crate::rays::Batch;
 use crate::{Options, Result};
 
 pub fn build(options: &Options) -> Result<()> {
+    build_on(options, 1, "Build, one thread")?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build()?;
+    pool.install(|| build_on(options, 2, "Build, two threads"))
+}
+
+fn build_on(options: &Options, threads: usize, work: &str) -> Result<()> {
     let columns = [
         "Scene",
         "Bytes a triangle",
@@ -19,8 +25,8 @@ pub fn build(options: &Options) -> Result<()> {
         "Embree",
         "× Embree",
     ];
-    let mut table = Table::new("Build and refit (millions of triangles a second)", &columns);
-    let (engine, device) = (options.engine()?, embree::Device::new(1));
+    let mut table = Table::new(&format!("{work} (millions of triangles a second)"), &columns);
+    let (engine, device) = (options.engine()?, embree::Device::new(threads));
     for mesh in data::meshes(options)? {
         let (mut scene, count) = (mesh.scene(&engine)?, mesh.faces.len());
         let [refit, ours, theirs] = race_all!(
@@ -39,7 +45,7 @@ pub fn build(options: &Options) -> Result<()> {
         ];
         table.row(&mesh.name, &cells, theirs / ours);
     }
-    table.print_mean();
+    table.score(work, "Embree", 1.0);
     Ok(())
 }
 
@@ -58,6 +64,6 @@ pub fn threads(options: &Options) -> Result<()> {
             race_all!(options.rounds, || cast(&one, &mut first), || cast(&two, &mut second));
         table.row(&mesh.name, &times.map(|time| rate(rows, time)), times[0] / times[1]);
     }
-    table.print_mean();
+    table.score("Two threads", "one thread", 1.8);
     Ok(())
 }

@@ -81,6 +81,17 @@ impl Supported {
     }
 }
 
+/// Evaluates `$work` [apart](TreeLanes::apart).
+macro_rules! apart {
+    ($lanes:ty, $work:expr) => {
+        <$lanes>::apart(
+            #[inline(always)]
+            || $work,
+        )
+    };
+}
+pub(super) use apart;
+
 /// Work that is compiled once for each instruction set. `run` must be `#[inline(always)]`.
 pub(super) trait Kernel<R = ()> {
     fn run<V: TreeLanes>(self) -> R;
@@ -146,6 +157,10 @@ pub(super) trait Lanes:
 pub(super) trait TreeLanes: Lanes {
     /// The most lanes of the same instruction set.
     type Widest: Lanes;
+
+    /// Runs `work`, which must be `#[inline(always)]`, in a function of its own for this instruction set.
+    /// A step that many kernels share is then compiled only once.
+    fn apart<R>(work: impl FnOnce() -> R) -> R;
 
     /// Takes the lanes in `order` (four bits each, the first lowest), and writes those with
     /// `self ≤ limit`, and their links, to the front of `out`. Returns how many. The rest of `out` is

@@ -2,7 +2,7 @@
 
 use wide::{f32x8, i32x8};
 
-use super::{Entries, Kernel, Lanes, Mask, TreeLanes};
+use super::{Entries, Kernel, Lanes, Mask, Plain, TreeLanes};
 use crate::bvh::Link;
 
 #[inline(never)]
@@ -84,6 +84,11 @@ impl Lanes for f32x8 {
 
 impl TreeLanes for f32x8 {
     type Widest = Self;
+
+    #[inline(always)]
+    fn apart<R>(work: impl FnOnce() -> R) -> R {
+        run(Plain(work))
+    }
 
     #[inline(always)]
     fn keep(kept: u8, [a, b]: [[u32; 8]; 2]) -> [[u32; 8]; 2] {

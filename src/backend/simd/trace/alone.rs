@@ -66,6 +66,6 @@ impl<C: Collector> Walk<'_, C> {
                 self.doubt(row, slot);
             }
         }
-        self.settle();
+        self.settle::<V>();
     }
 }

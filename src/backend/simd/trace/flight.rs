@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 
 use super::queue::{FLIGHT, Flight, IDLE, LEAVES, NODES, Queues, window};
 use super::slabs::{Slabs, Width};
-use crate::backend::simd::lanes::{Entries, Mask, TreeLanes};
+use crate::backend::simd::lanes::{Entries, Mask, TreeLanes, apart};
 use crate::bvh::{Link, Node, WIDTH};
 use crate::host::{Column, TILE};
 use crate::prefetch::prefetch;
@@ -92,16 +92,19 @@ impl Flock {
     /// Visits nodes until most rays wait for a leaf. Returns how many do: 0 once all have finished.
     #[inline(always)]
     pub fn descend<V: TreeLanes, W: Width>(&mut self, tree: &Tree, slabs: &Slabs) -> usize {
-        loop {
-            self.launch();
-            let [nodes, leaves, _] = self.queues.lens;
-            if nodes <= leaves {
-                return self.queues.len(LEAVES);
+        apart!(
+            V,
+            loop {
+                self.launch();
+                let [nodes, leaves, _] = self.queues.lens;
+                if nodes <= leaves {
+                    return self.queues.len(LEAVES);
+                }
+                self.visit_nodes::<V, W>(&tree.bvh.nodes, slabs);
+                self.queues.route::<V, NODES>();
+                self.prefetch(tree, 0, leaves);
             }
-            self.visit_nodes::<V, W>(&tree.bvh.nodes, slabs);
-            self.queues.route::<V, NODES>();
-            self.prefetch(tree, 0, leaves);
-        }
+        )
     }
 
     /// The ray in one `place` of the queue for leaves.
@@ -129,14 +132,16 @@ impl Flock {
     /// Sends on the rays that waited for a leaf.
     #[inline(always)]
     pub fn leave_leaves<V: TreeLanes>(&mut self, tree: &Tree) {
-        let Self { queues, stacks, .. } = self;
-        for place in 0..queues.len(LEAVES) {
-            let top = queues.each[LEAVES].get(place).top - 1;
-            queues.each[LEAVES].advance(place, stacks.links[usize::from(top)], top);
-        }
-        let nodes = queues.lens[NODES];
-        queues.route::<V, LEAVES>();
-        self.prefetch(tree, nodes, 0);
+        apart!(V, {
+            let Self { queues, stacks, .. } = self;
+            for place in 0..queues.len(LEAVES) {
+                let top = queues.each[LEAVES].get(place).top - 1;
+                queues.each[LEAVES].advance(place, stacks.links[usize::from(top)], top);
+            }
+            let nodes = queues.lens[NODES];
+            queues.route::<V, LEAVES>();
+            self.prefetch(tree, nodes, 0);
+        });
     }
 
     /// Starts a new row on each free stack.

@@ -10,14 +10,14 @@ use bytemuck::Zeroable;
 use super::queue::{FLIGHT, Flight};
 use super::walk::{Memory, Walk};
 use crate::backend::simd::filter::{Filter, Primitives, RayLanes, Rows, Rules};
-use crate::backend::simd::lanes::{Lanes, Mask, TreeLanes};
+use crate::backend::simd::lanes::{Lanes, Mask, TreeLanes, apart};
 use crate::backend::simd::leaf::Leaf;
 use crate::bits::SetBits;
 use crate::bvh::WIDTH;
 use crate::geom::{Kind, Side, Sides};
 use crate::host::TILE;
 use crate::host::collect::Collector;
-use crate::scene::leaf_width;
+use crate::scene::{Tree, leaf_width};
 
 /// The most candidates that are judged together: a bit of a `u64` for each.
 const BATCH: usize = 64;
@@ -81,12 +81,13 @@ impl<C: Collector> Walk<'_, C> {
     pub fn judge_candidates<V: TreeLanes, P: Primitives>(&mut self, len: usize) {
         let (mut unjudged, rules) = (0..len, self.rules());
         while !unjudged.is_empty() {
-            let count = self.gather::<P>(&mut unjudged);
-            let is_solid = P::KIND != Kind::Triangle;
-            let open = if C::GOAL.wants_both_sides() && is_solid && rules.sides == Sides::Both {
+            let count = self.memory.gather::<V, P>(self.tree, &mut unjudged);
+            let open = if const { C::GOAL.wants_both_sides() && !matches!(P::KIND, Kind::Triangle) }
+                && rules.sides == Sides::Both
+            {
                 self.accept_both_sides::<V, P>(count)
             } else {
-                let mut rulings = self.judge::<V, P>(count, rules);
+                let mut rulings = self.memory.judge::<V, P>(count, rules);
                 if C::GOAL.wants_one_hit() && !self.tile.is_selective {
                     rulings.sure = self.take_leads(rulings);
                 }
@@ -97,7 +98,7 @@ impl<C: Collector> Walk<'_, C> {
                 let Candidates { rows, slots, .. } = &self.memory.candidates;
                 self.doubt(usize::from(rows[at]) % TILE, slots[at] as usize);
             }
-            self.settle();
+            self.settle::<V>();
         }
     }
 
@@ -105,68 +106,14 @@ impl<C: Collector> Walk<'_, C> {
     #[inline(always)]
     fn accept_both_sides<V: TreeLanes, P: Primitives>(&mut self, count: usize) -> u64 {
         let [entry, exit] = [Sides::Front, Sides::Back].map(|sides| Rules { sides, solid: false });
-        let (exits, entries) = (self.judge::<V, P>(count, exit), self.judge::<V, P>(count, entry));
+        let (exits, entries) =
+            (self.memory.judge::<V, P>(count, exit), self.memory.judge::<V, P>(count, entry));
         let open = entries.open | exits.open;
         self.accept(Rulings { sure: entries.sure & !open, ..entries });
         // This restores the exits' values.
-        self.judge::<V, P>(count, exit);
+        self.memory.judge::<V, P>(count, exit);
         self.accept(Rulings { sure: exits.sure & !open, ..exits });
         open
-    }
-
-    /// Copies up to [`BATCH`] candidates out of the `unjudged` entries, and returns how many.
-    #[inline(always)]
-    fn gather<P: Primitives>(&mut self, unjudged: &mut Range<usize>) -> usize {
-        let Memory { rays, slabs, flock, candidates, .. } = &mut *self.memory;
-        let ([ox, oy, oz], [dx, dy, dz]) = (&rays.origin, &rays.direction);
-        let sources = [ox, oy, oz, dx, dy, dz, &rays.tmin, &slabs.limit, &rays.length, &rays.slack];
-        let (leaves, Range { start, mut end }, mut count) = (self.tree.rows(), unjudged.clone(), 0);
-        while start + count < end && count < BATCH {
-            let [place, lanes] = candidates.list[(start + count) % LIST];
-            let Flight { link, row, .. } = flock.at_leaf(place.into());
-            let (leaf, lane) =
-                (Leaf::new::<P>(leaves, link), lanes.trailing_zeros() as usize % WIDTH);
-            for (column, source) in sources.into_iter().enumerate() {
-                candidates.numbers[column][count] = source[row].to_bits();
-            }
-            for number in 0..leaf_width(P::KIND) {
-                candidates.numbers[RAY_NUMBERS + number][count] = leaf.0[number][lane].to_bits();
-            }
-            (candidates.slots[count], candidates.rows[count]) =
-                ((link.slots().start + lane) as u32, row as u16);
-            end = candidates.note(end, place.into(), lanes & lanes.wrapping_sub(1));
-            count += 1;
-        }
-        *unjudged = start + count..end;
-        count
-    }
-
-    #[inline(always)]
-    fn judge<V: TreeLanes, P: Primitives>(&mut self, count: usize, rules: Rules) -> Rulings {
-        let (Candidates { numbers, t, error, .. }, mut rulings) =
-            (&mut self.memory.candidates, Rulings::default());
-        for group in 0..count.min(BATCH).div_ceil(V::Widest::COUNT) {
-            let start = group * V::Widest::COUNT;
-            let rays = Group { columns: numbers, start };
-            let ray = RayLanes::<V::Widest> {
-                origin: rays.point(0),
-                direction: rays.point(3),
-                tmin: rays.row(6),
-                tmax: rays.row(7),
-                length: rays.row(8),
-                slack: rays.row(9),
-            };
-            let primitives =
-                P::Lanes::from_leaf(&Group { columns: &numbers[RAY_NUMBERS..], start });
-            let verdict = primitives.judge(&ray, rules);
-            verdict.t.value.store(&mut t[start..]);
-            verdict.t.error.store(&mut error[start..]);
-            rulings.sure |= verdict.sure.bits() << start;
-            rulings.open |= (verdict.maybe & !verdict.sure).bits() << start;
-            rulings.front |= verdict.front.bits() << start;
-        }
-        let present = u64::MAX >> (BATCH - count);
-        Rulings { sure: rulings.sure & present, open: rulings.open & present, ..rulings }
     }
 
     /// Offers each proved hit as its ray's lead. Returns those that are too close to call.
@@ -201,5 +148,72 @@ impl<C: Collector> Walk<'_, C> {
             self.collectors[row.index].accept(row, hit);
             self.tighten(row.index);
         }
+    }
+}
+
+impl Memory {
+    /// Copies up to [`BATCH`] candidates out of the `unjudged` entries, and returns how many.
+    #[inline(always)]
+    fn gather<V: TreeLanes, P: Primitives>(
+        &mut self,
+        tree: &Tree,
+        unjudged: &mut Range<usize>,
+    ) -> usize {
+        apart!(V, {
+            let Memory { rays, slabs, flock, candidates, .. } = self;
+            let ([ox, oy, oz], [dx, dy, dz]) = (&rays.origin, &rays.direction);
+            let sources =
+                [ox, oy, oz, dx, dy, dz, &rays.tmin, &slabs.limit, &rays.length, &rays.slack];
+            let (leaves, Range { start, mut end }, mut count) = (tree.rows(), unjudged.clone(), 0);
+            while start + count < end && count < BATCH {
+                let [place, lanes] = candidates.list[(start + count) % LIST];
+                let Flight { link, row, .. } = flock.at_leaf(place.into());
+                let (leaf, lane) =
+                    (Leaf::new::<P>(leaves, link), lanes.trailing_zeros() as usize % WIDTH);
+                for (column, source) in sources.into_iter().enumerate() {
+                    candidates.numbers[column][count] = source[row].to_bits();
+                }
+                for number in 0..leaf_width(P::KIND) {
+                    candidates.numbers[RAY_NUMBERS + number][count] =
+                        leaf.0[number][lane].to_bits();
+                }
+                (candidates.slots[count], candidates.rows[count]) =
+                    ((link.slots().start + lane) as u32, row as u16);
+                end = candidates.note(end, place.into(), lanes & lanes.wrapping_sub(1));
+                count += 1;
+            }
+            *unjudged = start + count..end;
+            count
+        })
+    }
+
+    #[inline(always)]
+    fn judge<V: TreeLanes, P: Primitives>(&mut self, count: usize, rules: Rules) -> Rulings {
+        apart!(V, {
+            let (Candidates { numbers, t, error, .. }, mut rulings) =
+                (&mut self.candidates, Rulings::default());
+            for group in 0..count.min(BATCH).div_ceil(V::Widest::COUNT) {
+                let start = group * V::Widest::COUNT;
+                let rays = Group { columns: numbers, start };
+                let ray = RayLanes::<V::Widest> {
+                    origin: rays.point(0),
+                    direction: rays.point(3),
+                    tmin: rays.row(6),
+                    tmax: rays.row(7),
+                    length: rays.row(8),
+                    slack: rays.row(9),
+                };
+                let primitives =
+                    P::Lanes::from_leaf(&Group { columns: &numbers[RAY_NUMBERS..], start });
+                let verdict = primitives.judge(&ray, rules);
+                verdict.t.value.store(&mut t[start..]);
+                verdict.t.error.store(&mut error[start..]);
+                rulings.sure |= verdict.sure.bits() << start;
+                rulings.open |= (verdict.maybe & !verdict.sure).bits() << start;
+                rulings.front |= verdict.front.bits() << start;
+            }
+            let present = u64::MAX >> (BATCH - count);
+            Rulings { sure: rulings.sure & present, open: rulings.open & present, ..rulings }
+        })
     }
 }

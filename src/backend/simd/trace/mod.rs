@@ -52,7 +52,7 @@ impl Tracer for Simd {
         with_scratch(&MEMORY, |memory| {
             self.stage(tile, memory, collectors);
             for tree in &tile.world.trees {
-                if C::GOAL.wants_one_hit() && tile.len < FLOCK_ROWS {
+                if const { C::GOAL.wants_one_hit() } && tile.len < FLOCK_ROWS {
                     run_for!(self, tree, Alone(Walk { tile, tree, memory, collectors }));
                 } else {
                     self.walk(tile, tree, memory, collectors);

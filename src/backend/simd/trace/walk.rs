@@ -12,7 +12,7 @@ use super::leads::Leads;
 use super::queue::Flight;
 use super::slabs::{Slabs, Thin};
 use crate::backend::simd::filter::{Filter, Primitives, RayLanes, Rules, farthest_drift};
-use crate::backend::simd::lanes::{Kernel, Lanes, Mask, TreeLanes};
+use crate::backend::simd::lanes::{Kernel, Lanes, Mask, TreeLanes, apart};
 use crate::backend::simd::leaf::Leaf;
 use crate::geom::Kind;
 use crate::host::collect::{Collector, Goal};
@@ -67,6 +67,24 @@ impl Memory {
         }
     }
 
+    #[inline(always)]
+    pub fn single_out_many<V: TreeLanes>(&mut self, rows: Range<usize>) {
+        apart!(V, self.single_out(rows));
+    }
+
+    /// Lists the lanes that each of the `waiting` rays may hit. Returns how many rays have any.
+    #[inline(always)]
+    fn screen_all<V: TreeLanes, P: Primitives>(&mut self, tree: &Tree, waiting: usize) -> usize {
+        apart!(V, {
+            let mut promising = 0;
+            for place in 0..waiting {
+                let lanes = self.screen::<V, P>(tree, self.flock.at_leaf(place));
+                promising = self.candidates.note(promising, place, lanes);
+            }
+            promising
+        })
+    }
+
     /// The lanes of a leaf that a ray may hit.
     #[inline(always)]
     pub fn screen<V: TreeLanes, P: Primitives>(&self, tree: &Tree, flight: Flight) -> u8 {
@@ -90,9 +108,9 @@ impl<C: Collector, P: Primitives> Kernel for (Walk<'_, C>, PhantomData<P>) {
         let mut walk = self.0;
         let rows = walk.tile.len.min(TILE);
         walk.reset::<P>(rows);
-        let may_beam = C::GOAL.wants_one_hit() && P::KIND == Kind::Triangle;
+        let may_beam = const { C::GOAL.wants_one_hit() && matches!(P::KIND, Kind::Triangle) };
         if !(may_beam && walk.fly_beams::<V>(rows)) {
-            walk.memory.single_out(0..rows);
+            walk.memory.single_out_many::<V>(0..rows);
             walk.memory.flock.clear();
             walk.memory.flock.enlist(0..rows);
         }
@@ -132,11 +150,7 @@ impl<C: Collector> Walk<'_, C> {
             if waiting == 0 {
                 return;
             }
-            let mut promising = 0;
-            for place in 0..waiting {
-                let lanes = memory.screen::<V, P>(self.tree, memory.flock.at_leaf(place));
-                promising = memory.candidates.note(promising, place, lanes);
-            }
+            let promising = memory.screen_all::<V, P>(self.tree, waiting);
             self.judge_candidates::<V, P>(promising);
             let Memory { flock, slabs, candidates, .. } = &mut *self.memory;
             for place in candidates.places(promising) {
@@ -161,10 +175,13 @@ impl<C: Collector> Walk<'_, C> {
     }
 
     #[inline(always)]
-    pub fn settle(&mut self) {
+    pub fn settle<V: TreeLanes>(&mut self) {
         let Memory { doubts, rays, slabs, told, .. } = &mut *self.memory;
         if !doubts.is_empty() {
-            for row in doubts.settle(self.tile, self.tree.kind, self.collectors) {
+            // A point can be on a triangle that its ray lies in, and so misses.
+            let may_sift = self.tree.kind == Kind::Triangle && C::GOAL != Goal::Contains;
+            let rulings = if may_sift { sift::<V>(doubts, self.tile) } else { doubts.unsifted() };
+            for row in doubts.settle(rulings, self.tile, self.collectors) {
                 tighten(&self.collectors[row], row, rays, slabs, told);
             }
         }
@@ -176,6 +193,11 @@ impl<C: Collector> Walk<'_, C> {
         let Memory { rays, slabs, told, .. } = &mut *self.memory;
         tighten(&self.collectors[row], row, rays, slabs, told);
     }
+}
+
+#[inline(always)]
+fn sift<V: TreeLanes>(doubts: &mut Doubts, tile: &Tile) -> [u64; 2] {
+    apart!(V, doubts.sift(tile))
 }
 
 #[inline(always)]

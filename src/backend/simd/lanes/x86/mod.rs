@@ -58,6 +58,7 @@ pub(super) fn has_avx512() -> bool {
 
 /// # Safety
 /// [`has_avx2`] must be true.
+#[inline(never)]
 #[target_feature(enable = "avx2,fma,popcnt,bmi1,bmi2")]
 pub(super) unsafe fn run_avx2<R>(kernel: impl Kernel<R>) -> R {
     kernel.run::<Ymm<Avx2>>()
@@ -65,6 +66,7 @@ pub(super) unsafe fn run_avx2<R>(kernel: impl Kernel<R>) -> R {
 
 /// # Safety
 /// [`has_avx512`] must be true.
+#[inline(never)]
 #[target_feature(enable = "avx2,fma,popcnt,bmi1,bmi2,avx512f,avx512vl,avx512dq,avx512bw")]
 pub(super) unsafe fn run_avx512<R>(kernel: impl Kernel<R>) -> R {
     kernel.run::<Ymm<Avx512>>()

@@ -7,7 +7,8 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
 use bytemuck::cast;
 
 use super::zmm::Zmm;
-use crate::backend::simd::lanes::{Entries, Lanes, Mask, TreeLanes};
+use super::{run_avx2, run_avx512};
+use crate::backend::simd::lanes::{Entries, Lanes, Mask, Plain, TreeLanes};
 use crate::bvh::Link;
 
 /// An instruction set that has eight lanes.
@@ -97,6 +98,14 @@ impl<L: Level> Lanes for Ymm<L> {
 
 impl<L: Level> TreeLanes for Ymm<L> {
     type Widest = L::Widest;
+
+    #[inline(always)]
+    fn apart<R>(work: impl FnOnce() -> R) -> R {
+        // SAFETY: this type is used only where the CPU has its level (see the parent module's docs).
+        unsafe {
+            if const { L::HAS_AVX512 } { run_avx512(Plain(work)) } else { run_avx2(Plain(work)) }
+        }
+    }
 
     intrinsics! {
         fn compress(self, limit: Self, links: &[Link; 8], order: u32, out: Entries) -> usize {

@@ -7,17 +7,19 @@ mod fit;
 
 use bytemuck::Zeroable;
 
+use super::flight::Flock;
 use super::queue::{FLIGHT, Flight};
 use super::slabs::{Slabs, Wide};
 use super::walk::{Memory, Walk};
 use crate::backend::simd::filter::{BeamEnds, Filter, RayLanes, Rows, TriangleLanes, Triangles};
-use crate::backend::simd::lanes::{Mask, TreeLanes};
+use crate::backend::simd::lanes::{Mask, TreeLanes, apart};
 use crate::backend::simd::leaf::Leaf;
 use crate::bits::SetBits;
 use crate::bvh::WIDTH;
 use crate::host::collect::Collector;
 use crate::host::stage::StagedRays;
 use crate::host::{Column, TILE};
+use crate::scene::Tree;
 use fit::Survey;
 
 /// The rays that are judged together.
@@ -70,6 +72,50 @@ impl Beams {
         (self.pairs[end % (2 * FLIGHT)], self.places[end % (2 * FLIGHT)]) = (pairs, place as u8);
         end + usize::from(pairs != 0)
     }
+
+    /// Puts the pairs that may meet in the ring, for each of the `waiting` beams. Returns how many beams
+    /// have any.
+    #[inline(always)]
+    fn find_pairs<V: TreeLanes>(&mut self, tree: &Tree, flock: &Flock, waiting: usize) -> usize {
+        apart!(V, {
+            let mut promising = 0;
+            for place in 0..waiting {
+                let Flight { link, row, .. } = flock.at_leaf(place);
+                let (beam, leaf) = (self.get(row), Leaf::new::<Triangles>(tree.rows(), link));
+                let (stretch, mut pairs) =
+                    (TriangleLanes::<V>::from_leaf(&leaf).stretch(&beam.ends), 0);
+                for group in 0..beam.groups().min(MOST_GROUPS) {
+                    let rays = [group * GROUP, group * GROUP + GROUP - 1];
+                    pairs |= (stretch.overlaps(rays).bits() & link.lanes()) << (WIDTH * group);
+                }
+                promising = self.note(promising, place, pairs);
+            }
+            promising
+        })
+    }
+}
+
+impl Memory {
+    /// Makes the tile's beams the flock, unless a quick look finds none.
+    #[inline(always)]
+    fn find_beams<V: TreeLanes>(&mut self, tree: &Tree, rows: usize) -> bool {
+        apart!(V, {
+            let Self { rays, beams, flock, .. } = self;
+            let (survey, mut start) = (Survey { rays, scale: tree.scale }, 0);
+            if !survey.may_have_beams(rows) {
+                return false;
+            }
+            (beams.len, beams.loose) = (0, 0);
+            while start < rows {
+                let len = survey.fit::<V>(start, rows, beams);
+                beams.loose |= u128::from(len.is_none()) << (start / GROUP);
+                start += len.unwrap_or(GROUP);
+            }
+            flock.clear();
+            flock.enlist(0..beams.len);
+            true
+        })
+    }
 }
 
 /// One triangle of a leaf, in every lane.
@@ -86,20 +132,9 @@ impl<C: Collector> Walk<'_, C> {
     /// Answers the rows that form beams, and leaves the others in the flock. Returns whether it did.
     #[inline(always)]
     pub fn fly_beams<V: TreeLanes>(&mut self, rows: usize) -> bool {
-        let Memory { rays, beams, flock, .. } = &mut *self.memory;
-        let survey = Survey { rays, scale: self.tree.scale };
-        if self.tile.is_selective || !survey.may_have_beams(rows) {
+        if self.tile.is_selective || !self.memory.find_beams::<V>(self.tree, rows) {
             return false;
         }
-        let mut start = 0;
-        (beams.len, beams.loose) = (0, 0);
-        while start < rows {
-            let len = survey.fit::<V>(start, rows, beams);
-            beams.loose |= u128::from(len.is_none()) << (start / GROUP);
-            start += len.unwrap_or(GROUP);
-        }
-        flock.clear();
-        flock.enlist(0..beams.len);
         if !self.walk_beams::<V>(LEAVES_PER_RAY * rows) {
             // A collector of one hit can be told the same thing twice.
             self.reset::<Triangles>(rows);
@@ -110,7 +145,7 @@ impl<C: Collector> Walk<'_, C> {
         while loose != 0 {
             let first = loose.trailing_zeros() as usize;
             let end = first + (loose >> first).trailing_ones() as usize;
-            self.memory.single_out(first * GROUP..rows.min(end * GROUP));
+            self.memory.single_out_many::<V>(first * GROUP..rows.min(end * GROUP));
             self.memory.flock.enlist(first * GROUP..rows.min(end * GROUP));
             loose &= u128::MAX.unbounded_shl(end as u32);
         }
@@ -128,19 +163,7 @@ impl<C: Collector> Walk<'_, C> {
                 return waiting == 0;
             }
             budget -= waiting;
-            let mut promising = 0;
-            for place in 0..waiting {
-                let Flight { link, row, .. } = flock.at_leaf(place);
-                let (beam, leaf) = (beams.get(row), Leaf::new::<Triangles>(self.tree.rows(), link));
-                let stretch = TriangleLanes::<V>::from_leaf(&leaf).stretch(&beam.ends);
-                let mut pairs = 0;
-                for group in 0..beam.groups().min(MOST_GROUPS) {
-                    let rays = [group * GROUP, group * GROUP + GROUP - 1];
-                    pairs |= stretch.overlaps(rays).bits() << (WIDTH * group);
-                }
-                promising =
-                    beams.note(promising, place, pairs & (link.lanes() * 0x0101_0101_0101_0101));
-            }
+            let promising = beams.find_pairs::<V>(self.tree, flock, waiting);
             let places = beams.places;
             self.judge_pairs::<V>(promising);
             let Memory { flock, beams, slabs, .. } = &mut *self.memory;
@@ -178,14 +201,14 @@ impl<C: Collector> Walk<'_, C> {
             let open = (verdict.maybe & !led).bits();
             if open != 0 {
                 if !self.memory.doubts.has_room_for(GROUP) {
-                    self.settle();
+                    self.settle::<V>();
                 }
                 for lane in SetBits(open) {
                     self.doubt((row + lane) % TILE, slot);
                 }
             }
         }
-        self.settle();
+        self.settle::<V>();
     }
 }
 
