@@ -140,6 +140,10 @@ pub(crate) fn try_reserve<T>(vec: &mut Vec<T>, len: usize) -> Result<()> {
     })
 }
 
+#[inline(always)]
 pub(crate) fn try_resize<T: Clone>(vec: &mut Vec<T>, len: usize, fill: T) -> Result<()> {
+    if vec.len() == len {
+        return Ok(());
+    }
     try_reserve(vec, len).map(|()| vec.resize(len, fill))
 }

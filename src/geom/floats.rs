@@ -134,6 +134,7 @@ impl Floats {
     }
 
     /// Makes room for `len` numbers, keeping the allocation if the precision stays.
+    #[inline(always)]
     pub(crate) fn resize(&mut self, precision: Precision, len: usize) -> Result<FloatsMut<'_>> {
         if self.precision() != precision {
             *self = match precision {

@@ -153,15 +153,22 @@ impl<'a> Rays<'a> {
     /// The number of rays, if the arrays agree on it.
     pub(crate) fn rows(&self) -> Result<usize> {
         let [origins, heads] = Ray::array_names(self.are_segments);
-        let options = [
+        let (masks, ignore) = (self.masks.as_ref(), self.ignore.as_ref());
+        let ([ox, oy, oz], [hx, hy, hz]) = (self.origins.lens(origins), self.heads.lens(heads));
+        let arrays = [
+            ox,
+            oy,
+            oz,
+            hx,
+            hy,
+            hz,
             ("tmin", self.tmin.len()),
             ("tmax", self.tmax.len()),
-            ("masks", self.masks.and_then(|masks| masks.len())),
-            ("ignore", self.ignore.and_then(|(objects, _)| objects.len())),
-            ("ignore", self.ignore.and_then(|(_, primitives)| primitives.len())),
+            ("masks", masks.and_then(Integers::len)),
+            ("ignore", ignore.and_then(|(objects, _)| objects.len())),
+            ("ignore", ignore.and_then(|(_, primitives)| primitives.len())),
         ];
-        let points = self.origins.lens(origins).into_iter().chain(self.heads.lens(heads));
-        common_len(points.chain(options))
+        common_len(arrays.iter().copied())
     }
 
     pub(crate) fn precision(&self) -> Precision {

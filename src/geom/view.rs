@@ -292,6 +292,7 @@ impl Integers<'_> {
 }
 
 /// The length that all the arrays share: 1 if each is a single value.
+#[inline]
 pub(crate) fn common_len(
     arrays: impl IntoIterator<Item = (&'static str, Option<usize>)>,
 ) -> Result<usize> {

@@ -41,7 +41,8 @@ impl Tile<'_> {
         let Self { rays, start, len, .. } = *self;
         // Unlike `is_finite`, this is compiled to a test of the `f32` itself.
         let is_finite = |value: f64| value.abs() < f64::INFINITY;
-        let plain = rays.ignore.is_none()
+        let plain = len > 1
+            && rays.ignore.is_none()
             && all_pass(&rays.origins.0, start, len, is_finite)
             && all_pass(&rays.heads.0, start, len, is_finite)
             && all_pass(&[rays.tmin], start, len, |tmin| tmin >= 0.0)
@@ -55,7 +56,11 @@ impl Tile<'_> {
     }
 
     pub fn refined_rows(&self) -> usize {
-        self.refined.iter().map(|bits| bits.get().count_ones() as usize).sum()
+        self.refined
+            .iter()
+            .take(self.len.div_ceil(64))
+            .map(|bits| bits.get().count_ones() as usize)
+            .sum()
     }
 }
 
@@ -100,6 +105,7 @@ impl Row<'_> {
         self.tile.refined[self.index / 64].update(|bits| bits | 1 << (self.index % 64));
     }
 
+    #[inline]
     fn check(self) -> Result<()> {
         let (row, bodies) = (self.tile.start + self.index, &self.tile.world.bodies.all);
         self.ray().check(row)?;

@@ -46,6 +46,7 @@ pub(crate) trait Buffer: Default {
 }
 
 /// Sizes an optional column: `rows` values if it is wanted, or else none.
+#[inline(always)]
 fn column<T: Clone>(
     wanted: bool,
     vec: &mut Vec<T>,
@@ -61,6 +62,7 @@ pub(crate) struct RowsMut<'a, const N: usize>(FloatsMut<'a>);
 
 impl<'a, const N: usize> RowsMut<'a, N> {
     /// Sizes an optional column.
+    #[inline(always)]
     fn of(
         wanted: bool,
         floats: &'a mut Floats,

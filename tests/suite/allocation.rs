@@ -1,14 +1,15 @@
-//! Answers that the memory cannot hold. The allocator of this binary can refuse a thread's large blocks.
+//! What queries allocate. The allocator of this binary counts a thread's blocks, and can refuse large ones.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use bulkcast::{Crossings, Details, Error, Object, Points, Rays};
+use bulkcast::{Answers, BackendKind, Crossings, Details, Error, Hits, Object, Points, Rays};
 
 use crate::support::engines;
 
 thread_local! {
     static LARGEST_BLOCK: Cell<usize> = const { Cell::new(usize::MAX) };
+    static BLOCKS: Cell<usize> = const { Cell::new(0) };
 }
 
 struct Rationed;
@@ -20,6 +21,7 @@ static ALLOCATOR: Rationed = Rationed;
 // refuse one.
 unsafe impl GlobalAlloc for Rationed {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        BLOCKS.set(BLOCKS.get() + 1);
         if layout.size() > LARGEST_BLOCK.get() {
             return std::ptr::null_mut();
         }
@@ -56,5 +58,26 @@ fn all_allocates_for_its_hits_and_an_answer_too_large_is_an_error() {
         assert_eq!(small, Ok(2 * SHELLS), "{name}");
         assert!(matches!(large, Err(Error::TooLarge(_))), "{name}: {large:?}");
         assert!(all.is_empty() && all.hits().is_empty(), "{name}");
+    }
+}
+
+#[test]
+fn one_ray_into_a_reused_buffer_allocates_nothing() {
+    let soup = [[[0.0_f32, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]];
+    for (name, engine) in engines().iter().filter(|(_, it)| it.info().kind != BackendKind::Gpu) {
+        let scene = engine.scene([Object::soup(&soup)]).unwrap();
+        let (mut hits, mut any, mut counts) =
+            (Hits::default(), Answers::default(), Answers::default());
+        let mut cast = |x: f32| {
+            let before = BLOCKS.get();
+            let ray = Rays::new([x, 0.25, 2.0], [0.0_f32, 0.0, -1.0]);
+            scene.closest_into(&ray.details(Details::ALL), &mut hits).unwrap();
+            scene.any_into(&ray, &mut any).unwrap();
+            scene.count_into(&ray, &mut counts).unwrap();
+            (any[0], BLOCKS.get() - before)
+        };
+        assert_ne!(cast(0.1).1, 0, "{name}: the first call fills the buffers");
+        // Inside, on an edge, and past it.
+        assert_eq!([0.5, 0.75, 1.0].map(cast), [(true, 0), (true, 0), (false, 0)], "{name}");
     }
 }

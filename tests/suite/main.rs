@@ -15,6 +15,7 @@ mod cases;
 mod ccd;
 mod chosen;
 mod closed;
+mod coherent;
 mod errors;
 mod figures;
 mod generators;

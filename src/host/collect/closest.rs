@@ -126,6 +126,9 @@ impl Output for HitsMut<'_> {
 
     #[inline(always)]
     fn write(mut self, tile: &Tile, collectors: &mut [Closest]) {
+        if let [closest] = collectors {
+            return closest.write(tile.row(0), &mut self);
+        }
         finish_hits(tile, collectors, &mut self);
         if self.has_details || tile.world.bodies.all.len() != 1 {
             for (index, Closest { best, .. }) in collectors.iter().enumerate() {

@@ -4,6 +4,8 @@
 //! triangle, and those are judged against it with a lane for each ray.
 
 mod fit;
+#[cfg(test)]
+mod tests;
 
 use bytemuck::Zeroable;
 
