@@ -34,6 +34,15 @@ pub(crate) const BOX_LEAST_COMPONENT: f32 = 1.0 / (1_u64 << 60) as f32;
 /// The rounding of a triangle's weights at the ends of a beam and between them. Only the CPU has beams.
 pub(crate) const BEAM_ERROR: f32 = 64.0 * HOST_ROUNDOFF;
 
+/// The sweep filters raise a speed to this share (2^-6) of its slab's error before they divide by it.
+pub(crate) const SWEEP_LEAST_SPEED: f32 = 1.0 / 64.0;
+
+/// They raise it by this too (2^-100), for the slabs that have no direction and so no error.
+pub(crate) const SWEEP_TINY: f32 = 1.0 / (1_u128 << 100) as f32;
+
+/// The most steps of Newton's method for a round sweep. Any number is correct; more refine fewer rows.
+pub(crate) const SWEEP_STEPS: usize = 10;
+
 /// The factors that depend on how a processor rounds.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Factors {
@@ -51,6 +60,8 @@ pub(crate) struct Factors {
     pub slab: f32,
     /// The error of a distance, for each unit of the lengths that it is made from.
     pub distance: f32,
+    /// The margin of a sweep, for each unit of its lengths. Derivation: docs/sweep-numerics.md.
+    pub sweep: f32,
 }
 
 impl Factors {
@@ -68,6 +79,7 @@ impl Factors {
             root: 20.0 * roundoff,
             slab: 10.0 * roundoff,
             distance: 24.0 * roundoff,
+            sweep: 32.0 * roundoff,
         }
     }
 }

@@ -73,3 +73,8 @@ pub use wgpu;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+/// Runs the code in the manual of sweeps as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/sweeps.md")]
+struct SweepsManual;

@@ -22,5 +22,6 @@ mod generators;
 mod mesh_sweeps;
 #[cfg(feature = "io")]
 mod real_models;
+mod sweeps;
 mod transforms;
 mod updates;

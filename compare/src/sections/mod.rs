@@ -5,6 +5,7 @@ mod hard;
 mod pairs;
 mod points;
 mod scenes;
+mod sweeps;
 mod unfiltered;
 
 use clap::ValueEnum;
@@ -45,6 +46,8 @@ pub enum Section {
     Contains,
     /// Nearest points.
     Nearest,
+    /// Moving spheres and boxes.
+    Sweeps,
     /// Building, refitting and memory.
     Build,
     /// Two threads against one.
@@ -70,6 +73,7 @@ impl Section {
             Self::Survey => hard::survey(options),
             Self::Contains => points::contains(options),
             Self::Nearest => points::nearest(options),
+            Self::Sweeps => sweeps::run(options),
             Self::Build => scenes::build(options),
             Self::Threads => scenes::threads(options),
         }

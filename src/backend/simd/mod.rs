@@ -9,6 +9,7 @@ mod leaf;
 mod mesh;
 mod nearest;
 mod pairs;
+mod sweep;
 mod trace;
 
 pub use lanes::SimdLevel;
@@ -79,7 +80,8 @@ impl Execute for Simd {
             Job::Nearest { scene, query, out } => {
                 host_nearest::fill(out, scene.world, query, 0, self)
             }
-            Job::Sweep { .. } | Job::SweepPairs { .. } => return super::Scalar.run(job),
+            Job::Sweep { scene, sweeps, sink } => sink.fill(scene.world, sweeps, 0, self),
+            Job::SweepPairs { pairs, out } => pairs.fill(out, 0, self),
             Job::MeshSweep { scene, sweeps, mesh, sink } => {
                 crate::host::mesh::fill(sink, scene.world, sweeps, mesh, self)
             }

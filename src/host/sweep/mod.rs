@@ -2,9 +2,11 @@
 
 mod pairs;
 mod search;
+mod stage;
 
-pub(crate) use pairs::SweepPairs;
+pub(crate) use pairs::{PairFilter, PairVerdicts, SweepPairs};
 pub(crate) use search::Search;
+pub(crate) use stage::{PAIR_BLOCK, StagedSweep, StagedSweepPairs};
 
 use super::in_tiles;
 use crate::error::{Result, check_index};

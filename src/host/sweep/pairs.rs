@@ -1,12 +1,27 @@
 //! Drives sweeps as pairs: mover `i` against primitive `i`.
 
 use super::search::impact;
+use super::{PAIR_BLOCK, StagedSweepPairs};
 use crate::error::{Error, Result};
 use crate::geom::{MoverKind, NONE, Precision, Shapes, Sweeps};
-use crate::host::in_tiles;
+use crate::host::{Vectorizer, in_tiles};
 use crate::parallel::Split;
 use crate::predicate::sweep::first_touch;
 use crate::query::{Impact, ImpactsMut};
+
+/// What a filter says of a block of pairs, a bit for each.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct PairVerdicts {
+    /// Not proved to miss.
+    pub maybe: u64,
+    /// Proved to hit.
+    pub sure: u64,
+}
+
+/// A backend's filter for pairs.
+pub(crate) trait PairFilter: Vectorizer {
+    fn judge(&self, pairs: &StagedSweepPairs) -> PairVerdicts;
+}
 
 /// Sweeps and primitives with as many rows each.
 pub(crate) struct SweepPairs<'a> {
@@ -54,11 +69,38 @@ impl<'a> SweepPairs<'a> {
         })
     }
 
+    /// As [`fill_exactly`](Self::fill_exactly), with `filter` deciding what it can. Returns how many rows
+    /// it left open.
+    pub fn fill(&self, out: ImpactsMut, start: usize, filter: &impl PairFilter) -> Result<usize> {
+        in_tiles(start, out, &|start, mut out: ImpactsMut| {
+            let mut refined = 0;
+            for first in (0..out.rows()).step_by(PAIR_BLOCK) {
+                let len = PAIR_BLOCK.min(out.rows() - first);
+                let staged = filter.vectorized(
+                    #[inline(always)]
+                    || StagedSweepPairs::new(self, start + first, len),
+                );
+                let PairVerdicts { maybe, sure } = filter.judge(&staged);
+                for (at, &is_tame) in staged.is_tame[..len].iter().enumerate() {
+                    let (may_hit, is_sure) = (maybe >> at & 1 == 1, sure >> at & 1 == 1);
+                    refined += usize::from(!is_tame || may_hit && !is_sure);
+                    let is_miss = is_tame && !may_hit;
+                    out.set(
+                        first + at,
+                        if is_miss { None } else { self.examine(start + first + at)? },
+                    );
+                }
+            }
+            Ok(refined)
+        })
+    }
+
     fn examine(&self, row: usize) -> Result<Option<Impact>> {
         let (sweep, shape) = (self.sweeps.get(row), self.shapes.get(row));
         self.sweeps.check(row)?;
         shape.check(row)?;
         let place = (0, row as u32 * self.primitive_step);
-        Ok(first_touch(&sweep, &shape).map(|touch| impact(&sweep, &shape, &touch, place)))
+        Ok(first_touch(&sweep, &shape)
+            .map(|touch| impact(&touch, touch.surface(&sweep, &shape), place)))
     }
 }

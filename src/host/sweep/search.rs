@@ -2,7 +2,8 @@
 
 use super::{Sight, SweepTile};
 use crate::geom::{Convex, Shape, Sides, Sweep};
-use crate::predicate::sweep::{EARLINESS, Touch, first_touch};
+use crate::predicate::Surface;
+use crate::predicate::sweep::{EARLINESS, Shadow, Touch, first_touch};
 use crate::query::Impact;
 use crate::scene::World;
 use crate::vector::min;
@@ -34,9 +35,16 @@ struct Found {
     touch: Touch,
     id: u32,
     shape: Shape,
+    /// Worked out when it is first needed.
+    surface: Option<Surface>,
 }
 
 impl Found {
+    #[inline(always)]
+    fn surface(&mut self, sweep: &Sweep) -> Surface {
+        *self.surface.get_or_insert_with(|| self.touch.surface(sweep, &self.shape))
+    }
+
     fn rank(&self) -> (f64, bool, u32) {
         (self.touch.t, !self.touch.overlapped, self.id)
     }
@@ -74,6 +82,12 @@ impl<'a> Search<'a> {
         self.limit
     }
 
+    /// The limit, rounded up to `f32`.
+    #[inline(always)]
+    pub fn staged_limit(&self) -> f32 {
+        min(self.limit as f32 * (1.0 + f32::EPSILON) + f32::MIN_POSITIVE, 1.0)
+    }
+
     /// Notes a hit that is no later than `time`. Finished times are early, so one that is truly a little
     /// later can still come out first.
     #[inline(always)]
@@ -82,7 +96,7 @@ impl<'a> Search<'a> {
     }
 
     /// Takes a primitive that a filter has not proved to be missed. If it is hit, then no earlier than
-    /// `low`, which is positive only if the mover does not overlap it. `high` is infinite, or else it is
+    /// `low`, which is positive only if the mover does not overlap it. If `high` is at most 1, it is
     /// proved to be hit no later than that; negative if it is proved to be overlapped.
     #[inline(always)]
     pub fn offer(&mut self, id: u32, low: f64, high: f64) {
@@ -96,7 +110,7 @@ impl<'a> Search<'a> {
         }
         self.tighten(high.max(0.0));
         if self.limit >= 0.0 {
-            self.candidates.push(Candidate { low, id, is_proved: high < f64::INFINITY });
+            self.candidates.push(Candidate { low, id, is_proved: high <= 1.0 });
         }
     }
 
@@ -110,7 +124,7 @@ impl<'a> Search<'a> {
     #[inline(always)]
     fn decide(&mut self, id: u32, shape: Shape) {
         let Some(touch) = first_touch(&self.sweep, &shape) else { return };
-        let found = Found { touch, id, shape };
+        let found = Found { touch, id, shape, surface: None };
         if self.best.as_ref().is_none_or(|best| found.rank() < best.rank()) {
             self.best = Some(found);
             self.tighten(touch.t);
@@ -127,11 +141,19 @@ impl<'a> Search<'a> {
         candidates.retain(|candidate| candidate.low <= limit);
         candidates.sort_unstable_by(|a, b| a.low.total_cmp(&b.low));
         for &Candidate { low, id, is_proved } in &candidates {
-            if low > self.limit || self.limit < 0.0 && self.best.is_some() {
+            if low > self.limit {
                 break;
             }
+            let shape = self.world.bodies.shape(id);
+            if let Some(best) = self.best.as_mut().filter(|_| !self.is_settled) {
+                let normal = best.surface(&self.sweep).normal;
+                if Shadow::new(&best.touch, &best.shape, normal).is_some_and(|it| it.hides(&shape))
+                {
+                    continue;
+                }
+            }
             self.refined |= !is_proved;
-            self.decide(id, self.world.bodies.shape(id));
+            self.decide(id, shape);
         }
         self.candidates = candidates;
     }
@@ -150,19 +172,14 @@ impl<'a> Search<'a> {
         if !self.candidates.is_empty() {
             self.finish();
         }
-        let Found { touch, id, shape } = self.best.as_ref()?;
-        Some(impact(&self.sweep, shape, touch, self.world.bodies.resolve(*id)))
+        let best = self.best.as_mut()?;
+        let surface = best.surface(&self.sweep);
+        Some(impact(&best.touch, surface, self.world.bodies.resolve(best.id)))
     }
 }
 
-/// Finishes a hit's values.
-pub(super) fn impact(
-    sweep: &Sweep,
-    shape: &Shape,
-    touch: &Touch,
-    (object, primitive): (u32, u32),
-) -> Impact {
-    let (surface, Touch { t, overlapped, .. }) = (touch.surface(sweep, shape), *touch);
-    let (normal, point, face) = (surface.normal, surface.point, surface.face);
+#[inline(always)]
+pub(super) fn impact(touch: &Touch, surface: Surface, (object, primitive): (u32, u32)) -> Impact {
+    let (Touch { t, overlapped, .. }, Surface { normal, point, face, .. }) = (*touch, surface);
     Impact { t, object, primitive, overlapped, normal, point, face }
 }

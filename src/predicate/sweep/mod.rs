@@ -14,11 +14,13 @@ mod hull;
 mod patch;
 mod rounded_box;
 mod rounded_triangle;
+mod shadow;
 mod walk;
 
 use hull::{Facet, Hull};
 use rounded_box::{Cell, RoundedBox};
 use rounded_triangle::{Region, RoundedTriangle};
+pub(crate) use shadow::Shadow;
 
 use super::{Surface, facing};
 use crate::exact::{Estimate, Number, sign};

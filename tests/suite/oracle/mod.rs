@@ -4,7 +4,9 @@ pub mod mesh;
 mod number;
 mod point;
 mod ray;
+mod sweep;
 
 pub use number::{Q, Surd, cross, dot, minus, vector};
 pub use point::{containment, distance, nearest};
 pub use ray::{Contact, Contacts};
+pub use sweep::{Meeting, meeting};

@@ -3,15 +3,19 @@
 mod case;
 mod check;
 mod check_points;
+mod check_sweeps;
 mod engines;
 mod pack;
 pub mod properties;
 mod random;
 pub mod scenes;
+mod trips;
 
 pub use case::*;
 pub use check::*;
 pub use check_points::*;
+pub use check_sweeps::*;
 pub use engines::*;
 pub use pack::*;
 pub use random::*;
+pub use trips::*;

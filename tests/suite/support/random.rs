@@ -78,7 +78,7 @@ impl Dice {
     }
 
     /// A corner, a point of an edge or a face, a pole or a centre: exact where the numbers allow.
-    fn feature(&mut self, primitive: &Primitive) -> V3 {
+    pub fn feature(&mut self, primitive: &Primitive) -> V3 {
         let mix = |a: V3, share: f64, b: V3| along(a.map(|at| at * (1.0 - share)), share, b);
         let point = match *primitive {
             Primitive::Triangle(mut corners) => {
@@ -109,7 +109,7 @@ impl Dice {
     }
 
     /// A power of two near the primitive's size, or now and then far beyond it.
-    fn unit(&mut self, primitive: &Primitive) -> f64 {
+    pub fn unit(&mut self, primitive: &Primitive) -> f64 {
         let [min, max] = primitive.bounds();
         let size = largest(along(max, -1.0, min)).min(f64::MAX);
         let size = if size > 1e-320 { size } else { primitive.magnitude() };
@@ -239,7 +239,7 @@ impl Dice {
         (0..count).map(spot).collect()
     }
 
-    fn mask(&mut self) -> u32 {
+    pub fn mask(&mut self) -> u32 {
         if self.one_in(3) { self.pick(&[0, 1, 2, 3, 1 << 31]) } else { u32::MAX }
     }
 }

@@ -9,6 +9,7 @@ mod attack;
 mod beam;
 mod span;
 mod sphere;
+pub(super) mod sweep;
 mod triangle;
 
 pub(super) use aabb::Boxes;

@@ -41,7 +41,7 @@ impl<V: Lanes> TriangleLanes<V> {
 
     /// The normal with both terms of each component made positive: what its error is relative to.
     #[inline(always)]
-    fn normal_terms(&self) -> [V; 3] {
+    pub(super) fn normal_terms(&self) -> [V; 3] {
         let ([[ax, ay, az], [bx, by, bz]], floor) = (self.edges, V::splat(SMALL * SMALL));
         let [ax, ay, az, bx, by, bz] = [ax.abs(), ay.abs(), az.abs(), bx.abs(), by.abs(), bz.abs()];
         [
@@ -49,6 +49,27 @@ impl<V: Lanes> TriangleLanes<V> {
             az.mul_add(bx, ax.mul_add(bz, floor)),
             ax.mul_add(by, ay.mul_add(bx, floor)),
         ]
+    }
+
+    /// From about the nearest point of the triangle to one that is `from_a` from its first corner, and
+    /// the square of that.
+    #[inline(always)]
+    pub(super) fn gap_from(&self, from_a: [V; 3]) -> ([V; 3], V) {
+        let ([ab, ac], normal) = (self.edges, self.normal());
+        let (turned, base) = (cross(normal, from_a), dot(normal, normal));
+        let u = share(dot(turned, ac), base);
+        let v = share(V::splat(0.0) - dot(turned, ab), base).min(V::splat(1.0) - u);
+        let mut gap = sub(sub(from_a, scale(ab, u)), scale(ac, v));
+        let mut square = dot(gap, gap);
+        for (from, edge) in [(from_a, ab), (from_a, ac), (sub(from_a, ab), sub(ac, ab))] {
+            let other = sub(from, scale(edge, share(dot(from, edge), dot(edge, edge))));
+            let (nearer, old) = (dot(other, other).lt(square), gap);
+            for axis in 0..3 {
+                gap[axis] = V::select(nearer, other[axis], old[axis]);
+            }
+            square = square.min(dot(other, other));
+        }
+        (gap, square)
     }
 
     #[inline(always)]
@@ -141,20 +162,8 @@ impl<V: Lanes> Filter<V> for TriangleLanes<V> {
     #[inline(always)]
     fn distance(&self, point: [V; 3], slack: V) -> [V; 2] {
         let ([ab, ac], from_a) = (self.edges, sub(point, self.corner));
-        let (from_b, from_c, normal) = (sub(from_a, ab), sub(from_a, ac), self.normal());
-        let (turned, base) = (cross(normal, from_a), dot(normal, normal));
-        let u = share(dot(turned, ac), base);
-        let v = share(V::splat(0.0) - dot(turned, ab), base).min(V::splat(1.0) - u);
-        let mut gap = sub(sub(from_a, scale(ab, u)), scale(ac, v));
-        let mut square = dot(gap, gap);
-        for (from, edge) in [(from_a, ab), (from_a, ac), (from_b, sub(ac, ab))] {
-            let other = sub(from, scale(edge, share(dot(from, edge), dot(edge, edge))));
-            let (nearer, old) = (dot(other, other).lt(square), gap);
-            for axis in 0..3 {
-                gap[axis] = V::select(nearer, other[axis], old[axis]);
-            }
-            square = square.min(dot(other, other));
-        }
+        let (from_b, from_c) = (sub(from_a, ab), sub(from_a, ac));
+        let (gap, square) = self.gap_from(from_a);
         let high = square.sqrt() + V::splat(FACTORS.distance * SMALL);
         let low = dot(gap, from_a).min(dot(gap, from_b)).min(dot(gap, from_c)) / high;
         widen([low, high], self.size.mul_add(V::splat(2.0), reach(from_a)), slack)
@@ -163,7 +172,7 @@ impl<V: Lanes> Filter<V> for TriangleLanes<V> {
 
 /// The components' magnitudes, each raised by `floor`.
 #[inline(always)]
-fn raised<V: Lanes>([x, y, z]: [V; 3], floor: V) -> [V; 3] {
+pub(super) fn raised<V: Lanes>([x, y, z]: [V; 3], floor: V) -> [V; 3] {
     [x.abs() + floor, y.abs() + floor, z.abs() + floor]
 }
 
