@@ -1,11 +1,12 @@
 //! A traversal that needs no tree: the caller has chosen one primitive for each ray.
 
-use super::Vectorizer;
 use super::cast::Tracer;
 use super::collect::Collector;
+use super::sift::Doubts;
 use super::tile::Tile;
+use super::{Scratch, Vectorizer, with_scratch};
 use crate::error::{Result, check_index};
-use crate::geom::{Integers, NONE};
+use crate::geom::{Integers, Kind, NONE};
 use crate::scene::World;
 
 pub(crate) struct Chosen<'a, V> {
@@ -41,12 +42,30 @@ impl<V: Vectorizer> Vectorizer for Chosen<'_, V> {
 impl<V: Vectorizer> Tracer for Chosen<'_, V> {
     #[inline(always)]
     fn trace<C: Collector>(&self, tile: &Tile, collectors: &mut [C]) {
-        for (index, collector) in collectors.iter_mut().enumerate() {
-            let Some((object, primitive)) = self.get(tile.start + index) else { continue };
-            let (row, id) = (tile.row(index), tile.world.bodies.id(object, primitive));
-            if row.admits(id) {
-                collector.examine(row, id);
-            }
+        thread_local! {
+            static DOUBTS: Scratch<Doubts> = const { Scratch::new(None) };
         }
+        let bodies = &tile.world.bodies;
+        with_scratch(
+            &DOUBTS,
+            #[inline(always)]
+            |doubts| {
+                for index in 0..tile.len {
+                    if let Some((object, primitive)) = self.get(tile.start + index)
+                        && let (row, id) = (tile.row(index), bodies.id(object, primitive))
+                        && row.admits(id)
+                    {
+                        match bodies.all[object as usize].kind {
+                            Kind::Triangle => doubts.push(index, id),
+                            _ => collectors[index].examine(row, id),
+                        }
+                    }
+                    if !doubts.has_room_for(1) || index + 1 == tile.len {
+                        let verdicts = doubts.sift(tile);
+                        let _ = doubts.settle(verdicts, tile, collectors);
+                    }
+                }
+            },
+        );
     }
 }
