@@ -121,7 +121,7 @@ class DaskScene:
         details: bool = True,
         **options: Unpack[RayOptions],
     ) -> Hits:
-        """As `Scene.cast`. `details=False` is about twice as fast."""
+        """As `Scene.cast`. `details=False` leaves out `point` and the like, which saves time."""
         # Details that are put off leave `t` with the very bits of a plain `Scene.cast`.
         when = None if details else False
         given = {"origins": origins, "directions": directions, "details": when, **options}
