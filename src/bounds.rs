@@ -43,6 +43,14 @@ pub(crate) const SWEEP_TINY: f32 = 1.0 / (1_u128 << 100) as f32;
 /// The most steps of Newton's method for a round sweep. Any number is correct; more refine fewer rows.
 pub(crate) const SWEEP_STEPS: usize = 10;
 
+/// At a glance, which only the CPU takes: the error of a triangle's weights, and of its `t`.
+pub(crate) const GLANCE_WEIGHT: f32 = 96.0 * HOST_ROUNDOFF;
+pub(crate) const GLANCE_PLANE: f32 = 12.0 * HOST_ROUNDOFF;
+
+/// At a glance: the error of a sphere's discriminant, and of its `t`.
+pub(crate) const GLANCE_DISCRIMINANT: f32 = 26.0 * HOST_ROUNDOFF;
+pub(crate) const GLANCE_ROOT: f32 = 48.0 * HOST_ROUNDOFF;
+
 /// The factors that depend on how a processor rounds.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Factors {

@@ -4,19 +4,25 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use super::filter::glance::{at_spheres, at_triangles};
 use super::filter::{
     Boxes, Filter, Primitives, RayLanes, Rows, Rules, Spheres, Triangles, sum_abs,
 };
 use super::lanes::{Kernel, Lanes, Mask, Supported, TreeLanes};
+use crate::bits::SetBits;
 use crate::bounds::{LARGE, SMALL};
-use crate::geom::{Kind, Precision};
+use crate::geom::{Kind, Precision, Sides};
 use crate::host::pairs::{Flags, PAIR_GROUP, Pairs, RAY_COLUMNS, StagedPairs, Verdicts};
 use crate::host::{Scratch, TILE, with_scratch};
 use crate::prefetch::prefetch;
 use crate::vector::sub;
 
-/// How far ahead each column is prefetched: there are more columns than the hardware follows well.
-const PREFETCH_ROWS: usize = 96;
+/// The rows that are glanced at before the filter sees what is left. If that is most of them, the rest of
+/// the tile goes straight to the filter.
+const RUN: usize = 128;
+
+/// In batches this large, the next run is prefetched: there are more columns than the hardware follows well.
+const PREFETCH_BATCH: usize = 1 << 15;
 
 /// Judges `len` rows from `start` on.
 pub(super) fn filter(
@@ -30,6 +36,7 @@ pub(super) fn filter(
         static STAGED: Scratch<StagedPairs> = const { Cell::new(None) };
     }
     with_scratch(&STAGED, |staged| {
+        (verdicts.rough, verdicts.open) = ([0; _], [0; _]);
         // Whole vectors can be read where the caller has them, and only the rest must be copied.
         let whole = len - len % PAIR_GROUP;
         for rows in [0..whole, whole..len].into_iter().filter(|rows| !rows.is_empty()) {
@@ -63,9 +70,22 @@ struct Group<'a> {
 impl<V: Lanes> Rows<V> for Group<'_> {
     #[inline(always)]
     fn row(&self, column: usize) -> V {
-        let numbers = &self.columns[column][self.start..];
-        prefetch(numbers.as_ptr().wrapping_add(PREFETCH_ROWS), 1);
-        V::load(numbers)
+        V::load(&self.columns[column][self.start..])
+    }
+}
+
+impl Group<'_> {
+    #[inline(always)]
+    fn rays<V: Lanes>(&self, are_segments: bool) -> RayLanes<V> {
+        let (origin, head): ([V; 3], _) = (self.point(0), self.point(3));
+        let direction = if are_segments { sub(head, origin) } else { head };
+        let (length, slack) = (sum_abs(direction), V::splat(0.0));
+        RayLanes { origin, direction, tmin: self.row(6), tmax: self.row(7), length, slack }
+    }
+
+    #[inline(always)]
+    fn shapes(&self) -> Self {
+        Self { columns: &self.columns[RAY_COLUMNS..], ..*self }
     }
 }
 
@@ -87,29 +107,76 @@ impl PairTile<'_> {
             *column = &column[..padded];
         }
         let rules = Rules { sides: pairs.rays.sides, solid: pairs.rays.solid };
-        let are_segments = pairs.stages_segments();
-        let (zero, tolerance) = (V::splat(0.0), V::splat(Precision::F32.tolerance() as f32));
-        for start in (0..padded).step_by(V::COUNT) {
-            let rays = Group { columns: &columns, start };
-            let (origin, head): ([V; 3], _) = (rays.point(0), rays.point(3));
-            let direction = if are_segments { sub(head, origin) } else { head };
-            let (tmin, tmax, length) = (rays.row(6), rays.row(7), sum_abs(direction));
-            let ray = RayLanes { origin, direction, tmin, tmax, length, slack: zero };
-            let shapes =
-                P::Lanes::<V>::from_table(&Group { columns: &columns[RAY_COLUMNS..], start });
-            // Every NaN and infinity among the coordinates reaches this sum.
-            let in_range = (shapes.magnitude(origin) + length).lt(V::splat(LARGE))
-                & length.gt(V::splat(SMALL));
-            let trusted = in_range & zero.le(tmin) & tmax.le(tmax);
-            let verdict = shapes.judge(&ray, rules);
-            let t = V::select(verdict.sure, verdict.t.value, V::splat(f32::INFINITY));
-            let start = rows.start + start;
-            t.store(&mut verdicts.t[start..]);
-            set::<V>(&mut verdicts.front, start, verdict.sure & verdict.front);
-            set::<V>(&mut verdicts.rough, start, verdict.t.error.gt(t * tolerance));
-            set::<V>(&mut verdicts.open, start, !trusted | verdict.maybe & !verdict.sure);
+        let (columns, are_segments) =
+            (&columns[..RAY_COLUMNS + P::KIND.width()], pairs.stages_segments());
+        let mut glances = P::KIND != Kind::Box && rules.sides == Sides::Both && !rules.solid;
+        for first in (0..padded).step_by(RUN) {
+            let end = padded.min(first + RUN);
+            let groups = (end - first) / V::COUNT;
+            // A bit for each group of the run that needs the filter.
+            let mut undecided = (1 << groups) - 1;
+            if pairs.rows >= PREFETCH_BATCH {
+                for column in columns {
+                    prefetch(column.as_ptr().wrapping_add(first + RUN), RUN * size_of::<f32>());
+                }
+            }
+            if glances {
+                undecided = 0;
+                for start in (first..end).step_by(V::COUNT) {
+                    let (group, at) = (Group { columns, start }, rows.start + start);
+                    let is_open = glance::<V, P>(&group, are_segments, at, verdicts);
+                    undecided |= u64::from(is_open) << ((start - first) / V::COUNT);
+                }
+                glances = 3 * undecided.count_ones() as usize <= 2 * groups;
+            }
+            for start in SetBits(undecided).map(|group| first + group * V::COUNT) {
+                let (group, at) = (Group { columns, start }, rows.start + start);
+                judge::<V, P>(&group.rays(are_segments), &group.shapes(), rules, at, verdicts);
+            }
         }
     }
+}
+
+/// Writes the verdicts from row `at` on, unless it returns `true`: some are undecided.
+#[inline(always)]
+fn glance<V: Lanes, P: Primitives>(
+    group: &Group,
+    are_segments: bool,
+    at: usize,
+    verdicts: &mut Verdicts,
+) -> bool {
+    let (ray, shapes) = (group.rays::<V>(are_segments), group.shapes());
+    let seen = if P::KIND == Kind::Triangle {
+        at_triangles(&ray, &shapes)
+    } else {
+        at_spheres(&ray, &shapes)
+    };
+    V::select(seen.hit, seen.t, V::splat(f32::INFINITY)).store(&mut verdicts.t[at..]);
+    set::<V>(&mut verdicts.front, at, seen.hit & seen.front);
+    (seen.hit | seen.miss).bits() != (1 << V::COUNT) - 1
+}
+
+/// Writes the verdicts from row `at` on.
+#[inline(always)]
+fn judge<V: Lanes, P: Primitives>(
+    ray: &RayLanes<V>,
+    shapes: &Group,
+    rules: Rules,
+    at: usize,
+    verdicts: &mut Verdicts,
+) {
+    let shapes = P::Lanes::<V>::from_table(shapes);
+    // Every NaN and infinity among the coordinates reaches this sum.
+    let in_range = (shapes.magnitude(ray.origin) + ray.length).lt(V::splat(LARGE))
+        & ray.length.gt(V::splat(SMALL));
+    let trusted = in_range & V::splat(0.0).le(ray.tmin) & ray.tmax.le(ray.tmax);
+    let (verdict, tolerance) =
+        (shapes.judge(ray, rules), V::splat(Precision::F32.tolerance() as f32));
+    let t = V::select(verdict.sure, verdict.t.value, V::splat(f32::INFINITY));
+    t.store(&mut verdicts.t[at..]);
+    set::<V>(&mut verdicts.front, at, verdict.sure & verdict.front);
+    set::<V>(&mut verdicts.rough, at, verdict.t.error.gt(t * tolerance));
+    set::<V>(&mut verdicts.open, at, !trusted | verdict.maybe & !verdict.sure);
 }
 
 #[inline(always)]

@@ -6,7 +6,7 @@
 use bytemuck::Zeroable;
 
 use super::triangle::TriangleLanes;
-use super::{cross, dot, reach};
+use super::{cross, dot, reach, splat};
 use crate::backend::simd::lanes::Lanes;
 use crate::bounds::BEAM_ERROR;
 use crate::vector::sub;
@@ -76,11 +76,6 @@ impl<V: Lanes> Stretch<V> {
     pub fn overlaps(&self, [first, last]: [usize; 2]) -> V::Mask {
         self.first.le(V::splat(last as f32)) & V::splat(first as f32).le(self.last)
     }
-}
-
-#[inline(always)]
-fn splat<V: Lanes>([x, y, z]: [f32; 3]) -> [V; 3] {
-    [V::splat(x), V::splat(y), V::splat(z)]
 }
 
 impl<V: Lanes> TriangleLanes<V> {

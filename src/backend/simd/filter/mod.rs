@@ -7,6 +7,7 @@ mod aabb;
 #[cfg(test)]
 mod attack;
 mod beam;
+pub(super) mod glance;
 mod span;
 mod sphere;
 pub(super) mod sweep;
@@ -137,7 +138,12 @@ pub(super) trait Filter<V: Lanes>: Sized {
 }
 
 #[inline(always)]
-fn dot<V: Lanes>(a: [V; 3], b: [V; 3]) -> V {
+pub(super) fn splat<V: Lanes>([x, y, z]: [f32; 3]) -> [V; 3] {
+    [V::splat(x), V::splat(y), V::splat(z)]
+}
+
+#[inline(always)]
+pub(super) fn dot<V: Lanes>(a: [V; 3], b: [V; 3]) -> V {
     a[0].mul_add(b[0], a[1].mul_add(b[1], a[2] * b[2]))
 }
 

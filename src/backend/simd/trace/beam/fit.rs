@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::{Beam, Beams, GROUP, MOST_GROUPS, group_of};
-use crate::backend::simd::filter::{BeamEnds, RayLanes, Strays};
+use crate::backend::simd::filter::{BeamEnds, RayLanes, Strays, dot, splat};
 use crate::backend::simd::lanes::{Mask, TreeLanes};
 use crate::bounds::HOST_ROUNDOFF;
 use crate::bvh::Scale;
@@ -22,14 +22,17 @@ const WIDTH_PER_RAY: f32 = 0.4;
 /// Wider beams, in grains, reach many boxes that none of their rays does.
 const MOST_WIDTH: f32 = 6.0;
 
-/// How far a beam's rays may stray, in grains.
-const MOST_STRAY: f32 = 0.5;
+/// How far a beam's rays may stray, in steps from one to the next.
+const MOST_STRAY: f32 = 0.25;
 
 /// How far they may be from even steps along the beam, in steps.
 const MOST_SLIP: f32 = 2.0;
 
 /// How far their directions' lengths may be from the ends', as a share.
 const MOST_STRETCH: f32 = 0.125;
+
+/// For those two limits, a step counts as at least this many grains.
+const FINEST_STEP: f32 = 1.0 / 256.0;
 
 /// How many groups of a tile are tried before it is taken to have no beams.
 const PROBES: usize = 3;
@@ -103,7 +106,7 @@ impl Survey<'_> {
         let guess = if sum_abs(turn) * t > sum_abs(shift) {
             Guess::by_direction(first.1, turn)
         } else {
-            Guess::BY_ROW
+            Guess::by_origin(shift)
         };
         let signs = [0, 1, 2].map(|axis| 1.0_f32.copysign(first.1[axis] + last.1[axis]));
         let (rays, zero, one) = (self.rays, V::splat(0.0), V::splat(1.0));
@@ -114,11 +117,12 @@ impl Survey<'_> {
             (V::load(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]), rows.len() - 1);
         for row in rows.clone().step_by(GROUP).map(|row| row % TILE) {
             let RayLanes { origin, direction, .. } = group_of::<V>(rays, &rays.tmax, row);
+            let offset = sub(origin, splat(first.0));
             let even = counts * V::splat(1.0 / steps as f32);
-            let (factor, share) = guess.apply(direction, even);
+            let (factor, share) = guess.apply(offset, direction);
             for axis in 0..3 {
-                let offset = origin[axis] - V::splat(first.0[axis]);
-                origin_stray = origin_stray.max(share.mul_sub(V::splat(shift[axis]), offset).abs());
+                origin_stray =
+                    origin_stray.max(share.mul_sub(V::splat(shift[axis]), offset[axis]).abs());
                 let offset = direction[axis].mul_sub(factor, V::splat(first.1[axis]));
                 direction_stray =
                     direction_stray.max(share.mul_sub(V::splat(turn[axis]), offset).abs());
@@ -138,10 +142,12 @@ impl Survey<'_> {
             rays: slip.greatest() * steps as f32,
         };
         let stretch = 1.01 * stretch.greatest();
-        let is_tight = strays.origin + strays.direction * t < MOST_STRAY * self.scale.grain;
+        let step = (sum_abs(shift) + sum_abs(turn) * t) / steps as f32;
+        let unit = max(step, FINEST_STEP * self.scale.grain);
+        let is_tight = strays.origin + strays.direction * t < MOST_STRAY * unit;
         if !is_tight
             || stretch > MOST_STRETCH
-            || strays.rays > MOST_SLIP
+            || strays.rays * step > MOST_SLIP * unit
             || backwards.lt(zero).bits() != 0
         {
             return false;
@@ -168,35 +174,38 @@ impl Survey<'_> {
 
 /// A way to guess how far along its beam a ray is, and what its direction must be multiplied by to lie
 /// between the ends'. A bad guess only makes the ray stray.
-struct Guess {
-    /// Each is a dot product with the direction, plus `by_row` times what an even step has.
-    size: Vector,
-    share: Vector,
-    by_row: f32,
+enum Guess {
+    /// The share of the way is the dot product of this with the origin's offset from the first.
+    ByOrigin(Vector),
+    /// The direction is `a·first + b·turn`, where `a` and `b` are its dot products with these.
+    ByDirection([Vector; 2]),
 }
 
 impl Guess {
-    const BY_ROW: Self = Self { size: [0.0; 3], share: [0.0; 3], by_row: 1.0 };
+    #[inline(always)]
+    fn by_origin(shift: Vector) -> Self {
+        Self::ByOrigin(scale(shift, 1.0 / max(norm_squared(shift), 1e-30)))
+    }
 
-    /// For a fan of rays, whose directions may have any lengths: as `size·first + share·turn`.
+    /// For a fan of rays, whose directions may have any lengths.
     #[inline(always)]
     fn by_direction(first: Vector, turn: Vector) -> Self {
         let normal = cross(first, turn);
-        let reciprocal = 1.0 / max(norm_squared(normal), 1e-30);
-        let (size, share) = (cross(turn, normal), cross(normal, first));
-        Self { size: scale(size, reciprocal), share: scale(share, reciprocal), by_row: 0.0 }
+        let normal = scale(normal, 1.0 / max(norm_squared(normal), 1e-30));
+        Self::ByDirection([cross(turn, normal), cross(normal, first)])
     }
 
     /// Returns the factor, and the share of the way from the first ray to the last. Both are finite.
     #[inline(always)]
-    fn apply<V: TreeLanes>(&self, direction: [V; 3], even: V) -> (V, V) {
-        let (by_row, one) = (V::splat(self.by_row), V::splat(1.0));
-        let (mut size, mut share) = (by_row, even * by_row);
-        for (axis, speed) in direction.into_iter().enumerate() {
-            size = speed.mul_add(V::splat(self.size[axis]), size);
-            share = speed.mul_add(V::splat(self.share[axis]), share);
-        }
-        let factor = one / size.max(V::splat(0.5));
-        (factor, (share * factor).max(V::splat(0.0)).min(one))
+    fn apply<V: TreeLanes>(&self, offset: [V; 3], direction: [V; 3]) -> (V, V) {
+        let one = V::splat(1.0);
+        let (factor, share) = match *self {
+            Self::ByOrigin(share) => (one, dot(splat(share), offset)),
+            Self::ByDirection([size, share]) => {
+                let factor = one / dot(splat(size), direction).max(V::splat(0.5));
+                (factor, dot(splat(share), direction) * factor)
+            }
+        };
+        (factor, share.max(V::splat(0.0)).min(one))
     }
 }

@@ -30,8 +30,12 @@ const GROUP: usize = 8;
 /// The most groups of a beam: with a leaf's triangles, a bit of a `u64` for each pair.
 const MOST_GROUPS: usize = 8;
 
-/// Beams that visit more leaves than this for each ray of a tile are slower than their rays would be.
-const LEAVES_PER_RAY: usize = 6;
+/// Beams that take more leaves and pairs than this for each ray of a tile are given up: their rays are
+/// quicker on their own.
+const STEPS_PER_RAY: usize = 4;
+
+/// After a tile whose beams were few or were given up, this many are not searched for any.
+const REST: u8 = 3;
 
 #[derive(Clone, Copy, Zeroable)]
 struct Beam {
@@ -56,6 +60,7 @@ pub(super) struct Beams {
     len: usize,
     /// A bit for each group that is in no beam.
     loose: u128,
+    resting: u8,
     /// A ring of the pairs that are still to be judged: for a place of the queue for leaves, a byte for
     /// each group with a bit for each triangle.
     pairs: [u64; 2 * FLIGHT],
@@ -134,15 +139,23 @@ impl<C: Collector> Walk<'_, C> {
     /// Answers the rows that form beams, and leaves the others in the flock. Returns whether it did.
     #[inline(always)]
     pub fn fly_beams<V: TreeLanes>(&mut self, rows: usize) -> bool {
+        if let Some(resting) = self.memory.beams.resting.checked_sub(1).filter(|_| rows == TILE) {
+            self.memory.beams.resting = resting;
+            return false;
+        }
         if self.tile.is_selective || !self.memory.find_beams::<V>(self.tree, rows) {
             return false;
         }
-        if !self.walk_beams::<V>(LEAVES_PER_RAY * rows) {
+        if !self.walk_beams::<V>(STEPS_PER_RAY * rows) {
+            self.memory.beams.resting = REST;
             // A collector of one hit can be told the same thing twice.
             self.reset::<Triangles>(rows);
             return false;
         }
         let mut loose = self.memory.beams.loose;
+        if 4 * GROUP * loose.count_ones() as usize > 3 * rows {
+            self.memory.beams.resting = REST;
+        }
         self.memory.flock.clear();
         while loose != 0 {
             let first = loose.trailing_zeros() as usize;
@@ -154,7 +167,7 @@ impl<C: Collector> Walk<'_, C> {
         true
     }
 
-    /// Returns whether the beams finished within a `budget` of leaves.
+    /// Returns whether the beams finished within a `budget` of leaves and pairs.
     #[inline(always)]
     fn walk_beams<V: TreeLanes>(&mut self, mut budget: usize) -> bool {
         self.memory.flock.start(self.tree);
@@ -164,10 +177,9 @@ impl<C: Collector> Walk<'_, C> {
             if waiting == 0 || waiting > budget {
                 return waiting == 0;
             }
-            budget -= waiting;
             let promising = beams.find_pairs::<V>(self.tree, flock, waiting);
             let places = beams.places;
-            self.judge_pairs::<V>(promising);
+            budget = budget.saturating_sub(waiting + self.judge_pairs::<V>(promising));
             let Memory { flock, beams, slabs, .. } = &mut *self.memory;
             for place in places[..promising].iter().map(|&place| usize::from(place)) {
                 let row = flock.at_leaf(place).row;
@@ -183,9 +195,9 @@ impl<C: Collector> Walk<'_, C> {
         }
     }
 
-    /// Judges the first `len` entries of the ring, a group and a triangle at a time.
+    /// Judges the first `len` entries of the ring, a group and a triangle at a time. Returns how many pairs that was.
     #[inline(always)]
-    fn judge_pairs<V: TreeLanes>(&mut self, len: usize) {
+    fn judge_pairs<V: TreeLanes>(&mut self, len: usize) -> usize {
         let (mut next, mut end, rules) = (0, len, self.rules());
         while next < end {
             let Memory { rays, slabs, leads, flock, beams, .. } = &mut *self.memory;
@@ -211,6 +223,7 @@ impl<C: Collector> Walk<'_, C> {
             }
         }
         self.settle::<V>();
+        next
     }
 }
 
