@@ -21,8 +21,8 @@ use crate::vector::sub;
 /// the tile goes straight to the filter.
 const RUN: usize = 128;
 
-/// In batches this large, the next run is prefetched: there are more columns than the hardware follows well.
-const PREFETCH_BATCH: usize = 1 << 15;
+/// How far ahead each column is prefetched: there are more columns than the hardware follows well.
+const PREFETCH_ROWS: usize = 96;
 
 /// Judges `len` rows from `start` on.
 pub(super) fn filter(
@@ -70,7 +70,9 @@ struct Group<'a> {
 impl<V: Lanes> Rows<V> for Group<'_> {
     #[inline(always)]
     fn row(&self, column: usize) -> V {
-        V::load(&self.columns[column][self.start..])
+        let numbers = &self.columns[column][self.start..];
+        prefetch(numbers.as_ptr().wrapping_add(PREFETCH_ROWS), 1);
+        V::load(numbers)
     }
 }
 
@@ -115,11 +117,6 @@ impl PairTile<'_> {
             let groups = (end - first) / V::COUNT;
             // A bit for each group of the run that needs the filter.
             let mut undecided = (1 << groups) - 1;
-            if pairs.rows >= PREFETCH_BATCH {
-                for column in columns {
-                    prefetch(column.as_ptr().wrapping_add(first + RUN), RUN * size_of::<f32>());
-                }
-            }
             if glances {
                 undecided = 0;
                 for start in (first..end).step_by(V::COUNT) {

@@ -77,9 +77,7 @@ pub(in super::super) fn at_spheres<V: Lanes>(ray: &RayLanes<V>, table: &impl Row
     let blur = pace * spread * V::splat(GLANCE_DISCRIMINANT);
 
     let root = discriminant.max(blur).sqrt();
-    let both = V::splat(1.0) / (pace * root);
-    let (reciprocal, error) =
-        (both * root, blur * both * V::splat(GLANCE_ROOT / GLANCE_DISCRIMINANT));
+    let (reciprocal, error) = (V::splat(1.0) / pace, spread * V::splat(GLANCE_ROOT) / root);
     let entry = (approach - root) * reciprocal;
     let (front, knows_side) = (entry.gt(ray.tmin), (entry - ray.tmin).abs().gt(error));
     let t = V::select(front, entry, (approach + root) * reciprocal);
