@@ -5,13 +5,14 @@ use std::marker::PhantomData;
 use super::cases::Case;
 use super::route::{Staged, follow};
 use crate::backend::simd::SimdLevel;
+use crate::backend::simd::filter::glance::{at_spheres, at_triangles};
 use crate::backend::simd::filter::{
-    FACTORS, Filter, Primitives, RayLanes, Rows, Rules, farthest_drift,
+    FACTORS, Filter, Primitives, RayLanes, Rows, Rules, farthest_drift, splat,
 };
 use crate::backend::simd::lanes::{Kernel, Lanes, Mask, Supported, TreeLanes};
 use crate::bounds::{LARGE, SMALL};
 use crate::geom::{Kind, Ray, Side, Sides};
-use crate::predicate::{Foot, first_contact};
+use crate::predicate::{Contact, Foot, first_contact};
 
 /// How finely [`Shares::meeting`] is measured.
 const STEPS: usize = 64;
@@ -40,6 +41,8 @@ impl Shares {
 struct Truth {
     line_meets: bool,
     hit: Option<(f64, Side)>,
+    /// With the default options.
+    plain_hit: Option<(f64, Side)>,
     distance: f64,
 }
 
@@ -50,9 +53,12 @@ pub(super) fn measure<P: Primitives>(case: &Case) -> Shares {
     let Some(staged) = follow::<P>(case, contact.is_some()) else { return Shares::default() };
     let ahead = Ray { tmin: 0.0, tmax: f64::INFINITY, sides: Sides::Both, solid: false, ..*ray };
     let behind = Ray { head: ray.tail, tail: ray.head, ..ahead };
+    let plain = Ray { sides: Sides::Both, solid: false, ..*ray };
+    let describe = |contact: Contact| (contact.t(ray, shape) * staged.rate, contact.side);
     let truth = Truth {
         line_meets: [ahead, behind].iter().any(|half| first_contact(half, shape).is_some()),
-        hit: contact.map(|contact| (contact.t(ray, shape) * staged.rate, contact.side)),
+        hit: contact.map(describe),
+        plain_hit: first_contact(&plain, shape).map(describe),
         distance: Foot::of(ray.origin, shape).distance.to_f64() * staged.scale,
     };
     SimdLevel::available().fold(Shares::default(), |worst, level| {
@@ -79,11 +85,6 @@ impl<V: Lanes> Rows<V> for Staged {
 }
 
 #[inline(always)]
-fn splat<V: Lanes>([x, y, z]: [f32; 3]) -> [V; 3] {
-    [V::splat(x), V::splat(y), V::splat(z)]
-}
-
-#[inline(always)]
 fn first<V: TreeLanes>(lanes: V) -> f64 {
     lanes.to_array()[0].into()
 }
@@ -100,6 +101,9 @@ impl<P: Primitives> Kernel<Shares> for Trial<'_, P> {
             length: V::splat(staged.length),
             slack: V::splat(staged.slack),
         };
+        if !is_scene && P::KIND != Kind::Box {
+            self.glance::<V>(&ray);
+        }
         let shape: P::Lanes<V> =
             if is_scene { Filter::from_leaf(staged) } else { Filter::from_table(staged) };
         let magnitude = first(shape.magnitude(ray.origin));
@@ -116,6 +120,22 @@ impl<P: Primitives> Kernel<Shares> for Trial<'_, P> {
 }
 
 impl<P: Primitives> Trial<'_, P> {
+    #[inline(always)]
+    fn glance<V: TreeLanes>(&self, ray: &RayLanes<V>) {
+        let (case, staged, truth) = (self.case, self.staged, self.truth.plain_hit);
+        let seen = if P::KIND == Kind::Triangle {
+            at_triangles(ray, staged)
+        } else {
+            at_spheres(ray, staged)
+        };
+        assert!(seen.miss.bits() == 0 || truth.is_none(), "a false miss at a glance: {case:?}");
+        if seen.hit.bits() != 0 {
+            let Some((t, side)) = truth else { panic!("a false hit at a glance: {case:?}") };
+            assert_eq!(Side::front_if(seen.front.bits() != 0), side, "{case:?}");
+            assert!((first(seen.t) - t).abs() <= 1e-4 * t, "a rough t at a glance: {case:?}");
+        }
+    }
+
     #[inline(always)]
     fn meeting<V: TreeLanes>(&self, shape: &P::Lanes<V>, ray: RayLanes<V>) -> f64 {
         let (Staged { origin, length, slack, .. }, meets) = (self.staged, self.truth.line_meets);
