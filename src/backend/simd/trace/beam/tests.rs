@@ -7,7 +7,7 @@ use crate::backend::simd::SimdLevel;
 use crate::backend::simd::filter::{Filter, TriangleLanes, Triangles};
 use crate::backend::simd::lanes::{Kernel, Mask, Supported, TreeLanes};
 use crate::backend::simd::leaf::Leaf;
-use crate::geom::{Camera, Lidar, RayBuffer, Rays, Transform};
+use crate::geom::{Camera, Lidar, Ray, RayBuffer, Rays, Transform};
 use crate::host::tile::Tile;
 use crate::predicate::first_contact;
 use crate::scene::{Object, World};
@@ -17,6 +17,7 @@ use crate::vector::{add, scale, sub};
 #[derive(Clone, Copy, Debug, Default)]
 struct Tally {
     in_beams: usize,
+    /// Ahead of the origin or behind it.
     hits: usize,
     /// Rays that are within a stretch, and miss.
     spare: usize,
@@ -42,10 +43,9 @@ impl Kernel<Tally> for Check<'_> {
             {
                 let (ray, shape) =
                     (tile.row(usize::from(beam.start) + at).ray(), bodies.shape(tree.ids[lane]));
-                let (hits, is_within) = (
-                    first_contact(&ray, &shape).is_some(),
-                    stretch.overlaps([at, at]).bits() >> lane & 1 == 1,
-                );
+                let behind = Ray { head: ray.tail, tail: ray.head, ..ray };
+                let hits = [ray, behind].iter().any(|half| first_contact(half, &shape).is_some());
+                let is_within = stretch.overlaps([at, at]).bits() >> lane & 1 == 1;
                 assert!(is_within || !hits, "ray {at} of a beam is left out: {ray:?}, {shape:?}");
                 tally.hits += usize::from(hits);
                 tally.spare += usize::from(is_within && !hits);
