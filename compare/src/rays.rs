@@ -129,7 +129,7 @@ pub const LIFT: f32 = 1e-4;
 pub struct Region {
     center: DVec3,
     size: DVec3,
-    random: Rng,
+    pub random: Rng,
 }
 
 impl Region {

@@ -9,7 +9,7 @@ use crate::parallel::Split;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Impact {
-    /// The time of impact, as a share of the motion: below 1, and never later than the true one.
+    /// The time of impact, as a share of the motion: at most 1, and never later than the true one.
     pub t: f64,
     /// The object's position in the scene; 0 for pairs.
     pub object: u32,
@@ -18,7 +18,7 @@ pub struct Impact {
     /// Whether the mover's interior meets the primitive from the start. Then `t` is 0.
     pub overlapped: bool,
     /// The unit normal, from the obstacle to the mover. In an overlap it is the shortest way out of
-    /// this primitive.
+    /// this primitive; for a mesh, that of the box around it.
     pub normal: [f64; 3],
     /// A point where the two touch, or in an overlap one that they share.
     pub point: [f64; 3],

@@ -2,6 +2,7 @@
 
 mod casts;
 mod hard;
+mod mesh_sweeps;
 mod pairs;
 mod points;
 mod scenes;
@@ -48,6 +49,8 @@ pub enum Section {
     Nearest,
     /// Moving spheres and boxes.
     Sweeps,
+    /// Moving meshes.
+    MeshSweeps,
     /// Building, refitting and memory.
     Build,
     /// Two threads against one.
@@ -74,6 +77,7 @@ impl Section {
             Self::Contains => points::contains(options),
             Self::Nearest => points::nearest(options),
             Self::Sweeps => sweeps::run(options),
+            Self::MeshSweeps => mesh_sweeps::run(options),
             Self::Build => scenes::build(options),
             Self::Threads => scenes::threads(options),
         }

@@ -104,7 +104,7 @@ impl Batch {
 
 /// Scales a mesh so that a mover is one unit wide. parry's tolerances are made for such sizes: on a model
 /// that is a tenth of a unit across, a quarter of its answers are off.
-fn resize(mesh: &mut Mesh) {
+pub(super) fn resize(mesh: &mut Mesh) {
     let corners = || (0..mesh.faces.len()).flat_map(|face| mesh.corners(face));
     let (min, max) = (corners().fold(Vec3::MAX, Vec3::min), corners().fold(Vec3::MIN, Vec3::max));
     let factor = 0.5 / (SIZE * min.distance(max));

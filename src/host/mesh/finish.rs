@@ -1,10 +1,12 @@
 //! The values of a mesh's hit: its normal and its point.
 
+use std::cmp::Ordering::{Equal, Greater, Less};
+
 use super::Row;
 use super::search::{TIE, Touch};
 use crate::exact::Scaled;
 use crate::geom::{Aabb, BoxFace, Shape};
-use crate::predicate::mesh::{Arrow, Axis, BallPair, Hull, Pair};
+use crate::predicate::mesh::{Arrival, Arrow, Axis, BallPair, Hull, Pair};
 use crate::predicate::sweep::EARLINESS;
 use crate::predicate::{Foot, unit};
 use crate::query::Impact;
@@ -30,7 +32,8 @@ impl Row<'_> {
     }
 
     /// Where a vertex meets an edge or another vertex, each pair there has several normals, and some
-    /// lead into a neighbouring face. This takes the one that the most pairs agree on.
+    /// lead into a neighbouring face. Of those that are exactly first, this takes the one that the most
+    /// pairs agree on.
     fn vote(&self, first: Touch, ties: &[Touch]) -> Option<(Vec3, Vec3)> {
         let hull = |touch: &Touch| Hull::new(&self.world.bodies.shape(touch.id), self.path);
         let hulls: Vec<_> =
@@ -38,17 +41,29 @@ impl Row<'_> {
         let pairs =
             || hulls.iter().map(|(id, face, hull)| (*id, Pair::new(self.mesh.face(*face), hull)));
         let least = first.t * (1.0 - TIE - EARLINESS);
+        let mut earliest: Vec<(Arrival, Pair)> = Vec::new();
+        for (_, pair) in pairs().filter(|(id, _)| *id == first.id) {
+            let arrivals = pair.last_arrivals(least);
+            let Some(arrival) = arrivals.first() else { continue };
+            match earliest.first().map_or(Equal, |(other, _)| arrival.compare(other, &self.path)) {
+                Less => earliest.clear(),
+                Equal => {}
+                Greater => continue,
+            }
+            earliest.extend(arrivals.into_iter().map(|arrival| (arrival, pair)));
+        }
+        earliest.dedup_by_key(|(arrival, _)| arrival.axis);
         let mut best: Option<(usize, Axis, Pair)> = None;
-        'search: for (_, pair) in pairs().filter(|(id, _)| *id == first.id) {
-            for axis in pair.normals(least) {
-                let votes =
-                    pairs().filter(|(_, other)| other.arrival(axis, least).is_some()).count();
-                if best.as_ref().is_none_or(|best| votes > best.0) {
-                    best = Some((votes, axis, pair));
-                }
-                if votes == hulls.len() {
-                    break 'search;
-                }
+        for &(Arrival { axis, .. }, pair) in &earliest {
+            let agrees = |(_, other): &(u32, Pair)| {
+                earliest.len() == 1 || other.arrival(axis, least).is_some()
+            };
+            let votes = pairs().filter(agrees).count();
+            if best.is_none_or(|best| votes > best.0) {
+                best = Some((votes, axis, pair));
+            }
+            if votes == hulls.len() {
+                break;
             }
         }
         let (_, axis, pair) = best?;

@@ -51,7 +51,7 @@ impl Neg for Arrow {
 }
 
 /// The exact vector to a `point` of the scene from a `vertex` of a mover that is at `position`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Gap {
     pub point: Vec3,
     pub position: Vec3,

@@ -15,7 +15,7 @@ pub(crate) use axis::{Arrow, Axis, Gap};
 pub(crate) use ball::{BallMeeting, BallPair};
 pub(crate) use cover::{Normal, Uncovered, has_way_out};
 pub(crate) use hull::Hull;
-pub(crate) use pair::{Meeting, Pair};
+pub(crate) use pair::{Arrival, Meeting, Pair};
 pub(crate) use probe::Probe;
 
 use crate::geom::Aabb;

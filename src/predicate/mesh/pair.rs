@@ -36,6 +36,29 @@ pub(crate) enum Meeting {
     Entering,
 }
 
+/// The moment at which an axis stops parting a pair.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Arrival {
+    /// Turned against the motion.
+    pub axis: Axis,
+    /// The gap that closes then.
+    gap: Gap,
+    t: f64,
+}
+
+impl Arrival {
+    /// Orders two moments of one path exactly.
+    pub fn compare(&self, other: &Self, path: &Arrow) -> Ordering {
+        if (self.axis, self.gap) == (other.axis, other.gap) {
+            return Equal;
+        }
+        sign!(N => {
+            dot(self.axis.exact::<N>(), self.gap.exact()) * dot(other.axis.exact(), path.exact())
+                - dot(other.axis.exact::<N>(), other.gap.exact()) * dot(self.axis.exact(), path.exact())
+        })
+    }
+}
+
 /// The gaps at the start, and the motion, projected on an axis in `f64`. After an overflow the error
 /// is infinite or NaN, which fails every comparison.
 struct Shadow {
@@ -82,26 +105,17 @@ impl<'a> Pair<'a> {
     /// from the start.
     pub fn entry(&self) -> Option<f64> {
         self.axes().fold(None, |latest, axis| {
-            self.arrival(axis, latest.unwrap_or(0.0)).map(|(_, t)| t).or(latest)
+            self.arrival(axis, latest.unwrap_or(0.0)).map(|it| it.t).or(latest)
         })
     }
 
-    /// The axes that part the two for the longest, turned against the motion. They must do so until
-    /// `least` or later.
-    pub fn normals(&self, least: f64) -> Vec<Axis> {
-        let (path, mut latest) = (self.hull.path, Vec::new());
-        for (axis, _) in self.axes().filter_map(|axis| self.arrival(axis, least)) {
-            let order = latest.first().map_or(Greater, |other| {
-                let gaps = [&axis, other].map(|it| self.widest_gap(it, path.from));
-                sign!(N => {
-                    let (ours, theirs) = (axis.exact::<N>(), other.exact::<N>());
-                    dot(ours, gaps[0].exact()) * dot(other.exact(), path.exact())
-                        - dot(theirs, gaps[1].exact()) * dot(axis.exact(), path.exact())
-                })
-            });
-            match order {
-                Greater => latest = vec![axis],
-                Equal => latest.push(axis),
+    /// The axes that part the two for the longest, if that is until `least` or later.
+    pub fn last_arrivals(&self, least: f64) -> Vec<Arrival> {
+        let mut latest: Vec<Arrival> = Vec::new();
+        for arrival in self.axes().filter_map(|axis| self.arrival(axis, least)) {
+            match latest.first().map_or(Greater, |other| arrival.compare(other, &self.hull.path)) {
+                Greater => latest = vec![arrival],
+                Equal => latest.push(arrival),
                 Less => {}
             }
         }
@@ -122,9 +136,8 @@ impl<'a> Pair<'a> {
         edges.filter(|_| !self.hull.path.is_zero()).map(|edge| Axis(edge, self.hull.path))
     }
 
-    /// When the two stop being apart along `axis`, unless that is before `least`; and the axis turned
-    /// against the motion.
-    pub fn arrival(&self, axis: Axis, least: f64) -> Option<(Axis, f64)> {
+    /// When the two stop being apart along `axis`, unless that is before `least`.
+    pub fn arrival(&self, axis: Axis, least: f64) -> Option<Arrival> {
         let Shadow { low, high, speed, error } = self.shadow(&axis);
         let distance = if speed > 0.0 { low } else { -high };
         if speed.abs() > error && distance + 2.0 * error < least * (speed.abs() - error) {
@@ -141,7 +154,7 @@ impl<'a> Pair<'a> {
                     .is_le()
             }),
         };
-        (t >= least).then_some((axis, t))
+        (t >= least).then_some(Arrival { axis, gap, t })
     }
 
     /// What one axis says, unless it is zero.

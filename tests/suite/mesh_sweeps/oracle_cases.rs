@@ -122,6 +122,25 @@ fn paths_that_graze_by_an_ulp() {
     });
 }
 
+/// A lattice case turned and stretched in `f64`, which leaves every touch a rounding from a hit.
+#[test]
+fn touches_that_are_rounded_apart() {
+    run(150, [1000, 0, 200, 100], |dice, _| {
+        let (offset, rows) = (
+            along([0.0; 3], dice.pick(&[0.0, 1.0, 1e6]), dice.point()),
+            [(); 3].map(|()| dice.point()),
+        );
+        let (turn, mut lattice) =
+            (bulkcast::Transform::new(rows, [0.0; 3]), Dice::new(dice.rng.u64(..), dice.precision));
+        let figure = tetrahedron(|| turn.apply(lattice.lattice(1)));
+        let mut corner = || along(turn.apply(lattice.lattice(1)), 1.0, offset);
+        let body = (0..2).map(|_| Primitive::Triangle([corner(), corner(), corner()])).collect();
+        let mut case = lattice_case(dice, figure, vec![body]);
+        case.paths.iter_mut().flatten().for_each(|end| *end = along(turn.apply(*end), 1.0, offset));
+        (case, Guise::PLAIN)
+    });
+}
+
 #[test]
 fn random_meshes_and_scenes() {
     run(36, [100, 0, 100, 20], |dice, seed| {
