@@ -1,10 +1,12 @@
 //! Published vertex–face collision queries. Where the triangle only translates, the vertex's motion
 //! relative to it is a segment.
 
-use bulkcast::Shapes;
+use bulkcast::{Precision, Shapes};
 
+use crate::mesh_sweeps::{mover, sweep};
+use crate::oracle::mesh::{Figure, Stretch};
 use crate::oracle::{Q, cross, dot, minus, vector};
-use crate::support::{Format, PackedRays, Probe, V3, engines, shared};
+use crate::support::{Format, PackedRays, Primitive, Probe, V3, engines, shared};
 
 /// The vertex and the three corners at the start and then at the end, and whether they touch.
 fn queries(text: &str) -> Vec<([V3; 8], bool)> {
@@ -47,9 +49,11 @@ fn at_rest(points: [V3; 8]) -> Option<(Probe, [V3; 3])> {
     pair
 }
 
-#[test]
-fn vertex_face_queries_have_their_published_answers() {
-    let Some(folder) = shared("data/ccd") else { return };
+/// The queries that apply, and whether each touches.
+type Published = (Vec<Probe>, Vec<[V3; 3]>, Vec<bool>);
+
+fn published() -> Option<Published> {
+    let folder = shared("data/ccd")?;
     let mut files: Vec<_> = (folder.read_dir().unwrap())
         .filter_map(|set| set.unwrap().path().join("vertex-face").read_dir().ok())
         .flat_map(|files| files.map(|file| file.unwrap().path()))
@@ -61,7 +65,40 @@ fn vertex_face_queries_have_their_published_answers() {
     let touching = touches.iter().filter(|&&touch| touch).count();
     println!("{} queries apply, and {touching} of them touch", probes.len());
     assert!(probes.len() >= 430 && touching > 0, "only {} queries apply", probes.len());
+    Some((probes, triangles, touches))
+}
 
+/// The triangle moves against the vertex, and the vertex against the triangle. Only a touch can be a hit,
+/// and the oracle says which of them are mere grazes.
+#[test]
+fn mesh_sweeps_hit_only_where_a_touch_is_published() {
+    let Some((probes, triangles, touches)) = published() else { return };
+    let (point, mut hits) = ([0.0; 3], 0);
+    let (speck, vertex) = (mover(Precision::F64, &[[point; 3]]), Primitive::Sphere(point, 0.0));
+    for ((probe, triangle), touches) in probes.into_iter().zip(triangles).zip(touches) {
+        let [from, to] = [probe.origin, probe.head].map(|end| end.map(|at| -at));
+        let figure = Figure { faces: vec![triangle], pieces: Vec::new() };
+        let expected = figure.hits(&Stretch::new(from, to, Q::of(1.0)), &[vertex]);
+        assert!(touches || !expected, "{probe:?} {triangle:?}");
+        let found = [
+            sweep(&mover(Precision::F64, &figure.faces), &[vertex].into_iter().collect(), from, to),
+            sweep(
+                &speck,
+                &[Primitive::Triangle(triangle)].into_iter().collect(),
+                probe.origin,
+                probe.head,
+            ),
+        ];
+        assert_eq!(found.map(|it| it.is_some()), [expected; 2], "{probe:?} {triangle:?}");
+        hits += usize::from(expected);
+    }
+    println!("{hits} of them hit");
+    assert!(hits > 0);
+}
+
+#[test]
+fn vertex_face_queries_have_their_published_answers() {
+    let Some((probes, triangles, touches)) = published() else { return };
     let rays = PackedRays::new(Format::F64, &probes);
     for (name, engine) in engines() {
         let hits = engine.pairs(&rays.view(), &Shapes::soup(&triangles)).unwrap();

@@ -5,3 +5,6 @@ mod check;
 mod figures;
 mod options;
 mod oracle_cases;
+
+pub use cases::sweep;
+pub use figures::mover;

@@ -1,11 +1,11 @@
 //! Random, touching, grazing and lattice input, against the oracle.
 
-use bulkcast::{Precision, Sides};
+use bulkcast::{Movers, Precision, Sides};
 
 use super::check::{Case, Guise, Tally};
-use super::figures::{open, random_voxels, tetrahedron};
+use super::figures::{mover, open, random_voxels, tetrahedron};
 use crate::oracle::mesh::Figure;
-use crate::support::{Body, Dice, Format, Primitive, V3, along, scenes, seeds};
+use crate::support::{Body, Dice, Format, Primitive, V3, along, build, engines, scenes, seeds};
 
 const SURVEY: V3 = [512_345.0, 5_412_345.0, 321.0];
 
@@ -158,5 +158,38 @@ fn random_meshes_and_scenes() {
         };
         let paths = (0..16).map(path).collect();
         (Case { figure, bodies, paths, sides: sides(dice) }, Guise { format, ..Guise::PLAIN })
+    });
+}
+
+/// The two nearest ends of which one hits and one misses: an attack on the margins of both filters.
+#[test]
+fn paths_bisected_to_the_edge_of_a_hit() {
+    run(48, [150, 0, 150, 0], |dice, seed| {
+        let offset = along([0.0; 3], dice.pick(&[0.0, 0.0, 1e3, 1e6]), dice.point());
+        let size = dice.pick(&[1e-3, 0.3, 1.0, 30.0]);
+        let figure = tetrahedron(|| along([0.0; 3], size, dice.point()));
+        let target = scenes::moved(&scenes::scattered(dice, 1, 0.5), offset).swap_remove(seed % 3);
+        let bodies = vec![target];
+        let (scene, mesh) =
+            (build(&engines()[0].1, Format::F64, &bodies), mover(Precision::F64, &figure.faces));
+        let inner = scene.nearest(offset).unwrap().get(0).unwrap().point;
+        let aim = along(inner, -1.0, figure.faces[0][0]);
+        let bisect = |_| {
+            let from = along(aim, (4.0 + 4.0 * size) * dice.pick(&[1.0, 1e3]), dice.point());
+            let hits =
+                |to: V3| scene.sweep(&Movers::mesh(from, &mesh), to).unwrap().get(0).is_some();
+            let beyond = along(aim, 1.0, along(aim, -1.0, from));
+            let mut ends = [along(from, 2.0 + 2.0 * size, dice.point()), beyond];
+            if dice.one_in(2) {
+                ends[0] = along(beyond, 20.0 + 20.0 * size, dice.point());
+            }
+            for _ in 0..64 {
+                let middle = along(ends[0], 0.5, along(ends[1], -1.0, ends[0]));
+                ends[usize::from(hits(middle))] = middle;
+            }
+            ends.map(|to| [from, to])
+        };
+        let paths = (0..6).flat_map(bisect).collect();
+        (Case { figure, bodies, paths, sides: Sides::Both }, Guise::PLAIN)
     });
 }
