@@ -93,7 +93,7 @@ fn declare<T: std::fmt::Debug>(wgsl_type: &str, constants: &[(&str, T)]) -> Stri
 }
 
 fn bound_constants() -> String {
-    let Factors { drift, weight, plane, discriminant, root, slab, distance } = Factors::GPU;
+    let Factors { drift, weight, plane, discriminant, root, slab, distance, .. } = Factors::GPU;
     let numbers = [
         ("EPSILON", f32::EPSILON),
         ("SMALL", SMALL),
