@@ -55,7 +55,6 @@ impl Add for Estimate {
     }
 }
 
-#[expect(clippy::suspicious_arithmetic_impl, reason = "relative errors add")]
 impl Mul for Estimate {
     type Output = Self;
 
@@ -65,7 +64,6 @@ impl Mul for Estimate {
     }
 }
 
-#[expect(clippy::suspicious_arithmetic_impl, reason = "relative errors add")]
 impl Div for Estimate {
     type Output = Self;
 

@@ -15,7 +15,9 @@ use crate::geom::{Convex, Kind};
 use crate::host::sweep::{
     PAIR_BLOCK, PairFilter, PairVerdicts, Search, StagedSweep, StagedSweepPairs, SweepTile, Sweeper,
 };
+use crate::prefetch::prefetch;
 use crate::scene::Tree;
+use crate::vector::max;
 
 /// The waiting links, and when the mover may reach each one's box. A push writes eight places.
 struct Stack {
@@ -84,7 +86,7 @@ impl<P: Primitives, const IS_ROUND: bool> Kernel for For<Descent<'_, '_>, P, IS_
             let (origin, speed) = (staged.origin[axis], staged.motion[axis]);
             let (reach, falls) = (staged.reach[axis], speed.is_sign_negative());
             let reach = (reach + ((origin.abs() + reach) * SLAB_PAD + SLAB_DRIFT)).copysign(speed);
-            paces[axis] = 1.0 / crate::vector::max(speed.abs(), LEAST_COMPONENT).copysign(speed);
+            paces[axis] = 1.0 / max(speed.abs(), LEAST_COMPONENT).copysign(speed);
             shifts[0][axis] = (origin + reach) * paces[axis];
             shifts[1][axis] = (origin - reach) * paces[axis];
             headings[axis] = if falls { Heading::Falling } else { Heading::Rising };
@@ -100,11 +102,17 @@ impl<P: Primitives, const IS_ROUND: bool> Kernel for For<Descent<'_, '_>, P, IS_
             }
             if link.is_leaf() {
                 let sweep = SweepLanes::splat(staged, limit, search.sweep.sides);
+                prefetch(tree.ids.as_ptr().wrapping_add(link.slots().start), 1);
                 let leaf = Leaf::new::<P>(tree.rows(), link);
                 let Bracket { maybe, low, high } = bracket::<V, IS_ROUND>(P::KIND, &leaf, &sweep);
-                let (lanes, lows, highs) =
-                    (maybe.bits() & link.lanes(), low.to_array(), high.to_array());
+                let mut lanes = maybe.bits() & link.lanes();
                 if lanes != 0 {
+                    if search.sees_everything() {
+                        // This only spares the offers that the search would drop.
+                        let soonest = max(-(V::splat(0.0) - high).greatest(), 0.0);
+                        lanes &= low.le(V::splat(soonest * 1.000_001 + f32::MIN_POSITIVE)).bits();
+                    }
+                    let (lows, highs) = (low.to_array(), high.to_array());
                     for lane in SetBits(lanes) {
                         let (id, lane) = (tree.ids[link.slots().start + lane], lane % WIDTH);
                         search.offer(id, lows[lane].into(), highs[lane].into());

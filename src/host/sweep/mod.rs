@@ -135,7 +135,7 @@ fn are_valid(sweeps: &Sweeps, start: usize, len: usize) -> bool {
 }
 
 /// Which primitives one mover can meet.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Sight {
     pub mask: u32,
     /// The primitive that is hidden from it, or [`NONE`].

@@ -82,6 +82,12 @@ impl<'a> Search<'a> {
         self.limit
     }
 
+    /// Whether no primitive is hidden from the mover, so that any proved hit bounds the answer.
+    #[inline(always)]
+    pub fn sees_everything(&self) -> bool {
+        self.sight == Sight::ALL && !self.world.has_hidden_object
+    }
+
     /// The limit, rounded up to `f32`.
     #[inline(always)]
     pub fn staged_limit(&self) -> f32 {
@@ -140,20 +146,20 @@ impl<'a> Search<'a> {
         let (mut candidates, limit) = (std::mem::take(&mut self.candidates), self.limit);
         candidates.retain(|candidate| candidate.low <= limit);
         candidates.sort_unstable_by(|a, b| a.low.total_cmp(&b.low));
+        let mut shadow = None;
         for &Candidate { low, id, is_proved } in &candidates {
             if low > self.limit {
                 break;
             }
             let shape = self.world.bodies.shape(id);
-            if let Some(best) = self.best.as_mut().filter(|_| !self.is_settled) {
+            if let (Some(best), None, false) = (&mut self.best, &shadow, self.is_settled) {
                 let normal = best.surface(&self.sweep).normal;
-                if Shadow::new(&best.touch, &best.shape, normal).is_some_and(|it| it.hides(&shape))
-                {
-                    continue;
-                }
+                shadow = Shadow::new(&best.touch, &best.shape, normal);
             }
-            self.refined |= !is_proved;
-            self.decide(id, shape);
+            if shadow.as_ref().is_none_or(|shadow| !shadow.hides(&shape)) {
+                (self.refined, shadow) = (self.refined | !is_proved, None);
+                self.decide(id, shape);
+            }
         }
         self.candidates = candidates;
     }

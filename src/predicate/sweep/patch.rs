@@ -22,11 +22,26 @@ pub(super) fn on_edge([p, q]: [Vec3; 2], axis: usize, coordinate: f64) -> Vec3 {
     blend(&Triangle { corners: [p, q, q] }, [1.0 - share, share, 0.0])
 }
 
+/// Whether `point` is clearly within `triangle`, when both are seen on these two axes alone.
+#[inline]
+pub(super) fn covers(triangle: &Triangle, [i, j]: [usize; 2], point: Vec3) -> bool {
+    let [a, b, c] = triangle.corners.map(|corner| sub(corner, point));
+    let (mut left, mut right) = (true, true);
+    for (p, q) in [(a, b), (b, c), (c, a)] {
+        let (plus, minus) = (p[i] * q[j], p[j] * q[i]);
+        let doubt = 4.0 * f64::EPSILON * (plus.abs() + minus.abs()) + f64::MIN_POSITIVE;
+        (left, right) = (left & (plus - minus > doubt), right & (minus - plus > doubt));
+    }
+    left | right
+}
+
 /// The middle of the part of `triangle` that lies in the mover, when that is at `center`.
 pub(super) fn middle(triangle: &Triangle, sweep: &Sweep, center: Vec3) -> Vec3 {
     let points = [sweep.from, center, sweep.body.reach()].into_iter().chain(triangle.corners);
     let exponent = binary_exponent(points.map(max_abs).fold(0.0, max));
-    let shrunk = |point: Vec3| point.map(|at| times_power_of_two(at, -exponent));
+    let factors =
+        [exponent / 2, exponent - exponent / 2].map(|part| times_power_of_two(1.0, -part));
+    let shrunk = |point: Vec3| scale(scale(point, factors[0]), factors[1]);
     let corners = triangle.corners.map(|corner| sub(shrunk(corner), shrunk(center)));
     let half = shrunk(sweep.body.reach());
     let shares = MARGINS.into_iter().find_map(|margin| clip(corners, half.map(|it| it + margin)));

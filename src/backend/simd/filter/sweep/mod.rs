@@ -5,6 +5,8 @@
 //! an infinity or a NaN. Derivations: docs/sweep-numerics.md, "Filters".
 
 mod advance;
+#[cfg(test)]
+mod attack;
 mod solid;
 mod triangle;
 
