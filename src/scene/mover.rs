@@ -128,7 +128,8 @@ impl MoverMesh {
             }
     }
 
-    fn faces_in(&self, region: Aabb, mut visit: impl FnMut(u32, [Vec3; 3])) {
+    /// Visits the faces whose bounds meet `region`.
+    pub(crate) fn faces_in(&self, region: Aabb, mut visit: impl FnMut(u32, [Vec3; 3])) {
         self.tree().near(&self.world.frame, region, &mut |index| {
             let face = self.face(index);
             let Aabb { min, max } = bounds(face);

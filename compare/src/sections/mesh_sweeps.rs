@@ -8,8 +8,7 @@ use parry3d::math::{Pose, Rotation, Vector};
 use parry3d::query::{ShapeCastOptions, cast_shapes};
 use parry3d::shape::TriMesh;
 
-use super::differences;
-use super::sweeps::resize;
+use super::sweeps::{differences, resize};
 use crate::data;
 use crate::race::{Table, percent, race_all};
 use crate::rays::Region;
@@ -61,8 +60,8 @@ fn table(
             || moves.cast(&level, &figure, false, &mut outer),
             || moves.cast(&level, &figure, true, &mut inner),
         );
-        let times = impacts.t().as_f32().ok_or("all input is f32")?;
-        let wrong = differences("parry", times, outer)?.min(differences("parry", times, inner)?);
+        let times = if scene_first < mover_first { outer } else { inner };
+        let wrong = differences([&moves.from, &moves.to], size, &impacts, &times)?;
         let theirs = scene_first.min(mover_first);
         let rate = |seconds: f64| format!("{:.1}", rows as f64 / seconds / 1e3);
         let hits = percent(impacts.iter().flatten().count(), rows);

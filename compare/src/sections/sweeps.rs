@@ -137,7 +137,7 @@ pub fn run(options: &Options) -> Result<()> {
             let cells = [
                 percent(impacts.iter().flatten().count(), rows),
                 percent(impacts.report().refined, rows),
-                differences(&batch, &impacts, &times)?.to_string(),
+                differences([&batch.from, &batch.to], batch.half[0], &impacts, &times)?.to_string(),
                 rate(rows, ours),
                 rate(rows, theirs),
             ];
@@ -149,11 +149,16 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 /// Counts the rows where parry's mover stops more than a twentieth of its size from ours.
-fn differences(batch: &Batch, impacts: &Impacts, theirs: &[f32]) -> Result<usize> {
+pub(super) fn differences(
+    [from, to]: [&[[f32; 3]]; 2],
+    radius: f32,
+    impacts: &Impacts,
+    theirs: &[f32],
+) -> Result<usize> {
     let ours = impacts.t().as_f32().ok_or("all input is f32")?;
     let agrees = |&row: &usize| {
-        let length = Vec3::from(batch.from[row]).distance(batch.to[row].into());
-        (ours[row].min(1.0) - theirs[row].min(1.0)).abs() * length <= batch.half[0] / 10.0
+        let length = Vec3::from(from[row]).distance(to[row].into());
+        (ours[row].min(1.0) - theirs[row].min(1.0)).abs() * length <= radius / 10.0
     };
     match ours.len() - (0..ours.len()).filter(agrees).count() {
         count if count * 20 > ours.len() => {

@@ -10,10 +10,13 @@ use crate::predicate::mesh::{Arrival, Arrow, Axis, BallPair, Hull, Pair};
 use crate::predicate::sweep::EARLINESS;
 use crate::predicate::{Foot, unit};
 use crate::query::Impact;
-use crate::vector::{Vec3, add, dot, scale, sub};
+use crate::vector::{Vec3, add, dot, max_abs, scale, sub};
 
 /// The most tied pairs that have a say in the normal.
 const VOTERS: usize = 24;
+
+/// Allows for the error of a point of contact, relative to its coordinates. Only votes depend on it.
+const POINT_ERROR: f64 = 1e-13;
 
 impl Row<'_> {
     /// The impact of a hit that is no overlap. `ties` are all hits at its time.
@@ -33,7 +36,7 @@ impl Row<'_> {
 
     /// Where a vertex meets an edge or another vertex, each pair there has several normals, and some
     /// lead into a neighbouring face. Of those that are exactly first, this takes the one that the most
-    /// pairs agree on.
+    /// pairs agree on: the tied ones, and those of the mover's other faces at that point.
     fn vote(&self, first: Touch, ties: &[Touch]) -> Option<(Vec3, Vec3)> {
         let hull = |touch: &Touch| Hull::new(&self.world.bodies.shape(touch.id), self.path);
         let hulls: Vec<_> =
@@ -53,21 +56,35 @@ impl Row<'_> {
             earliest.extend(arrivals.into_iter().map(|arrival| (arrival, pair)));
         }
         earliest.dedup_by_key(|(arrival, _)| arrival.axis);
-        let mut best: Option<(usize, Axis, Pair)> = None;
-        for &(Arrival { axis, .. }, pair) in &earliest {
-            let agrees = |(_, other): &(u32, Pair)| {
-                earliest.len() == 1 || other.arrival(axis, least).is_some()
-            };
-            let votes = pairs().filter(agrees).count();
+        let (arrival, pair) = earliest.first()?;
+        let point = pair.point(first.t);
+        if earliest.len() == 1 {
+            return Some((arrival.axis.unit()?, point));
+        }
+        let mut voters: Vec<Pair> = pairs().map(|(_, pair)| pair).collect();
+        let around = self.around(point, first.t);
+        self.mesh.faces_in(around, |_, face| voters.push(Pair::new(face, pair.hull)));
+        let mut best: Option<(usize, Axis, usize)> = None;
+        for (at, &(Arrival { axis, .. }, _)) in earliest.iter().enumerate() {
+            let votes = voters.iter().filter(|it| it.arrival(axis, least).is_some()).count();
             if best.is_none_or(|best| votes > best.0) {
-                best = Some((votes, axis, pair));
+                best = Some((votes, axis, at));
             }
-            if votes == hulls.len() {
+            if votes == voters.len() {
                 break;
             }
         }
-        let (_, axis, pair) = best?;
-        Some((axis.unit()?, pair.point(first.t)))
+        let (_, axis, at) = best?;
+        Some((axis.unit()?, if at == 0 { point } else { earliest[at].1.point(first.t) }))
+    }
+
+    /// A box of the mover's own space that holds a `point` of contact at `t`, whatever their errors.
+    fn around(&self, point: Vec3, t: f64) -> Aabb {
+        let step = scale(self.path.rounded(), t);
+        let at = sub(sub(point, self.path.from), step);
+        let size = max_abs(point) + max_abs(self.path.from);
+        let error = [(max_abs(at) + max_abs(step)) * TIE + size * POINT_ERROR; 3];
+        Aabb { min: sub(at, error), max: add(at, error) }
     }
 
     /// The impact of an overlap. Its normal is the shorter way out for the box around the mesh.

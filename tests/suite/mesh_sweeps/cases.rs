@@ -196,3 +196,13 @@ fn whatever_lies_within_the_other_overlaps() {
         None
     );
 }
+
+#[test]
+fn a_blade_that_lies_along_a_diagonal_gets_the_normal_of_the_face() {
+    for diagonal in [[0.0, 0.5, 0.5], [0.0, 0.5, -0.5]] {
+        let [a, b] = [1.0, -1.0].map(|way| along([1.0, 0.0, 0.0], way, diagonal));
+        let blade = body(&[Primitive::Triangle([a, b, [2.0, 0.0, 0.0]])]);
+        let impact = sweep(&cube(), &blade, [0.0; 3], [1.0, 1.0, 0.0]).unwrap();
+        assert_eq!((impact.t, impact.normal), (0.0, [-1.0, 0.0, 0.0]));
+    }
+}
