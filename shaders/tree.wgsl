@@ -1,7 +1,7 @@
 // The walk through one tree, and the list of candidates. One invocation serves one row.
 //
-// Bindings: 3 the nodes, 4 the primitives, 5 the list. A query's files define these, without loops, so
-// that MAX_STEPS bounds all iterations and a driver's own silent cap is never reached:
+// Bindings: 3 the nodes, 4 the primitives, 5 the list. A query's files define these. MAX_STEPS allows for
+// any loop in them, so that a driver's own silent cap on all iterations together is never reached:
 //
 //   read_row(index) -> bool               false leaves the row to the host
 //   load_record, store_record             see records.wgsl

@@ -87,14 +87,10 @@ fn judge(triangle: Shape, ray: Ray, rules: Rules) -> Verdict {
     return Verdict(!out, inside && within && !out, front, t, low(t));
 }
 
-// Any point of the triangle bounds the distance from above, and the direction to it gives a plane
-// that bounds it from below. So the point only has to be good, not right.
-fn distance(triangle: Shape, point: vec3<f32>, slack: f32) -> vec2<f32> {
+// From a point of the triangle, as near as may be, to the point `from_a` from its first corner.
+fn gap_from(triangle: Shape, from_a: vec3<f32>) -> vec3<f32> {
     let ab = triangle.edges[0];
     let ac = triangle.edges[1];
-    let from_a = computed3(point - triangle.corner);
-    let from_b = computed3(from_a - ab);
-    let from_c = computed3(from_a - ac);
     let upright = normal(triangle);
     let turned = cross(upright, from_a);
     let base = dot(upright, upright);
@@ -103,7 +99,16 @@ fn distance(triangle: Shape, point: vec3<f32>, slack: f32) -> vec2<f32> {
     var gap = computed3(from_a - ab * u - ac * v);
     gap = nearer(gap, from_a, ab);
     gap = nearer(gap, from_a, ac);
-    gap = nearer(gap, from_b, computed3(ac - ab));
+    return nearer(gap, computed3(from_a - ab), computed3(ac - ab));
+}
+
+// Any point of the triangle bounds the distance from above, and the direction to it gives a plane
+// that bounds it from below. So the point only has to be good, not right.
+fn distance(triangle: Shape, point: vec3<f32>, slack: f32) -> vec2<f32> {
+    let from_a = computed3(point - triangle.corner);
+    let from_b = computed3(from_a - triangle.edges[0]);
+    let from_c = computed3(from_a - triangle.edges[1]);
+    let gap = gap_from(triangle, from_a);
     let above = computed(sqrt(dot(gap, gap)) + FACTOR_DISTANCE * SMALL);
     let below = least(vec3(dot(gap, from_a), dot(gap, from_b), dot(gap, from_c))) / above;
     return widen(vec2(below, above), triangle.size * 2.0 + reach(from_a), slack);

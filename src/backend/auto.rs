@@ -8,9 +8,9 @@ use crate::scene::World;
 /// Picks the fastest backend that is compiled in and present, call by call. The result's
 /// [`Report`] says which ran.
 ///
-/// Pairs and small batches run on the CPU. With the `gpu` feature, a scene query of over a million
-/// rows runs on a discrete GPU, if there is one. The first such query opens the device and uploads the
-/// scene. If the scene does not fit or the device fails, the CPU answers instead.
+/// Pairs, moving meshes and small batches run on the CPU. With the `gpu` feature, any other scene query
+/// of over a million rows runs on a discrete GPU, if there is one. The first such query opens the device
+/// and uploads the scene. If the scene does not fit or the device fails, the CPU answers instead.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Auto;

@@ -2,10 +2,14 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::geom::Rays;
+use crate::geom::{Kind, Rays};
+use crate::scene::leaf_width;
 
 /// The columns of a raw ray: origin, head, `tmin`, `tmax`, mask and the id that it ignores.
 pub(super) const RAW_COLUMNS: usize = 10;
+
+/// The most numbers that a staged primitive has.
+pub(super) const WIDEST_LEAF: usize = leaf_width(Kind::Triangle);
 
 /// What holds for a whole chunk.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -21,10 +25,13 @@ pub(super) struct Options {
     pub sides: u32,
     pub solid: u32,
     pub are_segments: u32,
-    /// Whether a pending row's ray follows its record in the list. This and the rest are for raw rays.
+    /// Whether a pending row's ray follows its record in the list.
     pub returns_rays: u32,
-    pub padding: [u32; 3],
-    /// A closest hit whose `t` may have a larger relative error is left to the host.
+    pub padding: [u32; 2],
+    /// Whether sweeps are [settled](crate::host::sweep::SweepSink::Settled).
+    pub is_settled: u32,
+    /// A closest hit whose `t` may have a larger relative error is left to the host. This and the rest
+    /// are for raw rays.
     pub tolerance: f32,
     pub staging: Staging,
     pub columns: [Column; RAW_COLUMNS],
@@ -109,6 +116,29 @@ pub(super) struct PointRow {
     pub mask: u32,
 }
 
+/// A [`StagedSweep`](crate::host::sweep::StagedSweep), and what it can see.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct SweepRow {
+    pub origin: [f32; 3],
+    /// Negative if the shader is to skip the row.
+    pub slack: f32,
+    pub motion: [f32; 3],
+    pub mask: u32,
+    pub reach: [f32; 3],
+    pub ignored: u32,
+}
+
+/// A row of [`StagedSweepPairs`](crate::host::sweep::StagedSweepPairs).
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct SweepPairRow {
+    pub motion: [f32; 3],
+    /// Negative if the shader is to leave the row open.
+    pub reach: [f32; 3],
+    pub primitive: [f32; WIDEST_LEAF],
+}
+
 /// A row's record, or one of its candidates.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -118,7 +148,8 @@ pub(super) struct Entry {
     pub link: u32,
     /// A primitive's id under the flags below, or 0 for nothing. A count's record holds the count.
     pub tag: u32,
-    /// A proved hit's `t` and error; an open one's earliest `t` and 0; or the bounds on a distance.
+    /// A proved hit's `t` and error; an open one's earliest `t` and 0; or the bounds on a distance or
+    /// on a time of impact.
     pub numbers: [f32; 2],
 }
 

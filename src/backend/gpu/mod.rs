@@ -19,6 +19,7 @@ mod resident;
 mod shader;
 mod staged;
 mod stream;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -33,6 +34,7 @@ pub(super) use offload::Offload;
 pub(crate) use raw::{BufferRows, cast_from_buffer};
 use resident::DeviceScene;
 use shader::Budget;
+use sweep::SceneSweeps;
 
 use super::{Backend, BackendInfo, Execute, Job, Prepared, Resident, Scalar};
 use crate::error::{Error, Result};
@@ -125,7 +127,7 @@ impl Execute for Gpu {
         let refined = match job {
             Job::Pairs { pairs, out } => pairs::run(context, pairs, out),
             // Without a tree there is nothing to run, and the rows only need their checks.
-            Job::Cast { scene, .. } | Job::Nearest { scene, .. }
+            Job::Cast { scene, .. } | Job::Nearest { scene, .. } | Job::Sweep { scene, .. }
                 if scene.world.trees.is_empty() =>
             {
                 Scalar.run(job).map(|report| report.refined)
@@ -138,12 +140,14 @@ impl Execute for Gpu {
                 let scene = resident.downcast_ref().expect(OWN_SCENE);
                 stream::run(context, &Nearest { world, scene, query }, out, give_up)
             }
+            Job::Sweep { scene: Prepared { world, resident }, sweeps, sink } => {
+                let scene = resident.downcast_ref().expect(OWN_SCENE);
+                stream::run(context, &SceneSweeps::new(world, scene, sweeps, &sink), sink, give_up)
+            }
+            Job::SweepPairs { pairs, out } => stream::run(context, pairs, out, give_up),
             Job::MeshSweep { .. } => Err(Error::Unsupported(
                 "the GPU backend does not sweep meshes: use `auto` or `simd`".into(),
             )),
-            Job::Sweep { .. } | Job::SweepPairs { .. } => {
-                Err(Error::Unsupported("the GPU backend does not run sweeps".into()))
-            }
         }?;
         Ok(Report::new(BackendKind::Gpu, refined))
     }

@@ -8,6 +8,7 @@ use wgpu::DeviceType;
 use super::context::{Context, lock};
 use super::nearest::Nearest;
 use super::resident::DeviceScene;
+use super::sweep::SceneSweeps;
 use super::{Gpu, OWN_SCENE, adapter, cast, stream};
 use crate::backend::auto::Cpu;
 use crate::backend::{Backend, Execute, Job, Prepared, Resident};
@@ -120,7 +121,10 @@ impl Execute for Offload {
 
     fn run(&self, job: Job) -> Result<Report> {
         let cpu = Cpu::new();
-        let (Job::Cast { scene: prepared, .. } | Job::Nearest { scene: prepared, .. }) = job else {
+        let (Job::Cast { scene: prepared, .. }
+        | Job::Nearest { scene: prepared, .. }
+        | Job::Sweep { scene: prepared, .. }) = job
+        else {
             return cpu.run(job);
         };
         let Some((context, mirror, scene)) = self.choose(prepared, job.rows()) else {
@@ -132,8 +136,9 @@ impl Execute for Offload {
             backend = cpu.info().kind;
         };
         let refined = match job {
-            Job::MeshSweep { .. } => return cpu.run(job),
-            Job::Pairs { .. } | Job::Sweep { .. } | Job::SweepPairs { .. } => return cpu.run(job),
+            Job::Pairs { .. } | Job::MeshSweep { .. } | Job::SweepPairs { .. } => {
+                return cpu.run(job);
+            }
             Job::Cast { rays, sink, .. } => {
                 cast::run(world, scene, rays, sink, |_, start, rest| {
                     fall_back();
@@ -144,6 +149,13 @@ impl Execute for Offload {
                 stream::run(context, &Nearest { world, scene, query }, out, |_, start, rest| {
                     fall_back();
                     nearest::fill(rest, world, query, start, &cpu)
+                })
+            }
+            Job::Sweep { sweeps, sink, .. } => {
+                let query = &SceneSweeps::new(world, scene, sweeps, &sink);
+                stream::run(context, query, sink, |_, start, rest| {
+                    fall_back();
+                    rest.fill(world, sweeps, start, &cpu)
                 })
             }
         }?;

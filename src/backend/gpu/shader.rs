@@ -1,11 +1,12 @@
 //! Puts a shader together from its files, behind a prefix that holds every shared constant.
 
-use super::layout::{Brief, Entry, RAW_COLUMNS};
+use super::layout::{Brief, Entry, RAW_COLUMNS, WIDEST_LEAF};
 use super::node::Node;
 use super::raw;
 use super::tree::primitive_words;
 use crate::bounds::{
-    BOX_LEAST_COMPONENT, Factors, LARGE, LEAST_COMPONENT, SLAB_DRIFT, SLAB_PAD, SMALL, T_LIMIT,
+    BOX_LEAST_COMPONENT, Factors, LARGE, LEAST_COMPONENT, SLAB_DRIFT, SLAB_PAD, SMALL,
+    SWEEP_LEAST_SPEED, SWEEP_STEPS, SWEEP_TINY, T_LIMIT,
 };
 use crate::geom::{Kind, Sides};
 use crate::host::collect::Goal;
@@ -30,6 +31,23 @@ pub(super) enum Task {
     /// Rays as the caller has them, with short records.
     RawCast(Goal),
     Nearest,
+    /// Moving spheres if `is_round`, or else moving boxes.
+    Sweep {
+        is_round: bool,
+    },
+    SweepPairs {
+        is_round: bool,
+    },
+}
+
+impl Task {
+    /// The most loop iterations in one step of its walk: a round sum adds Newton's, and the one that ends them.
+    fn iterations(self, kind: Kind) -> u32 {
+        match self {
+            Self::Sweep { is_round } if is_round || kind == Kind::Sphere => SWEEP_STEPS as u32 + 2,
+            _ => 1,
+        }
+    }
 }
 
 /// What one row may spend on one tree before the host takes it over.
@@ -37,7 +55,7 @@ pub(super) enum Task {
 pub(super) struct Budget {
     /// The nodes on the way from the root that can have children waiting.
     pub stack_depth: u32,
-    /// Nodes and primitives visited.
+    /// Loop iterations: for most tasks, the nodes and primitives visited.
     pub steps: u32,
 }
 
@@ -66,7 +84,14 @@ pub(super) fn source(task: Task, kind: Kind, budget: Budget, counts_steps: bool)
         Task::Cast(goal) => (Some(goal), files!("records", "tree", "slabs", "trace", "staged")),
         Task::RawCast(goal) => (Some(goal), files!("briefs", "tree", "slabs", "trace", "raw")),
         Task::Nearest => (None, files!("records", "tree", "nearest")),
+        Task::Sweep { .. } => (None, files!("records", "tree", "slabs", "sweep")),
+        Task::SweepPairs { .. } => (None, files!("records", "sweep_pairs")),
     };
+    let sweeps = match task {
+        Task::Sweep { is_round } | Task::SweepPairs { is_round } => sweep_filter(kind, is_round),
+        _ => String::new(),
+    };
+    let budget = Budget { steps: budget.steps / task.iterations(kind), ..budget };
     let prefix = [
         bound_constants(),
         layout_constants(kind, budget),
@@ -74,7 +99,17 @@ pub(super) fn source(task: Task, kind: Kind, budget: Budget, counts_steps: bool)
         goal.map(|goal| goal_constants(goal, kind)).unwrap_or_default(),
         declare("bool", &[("COUNTS_STEPS", counts_steps)]),
     ];
-    [&prefix.concat(), files!("batch", "filter/common"), filter, query].concat()
+    [&prefix.concat(), files!("batch", "filter/common"), filter, &sweeps, query].concat()
+}
+
+fn sweep_filter(kind: Kind, is_round: bool) -> String {
+    let own = match kind {
+        Kind::Triangle => files!("filter/sweep/triangle"),
+        Kind::Sphere => files!("filter/sweep/solid", "filter/sweep/sphere"),
+        Kind::Box => files!("filter/sweep/solid", "filter/sweep/aabb"),
+    };
+    let shared = files!("filter/sweep/windows", "filter/sweep/advance");
+    [&declare("bool", &[("IS_ROUND", is_round)]), shared, own].concat()
 }
 
 /// A primitive as the widest vectors that it fills.
@@ -93,7 +128,7 @@ fn declare<T: std::fmt::Debug>(wgsl_type: &str, constants: &[(&str, T)]) -> Stri
 }
 
 fn bound_constants() -> String {
-    let Factors { drift, weight, plane, discriminant, root, slab, distance, .. } = Factors::GPU;
+    let Factors { drift, weight, plane, discriminant, root, slab, distance, sweep } = Factors::GPU;
     let numbers = [
         ("EPSILON", f32::EPSILON),
         ("SMALL", SMALL),
@@ -110,6 +145,9 @@ fn bound_constants() -> String {
         ("FACTOR_ROOT", root),
         ("FACTOR_SLAB", slab),
         ("FACTOR_DISTANCE", distance),
+        ("FACTOR_SWEEP", sweep),
+        ("SWEEP_LEAST_SPEED", SWEEP_LEAST_SPEED),
+        ("SWEEP_TINY", SWEEP_TINY),
     ];
     let ordinals = [
         ("LEAST_NORMAL_ORDINAL", f32::MIN_POSITIVE.to_bits()),
@@ -135,6 +173,8 @@ fn layout_constants(kind: Kind, budget: Budget) -> String {
         ("WORKGROUP", WORKGROUP),
         ("STACK_DEPTH", budget.stack_depth),
         ("MAX_STEPS", budget.steps),
+        ("SWEEP_STEPS", SWEEP_STEPS as u32),
+        ("WIDEST_LEAF", WIDEST_LEAF as u32),
         ("RAY_COLUMNS", RAY_COLUMNS as u32),
         ("PAIR_COLUMNS", (RAY_COLUMNS + kind.width()) as u32),
         ("LEAF_WIDTH", leaf_width(kind) as u32),

@@ -61,11 +61,25 @@ impl<'a> SweepPairs<'a> {
 
     /// Answers the rows from `start` on, as many as `out` has room for, with no filter.
     pub fn fill_exactly(&self, out: ImpactsMut, start: usize) -> Result<usize> {
+        self.fill_judged(out, start, &|_| None).map(|_| 0)
+    }
+
+    /// As [`fill_exactly`](Self::fill_exactly), where `hits(row)` is what a filter has proved of a row, if
+    /// anything. Returns how many rows it left open.
+    pub fn fill_judged(
+        &self,
+        out: ImpactsMut,
+        start: usize,
+        hits: &(dyn Fn(usize) -> Option<bool> + Sync),
+    ) -> Result<usize> {
         in_tiles(start, out, &|start, mut out: ImpactsMut| {
-            for index in 0..out.rows() {
-                out.set(index, self.examine(start + index)?);
+            let mut refined = 0;
+            for (index, row) in (start..start + out.rows()).enumerate() {
+                let hits = hits(row);
+                refined += usize::from(hits.is_none());
+                out.set(index, if hits == Some(false) { None } else { self.examine(row)? });
             }
-            Ok(0)
+            Ok(refined)
         })
     }
 

@@ -1,17 +1,12 @@
 //! Compares the answers for sweeps with the oracle's.
 
-use bulkcast::{BoxFace, Error, Impact, Precision, Result, Sides};
+use bulkcast::{BoxFace, Impact, Precision, Sides};
 
 use super::{
     Accuracy, Format, Id, Mover, PackedShapes, PackedTrips, Primitive, Subjects, Trip, V3, along,
     engines, largest, visible,
 };
 use crate::oracle::{Meeting, Surd, distance, meeting};
-
-/// The answer of a sweep, unless the engine has none to give.
-pub fn swept<T>(engine: &str, result: Result<T>) -> Option<Result<T>> {
-    Some(result).filter(|result| !(engine == "gpu" && matches!(result, Err(Error::Unsupported(_)))))
-}
 
 /// All that one sweep meets.
 struct Truth(Vec<(Id, Primitive, Meeting)>);
@@ -122,7 +117,7 @@ impl Subjects {
         for (engine, scene) in &self.scenes {
             let label = format!("{}, {engine}, {format:?}, {sides:?}", self.label);
             let result = scene.sweep(&packed.movers().sides(sides), packed.to());
-            let Some(impacts) = swept(engine, result).map(Result::unwrap) else { continue };
+            let impacts = result.unwrap();
             assert_eq!((impacts.len(), impacts.t().precision()), (trips.len(), precision));
             for ((trip, truth), found) in trips.iter().zip(&truths).zip(impacts.iter()) {
                 if let Some(fault) = truth.fault(trip, found, precision) {
@@ -153,7 +148,7 @@ pub fn check_sweep_pairs(
         (PackedTrips::new(format, trips), PackedShapes::new(shape_format, primitives));
     for (name, engine) in engines() {
         let result = engine.sweep_pairs(&packed.movers().sides(sides), packed.to(), &shapes.view());
-        let Some(impacts) = swept(name, result).map(Result::unwrap) else { continue };
+        let impacts = result.unwrap();
         for (row, trip) in trips.iter().enumerate() {
             let (found, target) = (impacts.get(row), primitives[row]);
             if let Some(fault) = truths[row].fault(trip, found, format.0.max(shape_format.0)) {

@@ -3,9 +3,7 @@
 use bulkcast::Precision::{F32, F64};
 use bulkcast::{Error, Fault, Impacts, Movers, Object, Result, Shapes};
 
-use crate::support::{
-    Format, LAYOUTS, Mover, PackedShapes, PackedTrips, Primitive, Trip, engines, swept,
-};
+use crate::support::{Format, LAYOUTS, Mover, PackedShapes, PackedTrips, Primitive, Trip, engines};
 
 const ROWS: usize = 2100;
 
@@ -39,9 +37,7 @@ fn bad_numbers_are_named() {
         for (engine_name, engine) in engines() {
             let (scene, movers) = (engine.scene([ball.into()]).unwrap(), packed.movers());
             let filled = scene.sweep(&Movers::spheres([0.0; 3], 1.0), [0.0; 3]);
-            let Some(mut impacts) = swept(engine_name, filled).map(Result::unwrap) else {
-                continue;
-            };
+            let mut impacts = filled.unwrap();
             let (expected, label) = (Some((name, row)), format!("{engine_name}: {bad:?}"));
             assert_eq!(
                 invalid(scene.sweep_into(&movers, packed.to(), &mut impacts)),
@@ -86,12 +82,8 @@ fn bad_primitives_of_pairs_are_named_unless_a_sweep_comes_first() {
             halves[zero_row][2] = 0.0;
             for (engine_name, engine) in engines() {
                 let movers = Movers::boxes([9.0_f32; 3], &halves);
-                let result =
-                    swept(engine_name, engine.sweep_pairs(&movers, [8.0_f32; 3], &shapes.view()));
-                assert!(
-                    result.is_none_or(|it| invalid(it) == Some(expected)),
-                    "{engine_name}: {bad:?}"
-                );
+                let result = engine.sweep_pairs(&movers, [8.0_f32; 3], &shapes.view());
+                assert!(invalid(result) == Some(expected), "{engine_name}: {bad:?}");
             }
         }
     }
@@ -103,9 +95,7 @@ fn lengths_options_and_empty_batches() {
     let (movers, ball) = (Movers::spheres(&two, 1.0), Shapes::spheres([0.0; 3], 1.0));
     for (name, engine) in engines() {
         let scene = engine.scene([Object::from(ball)]).unwrap();
-        let Some(empty) = swept(name, scene.sweep(&Movers::spheres(&none, 1.0), &none)) else {
-            continue;
-        };
+        let empty = scene.sweep(&Movers::spheres(&none, 1.0), &none);
         assert!(empty.unwrap().is_empty());
         let misfit = |result: Result<Impacts>| match result {
             Err(Error::Length { array, expected: 2, found: 3, .. }) => array,

@@ -6,7 +6,6 @@ use bulkcast::{BackendKind, BoxFace, Impact, Movers, Rays, Scene, Shapes, Sides}
 use crate::support::scenes::{self, cube, moved, rounded, sheet};
 use crate::support::{
     Body, Dice, Format, Layout, Mover, PackedTrips, Primitive, Subjects, Trip, along, engines,
-    swept,
 };
 
 /// Checks a sweep against the oracle, and returns every engine's answer in both precisions.
@@ -16,9 +15,9 @@ fn answers(body: &Body, trip: Trip, sides: Sides) -> Vec<Option<Impact>> {
         let subjects = Subjects::new("one sweep", format, vec![body.clone()]);
         let packed = PackedTrips::new(format, &[trip]);
         subjects.check_sweeps(format, &[trip], sides);
-        for (engine, scene) in &subjects.scenes {
-            let impacts = swept(engine, scene.sweep(&packed.movers().sides(sides), packed.to()));
-            answers.extend(impacts.map(|impacts| impacts.unwrap().get(0)));
+        for (_, scene) in &subjects.scenes {
+            let impacts = scene.sweep(&packed.movers().sides(sides), packed.to());
+            answers.push(impacts.unwrap().get(0));
         }
     }
     answers
@@ -137,10 +136,8 @@ fn resting_movers_cross_every_seam_of_a_floor() {
                     (0..300).map(|_| Trip::new(mover, spot(0.0), spot(sink))).collect();
                 let packed = PackedTrips::new(format, &trips);
                 for (engine, scene) in &subjects.scenes {
-                    let impacts = swept(engine, scene.sweep(&packed.movers(), packed.to()));
-                    for (trip, found) in
-                        trips.iter().zip(impacts.iter().flat_map(|it| it.as_ref().unwrap().iter()))
-                    {
+                    let impacts = scene.sweep(&packed.movers(), packed.to());
+                    for (trip, found) in trips.iter().zip(impacts.unwrap().iter()) {
                         let expected = (sink > 0.0).then_some((0.0, false));
                         assert_eq!(
                             found.map(|it| (it.t, it.overlapped)),
@@ -158,11 +155,9 @@ fn resting_movers_cross_every_seam_of_a_floor() {
 fn one_sweep_or_one_primitive_stands_for_all_pairs() {
     let (centers, ends) = ([[4.0, 0.0, 0.0], [0.0, 4.0, 0.0]], [[0.0, 8.0, 0.0], [8.0, 0.0, 0.0]]);
     let (ball, balls) = (Shapes::spheres(&centers[..1], 1.0), Shapes::spheres(&centers, 1.0));
-    for (name, engine) in engines() {
+    for (_, engine) in engines() {
         for movers in [Movers::spheres([0.0; 3], &[1.0]), Movers::boxes([0.0; 3], &[[1.0; 3]])] {
-            let Some(impacts) = swept(name, engine.sweep_pairs(&movers, &ends[..1], &balls)) else {
-                continue;
-            };
+            let impacts = engine.sweep_pairs(&movers, &ends[..1], &balls);
             assert_eq!(impacts.unwrap().t().as_f64(), Some(&[f64::INFINITY, 0.25][..]));
             let impacts =
                 engine.sweep_pairs(&Movers::spheres([0.0; 3], 1.0), &ends, &ball).unwrap();
@@ -184,9 +179,7 @@ fn few_random_sweeps_are_refined_and_all_engines_agree() {
             (0..ROWS).map(|_| Trip::new(mover, dice.point(), dice.point())).collect();
         let (packed, mut reference) = (PackedTrips::new(Format::F32, &trips), None);
         for (engine, scene) in &subjects.scenes {
-            let Some(impacts) = swept(engine, scene.sweep(&packed.movers(), packed.to())) else {
-                continue;
-            };
+            let impacts = scene.sweep(&packed.movers(), packed.to());
             let (impacts, label) = (impacts.unwrap(), format!("{engine}, {mover:?}"));
             let (reference, report) = (reference.get_or_insert(impacts.clone()), impacts.report());
             println!("{label}: {} of {ROWS} refined", report.refined);

@@ -9,7 +9,7 @@ use super::super::{Offload, adapter};
 use super::sample::{Twins, points};
 use super::{Gpu, SHARED, small_gpu};
 use crate::backend::{Auto, Backend, BackendInfo};
-use crate::{BackendKind, Change, Engine, Rays, Scene, Shapes};
+use crate::{BackendKind, Change, Engine, MoverMesh, Movers, Rays, Scene, Shapes};
 
 impl Backend for Offload {
     fn info(&self) -> BackendInfo {
@@ -24,6 +24,12 @@ fn from_100_rows(gpu: fn() -> Option<&'static Gpu>) -> Offload {
 /// For each query, whether the GPU answered it.
 fn on_gpu(twins: &Twins, rows: usize) -> [bool; 6] {
     twins.agree(rows).map(|report| report.backend == BackendKind::Gpu)
+}
+
+fn sweeps_on_gpu(twins: &Twins, rows: usize) -> [bool; 3] {
+    let (starts, ends) = (points(8, rows), points(9, rows));
+    let reports = twins.agree_on_sweeps(&Movers::boxes(&starts, [0.02_f32; 3]), &ends);
+    reports.map(|report| report.backend == BackendKind::Gpu)
 }
 
 #[test]
@@ -60,6 +66,16 @@ fn the_choice_can_be_asked_for_in_advance() {
 }
 
 #[test]
+fn large_batches_of_spheres_and_boxes_are_swept_there_and_meshes_are_not() {
+    let twins = Twins::mixed(from_100_rows(|| Some(&SHARED)), 20);
+    assert_eq!([99, 100].map(|rows| sweeps_on_gpu(&twins, rows)), [[false; 3], [true; 3]]);
+    let (corners, starts) = (points(1, 3), points(2, 100));
+    let mesh = MoverMesh::new(&corners, &[[0_u32, 1, 2]]).unwrap();
+    let impacts = twins.tested.sweep(&Movers::mesh(&starts, &mesh), [0.5_f32; 3]).unwrap();
+    assert_ne!(impacts.report().backend, BackendKind::Gpu);
+}
+
+#[test]
 fn large_batches_see_the_scene_as_last_updated() {
     let mut twins = Twins::mixed(from_100_rows(|| Some(&SHARED)), 20);
     for seed in [20, 21] {
@@ -79,12 +95,13 @@ fn the_cpu_answers_when_the_gpu_cannot() {
     let offload = from_100_rows(|| Some(&SMALL));
     assert_eq!(on_gpu(&Twins::mixed(offload, 200), 100), [false; 6], "the scene does not fit");
 
-    let [for_rays, for_points] = [(); 2].map(|()| Twins::mixed(offload, 20));
-    for twins in [&for_rays, &for_points] {
+    let [for_rays, for_points, for_sweeps] = [(); 3].map(|()| Twins::mixed(offload, 20));
+    for twins in [&for_rays, &for_points, &for_sweeps] {
         assert_eq!(on_gpu(twins, 100), [true; 6]);
     }
     SMALL.context.device.destroy();
     assert_eq!(on_gpu(&for_rays, 100), [false; 6]);
+    assert_eq!(sweeps_on_gpu(&for_sweeps, 100), [false; 3]);
     let queries = points(1, 100);
     let [found, expected] =
         [&for_points.tested, &for_points.reference].map(|scene| scene.nearest(&queries).unwrap());

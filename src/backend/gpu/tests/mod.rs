@@ -7,6 +7,7 @@ mod layouts;
 mod limits;
 mod raw;
 mod sample;
+mod sweeps;
 mod threads;
 
 use std::sync::{Arc, LazyLock};

@@ -1,7 +1,8 @@
 //! Seeded input, and its comparison with the scalar backend.
 
 use crate::backend::Scalar;
-use crate::{Engine, Hits, Object, PointQuery, Rays, Report, Scene};
+use crate::geom::Sweeps;
+use crate::{Engine, Hits, Impacts, Movers, Object, PointQuery, Rays, Report, Scene};
 
 pub type Point = [f32; 3];
 
@@ -77,6 +78,29 @@ impl Twins {
             assert_close(found.map(|it| it.distance), expected.map(|it| it.distance), row);
         }
         [places.report(), nearest.report()]
+    }
+
+    /// Returns the reports of the plain sweep, the settled one and the overlap test.
+    pub fn agree_on_sweeps(&self, movers: &Movers, to: &[Point]) -> [Report; 3] {
+        let (settled, expected) = self.ask(|scene| {
+            let mut impacts = Impacts::default();
+            scene.sweep_settled(&Sweeps { movers: *movers, to: to.into() }, &mut impacts)?;
+            Ok(impacts)
+        });
+        let plain = self.tested.sweep(movers, to).unwrap();
+        for (row, expected) in expected.iter().enumerate() {
+            assert_eq!(settled.get(row), expected, "row {row}");
+            let [found, expected] = [plain.get(row), expected];
+            assert_eq!(
+                found.map(|it| it.overlapped),
+                expected.map(|it| it.overlapped),
+                "row {row}"
+            );
+            assert_close(found.map(|it| it.t), expected.map(|it| it.t), row);
+        }
+        let (overlaps, expected) = self.ask(|scene| scene.overlaps(movers));
+        assert_eq!(overlaps[..], expected[..]);
+        [plain.report(), settled.report(), overlaps.report()]
     }
 
     fn ask<T>(&self, query: impl Fn(&Scene) -> crate::Result<T>) -> (T, T) {
