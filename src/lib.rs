@@ -17,7 +17,7 @@
 //!
 //! - [`Scene`] holds meshes, spheres and boxes, and answers [`Rays`] and points.
 //! - [`pairs`] tests rays against [`Shapes`] row by row, and [`intersect`] one against one.
-//! - [`Scene::sweep`] and [`sweep_pairs`] find what [`Movers`] run into.
+//! - [`Scene::sweep`] and [`sweep_pairs`] find what [`Movers`] run into, and [`Scene::slide`] moves them.
 //! - [`Engine`] chooses the [`backend`].
 //!
 //! | Feature | Default | Adds |
@@ -44,6 +44,7 @@ mod geom;
 mod host;
 #[cfg(feature = "io")]
 pub mod io;
+mod motion;
 mod pages;
 mod parallel;
 mod predicate;
@@ -60,6 +61,7 @@ pub use geom::{
     Aabb, BoxFace, Camera, Details, Floats, Integers, Lidar, Movers, NONE, Points, Precision, Ray,
     RayBuffer, Rays, Real, Scalars, Shape, Shapes, Side, Sides, Sphere, Transform, Triangle,
 };
+pub use motion::{Contact, Motion, Move, Moves, Push, Pushes};
 pub use query::{
     Answers, BackendKind, BounceOrigins, Containment, Crossings, FillRule, Hit, Hits, Impact,
     Impacts, NearestPoint, NearestPoints, PointQuery, Report,

@@ -5,6 +5,7 @@ mod chosen;
 #[cfg(feature = "gpu")]
 mod device_rays;
 mod engine;
+mod motion;
 mod scene;
 mod sweep;
 

@@ -43,7 +43,6 @@ impl Scene {
     }
 
     /// As [`sweep_into`](Self::sweep_into), with [settled](SweepSink::Settled) answers in `f64`.
-    #[allow(dead_code, reason = "for moving and sliding")]
     pub(crate) fn sweep_settled(&self, sweeps: &Sweeps, impacts: &mut Impacts) -> Result<()> {
         impacts.fill(|impacts| {
             let out = impacts.resize(sweeps.rows()?, Precision::F64, self.object_count() > 1)?;

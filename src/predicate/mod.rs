@@ -16,7 +16,7 @@ mod triangle;
 pub(crate) use distance::{Foot, locate, within};
 pub(crate) use order::compare;
 pub(crate) use quick::{Meeting, quick_meeting, quick_surface, quick_t};
-pub(crate) use triangle::{facing, shares_support};
+pub(crate) use triangle::{facing, front_normal, shares_support};
 
 use crate::exact::{Number, Scaled, value};
 use crate::geom::{BoxFace, Ray, Shape, Side};

@@ -29,6 +29,11 @@ pub(super) fn normal<N: Number>(triangle: &Triangle) -> [N; 3] {
     cross(N::between(a, b), N::between(a, c))
 }
 
+/// The unit normal on the front, unless there is no area.
+pub(crate) fn front_normal(triangle: &Triangle) -> Option<Vec3> {
+    unit(values!(N => normal::<N>(triangle)))
+}
+
 /// `t` at the plane, with a positive denominator for a ray that comes from `side`.
 #[inline(always)]
 pub(super) fn fraction<N: Number>(ray: &Ray, triangle: &Triangle, side: Side) -> (N, N) {

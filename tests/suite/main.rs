@@ -20,6 +20,7 @@ mod errors;
 mod figures;
 mod generators;
 mod mesh_sweeps;
+mod motion;
 #[cfg(feature = "io")]
 mod real_models;
 mod sweeps;

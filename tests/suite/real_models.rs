@@ -7,7 +7,7 @@ use crate::support::properties::{check_economy, check_watertight, vertices_and_e
 use crate::support::scenes::moved;
 use crate::support::{Body, Dice, Format, Layout, Primitive, Subjects, V3, along, largest, shared};
 
-fn read(name: &str) -> Option<(Format, Body)> {
+pub fn read(name: &str) -> Option<(Format, Body)> {
     let scene =
         Scene::new([Model::read(shared(&format!("data/{name}"))?).unwrap().object()]).unwrap();
     let primitives = (0..).map_while(|index| scene.shape(0, index)).map(|shape| match shape {

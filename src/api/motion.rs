@@ -1,0 +1,121 @@
+//! Moving, sliding and pushing out.
+
+use super::Scene;
+use crate::error::Result;
+use crate::geom::{Movers, Points, Sweeps};
+use crate::motion::{Motion, Moves, Pushes, Rounds, Rules, push_out, travel};
+use crate::query::{BackendKind, Buffer, Report};
+
+impl Scene {
+    /// Moves each mover straight towards its row of `to`, as far as it can go.
+    ///
+    /// One that hits nothing ends exactly at its target. One that does ends within a few units in the
+    /// last place of the contact, however long its step. The way there is proved to miss, so a mover that
+    /// starts free ends free. One that starts overlapping stays where it is, unless its
+    /// [sides](Movers::sides) let it leave; see also [`push_out`](Self::push_out).
+    ///
+    /// ```
+    /// use bulkcast::{Motion, Movers, Scene};
+    ///
+    /// let wall = Scene::boxes([5.0, -9.0, -9.0], [5.0, 9.0, 9.0])?;
+    /// let moves = wall.move_to(&Movers::spheres([0.0; 3], 0.5), [1e6, 0.0, 0.0], Motion::new())?;
+    /// assert_eq!(moves.ends().as_f64(), Some(&[4.5, 0.0, 0.0][..]));
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As a [sweep](Self::sweep), or if the skin or the least move is negative or not finite.
+    pub fn move_to<'a>(
+        &self,
+        movers: &Movers<'a>,
+        to: impl Into<Points<'a>>,
+        motion: Motion,
+    ) -> Result<Moves> {
+        Moves::filled(|moves| self.move_to_into(movers, to, motion, moves))
+    }
+
+    /// As [`move_to`](Self::move_to), into a buffer that is reused.
+    pub fn move_to_into<'a>(
+        &self,
+        movers: &Movers<'a>,
+        to: impl Into<Points<'a>>,
+        motion: Motion,
+        moves: &mut Moves,
+    ) -> Result<()> {
+        let sweeps = &Sweeps { movers: *movers, to: to.into() };
+        let rules = &Rules { motion, slides: false };
+        moves.fill(|moves| self.in_rounds(|rounds| travel(rounds, sweeps, rules, moves)))
+    }
+
+    /// As [`move_to`](Self::move_to), but spends the rest of each motion along what the mover touches.
+    ///
+    /// At each contact the motion loses the least that lets it clear all that is touched there. So a push
+    /// along a slanted wall keeps its tangential part, one into a crease follows it, and one into a
+    /// corner comes to rest. Movers do not meet each other.
+    ///
+    /// ```
+    /// use bulkcast::{Motion, Movers, Scene};
+    ///
+    /// let floor_and_wall = Scene::boxes(&[[-9.0, -9.0, -1.0], [4.0, -9.0, 0.0]], &[[9.0, 9.0, 0.0], [9.0; 3]])?;
+    /// let crate_ = Movers::boxes([0.0, 0.0, 2.0], [1.0; 3]);
+    /// let moves = floor_and_wall.slide(&crate_, [8.0, 4.0, -6.0], Motion::new())?;
+    /// assert_eq!(moves.ends().as_f64(), Some(&[3.0, 4.0, 1.0][..]));
+    /// assert_eq!(moves.contacts(0)[0].normal, [0.0, 0.0, 1.0]);
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    pub fn slide<'a>(
+        &self,
+        movers: &Movers<'a>,
+        to: impl Into<Points<'a>>,
+        motion: Motion,
+    ) -> Result<Moves> {
+        Moves::filled(|moves| self.slide_into(movers, to, motion, moves))
+    }
+
+    /// As [`slide`](Self::slide), into a buffer that is reused.
+    pub fn slide_into<'a>(
+        &self,
+        movers: &Movers<'a>,
+        to: impl Into<Points<'a>>,
+        motion: Motion,
+        moves: &mut Moves,
+    ) -> Result<()> {
+        let sweeps = &Sweeps { movers: *movers, to: to.into() };
+        let rules = &Rules { motion, slides: true };
+        moves.fill(|moves| self.in_rounds(|rounds| travel(rounds, sweeps, rules, moves)))
+    }
+
+    /// Finds a near position for each sphere or box at which it [overlaps](Self::overlaps) nothing.
+    ///
+    /// That the position is free is exact. The search for it is bounded, so it need not be the very
+    /// nearest, and may find none. A mover leaves a triangle on the side that its centre is on, or on the
+    /// side that its [sides](Movers::sides) name.
+    ///
+    /// ```
+    /// use bulkcast::{Movers, Push, Scene};
+    ///
+    /// let floor = Scene::boxes([-9.0, -9.0, -1.0], [9.0, 9.0, 0.0])?;
+    /// let pushes = floor.push_out(&Movers::spheres([2.0, 3.0, 0.25], 1.0))?;
+    /// assert_eq!(pushes.get(0), Some((Push::Freed, [2.0, 3.0, 1.0])));
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As a [sweep](Self::sweep), or if the movers are meshes.
+    pub fn push_out(&self, movers: &Movers) -> Result<Pushes> {
+        Pushes::filled(|pushes| self.push_out_into(movers, pushes))
+    }
+
+    /// As [`push_out`](Self::push_out), into a buffer that is reused.
+    pub fn push_out_into(&self, movers: &Movers, pushes: &mut Pushes) -> Result<()> {
+        pushes.fill(|pushes| self.in_rounds(|rounds| push_out(rounds, movers, pushes)))
+    }
+
+    fn in_rounds(&self, work: impl FnOnce(&Rounds) -> Result<Report>) -> Result<Report> {
+        work(&Rounds {
+            world: &self.world,
+            sweep: &|sweeps, impacts| self.sweep_settled(sweeps, impacts),
+            wants_large_batches: self.engine().info().kind == BackendKind::Gpu,
+        })
+    }
+}

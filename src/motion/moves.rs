@@ -1,0 +1,157 @@
+//! The results of moves and slides.
+
+use crate::error::{Error, Result};
+use crate::geom::Floats;
+use crate::query::{Buffer, Impact, Impacts, Report};
+
+/// How one mover's move or slide went. Values that were computed in `f32` are widened exactly.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Move {
+    /// Where it ends.
+    pub end: [f64; 3],
+    /// What the straight way to its target hits first.
+    pub impact: Option<Impact>,
+    /// Whether it started in an overlap with something that its sides do not let it leave.
+    pub overlapped: bool,
+    /// Whether a slide was cut short by [`Motion::max_slides`](crate::Motion::max_slides), or by
+    /// dozens of different planes that all touch it at once.
+    pub exhausted: bool,
+}
+
+/// Something that stopped or turned a mover.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Contact {
+    /// The object's position in the scene.
+    pub object: u32,
+    /// The primitive's row in its object.
+    pub primitive: u32,
+    /// The unit normal, from the obstacle to the mover.
+    pub normal: [f64; 3],
+    /// Where the two touch, or would without a skin.
+    pub point: [f64; 3],
+}
+
+/// Where each mover ends, how it got there, and what it touched. All but the report is the same on
+/// every backend, bit for bit.
+#[derive(Clone, Debug, Default)]
+pub struct Moves {
+    pub(super) ends: Floats,
+    pub(super) impacts: Impacts,
+    pub(super) exhausted: Vec<bool>,
+    pub(super) contacts: Lists<Contact>,
+    pub(super) corners: Lists<[f64; 3]>,
+}
+
+impl Moves {
+    /// The number of movers.
+    pub fn len(&self) -> usize {
+        self.exhausted.len()
+    }
+
+    /// Whether there are no movers.
+    pub fn is_empty(&self) -> bool {
+        self.exhausted.is_empty()
+    }
+
+    /// The move in `row`, if there is such a row.
+    pub fn get(&self, row: usize) -> Option<Move> {
+        (row < self.len()).then(|| self.row(row))
+    }
+
+    /// Each row's move.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Move> + '_ {
+        (0..self.len()).map(|row| self.row(row))
+    }
+
+    fn row(&self, row: usize) -> Move {
+        Move {
+            end: self.ends.row(row).expect("every row has an end"),
+            impact: self.impacts.get(row),
+            overlapped: self.impacts.overlapped()[row],
+            exhausted: self.exhausted[row],
+        }
+    }
+
+    /// Three coordinates of where each mover ends. They can be the next step's positions as they are.
+    pub fn ends(&self) -> &Floats {
+        &self.ends
+    }
+
+    /// What a [sweep](crate::Scene::sweep) to each target finds, and which movers started overlapping.
+    pub fn impacts(&self) -> &Impacts {
+        &self.impacts
+    }
+
+    /// Whether each slide was [cut short](Move::exhausted).
+    pub fn exhausted(&self) -> &[bool] {
+        &self.exhausted
+    }
+
+    /// What stopped or turned the mover in `row`, in order. A surface that it follows is listed again
+    /// wherever it meets another.
+    pub fn contacts(&self, row: usize) -> &[Contact] {
+        self.contacts.get(row)
+    }
+
+    /// The points of the path in `row` between its start and its end. A sweep along each leg misses.
+    pub fn corners(&self, row: usize) -> &[[f64; 3]] {
+        self.corners.get(row)
+    }
+
+    /// How the sweeps ran. A mover with several that were refined counts as several rows, up to the
+    /// number of movers.
+    pub fn report(&self) -> Report {
+        self.impacts.report()
+    }
+}
+
+impl Buffer for Moves {
+    fn clear(&mut self) {
+        self.ends.clear();
+        self.impacts.clear();
+        self.exhausted.clear();
+        self.contacts.clear();
+        self.corners.clear();
+    }
+
+    fn report_mut(&mut self) -> &mut Report {
+        self.impacts.report_mut()
+    }
+}
+
+/// A list for each row.
+#[derive(Clone, Debug)]
+pub(super) struct Lists<T> {
+    items: Vec<T>,
+    /// Where each row's list ends.
+    ends: Vec<usize>,
+}
+
+impl<T> Default for Lists<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), ends: Vec::new() }
+    }
+}
+
+impl<T> Lists<T> {
+    fn get(&self, row: usize) -> &[T] {
+        let Some(&end) = self.ends.get(row) else { return &[] };
+        &self.items[row.checked_sub(1).map_or(0, |before| self.ends[before])..end]
+    }
+
+    /// Adds the next row.
+    pub fn push(&mut self, list: impl ExactSizeIterator<Item = T>) -> Result<()> {
+        let room = self.items.try_reserve(list.len()).and(self.ends.try_reserve(1));
+        room.map_err(|_| Error::TooLarge("cannot allocate the movers' paths".into()))?;
+        self.items.extend(list);
+        self.ends.push(self.items.len());
+        Ok(())
+    }
+
+    pub fn clear(&mut self) {
+        self.items.clear();
+        self.ends.clear();
+    }
+}

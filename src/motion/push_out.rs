@@ -1,0 +1,221 @@
+//! The search for a free position near a sphere or box that overlaps something.
+//!
+//! A *guess* is the point nearest to the start that lies beyond some planes, each of which keeps the
+//! mover off one primitive. If the mover overlaps a primitive there, each plausible plane of that one
+//! leads to a further guess. The nearest guess is tested first, and the first that is free is moved back
+//! towards the start as far as it goes.
+
+use super::grid::{Grid, difference};
+use super::planes::{HalfSpace, NOISE, length, shortest};
+use super::rounds::{Errand, Rounds};
+use super::walker::{Block, Rules, Walker};
+use super::{Motion, Push, Pushes};
+use crate::error::{Error, Result};
+use crate::geom::{Convex, MoverKind, Movers, Shape, Sides, Sweeps};
+use crate::predicate::front_normal;
+use crate::query::{Impact, Report};
+use crate::scene::World;
+use crate::vector::{Vec3, add, dot, max_abs};
+
+/// After this many tests, guesses that go by faces come first. On a finely divided surface each small
+/// triangle has a near way out sideways, which only leads into the next.
+const NEAREST_FIRST: u32 = 24;
+const TESTS: u32 = 256;
+/// The retries of a guess with a doubled margin.
+const NUDGES: u8 = 8;
+const RETURN: Rules = Rules { motion: Motion::new(), slides: false };
+
+pub(crate) fn push_out(rounds: &Rounds, movers: &Movers, pushes: &mut Pushes) -> Result<Report> {
+    if matches!(movers.kind, MoverKind::Mesh(_)) {
+        return Err(Error::Unsupported("only spheres and boxes can be pushed out".into()));
+    }
+    let sweeps = &Sweeps { movers: movers.sides(Sides::Both), to: movers.positions };
+    let rows = sweeps.rows()?;
+    let mut ends = pushes.ends.resize(rounds.precision(sweeps), rows.saturating_mul(3))?;
+    let outcomes = pushes.outcomes.resize(rows)?;
+    let escape = |row, grid| {
+        let (sweep, world, sides) = (sweeps.get(row), rounds.world, movers.sides);
+        let guess = Guess { point: sweep.from, ..Guess::default() };
+        let (state, guesses, tested) = (State::Testing(guess), Vec::new(), Vec::new());
+        Escape { world, sides, grid, body: sweep.body, start: sweep.from, state, guesses, tested }
+    };
+    rounds.run(sweeps, escape, |row, escape| {
+        let (outcome, end) = match escape.state {
+            State::Returning(walker) => (Push::Freed, walker.at),
+            State::Free => (Push::NotNeeded, escape.start),
+            State::Testing(_) | State::Reaching(_) | State::Stuck => (Push::Stuck, escape.start),
+        };
+        outcomes[row] = outcome;
+        ends.set(row, end);
+        Ok(())
+    })
+}
+
+struct Escape<'a> {
+    world: &'a World,
+    sides: Sides,
+    grid: Grid,
+    body: Convex,
+    start: Vec3,
+    state: State,
+    guesses: Vec<Guess>,
+    tested: Vec<Vec3>,
+}
+
+enum State {
+    Testing(Guess),
+    /// The point is free. Does the centre get there without passing through a triangle?
+    Reaching(Vec3),
+    Returning(Box<Walker>),
+    Free,
+    Stuck,
+}
+
+#[derive(Clone, Default)]
+struct Guess {
+    point: Vec3,
+    distance: f64,
+    /// Planes relative to the start, each with the id of the primitive that it keeps the mover off.
+    planes: Vec<(u32, HalfSpace)>,
+    /// How many of the planes that led here were not those of faces.
+    sideways: u32,
+    nudges: u8,
+}
+
+impl Errand for Escape<'_> {
+    fn question(&self) -> Option<[Vec3; 2]> {
+        match &self.state {
+            State::Testing(guess) => Some([guess.point; 2]),
+            &State::Reaching(point) => Some([self.start, point]),
+            State::Returning(walker) => walker.question(),
+            State::Free | State::Stuck => None,
+        }
+    }
+
+    fn answer(&mut self, impact: Option<Impact>) {
+        let is_barred = self.is_shrunk() && impact.is_some_and(|it| self.bars_the_way(&it));
+        self.state = match (&mut self.state, impact) {
+            (State::Returning(walker), _) => return walker.step(impact.map(Block::from), &RETURN),
+            (State::Testing(_), None) if self.tested.is_empty() => State::Free,
+            (State::Testing(guess), None) => State::Reaching(guess.point),
+            (&mut State::Reaching(point), _) if is_barred => {
+                self.tested.push(point);
+                self.next_guess().map_or(State::Stuck, State::Testing)
+            }
+            (&mut State::Reaching(point), _) => {
+                State::Returning(Box::new(Walker::new(point, self.start, self.grid)))
+            }
+            (State::Testing(guess), Some(impact)) => {
+                let guess = std::mem::take(guess);
+                self.tested.push(guess.point);
+                self.branch(guess, &impact);
+                self.next_guess().map_or(State::Stuck, State::Testing)
+            }
+            (State::Free | State::Stuck, _) => return,
+        };
+    }
+
+    fn is_shrunk(&self) -> bool {
+        matches!(self.state, State::Reaching(_))
+    }
+}
+
+impl Escape<'_> {
+    /// Whether the centre must not pass what it hits on its way out.
+    fn bars_the_way(&self, impact: &Impact) -> bool {
+        let body = &self.world.bodies.all[impact.object as usize];
+        let Shape::Triangle(triangle) = body.shape(impact.primitive as usize) else { return false };
+        let is_front = front_normal(&triangle).is_some_and(|it| dot(it, impact.normal) > 0.0);
+        !impact.overlapped && self.sides != if is_front { Sides::Back } else { Sides::Front }
+    }
+
+    fn next_guess(&mut self) -> Option<Guess> {
+        let tests = self.tested.len() as u32;
+        self.guesses.retain(|guess| tests < TESTS && !self.tested.contains(&guess.point));
+        let rank = |at: usize| {
+            let Guess { sideways, distance, .. } = self.guesses[at];
+            (if tests < NEAREST_FIRST { 0 } else { sideways }, distance.to_bits())
+        };
+        let best = (0..self.guesses.len()).min_by_key(|&at| rank(at))?;
+        Some(self.guesses.swap_remove(best))
+    }
+
+    /// Adds the guesses that follow from an overlap at this one.
+    fn branch(&mut self, guess: Guess, overlap: &Impact) {
+        let id = self.world.bodies.id(overlap.object, overlap.primitive);
+        if guess.planes.iter().any(|&(known, _)| known == id) {
+            // Only rounding has put the mover on the wrong side.
+            return self.propose(Guess { nudges: guess.nudges + 1, ..guess });
+        }
+        let shape = self.world.bodies.shape(id);
+        for (normal, is_face) in self.ways_out(&shape, overlap.normal) {
+            let mut next = guess.clone();
+            next.planes.push((id, HalfSpace { normal, offset: self.depth(&shape, normal) }));
+            next.sideways += u32::from(!is_face);
+            self.propose(next);
+        }
+    }
+
+    /// Finds the point of a guess, and forgets the planes that do not hold it.
+    fn propose(&mut self, mut guess: Guess) {
+        while guess.nudges <= NUDGES {
+            let grains = f64::from((1_u32 << guess.nudges) / 2);
+            let padded = |&(_, HalfSpace { normal, offset }): &(u32, HalfSpace)| {
+                let grain = self.grid.grain(normal, guess.point);
+                HalfSpace { normal, offset: offset + grains * grain }
+            };
+            let spaces: Vec<_> = guess.planes.iter().map(padded).collect();
+            let Some(shift) = shortest(&spaces) else { return };
+            let point = self.grid.round(add(self.start, shift));
+            if point == guess.point {
+                guess.nudges += 1;
+                continue;
+            }
+            let slack = 4.0 * NOISE * max_abs(shift);
+            let mut holds = spaces.iter().map(|it| dot(it.normal, shift) <= it.offset + slack);
+            guess.planes.retain(|_| holds.next() == Some(true));
+            return self.guesses.push(Guess { point, distance: length(shift), ..guess });
+        }
+    }
+
+    /// The directions in which to leave a primitive, and whether each is the normal of a face.
+    fn ways_out(&self, shape: &Shape, shortest: Vec3) -> Vec<(Vec3, bool)> {
+        match shape {
+            Shape::Triangle(triangle) => {
+                let Some(front) = front_normal(triangle) else { return Vec::new() };
+                let is_front = match self.sides {
+                    Sides::Both => dot(front, difference(triangle.corners[0], self.start)) >= 0.0,
+                    sides => sides == Sides::Front,
+                };
+                let face = if is_front { front } else { front.map(|it| 0.0 - it) };
+                // No way leads through the triangle.
+                let sideways =
+                    (shortest != face && dot(shortest, face) >= -NOISE).then_some(shortest);
+                [(face, true)].into_iter().chain(sideways.map(|it| (it, false))).collect()
+            }
+            Shape::Sphere(_) | Shape::Box(_) => {
+                let axis = |at: usize| {
+                    [0, 1, 2].map(|it| if it == at / 2 { [1.0, -1.0][at % 2] } else { 0.0 })
+                };
+                let others = (0..6).map(axis).filter(|&normal| normal != shortest);
+                [shortest].into_iter().chain(others).map(|normal| (normal, true)).collect()
+            }
+        }
+    }
+
+    /// How far the mover must go along `normal` from its start to be wholly beyond `shape`.
+    fn depth(&self, shape: &Shape, normal: Vec3) -> f64 {
+        let height = |point: Vec3| dot(normal, difference(self.start, point));
+        let top = match shape {
+            Shape::Triangle(it) => it.corners.map(height).into_iter().fold(f64::MIN, f64::max),
+            Shape::Sphere(ball) => height(ball.center) + ball.radius,
+            Shape::Box(it) => {
+                height([0, 1, 2].map(|i| if normal[i] < 0.0 { it.min[i] } else { it.max[i] }))
+            }
+        };
+        top + match self.body {
+            Convex::Sphere(radius) => radius,
+            Convex::Box(half_extents) => dot(normal.map(f64::abs), half_extents),
+        }
+    }
+}

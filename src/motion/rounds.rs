@@ -1,0 +1,160 @@
+//! Runs errands: each round is one batch with the next sweep of every mover that has one.
+
+use super::grid::Grid;
+use crate::error::{Error, Result};
+use crate::geom::{Integers, MoverKind, Movers, Points, Precision, Scalars, Sweeps};
+use crate::parallel::in_pieces;
+use crate::query::{Impact, Impacts, Report};
+use crate::scene::World;
+use crate::vector::{Vec3, max_abs};
+
+/// The movers whose errands are held at once, which bounds the working memory at some 30 MB.
+const BLOCK: usize = 1 << 15;
+/// The movers that a thread takes at a time.
+const PIECE: usize = 256;
+
+/// The share of its size that a mover keeps when it stands for its centre.
+const SHRUNK: f64 = 1.0 / (1 << 30) as f64;
+
+/// One mover's work.
+pub(super) trait Errand: Send {
+    /// The ends of the sweep that it needs next, unless it is finished.
+    fn question(&self) -> Option<[Vec3; 2]>;
+    fn answer(&mut self, impact: Option<Impact>);
+
+    /// Whether the next sweep is of a sphere's or box's centre alone.
+    fn is_shrunk(&self) -> bool {
+        false
+    }
+}
+
+/// A scene, and the way to sweep in it.
+pub(crate) struct Rounds<'a> {
+    pub world: &'a World,
+    /// Finds settled impacts.
+    pub sweep: &'a (dyn Fn(&Sweeps, &mut Impacts) -> Result<()> + Sync),
+    /// A GPU wants few large batches. On the CPU each thread runs its own rounds, and waits for no other.
+    pub wants_large_batches: bool,
+}
+
+impl Rounds<'_> {
+    pub(super) fn precision(&self, sweeps: &Sweeps) -> Precision {
+        self.world.precision.max(sweeps.precision())
+    }
+
+    /// Runs an errand for each row, and hands them to `keep` in order. The first question of each must
+    /// be the row's own sweep, which checks it.
+    pub(super) fn run<E: Errand>(
+        &self,
+        sweeps: &Sweeps,
+        errand: impl Fn(usize, Grid) -> E + Sync,
+        mut keep: impl FnMut(usize, E) -> Result<()>,
+    ) -> Result<Report> {
+        let (rows, precision) = (sweeps.rows()?, self.precision(sweeps));
+        let work = |start: usize, slots: &mut [Option<E>]| {
+            for (row, slot) in (start..).zip(&mut *slots) {
+                *slot = Some(errand(row, Grid { precision, reach: reach(&sweeps.movers, row) }));
+            }
+            self.finish(&sweeps.movers, start, slots.iter_mut().flatten().collect())
+        };
+        let size = if self.wants_large_batches { BLOCK } else { PIECE };
+        let (mut slots, mut report) = (Vec::new(), Report::default());
+        // An empty batch runs too, so that the report names a backend.
+        for start in (0..rows.max(1)).step_by(BLOCK) {
+            slots.resize_with(BLOCK.min(rows - start), || None);
+            let merge = |head: Result<Report>, tail: Result<Report>| Ok(merged(head?, tail?));
+            report = merged(report, in_pieces(start, &mut slots[..], size, &work, &merge)?);
+            (start..).zip(slots.drain(..).flatten()).try_for_each(|(row, it)| keep(row, it))?;
+        }
+        Ok(Report { refined: report.refined.min(rows), ..report })
+    }
+
+    /// Finishes the errands of the rows from `start` on.
+    fn finish<E: Errand>(
+        &self,
+        movers: &Movers,
+        start: usize,
+        errands: Vec<&mut E>,
+    ) -> Result<Report> {
+        let mut active: Vec<_> = (start..).zip(errands).collect();
+        let (mut batch, mut impacts, mut report) = <(Batch, Impacts, Report)>::default();
+        loop {
+            batch.gather(movers, &active);
+            (self.sweep)(&batch.sweeps(movers), &mut impacts).map_err(|error| match error {
+                Error::Invalid { array, row, fault } => fault.at(array, active[row].0),
+                error => error,
+            })?;
+            report = merged(report, impacts.report());
+            let answer = |first: usize, piece: &mut [(usize, &mut E)]| {
+                (first..).zip(piece).for_each(|(at, (_, errand))| errand.answer(impacts.get(at)));
+            };
+            in_pieces(0, &mut active[..], PIECE, &answer, &|(), ()| ());
+            active.retain(|(_, errand)| errand.question().is_some());
+            if active.is_empty() {
+                return Ok(report);
+            }
+        }
+    }
+}
+
+fn merged(earlier: Report, later: Report) -> Report {
+    Report { refined: earlier.refined + later.refined, ..later }
+}
+
+/// How far a mover extends from its position along each axis.
+fn reach(movers: &Movers, row: usize) -> Vec3 {
+    match movers.kind {
+        MoverKind::Spheres(radii) => [radii.get(row); 3],
+        MoverKind::Boxes(half_extents) => half_extents.get(row),
+        // It may be turned any way.
+        MoverKind::Mesh(mesh) => [max_abs(mesh.bounds().min).max(max_abs(mesh.bounds().max)); 3],
+    }
+}
+
+/// The columns of one round.
+#[derive(Default)]
+struct Batch {
+    from: Vec<Vec3>,
+    to: Vec<Vec3>,
+    reaches: Vec<Vec3>,
+    rotations: Vec<[f64; 4]>,
+    masks: Vec<u32>,
+    objects: Vec<u32>,
+    primitives: Vec<u32>,
+}
+
+impl Batch {
+    fn gather(&mut self, movers: &Movers, errands: &[(usize, &mut impl Errand)]) {
+        let Self { from, to, reaches, rotations, masks, objects, primitives } = self;
+        rotations.clear();
+        [&mut *from, to, reaches].into_iter().for_each(Vec::clear);
+        [&mut *masks, objects, primitives].into_iter().for_each(Vec::clear);
+        for &(row, ref errand) in errands {
+            let ends = errand.question().expect("only unfinished errands are gathered");
+            let shrink = |size: f64| (SHRUNK * size).max(f64::from_bits(1));
+            from.push(ends[0]);
+            to.push(ends[1]);
+            let reach = reach(movers, row);
+            reaches.push(if errand.is_shrunk() { reach.map(shrink) } else { reach });
+            rotations.extend(movers.rotation(row));
+            masks.extend(movers.masks.map(|all| all.get(row)));
+            objects.extend(movers.ignore.map(|(all, _)| all.get(row)));
+            primitives.extend(movers.ignore.map(|(_, all)| all.get(row)));
+        }
+    }
+
+    fn sweeps<'a>(&'a self, movers: &Movers<'a>) -> Sweeps<'a> {
+        let reaches = Points::from(&self.reaches);
+        let radii: Scalars = reaches.0[0];
+        let kind = match movers.kind {
+            MoverKind::Spheres(_) => MoverKind::Spheres(radii),
+            MoverKind::Boxes(_) => MoverKind::Boxes(reaches),
+            mesh @ MoverKind::Mesh(_) => mesh,
+        };
+        let masks = movers.masks.map(|_| Integers::from(&self.masks));
+        let ignore = movers.ignore.map(|_| ((&self.objects).into(), (&self.primitives).into()));
+        let movers = Movers { positions: (&self.from).into(), kind, masks, ignore, ..*movers };
+        let movers = movers.rotations.map_or(movers, |_| movers.rotations(&self.rotations));
+        Sweeps { movers, to: (&self.to).into() }
+    }
+}
