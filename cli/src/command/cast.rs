@@ -48,7 +48,7 @@ pub struct Cast {
 
 impl Cast {
     pub fn run(&self) -> Result<()> {
-        self.scene.check(Some(&self.rays))?;
+        self.scene.check([self.rays.as_path()])?;
         if self.face && matches!(self.query, RayQuery::Any | RayQuery::Count) {
             return Err(usage("--face needs --query closest or all"));
         }

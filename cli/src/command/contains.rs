@@ -18,7 +18,7 @@ pub struct Contains {
 
 impl Contains {
     pub fn run(&self) -> Result<()> {
-        self.options.scene.check(Some(&self.options.points))?;
+        self.options.scene.check([self.options.points.as_path()])?;
         self.stream.engine.run(|engine| {
             let output = self.stream.output.create()?;
             let (table, asker) = self.options.open()?;

@@ -11,6 +11,7 @@ mod pairs;
 mod points;
 mod rays;
 mod render;
+mod sweep;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
@@ -46,6 +47,11 @@ pub enum Command {
     /// Find the nearest surface point to each point
     #[command(after_help = "Example:\n  bulkcast nearest part.stl scan.npy --signed -o gaps.npy")]
     Nearest(nearest::Nearest),
+    /// Move or slide spheres, boxes or a mesh through a scene
+    #[command(after_help = "Examples:
+  bulkcast sweep level.ply moves.csv --sphere 0.5 -o ends.csv
+  bulkcast sweep level.ply moves.npy --box 0.3,0.3,0.9 --slide --skin 0.01")]
+    Sweep(sweep::Sweep),
     /// Write the rays of a camera or a lidar as a table
     #[command(
         subcommand,
@@ -82,6 +88,7 @@ impl Command {
             Self::Pairs(command) => command.run(),
             Self::Contains(command) => command.run(),
             Self::Nearest(command) => command.run(),
+            Self::Sweep(command) => command.run(),
             Self::Rays(command) => command.run(),
             Self::Info(command) => command.run(),
             Self::Render(command) => command.run(),

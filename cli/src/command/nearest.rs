@@ -34,7 +34,7 @@ fn distance(text: &str) -> Result<f64, &'static str> {
 
 impl Nearest {
     pub fn run(&self) -> Result<()> {
-        self.options.scene.check(Some(&self.options.points))?;
+        self.options.scene.check([self.options.points.as_path()])?;
         self.stream.engine.run(|engine| {
             let output = self.stream.output.create()?;
             let (table, asker) = self.options.open()?;

@@ -24,9 +24,9 @@ pub struct SceneFiles {
 }
 
 impl SceneFiles {
-    /// Refuses to read standard input twice, `other` included.
-    pub fn check(&self, other: Option<&Path>) -> Result<()> {
-        check_standard_input(self.paths().chain(other))
+    /// Refuses to read standard input twice, `others` included.
+    pub fn check<'a>(&'a self, others: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+        check_standard_input(self.paths().chain(others))
     }
 
     pub fn read(&self) -> Result<Parts> {

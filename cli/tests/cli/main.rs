@@ -9,3 +9,4 @@ mod points;
 mod scenes;
 mod streaming;
 mod support;
+mod sweep;
