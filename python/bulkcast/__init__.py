@@ -15,9 +15,11 @@ from typing import TYPE_CHECKING
 from . import _native
 from ._engine import Backend, backends, get_threads, last_report, set_threads
 from ._errors import BackendError, OpenMeshWarning, RowError
+from ._impacts import Corners, Impacts, Moves, PairImpacts, Pushes, Touches
+from ._mover_mesh import MoverMesh
 from ._object import Object
-from ._options import RayOptions
-from ._pairs import pairs
+from ._options import MoverOptions, RayOptions
+from ._pairs import pairs, sweep_pairs
 from ._results import Bounces, Contacts, Crossings, Hits, Nearest, Places, Report
 from ._scene import Scene
 from ._sensors import lidar, orthographic, pinhole
@@ -29,16 +31,24 @@ __all__ = [
     "BackendError",
     "Bounces",
     "Contacts",
+    "Corners",
     "Crossings",
     "Hits",
+    "Impacts",
+    "MoverMesh",
+    "MoverOptions",
+    "Moves",
     "Nearest",
     "Object",
     "OpenMeshWarning",
+    "PairImpacts",
     "Places",
+    "Pushes",
     "RayOptions",
     "Report",
     "RowError",
     "Scene",
+    "Touches",
     "backends",
     "get_threads",
     "last_report",
@@ -47,6 +57,7 @@ __all__ = [
     "pairs",
     "pinhole",
     "set_threads",
+    "sweep_pairs",
 ]
 
 if TYPE_CHECKING:

@@ -15,9 +15,10 @@ from ._errors import RowError
 from ._scene import Scene
 from ._shipping import Parcel, scene_of
 
-# The arguments that have three numbers for each row, and those that have one.
-POINTS = ("origins", "directions", "ends", "points")
-SCALARS = ("tmin", "tmax", "masks", "ignore", "ignore_object", "max_distance")
+# The arguments that have several numbers for each row, with how many, and those that have one.
+VECTORS = dict.fromkeys(("origins", "directions", "ends", "points"), 3)
+VECTORS |= {"positions": 3, "to": 3, "half_extents": 3, "rotations": 4}
+SCALARS = ("tmin", "tmax", "masks", "ignore", "ignore_object", "max_distance", "radius")
 
 Columns = dict[str, NDArray[Any]]
 
@@ -34,7 +35,7 @@ class Query:
     def ask(self, scene: Scene, arrays: Any) -> Columns:
         """The answer for arrays that all end in an axis along their rows."""
         given = zip(self.names, arrays, strict=True)
-        arguments = {name: it if name in POINTS else it[..., 0] for name, it in given}
+        arguments = {name: it if name in VECTORS else it[..., 0] for name, it in given}
         answer = getattr(scene, self.method)(**arguments, **self.options)
         if isinstance(answer, np.ndarray):
             return {self.columns[0]: answer}
@@ -91,15 +92,16 @@ class Mapped(NamedTuple):
 
 def _chunked(name: str, value: Any) -> Any:
     """An argument as a Dask array that ends in one whole axis along its rows."""
+    width = VECTORS.get(name)
     if not isinstance(value, da.Array):
-        value = da.asarray(reals(name, value, (3,)) if name in POINTS else value)
+        value = da.asarray(value if width is None else reals(name, value, (width,)))
     if np.isnan(value.shape).any():
         raise ValueError(f"`{name}` has chunks of unknown size: call its compute_chunk_sizes()")
-    if name not in POINTS:
+    if width is None:
         return value[..., None]
-    if value.shape[-1:] != (3,):
-        raise ValueError(f"`{name}` must have shape (..., 3), not {value.shape}")
-    return value.rechunk({value.ndim - 1: 3})
+    if value.shape[-1:] != (width,):
+        raise ValueError(f"`{name}` must have shape (..., {width}), not {value.shape}")
+    return value.rechunk({value.ndim - 1: width})
 
 
 def map_query(
@@ -113,7 +115,7 @@ def map_query(
 
     `stand_in` answers an empty batch here, which checks the options and gives the types.
     """
-    names = [name for name in given if name in POINTS + SCALARS and given[name] is not None]
+    names = [name for name in given if name in (*VECTORS, *SCALARS) and given[name] is not None]
     query = Query(method, names, {key: given[key] for key in given if key not in names}, columns)
     arrays = [_chunked(name, given[name]) for name in names]
     empty = query.ask(stand_in, [np.empty((0, array.shape[-1]), array.dtype) for array in arrays])

@@ -25,7 +25,7 @@ class RowError(ValueError):
 
 
 class BackendError(RuntimeError):
-    """A backend cannot run on this machine or in this process, or its device failed."""
+    """A backend cannot run on this machine or in this process, lacks a query, or has failed."""
 
 
 class OpenMeshWarning(UserWarning):

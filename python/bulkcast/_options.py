@@ -1,8 +1,11 @@
 """The types of the queries' options."""
 
-from typing import Literal, TypedDict
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    from ._mover_mesh import MoverMesh
 
 BackendName = Literal["auto", "scalar", "simd", "gpu"]
 FillRule = Literal["even-odd", "nonzero"]
@@ -28,6 +31,32 @@ class RayOptions(TypedDict, total=False):
     tmax: ArrayLike | None
     sides: Sides
     solid: bool
+    masks: ArrayLike | None
+    ignore: ArrayLike | None
+    ignore_object: ArrayLike | None
+
+
+class MoverOptions(TypedDict, total=False):
+    """The keywords of every query of movers. Give one of the first three. Arrays broadcast.
+
+    Attributes:
+        radius: Makes the movers spheres. It must be positive.
+        half_extents: Makes them axis-aligned boxes. Of shape (..., 3), and positive.
+        mesh: Makes them copies of this mesh, each with its position added to the vertices.
+        rotations: Turns each mesh about its own origin, by a quaternion (x, y, z, w). That costs
+            time for every face of every row, so prefer `MoverMesh.posed` for one pose.
+        sides: Keeps all triangles ("both", the default), or those whose "front" or "back" the
+            motion opposes.
+        masks: A mover meets the objects whose mask shares one of 32 bits with its own.
+        ignore: A primitive that the mover does not meet, such as its own, or -1.
+        ignore_object: That primitive's object, in a scene of several.
+    """
+
+    radius: ArrayLike | None
+    half_extents: ArrayLike | None
+    mesh: "MoverMesh | None"
+    rotations: ArrayLike | None
+    sides: Sides
     masks: ArrayLike | None
     ignore: ArrayLike | None
     ignore_object: ArrayLike | None

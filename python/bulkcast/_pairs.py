@@ -1,14 +1,16 @@
-"""Rays against primitives, row by row."""
+"""Rays and movers against primitives, row by row."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import reals
-from ._options import BackendName, RayOptions
+from ._impacts import PairImpacts
+from ._options import BackendName, MoverOptions, RayOptions
 from ._results import Contacts
 
 if TYPE_CHECKING:
@@ -41,6 +43,41 @@ def pairs(
         backend: As for `Scene`.
         **options: `ends`, `tmin`, `tmax`, `sides` and `solid`; see `RayOptions`.
     """
+    targets = (*_targets(triangles, spheres, boxes), backend)
+    return Contacts(_native.pairs((origins, directions, options), targets, details))
+
+
+def sweep_pairs(
+    positions: ArrayLike,
+    to: ArrayLike,
+    *,
+    triangles: ArrayLike | None = None,
+    spheres: tuple[ArrayLike, ArrayLike] | None = None,
+    boxes: tuple[ArrayLike, ArrayLike] | None = None,
+    backend: BackendName = "auto",
+    **options: Unpack[MoverOptions],
+) -> PairImpacts:
+    """The sweep of each sphere or box against its own primitive, with no scene.
+
+    Args:
+        positions: Where the movers start, of shape (..., 3).
+        to: Where they are bound.
+        triangles: Corners, of shape (..., 3, 3). Give this or one of the next two.
+        spheres: `(centers, radii)`.
+        boxes: `(lo, hi)`.
+        backend: As for `Scene`.
+        **options: `radius` or `half_extents`, and `sides`; see `MoverOptions`.
+    """
+    targets = (*_targets(triangles, spheres, boxes), backend)
+    return PairImpacts(_native.sweep_pairs((positions, options), to, targets))
+
+
+def _targets(
+    triangles: ArrayLike | None,
+    spheres: tuple[ArrayLike, ArrayLike] | None,
+    boxes: tuple[ArrayLike, ArrayLike] | None,
+) -> tuple[str, Sequence[ArrayLike]]:
+    """The one kind of primitive that is given, and its arrays."""
     corners = None
     if triangles is not None:
         array = reals("triangles", triangles, (3, 3))
@@ -52,4 +89,4 @@ def pairs(
     kind, arrays = given[0]
     if not isinstance(arrays, tuple | list):
         raise TypeError(f"`{kind}` must be a pair of arrays, not {type(arrays).__name__}")
-    return Contacts(_native.pairs((origins, directions, options), kind, arrays, details, backend))
+    return kind, arrays

@@ -10,6 +10,16 @@ from ._arrays import Flags, Indices, Reals
 DETAILS = ("point", "normal", "uv", "face")
 
 
+def offsets_of(count: Indices) -> NDArray[np.int64]:
+    """Where each of several lists of these lengths starts among flat rows, and where all end."""
+    return np.concatenate([np.zeros(1, np.int64), count.cumsum(dtype=np.int64)])
+
+
+def owners_of(count: Indices) -> NDArray[np.int64]:
+    """The number of the list that each flat row belongs to."""
+    return np.arange(count.size, dtype=np.int64).repeat(count.ravel())
+
+
 class Report(NamedTuple):
     """How a query ran.
 
@@ -127,11 +137,9 @@ class Crossings(Hits):
 
     def _derive(self, name: str) -> dict[str, Any]:
         if name == "offsets":
-            return {
-                name: np.concatenate([np.zeros(1, np.int64), self.count.cumsum(dtype=np.int64)])
-            }
+            return {name: offsets_of(self.count)}
         if name == "ray":
-            return {name: np.arange(self.count.size, dtype=np.int64).repeat(self.count.ravel())}
+            return {name: owners_of(self.count)}
         return super()._derive(name)
 
 

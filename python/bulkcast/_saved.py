@@ -1,8 +1,9 @@
-"""The format that scenes and objects are pickled in.
+"""The format that scenes, objects and mover meshes are pickled in.
 
 It has only Python's own types, so it does not depend on NumPy's version. Pickles also name
-`bulkcast._scene.Scene` and `bulkcast._object.Object`, which must stay importable. A change of format
-raises `VERSION`, keeps a reader for the old one, and adds a file to `tests/data`.
+`bulkcast._scene.Scene`, `bulkcast._object.Object` and `bulkcast._mover_mesh.MoverMesh`, which must
+stay importable. A change of format raises `VERSION`, keeps a reader for the old one, and adds a
+file to `tests/data`.
 """
 
 import pickle

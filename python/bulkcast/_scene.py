@@ -15,6 +15,7 @@ from ._arrays import integer
 from ._object import Object
 from ._options import BackendName
 from ._queries import Queries
+from ._sweeps import Sweeps
 
 # Updates take turns, and a fork waits for its turn, so that no child has a half-updated scene.
 _UPDATING = threading.RLock()
@@ -26,7 +27,7 @@ if hasattr(os, "register_at_fork"):
     )
 
 
-class Scene(Queries):
+class Scene(Queries, Sweeps):
     """Objects and their trees: built once, and then asked any number of times, from any thread.
 
     The arguments of a query broadcast over their leading axes, and its results have that shape.

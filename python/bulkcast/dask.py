@@ -14,7 +14,7 @@ except ImportError as error:
     raise ImportError("bulkcast.dask needs Dask: pip install 'bulkcast[dask]'") from error
 
 from ._chunks import Mapped, map_query
-from ._options import FillRule, RayOptions
+from ._options import FillRule, MoverOptions, RayOptions
 from ._results import DETAILS
 from ._scene import Scene
 from ._shipping import Parcel
@@ -22,7 +22,7 @@ from ._shipping import Parcel
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
-__all__ = ["Crossings", "DaskScene", "Hits", "Nearest", "Places"]
+__all__ = ["Crossings", "DaskScene", "Hits", "Impacts", "Moves", "Nearest", "Places", "Pushes"]
 
 
 class Hits(NamedTuple):
@@ -68,6 +68,42 @@ class Nearest(NamedTuple):
     primitive: da.Array
     object: da.Array
     point: da.Array
+
+
+class Impacts(NamedTuple):
+    """The columns of `bulkcast.Impacts`, as Dask arrays."""
+
+    hit: da.Array
+    t: da.Array
+    overlapped: da.Array
+    primitive: da.Array
+    object: da.Array
+    point: da.Array
+    normal: da.Array
+    face: da.Array
+
+
+class Moves(NamedTuple):
+    """The columns of `bulkcast.Moves` that have a row for each mover, as Dask arrays."""
+
+    end: da.Array
+    exhausted: da.Array
+    hit: da.Array
+    t: da.Array
+    overlapped: da.Array
+    primitive: da.Array
+    object: da.Array
+    point: da.Array
+    normal: da.Array
+    face: da.Array
+
+
+class Pushes(NamedTuple):
+    """The columns of `bulkcast.Pushes`, as Dask arrays."""
+
+    end: da.Array
+    freed: da.Array
+    stuck: da.Array
 
 
 class DaskScene:
@@ -164,6 +200,31 @@ class DaskScene:
         """As `Scene.nearest`."""
         given = {"points": points, **options}
         return Nearest(**self._map("nearest", Nearest._fields, given).columns())
+
+    def sweep(self, positions: Any, to: Any, **options: Unpack[MoverOptions]) -> Impacts:
+        """As `Scene.sweep`."""
+        given = {"positions": positions, "to": to, **options}
+        return Impacts(**self._map("sweep", Impacts._fields, given).columns())
+
+    def overlaps(self, positions: Any, **options: Unpack[MoverOptions]) -> da.Array:
+        """As `Scene.overlaps`."""
+        given = {"positions": positions, **options}
+        return self._map("overlaps", ("overlapped",), given).columns()["overlapped"]
+
+    def move_to(self, positions: Any, to: Any, **options: Any) -> Moves:
+        """As `Scene.move_to`, without `contacts` and `corners`."""
+        given = {"positions": positions, "to": to, **options}
+        return Moves(**self._map("move_to", Moves._fields, given).columns())
+
+    def slide(self, positions: Any, to: Any, **options: Any) -> Moves:
+        """As `Scene.slide`, without `contacts` and `corners`."""
+        given = {"positions": positions, "to": to, **options}
+        return Moves(**self._map("slide", Moves._fields, given).columns())
+
+    def push_out(self, positions: Any, **options: Unpack[MoverOptions]) -> Pushes:
+        """As `Scene.push_out`."""
+        given = {"positions": positions, **options}
+        return Pushes(**self._map("push_out", Pushes._fields, given).columns())
 
     def _map(self, method: str, columns: tuple[str, ...], given: dict[str, Any]) -> Mapped:
         return map_query(self._handle, self._stand_in, method, columns, given)

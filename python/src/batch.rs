@@ -37,6 +37,9 @@ pub struct Batch<'py> {
     plan: Plan,
 }
 
+/// A query's columns by name.
+pub type Answer<'py> = PyResult<Bound<'py, PyDict>>;
+
 /// A query's columns by name, and what it kept of each block.
 pub type Outcome<'py, K> = (Bound<'py, PyDict>, Vec<K>);
 
@@ -54,6 +57,11 @@ impl<'py> Batch<'py> {
     /// Adds an argument with one number for each row.
     pub fn scalars(&mut self, name: &'static str, value: &Bound<PyAny>) -> PyResult<Reals> {
         self.reals(name, Reals::new(name, value, 1)?)
+    }
+
+    /// Adds an argument with four numbers for each row.
+    pub fn quaternions(&mut self, name: &'static str, value: &Bound<PyAny>) -> PyResult<Reals> {
+        self.reals(name, Reals::new(name, value, 4)?)
     }
 
     /// Adds an argument with a mask for each row.
@@ -108,6 +116,13 @@ impl<'py> Batch<'py> {
     /// Says how the rows are divided, where no scene does.
     pub fn follow(&mut self, plan: Plan) {
         self.plan = plan;
+    }
+
+    /// Divides the rows more finely, unless they go to a GPU.
+    pub fn expect_slow_rows(&mut self) {
+        if self.plan == Plan::CPU {
+            self.plan = Plan::SLOW;
+        }
     }
 
     /// Makes the columns, and has `query` write each block's part of them.

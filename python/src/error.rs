@@ -29,7 +29,9 @@ pub fn raise_at(error: Error, index: impl FnOnce(&str, usize) -> Vec<usize>) -> 
             RowError::new_err((argument, index(argument, row), fault.to_string(), object))
         }
         Error::TooLarge(_) => PyMemoryError::new_err(error.to_string()),
-        Error::Unavailable(_) | Error::Device(_) => BackendError::new_err(error.to_string()),
+        Error::Unavailable(_) | Error::Device(_) | Error::Unsupported(_) => {
+            BackendError::new_err(error.to_string())
+        }
         _ => PyValueError::new_err(error.to_string()),
     }
 }

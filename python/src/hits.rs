@@ -44,6 +44,9 @@ pub fn write(hits: &Hits, part: &mut Part) {
             part.reals(column, values);
         }
     }
-    let code = |face: &Option<BoxFace>| face.map_or(-1, |face| face as i8);
-    part.write(FACE, hits.faces().unwrap_or_default().iter().map(code));
+    write_faces(hits.faces().unwrap_or_default(), part);
+}
+
+pub fn write_faces(faces: &[Option<BoxFace>], part: &mut Part) {
+    part.write(FACE, faces.iter().map(|face| face.map_or(-1, |face| face as i8)));
 }

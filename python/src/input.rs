@@ -144,6 +144,15 @@ impl Reals {
             Self::F64(array) => RealRows::F64(array.read(block)),
         }
     }
+
+    /// As [`read`](Self::read), but an array of one row gives it for each of the block's.
+    pub fn read_each(&self, block: &Block) -> RealRows<'_> {
+        match self {
+            _ if self.shape().iter().product::<usize>() != 1 => self.read(block),
+            Self::F32(array) => RealRows::F32(array.read(block).repeat(block.rows.len()).into()),
+            Self::F64(array) => RealRows::F64(array.read(block).repeat(block.rows.len()).into()),
+        }
+    }
 }
 
 /// One row of plain Python numbers as an array, several times sooner than NumPy makes one.

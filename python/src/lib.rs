@@ -11,13 +11,17 @@ mod engine;
 mod error;
 mod hits;
 mod input;
+mod movers;
 mod objects;
 mod points;
 mod queries;
 mod rays;
 mod scene;
 mod sensors;
+mod sight;
+mod sweeps;
 mod table;
+mod targets;
 mod threads;
 
 // The statics' locks are only taken under the GIL, so that no fork can find one held.
@@ -28,14 +32,19 @@ mod _native {
         batch::last_report,
         deferred::Deferred,
         engine::describe,
+        movers::MoverMesh,
         objects::load,
         points::{locate, nearest},
         queries::{any, bounce, cast, count, crossings, pairs},
         scene::Scene,
         sensors::{camera, lidar},
+        sweeps::{overlaps, push_out, sweep, sweep_pairs, travel},
         threads::{get_threads, set_threads},
     };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    const DEFAULT_MAX_SLIDES: u32 = bulkcast::Motion::DEFAULT_MAX_SLIDES;
 }

@@ -13,13 +13,13 @@ use crate::error::{raise, raise_for_file};
 use crate::threads::detached;
 
 #[derive(FromPyObject)]
-enum Numbers<'py> {
+pub enum Numbers<'py> {
     F32(PyReadonlyArrayDyn<'py, f32>),
     F64(PyReadonlyArrayDyn<'py, f64>),
 }
 
 impl Numbers<'_> {
-    fn points(&self, width: usize, column: usize) -> PyResult<Points<'_>> {
+    pub fn points(&self, width: usize, column: usize) -> PyResult<Points<'_>> {
         match self {
             Self::F32(table) => Points::of_table(table.as_slice()?, width, column),
             Self::F64(table) => Points::of_table(table.as_slice()?, width, column),

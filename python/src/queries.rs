@@ -3,21 +3,16 @@
 use std::convert::Infallible;
 use std::sync::RwLockReadGuard;
 
-use bulkcast::{BackendKind, Shapes};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
-use crate::batch::Batch;
+use crate::batch::{Answer, Batch};
 use crate::deferred::{Deferred, Record};
-use crate::engine::{self, GPU_BLOCK_ROWS};
 use crate::hits::{self, HIT};
 use crate::rays::{RayArguments, RayCall};
 use crate::scene::{Scene, State};
 use crate::table::{Column, Kind, Table};
+use crate::targets::{TargetCall, Targets};
 use crate::threads::Plan;
-
-type Answer<'py> = PyResult<Bound<'py, PyDict>>;
 
 const COUNT: Column = Column::new("count", Kind::Index);
 const FOUND: Column = Column::new("found", Kind::Flag);
@@ -30,7 +25,7 @@ fn begin<'a, 'py>(
     let mut batch = Batch::new(call.0.py());
     let rays = RayArguments::new(&mut batch, call)?;
     let state = scene.read(batch.py);
-    rays.check_objects(state.scene.object_count())?;
+    rays.sight.check_objects(state.scene.object_count())?;
     batch.aim_at(&state)?;
     Ok((batch, rays, state))
 }
@@ -119,41 +114,17 @@ pub fn bounce<'py>(scene: &Scene, call: RayCall<'py>) -> Answer<'py> {
     })
 }
 
-/// Rays against primitives, row by row. `arrays` are a triangle's three corners, a sphere's centre and
-/// radius, or a box's two corners.
+/// Rays against primitives, row by row.
 #[pyfunction]
-pub fn pairs<'py>(
-    call: RayCall<'py>,
-    kind: &str,
-    arrays: Vec<Bound<'py, PyAny>>,
-    details: bool,
-    backend: &str,
-) -> Answer<'py> {
+pub fn pairs<'py>(call: RayCall<'py>, targets: TargetCall<'py>, details: bool) -> Answer<'py> {
     let mut batch = Batch::new(call.0.py());
     let rays = RayArguments::new(&mut batch, &call)?;
-    let arrays = match (kind, &arrays[..]) {
-        ("triangles", [_, _, _]) => {
-            arrays.iter().map(|it| batch.points("triangles", it)).collect::<PyResult<_>>()?
-        }
-        ("spheres", [centers, radii]) => {
-            vec![batch.points("centers", centers)?, batch.scalars("radii", radii)?]
-        }
-        ("boxes", [lo, hi]) => vec![batch.points("lo", lo)?, batch.points("hi", hi)?],
-        _ => return Err(PyValueError::new_err(format!("`{kind}` must be a pair of arrays"))),
-    };
-    let (backend, engine) = engine::open(batch.py, backend)?;
-    if backend == BackendKind::Gpu {
-        batch.follow(Plan::gpu(GPU_BLOCK_ROWS));
-    }
+    let targets = Targets::new(&mut batch, &targets)?;
     batch.answer(&hits::columns(None, details), |block, part| {
-        let rows: Vec<_> = arrays.iter().map(|array| array.read(block)).collect();
-        let shapes = match kind {
-            "triangles" => Shapes::triangles(rows[0].points(), rows[1].points(), rows[2].points()),
-            "spheres" => Shapes::spheres(rows[0].points(), rows[1].scalars()),
-            _ => Shapes::boxes(rows[0].points(), rows[1].points()),
-        };
-        let (found, _) =
-            rays.with(block, |rays| engine.pairs(&rays.details(hits::details(details)), &shapes))?;
+        let (found, _) = rays.with(block, |rays| {
+            let rays = &rays.details(hits::details(details));
+            targets.with(block, |shapes| targets.engine.pairs(rays, shapes))
+        })?;
         hits::write(&found, part);
         Ok(found.report())
     })

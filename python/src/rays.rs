@@ -7,7 +7,8 @@ use pyo3::types::PyDict;
 
 use crate::batch::Batch;
 use crate::error::{choose, flag, unknown_option};
-use crate::input::{Block, RealRows, Reals, Words};
+use crate::input::{Block, RealRows, Reals};
+use crate::sight::Sight;
 
 /// Origins, directions or `None`, and the keywords of `RayOptions`.
 pub type RayCall<'py> = (Bound<'py, PyAny>, Option<Bound<'py, PyAny>>, Bound<'py, PyDict>);
@@ -29,9 +30,7 @@ pub struct Lines<R> {
 
 pub struct RayArguments {
     lines: Lines<Reals>,
-    masks: Option<Words>,
-    ignore: Option<Words>,
-    ignore_object: Option<Words>,
+    pub sight: Sight,
 }
 
 impl RayArguments {
@@ -40,22 +39,16 @@ impl RayArguments {
         let directions =
             directions.as_ref().map(|it| batch.points("directions", it)).transpose()?;
         let (mut ends, mut tmin, mut tmax) = (None, None, None);
-        let (mut masks, mut ignore, mut ignore_object) = (None, None, None);
-        let (mut sides, mut solid) = (Sides::Both, false);
+        let (mut sides, mut solid, mut sight) = (Sides::Both, false, Sight::default());
         for (name, value) in options {
             let given = Some(&value).filter(|value| !value.is_none());
             match name.extract()? {
                 "ends" => ends = given.map(|it| batch.points("ends", it)).transpose()?,
                 "tmin" => tmin = given.map(|it| batch.scalars("tmin", it)).transpose()?,
                 "tmax" => tmax = given.map(|it| batch.scalars("tmax", it)).transpose()?,
-                "masks" => masks = given.map(|it| batch.masks("masks", it)).transpose()?,
-                "ignore" => ignore = given.map(|it| batch.indices("ignore", it)).transpose()?,
-                "ignore_object" => {
-                    ignore_object =
-                        given.map(|it| batch.indices("ignore_object", it)).transpose()?;
-                }
                 "sides" => sides = choose("sides", &value, &SIDES)?,
                 "solid" => solid = flag("solid", &value)?,
+                name if sight.take(batch, name, &value)? => {}
                 name => return Err(unknown_option(name)),
             }
         }
@@ -64,21 +57,8 @@ impl RayArguments {
             (None, Some(ends)) => (ends, true),
             _ => return Err(PyTypeError::new_err("give either `directions` or `ends`")),
         };
-        if ignore_object.is_some() && ignore.is_none() {
-            return Err(PyTypeError::new_err("`ignore_object` needs `ignore`"));
-        }
         let lines = Lines { origins, heads, are_segments, tmin, tmax, sides, solid };
-        Ok(Self { lines, masks, ignore, ignore_object })
-    }
-
-    /// Refuses primitives to ignore that could belong to any of several objects.
-    pub fn check_objects(&self, objects: usize) -> PyResult<()> {
-        if objects > 1 && self.ignore.is_some() && self.ignore_object.is_none() {
-            return Err(PyTypeError::new_err(
-                "with several objects, `ignore` needs `ignore_object`",
-            ));
-        }
-        Ok(())
+        Ok(Self { lines, sight: sight.checked()? })
     }
 
     /// Lends a block's rays to `query`. Returns its answer, and the numbers that it read.
@@ -90,15 +70,12 @@ impl RayArguments {
         let Lines { origins, heads, tmin, tmax, .. } = &self.lines;
         let [tmin, tmax] = [tmin, tmax].map(|end| end.as_ref().map(|end| end.read(block)));
         let lines = self.lines.with_numbers(origins.read(block), heads.read(block), tmin, tmax);
-        let [masks, ignore, objects] = [&self.masks, &self.ignore, &self.ignore_object]
-            .map(|words| words.as_ref().map(|words| words.read(block)));
-        let mut rays = lines.rays();
-        if let Some(masks) = &masks {
-            rays = rays.masks(masks.integers());
+        let (mut rays, sight) = (lines.rays(), self.sight.read(block));
+        if let Some(masks) = sight.masks() {
+            rays = rays.masks(masks);
         }
-        if let Some(ignore) = &ignore {
-            let objects = objects.as_ref().map_or(0.into(), |objects| objects.integers());
-            rays = rays.ignore_in(objects, ignore.integers());
+        if let Some((objects, primitives)) = sight.ignored() {
+            rays = rays.ignore_in(objects, primitives);
         }
         Ok((query(rays)?, lines))
     }

@@ -72,7 +72,7 @@ pub fn detached<R: Send>(py: Python, shared: bool, work: impl FnOnce() -> R + Se
 }
 
 /// How a batch is divided. Results never depend on the number of threads, so neither does this.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Plan {
     pub block_rows: usize,
     /// Whether one block keeps all threads busy, so that blocks run one at a time.
@@ -82,6 +82,9 @@ pub struct Plan {
 impl Plan {
     /// A block's answer is still in the cache when it is copied out. It is whole tiles of the library.
     pub const CPU: Self = Self { block_rows: 4096, is_serial: false };
+
+    /// For rows that take a hundred times as long as a ray.
+    pub const SLOW: Self = Self { block_rows: 64, is_serial: false };
 
     pub const fn gpu(block_rows: usize) -> Self {
         Self { block_rows, is_serial: true }
@@ -96,7 +99,7 @@ impl Plan {
         mut jobs: impl ExactSizeIterator<Item = J> + Send,
         work: impl Fn(J) -> Result<R, E> + Sync,
     ) -> PyResult<Result<Vec<R>, E>> {
-        if rows <= FEW_ROWS {
+        if rows <= FEW_ROWS.min(self.block_rows) {
             return detached(py, false, || jobs.by_ref().map(&work).collect());
         }
         let (jobs, done) = (Mutex::new(Some(jobs.enumerate())), Mutex::new(Vec::new()));

@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from support import DOWN, assert_same, moved, rays, torus
 
-from bulkcast import Object, RowError, Scene
+from bulkcast import MoverMesh, Object, RowError, Scene
 from bulkcast.dask import DaskScene
 
 # Runs in each worker as it starts, and notes every arrival and every build of a scene there.
@@ -42,6 +42,8 @@ def log(tmp_path_factory):
 @pytest.fixture(scope="module")
 def client(log):
     with (
+        # On a busy machine, a killed worker can take longer to restart than a cluster waits.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "10 minutes"}),
         LocalCluster(
             n_workers=2,
             threads_per_worker=2,
@@ -185,3 +187,20 @@ def test_a_killed_worker_changes_no_result_and_each_worker_gets_the_scene_once(
         workers = first_workers | set(client.run(os.getpid).values())
     assert len(workers) == 3
     assert pids("arrived") == pids("built") == Counter(workers)
+
+
+def test_queries_of_movers_equal_the_plain_ones(client, random):
+    scene, (starts, ends) = Scene.mesh(*torus()), rays(random, 2, 20)
+    chunked, turns = da.from_array(starts, (1, 12, 2)), random.normal(size=(20, 4))
+    turned = {"mesh": MoverMesh(np.eye(3) / 9, [[0, 1, 2]]), "rotations": turns}
+    with DaskScene(scene, client) as remote:
+        for query, to, options in [
+            ("sweep", [ends], turned),
+            ("move_to", [ends], {"half_extents": [0.1, 0.2, 0.1], "skin": 0.01}),
+            ("slide", [ends[0]], {"radius": np.linspace(0.01, 0.1, 20), "max_slides": 2}),
+            ("push_out", [], {"radius": 0.1}),
+        ]:
+            found = computed(getattr(remote, query)(chunked, *to, **options), scheduler=client)
+            assert_same(found, getattr(scene, query)(starts, *to, **options), found._fields)
+        overlaps = remote.overlaps(chunked, **turned).compute(scheduler=client)
+        assert_array_equal(overlaps, scene.overlaps(starts, **turned))

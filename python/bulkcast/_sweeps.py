@@ -1,0 +1,101 @@
+"""What can be asked of shapes that move in a scene."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import ALL_BITS, Flags, exactly, integer
+from ._impacts import Impacts, Moves, Pushes
+from ._options import MoverOptions
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def _distances(skin: float, least_move: float) -> tuple[float, float]:
+    return float(exactly("skin", skin, ())), float(exactly("least_move", least_move, ()))
+
+
+class Sweeps:
+    """The queries of a `Scene` that take movers."""
+
+    _built: _native.Scene
+
+    def sweep(
+        self, positions: ArrayLike, to: ArrayLike, **options: Unpack[MoverOptions]
+    ) -> Impacts:
+        """Moves each mover in a straight line, and finds what its interior meets first.
+
+        No step is too long and no wall too thin. Touching is not a hit, so a mover can rest on a
+        floor and slide along it; pushing into it is a hit at 0.
+
+        Args:
+            positions: Where the movers start, of shape (..., 3).
+            to: Where they are bound.
+            **options: One of `radius`, `half_extents` and `mesh`; and `rotations`, `sides`,
+                `masks`, `ignore` and `ignore_object`. See `MoverOptions`.
+
+        Raises:
+            BackendError: For a `mesh` on the backend "gpu".
+        """
+        return Impacts(_native.sweep(self._built, (positions, options), to))
+
+    def overlaps(self, positions: ArrayLike, **options: Unpack[MoverOptions]) -> Flags:
+        """Whether each mover's interior meets a triangle, sphere or box where it stands.
+
+        Touching is no overlap, and nor is lying wholly within a mesh. `sides` does not apply.
+        """
+        overlapped: Flags = _native.overlaps(self._built, (positions, options))["overlapped"]
+        return overlapped
+
+    def move_to(
+        self,
+        positions: ArrayLike,
+        to: ArrayLike,
+        *,
+        skin: float = 0.0,
+        least_move: float = 0.0,
+        **options: Unpack[MoverOptions],
+    ) -> Moves:
+        """Moves each mover straight towards `to`, as far as it can go.
+
+        One that starts free ends free. One that starts overlapping stays, unless `sides` lets it
+        leave; see also `push_out`.
+
+        Args:
+            positions: Where the movers start, of shape (..., 3).
+            to: Where they are bound.
+            skin: Stops a mover this far from what it would hit. None is needed to keep it free.
+            least_move: Leaves a mover where it is if it would end nearer than this to its start.
+            **options: As for `sweep`.
+        """
+        distances = _distances(skin, least_move)
+        return Moves(_native.travel(self._built, (positions, options), to, *distances, None))
+
+    def slide(
+        self,
+        positions: ArrayLike,
+        to: ArrayLike,
+        *,
+        skin: float = 0.0,
+        least_move: float = 0.0,
+        max_slides: int = _native.DEFAULT_MAX_SLIDES,
+        **options: Unpack[MoverOptions],
+    ) -> Moves:
+        """As `move_to`, but spends the rest of each motion along what the mover touches.
+
+        A slide turns at up to `max_slides` contacts. Movers do not meet each other.
+        """
+        distances = _distances(skin, least_move)
+        count = integer("max_slides", max_slides, 0, ALL_BITS)
+        return Moves(_native.travel(self._built, (positions, options), to, *distances, count))
+
+    def push_out(self, positions: ArrayLike, **options: Unpack[MoverOptions]) -> Pushes:
+        """Finds a near position for each sphere or box at which it overlaps nothing.
+
+        That it is free is exact. The search is bounded, so it need not find the nearest, or any.
+        """
+        return Pushes(_native.push_out(self._built, (positions, options)))
