@@ -1,12 +1,8 @@
 //! Which facet the path enters through, and when.
 
 use super::{Facet, Hull};
-use crate::exact::{Approx, Big, Estimate, Number, Residue, VALUE_ERROR, climb_for_sign};
+use crate::exact::{Approx, Big, Estimate, Number, Residue, climb_for_sign};
 use crate::predicate::sweep::no_later;
-use crate::vector::max;
-
-/// The most facets of a hull.
-const FACETS: usize = 17;
 
 /// A facet with its [terms](Hull::terms) on the first rung, which most decisions need alone.
 #[derive(Clone, Copy)]
@@ -41,39 +37,6 @@ impl Hull<'_> {
             None => self.exact_entry()?,
         };
         Some(entry.map(|entry| (entry.0, self.time(&entry))))
-    }
-
-    /// The facet of a hit that the first rung leaves no doubt of: when the path passes it, it is strictly
-    /// behind all others. This is the common case, and has no branch that is hard to predict.
-    #[inline(always)]
-    fn clear_entry(&self) -> Option<Facet> {
-        // For each facet: its gap and speed, and their errors.
-        let (mut facets, mut terms) =
-            ([Facet::Plane { is_front: true }; FACETS], [[0.0; FACETS]; 4]);
-        let (mut len, mut latest) = (0, 0_u64);
-        self.each_facet(
-            #[inline(always)]
-            |facet| {
-                let [gap, speed] = self.terms::<Approx>(facet);
-                (terms[0][len], terms[1][len]) = (gap.value(), speed.value());
-                (terms[2][len], terms[3][len], facets[len]) = (gap.error(), speed.error(), facet);
-                // Times that are not negative order as their bits do, whose last five can name the facet.
-                let time = max(gap.value() / max(speed.value(), f64::MIN_POSITIVE), 0.0);
-                (latest, len) = (latest.max(time.to_bits() & !31 | len as u64), len + 1);
-                Some(())
-            },
-        );
-        let ([gaps, speeds, gap_errors, speed_errors], at) = (&terms, latest as usize % 32);
-        let is_accurate = (gap_errors[at] < gaps[at] * VALUE_ERROR)
-            & (speed_errors[at] < speeds[at] * VALUE_ERROR);
-        let t = gaps[at] / speeds[at];
-        let doubt = 4.0 * VALUE_ERROR * t;
-        let is_behind = |it: usize| {
-            let error = gap_errors[it] + t * speed_errors[it] + doubt * speeds[it].abs();
-            gaps[it] - t * speeds[it] + 2.0 * error + f64::MIN_POSITIVE < 0.0
-        };
-        let behind = (0..FACETS).filter(|&it| is_behind(it)).count();
-        (is_accurate & (t > 1e-200) & (t + doubt < 1.0) & (behind + 1 == len)).then(|| facets[at])
     }
 
     /// Whether the path crosses the plane of `a` before that of `b`, given that their speeds have one

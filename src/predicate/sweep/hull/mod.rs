@@ -3,6 +3,7 @@
 //! The Minkowski sum is a polyhedron, and the centre is in its interior when it is strictly behind every
 //! facet: from the last that the path enters to the first that it leaves.
 
+mod clear;
 mod entry;
 mod surface;
 
