@@ -143,7 +143,7 @@ pub fn run(options: &Options) -> Result<()> {
             ];
             table.row(&mesh.name, &cells, theirs / ours);
         }
-        table.print_mean();
+        table.score(&format!("{shape}, {steps} sweeps"), "parry", 5.0);
     }
     beside_small_steps(options, &meshes, &scenes, rows)
 }
