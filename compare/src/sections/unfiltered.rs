@@ -50,14 +50,15 @@ impl Output {
             ) {
                 fill(c, t, p, f, test);
             }
-            match bulkcast::backend::Simd::new().level() {
+            let level = bulkcast::backend::Simd::new().level();
+            if level == SimdLevel::Avx512 {
                 // SAFETY: bulkcast picks this level only on a CPU that has these instructions.
-                SimdLevel::Avx512 => {
-                    return unsafe { avx512(columns, t, primitives, fronts, test) };
-                }
+                unsafe { avx512(columns, t, primitives, fronts, test) };
+                return;
+            } else if level == SimdLevel::Avx2 {
                 // SAFETY: as above.
-                SimdLevel::Avx2 => return unsafe { avx2(columns, t, primitives, fronts, test) },
-                _ => {}
+                unsafe { avx2(columns, t, primitives, fronts, test) };
+                return;
             }
         }
         fill(columns, t, primitives, fronts, test);
