@@ -20,7 +20,8 @@ fn expect(folder: &Folder, flags: &str, columns: &str, rows: &str) {
         for backend in BACKENDS {
             let command = format!("sweep cube.obj moves.csv {shape} {flags} --backend {backend}");
             let run = folder.run(&command);
-            if *backend == "gpu" && run.stderr.contains("unsupported") {
+            if *backend == "gpu" && shape.starts_with("--mesh") {
+                assert!(run.stderr.contains("unsupported"), "{command}: {}", run.stderr);
                 assert_eq!((run.status, &run.stdout[..]), (Some(1), ""), "{command}");
             } else {
                 assert_eq!(run.status, Some(0), "{command}: {}", run.stderr);

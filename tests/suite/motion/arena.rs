@@ -163,10 +163,13 @@ impl Arena {
         PackedPoints::new(Format(self.subjects.precision, Layout::Rows), points.iter().copied())
     }
 
-    /// What each engine that supports it answers, the scalar one first.
+    /// What each engine answers, the scalar one first. The GPU has no answer for meshes.
     pub fn on_engines<T>(&self, ask: impl Fn(&Scene) -> bulkcast::Result<T>) -> Vec<(&str, T)> {
         let answers = self.subjects.scenes.iter().filter_map(|(name, scene)| match ask(scene) {
-            Err(Error::Unsupported(_)) if scene.engine().info().kind == BackendKind::Gpu => None,
+            Err(Error::Unsupported(why)) if why.contains("does not sweep meshes") => {
+                assert_eq!(scene.engine().info().kind, BackendKind::Gpu);
+                None
+            }
             answer => Some((*name, answer.unwrap())),
         });
         answers.collect()

@@ -71,12 +71,13 @@ fn tight_boxes(random: &mut Rng) -> Boxes {
     let mut planes = ends.map(|end| [end; PLACES]);
     let [corner, step] = corner_and_step(&Node::around(&[planes; 3], 0));
     let pad = 64.0 * f64::from(HOST_ROUNDOFF * ends[0].abs().max(ends[1].abs()));
-    for place in 1..PLACES {
+    let [lows, highs] = &mut planes;
+    for (least, greatest) in lows.iter_mut().zip(highs).skip(1) {
         let low = random.u8(..);
-        for (side, line, pad) in [(0, low, pad), (1, random.u8(low..), -pad)] {
+        for (side, line, pad) in [(least, low, pad), (greatest, random.u8(low..), -pad)] {
             let plane = (corner + f64::from(line) * step + pad) as f32;
             let plane = [plane.next_down(), plane, plane.next_up()][random.usize(..3)];
-            planes[side][place] = plane.clamp(ends[0], ends[1]);
+            *side = plane.clamp(ends[0], ends[1]);
         }
     }
     [planes; 3]
