@@ -13,3 +13,60 @@ impl Iterator for SetBits {
         (bits != 0).then_some(bits.trailing_zeros() as usize % 64)
     }
 }
+
+/// The lowest `count` bits, of at most 64.
+#[inline(always)]
+pub(crate) fn first_bits(count: usize) -> u64 {
+    !u64::MAX.unbounded_shl(count as u32)
+}
+
+/// A bit for each of up to 64 `values` that passes `test`.
+#[inline(always)]
+pub(crate) fn bits_where<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> u64 {
+    // Loops of a known length vectorise.
+    let half = |values: &[T]| {
+        values.iter().enumerate().fold(0, |bits, (at, &value)| bits | u32::from(test(value)) << at)
+    };
+    match values.as_chunks::<32>() {
+        ([low, high], _) => u64::from(half(low)) | u64::from(half(high)) << 32,
+        _ => values.iter().rev().fold(0, |bits, &value| bits << 1 | u64::from(test(value))),
+    }
+}
+
+/// Writes a truth value for each of the lowest bits, up to 64.
+#[inline(always)]
+pub(crate) fn spread_bits(bits: u64, out: &mut [bool]) {
+    static TRUTHS: [[bool; 8]; 256] = {
+        let mut table = [[false; 8]; 256];
+        let mut at = 0;
+        while at < 256 * 8 {
+            table[at / 8][at % 8] = (at / 8) >> (at % 8) & 1 == 1;
+            at += 1;
+        }
+        table
+    };
+    let truths = bits.to_le_bytes().map(|byte| TRUTHS[usize::from(byte)]);
+    match <&mut [bool; 64]>::try_from(&mut *out) {
+        Ok(whole) => whole.copy_from_slice(truths.as_flattened()),
+        Err(_) => out.copy_from_slice(&truths.as_flattened()[..out.len()]),
+    }
+}
+
+/// A bit for each of the first 64 `values` that differs from the one before.
+#[inline(always)]
+pub(crate) fn changes(values: &[u32]) -> u64 {
+    let mut differences = [0; 64];
+    let mut compare = |values: &[u32]| {
+        differences
+            .iter_mut()
+            .zip(values.windows(2))
+            .for_each(|(out, pair)| *out = pair[0] ^ pair[1]);
+    };
+    // A loop of a known length vectorises.
+    if values.len() > 64 {
+        compare(&values[..65])
+    } else {
+        compare(values)
+    }
+    bits_where(&differences, |difference| difference != 0) << 1
+}

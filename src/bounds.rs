@@ -1,4 +1,4 @@
-//! The constants of the `f32` filters' error bounds: the one source for the SIMD kernels and the
+//! The constants of the filters' error bounds: the one source for the SIMD kernels and the
 //! shaders. Each is derived under its own name in docs/numerics.md.
 
 /// The relative error of rounding to the nearest `f32` (2^-24), as the host does with the inputs.
@@ -31,8 +31,17 @@ pub(crate) const SLAB_DRIFT: f32 = LEAST_COMPONENT * T_LIMIT;
 /// The box filter raises a direction's components to this share (2^-60) of its length.
 pub(crate) const BOX_LEAST_COMPONENT: f32 = 1.0 / (1_u64 << 60) as f32;
 
-/// The rounding of a triangle's weights at the ends of a beam and between them. Only the CPU has beams.
-pub(crate) const BEAM_ERROR: f32 = 64.0 * HOST_ROUNDOFF;
+/// The rounding of a packet's tests, for each unit of their lengths. Only the CPU has packets.
+pub(crate) const PACKET_ERROR: f32 = 64.0 * HOST_ROUNDOFF;
+
+/// The factor of every error bound of a [`Solution`](crate::predicate::Solution) (16 · 2^-53).
+pub(crate) const SOLVE_ERROR: f64 = 8.0 * f64::EPSILON;
+
+/// A solution claims nothing if its lengths add up to more than this (2^100), or its `t` does.
+pub(crate) const SOLVE_LIMIT: f64 = (1_u128 << 100) as f64;
+
+/// Is added to every length in a solution's bounds (2^-100), so that they outweigh any underflow.
+pub(crate) const SOLVE_FLOOR: f64 = 1.0 / SOLVE_LIMIT;
 
 /// The sweep filters raise a speed to this share (2^-6) of its slab's error before they divide by it.
 pub(crate) const SWEEP_LEAST_SPEED: f32 = 1.0 / 64.0;

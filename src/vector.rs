@@ -52,6 +52,12 @@ pub(crate) fn max_abs([x, y, z]: Vec3) -> f64 {
     max(max(x.abs(), y.abs()), z.abs())
 }
 
+/// The sum of the components' magnitudes: at least the vector's length, and NaN if one of them is.
+#[inline(always)]
+pub(crate) fn sum_abs([x, y, z]: Vec3) -> f64 {
+    x.abs() + y.abs() + z.abs()
+}
+
 /// `vector` at unit length, unless it is zero or not finite.
 pub(crate) fn normalize(vector: Vec3) -> Option<Vec3> {
     let largest = max_abs(vector);

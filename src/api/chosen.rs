@@ -4,7 +4,6 @@ use super::Scene;
 use crate::backend::{Backend, Cpu};
 use crate::error::Result;
 use crate::geom::{Integers, Rays, common_len};
-use crate::host::cast::Sink;
 use crate::host::chosen::Chosen;
 use crate::query::{Buffer, Hits, Report};
 
@@ -40,13 +39,13 @@ impl Scene {
         let (rays, len) =
             if is_one { (&rays.broadcast(), None) } else { (rays, Some(rays.rows()?)) };
         let rows = common_len([("rays", len)].into_iter().chain(lens))?;
-        let chosen = Chosen { objects, primitives, vectorizer: Cpu::new() };
+        let chosen = Chosen { objects, primitives };
         chosen.check(&self.world, rows)?;
         Hits::filled(|hits| {
             hits.fill(|hits| {
-                let sink = Sink::Closest(hits.resize(rows, self.layout(rays))?);
-                let refined = sink.fill(&self.world, rays, 0, &chosen)?;
-                Ok(Report::new(chosen.vectorizer.info().kind, refined))
+                let (cpu, out) = (Cpu::new(), hits.resize(rows, self.layout(rays))?);
+                let refined = chosen.fill(&cpu, &self.world, rays, out)?;
+                Ok(Report::new(cpu.info().kind, refined))
             })
         })
     }

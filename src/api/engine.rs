@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Scene;
 use crate::backend::{Auto, Backend, BackendInfo, Job, Scalar};
 use crate::error::Result;
-use crate::geom::{Ray, Rays, Shape, Shapes};
+use crate::geom::{Details, Ray, Rays, Shape, Shapes};
 use crate::host::pairs::Pairs;
 use crate::predicate::first_contact;
 use crate::query::{BackendKind, Buffer, Hit, Hits, Layout};
@@ -126,16 +126,7 @@ pub fn intersect(ray: Ray, shape: impl Into<Shape>) -> Result<Option<Hit>> {
     ray.check(0)?;
     shape.check(0)?;
     Ok(first_contact(&ray, &shape).map(|contact| {
-        let surface = contact.surface(&ray, &shape);
-        Hit {
-            t: contact.t(&ray, &shape),
-            object: 0,
-            primitive: 0,
-            side: contact.side,
-            point: Some(surface.point),
-            normal: Some(surface.normal),
-            uv: surface.uv,
-            face: surface.face,
-        }
+        let hit = Hit::plain(contact.t(&ray, &shape), (0, 0), contact.side);
+        hit.with(&contact.surface(&ray, &shape), Details::ALL)
     }))
 }

@@ -7,6 +7,7 @@ mod device_rays;
 mod engine;
 mod motion;
 mod scene;
+mod single;
 mod sweep;
 
 #[cfg(feature = "gpu")]

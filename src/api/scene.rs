@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Engine;
-use crate::backend::{Job, Prepared, Resident};
+use crate::backend::{Job, Prepared, Resident, Single};
 use crate::error::{Error, Result};
 use crate::geom::{Aabb, Kind, Points, Precision, Rays, Real, Scalars, Shape};
 use crate::host::cast::Sink;
@@ -24,6 +24,7 @@ pub struct Scene {
     pub(super) world: World,
     engine: Engine,
     resident: Resident,
+    pub(super) single: Single,
 }
 
 impl Scene {
@@ -64,7 +65,7 @@ impl Scene {
     ) -> Result<Self> {
         let world = World::build(objects)?;
         let resident = engine.backend.prepare(&world)?;
-        Ok(Self { world, engine, resident })
+        Ok(Self { world, single: engine.backend.single(), engine, resident })
     }
 
     /// Applies the changes in order, and refits the trees in place.
@@ -94,7 +95,14 @@ impl Scene {
     /// As [`closest`](Self::closest), into a buffer that is reused.
     pub fn closest_into(&self, rays: &Rays, hits: &mut Hits) -> Result<()> {
         hits.fill(|hits| {
-            self.cast(rays, Sink::Closest(hits.resize(rays.rows()?, self.layout(rays))?))
+            let (rows, layout) = (rays.rows()?, self.layout(rays));
+            if !self.is_few(rows) {
+                return self.cast(rays, Sink::Closest(hits.resize(rows, layout)?));
+            }
+            hits.reshape(rows, layout)?;
+            self.one_by_one(rays, rows, |row, ray| {
+                ray.closest(layout).map(|hit| hits.set(row, hit))
+            })
         })
     }
 
@@ -105,7 +113,10 @@ impl Scene {
 
     /// As [`any`](Self::any), into a buffer that is reused.
     pub fn any_into(&self, rays: &Rays, answers: &mut Answers<bool>) -> Result<()> {
-        answers.fill(|answers| self.cast(rays, Sink::Any(answers.resize(rays.rows()?)?)))
+        answers.fill(|answers| match answers.resize(rays.rows()?)? {
+            out if !self.is_few(out.len()) => self.cast(rays, Sink::Any(out)),
+            out => self.one_by_one(rays, out.len(), |row, ray| ray.any().map(|it| out[row] = it)),
+        })
     }
 
     /// How many surfaces each ray crosses.
@@ -119,8 +130,11 @@ impl Scene {
 
     /// As [`count`](Self::count), into a buffer that is reused.
     pub fn count_into(&self, rays: &Rays, counts: &mut Answers<u32>) -> Result<()> {
-        counts
-            .fill(|counts| self.cast(&rays.solid(false), Sink::Count(counts.resize(rays.rows()?)?)))
+        let rays = &rays.solid(false);
+        counts.fill(|counts| match counts.resize(rays.rows()?)? {
+            out if !self.is_few(out.len()) => self.cast(rays, Sink::Count(out)),
+            out => self.one_by_one(rays, out.len(), |row, ray| ray.count().map(|it| out[row] = it)),
+        })
     }
 
     /// Every crossing that [`count`](Self::count) counts, each ray's in the order of
@@ -267,6 +281,7 @@ impl Scene {
         Prepared { world: &self.world, resident: &self.resident }
     }
 
+    #[inline(always)]
     pub(super) fn layout(&self, rays: &Rays) -> Layout {
         let precision = self.precision().max(rays.precision());
         Layout { precision, details: rays.details, has_objects: self.object_count() > 1 }

@@ -1,6 +1,6 @@
 //! The backend that picks another for each call.
 
-use super::{Backend, BackendInfo, Execute, Job, Prepared, Resident};
+use super::{Backend, BackendInfo, Execute, Job, Prepared, Resident, Single};
 use crate::error::Result;
 use crate::query::{BackendKind, Report};
 use crate::scene::World;
@@ -41,6 +41,10 @@ impl Backend for Auto {
 }
 
 impl Execute for Auto {
+    fn single(&self) -> Single {
+        Cpu::new().single()
+    }
+
     fn prepare(&self, world: &World) -> Result<Resident> {
         chooser().prepare(world)
     }

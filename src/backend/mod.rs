@@ -9,6 +9,7 @@ mod gpu;
 mod scalar;
 #[cfg(feature = "simd")]
 mod simd;
+mod single;
 
 use std::any::Any;
 use std::fmt::Debug;
@@ -22,6 +23,8 @@ pub use gpu::{Gpu, Meter, Usage};
 pub use scalar::Scalar;
 #[cfg(feature = "simd")]
 pub use simd::{Simd, SimdLevel};
+pub(crate) use single::SingleRay;
+use single::SingleTracer;
 
 use crate::error::Result;
 use crate::geom::{Rays, Sweeps};
@@ -57,7 +60,19 @@ pub struct BackendInfo {
 /// What a backend keeps of a scene beyond its [`World`].
 pub(crate) type Resident = Box<dyn Any + Send + Sync>;
 
+/// How a backend answers one ray.
+#[derive(Clone, Copy)]
+pub(crate) struct Single {
+    pub tracer: SingleTracer,
+    /// Whether that is how it answers a batch of a few rays too.
+    pub takes_batches: bool,
+}
+
 pub(crate) trait Execute {
+    fn single(&self) -> Single {
+        Single { takes_batches: false, ..Cpu::new().single() }
+    }
+
     fn prepare(&self, _world: &World) -> Result<Resident> {
         Ok(Box::new(()))
     }

@@ -6,19 +6,19 @@
 mod mesh;
 pub(super) mod sweep;
 
-use super::{Backend, BackendInfo, Execute, Job};
+use super::{Backend, BackendInfo, Execute, Job, Single, SingleTracer};
 use crate::bounds::SLAB_DRIFT;
 use crate::bvh::{Link, Node};
 use crate::error::Result;
 use crate::exact::{binary_exponent, times_power_of_two};
-use crate::geom::Ray;
+use crate::geom::{Ray, Rays};
 use crate::host::Vectorizer;
-use crate::host::cast::Tracer;
+use crate::host::cast::{Sink, Tracer};
 use crate::host::collect::Collector;
 use crate::host::nearest::{self, Search, Seeker};
 use crate::host::tile::{Row, Tile};
 use crate::query::{BackendKind, Report};
-use crate::scene::{Frame, Tree};
+use crate::scene::{Frame, Tree, World};
 use crate::vector::{Vec3, max, max_abs, min, norm_squared};
 
 /// Origins are widened by this share (2^-48) of their largest coordinate, which covers every `f64`
@@ -39,6 +39,17 @@ impl Scalar {
     pub fn new() -> Self {
         Self
     }
+
+    /// As [`Sink::fill`].
+    pub(crate) fn cast(
+        &self,
+        sink: Sink,
+        world: &World,
+        rays: &Rays,
+        start: usize,
+    ) -> Result<usize> {
+        sink.fill(world, rays, start, self)
+    }
 }
 
 impl Backend for Scalar {
@@ -48,10 +59,14 @@ impl Backend for Scalar {
 }
 
 impl Execute for Scalar {
+    fn single(&self) -> Single {
+        Single { tracer: SingleTracer::Scalar, takes_batches: true }
+    }
+
     fn run(&self, job: Job) -> Result<Report> {
         match job {
             Job::Pairs { pairs, out } => pairs.fill_exactly(out, 0),
-            Job::Cast { scene, rays, sink } => sink.fill(scene.world, rays, 0, self),
+            Job::Cast { scene, rays, sink } => self.cast(sink, scene.world, rays, 0),
             Job::Nearest { scene, query, out } => nearest::fill(out, scene.world, query, 0, self),
             Job::Sweep { scene, sweeps, sink } => sink.fill(scene.world, sweeps, 0, self),
             Job::SweepPairs { pairs, out } => pairs.fill_exactly(out, 0),

@@ -17,7 +17,7 @@ const PARALLEL_BOXES: usize = 4096;
 /// A node of the binary tree. Its first child follows it; children are ordered along `axis`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Branch {
-    pub area: f32,
+    pub bounds: Bounds,
     /// How many boxes are below.
     pub count: u32,
     /// How far ahead the second child is; 0 in a leaf.
@@ -84,12 +84,7 @@ struct Set<'a> {
 impl Set<'_> {
     fn build(mut self, depth: usize, nodes: &mut Vec<Branch>) {
         let (at, count) = (nodes.len(), self.boxes.len());
-        nodes.push(Branch {
-            area: self.extents.boxes.area(),
-            count: count as u32,
-            second: 0,
-            axis: 0,
-        });
+        nodes.push(Branch { bounds: self.extents.boxes, count: count as u32, second: 0, axis: 0 });
         if count <= WIDTH {
             return;
         }

@@ -1,4 +1,4 @@
-//! The second stage of a build: the binary tree becomes the wide one of least surface area.
+//! The last stage of a build: the binary tree becomes the wide one of least surface area.
 //!
 //! This is the dynamic programme of Ylitie, Karras and Laine (2017). The leaves are given, so the
 //! cost is the summed area of the wide nodes.
@@ -45,7 +45,8 @@ fn plan(binary: &[Branch]) -> Vec<Plan> {
                     }
                 }
             }
-            let own = branch.area + (binary[0].area * DEPTH_COST).max(1e-30) * branch.count as f32;
+            let own = branch.bounds.area()
+                + (binary[0].bounds.area() * DEPTH_COST).max(1e-30) * branch.count as f32;
             costs[0] = costs[WIDTH - 1] + own;
             for k in 1..WIDTH - 1 {
                 if costs[0] < costs[k] {

@@ -7,13 +7,13 @@ mod binary;
 mod bounds;
 mod collapse;
 mod node;
+mod reinsert;
 mod scale;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use bounds::Bounds;
 pub(crate) use node::{Heading, Link, MAX_BOXES, Node, WIDTH};
-pub(crate) use scale::Scale;
 
 use crate::parallel::join;
 
@@ -39,6 +39,7 @@ impl Bvh {
             return Default::default();
         }
         let (tree, order) = binary::build(boxes);
+        let (tree, order) = reinsert::reinsert(tree, order);
         collapse::collapse(&tree, &order)
     }
 

@@ -74,6 +74,27 @@ pub(crate) enum Heading {
     Falling = size_of::<[f32; WIDTH]>() as u8,
 }
 
+impl Heading {
+    /// That of a direction's component, or of its reciprocal.
+    #[inline(always)]
+    pub fn of(speed: f32) -> Self {
+        if speed.is_sign_negative() { Self::Falling } else { Self::Rising }
+    }
+
+    /// A number whose bit `axis` is set if the ray falls along it.
+    #[inline(always)]
+    pub fn octant([x, y, z]: [Self; 3]) -> usize {
+        let falls = |heading: Self| u8::from(heading == Self::Falling);
+        (falls(x) | falls(y) << 1 | falls(z) << 2).into()
+    }
+
+    /// The least and the greatest coordinate, in the order that the ray passes them.
+    #[inline(always)]
+    pub fn order(self, [low, high]: [f32; 2]) -> [f32; 2] {
+        if self == Self::Falling { [high, low] } else { [low, high] }
+    }
+}
+
 /// Up to [`WIDTH`] children and their boxes, in 256 bytes. Unused places come last, with
 /// [`Bounds::EMPTY`] and [`Link::NONE`].
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -82,7 +103,7 @@ pub(crate) struct Node {
     /// `planes[axis][0]` holds each child's least coordinate, and `planes[axis][1]` its greatest.
     pub planes: [[[f32; WIDTH]; 2]; 3],
     pub children: [Link; WIDTH],
-    /// For each octant of directions (bit `axis` set if the ray falls along it), all eight places
+    /// For each [octant](Heading::octant) of directions, all eight places
     /// from the farthest to the nearest: four bits each, the farthest lowest.
     pub orders: [u32; 8],
 }
@@ -105,6 +126,14 @@ impl Node {
         let (planes, near) = (self.planes[axis].as_ptr(), heading as usize);
         // SAFETY: each offset is 0 or the size of one of the two arrays.
         unsafe { [&*planes.byte_add(near), &*planes.byte_add(near ^ Heading::Falling as usize)] }
+    }
+
+    pub(super) fn bounds(&self, place: usize) -> Bounds {
+        let corner = |side: usize| {
+            let [x, y, z] = self.planes.each_ref().map(|planes| planes[side][place]);
+            [x, y, z, 0.0]
+        };
+        Bounds { min: corner(0), max: corner(1) }
     }
 
     pub(super) fn set_bounds(&mut self, bounds: &[Bounds; WIDTH]) {

@@ -1,5 +1,7 @@
 //! Numbers whose precision is known only at run time.
 
+use std::ops::Range;
+
 use crate::error::{Result, try_resize};
 
 /// The width of floating-point numbers.
@@ -19,6 +21,12 @@ impl Precision {
             Self::F32 => 0.99e-4,
             Self::F64 => 0.99e-9,
         }
+    }
+
+    /// The nearest number of this precision. A finite value stays finite.
+    #[inline(always)]
+    pub(crate) fn round(self, value: f64) -> f64 {
+        if self == Self::F32 { saturate(value).into() } else { value }
     }
 }
 
@@ -162,6 +170,14 @@ impl Floats {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn view_mut(&mut self) -> FloatsMut<'_> {
+        match self {
+            Self::F32(values) => FloatsMut::F32(values),
+            Self::F64(values) => FloatsMut::F64(values),
+        }
+    }
+
     pub(crate) fn heap_bytes(&self) -> usize {
         match self {
             Self::F32(values) => size_of_val(&values[..]),
@@ -230,6 +246,28 @@ impl FloatsMut<'_> {
                 all.iter_mut().zip(values).for_each(|(out, value)| *out = saturate(value))
             }
             Self::F64(all) => all.iter_mut().zip(values).for_each(|(out, value)| *out = value),
+        }
+    }
+
+    /// Rounds `row(0)`, `row(1)` and so on into these `rows`, in a loop that vectorises. Finite values must
+    /// be within the range of the type.
+    #[inline(always)]
+    pub fn set_rows<const N: usize>(
+        &mut self,
+        rows: Range<usize>,
+        row: impl Fn(usize) -> [f64; N],
+    ) {
+        #[inline(always)]
+        fn set<T: Real, const N: usize>(out: &mut [[T; N]], row: impl Fn(usize) -> [f64; N]) {
+            for (at, out) in out.iter_mut().enumerate() {
+                for (out, value) in out.iter_mut().zip(row(at)) {
+                    *out = T::nearest(value);
+                }
+            }
+        }
+        match self {
+            Self::F32(all) => set(&mut all.as_chunks_mut().0[rows], row),
+            Self::F64(all) => set(&mut all.as_chunks_mut().0[rows], row),
         }
     }
 

@@ -22,7 +22,9 @@ pub use shape::{Aabb, BoxFace, Shape, Sphere, Triangle};
 pub use shapes::Shapes;
 pub use transform::Transform;
 pub use view::{Integers, Points, Scalars};
-pub(crate) use view::{all_pass, common_len, gather_columns};
+pub(crate) use view::{
+    all_pass, common_len, gather_columns, pick_columns, prefetch_columns, prefetch_rows, transpose,
+};
 
 /// The index that stands for no primitive or object: in results a miss, in
 /// [`Rays::ignore`] nothing to ignore.

@@ -2,7 +2,7 @@
 
 use super::Real;
 use crate::error::{Fault, Result, check_finite, check_not_negative};
-use crate::vector::{Vec3, sub};
+use crate::vector::{Vec3, sub, sum_abs};
 
 /// The side from which a surface is hit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,6 +38,12 @@ impl Sides {
     pub(crate) fn keep(self, side: Side) -> bool {
         self == Self::Both || self == side.into()
     }
+
+    /// As [`keep`](Self::keep), without a branch.
+    #[inline(always)]
+    pub(crate) fn keep_if_front(self, is_front: bool) -> bool {
+        (self == Self::Both) | (is_front == (self == Self::Front))
+    }
 }
 
 impl From<Side> for Sides {
@@ -50,7 +56,8 @@ impl From<Side> for Sides {
     }
 }
 
-/// One ray or segment, for [`intersect`](crate::intersect). Batches are [`Rays`](crate::Rays).
+/// One ray or segment, for [`intersect`](crate::intersect) or [`Scene::closest_one`](crate::Scene::closest_one).
+/// Batches are [`Rays`](crate::Rays).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ray {
     pub(crate) origin: Vec3,
@@ -125,6 +132,14 @@ impl Ray {
 
     pub(crate) const fn array_names(is_segment: bool) -> [&'static str; 2] {
         if is_segment { ["starts", "ends"] } else { ["origins", "directions"] }
+    }
+
+    /// True only if [`check`](Self::check) passes, and nearly always then.
+    #[inline(always)]
+    pub(crate) fn is_plainly_valid(&self) -> bool {
+        (sum_abs(self.origin) + sum_abs(self.head) < f64::INFINITY)
+            & (self.tmin >= 0.0)
+            & !self.tmax.is_nan()
     }
 
     pub(crate) fn check(&self, row: usize) -> Result<()> {

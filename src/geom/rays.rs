@@ -151,7 +151,17 @@ impl<'a> Rays<'a> {
     }
 
     /// The number of rays, if the arrays agree on it.
+    #[inline(always)]
     pub(crate) fn rows(&self) -> Result<usize> {
+        let are_single = self.columns().iter().all(|column| column.len().is_none());
+        if are_single && self.masks.is_none() && self.ignore.is_none() {
+            Ok(1)
+        } else {
+            self.common_len()
+        }
+    }
+
+    fn common_len(&self) -> Result<usize> {
         let [origins, heads] = Ray::array_names(self.are_segments);
         let (masks, ignore) = (self.masks.as_ref(), self.ignore.as_ref());
         let ([ox, oy, oz], [hx, hy, hz]) = (self.origins.lens(origins), self.heads.lens(heads));
@@ -171,6 +181,7 @@ impl<'a> Rays<'a> {
         common_len(arrays.iter().copied())
     }
 
+    #[inline(always)]
     pub(crate) fn precision(&self) -> Precision {
         let points = self.origins.precision().max(self.heads.precision());
         points.max(self.tmin.precision()).max(self.tmax.precision())
@@ -199,5 +210,14 @@ impl<'a> Rays<'a> {
             tmax: self.tmax.broadcast(),
             ..*self
         }
+    }
+}
+
+/// A batch of one row in `f64`, with every detail.
+impl From<Ray> for Rays<'_> {
+    #[inline]
+    fn from(ray: Ray) -> Self {
+        let rays = Self { are_segments: ray.is_segment, ..Self::new(ray.origin, ray.head) };
+        rays.tmin(ray.tmin).tmax(ray.tmax).sides(ray.sides).solid(ray.solid).details(Details::ALL)
     }
 }

@@ -97,6 +97,11 @@ impl BoxFace {
         Self::ALL[2 * axis + usize::from(is_max)]
     }
 
+    /// The face that has this [normal](Self::normal).
+    pub(crate) fn with_normal([x, y, z]: Vec3) -> Self {
+        Self::new(usize::from(y != 0.0) + 2 * usize::from(z != 0.0), x + y + z > 0.0)
+    }
+
     /// The axis that the face is perpendicular to: 0, 1 or 2.
     pub fn axis(self) -> usize {
         self as usize / 2

@@ -5,6 +5,7 @@
 use super::floats::Convert;
 use super::{Floats, FloatsRef, Precision, Real};
 use crate::error::{Error, Result};
+use crate::prefetch::prefetch;
 use crate::vector::Vec3;
 
 /// One number for each row, borrowed from a slice of `f32` or `f64`; or one number for all rows.
@@ -86,22 +87,38 @@ impl<'a> Scalars<'a> {
         }
     }
 
-    /// Fills the front of `out` with these `rows`, counted from `start`.
+    /// Fills the front of `out` with `RUN` rows from each of these `rows` on, counted from `start`.
     #[inline(always)]
-    pub(crate) fn pick(&self, start: usize, rows: &[u16], out: &mut [f64]) {
+    fn pick<T: Real, const RUN: usize>(&self, start: usize, rows: &[u32], out: &mut [T]) {
         #[inline(always)]
-        fn pick<T: Real>(values: &[T], stride: usize, rows: &[u16], out: &mut [f64]) {
-            for (out, &row) in out.iter_mut().zip(rows) {
-                *out = values[usize::from(row) * stride].into();
+        fn pick<S: Real, T: Real, const RUN: usize>(
+            all: &[S],
+            stride: usize,
+            rows: &[u32],
+            out: &mut [T],
+        ) {
+            for (out, &row) in out.as_chunks_mut::<RUN>().0.iter_mut().zip(rows) {
+                gather(&all[row as usize * stride..][..(RUN - 1) * stride + 1], stride, out);
             }
         }
         match self.0 {
             Source::Array { values, stride, .. } => match values.skip(start * stride) {
-                FloatsRef::F32(values) => pick(values, stride, rows, out),
-                FloatsRef::F64(values) => pick(values, stride, rows, out),
+                FloatsRef::F32(values) => pick::<_, _, RUN>(values, stride, rows, out),
+                FloatsRef::F64(values) => pick::<_, _, RUN>(values, stride, rows, out),
             },
-            Source::Single { value, .. } => out.fill(value),
+            Source::Single { value, .. } => out.fill(T::nearest(value)),
         }
+    }
+
+    /// The address of a row, and the bytes from one row to the next, unless one value stands for all.
+    #[inline(always)]
+    fn address(&self, row: usize) -> Option<(*const u8, usize)> {
+        let Source::Array { values, stride, .. } = self.0 else { return None };
+        let (first, step): (*const u8, _) = match values {
+            FloatsRef::F32(values) => (values.as_ptr().cast(), stride * size_of::<f32>()),
+            FloatsRef::F64(values) => (values.as_ptr().cast(), stride * size_of::<f64>()),
+        };
+        Some((first.wrapping_add(row.wrapping_mul(step)), step))
     }
 
     /// Fills `out` with the rows from `start` on.
@@ -152,6 +169,61 @@ pub(crate) fn gather_columns<T: Real, const N: usize>(
     }
 }
 
+/// As [`gather_columns`], for `RUN` rows from each of these `rows` on, counted from `start`.
+#[inline(always)]
+pub(crate) fn pick_columns<T: Real, const N: usize, const RUN: usize>(
+    sources: &[Scalars],
+    start: usize,
+    rows: &[u32],
+    outs: &mut [[T; N]],
+) {
+    #[inline(always)]
+    fn pick<S: Real, T: Real, const N: usize, const RUN: usize>(
+        all: &[S],
+        rows: &[u32],
+        outs: [&mut [T; N]; 3],
+    ) {
+        // Whole runs are copied first, so that the transposition vectorises.
+        let (mut picked, all) = ([[S::nearest(0.0); 3]; N], all.as_chunks().0);
+        for (run, &row) in picked.as_chunks_mut::<RUN>().0.iter_mut().zip(rows) {
+            run.copy_from_slice(&all[row as usize..][..RUN]);
+        }
+        transpose(picked.as_flattened(), outs, N);
+    }
+    for (sources, outs) in sources.chunks(3).zip(outs.chunks_mut(3)) {
+        match (as_rows(sources).map(|all| all.skip(3 * start)), outs) {
+            (Some(FloatsRef::F32(all)), [x, y, z]) => pick::<_, _, N, RUN>(all, rows, [x, y, z]),
+            (Some(FloatsRef::F64(all)), [x, y, z]) => pick::<_, _, N, RUN>(all, rows, [x, y, z]),
+            (_, outs) => {
+                for (source, out) in sources.iter().zip(outs) {
+                    source.pick::<_, RUN>(start, rows, out);
+                }
+            }
+        }
+    }
+}
+
+/// Asks for `len` rows of up to three columns from `start` on, which need not exist.
+#[inline(always)]
+pub(crate) fn prefetch_columns(sources: &[Scalars], start: usize, len: usize) {
+    streams(sources, start).for_each(|(first, step)| prefetch(first, len * step));
+}
+
+/// As [`prefetch_columns`], for these `rows`, counted from `start`.
+#[inline(always)]
+pub(crate) fn prefetch_rows(sources: &[Scalars], start: usize, rows: &[u32]) {
+    for (first, step) in streams(sources, start) {
+        rows.iter().for_each(|&row| prefetch(first.wrapping_add(row as usize * step), 1));
+    }
+}
+
+/// As [`Scalars::address`] for each column, or for the first if they are those of a table.
+#[inline(always)]
+fn streams(sources: &[Scalars], row: usize) -> impl Iterator<Item = (*const u8, usize)> {
+    let is_table = matches!(sources, [Scalars(Source::Array { stride: 3.., .. }), ..]);
+    sources.iter().take(if is_table { 1 } else { 3 }).filter_map(move |column| column.address(row))
+}
+
 /// Whether `len` rows of every source, from `start` on, pass `test`.
 #[inline(always)]
 pub(crate) fn all_pass(
@@ -198,16 +270,23 @@ fn as_rows<'a>(sources: &[Scalars<'a>]) -> Option<FloatsRef<'a>> {
     (follows(1) && follows(2) && rows.len() == 3 * len).then_some(rows)
 }
 
+/// Writes a column for each coordinate of the first `len` points.
 #[inline(always)]
-fn transpose<S: Real, T: Real, const N: usize>(
+pub(crate) fn transpose<S: Real, T: Real, const N: usize>(
     rows: &[S],
-    [x, y, z]: [&mut [T; N]; 3],
+    outs: [&mut [T; N]; 3],
     len: usize,
 ) {
-    for (at, row) in rows.as_chunks::<3>().0[..len.min(N)].iter().enumerate() {
-        (x[at], y[at], z[at]) =
-            (T::nearest(row[0].into()), T::nearest(row[1].into()), T::nearest(row[2].into()));
+    #[inline(always)]
+    fn copy<S: Real, T: Real, const N: usize>(rows: &[[S; 3]], [x, y, z]: [&mut [T; N]; 3]) {
+        for (at, row) in rows.iter().enumerate() {
+            (x[at], y[at], z[at]) =
+                (T::nearest(row[0].into()), T::nearest(row[1].into()), T::nearest(row[2].into()));
+        }
     }
+    // With a known length, no rows are left for a scalar loop.
+    let (rows, whole) = (rows.as_chunks().0, N / 16 * 16);
+    if len == whole { copy(&rows[..whole], outs) } else { copy(&rows[..len.min(N)], outs) }
 }
 
 /// One point or vector for each row, borrowed as rows or as columns of `f32` or `f64`; or one for
@@ -274,7 +353,7 @@ enum IntegerSource<'a> {
     Single(u32),
 }
 
-impl Integers<'_> {
+impl<'a> Integers<'a> {
     pub(crate) fn len(&self) -> Option<usize> {
         match self.0 {
             IntegerSource::Array(values) => Some(values.len()),
@@ -282,11 +361,29 @@ impl Integers<'_> {
         }
     }
 
+    /// The value for all rows, if it is one.
+    pub(crate) fn single(&self) -> Option<u32> {
+        if let IntegerSource::Single(value) = self.0 { Some(value) } else { None }
+    }
+
+    pub(crate) fn as_slice(&self) -> Option<&'a [u32]> {
+        if let IntegerSource::Array(values) = self.0 { Some(values) } else { None }
+    }
+
     #[inline]
     pub(crate) fn get(&self, row: usize) -> u32 {
         match self.0 {
             IntegerSource::Array(values) => values[row],
             IntegerSource::Single(value) => value,
+        }
+    }
+
+    /// Fills `out` with the rows from `start` on.
+    #[inline(always)]
+    pub(crate) fn gather(&self, start: usize, out: &mut [u32]) {
+        match self.0 {
+            IntegerSource::Array(values) => out.copy_from_slice(&values[start..][..out.len()]),
+            IntegerSource::Single(value) => out.fill(value),
         }
     }
 }

@@ -2,11 +2,9 @@
 
 use bytemuck::Zeroable;
 
+use super::BULK;
 use super::tile::Tile;
-use crate::geom::{Ray, Triangle};
-
-/// The most pairs: a bit of a `u64` for each.
-pub(crate) const BULK: usize = 64;
+use crate::geom::{Ray, Triangle, pick_columns};
 
 #[derive(Zeroable)]
 #[repr(C, align(64))]
@@ -23,9 +21,16 @@ impl TrianglePairs {
     #[inline(always)]
     pub fn gather(&mut self, tile: &Tile, rows: &[u16], ids: &[u32]) {
         tile.world.bodies.gather_triangles(ids, &mut self.corners, &mut self.vertices);
-        for (source, column) in tile.rays.columns().iter().zip(&mut self.rays) {
-            source.pick(tile.start, rows, column);
+        let mut offsets = [0; BULK];
+        for (offset, &row) in offsets.iter_mut().zip(rows) {
+            *offset = tile.row(row.into()).offset() as u32;
         }
+        pick_columns::<_, _, 1>(
+            &tile.rays.columns(),
+            tile.start,
+            &offsets[..rows.len()],
+            &mut self.rays,
+        );
     }
 
     #[inline(always)]

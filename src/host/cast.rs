@@ -1,6 +1,6 @@
 //! Drives a ray query: tile by tile, from rows through a backend's traversal to results.
 
-use super::collect::{Closest, Collector, Goal, Output, Places};
+use super::collect::{Collector, Goal, Output, Places};
 use super::tile::Tile;
 use super::{Vectorizer, in_tiles};
 use crate::error::Result;
@@ -16,13 +16,6 @@ const FEW: usize = 4;
 pub(crate) trait Tracer: Vectorizer {
     /// Gives each ray's collector every primitive that could matter to it, once.
     fn trace<C: Collector>(&self, tile: &Tile, collectors: &mut [C]);
-
-    /// Traces and writes closest hits. A backend can spare most rows their collectors here.
-    #[inline(always)]
-    fn trace_closest(&self, tile: &Tile, collectors: &mut [Closest], out: HitsMut) {
-        self.trace(tile, collectors);
-        out.write(tile, collectors);
-    }
 }
 
 /// Where a ray query's results go, which also says what is asked.
@@ -83,7 +76,8 @@ impl Split for Sink<'_> {
     }
 }
 
-fn fill<O: Output>(
+/// As [`Sink::fill`], for one kind of output.
+pub(crate) fn fill<O: Output>(
     out: O,
     world: &World,
     rays: &Rays,
@@ -91,29 +85,16 @@ fn fill<O: Output>(
     tracer: &impl Tracer,
 ) -> Result<usize> {
     in_tiles(start, out, &|start, out: O| {
-        tracer.vectorized(
-            #[inline(always)]
-            || {
-                Tile::with(
-                    world,
-                    rays,
-                    start,
-                    out.rows(),
-                    #[inline(always)]
-                    |tile| {
-                        let (mut few, mut many): ([O::Collector; FEW], _);
-                        let collectors = if tile.len <= FEW {
-                            few = Default::default();
-                            &mut few[..tile.len]
-                        } else {
-                            many = vec![Default::default(); tile.len];
-                            &mut many[..]
-                        };
-                        out.answer(tile, collectors, tracer)?;
-                        Ok(tile.refined_rows())
-                    },
-                )
-            },
-        )
+        let tile = Tile::checked(tracer, world, rays, start, out.rows())?;
+        let (mut few, mut many): ([O::Collector; FEW], _);
+        let collectors = if tile.len <= FEW {
+            few = Default::default();
+            &mut few[..tile.len]
+        } else {
+            many = vec![Default::default(); tile.len];
+            &mut many[..]
+        };
+        out.answer(&tile, collectors, tracer)?;
+        Ok(tile.refined_rows())
     })
 }

@@ -1,71 +1,92 @@
-//! A traversal that needs no tree: the caller has chosen one primitive for each ray.
+//! A query that needs no tree: the caller has chosen one primitive for each ray.
 
-use super::cast::Tracer;
-use super::collect::Collector;
-use super::sift::Doubts;
+use super::finish::{finish_row, solve_block};
+use super::solver::Solved;
 use super::tile::Tile;
-use super::{Scratch, Vectorizer, with_scratch};
+use super::{BULK, Vectorizer, in_tiles};
+use crate::bits::{SetBits, bits_where, spread_bits};
 use crate::error::{Result, check_index};
-use crate::geom::{Integers, Kind, NONE};
+use crate::geom::{Integers, NONE, Rays, Side};
+use crate::parallel::Split;
+use crate::predicate::first_contact;
+use crate::query::HitsMut;
 use crate::scene::World;
 
-pub(crate) struct Chosen<'a, V> {
+pub(crate) struct Chosen<'a> {
     pub objects: Integers<'a>,
     pub primitives: Integers<'a>,
-    pub vectorizer: V,
 }
 
-impl<V> Chosen<'_, V> {
-    /// Whether the first `rows` rows name primitives of `world`, as tracing requires.
+impl Chosen<'_> {
+    /// Whether the first `rows` rows name primitives of `world`, as [`fill`](Self::fill) requires.
     pub fn check(&self, world: &World, rows: usize) -> Result<()> {
         let bodies = &world.bodies.all;
-        (0..rows).try_for_each(|row| {
-            let Some((object, primitive)) = self.get(row) else { return Ok(()) };
-            check_index(object as usize, bodies.len(), "objects", row)?;
-            check_index(primitive as usize, bodies[object as usize].len(), "primitives", row)
+        let Some(row) = world.bodies.first_unknown((self.objects, self.primitives), 0..rows) else {
+            return Ok(());
+        };
+        let (object, primitive) = (self.objects.get(row) as usize, self.primitives.get(row));
+        check_index(object, bodies.len(), "objects", row)?;
+        check_index(primitive as usize, bodies[object].len(), "primitives", row)
+    }
+
+    /// Answers all rows. None counts as refined, since no `f32` filter sees them.
+    pub fn fill(
+        &self,
+        vectorizer: &impl Vectorizer,
+        world: &World,
+        rays: &Rays,
+        out: HitsMut,
+    ) -> Result<usize> {
+        in_tiles(0, out, &|start, mut out: HitsMut| {
+            vectorizer.vectorized(
+                #[inline(always)]
+                || {
+                    let tile = Tile::checked(vectorizer, world, rays, start, out.rows())?;
+                    self.name(&tile, &mut out);
+                    for first in (0..tile.len).step_by(BULK) {
+                        answer_block(vectorizer, &tile, &mut out, first);
+                    }
+                    Ok(0)
+                },
+            )
         })
     }
 
+    /// Writes each row's object and primitive, or [`NONE`] if its ray cannot see that.
     #[inline(always)]
-    fn get(&self, row: usize) -> Option<(u32, u32)> {
-        Some((self.objects.get(row), self.primitives.get(row))).filter(|&(_, it)| it != NONE)
-    }
-}
-
-impl<V: Vectorizer> Vectorizer for Chosen<'_, V> {
-    #[inline(always)]
-    fn vectorized<R>(&self, work: impl FnOnce() -> R) -> R {
-        self.vectorizer.vectorized(work)
-    }
-}
-
-impl<V: Vectorizer> Tracer for Chosen<'_, V> {
-    #[inline(always)]
-    fn trace<C: Collector>(&self, tile: &Tile, collectors: &mut [C]) {
-        thread_local! {
-            static DOUBTS: Scratch<Doubts> = const { Scratch::new(None) };
+    fn name(&self, tile: &Tile, out: &mut HitsMut) {
+        self.primitives.gather(tile.start, out.primitives);
+        for (index, primitive) in out.primitives.iter_mut().enumerate() {
+            if tile.is_selective && *primitive != NONE {
+                let id = tile.world.bodies.id(self.objects.get(tile.start + index), *primitive);
+                *primitive = if tile.row(index).admits(id) { *primitive } else { NONE };
+            }
         }
-        let bodies = &tile.world.bodies;
-        with_scratch(
-            &DOUBTS,
-            #[inline(always)]
-            |doubts| {
-                for index in 0..tile.len {
-                    if let Some((object, primitive)) = self.get(tile.start + index)
-                        && let (row, id) = (tile.row(index), bodies.id(object, primitive))
-                        && row.admits(id)
-                    {
-                        match bodies.all[object as usize].kind {
-                            Kind::Triangle => doubts.push(index, id),
-                            _ => collectors[index].examine(row, id),
-                        }
-                    }
-                    if !doubts.has_room_for(1) || index + 1 == tile.len {
-                        let verdicts = doubts.sift(tile);
-                        let _ = doubts.settle(verdicts, tile, collectors);
-                    }
-                }
-            },
-        );
+        if let Some(objects) = &mut out.objects {
+            self.objects.gather(tile.start, objects);
+            for (object, &primitive) in objects.iter_mut().zip(&*out.primitives) {
+                *object |= if primitive == NONE { NONE } else { 0 };
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn answer_block(vectorizer: &impl Vectorizer, tile: &Tile, out: &mut HitsMut, first: usize) {
+    let rows = first..tile.len.min(first + BULK);
+    let named = bits_where(&out.primitives[rows.clone()], |it| it != NONE);
+    let Solved { hits, misses, fronts } = solve_block(vectorizer, tile, out, (first, named), false);
+    spread_bits(fronts & hits, &mut out.fronts[rows]);
+    for at in SetBits(named & !hits) {
+        let (row, object) = (first + at, out.objects.as_ref().map_or(0, |all| all[first + at]));
+        let shape = tile.world.bodies.all[object as usize].shape(out.primitives[row] as usize);
+        let decide = || first_contact(&tile.row(row).ray(), &shape);
+        match (misses >> at & 1 == 0).then(decide).flatten() {
+            Some(contact) => {
+                out.fronts[row] = contact.side == Side::Front;
+                finish_row(tile, out, row);
+            }
+            None => out.set_miss(row),
+        }
     }
 }

@@ -8,10 +8,12 @@ mod bulk;
 pub(crate) mod cast;
 pub(crate) mod chosen;
 pub(crate) mod collect;
+pub(crate) mod finish;
 pub(crate) mod mesh;
 pub(crate) mod nearest;
 pub(crate) mod pairs;
 pub(crate) mod sift;
+mod solver;
 pub(crate) mod stage;
 pub(crate) mod sweep;
 pub(crate) mod tile;
@@ -26,6 +28,9 @@ use crate::parallel::{Split, in_pieces};
 
 /// The rows that a thread takes at a time.
 pub(crate) const TILE: usize = 1024;
+
+/// The rows that `f64` loops take at a time: a bit of a `u64` for each.
+pub(crate) const BULK: usize = 64;
 
 /// One number for each row of a tile. The padding keeps neighbouring columns out of each other's
 /// cache sets, and lets a whole vector be loaded from the last row.
@@ -43,7 +48,7 @@ pub(crate) trait Vectorizer: Sync {
 
 /// Runs `work(first row, tile's output)` over `out`, which starts at row `start`. Returns the sum of
 /// the refined rows, or the error of the lowest row.
-fn in_tiles<S: Split>(
+pub(crate) fn in_tiles<S: Split>(
     start: usize,
     out: S,
     work: &(impl Fn(usize, S) -> Result<usize> + Sync),

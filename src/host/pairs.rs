@@ -4,14 +4,16 @@ use std::cell::Cell;
 
 use bytemuck::Zeroable;
 
-use super::{Column, Scratch, TILE, Vectorizer, in_tiles, with_scratch};
-use crate::bits::SetBits;
+use super::solver::{Solved, Solver};
+use super::{BULK, Column, Scratch, TILE, Vectorizer, in_tiles, with_scratch};
+use crate::bits::{SetBits, bits_where, first_bits, spread_bits};
 use crate::error::{Error, Result};
 use crate::geom::{
-    FloatsMut, Kind, NONE, Precision, Ray, Rays, Scalars, Shape, Shapes, Side, gather_columns,
+    FloatsMut, Kind, NONE, Precision, Rays, Scalars, Shape, Shapes, gather_columns,
+    prefetch_columns,
 };
 use crate::parallel::Split;
-use crate::predicate::{Contact, first_contact};
+use crate::predicate::first_contact;
 use crate::query::HitsMut;
 use crate::vector::sub;
 
@@ -76,97 +78,123 @@ impl<'a> Pairs<'a> {
         in_tiles(start, out, &|start, mut out: HitsMut| {
             with_scratch(&VERDICTS, |verdicts| {
                 filter(start, out.rows(), verdicts);
-                let in_bulk = vectorizer.vectorized(
+                vectorizer.vectorized(
                     #[inline(always)]
-                    || self.write_in_bulk(start, verdicts, &mut out),
-                );
-                self.write_rest(start, verdicts, in_bulk, out)
+                    || self.write_verdicts(vectorizer, start, verdicts, &mut out),
+                )
             })
         })
     }
 
-    /// Writes the rows that need more than a copy of their verdict: all, unless that was done `in_bulk`.
-    fn write_rest(
+    #[inline(always)]
+    fn write_verdicts(
         &self,
+        vectorizer: &impl Vectorizer,
         start: usize,
         verdicts: &Verdicts,
-        in_bulk: bool,
-        mut out: HitsMut,
+        out: &mut HitsMut,
     ) -> Result<usize> {
-        let rows = out.rows();
-        let mut refined = 0;
-        for word in 0..rows.div_ceil(64) {
-            let bits = |flags: &Flags| u64::from_le_bytes(flags.as_chunks().0[word]);
-            let (open, present) =
-                (bits(&verdicts.open), u64::MAX >> (64 * word + 64).saturating_sub(rows));
-            let pending = if in_bulk { open | bits(&verdicts.rough) } else { u64::MAX };
-            refined += (open & present).count_ones() as usize;
-            for bit in SetBits(pending & present) {
-                let index = 64 * word + bit;
-                if open >> bit & 1 == 1 {
-                    self.examine(start + index, &mut out, index)?;
-                } else if verdicts.t[index] == f32::INFINITY {
-                    out.set_miss(index);
-                } else {
-                    let (ray, shape) =
-                        (self.rays.get(start + index), self.shapes.get(start + index));
-                    let side = Side::front_if(bits(&verdicts.front) >> bit & 1 == 1);
-                    self.write_hit(
-                        start + index,
-                        (&ray, &shape),
-                        Contact::known(&ray, &shape, side),
-                        &mut out,
-                        index,
-                    );
-                }
+        let (rows, is_plain, mut refined) = (out.rows(), out.is_plain(), 0);
+        if let FloatsMut::F32(t) = &mut out.t {
+            t.copy_from_slice(&verdicts.t[..rows]);
+        }
+        self.name_hits(start, out.primitives, |index| verdicts.t[index % TILE] < f32::INFINITY);
+        for first in (0..rows).step_by(BULK) {
+            let len = BULK.min(rows - first);
+            let bits = |flags: &Flags| u64::from_le_bytes(flags.as_chunks().0[first / 64]);
+            let (open, mut rough) = (bits(&verdicts.open) & first_bits(len), bits(&verdicts.rough));
+            spread_bits(bits(&verdicts.front), &mut out.fronts[first..first + len]);
+            if !is_plain {
+                let hits = bits_where(&verdicts.t[first..][..len], |t| t < f32::INFINITY);
+                rough = hits & !self.solve(vectorizer, (start, first), out, Some(hits)).hits;
+            }
+            refined += open.count_ones() as usize;
+            for at in SetBits((open | rough) & first_bits(len)).map(|bit| first + bit) {
+                self.examine(start + at, out, at)?;
             }
         }
         Ok(refined)
     }
 
-    /// Copies the verdicts as they are, if they have all that the output needs.
+    /// As [`fill`](Self::fill), with `f64` lanes in place of a filter. They give the values too.
+    pub fn fill_by_solving(&self, out: HitsMut, vectorizer: &impl Vectorizer) -> Result<usize> {
+        in_tiles(0, out, &|start, mut out: HitsMut| {
+            vectorizer.vectorized(
+                #[inline(always)]
+                || {
+                    let (rows, mut refined) = (out.rows(), 0);
+                    for first in (0..rows).step_by(BULK) {
+                        let block = first..rows.min(first + BULK);
+                        let Solved { hits, misses, fronts } =
+                            self.solve(vectorizer, (start, first), &mut out, None);
+                        spread_bits(fronts & hits, &mut out.fronts[block.clone()]);
+                        let open = first_bits(block.len()) & !(hits | misses);
+                        let is_hit = |at: usize| hits >> (at % 64) & 1 == 1;
+                        self.name_hits(start + first, &mut out.primitives[block], is_hit);
+                        refined += open.count_ones() as usize;
+                        for at in SetBits(open).map(|bit| first + bit) {
+                            self.examine(start + at, &mut out, at)?;
+                        }
+                    }
+                    Ok(refined)
+                },
+            )
+        })
+    }
+
+    /// Solves the block from row `first` of `out` on, which starts at row `start`. Writes the values of the
+    /// hits, among those that are `known` if any are, and a miss's for the others.
     #[inline(always)]
-    fn write_in_bulk(&self, start: usize, verdicts: &Verdicts, out: &mut HitsMut) -> bool {
-        let (FloatsMut::F32(t), false) = (&mut out.t, out.has_details) else { return false };
-        t.copy_from_slice(&verdicts.t[..t.len()]);
+    fn solve(
+        &self,
+        vectorizer: &impl Vectorizer,
+        (start, first): (usize, usize),
+        out: &mut HitsMut,
+        known: Option<u64>,
+    ) -> Solved {
+        let (row, len, kind) = (start + first, BULK.min(out.rows() - first), self.shapes.kind);
+        Solver::with(
+            #[inline(always)]
+            |solver| {
+                // No input is read while a block is solved, so the hardware does not see what comes next.
+                for columns in
+                    self.rays.columns()[..6].chunks(3).chain(self.shapes.columns().chunks(3))
+                {
+                    prefetch_columns(columns, row + 2 * BULK, BULK);
+                }
+                gather_columns(self.shapes.columns(), row, len, &mut solver.shapes);
+                let solved =
+                    solver.solve(vectorizer, (&self.rays, row, len), (kind, known.is_some()), out);
+                let solved = solved.among(known.unwrap_or(u64::MAX));
+                solver.write_all(vectorizer, (kind, solved.hits), out, first, len);
+                solved
+            },
+        )
+    }
+
+    /// Writes the primitive of each row from `start` on, or [`NONE`] for a miss.
+    #[inline(always)]
+    fn name_hits(&self, start: usize, primitives: &mut [u32], is_hit: impl Fn(usize) -> bool) {
         let mut next = start as u32 * self.primitive_step;
-        for (primitive, &t) in out.primitives.iter_mut().zip(&verdicts.t) {
-            *primitive = if t == f32::INFINITY { NONE } else { next };
+        for (at, primitive) in primitives.iter_mut().enumerate() {
+            *primitive = if is_hit(at) { next } else { NONE };
             next += self.primitive_step;
         }
-        let (groups, rest) = out.fronts.as_chunks_mut();
-        for (group, &bits) in groups.iter_mut().zip(&verdicts.front) {
-            *group = BITS_AS_BOOLS[usize::from(bits)];
-        }
-        if let Some(&bits) = verdicts.front.get(groups.len()) {
-            rest.copy_from_slice(&BITS_AS_BOOLS[usize::from(bits)][..rest.len()]);
-        }
-        true
     }
 
     fn examine(&self, row: usize, out: &mut HitsMut, at: usize) -> Result<()> {
         let (ray, shape) = (self.rays.get(row), self.shapes.get(row));
         ray.check(row)?;
         shape.check(row)?;
-        match first_contact(&ray, &shape) {
-            Some(contact) => self.write_hit(row, (&ray, &shape), contact, out, at),
-            None => out.set_miss(at),
+        let Some(contact) = first_contact(&ray, &shape) else {
+            out.set_miss(at);
+            return Ok(());
+        };
+        out.set(at, contact.t(&ray, &shape), (0, row as u32 * self.primitive_step), contact.side);
+        if out.has_details {
+            out.set_surface(at, &contact.surface(&ray, &shape));
         }
         Ok(())
-    }
-
-    fn write_hit(
-        &self,
-        row: usize,
-        (ray, shape): (&Ray, &Shape),
-        contact: Contact,
-        out: &mut HitsMut,
-        at: usize,
-    ) {
-        out.set(at, contact.t(ray, shape), (0, row as u32 * self.primitive_step), contact.side);
-        if out.has_details {
-            out.set_surface(at, &contact.surface(ray, shape));
-        }
     }
 
     /// Whether the staged heads are the ends of segments, rather than directions.
@@ -265,13 +293,3 @@ pub(crate) struct Verdicts {
     /// The rows that are neither a proved hit nor a proved miss, or that may be invalid.
     pub open: Flags,
 }
-
-static BITS_AS_BOOLS: [[bool; 8]; 256] = {
-    let mut table = [[false; 8]; 256];
-    let mut at = 0;
-    while at < 256 * 8 {
-        table[at / 8][at % 8] = (at / 8) >> (at % 8) & 1 == 1;
-        at += 1;
-    }
-    table
-};

@@ -5,7 +5,8 @@
 
 use bytemuck::Zeroable;
 
-use super::bulk::{BULK, TrianglePairs};
+use super::BULK;
+use super::bulk::TrianglePairs;
 use super::collect::{Collector, Proved};
 use super::tile::Tile;
 use crate::bits::SetBits;
@@ -45,14 +46,7 @@ impl Doubts {
     }
 
     /// Decides all the candidates, given those that are known to be hits and those that are open.
-    /// Returns the rows whose collectors were told something.
-    pub fn settle<'s, C: Collector>(
-        &'s mut self,
-        [hits, open]: [u64; 2],
-        tile: &Tile,
-        collectors: &mut [C],
-    ) -> impl Iterator<Item = usize> + use<'s, C> {
-        self.len = 0;
+    pub fn settle<C: Collector>(&self, [hits, open]: [u64; 2], tile: &Tile, collectors: &mut [C]) {
         for at in SetBits(hits) {
             self.accept(tile, at, &mut collectors[usize::from(self.rows[at])]);
         }
@@ -60,7 +54,14 @@ impl Doubts {
             let row = usize::from(self.rows[at]);
             collectors[row].examine(tile.row(row), self.ids[at]);
         }
-        SetBits(hits | open).map(|at| self.rows[at].into())
+    }
+
+    /// Forgets the candidates. Returns the rows whose collectors [`settle`](Self::settle) told something.
+    #[inline(always)]
+    pub fn take_rows(&mut self, [hits, open]: [u64; 2]) -> impl Iterator<Item = usize> + use<> {
+        let rows = self.rows;
+        self.len = 0;
+        SetBits(hits | open).map(move |at| rows[at].into())
     }
 
     /// No hits, and every candidate open.

@@ -4,13 +4,12 @@
 
 use bytemuck::Zeroable;
 
-use super::collect::Proved;
 use super::tile::Tile;
 use super::{Column, TILE};
 use crate::bounds::{HOST_ROUNDOFF, ORIGIN_LIMIT, T_LIMIT};
-use crate::geom::{Precision, Ray, Side, gather_columns};
+use crate::geom::{Precision, Ray};
 use crate::scene::Frame;
-use crate::vector::{Vec3, max, max_abs, min, norm_squared, scale, sub};
+use crate::vector::{Vec3, max, max_abs, min, norm_squared, scale, sub, sum_abs};
 
 /// Staged `t` differ from the caller's by a power of two, of at most this factor (2^890).
 const MAX_RATE: f64 = f64::from_bits((1023 + 890) << 52);
@@ -29,21 +28,59 @@ pub(crate) struct StagedPoint {
 impl StagedPoint {
     #[inline(always)]
     pub fn new(frame: &Frame, point: Vec3) -> Self {
-        let sum = |[x, y, z]: Vec3| x.abs() + y.abs() + z.abs();
         let exact @ [x, y, z] = frame.point(point);
         let position @ [rx, ry, rz] = [x as f32, y as f32, z as f32];
-        let moved = sum(sub(exact, [rx.into(), ry.into(), rz.into()]));
+        let moved = sum_abs(sub(exact, [rx.into(), ry.into(), rz.into()]));
         let share = if frame.is_lossy { f64::from(HOST_ROUNDOFF) } else { f64::EPSILON };
-        let slack = 1.01 * (moved + share * sum(exact));
-        Self { position, slack: slack as f32, is_tame: sum(exact) < ORIGIN_LIMIT }
+        let slack = 1.01 * (moved + share * sum_abs(exact));
+        Self { position, slack: slack as f32, is_tame: sum_abs(exact) < ORIGIN_LIMIT }
     }
 }
 
-/// A tile's rays in frame coordinates. Each direction is scaled by a power of two, so that its
-/// largest component is between 1 and 2.
+/// A ray in frame coordinates. Its direction is scaled by a power of two, so that its largest component
+/// is between 1 and 2.
 ///
 /// A ray that is *wild* (too far away, or of zero or extreme length) or has an empty range is staged
 /// as one that misses everything: with a negative `tmax`.
+#[derive(Clone, Copy)]
+pub(crate) struct StagedRay {
+    pub origin: [f32; 3],
+    pub direction: [f32; 3],
+    pub tmin: f32,
+    pub tmax: f32,
+    /// The direction's length.
+    pub length: f32,
+    /// As [`StagedPoint::slack`].
+    pub slack: f32,
+    /// The caller's `t` for each unit of the staged one: a power of two, or 0 for a wild ray.
+    pub unit: f64,
+}
+
+impl StagedRay {
+    /// It has no branches, so that a loop over it vectorises with the caller's instruction set.
+    #[inline(always)]
+    pub fn new(frame: &Frame, ray: &Ray) -> Self {
+        let (start, direction) = (StagedPoint::new(frame, ray.origin), ray.rounded_direction());
+        let exponent_bits = max_abs(direction).to_bits() & 0x7ff << 52;
+        let size = f64::from_bits(exponent_bits);
+        let shrink = f64::from_bits((0x7fe_u64 << 52).wrapping_sub(exponent_bits));
+        let (direction @ [dx, dy, dz], rate) = (scale(direction, shrink), size * frame.scale);
+        let is_tame = start.is_tame & (rate > 1.0 / MAX_RATE) & (rate < MAX_RATE) & (shrink > 0.0);
+        let (is_live, [x, y, z]) = (is_tame & (ray.tmin <= ray.tmax), start.position);
+        let or = |value: f32, fallback: f32| if is_live { value } else { fallback };
+        Self {
+            origin: [or(x, 0.0), or(y, 0.0), or(z, 0.0)],
+            direction: [or(dx as f32, 1.0), or(dy as f32, 1.0), or(dz as f32, 1.0)],
+            tmin: or(min((ray.tmin * rate) as f32, T_LIMIT), 0.0),
+            tmax: or(min((ray.tmax * rate) as f32, T_LIMIT), -1.0),
+            length: or(norm_squared(direction) as f32, 3.0).sqrt(),
+            slack: or(start.slack, 0.0),
+            unit: if is_tame { shrink * frame.unit } else { 0.0 },
+        }
+    }
+}
+
+/// A [`StagedRay`] for each row of a tile.
 #[derive(Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct StagedRays {
@@ -51,13 +88,8 @@ pub(crate) struct StagedRays {
     pub direction: [Column<f32>; 3],
     pub tmin: Column<f32>,
     pub tmax: Column<f32>,
-    /// The direction's length.
     pub length: Column<f32>,
-    /// As [`StagedPoint::slack`].
     pub slack: Column<f32>,
-    /// Staged `t` for each unit of the caller's.
-    pub rate: Column<f64>,
-    /// The reciprocal of `rate`; 0 marks a wild ray.
     pub unit: Column<f64>,
 }
 
@@ -68,9 +100,6 @@ const BLOCK: usize = 128;
 #[repr(align(64))]
 struct Block<T>([[T; BLOCK]; 8]);
 
-/// Fewer rows are quicker to read one by one.
-const FEWEST: usize = 4;
-
 /// Directions and frames within this factor (2^50) of 1 can be staged in `f32`.
 const NARROW_RANGE: f32 = (1_u64 << 50) as f32;
 
@@ -79,23 +108,15 @@ impl StagedRays {
     #[inline(always)]
     pub fn load(&mut self, tile: &Tile) -> bool {
         let (frame, rays, mut are_tame) = (&tile.world.frame, tile.rays, true);
-        if tile.len < FEWEST {
-            for row in 0..tile.len {
-                let Ray { origin, head, tmin, tmax, .. } = tile.row(row).ray();
-                are_tame &= self.set(row, frame, [origin, head], rays.are_segments, [tmin, tmax]);
-            }
-            return are_tame;
-        }
         let range = f64::from(1.0 / NARROW_RANGE)..f64::from(NARROW_RANGE);
         let is_narrow =
             rays.precision() == Precision::F32 && !frame.is_lossy && range.contains(&frame.scale);
         let blocks = (0..tile.len.min(TILE)).step_by(BLOCK).map(|first| first.min(TILE - BLOCK));
-        let sources = rays.columns();
         if is_narrow {
             let (mut block, mut fits) = (Block([[0.0; BLOCK]; 8]), true);
             for first in blocks.clone() {
                 let len = BLOCK.min(tile.len - first);
-                gather_columns(&sources, tile.start + first, len, &mut block.0);
+                tile.gather(first..first + len, &mut block.0);
                 fits &= self.load_narrow(tile, &block, first, len);
             }
             if fits {
@@ -105,7 +126,7 @@ impl StagedRays {
         let mut block = Block([[0.0; BLOCK]; 8]);
         for first in blocks {
             let len = BLOCK.min(tile.len - first);
-            gather_columns(&sources, tile.start + first, len, &mut block.0);
+            tile.gather(first..first + len, &mut block.0);
             are_tame &= self.load_wide(tile, &block, first, len);
         }
         are_tame
@@ -115,45 +136,19 @@ impl StagedRays {
     fn load_wide(&mut self, tile: &Tile, block: &Block<f64>, first: usize, len: usize) -> bool {
         let (frame, are_segments, mut wild) = (tile.world.frame, tile.rays.are_segments, 0);
         for at in 0..len.min(BLOCK) {
-            let [ox, oy, oz, hx, hy, hz, tmin, tmax] = &block.0;
-            let ends = [[ox[at], oy[at], oz[at]], [hx[at], hy[at], hz[at]]];
-            wild |=
-                u64::from(!self.set(first + at, &frame, ends, are_segments, [tmin[at], tmax[at]]));
+            let ([ox, oy, oz, hx, hy, hz, tmin, tmax], row) = (&block.0, first + at);
+            let ray =
+                Ray::through([ox[at], oy[at], oz[at]], [hx[at], hy[at], hz[at]], are_segments);
+            let ray = StagedRay::new(&frame, &Ray { tmin: tmin[at], tmax: tmax[at], ..ray });
+            for axis in 0..3 {
+                (self.origin[axis][row], self.direction[axis][row]) =
+                    (ray.origin[axis], ray.direction[axis]);
+            }
+            (self.tmin[row], self.tmax[row], self.unit[row]) = (ray.tmin, ray.tmax, ray.unit);
+            (self.length[row], self.slack[row]) = (ray.length, ray.slack);
+            wild |= u64::from(ray.unit == 0.0);
         }
         wild == 0
-    }
-
-    /// Stages one ray, and returns whether it is tame. It has no branches, so that a loop over it
-    /// vectorises with the caller's instruction set.
-    #[inline(always)]
-    fn set(
-        &mut self,
-        row: usize,
-        frame: &Frame,
-        [origin, head]: [Vec3; 2],
-        is_segment: bool,
-        [tmin, tmax]: [f64; 2],
-    ) -> bool {
-        let start = StagedPoint::new(frame, origin);
-        let direction = sub(head, scale(origin, f64::from(is_segment)));
-        let exponent_bits = max_abs(direction).to_bits() & 0x7ff << 52;
-        let size = f64::from_bits(exponent_bits);
-        let shrink = f64::from_bits((0x7fe_u64 << 52).wrapping_sub(exponent_bits));
-        let (direction, rate) = (scale(direction, shrink), size * frame.scale);
-        let is_tame = start.is_tame & (rate > 1.0 / MAX_RATE) & (rate < MAX_RATE) & (shrink > 0.0);
-        let is_live = is_tame & (tmin <= tmax);
-        let or = |value: f32, fallback: f32| if is_live { value } else { fallback };
-        for (axis, speed) in direction.into_iter().enumerate() {
-            self.origin[axis][row] = or(start.position[axis], 0.0);
-            self.direction[axis][row] = or(speed as f32, 1.0);
-        }
-        self.tmin[row] = or(min((tmin * rate) as f32, T_LIMIT), 0.0);
-        self.tmax[row] = or(min((tmax * rate) as f32, T_LIMIT), -1.0);
-        self.length[row] = or(norm_squared(direction) as f32, 3.0).sqrt();
-        self.slack[row] = or(start.slack, 0.0);
-        self.rate[row] = if is_tame { rate } else { 1.0 };
-        self.unit[row] = if is_tame { shrink * frame.unit } else { 0.0 };
-        is_tame
     }
 
     /// As [`load_wide`](Self::load_wide) in twice the lanes, for `f32` rays and an `f32` scene. Returns
@@ -162,7 +157,7 @@ impl StagedRays {
     fn load_narrow(&mut self, tile: &Tile, block: &Block<f32>, first: usize, len: usize) -> bool {
         let (frame, tail_share) = (&tile.world.frame, f32::from(tile.rays.are_segments));
         let (center, frame_scale) = (frame.center.map(|at| at as f32), frame.scale as f32);
-        let (frame_unit, mut unfit) = (frame.unit as f32, 0);
+        let (frame_unit, mut units, mut unfit) = (frame.unit as f32, [0.0; BLOCK], 0);
         for at in 0..len.min(BLOCK) {
             let ([ox, oy, oz, hx, hy, hz, tmin, tmax], row) = (&block.0, first + at);
             let (origin, mut moved, mut reach) = ([ox[at], oy[at], oz[at]], 0.0, 0.0);
@@ -185,19 +180,19 @@ impl StagedRays {
                 if tmin[at] <= tmax[at] { min(tmax[at] * rate, T_LIMIT) } else { -1.0 };
             self.length[row] = norm_squared(direction).sqrt();
             self.slack[row] = 1.01 * (moved * frame_scale);
-            (self.rate[row], self.unit[row]) = (rate.into(), (shrink * frame_unit).into());
+            units[at] = shrink * frame_unit;
             let is_near = reach * frame_scale < 0.99 * ORIGIN_LIMIT as f32;
             unfit |= u32::from(!(is_near & (size > 1.0 / NARROW_RANGE) & (size < NARROW_RANGE)));
         }
+        // An `f64` in the loop above would halve its lanes.
+        self.unit[first..].iter_mut().zip(units).for_each(|(wide, unit)| *wide = unit.into());
         unfit == 0
     }
 
-    /// A filter's hit, from its staged `t` and error, in the caller's units.
+    /// A collector's limit, staged. An infinite one stays so, even for a wild ray.
     #[inline(always)]
-    pub fn proved(&self, row: usize, id: u32, side: Side, [t, error]: [f32; 2]) -> Proved {
-        // A hit at `tmin` inherits that number's underflow.
-        let error = f64::from(error) + f64::from(f32::MIN_POSITIVE);
-        Proved { id, side, t: f64::from(t) * self.unit[row], error: error * self.unit[row] }
+    pub fn staged_t(&self, row: usize, limit: f64) -> f32 {
+        (limit / self.unit[row]) as f32
     }
 
     /// Whether the ray needs the reference traversal.

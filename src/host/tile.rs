@@ -1,53 +1,209 @@
 //! A run of rays that have passed their checks.
 
 use std::cell::Cell;
+use std::ops::Range;
 
-use super::TILE;
+use super::{TILE, Vectorizer};
 use crate::error::{Result, check_index};
-use crate::geom::{NONE, Ray, Rays, all_pass};
+use crate::geom::{
+    Integers, NONE, Ray, Rays, Real, all_pass, gather_columns, pick_columns, prefetch_columns,
+    prefetch_rows,
+};
 use crate::scene::World;
+
+/// The rows of a [run](RowOrder::Runs).
+pub(crate) const RUN: usize = 8;
+
+/// An order of rows, which are counted from some row of a batch.
+#[derive(Clone, Copy)]
+pub(crate) enum RowOrder<'a> {
+    Given,
+    /// The first of each [`RUN`] rows.
+    Runs(&'a [u32]),
+    Rows(&'a [u32]),
+}
+
+impl RowOrder<'_> {
+    /// The row that is at `index`.
+    #[inline(always)]
+    fn get(self, index: usize) -> usize {
+        match self {
+            Self::Given => index,
+            Self::Runs(starts) => starts[index / RUN] as usize + index % RUN,
+            Self::Rows(rows) => rows[index] as usize,
+        }
+    }
+
+    /// Puts `values`, which are in this order, in their rows of `out`.
+    #[inline(always)]
+    pub fn scatter<T: Copy>(self, values: &[T], out: &mut [T]) {
+        match self {
+            Self::Given => out.copy_from_slice(values),
+            Self::Runs(starts) => {
+                for (&start, run) in starts.iter().zip(values.as_chunks::<RUN>().0) {
+                    out[start as usize..][..RUN].copy_from_slice(run);
+                }
+            }
+            Self::Rows(rows) => {
+                rows.iter().zip(values).for_each(|(&row, &it)| out[row as usize] = it)
+            }
+        }
+    }
+}
 
 /// At most [`TILE`] valid rays, and the scene that they are cast at.
 pub(crate) struct Tile<'a> {
     pub world: &'a World,
     pub rays: &'a Rays<'a>,
-    /// The batch's row that the tile starts at.
+    /// The batch's row that the tile's are counted from.
     pub start: usize,
     pub len: usize,
+    order: RowOrder<'a>,
+    /// The batch's row from which as many again are likely to be read next.
+    ahead: usize,
     /// Whether some ray cannot see some primitive.
     pub is_selective: bool,
     /// A bit for each row.
     refined: [Cell<u64>; TILE / 64],
 }
 
-impl Tile<'_> {
-    /// Checks `len` rays from row `start` on, and lends them to `work`.
+/// Checks `len` rays from row `start` on, however many.
+pub(crate) fn check(
+    vectorizer: &impl Vectorizer,
+    world: &World,
+    rays: &Rays,
+    start: usize,
+    len: usize,
+) -> Result<()> {
+    // Unlike `is_finite`, this is compiled to a test of the `f32` itself.
+    let is_finite = |value: f64| value.abs() < f64::INFINITY;
+    let is_valid = vectorizer.vectorized(
+        #[inline(always)]
+        || {
+            all_pass(&rays.origins.0, start, len, is_finite)
+                && all_pass(&rays.heads.0, start, len, is_finite)
+                && all_pass(&[rays.tmin], start, len, |tmin| tmin >= 0.0)
+                && all_pass(&[rays.tmax], start, len, |tmax| !tmax.is_nan())
+                && match rays.ignore {
+                    Some(named) => world.bodies.first_unknown(named, start..start + len).is_none(),
+                    None => true,
+                }
+        },
+    );
+    let tile = Tile::trusted(world, rays, start, len);
+    if is_valid { Ok(()) } else { (0..len).try_for_each(|index| tile.row(index).check()) }
+}
+
+impl<'a> Tile<'a> {
+    /// The `len` rays from row `start` on, if they are valid.
     #[inline(always)]
-    pub fn with<R>(
-        world: &World,
-        rays: &Rays,
+    pub fn checked(
+        vectorizer: &impl Vectorizer,
+        world: &'a World,
+        rays: &'a Rays,
         start: usize,
         len: usize,
-        work: impl FnOnce(&Tile) -> Result<R>,
-    ) -> Result<R> {
+    ) -> Result<Self> {
+        check(vectorizer, world, rays, start, len).map(|()| Self::trusted(world, rays, start, len))
+    }
+
+    /// As [`checked`](Self::checked), for rays that the caller [checks](check).
+    #[inline(always)]
+    pub fn trusted(world: &'a World, rays: &'a Rays, start: usize, len: usize) -> Self {
         let is_selective = rays.masks.is_some() || rays.ignore.is_some() || world.has_hidden_object;
-        let tile = Tile { world, rays, start, len, is_selective, refined: Default::default() };
-        tile.check()?;
-        work(&tile)
+        Self {
+            world,
+            rays,
+            start,
+            len,
+            order: RowOrder::Given,
+            ahead: start + len,
+            is_selective,
+            refined: Default::default(),
+        }
+    }
+
+    /// Of this tile's rows, however many, `len` from place `first` of an `order` on.
+    #[inline(always)]
+    pub fn reordered(&self, order: RowOrder<'a>, first: usize, len: usize) -> Self {
+        let (start, order) = match order {
+            RowOrder::Given => (self.start + first, order),
+            RowOrder::Runs(starts) => (self.start, RowOrder::Runs(&starts[first / RUN..])),
+            RowOrder::Rows(rows) => (self.start, RowOrder::Rows(&rows[first..])),
+        };
+        Self {
+            order,
+            ahead: self.ahead + first,
+            ..Self::trusted(self.world, self.rays, start, len)
+        }
+    }
+
+    /// Fills the front of each of [`Rays::columns`] with the tile's `rows`, which start at a whole run.
+    #[inline(always)]
+    pub fn gather<T: Real, const N: usize>(&self, rows: Range<usize>, out: &mut [[T; N]; 8]) {
+        let (columns, start) = (&self.rays.columns(), self.start);
+        match self.order {
+            RowOrder::Given => gather_columns(columns, start + rows.start, rows.len(), out),
+            RowOrder::Runs(starts) => {
+                pick_columns::<T, N, RUN>(
+                    columns,
+                    start,
+                    &starts[rows.start / RUN..rows.end / RUN],
+                    out,
+                );
+            }
+            RowOrder::Rows(order) => pick_columns::<T, N, 1>(columns, start, &order[rows], out),
+        }
+    }
+
+    /// Asks for the rays that a later tile has in place of `len` rows from `index` on.
+    #[inline(always)]
+    pub fn prefetch_next(&self, index: usize, len: usize) {
+        for points in [&self.rays.origins, &self.rays.heads] {
+            match self.order {
+                RowOrder::Rows(rows) => {
+                    let rows = rows.get(self.len + index..).unwrap_or_default();
+                    prefetch_rows(&points.0, self.start, &rows[..len.min(rows.len())]);
+                }
+                _ => prefetch_columns(&points.0, self.ahead + index, len),
+            }
+        }
+    }
+
+    /// Writes each row's [mask](Row::mask).
+    #[inline(always)]
+    pub fn masks(&self, out: &mut [u32]) {
+        self.integers(self.rays.masks.unwrap_or(u32::MAX.into()), out);
+    }
+
+    /// Writes each row's [ignored id](Row::ignored_id).
+    #[inline(always)]
+    pub fn ignored_ids(&self, out: &mut [u32]) {
+        let Some((objects, primitives)) = self.rays.ignore else { return out.fill(NONE) };
+        self.integers(primitives, out);
+        if self.world.bodies.all.len() > 1 {
+            for (index, id) in out.iter_mut().enumerate() {
+                let object = objects.get(self.start + self.row(index).offset());
+                *id = id.saturating_add(self.world.bodies.first_id(object));
+            }
+        }
     }
 
     #[inline(always)]
-    fn check(&self) -> Result<()> {
-        let Self { rays, start, len, .. } = *self;
-        // Unlike `is_finite`, this is compiled to a test of the `f32` itself.
-        let is_finite = |value: f64| value.abs() < f64::INFINITY;
-        let plain = len > 1
-            && rays.ignore.is_none()
-            && all_pass(&rays.origins.0, start, len, is_finite)
-            && all_pass(&rays.heads.0, start, len, is_finite)
-            && all_pass(&[rays.tmin], start, len, |tmin| tmin >= 0.0)
-            && all_pass(&[rays.tmax], start, len, |tmax| !tmax.is_nan());
-        if plain { Ok(()) } else { (0..self.len).try_for_each(|index| self.row(index).check()) }
+    fn integers(&self, source: Integers, out: &mut [u32]) {
+        match (self.order, source.as_slice()) {
+            (RowOrder::Given, _) | (_, None) => source.gather(self.start, out),
+            (RowOrder::Runs(starts), Some(all)) => {
+                for (out, &start) in out.as_chunks_mut::<RUN>().0.iter_mut().zip(starts) {
+                    out.copy_from_slice(&all[self.start + start as usize..][..RUN]);
+                }
+            }
+            (RowOrder::Rows(rows), Some(all)) => {
+                out.iter_mut()
+                    .zip(rows)
+                    .for_each(|(out, &row)| *out = all[self.start + row as usize]);
+            }
+        }
     }
 
     #[inline(always)]
@@ -72,9 +228,15 @@ pub(crate) struct Row<'a> {
 }
 
 impl Row<'_> {
+    /// How far from the tile's start it is in the batch.
+    #[inline(always)]
+    pub fn offset(self) -> usize {
+        self.tile.order.get(self.index)
+    }
+
     #[inline(always)]
     pub fn ray(self) -> Ray {
-        self.tile.rays.get(self.tile.start + self.index)
+        self.tile.rays.get(self.tile.start + self.offset())
     }
 
     /// Whether the ray can see this primitive.
@@ -85,7 +247,7 @@ impl Row<'_> {
     }
 
     pub fn mask(self) -> u32 {
-        self.tile.rays.masks.map_or(u32::MAX, |masks| masks.get(self.tile.start + self.index))
+        self.tile.rays.masks.map_or(u32::MAX, |masks| masks.get(self.tile.start + self.offset()))
     }
 
     /// The primitive that is hidden from this ray, or [`NONE`].
@@ -95,7 +257,8 @@ impl Row<'_> {
     }
 
     fn ignored(self) -> Option<(u32, u32)> {
-        let ((objects, primitives), row) = (self.tile.rays.ignore?, self.tile.start + self.index);
+        let ((objects, primitives), row) =
+            (self.tile.rays.ignore?, self.tile.start + self.offset());
         Some((objects.get(row), primitives.get(row))).filter(|&(_, primitive)| primitive != NONE)
     }
 
@@ -106,8 +269,8 @@ impl Row<'_> {
     }
 
     #[inline]
-    fn check(self) -> Result<()> {
-        let (row, bodies) = (self.tile.start + self.index, &self.tile.world.bodies.all);
+    pub fn check(self) -> Result<()> {
+        let (row, bodies) = (self.tile.start + self.offset(), &self.tile.world.bodies.all);
         self.ray().check(row)?;
         let Some((object, primitive)) = self.ignored() else { return Ok(()) };
         check_index(object as usize, bodies.len(), "ignore", row)?;

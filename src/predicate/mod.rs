@@ -8,6 +8,7 @@ mod distance;
 pub(crate) mod mesh;
 mod order;
 mod quick;
+mod solve;
 mod span;
 mod sphere;
 pub(crate) mod sweep;
@@ -15,8 +16,9 @@ mod triangle;
 
 pub(crate) use distance::{Foot, locate, within};
 pub(crate) use order::compare;
-pub(crate) use quick::{Meeting, quick_meeting, quick_surface, quick_t};
-pub(crate) use triangle::{facing, front_normal, shares_support};
+pub(crate) use quick::{Meeting, quick_meeting};
+pub(crate) use solve::Solution;
+pub(crate) use triangle::{are_plainly_coplanar, facing, front_normal, shares_support};
 
 use crate::exact::{Number, Scaled, value};
 use crate::geom::{BoxFace, Ray, Shape, Side};
@@ -148,6 +150,14 @@ pub(crate) struct Surface {
     pub normal: Vec3,
     pub uv: Option<[f64; 2]>,
     pub face: Option<BoxFace>,
+}
+
+impl Surface {
+    /// For a triangle whose last two corners are the caller's the other way round.
+    #[inline(always)]
+    pub fn mirrored_if(self, is_mirrored: bool) -> Self {
+        Self { uv: self.uv.map(|[u, v]| if is_mirrored { [v, u] } else { [u, v] }), ..self }
+    }
 }
 
 #[inline(always)]

@@ -1,15 +1,15 @@
 //! Rays against triangles on the first rung alone. Nothing here branches, so a loop over it vectorises;
-//! each function says where that rung is not enough.
+//! the result says where that rung is not enough.
 //!
 //! Derivation: docs/numerics.md, "The first rung in bulk".
 
 use bytemuck::Zeroable;
 
-use super::triangle::{blend, edge_opposite, fraction, normal, weight};
+use super::triangle::fraction;
 use super::{Contact, Support, WHOLE, direction};
-use crate::exact::{Approx, Number, VALUE_ERROR};
+use crate::exact::{Approx, Number};
 use crate::geom::{Ray, Side, Sides, Triangle};
-use crate::vector::{Vec3, cross, dot, max, max_abs, min, norm_squared};
+use crate::vector::{Vec3, cross, dot};
 
 /// Results between the reciprocal of this (2^300) and this can be squared and divided safely.
 const TAME: f64 = f64::from_bits((1023 + 300) << 52);
@@ -17,41 +17,6 @@ const TAME: f64 = f64::from_bits((1023 + 300) << 52);
 #[inline(always)]
 fn is_tame(magnitude: f64) -> bool {
     (magnitude > 1.0 / TAME) & (magnitude < TAME)
-}
-
-/// [`Contact::t`] of a known hit, or NaN.
-#[inline(always)]
-pub(crate) fn quick_t(ray: &Ray, triangle: &Triangle) -> f64 {
-    let (height, speed) = fraction::<Approx>(ray, triangle, Side::Back);
-    let t = height.value() / speed.value();
-    let is_accurate = height.is_within(VALUE_ERROR) & speed.is_within(VALUE_ERROR) & is_tame(t);
-    if is_accurate { min(max(t, ray.tmin), ray.tmax) } else { f64::NAN }
-}
-
-/// The point, the normal, `u` and `v` of a known hit, as [`Contact::surface`] gives them; and whether
-/// they are accurate.
-#[inline(always)]
-pub(crate) fn quick_surface(ray: &Ray, triangle: &Triangle) -> ([f64; 8], bool) {
-    let ([a, b, c], has_weights) = values([
-        weight(ray, edge_opposite(triangle, 0)),
-        weight(ray, edge_opposite(triangle, 1)),
-        weight(ray, edge_opposite(triangle, 2)),
-    ]);
-    let total = a.abs() + b.abs() + c.abs();
-    let shares @ [_, u, v] = [a.abs() / total, b.abs() / total, c.abs() / total];
-    let (normal @ [nx, ny, nz], has_normal) = values(normal(triangle));
-    let ([x, y, z], length) = (blend(triangle, shares), norm_squared(normal).sqrt());
-    let numbers = [x, y, z, nx / length + 0.0, ny / length + 0.0, nz / length + 0.0, u, v];
-    (numbers, has_weights & has_normal)
-}
-
-/// The values, and whether each is within [`VALUE_ERROR`] of the largest.
-#[inline(always)]
-fn values([a, b, c]: [Approx; 3]) -> (Vec3, bool) {
-    let values = [a.value(), b.value(), c.value()];
-    let allowed = max_abs(values) * VALUE_ERROR;
-    let is_accurate = (a.error() <= allowed) & (b.error() <= allowed) & (c.error() <= allowed);
-    (values, is_accurate & is_tame(max_abs(values)))
 }
 
 /// A miss, a hit or neither: the hit's [`Support`] in the low bits, and then the flags below.

@@ -6,7 +6,7 @@
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
-use super::{Contact, Support, Surface, direction, unit};
+use super::{Contact, Support, Surface, WHOLE, direction, unit};
 use crate::bits::SetBits;
 use crate::exact::{Number, Scaled, sign, values};
 use crate::geom::{Ray, Side, Triangle};
@@ -120,6 +120,16 @@ pub(crate) fn shares_support(
         shared |= Some(same(0) | same(1) | same(2)).filter(|&found| found != 0)?;
     }
     Some(shared)
+}
+
+/// Whether two triangles lie in one plane across an axis, or have the same corners. A ray that hits both
+/// does so at one `t`.
+#[inline(always)]
+pub(crate) fn are_plainly_coplanar(first: &Triangle, second: &Triangle) -> bool {
+    let ([a, b, c], [d, e, f]) = (first.corners, second.corners);
+    let is_level =
+        |axis: usize| [b, c, d, e, f].iter().fold(true, |all, it| all & (it[axis] == a[axis]));
+    is_level(0) | is_level(1) | is_level(2) || shares_support(first, WHOLE, second).is_some()
 }
 
 pub(super) fn surface(ray: &Ray, triangle: &Triangle) -> Surface {

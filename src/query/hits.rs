@@ -28,6 +28,39 @@ pub struct Hit {
     pub face: Option<BoxFace>,
 }
 
+impl Hit {
+    /// With no details.
+    #[inline(always)]
+    pub(crate) fn plain(t: f64, (object, primitive): (u32, u32), side: Side) -> Self {
+        Self { t, object, primitive, side, point: None, normal: None, uv: None, face: None }
+    }
+
+    /// With these `details` of its `surface`.
+    #[inline(always)]
+    pub(crate) fn with(self, surface: &Surface, details: Details) -> Self {
+        Self {
+            point: details.contains(Details::POINT).then_some(surface.point),
+            normal: details.contains(Details::NORMAL).then_some(surface.normal),
+            uv: surface.uv.filter(|_| details.contains(Details::UV)),
+            face: surface.face.filter(|_| details.contains(Details::FACE)),
+            ..self
+        }
+    }
+
+    /// As [`Hits`] of this precision would hold it.
+    #[inline(always)]
+    pub(crate) fn rounded(self, precision: Precision) -> Self {
+        let round = |value: f64| precision.round(value);
+        Self {
+            t: round(self.t),
+            point: self.point.map(|point| point.map(round)),
+            normal: self.normal.map(|normal| normal.map(round)),
+            uv: self.uv.map(|uv| uv.map(round)),
+            ..self
+        }
+    }
+}
+
 /// A hit or a miss for each row, stored as columns.
 #[derive(Clone, Debug, Default)]
 pub struct Hits {
@@ -50,6 +83,19 @@ pub(crate) struct Layout {
     pub precision: Precision,
     pub details: Details,
     pub has_objects: bool,
+}
+
+impl Layout {
+    #[inline(always)]
+    pub fn has_details(self) -> bool {
+        self.details != Details::NONE
+    }
+
+    /// Whether an `f32` filter's `t` is all that a hit needs.
+    #[inline(always)]
+    pub fn is_plain(self) -> bool {
+        !self.has_details() && self.precision == Precision::F32
+    }
 }
 
 impl Hits {
@@ -129,6 +175,37 @@ impl Hits {
         self.report
     }
 
+    /// As [`resize`](Self::resize), for [`set`](Self::set). It is quick if nothing changes.
+    #[inline(always)]
+    pub(crate) fn reshape(&mut self, rows: usize, layout: Layout) -> Result<()> {
+        let is_same = (self.len(), self.t.precision(), self.details, self.has_objects)
+            == (rows, layout.precision, layout.details, layout.has_objects);
+        if is_same { Ok(()) } else { self.resize(rows, layout).map(drop) }
+    }
+
+    /// Writes a row, whose `hit` has the details that there are columns for.
+    #[inline(always)]
+    pub(crate) fn set(&mut self, row: usize, hit: Option<Hit>) {
+        let hit = hit.unwrap_or(Hit::plain(f64::INFINITY, (NONE, NONE), Side::Back));
+        self.t.view_mut().set(row, [hit.t]);
+        (self.primitives[row], self.fronts[row]) = (hit.primitive, hit.side == Side::Front);
+        if self.has_objects {
+            self.objects[row] = hit.object;
+        }
+        if self.details.contains(Details::POINT) {
+            self.points.view_mut().set(row, hit.point.unwrap_or([f64::NAN; 3]));
+        }
+        if self.details.contains(Details::NORMAL) {
+            self.normals.view_mut().set(row, hit.normal.unwrap_or([f64::NAN; 3]));
+        }
+        if self.details.contains(Details::UV) {
+            self.uvs.view_mut().set(row, hit.uv.unwrap_or([f64::NAN; 2]));
+        }
+        if self.details.contains(Details::FACE) {
+            self.faces[row] = hit.face;
+        }
+    }
+
     /// Sizes the columns. The caller must then write every row.
     #[inline(always)]
     pub(crate) fn resize(&mut self, rows: usize, layout: Layout) -> Result<HitsMut<'_>> {
@@ -146,7 +223,7 @@ impl Hits {
             normals: RowsMut::of(wants(Details::NORMAL), &mut self.normals, precision, rows)?,
             uvs: RowsMut::of(wants(Details::UV), &mut self.uvs, precision, rows)?,
             faces: column(wants(Details::FACE), &mut self.faces, rows, None)?,
-            has_details: details != Details::NONE,
+            has_details: layout.has_details(),
         })
     }
 }
@@ -172,16 +249,28 @@ pub(crate) struct HitsMut<'a> {
     pub t: FloatsMut<'a>,
     pub primitives: &'a mut [u32],
     pub fronts: &'a mut [bool],
-    objects: Option<&'a mut [u32]>,
-    points: Option<RowsMut<'a, 3>>,
-    normals: Option<RowsMut<'a, 3>>,
-    uvs: Option<RowsMut<'a, 2>>,
-    faces: Option<&'a mut [Option<BoxFace>]>,
+    pub objects: Option<&'a mut [u32]>,
+    pub points: Option<RowsMut<'a, 3>>,
+    pub normals: Option<RowsMut<'a, 3>>,
+    pub uvs: Option<RowsMut<'a, 2>>,
+    pub faces: Option<&'a mut [Option<BoxFace>]>,
     /// Whether each row also needs [`set_surface`](Self::set_surface).
     pub has_details: bool,
 }
 
-impl HitsMut<'_> {
+impl<'a> HitsMut<'a> {
+    /// As [`Layout::is_plain`].
+    pub fn is_plain(&self) -> bool {
+        !self.has_details && self.t.precision() == Precision::F32
+    }
+
+    /// With no other columns.
+    pub fn plain(t: &'a mut [f32], primitives: &'a mut [u32], fronts: &'a mut [bool]) -> Self {
+        let (objects, points, normals, uvs, faces) = Default::default();
+        let (t, has_details) = (FloatsMut::F32(t), false);
+        Self { t, primitives, fronts, objects, points, normals, uvs, faces, has_details }
+    }
+
     #[inline(always)]
     pub fn set(&mut self, row: usize, t: f64, (object, primitive): (u32, u32), side: Side) {
         self.t.set(row, [t]);

@@ -58,7 +58,7 @@ fn column<T: Clone>(
 }
 
 /// Output with `N` numbers for each row.
-pub(crate) struct RowsMut<'a, const N: usize>(FloatsMut<'a>);
+pub(crate) struct RowsMut<'a, const N: usize>(pub FloatsMut<'a>);
 
 impl<'a, const N: usize> RowsMut<'a, N> {
     /// Sizes an optional column.

@@ -2,13 +2,22 @@
 
 use std::sync::Arc;
 
+use bytemuck::Pod;
+
 use super::object::{Object, Source, What};
+use crate::bits::SetBits;
 use crate::error::{Error, Result, check_finite, check_index};
 use crate::geom::{
     Aabb, Floats, FloatsMut, Kind, Points, Precision, Real, Scalars, Shape, Shapes, Transform,
-    Triangle, common_len,
+    Triangle, common_len, transpose,
 };
 use crate::vector::{Vec3, max, min};
+
+/// A column for each number of 64 primitives, in table order, with room for a vector after the last.
+pub(crate) type ShapeColumns = [[f64; 64 + 8]; Kind::Triangle.width()];
+
+/// Room for three points of each of 64 primitives, in either precision.
+pub(crate) type Picked = [[[f64; 3]; 64]; 3];
 
 /// Cloning shares the arrays.
 #[derive(Clone, Debug)]
@@ -150,6 +159,67 @@ impl Body {
         let (b, c) = if self.mirrored { (c, b) } else { (b, c) };
         let points: &[[T; 3]] = numbers.as_chunks().0;
         Triangle::new(points[a], points[b], points[c]).into()
+    }
+
+    /// Writes a column for each number of the primitives in these `rows`.
+    #[inline(always)]
+    pub(super) fn gather(
+        &self,
+        primitives: &[u32],
+        rows: u64,
+        picked: &mut Picked,
+        columns: &mut ShapeColumns,
+    ) {
+        match &*self.placed {
+            Floats::F32(all) => self.gather_from(all, primitives, rows, picked, columns),
+            Floats::F64(all) => self.gather_from(all, primitives, rows, picked, columns),
+        }
+    }
+
+    #[inline(always)]
+    fn gather_from<T: Real + Pod>(
+        &self,
+        all: &[T],
+        primitives: &[u32],
+        rows: u64,
+        picked: &mut Picked,
+        columns: &mut ShapeColumns,
+    ) {
+        // Whole points are copied first, so that the transposition vectorises.
+        let picked: &mut [[[T; 3]; 64]; 3] =
+            &mut bytemuck::cast_slice_mut(std::slice::from_mut(picked))[0];
+        let primitives = SetBits(rows).map(|at| (at, primitives[at] as usize));
+        let ([a, b, c], points) = (&mut *picked, all.as_chunks().0);
+        match (self.kind, &self.topology) {
+            (Kind::Triangle, Some(topology)) => {
+                for (at, primitive) in primitives {
+                    let [first, second, third] = topology.faces[primitive];
+                    (a[at], b[at], c[at]) =
+                        (points[first as usize], points[second as usize], points[third as usize]);
+                }
+            }
+            (Kind::Triangle, None) => {
+                primitives.for_each(|(at, primitive)| {
+                    [a[at], b[at], c[at]] = points.as_chunks().0[primitive]
+                });
+            }
+            (Kind::Sphere, _) => {
+                for (at, primitive) in primitives {
+                    let [x, y, z, radius] = all.as_chunks().0[primitive];
+                    (a[at], b[at][0]) = ([x, y, z], radius);
+                }
+            }
+            (Kind::Box, _) => {
+                primitives
+                    .for_each(|(at, primitive)| [a[at], b[at]] = points.as_chunks().0[primitive]);
+            }
+        }
+        let order =
+            if self.mirrored && self.kind == Kind::Triangle { [0, 2, 1] } else { [0, 1, 2] };
+        for (corner, [x, y, z]) in order.into_iter().zip(columns.as_chunks_mut().0) {
+            let columns = [x, y, z].map(|column| &mut column.as_chunks_mut::<64>().0[0]);
+            transpose(picked[corner].as_flattened(), columns, 64);
+        }
     }
 
     /// Writes a column for each number of these triangles, and their [rows](Self::corner_rows).

@@ -6,22 +6,27 @@
 mod body;
 mod closed;
 mod frame;
+mod masks;
 mod mover;
 mod near;
 mod object;
 mod tree;
 
+use std::hint::select_unpredictable;
+use std::ops::Range;
 use std::sync::OnceLock;
 
-pub(crate) use body::Body;
+pub(crate) use body::{Body, Picked, ShapeColumns};
 pub(crate) use frame::Frame;
 pub use mover::MoverMesh;
 pub use object::{Change, Object};
 pub(crate) use tree::{LeafRow, Tree, leaf_width};
 
+use crate::bits::{SetBits, changes, first_bits};
 use crate::bvh::MAX_BOXES;
 use crate::error::{Error, Result, check_index};
-use crate::geom::{Aabb, Kind, NONE, Precision, Shape};
+use crate::geom::{Aabb, Integers, Kind, NONE, Precision, Shape};
+use crate::predicate::are_plainly_coplanar;
 
 /// Everything that the host keeps of a scene.
 #[derive(Clone, Debug)]
@@ -132,6 +137,101 @@ impl Bodies {
         }
         let object = self.first_ids.partition_point(|&first| first <= id) - 1;
         (object as u32, id - self.first_ids[object])
+    }
+
+    /// Turns `ids` into primitives, and writes their objects. [`NONE`] stays so in both.
+    #[inline(always)]
+    pub fn resolve_all(&self, ids: &mut [u32], objects: &mut [u32]) {
+        /// Up to this many objects, comparing with all in lanes is quicker than a binary search.
+        const FEW: usize = 32;
+        if self.all.len() > FEW {
+            for (id, object) in ids.iter_mut().zip(objects) {
+                (*object, *id) = select_unpredictable(*id == NONE, (NONE, NONE), self.resolve(*id));
+            }
+            return;
+        }
+        for (ids, objects) in ids.chunks_mut(64).zip(objects.chunks_mut(64)) {
+            let (mut own, mut counts, mut firsts) = ([0; 64], [0; 64], [0; 64]);
+            own[..ids.len()].copy_from_slice(ids);
+            for &first in &self.first_ids[1..] {
+                for at in 0..64 {
+                    counts[at] += u32::from(own[at] >= first);
+                    firsts[at] = if own[at] >= first { first } else { firsts[at] };
+                }
+            }
+            for (at, (id, object)) in ids.iter_mut().zip(objects).enumerate() {
+                let miss = if own[at] == NONE { NONE } else { 0 };
+                (*object, *id) = (counts[at] | miss, (own[at] - firsts[at]) | miss);
+            }
+        }
+    }
+
+    /// The lowest of `rows` whose object and primitive do not exist, unless that primitive is [`NONE`].
+    #[inline(always)]
+    pub fn first_unknown(
+        &self,
+        (objects, primitives): (Integers, Integers),
+        mut rows: Range<usize>,
+    ) -> Option<usize> {
+        let len = |object: u32| self.all.get(object as usize).map_or(0, |body| body.len() as u32);
+        if let (Some(object), Some(primitives)) = (objects.single(), primitives.as_slice()) {
+            // No early exit, so that the loop vectorises. `NONE` wraps to 0.
+            let most =
+                primitives[rows.clone()].iter().fold(0, |most, it| it.wrapping_add(1).max(most));
+            if most <= len(object) {
+                return None;
+            }
+        }
+        rows.find(|&row| primitives.get(row).wrapping_add(1) > len(objects.get(row)))
+    }
+
+    /// Whether a ray that hits both primitives plainly does so at one `t`.
+    #[inline(always)]
+    pub fn are_plainly_coplanar(&self, ids: [u32; 2]) -> bool {
+        match (self.shape(ids[0]), self.shape(ids[1])) {
+            (Shape::Triangle(a), Shape::Triangle(b)) => are_plainly_coplanar(&a, &b),
+            _ => false,
+        }
+    }
+
+    /// Writes a column for each number of the primitives in these `rows`, which have one kind. Without
+    /// `objects` they are of the first. Returns the rows whose objects are mirrored.
+    #[inline(always)]
+    pub fn gather(
+        &self,
+        (objects, primitives): (Option<&[u32]>, &[u32]),
+        rows: u64,
+        picked: &mut Picked,
+        columns: &mut ShapeColumns,
+    ) -> u64 {
+        // Neighbouring rays often hit one primitive. Its numbers are then read once for up to eight rows.
+        let mut firsts = rows & (!(rows << 1) | 0x0101_0101_0101_0101);
+        for names in [Some(primitives), objects].into_iter().flatten() {
+            firsts |= rows & changes(names);
+        }
+        let has_runs = 3 * firsts.count_ones() < rows.count_ones();
+        if objects.is_none() && !has_runs {
+            self.all[0].gather(primitives, rows, picked, columns);
+            return if self.all[0].mirrored { rows } else { 0 };
+        }
+        let mut mirrored = 0;
+        for at in SetBits(if has_runs { firsts } else { rows }) {
+            let body = &self.all[objects.map_or(0, |objects| objects[at] as usize)];
+            let numbers = columns.iter_mut().zip(body.shape(primitives[at] as usize).numbers());
+            if has_runs {
+                numbers.for_each(|(column, number)| column[at..][..8].fill(number));
+            } else {
+                numbers.for_each(|(column, number)| column[at] = number);
+            }
+            mirrored = mirrored & first_bits(at) | if body.mirrored { u64::MAX << at } else { 0 };
+        }
+        mirrored & rows
+    }
+
+    /// The id of an object's first primitive, or 0 if there is no such object.
+    #[inline(always)]
+    pub fn first_id(&self, object: u32) -> u32 {
+        self.first_ids.get(object as usize).copied().unwrap_or(0)
     }
 
     /// The id of a primitive that exists.

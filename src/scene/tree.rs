@@ -2,9 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::masks::Masks;
 use super::{Bodies, Frame};
 use crate::bounds::{HOST_ROUNDOFF, SLAB_PAD, SMALL};
-use crate::bvh::{Bounds, Bvh, Scale, WIDTH};
+use crate::bvh::{Bounds, Bvh, WIDTH};
 use crate::geom::Kind;
 use crate::pages;
 use crate::parallel::in_pieces;
@@ -42,7 +43,13 @@ pub(crate) struct Tree {
     pub leaves: Vec<Line>,
     /// The primitive in each slot. A leaf's spare slots repeat its last, here and in `leaves`.
     pub ids: Vec<u32>,
-    pub scale: Scale,
+    pub bounds: Bounds,
+    /// As [`Bvh::leaf_size`].
+    pub leaf_size: f32,
+    /// The union of its objects' masks.
+    pub mask: u32,
+    /// Present if those differ.
+    pub masks: Option<Masks>,
 }
 
 impl Tree {
@@ -65,7 +72,8 @@ impl Tree {
         let lines = ids.len() / WIDTH * leaf_width(kind) / 2;
         let mut leaves = pages::with_capacity(lines);
         leaves.resize(lines, Line::zeroed());
-        let mut tree = Self { kind, len, bvh, leaves, ids, scale: Scale::default() };
+        let (bounds, leaf_size, mask, masks) = (Bounds::EMPTY, 0.0, 0, None);
+        let mut tree = Self { kind, len, bvh, leaves, ids, bounds, leaf_size, mask, masks };
         tree.refit(bodies, frame);
         Some(tree)
     }
@@ -82,7 +90,22 @@ impl Tree {
                 max: bounds.max.map(|plane| plane + plane.abs() * SLAB_PAD),
             }
         });
-        self.scale = Scale::of(&self.bvh);
+        (self.bounds, self.leaf_size) = (self.bvh.bounds(), self.bvh.leaf_size());
+        let mut masks = bodies.all.iter().filter(|body| body.kind == kind).map(|body| body.mask);
+        self.mask = masks.clone().fold(0, |all, mask| all | mask);
+        self.masks = masks.any(|mask| mask != self.mask).then(|| Masks::of(&self.bvh, ids, bodies));
+    }
+
+    /// Whether it outgrows the second-level cache. Until then, prefetching costs more than it saves.
+    #[inline(always)]
+    pub fn is_large(&self) -> bool {
+        self.len >= 20_000
+    }
+
+    /// The masks that a walk must heed.
+    #[inline(always)]
+    pub fn masks_for(&self, is_selective: bool) -> Option<&Masks> {
+        self.masks.as_ref().filter(|_| is_selective)
     }
 
     /// The rows of all leaves.
@@ -95,6 +118,7 @@ impl Tree {
         size_of_val(&self.bvh.nodes[..])
             + size_of_val(&self.leaves[..])
             + size_of_val(&self.ids[..])
+            + self.masks.as_ref().map_or(0, Masks::heap_bytes)
     }
 }
 

@@ -74,6 +74,8 @@ fn one_ray_into_a_reused_buffer_allocates_nothing() {
             scene.closest_into(&ray.details(Details::ALL), &mut hits).unwrap();
             scene.any_into(&ray, &mut any).unwrap();
             scene.count_into(&ray, &mut counts).unwrap();
+            assert_eq!(scene.closest_one(ray.details(Details::ALL)), Ok(hits.get(0)));
+            assert_eq!((scene.any_one(ray), scene.count_one(ray)), (Ok(any[0]), Ok(counts[0])));
             (any[0], BLOCKS.get() - before)
         };
         assert_ne!(cast(0.1).1, 0, "{name}: the first call fills the buffers");

@@ -91,7 +91,7 @@ fn a_grid_through_every_vertex_and_edge() {
     }
 }
 
-/// Runs that suit the large triangles reach far too many of the small ones, and are given up half way.
+/// Runs that suit the large triangles reach very many of the small ones.
 #[test]
 fn a_run_across_a_fine_patch_on_a_coarse_floor() {
     let floor = sheet(2, 2, |i, j| [1000.0 * i as f64 - 999.0, 1000.0 * j as f64 - 998.0, -1.0]);

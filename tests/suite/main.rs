@@ -21,8 +21,11 @@ mod figures;
 mod generators;
 mod mesh_sweeps;
 mod motion;
+mod packets;
+mod points_on_surfaces;
 #[cfg(feature = "io")]
 mod real_models;
+mod single;
 mod sweeps;
 mod transforms;
 mod updates;

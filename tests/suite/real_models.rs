@@ -77,15 +77,13 @@ fn scans_and_parts_agree_with_brute_force() {
 fn interiors_with_slivers_agree_with_brute_force() {
     check("meshes/dungeon.ply", 40, 0.01);
     check("meshes/sponza.ply", 40, 0.01);
-    // The kitchen misses the goal of 1%: 3% of random rays end on coincident surfaces, and no
-    // filter can settle a tie.
-    check("meshes/kitchen.ply", 40, 0.08);
+    check("meshes/kitchen.ply", 40, 0.01);
 }
 
 #[test]
 fn georeferenced_meshes_agree_with_brute_force() {
-    check("meshes/city_delft.ply", 200, 0.02);
-    check("meshes/terrain_st_helens.ply", 40, 0.02);
+    check("meshes/city_delft.ply", 200, 0.01);
+    check("meshes/terrain_st_helens.ply", 40, 0.01);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use super::resident::DeviceScene;
 use super::shader::Task;
 use super::staged::Query;
 use super::stream;
-use crate::backend::scalar;
+use crate::backend::{Scalar, scalar};
 use crate::error::{Error, Result};
 use crate::geom::{Rays, Side};
 use crate::host::Vectorizer;
@@ -61,25 +61,24 @@ impl Query for Cast<'_> {
     }
 
     fn stage(&self, start: usize, rows: &mut [RayRow]) -> Result<()> {
-        Tile::with(self.world, self.rays, start, rows.len(), |tile| {
-            with_staged(tile, |staged| {
-                for (index, row) in rows.iter_mut().enumerate() {
-                    let tmin = staged.tmin[index];
-                    *row = RayRow {
-                        origin: staged.origin.each_ref().map(|column| column[index]),
-                        // A device may flush a subnormal in one comparison and not in the next.
-                        tmin: if tmin.is_normal() { tmin } else { 0.0 },
-                        direction: staged.direction.each_ref().map(|column| column[index]),
-                        tmax: staged.tmax[index],
-                        length: staged.length[index],
-                        slack: staged.slack[index],
-                        mask: tile.row(index).mask(),
-                        ignored: tile.row(index).ignored_id(),
-                    };
-                }
-            });
-            Ok(())
-        })
+        let tile = &Tile::checked(&Scalar, self.world, self.rays, start, rows.len())?;
+        with_staged(tile, |staged| {
+            for (index, row) in rows.iter_mut().enumerate() {
+                let tmin = staged.tmin[index];
+                *row = RayRow {
+                    origin: staged.origin.each_ref().map(|column| column[index]),
+                    // A device may flush a subnormal in one comparison and not in the next.
+                    tmin: if tmin.is_normal() { tmin } else { 0.0 },
+                    direction: staged.direction.each_ref().map(|column| column[index]),
+                    tmax: staged.tmax[index],
+                    length: staged.length[index],
+                    slack: staged.slack[index],
+                    mask: tile.row(index).mask(),
+                    ignored: tile.row(index).ignored_id(),
+                };
+            }
+        });
+        Ok(())
     }
 
     fn finish(&self, findings: Findings, out: Sink) -> Result<usize> {
@@ -116,11 +115,7 @@ impl Findings<'_> {
             return scalar::trace_row(row, collector);
         };
         let hit = |entry: Entry| {
-            let side = Side::front_if(entry.is(Entry::FRONT));
-            let [t, error] = entry.numbers.map(f64::from);
-            // A hit at `tmin` inherits that number's underflow.
-            let error = error + f64::from(f32::MIN_POSITIVE);
-            Proved { id: entry.id(), side, t: t * unit, error: error * unit }
+            Proved::staged(entry.id(), Side::front_if(entry.is(Entry::FRONT)), entry.numbers, unit)
         };
         if C::GOAL == Goal::Count {
             collector.accept_count(record.tag);

@@ -142,7 +142,7 @@ impl Execute for Offload {
             Job::Cast { rays, sink, .. } => {
                 cast::run(world, scene, rays, sink, |_, start, rest| {
                     fall_back();
-                    rest.fill(world, rays, start, &cpu)
+                    cpu.cast(rest, world, rays, start)
                 })
             }
             Job::Nearest { query, out, .. } => {

@@ -3,11 +3,13 @@
 //! Every kernel is written once over [`Lanes`](lanes::Lanes), and must be inlined whole into the
 //! function that enables its instruction set: hence `#[inline(always)]` and no closures in them.
 
+mod cast;
 mod filter;
 mod lanes;
 mod leaf;
 mod mesh;
 mod nearest;
+mod order;
 mod pairs;
 mod sweep;
 mod trace;
@@ -15,7 +17,7 @@ mod trace;
 pub use lanes::SimdLevel;
 use lanes::{Plain, Supported};
 
-use super::{Backend, BackendInfo, Execute, Job};
+use super::{Backend, BackendInfo, Execute, Job, Single, SingleTracer};
 use crate::error::{Error, Result};
 use crate::host::{Vectorizer, nearest as host_nearest};
 use crate::query::{BackendKind, Report};
@@ -71,12 +73,17 @@ impl Vectorizer for Simd {
 }
 
 impl Execute for Simd {
+    fn single(&self) -> Single {
+        Single { tracer: SingleTracer::Simd(*self), takes_batches: true }
+    }
+
     fn run(&self, job: Job) -> Result<Report> {
         let refined = match job {
+            Job::Pairs { pairs, out } if !out.is_plain() => pairs.fill_by_solving(out, self),
             Job::Pairs { pairs, out } => pairs.fill(out, 0, self, &|start, len, verdicts| {
                 pairs::filter(self.level, pairs, start, len, verdicts);
             }),
-            Job::Cast { scene, rays, sink } => sink.fill(scene.world, rays, 0, self),
+            Job::Cast { scene, rays, sink } => self.cast(sink, scene.world, rays, 0),
             Job::Nearest { scene, query, out } => {
                 host_nearest::fill(out, scene.world, query, 0, self)
             }

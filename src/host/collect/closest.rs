@@ -1,18 +1,18 @@
 //! The hit of least `t`.
 
-use super::finish::finish_hits;
 use super::found::Found;
 use super::{Collector, Goal, Output, Proved};
 use crate::error::Result;
-use crate::geom::{NONE, Shape, Side};
+use crate::geom::{NONE, Precision, Shape, Side};
 use crate::host::cast::Tracer;
+use crate::host::finish::finish;
 use crate::host::tile::{Row, Tile};
 use crate::predicate::{Contact, WHOLE, facing, first_contact, shares_support};
 use crate::query::HitsMut;
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(crate) struct Closest {
-    pub(super) best: Found,
+    best: Found,
     /// The corner of the hit `corner.0`, as [`Collector::accept_border`] numbers it.
     corner: (u32, u32),
 }
@@ -73,15 +73,19 @@ impl Collector for Closest {
 }
 
 impl Closest {
-    /// Writes this one row's hit or miss.
-    pub fn write(&mut self, row: Row, out: &mut HitsMut) {
-        if self.best.id == NONE {
-            return out.set_miss(row.index);
-        }
-        if out.has_details || self.best.is_rough(out.t.precision().tolerance()) {
-            self.best.finish(row, out, row.index);
-        }
-        self.best.write(row, out, row.index);
+    /// The hit's id, or [`NONE`]; its side; and its `t`, or NaN unless that is accurate for `precision`.
+    #[inline(always)]
+    pub fn result(&self, precision: Precision) -> (u32, Side, f64) {
+        let Found { id, side, t, .. } = self.best;
+        (id, side, if self.best.is_rough(precision.tolerance()) { f64::NAN } else { t })
+    }
+
+    /// Writes row `at` as [`finish`] expects it.
+    #[inline(always)]
+    pub fn write(&self, out: &mut HitsMut, at: usize) {
+        let (id, side, t) = self.result(out.t.precision());
+        out.t.set(at, [t]);
+        (out.primitives[at], out.fronts[at]) = (id, side == Side::Front);
     }
 
     #[inline(never)]
@@ -118,33 +122,15 @@ impl Closest {
 impl Output for HitsMut<'_> {
     type Collector = Closest;
 
-    #[inline(always)]
-    fn answer(self, tile: &Tile, collectors: &mut [Closest], tracer: &impl Tracer) -> Result<()> {
-        tracer.trace_closest(tile, collectors, self);
+    fn answer(
+        mut self,
+        tile: &Tile,
+        collectors: &mut [Closest],
+        tracer: &impl Tracer,
+    ) -> Result<()> {
+        tracer.trace(tile, collectors);
+        collectors.iter().enumerate().for_each(|(at, closest)| closest.write(&mut self, at));
+        finish(tracer, tile, &mut self);
         Ok(())
-    }
-
-    #[inline(always)]
-    fn write(mut self, tile: &Tile, collectors: &mut [Closest]) {
-        if let [closest] = collectors {
-            return closest.write(tile.row(0), &mut self);
-        }
-        finish_hits(tile, collectors, &mut self);
-        if self.has_details || tile.world.bodies.all.len() != 1 {
-            for (index, Closest { best, .. }) in collectors.iter().enumerate() {
-                match best.id {
-                    NONE => self.set_miss(index),
-                    _ => best.write(tile.row(index), &mut self, index),
-                }
-            }
-            return;
-        }
-        // The commonest case, in loops that have no branch on hit or miss.
-        self.t.fill(collectors.iter().map(|closest| closest.best.t));
-        for (Closest { best, .. }, (primitive, front)) in
-            collectors.iter().zip(self.primitives.iter_mut().zip(self.fronts))
-        {
-            (*primitive, *front) = (best.id, best.side == Side::Front);
-        }
     }
 }

@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 
 use super::{Collector, Goal, Output, Proved};
+use crate::error::Result;
 use crate::geom::{Kind, Shape, Side};
+use crate::host::cast::Tracer;
 use crate::host::tile::{Row, Tile};
 use crate::parallel::Split;
 use crate::predicate::{crossings, locate};
@@ -102,10 +104,11 @@ impl Split for Places<'_> {
 impl Output for Places<'_> {
     type Collector = Contains;
 
-    fn write(self, _: &Tile, collectors: &mut [Contains]) {
-        self.places
-            .iter_mut()
-            .zip(collectors)
-            .for_each(|(out, point)| *out = point.place(self.rule));
+    fn answer(self, tile: &Tile, collectors: &mut [Contains], tracer: &impl Tracer) -> Result<()> {
+        tracer.trace(tile, collectors);
+        for (out, point) in self.places.iter_mut().zip(collectors) {
+            *out = point.place(self.rule);
+        }
+        Ok(())
     }
 }

@@ -8,8 +8,8 @@ use crate::host::tile::{Row, Tile};
 use crate::predicate::crossings;
 use crate::query::CrossingsMut;
 
-#[derive(Clone, Default)]
-pub(crate) struct Count(u32);
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Count(pub u32);
 
 impl Collector for Count {
     const GOAL: Goal = Goal::Count;
@@ -32,8 +32,10 @@ impl Collector for Count {
 impl Output for &mut [u32] {
     type Collector = Count;
 
-    fn write(self, _: &Tile, collectors: &mut [Count]) {
+    fn answer(self, tile: &Tile, collectors: &mut [Count], tracer: &impl Tracer) -> Result<()> {
+        tracer.trace(tile, collectors);
         self.iter_mut().zip(collectors).for_each(|(out, count)| *out = count.0);
+        Ok(())
     }
 }
 
@@ -58,16 +60,11 @@ impl Collector for All {
 impl Output for CrossingsMut<'_> {
     type Collector = All;
 
-    fn answer(self, tile: &Tile, collectors: &mut [All], tracer: &impl Tracer) -> Result<()> {
+    fn answer(mut self, tile: &Tile, collectors: &mut [All], tracer: &impl Tracer) -> Result<()> {
         for (ray, All(found)) in collectors.iter_mut().enumerate() {
             try_reserve(found, self.rows_of(ray).len())?;
         }
         tracer.trace(tile, collectors);
-        self.write(tile, collectors);
-        Ok(())
-    }
-
-    fn write(mut self, tile: &Tile, collectors: &mut [All]) {
         for (index, All(found)) in collectors.iter_mut().enumerate() {
             let (row, rows) = (tile.row(index), self.rows_of(index));
             assert_eq!(found.len(), rows.len(), "a ray's crossings are those that were counted");
@@ -87,5 +84,6 @@ impl Output for CrossingsMut<'_> {
                 }
             }
         }
+        Ok(())
     }
 }

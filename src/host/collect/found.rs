@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use super::Proved;
 use crate::geom::{NONE, Ray, Shape, Side};
-use crate::host::tile::{Row, Tile};
-use crate::predicate::{self, Contact, Surface, VALUE_ERROR};
+use crate::host::tile::Row;
+use crate::predicate::{self, Contact, VALUE_ERROR};
 use crate::query::HitsMut;
 
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +59,9 @@ impl Found {
         if self.id == other.id {
             return self.side.cmp(&other.side);
         }
+        if row.tile.world.bodies.are_plainly_coplanar([self.id, other.id]) {
+            return self.id.cmp(&other.id);
+        }
         row.mark_refined();
         let ((a, a_contact), (b, b_contact)) = (self.sharpen(row), other.sharpen(row));
         let exact = || predicate::compare(&row.ray(), (&a, a_contact), (&b, b_contact));
@@ -91,16 +94,9 @@ impl Found {
     pub fn finish(&mut self, row: Row, out: &mut HitsMut, at: usize) {
         let (shape, contact) = self.sharpen(row);
         if out.has_details {
-            self.write_surface(row.tile, contact.surface(&row.ray(), &shape), out, at);
+            let is_mirrored = row.tile.world.bodies.owner(self.id).mirrored;
+            out.set_surface(at, &contact.surface(&row.ray(), &shape).mirrored_if(is_mirrored));
         }
-    }
-
-    #[inline(always)]
-    pub fn write_surface(&self, tile: &Tile, mut surface: Surface, out: &mut HitsMut, at: usize) {
-        if tile.world.bodies.owner(self.id).mirrored {
-            surface.uv = surface.uv.map(|[u, v]| [v, u]);
-        }
-        out.set_surface(at, &surface);
     }
 }
 

@@ -3,11 +3,11 @@
 mod closest;
 mod contains;
 mod crossings;
-mod finish;
 mod found;
 
 pub(crate) use closest::Closest;
 pub(crate) use contains::Places;
+pub(crate) use crossings::Count;
 
 use super::cast::Tracer;
 use super::tile::{Row, Tile};
@@ -32,9 +32,9 @@ pub(crate) enum Goal {
 }
 
 impl Goal {
-    /// Whether one hit is the whole answer. Then it does no harm to hear of a primitive twice.
-    pub const fn wants_one_hit(self) -> bool {
-        matches!(self, Self::Closest | Self::Any)
+    /// Whether the collector must hear of each hit, rather than of the best or of their number.
+    pub const fn lists_hits(self) -> bool {
+        matches!(self, Self::All | Self::Contains)
     }
 
     /// Whether a sphere's or box's exit is wanted as well as its entry.
@@ -57,6 +57,16 @@ pub(crate) struct Proved {
     pub t: f64,
     /// Bounds the error of `t`.
     pub error: f64,
+}
+
+impl Proved {
+    /// From a filter's `t` and error, in multiples of `unit`.
+    #[inline(always)]
+    pub fn staged(id: u32, side: Side, [t, error]: [f32; 2], unit: f64) -> Self {
+        // A hit at `tmin` inherits that number's underflow.
+        let error = f64::from(error) + f64::from(f32::MIN_POSITIVE);
+        Self { id, side, t: f64::from(t) * unit, error: error * unit }
+    }
 }
 
 /// One ray's state. The caller passes only primitives that the ray [admits](Row::admits), and each
@@ -100,24 +110,17 @@ pub(crate) trait Output: Split {
     type Collector: Collector;
 
     /// Has `tracer` fill a new collector for each row, and writes the results.
-    #[inline(always)]
     fn answer(
         self,
         tile: &Tile,
         collectors: &mut [Self::Collector],
         tracer: &impl Tracer,
-    ) -> Result<()> {
-        tracer.trace(tile, collectors);
-        self.write(tile, collectors);
-        Ok(())
-    }
-
-    fn write(self, tile: &Tile, collectors: &mut [Self::Collector]);
+    ) -> Result<()>;
 }
 
 /// Whether anything was hit.
-#[derive(Clone, Default)]
-pub(crate) struct Any(bool);
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Any(pub bool);
 
 impl Collector for Any {
     const GOAL: Goal = Goal::Any;
@@ -145,7 +148,9 @@ impl Collector for Any {
 impl Output for &mut [bool] {
     type Collector = Any;
 
-    fn write(self, _: &Tile, collectors: &mut [Any]) {
+    fn answer(self, tile: &Tile, collectors: &mut [Any], tracer: &impl Tracer) -> Result<()> {
+        tracer.trace(tile, collectors);
         self.iter_mut().zip(collectors).for_each(|(out, any)| *out = any.0);
+        Ok(())
     }
 }

@@ -6,7 +6,6 @@
 mod aabb;
 #[cfg(test)]
 mod attack;
-mod beam;
 pub(super) mod glance;
 mod span;
 mod sphere;
@@ -14,13 +13,13 @@ pub(super) mod sweep;
 mod triangle;
 
 pub(super) use aabb::Boxes;
-pub(super) use beam::{BeamEnds, Strays};
 pub(super) use sphere::Spheres;
-pub(super) use triangle::{TriangleLanes, Triangles};
+pub(super) use triangle::Triangles;
 
 use super::lanes::Lanes;
 use crate::bounds::{Factors, SCENE_RADIUS, SMALL};
 use crate::geom::{Kind, Sides};
+use crate::host::collect::Goal;
 
 const FACTORS: Factors = Factors::CPU;
 
@@ -60,6 +59,15 @@ pub(super) struct Rules {
     pub solid: bool,
 }
 
+impl Rules {
+    /// The rules for the entry and for the exit, if `goal` wants both of a `P`.
+    #[inline(always)]
+    pub fn each_side<P: Primitives>(self, goal: Goal) -> Option<[Self; 2]> {
+        (P::KIND != Kind::Triangle && goal.wants_both_sides() && self.sides == Sides::Both)
+            .then_some([Sides::Front, Sides::Back].map(|sides| Self { sides, solid: false }))
+    }
+}
+
 /// What a filter says of each lane's first hit.
 #[derive(Clone, Copy)]
 pub(super) struct Verdict<V: Lanes> {
@@ -69,6 +77,14 @@ pub(super) struct Verdict<V: Lanes> {
     pub sure: V::Mask,
     pub front: V::Mask,
     pub t: Estimate<V>,
+}
+
+impl<V: Lanes> Verdict<V> {
+    /// Neither a proved hit nor a proved miss.
+    #[inline(always)]
+    pub fn open(&self) -> V::Mask {
+        self.maybe & !self.sure
+    }
 }
 
 /// A value, and a bound on its error.
@@ -148,7 +164,7 @@ pub(super) fn dot<V: Lanes>(a: [V; 3], b: [V; 3]) -> V {
 }
 
 #[inline(always)]
-fn cross<V: Lanes>(a: [V; 3], b: [V; 3]) -> [V; 3] {
+pub(super) fn cross<V: Lanes>(a: [V; 3], b: [V; 3]) -> [V; 3] {
     [
         a[1].mul_sub(b[2], a[2] * b[1]),
         a[2].mul_sub(b[0], a[0] * b[2]),

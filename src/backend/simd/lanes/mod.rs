@@ -8,7 +8,6 @@ use std::fmt;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
 
 use crate::bvh::Link;
-use crate::vector::max;
 
 /// An instruction set of the SIMD backend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -120,7 +119,7 @@ pub(super) trait Lanes:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
     type Mask: Mask;
-    /// A multiple of 8 that divides 64.
+    /// 8 or 16.
     const COUNT: usize;
 
     fn splat(value: f32) -> Self;
@@ -140,6 +139,48 @@ pub(super) trait Lanes:
     fn lt(self, other: Self) -> Self::Mask;
     fn le(self, other: Self) -> Self::Mask;
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
+
+    /// True in the lanes whose bit is set, the first lowest.
+    fn mask(bits: u64) -> Self::Mask;
+    /// The greatest lane.
+    fn greatest(self) -> f32;
+
+    // Lanes can also carry 32 bits each. These take them so.
+    fn and(self, other: Self) -> Self;
+    fn or(self, other: Self) -> Self;
+    fn xor(self, other: Self) -> Self;
+    fn has_bits(self) -> Self::Mask;
+    /// A bit for each lane whose sign is set, the first lowest.
+    fn sign_bits(self) -> u64;
+    /// These `bits` in the lanes whose sign is not set, and none in the others.
+    fn unless_signed(self, bits: Self) -> Self;
+    /// The position of the lowest bit that is set, which must be one of eight, and the other bits.
+    fn split_lowest_bit(self) -> [Self; 2];
+    /// The number at each lane's position. Only the low three bits of that are read.
+    fn lookup(table: &[f32; 8], positions: Self) -> Self;
+
+    #[inline(always)]
+    fn splat_bits(bits: u32) -> Self {
+        Self::splat(f32::from_bits(bits))
+    }
+
+    #[inline(always)]
+    fn load_bits(bits: &[u32]) -> Self {
+        Self::load(bytemuck::cast_slice(bits))
+    }
+
+    #[inline(always)]
+    fn lookup_bits(table: &[u32; 8], positions: Self) -> Self {
+        Self::lookup(bytemuck::cast_ref(table), positions)
+    }
+
+    /// The lanes, and then zeros.
+    #[inline(always)]
+    fn spill(self) -> [f32; 16] {
+        let mut lanes = [0.0; 16];
+        self.store(&mut lanes);
+        lanes
+    }
 
     #[inline(always)]
     fn gt(self, other: Self) -> Self::Mask {
@@ -162,10 +203,19 @@ pub(super) trait TreeLanes: Lanes {
     /// A step that many kernels share is then compiled only once.
     fn apart<R>(work: impl FnOnce() -> R) -> R;
 
-    /// Takes the lanes in `order` (four bits each, the first lowest), and writes those with
-    /// `self ≤ limit`, and their links, to the front of `out`. Returns how many. The rest of `out` is
-    /// unspecified.
-    fn compress(self, limit: Self, links: &[Link; 8], order: u32, out: Entries) -> usize;
+    /// The positions of the lanes with `self ≤ limit`, taken in `order` (four bits each, the first lowest),
+    /// for [`lookup`](Lanes::lookup); and how many there are. Further positions are unspecified.
+    fn pick(self, limit: Self, order: u32) -> (Self, usize);
+
+    /// Writes the lanes that [`pick`](Self::pick) finds, and their links, to the front of `out`. Returns how
+    /// many.
+    #[inline(always)]
+    fn compress(self, limit: Self, links: &[Link; 8], order: u32, out: Entries) -> usize {
+        let (picks, count) = self.pick(limit, order);
+        Self::lookup(&self.to_array(), picks).store(out.0);
+        Self::lookup(bytemuck::cast_ref(links), picks).store(bytemuck::cast_slice_mut(out.1));
+        count
+    }
 
     /// Moves the items whose bit is set in `kept` to the front of each array, in order. The rest is
     /// unspecified.
@@ -174,10 +224,11 @@ pub(super) trait TreeLanes: Lanes {
     /// A bit for each link that [is a leaf](Link::is_leaf), and one for each that is [`Link::NONE`].
     fn classify(links: &[Link; 8]) -> [u8; 2];
 
+    /// This exit from each child's box, or else none if the child's mask shares no bit with a ray's.
     #[inline(always)]
-    fn greatest(self) -> f32 {
-        let [a, b, c, d, e, f, g, h] = self.to_array();
-        max(max(max(a, e), max(c, g)), max(max(b, f), max(d, h)))
+    fn unless_hidden(self, children: &[u32; 8], mask: u32) -> Self {
+        let is_seen = Self::load_bits(children).and(Self::splat_bits(mask)).has_bits();
+        Self::select(is_seen, self, Self::splat(-1.0))
     }
 
     #[inline(always)]

@@ -1,9 +1,11 @@
 //! Lanes from `wide`, which uses the instructions that the program was compiled for.
 
+use bytemuck::cast;
 use wide::{f32x8, i32x8};
 
-use super::{Entries, Kernel, Lanes, Mask, Plain, TreeLanes};
+use super::{Kernel, Lanes, Mask, Plain, TreeLanes};
 use crate::bvh::Link;
+use crate::vector::max;
 
 #[inline(never)]
 pub(super) fn run<R>(kernel: impl Kernel<R>) -> R {
@@ -80,6 +82,59 @@ impl Lanes for f32x8 {
     fn select(mask: Self, yes: Self, no: Self) -> Self {
         mask & yes | !mask & no
     }
+
+    #[inline(always)]
+    fn mask(bits: u64) -> Self {
+        let each = i32x8::from_array([1, 2, 4, 8, 16, 32, 64, 128]);
+        cast((i32x8::splat(bits as i32) & each).simd_eq(each))
+    }
+
+    #[inline(always)]
+    fn greatest(self) -> f32 {
+        let [a, b, c, d, e, f, g, h] = *self.as_array();
+        max(max(max(a, e), max(c, g)), max(max(b, f), max(d, h)))
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        self & other
+    }
+
+    #[inline(always)]
+    fn or(self, other: Self) -> Self {
+        self | other
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        self ^ other
+    }
+
+    #[inline(always)]
+    fn has_bits(self) -> Self {
+        !cast::<_, Self>(cast::<_, i32x8>(self).simd_eq(i32x8::splat(0)))
+    }
+
+    #[inline(always)]
+    fn sign_bits(self) -> u64 {
+        cast::<_, i32x8>(self).to_bitmask().into()
+    }
+
+    #[inline(always)]
+    fn unless_signed(self, bits: Self) -> Self {
+        !cast::<i32x8, Self>(cast::<_, i32x8>(self) >> 31) & bits
+    }
+
+    #[inline(always)]
+    fn split_lowest_bit(self) -> [Self; 2] {
+        let bits: [u32; 8] = cast(self);
+        [cast(bits.map(u32::trailing_zeros)), cast(bits.map(|bits| bits & bits.wrapping_sub(1)))]
+    }
+
+    #[inline(always)]
+    fn lookup(table: &[f32; 8], positions: Self) -> Self {
+        cast(cast::<_, [u32; 8]>(positions).map(|position| table[position as usize % 8]))
+    }
 }
 
 impl TreeLanes for f32x8 {
@@ -102,19 +157,18 @@ impl TreeLanes for f32x8 {
 
     #[inline(always)]
     fn classify(links: &[Link; 8]) -> [u8; 2] {
-        let links: i32x8 = bytemuck::cast(*links);
+        let links: i32x8 = cast(*links);
         [links.to_bitmask() as u8, links.simd_eq(i32x8::splat(-1)).to_bitmask() as u8]
     }
 
     #[inline(always)]
-    fn compress(self, limit: Self, links: &[Link; 8], order: u32, out: Entries) -> usize {
-        let (kept, values) = (self.simd_le(limit).to_bitmask() as usize, self.as_array());
-        let mut count = 0;
+    fn pick(self, limit: Self, order: u32) -> (Self, usize) {
+        let (kept, mut picks, mut count) = (self.simd_le(limit).to_bitmask(), [0_u32; 8], 0);
         for rank in 0..8 {
-            let lane = (order >> (4 * rank)) as usize % 8;
-            (out.0[count % 8], out.1[count % 8]) = (values[lane], links[lane]);
-            count += kept >> lane & 1;
+            let lane = (order >> (4 * rank)) % 8;
+            picks[count % 8] = lane;
+            count += (kept >> lane & 1) as usize;
         }
-        count
+        (cast(picks), count)
     }
 }

@@ -1,17 +1,19 @@
-//! Many rays, or beams, on their way through one tree: all of a walk but what happens at a leaf.
+//! Many rays on their way through one tree: all of a walk but what happens at a leaf.
 
 use bytemuck::Zeroable;
 
 use super::queue::{FLIGHT, Flight, IDLE, LEAVES, NODES, Queues, window};
-use super::slabs::{Slabs, Width};
+use super::slabs::Slabs;
+use super::walk::RowSet;
 use crate::backend::simd::lanes::{Entries, Mask, TreeLanes, apart};
+use crate::bits::SetBits;
 use crate::bvh::{Link, Node, WIDTH};
 use crate::host::{Column, TILE};
 use crate::prefetch::prefetch;
 use crate::scene::{LeafRow, Tree, leaf_width};
 
-/// Trees of fewer primitives stay in the second-level cache, where prefetching costs more than it saves.
-const PREFETCH_PRIMITIVES: usize = 20_000;
+/// The masks of each node's children and of each row, if they can hide some of a tree.
+type Masks<'a> = Option<(&'a [[u32; WIDTH]], &'a Column<u32>)>;
 
 /// The stacks of all rays in flight. Any `u16` is a place with room for a node's children after it.
 #[derive(Zeroable)]
@@ -62,22 +64,23 @@ pub(super) struct Flock {
 }
 
 impl Flock {
-    /// Forgets all rows.
+    /// Lists these `rows`, and gives out the stacks.
     #[inline(always)]
-    pub fn clear(&mut self) {
+    pub fn start(&mut self, tree: &Tree, rows: &RowSet) {
         self.len = 0;
-    }
-
-    #[inline(always)]
-    pub fn enlist(&mut self, rows: std::ops::Range<usize>) {
-        let places = &mut self.rows[self.len..][..rows.len()];
-        self.len += rows.len();
-        places.iter_mut().zip(rows).for_each(|(place, row)| *place = row as u16);
-    }
-
-    /// Gives out the stacks.
-    #[inline(always)]
-    pub fn start(&mut self, tree: &Tree) {
+        for (word, &bits) in rows.iter().enumerate() {
+            let (places, first) =
+                (&mut self.rows[self.len..][..bits.count_ones() as usize], 64 * word);
+            self.len += places.len();
+            if bits == u64::MAX {
+                places.iter_mut().zip(first..).for_each(|(place, row)| *place = row as u16);
+            } else {
+                places
+                    .iter_mut()
+                    .zip(SetBits(bits))
+                    .for_each(|(place, bit)| *place = (first + bit) as u16);
+            }
+        }
         // An odd number of cache lines, so that the stacks spread over the cache's sets.
         let stride = 16 * ((tree.bvh.stack_size + 1 + WIDTH).div_ceil(16) | 1);
         let stacks = FLIGHT.min(self.len).min((1 << 16) / stride);
@@ -91,7 +94,7 @@ impl Flock {
 
     /// Visits nodes until most rays wait for a leaf. Returns how many do: 0 once all have finished.
     #[inline(always)]
-    pub fn descend<V: TreeLanes, W: Width>(&mut self, tree: &Tree, slabs: &Slabs) -> usize {
+    pub fn descend<V: TreeLanes>(&mut self, tree: &Tree, slabs: &Slabs, masks: Masks) -> usize {
         apart!(
             V,
             loop {
@@ -100,7 +103,10 @@ impl Flock {
                 if nodes <= leaves {
                     return self.queues.len(LEAVES);
                 }
-                self.visit_nodes::<V, W>(&tree.bvh.nodes, slabs);
+                match masks {
+                    None => self.visit_nodes::<V>(&tree.bvh.nodes, slabs, None),
+                    Some(_) => self.visit_nodes::<V>(&tree.bvh.nodes, slabs, masks),
+                }
                 self.queues.route::<V, NODES>();
                 self.prefetch(tree, 0, leaves);
             }
@@ -160,12 +166,17 @@ impl Flock {
 
     /// For each waiting ray: pushes the children whose boxes it may reach, the nearest last, and pops.
     #[inline(always)]
-    fn visit_nodes<V: TreeLanes, W: Width>(&mut self, nodes: &[Node], slabs: &Slabs) {
+    fn visit_nodes<V: TreeLanes>(&mut self, nodes: &[Node], slabs: &Slabs, masks: Masks) {
         let Self { queues, stacks, .. } = self;
         for place in 0..queues.len(NODES) {
             let Flight { link, row, top } = queues.each[NODES].get(place);
-            let pushed = slabs.push_reached::<V, W>(row, &nodes[link.node()], stacks.at(top));
-            let top = top + pushed - 1;
+            let (node, (headings, octant)) = (&nodes[link.node()], slabs.heading(row));
+            let [entry, mut exit] = slabs.splat::<V>(row).spans(node, headings);
+            if let Some((children, rays)) = masks {
+                exit = exit.unless_hidden(&children[link.node()], rays[row]);
+            }
+            let pushed = entry.compress(exit, &node.children, node.orders[octant], stacks.at(top));
+            let top = top + pushed as u16 - 1;
             queues.each[NODES].advance(place, stacks.links[usize::from(top)], top);
         }
     }
@@ -173,7 +184,7 @@ impl Flock {
     /// Asks for the nodes and the leaves that are waited for from these places on.
     #[inline(always)]
     fn prefetch(&self, tree: &Tree, first_node: usize, first_leaf: usize) {
-        if tree.len < PREFETCH_PRIMITIVES {
+        if !tree.is_large() {
             return;
         }
         let (Queues { each, lens }, width) = (&self.queues, leaf_width(tree.kind));

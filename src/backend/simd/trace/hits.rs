@@ -7,17 +7,19 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 
+use super::leads::{Lead, TIE_REACH};
 use super::queue::{FLIGHT, Flight};
-use super::walk::{Memory, Walk};
+use super::walk::{Memory, TileRays, Walk};
 use crate::backend::simd::filter::{Filter, Primitives, RayLanes, Rows, Rules};
 use crate::backend::simd::lanes::{Lanes, Mask, TreeLanes, apart};
 use crate::backend::simd::leaf::Leaf;
-use crate::bits::SetBits;
+use crate::bits::{SetBits, first_bits};
 use crate::bvh::WIDTH;
-use crate::geom::{Kind, Side, Sides};
+use crate::geom::Kind;
 use crate::host::TILE;
-use crate::host::collect::Collector;
+use crate::host::collect::Goal;
 use crate::scene::{Tree, leaf_width};
+use crate::vector::min;
 
 /// The most candidates that are judged together: a bit of a `u64` for each.
 const BATCH: usize = 64;
@@ -26,12 +28,12 @@ const RAY_NUMBERS: usize = 10;
 #[derive(Zeroable)]
 #[repr(C, align(64))]
 pub(super) struct Candidates {
-    /// A column for each number of the ray, in the order of [`RayLanes`], and then of the primitive.
+    /// A column for each number of the ray, and then of the primitive.
     /// They are copied as integers, which some CPUs store faster.
     numbers: [[u32; BATCH]; RAY_NUMBERS + leaf_width(Kind::Triangle)],
     t: [f32; BATCH],
     error: [f32; BATCH],
-    slots: [u32; BATCH],
+    ids: [u32; BATCH],
     rows: [u16; BATCH],
     /// A place of the queue for leaves, and the lanes that are still to be judged there. Taking one
     /// lists the rest again at the end.
@@ -46,6 +48,14 @@ impl Candidates {
     pub fn note(&mut self, len: usize, place: usize, lanes: u8) -> usize {
         self.list[len % LIST] = [place as u8, lanes];
         len + usize::from(lanes != 0)
+    }
+
+    /// The row and the hit of a candidate that is sure.
+    #[inline(always)]
+    fn hit(&self, at: usize, rulings: Rulings) -> (usize, Lead) {
+        let hit =
+            Lead::new(self.ids[at], rulings.front >> at & 1 == 1, [self.t[at], self.error[at]]);
+        (usize::from(self.rows[at]) % TILE, hit)
     }
 
     #[inline(always)]
@@ -75,114 +85,110 @@ struct Rulings {
     front: u64,
 }
 
-impl<C: Collector> Walk<'_, C> {
+impl Walk<'_> {
     /// Judges the first `len` entries of the list.
     #[inline(always)]
     pub fn judge_candidates<V: TreeLanes, P: Primitives>(&mut self, len: usize) {
         let (mut unjudged, rules) = (0..len, self.rules());
         while !unjudged.is_empty() {
-            let count = self.memory.gather::<V, P>(self.tree, &mut unjudged);
-            let open = if const { C::GOAL.wants_both_sides() && !matches!(P::KIND, Kind::Triangle) }
-                && rules.sides == Sides::Both
-            {
-                self.accept_both_sides::<V, P>(count)
+            let count =
+                self.memory.gather::<V, P>(self.tree, self.tile.is_selective, &mut unjudged);
+            let open = if let Some([entry, exit]) = rules.each_side::<P>(self.goal) {
+                let (exits, entries) = (
+                    self.memory.judge::<V, P>(count, exit),
+                    self.memory.judge::<V, P>(count, entry),
+                );
+                let open = entries.open | exits.open;
+                self.accept_all::<V>(Rulings { sure: entries.sure & !open, ..entries });
+                // This restores the exits' values.
+                self.memory.judge::<V, P>(count, exit);
+                self.accept_all::<V>(Rulings { sure: exits.sure & !open, ..exits });
+                open
             } else {
-                let mut rulings = self.memory.judge::<V, P>(count, rules);
-                if C::GOAL.wants_one_hit() && !self.tile.is_selective {
-                    rulings.sure = self.take_leads(rulings);
-                }
-                self.accept(rulings);
+                let rulings = self.memory.judge::<V, P>(count, rules);
+                self.accept_all::<V>(rulings);
                 rulings.open
             };
             for at in SetBits(open) {
-                let Candidates { rows, slots, .. } = &self.memory.candidates;
-                self.doubt(usize::from(rows[at]) % TILE, slots[at] as usize);
+                let Candidates { rows, ids, .. } = &self.memory.candidates;
+                self.doubt(usize::from(rows[at]) % TILE, ids[at]);
             }
             self.settle::<V>();
         }
     }
 
-    /// Accepts the entries and exits of the candidates that have both decided. Returns the others.
     #[inline(always)]
-    fn accept_both_sides<V: TreeLanes, P: Primitives>(&mut self, count: usize) -> u64 {
-        let [entry, exit] = [Sides::Front, Sides::Back].map(|sides| Rules { sides, solid: false });
-        let (exits, entries) =
-            (self.memory.judge::<V, P>(count, exit), self.memory.judge::<V, P>(count, entry));
-        let open = entries.open | exits.open;
-        self.accept(Rulings { sure: entries.sure & !open, ..entries });
-        // This restores the exits' values.
-        self.memory.judge::<V, P>(count, exit);
-        self.accept(Rulings { sure: exits.sure & !open, ..exits });
-        open
+    fn accept_all<V: TreeLanes>(&mut self, rulings: Rulings) {
+        apart!(V, {
+            // A loop for each goal that needs no collector, so that it has no branch.
+            let rivals = match self.goal {
+                Goal::Closest => self.accept_each(Goal::Closest, rulings),
+                Goal::Any => self.accept_each(Goal::Any, rulings),
+                goal => self.accept_each(goal, rulings),
+            };
+            for at in SetBits(rivals) {
+                let (row, rival) = self.memory.candidates.hit(at, rulings);
+                self.contest(row, rival);
+            }
+        });
     }
 
-    /// Offers each proved hit as its ray's lead. Returns those that are too close to call.
+    /// Returns the rivals.
     #[inline(always)]
-    fn take_leads(&mut self, rulings: Rulings) -> u64 {
-        let (Memory { leads, slabs, candidates, .. }, mut rivals) = (&mut *self.memory, 0);
+    fn accept_each(&mut self, goal: Goal, rulings: Rulings) -> u64 {
+        let mut rivals = 0;
         for at in SetBits(rulings.sure) {
-            let row = usize::from(candidates.rows[at]) % TILE;
-            let t = [candidates.t[at], candidates.error[at]];
-            let hit = (candidates.slots[at], rulings.front >> at & 1 == 1);
-            rivals |= u64::from(leads.offer(C::GOAL, row, t, hit, &mut slabs.limit[row])) << at;
+            let (row, hit) = self.memory.candidates.hit(at, rulings);
+            rivals |= u64::from(self.accept(goal, row, hit)) << at;
         }
         rivals
-    }
-
-    #[inline(always)]
-    fn accept(&mut self, rulings: Rulings) {
-        for at in SetBits(rulings.sure) {
-            let Candidates { rows, slots, t, error, .. } = &self.memory.candidates;
-            let side = Side::front_if(rulings.front >> at & 1 == 1);
-            let row = usize::from(rows[at]) % TILE;
-            self.accept_hit(row, slots[at] as usize, side, [t[at], error[at]]);
-        }
-    }
-
-    /// Gives a proved hit to its ray's collector.
-    #[inline(always)]
-    pub fn accept_hit(&mut self, row: usize, slot: usize, side: Side, t: [f32; 2]) {
-        let (row, id) = (self.tile.row(row), self.tree.ids[slot]);
-        if row.admits(id) {
-            let hit = self.memory.rays.proved(row.index, id, side, t);
-            self.collectors[row.index].accept(row, hit);
-            self.tighten(row.index);
-        }
     }
 }
 
 impl Memory {
-    /// Copies up to [`BATCH`] candidates out of the `unjudged` entries, and returns how many.
+    /// Copies up to [`BATCH`] candidates that their rays can see out of the `unjudged` entries, and returns
+    /// how many.
     #[inline(always)]
     fn gather<V: TreeLanes, P: Primitives>(
         &mut self,
         tree: &Tree,
+        is_selective: bool,
         unjudged: &mut Range<usize>,
     ) -> usize {
         apart!(V, {
-            let Memory { rays, slabs, flock, candidates, .. } = self;
+            let Memory {
+                rows: TileRays { rays, slabs, masks, ignored }, flock, candidates, ..
+            } = self;
             let ([ox, oy, oz], [dx, dy, dz]) = (&rays.origin, &rays.direction);
-            let sources =
-                [ox, oy, oz, dx, dy, dz, &rays.tmin, &slabs.limit, &rays.length, &rays.slack];
-            let (leaves, Range { start, mut end }, mut count) = (tree.rows(), unjudged.clone(), 0);
-            while start + count < end && count < BATCH {
-                let [place, lanes] = candidates.list[(start + count) % LIST];
+            let sources = [ox, oy, oz, dx, dy, dz, &rays.tmin, &rays.length, &rays.slack];
+            let (leaves, Range { mut start, mut end }, mut count) =
+                (tree.rows(), unjudged.clone(), 0);
+            while start < end && count < BATCH {
+                let [place, lanes] = candidates.list[start % LIST];
                 let Flight { link, row, .. } = flock.at_leaf(place.into());
                 let (leaf, lane) =
                     (Leaf::new::<P>(leaves, link), lanes.trailing_zeros() as usize % WIDTH);
                 for (column, source) in sources.into_iter().enumerate() {
                     candidates.numbers[column][count] = source[row].to_bits();
                 }
+                candidates.numbers[RAY_NUMBERS - 1][count] =
+                    min(slabs.limit[row] * TIE_REACH, rays.tmax[row]).to_bits();
                 for number in 0..leaf_width(P::KIND) {
                     candidates.numbers[RAY_NUMBERS + number][count] =
                         leaf.0[number][lane].to_bits();
                 }
-                (candidates.slots[count], candidates.rows[count]) =
-                    ((link.slots().start + lane) as u32, row as u16);
-                end = candidates.note(end, place.into(), lanes & lanes.wrapping_sub(1));
+                let id = tree.ids[link.slots().start + lane];
+                (candidates.ids[count], candidates.rows[count]) = (id, row as u16);
+                (start, end) =
+                    (start + 1, candidates.note(end, place.into(), lanes & lanes.wrapping_sub(1)));
                 count += 1;
+                if is_selective {
+                    let mask =
+                        tree.masks.as_ref().map_or(tree.mask, |it| it.slots[link.leaf()][lane]);
+                    count -= usize::from((id == ignored[row]) | (mask & masks[row] == 0));
+                }
             }
-            *unjudged = start + count..end;
+            *unjudged = start..end;
             count
         })
     }
@@ -199,9 +205,9 @@ impl Memory {
                     origin: rays.point(0),
                     direction: rays.point(3),
                     tmin: rays.row(6),
-                    tmax: rays.row(7),
-                    length: rays.row(8),
-                    slack: rays.row(9),
+                    length: rays.row(7),
+                    slack: rays.row(8),
+                    tmax: rays.row(9),
                 };
                 let primitives =
                     P::Lanes::from_leaf(&Group { columns: &numbers[RAY_NUMBERS..], start });
@@ -209,10 +215,10 @@ impl Memory {
                 verdict.t.value.store(&mut t[start..]);
                 verdict.t.error.store(&mut error[start..]);
                 rulings.sure |= verdict.sure.bits() << start;
-                rulings.open |= (verdict.maybe & !verdict.sure).bits() << start;
+                rulings.open |= verdict.open().bits() << start;
                 rulings.front |= verdict.front.bits() << start;
             }
-            let present = u64::MAX >> (BATCH - count);
+            let present = first_bits(count);
             Rulings { sure: rulings.sure & present, open: rulings.open & present, ..rulings }
         })
     }

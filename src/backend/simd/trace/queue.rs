@@ -9,7 +9,7 @@ use crate::host::TILE;
 /// The most rays in flight. More share each loop's cost of ending, until they outgrow the cache.
 pub(super) const FLIGHT: usize = 64;
 
-/// A ray, or a beam, in flight.
+/// A ray in flight.
 #[derive(Clone, Copy)]
 pub(super) struct Flight {
     /// What it visits next.

@@ -1,133 +1,180 @@
-//! The test of a ray, or a beam, against the boxes of a node.
+//! The slab test of rays against the boxes of a node.
 //!
 //! Derivation: docs/numerics.md, "Tree boxes".
 
-use std::ops::Range;
-
 use bytemuck::Zeroable;
 
-use crate::backend::simd::lanes::{Entries, TreeLanes};
+use super::packet::{PACKET, lanes_of};
+use super::walk::RowSet;
+use crate::backend::simd::filter::{farthest_drift, splat};
+use crate::backend::simd::lanes::Lanes;
 use crate::bounds::{LEAST_COMPONENT, SLAB_DRIFT, SLAB_PAD};
 use crate::bvh::{Heading, Node};
-use crate::host::Column;
 use crate::host::stage::StagedRays;
+use crate::host::{Column, TILE};
 use crate::vector::max;
 
-/// Whether a row of [`Slabs`] stands for one ray or for many.
-pub(super) trait Width {
-    /// Which of the two reciprocals serves for far planes.
-    const FAR: usize;
+/// What box tests need of a ray, or of a ray in each lane. A plane is reached at
+/// `plane · reciprocal − shift`, which errs early for near planes and late for far ones.
+#[derive(Clone, Copy, Zeroable)]
+pub(super) struct Slab<V> {
+    /// For near planes and for far ones, on each axis.
+    pub reciprocal: [[V; 3]; 2],
+    pub shift: [[V; 3]; 2],
+    pub tmin: V,
+    pub limit: V,
 }
 
-pub(super) struct Thin;
-pub(super) struct Wide;
+impl<V: Lanes> Slab<V> {
+    /// One ray, in every lane.
+    #[inline(always)]
+    pub fn splat(&Slab { reciprocal: [a, b], shift: [c, d], tmin, limit }: &Slab<f32>) -> Self {
+        let (tmin, limit) = (V::splat(tmin), V::splat(limit));
+        Self { reciprocal: [splat(a), splat(b)], shift: [splat(c), splat(d)], tmin, limit }
+    }
 
-impl Width for Thin {
-    const FAR: usize = 0;
+    /// Where the ray enters and leaves a box, given its near and far plane on each axis. It misses unless
+    /// `entry ≤ exit`.
+    #[inline(always)]
+    pub fn span(&self, planes: [[V; 2]; 3]) -> [V; 2] {
+        let mut at = [[self.tmin; 3]; 2];
+        for (side, at) in at.iter_mut().enumerate() {
+            for axis in 0..3 {
+                at[axis] =
+                    planes[axis][side].mul_sub(self.reciprocal[side][axis], self.shift[side][axis]);
+            }
+        }
+        let [near, far] = at;
+        [
+            near[0].max(near[1]).max(near[2].max(self.tmin)),
+            far[0].min(far[1]).min(far[2].min(self.limit)),
+        ]
+    }
+
+    /// As [`span`](Self::span), for one ray and each child of a node.
+    #[inline(always)]
+    pub fn spans(&self, node: &Node, [x, y, z]: [Heading; 3]) -> [V; 2] {
+        let [x, y, z] = [node.near_and_far(0, x), node.near_and_far(1, y), node.near_and_far(2, z)];
+        self.span([
+            [V::load(x[0]), V::load(x[1])],
+            [V::load(y[0]), V::load(y[1])],
+            [V::load(z[0]), V::load(z[1])],
+        ])
+    }
 }
 
-impl Width for Wide {
-    const FAR: usize = 1;
+/// A ray's reciprocal on one axis, and its shifts for near and far planes.
+#[inline(always)]
+pub(super) fn slab(origin: f32, speed: f32) -> (f32, [f32; 2]) {
+    let reciprocal = (1.0 / max(speed.abs(), LEAST_COMPONENT)).copysign(speed);
+    let pad = (origin.abs() * SLAB_PAD + SLAB_DRIFT).copysign(speed);
+    (reciprocal, [(origin + pad) * reciprocal, (origin - pad) * reciprocal])
 }
 
-/// What box tests need of each row. A plane is reached at `plane · reciprocal − shift`, which errs early
-/// for near planes and late for far ones.
+/// A [`Slab`] for each row of a tile.
 #[derive(Zeroable)]
 #[repr(C, align(64))]
 pub(super) struct Slabs {
-    /// For near planes and for far ones, on each axis.
-    reciprocal: [[Column<f32>; 3]; 2],
+    reciprocal: [Column<f32>; 3],
     shift: [[Column<f32>; 3]; 2],
-    pub tmin: Column<f32>,
+    tmin: Column<f32>,
     /// Nothing beyond this matters any more.
     pub limit: Column<f32>,
+    /// As [`farthest_drift`].
+    pub farthest_drift: Column<f32>,
     heading: [Column<Heading>; 3],
-    /// Bit `axis` is set if the row falls along it.
     octant: Column<u8>,
-}
-
-/// The reciprocal of `speed`, and the shift for an origin that is moved by `pad` along it.
-#[inline(always)]
-fn slab(origin: f32, speed: f32, pad: f32) -> (f32, f32) {
-    let reciprocal = (1.0 / max(speed.abs(), LEAST_COMPONENT)).copysign(speed);
-    (reciprocal, (origin + pad) * reciprocal)
-}
-
-#[inline(always)]
-fn pad(origin: f32, speed: f32) -> f32 {
-    (origin.abs() * SLAB_PAD + SLAB_DRIFT).copysign(speed)
-}
-
-#[inline(always)]
-fn heading(speed: f32) -> Heading {
-    if speed.is_sign_negative() { Heading::Falling } else { Heading::Rising }
+    /// A bit for each packet of rows that is [ready](Self::prepare).
+    prepared: u32,
 }
 
 impl Slabs {
-    /// Sets all but the limits of these rows. There is a short loop for each thing, so that each
-    /// vectorises.
+    /// Takes a new tile's limits. The rest is left until it is needed.
     #[inline(always)]
-    pub fn set_rays(&mut self, rays: &StagedRays, rows: Range<usize>) {
-        let rows = rows.start..rows.end.min(rays.tmin.len());
+    pub fn reset(&mut self, rays: &StagedRays, rows: usize) {
+        self.limit[..rows].copy_from_slice(&rays.tmax[..rows]);
+        self.prepared = 0;
+    }
+
+    /// Readies the rows of one packet, but for their [headings](Self::heading). There is a short loop for each
+    /// thing, so that each vectorises.
+    #[inline(always)]
+    pub fn prepare(&mut self, rays: &StagedRays, packet: usize) {
+        if self.prepared >> packet & 1 == 1 {
+            return;
+        }
+        self.prepared |= 1 << packet;
+        let first = packet % (TILE / PACKET) * PACKET;
         for axis in 0..3 {
-            for row in rows.clone() {
-                let (origin, speed) = (rays.origin[axis][row], rays.direction[axis][row]);
-                let pad = pad(origin, speed);
-                (self.reciprocal[0][axis][row], self.shift[0][axis][row]) =
-                    slab(origin, speed, pad);
-                self.shift[1][axis][row] = slab(origin, speed, -pad).1;
-            }
-            for row in rows.clone() {
-                self.heading[axis][row] = heading(rays.direction[axis][row]);
+            for row in first..first + PACKET {
+                (
+                    self.reciprocal[axis][row],
+                    [self.shift[0][axis][row], self.shift[1][axis][row]],
+                ) = slab(rays.origin[axis][row], rays.direction[axis][row]);
             }
         }
-        for row in rows {
-            (self.tmin[row], self.octant[row]) = (rays.tmin[row], self.octant_of(row));
+        for row in first..first + PACKET {
+            let StagedRays { origin: [x, y, z], tmin, length, slack, .. } = rays;
+            let reach = x[row].abs() + y[row].abs() + z[row].abs();
+            (self.tmin[row], self.farthest_drift[row]) =
+                (tmin[row], farthest_drift(reach, length[row], slack[row]));
         }
     }
 
-    /// Sets one axis of a beam. Its rays' `origins` are between these two, and so are their `speeds`,
-    /// which have one sign; the first of each pair is ahead of the second.
+    /// Readies these `rows` to be walked one by one.
     #[inline(always)]
-    pub fn set_beam(&mut self, row: usize, axis: usize, origins: [f32; 2], speeds: [f32; 2]) {
-        let pad = pad(max(origins[0].abs(), origins[1].abs()), speeds[0]);
-        for (side, pad) in [pad, -pad].into_iter().enumerate() {
-            (self.reciprocal[side][axis][row], self.shift[side][axis][row]) =
-                slab(origins[side], speeds[side], pad);
+    pub fn prepare_stream(&mut self, rays: &StagedRays, rows: &RowSet) {
+        for packet in 0..TILE / PACKET {
+            if rows[packet] == 0 {
+                continue;
+            }
+            self.prepare(rays, packet);
+            let first = packet * PACKET;
+            for (headings, speeds) in self.heading.iter_mut().zip(&rays.direction) {
+                (first..first + PACKET).for_each(|row| headings[row] = Heading::of(speeds[row]));
+            }
+            for row in first..first + PACKET {
+                self.octant[row] = Heading::octant(self.heading(row).0) as u8;
+            }
         }
-        self.heading[axis][row] = heading(speeds[0]);
-        self.octant[row] = self.octant_of(row);
+    }
+
+    /// Which way a row runs on each axis, and its [octant](Heading::octant).
+    #[inline(always)]
+    pub fn heading(&self, row: usize) -> ([Heading; 3], usize) {
+        let [x, y, z] = &self.heading;
+        ([x[row], y[row], z[row]], usize::from(self.octant[row]) % 8)
+    }
+
+    /// One row, in every lane.
+    #[inline(always)]
+    pub fn splat<V: Lanes>(&self, row: usize) -> Slab<V> {
+        self.read(
+            #[inline(always)]
+            |column| V::splat(column[row]),
+        )
+    }
+
+    /// The rays of a packet, from one `lane` on.
+    #[inline(always)]
+    pub fn load<V: Lanes>(&self, packet: usize, lane: usize) -> Slab<V> {
+        self.read(
+            #[inline(always)]
+            |column| V::load(lanes_of(column, packet, lane)),
+        )
     }
 
     #[inline(always)]
-    fn octant_of(&self, row: usize) -> u8 {
-        let falls = |axis: usize| u8::from(self.heading[axis][row] == Heading::Falling) << axis;
-        falls(0) | falls(1) | falls(2)
-    }
-
-    /// Writes the children whose boxes `row` may reach to `out`, the nearest last, and counts them.
-    #[inline(always)]
-    pub fn push_reached<V: TreeLanes, W: Width>(
-        &self,
-        row: usize,
-        node: &Node,
-        out: Entries,
-    ) -> u16 {
-        let (mut near, mut far) = ([V::splat(0.0); 3], [V::splat(0.0); 3]);
-        for axis in 0..3 {
-            let planes = node.near_and_far(axis, self.heading[axis][row]);
-            near[axis] = V::load(planes[0]).mul_sub(
-                V::splat(self.reciprocal[0][axis][row]),
-                V::splat(self.shift[0][axis][row]),
-            );
-            far[axis] = V::load(planes[1]).mul_sub(
-                V::splat(self.reciprocal[W::FAR][axis][row]),
-                V::splat(self.shift[1][axis][row]),
-            );
+    fn read<V: Lanes>(&self, read: impl Fn(&Column<f32>) -> V) -> Slab<V> {
+        let ([x, y, z], [near, far]) = (&self.reciprocal, &self.shift);
+        Slab {
+            reciprocal: [[read(x), read(y), read(z)]; 2],
+            shift: [
+                [read(&near[0]), read(&near[1]), read(&near[2])],
+                [read(&far[0]), read(&far[1]), read(&far[2])],
+            ],
+            tmin: read(&self.tmin),
+            limit: read(&self.limit),
         }
-        let entry = near[0].max(near[1]).max(near[2].max(V::splat(self.tmin[row])));
-        let exit = far[0].min(far[1]).min(far[2].min(V::splat(self.limit[row])));
-        let order = node.orders[usize::from(self.octant[row]) % 8];
-        entry.compress(exit, &node.children, order, out) as u16
     }
 }

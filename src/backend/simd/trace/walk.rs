@@ -1,21 +1,22 @@
 //! One tile's way through one tree, and the state that all its steps share.
 
 use std::marker::PhantomData;
-use std::ops::Range;
 
 use bytemuck::Zeroable;
 
-use super::beam::Beams;
+use super::collectors::Collectors;
 use super::flight::Flock;
 use super::hits::Candidates;
-use super::leads::Leads;
+use super::leads::{BLOCKED, Lead, Leads};
+use super::packet::{PACKET, Packets};
 use super::queue::Flight;
-use super::slabs::{Slabs, Thin};
-use crate::backend::simd::filter::{Filter, Primitives, RayLanes, Rules, farthest_drift};
+use super::slabs::Slabs;
+use crate::backend::simd::filter::{Filter, Primitives, RayLanes, Rules};
 use crate::backend::simd::lanes::{Kernel, Lanes, Mask, TreeLanes, apart};
 use crate::backend::simd::leaf::Leaf;
-use crate::geom::Kind;
-use crate::host::collect::{Collector, Goal};
+use crate::bits::first_bits;
+use crate::geom::{Kind, NONE};
+use crate::host::collect::Goal;
 use crate::host::sift::Doubts;
 use crate::host::stage::StagedRays;
 use crate::host::tile::Tile;
@@ -23,24 +24,38 @@ use crate::host::{Column, TILE};
 use crate::scene::Tree;
 use crate::vector::min;
 
+/// A bit for each row of a tile.
+pub(super) type RowSet = [u64; TILE / 64];
+
+/// What the tests need of each ray of a tile.
+#[derive(Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct TileRays {
+    pub rays: StagedRays,
+    pub slabs: Slabs,
+    /// Only if the tile [is selective](Tile::is_selective): each row's mask, and the id that it ignores.
+    pub masks: Column<u32>,
+    pub ignored: Column<u32>,
+}
+
 /// What a thread keeps for a tile.
 #[derive(Zeroable)]
 #[repr(C, align(64))]
-pub(super) struct Memory {
-    pub rays: StagedRays,
-    pub slabs: Slabs,
-    pub leads: Leads,
-    /// As [`farthest_drift`].
-    farthest_drift: Column<f32>,
-    pub candidates: Candidates,
-    pub doubts: Doubts,
-    pub beams: Beams,
-    pub flock: Flock,
-    /// A bit for each row whose collector has been told something.
-    pub told: [u64; TILE / 64],
+pub(in super::super) struct Memory {
+    pub(super) rows: TileRays,
+    pub(super) leads: Leads,
+    pub(super) counts: Column<u32>,
+    pub(super) candidates: Candidates,
+    pub(super) doubts: Doubts,
+    pub(super) packets: Packets,
+    pub(super) flock: Flock,
+    /// The rows whose collectors have been told something.
+    pub(super) told: RowSet,
+    /// The last two primitives that were found to be coplanar. Neighbouring rays ask of the same.
+    coplanar: [u32; 2],
 }
 
-impl Memory {
+impl TileRays {
     /// The ray of `row` in every lane.
     #[inline(always)]
     pub fn ray<V: Lanes>(&self, row: usize) -> RayLanes<V> {
@@ -54,22 +69,30 @@ impl Memory {
             slack: V::splat(self.rays.slack[row]),
         }
     }
+}
 
-    /// Readies these rows to be walked one by one.
+impl Memory {
+    /// Readies a tile for its walks, and answers the rays that `f32` cannot hold.
     #[inline(always)]
-    pub fn single_out(&mut self, rows: Range<usize>) {
-        let (rays, rows) = (&self.rays, rows.start..rows.end.min(TILE));
-        self.slabs.set_rays(rays, rows.clone());
-        for row in rows {
-            let [x, y, z] = &rays.origin;
-            let reach = x[row].abs() + y[row].abs() + z[row].abs();
-            self.farthest_drift[row] = farthest_drift(reach, rays.length[row], rays.slack[row]);
+    pub(super) fn stage(&mut self, tile: &Tile, goal: Goal, collectors: &mut dyn Collectors) {
+        let (rows, are_tame) = (tile.len.min(TILE), self.rows.rays.load(tile));
+        (self.told, self.coplanar) = (Default::default(), [NONE; 2]);
+        self.rows.slabs.reset(&self.rows.rays, rows);
+        match goal {
+            Goal::Closest => self.leads.clear(rows),
+            Goal::Count => self.counts[..rows].fill(0),
+            Goal::Any | Goal::All | Goal::Contains => {}
         }
-    }
-
-    #[inline(always)]
-    pub fn single_out_many<V: TreeLanes>(&mut self, rows: Range<usize>) {
-        apart!(V, self.single_out(rows));
+        if tile.is_selective {
+            tile.masks(&mut self.rows.masks[..rows]);
+            tile.ignored_ids(&mut self.rows.ignored[..rows]);
+        }
+        for row in 0..if are_tame { 0 } else { rows } {
+            if self.rows.rays.is_wild(row) {
+                collectors.trace_exactly(tile.row(row));
+                self.tighten(row, collectors.limit(row));
+            }
+        }
     }
 
     /// Lists the lanes that each of the `waiting` rays may hit. Returns how many rays have any.
@@ -78,137 +101,166 @@ impl Memory {
         apart!(V, {
             let mut promising = 0;
             for place in 0..waiting {
-                let lanes = self.screen::<V, P>(tree, self.flock.at_leaf(place));
-                promising = self.candidates.note(promising, place, lanes);
+                let Flight { link, row, .. } = self.flock.at_leaf(place);
+                let primitives = P::Lanes::<V>::from_leaf(&Leaf::new::<P>(tree.rows(), link));
+                let may_hit = primitives
+                    .screen(&self.rows.ray(row), V::splat(self.rows.slabs.farthest_drift[row]));
+                promising =
+                    self.candidates.note(promising, place, (may_hit.bits() & link.lanes()) as u8);
             }
             promising
         })
     }
 
-    /// The lanes of a leaf that a ray may hit.
+    /// Brings a ray's limit down to its collector's, which has been told something.
     #[inline(always)]
-    pub fn screen<V: TreeLanes, P: Primitives>(&self, tree: &Tree, flight: Flight) -> u8 {
-        let Flight { link, row, .. } = flight;
-        let primitives = P::Lanes::<V>::from_leaf(&Leaf::new::<P>(tree.rows(), link));
-        let may_hit = primitives.screen(&self.ray(row), V::splat(self.farthest_drift[row]));
-        (may_hit.bits() & link.lanes()) as u8
+    fn tighten(&mut self, row: usize, limit: f64) {
+        let row = row % TILE;
+        self.rows.slabs.limit[row] =
+            min(self.rows.rays.staged_t(row, limit), self.rows.slabs.limit[row]);
+        self.told[row / 64] |= 1 << (row % 64);
     }
 }
 
-pub(super) struct Walk<'a, C> {
+pub(super) struct Walk<'a> {
     pub tile: &'a Tile<'a>,
     pub tree: &'a Tree,
+    pub goal: Goal,
     pub memory: &'a mut Memory,
-    pub collectors: &'a mut [C],
+    pub collectors: &'a mut dyn Collectors,
 }
 
-impl<C: Collector, P: Primitives> Kernel for (Walk<'_, C>, PhantomData<P>) {
+impl<P: Primitives> Kernel for (Walk<'_>, PhantomData<P>) {
     #[inline(always)]
     fn run<V: TreeLanes>(self) {
         let mut walk = self.0;
-        let rows = walk.tile.len.min(TILE);
-        walk.reset::<P>(rows);
-        let may_beam = const { C::GOAL.wants_one_hit() && matches!(P::KIND, Kind::Triangle) };
-        if !(may_beam && walk.fly_beams::<V>(rows)) {
-            walk.memory.single_out_many::<V>(0..rows);
-            walk.memory.flock.clear();
-            walk.memory.flock.enlist(0..rows);
+        let mut rows = walk.live_rows::<V::Widest>();
+        walk.trace_packets::<V, P>(&mut rows);
+        if rows.iter().any(|&bits| bits != 0) {
+            apart!(V, walk.memory.rows.slabs.prepare_stream(&walk.memory.rows.rays, &rows));
+            walk.memory.flock.start(walk.tree, &rows);
+            walk.fly_rays::<V, P>();
         }
-        walk.fly_rays::<V, P>();
     }
 }
 
-impl<C: Collector> Walk<'_, C> {
+impl Walk<'_> {
     #[inline(always)]
     pub fn rules(&self) -> Rules {
         Rules { sides: self.tile.rays.sides, solid: self.tile.rays.solid }
     }
 
-    /// Forgets the leads, and takes each limit from the ray and its collector.
+    /// The rows that still have an answer to find, and can see some of this tree.
     #[inline(always)]
-    pub fn reset<P: Primitives>(&mut self, rows: usize) {
-        let Memory { rays, slabs, leads, told, .. } = &mut *self.memory;
-        for row in 0..rows.min(TILE) {
-            let tmax = rays.tmax[row];
-            slabs.limit[row] = if C::GOAL.stays_at_origin(P::KIND) { min(tmax, 0.0) } else { tmax };
+    fn live_rows<V: Lanes>(&mut self) -> RowSet {
+        let (TileRays { slabs, masks, .. }, mut rows) = (&mut self.memory.rows, RowSet::default());
+        // The tree of triangles comes first, so no later one needs the whole range again.
+        if self.goal.stays_at_origin(self.tree.kind) {
+            slabs.limit[..self.tile.len].iter_mut().for_each(|limit| *limit = min(*limit, 0.0));
         }
-        if C::GOAL.wants_one_hit() {
-            leads.clear(rows);
+        for (word, bits) in rows.iter_mut().enumerate().take(self.tile.len.div_ceil(PACKET)) {
+            for lane in (0..PACKET).step_by(V::COUNT) {
+                let row = word * PACKET + lane;
+                let mut is_live = V::splat(0.0).le(V::load(&slabs.limit[row..]));
+                if self.tile.is_selective {
+                    let seen = V::load_bits(&masks[row..]).and(V::splat_bits(self.tree.mask));
+                    is_live = is_live & seen.has_bits();
+                }
+                *bits |= is_live.bits() << lane;
+            }
+            *bits &= first_bits(self.tile.len - word * PACKET);
         }
-        if told.iter().any(|&bits| bits != 0) {
-            (0..rows).for_each(|row| self.tighten(row));
-        }
+        rows
     }
 
     /// Walks the flock's rows, each as a ray of its own.
     #[inline(always)]
     fn fly_rays<V: TreeLanes, P: Primitives>(&mut self) {
-        self.memory.flock.start(self.tree);
+        let node_masks = self.tree.masks_for(self.tile.is_selective).map(|masks| &masks.nodes[..]);
         loop {
-            let memory = &mut *self.memory;
-            let waiting = memory.flock.descend::<V, Thin>(self.tree, &memory.slabs);
+            let Memory { flock, rows: TileRays { slabs, masks, .. }, .. } = &mut *self.memory;
+            let waiting = flock.descend::<V>(self.tree, slabs, node_masks.zip(Some(masks)));
             if waiting == 0 {
                 return;
             }
-            let promising = memory.screen_all::<V, P>(self.tree, waiting);
+            let promising = self.memory.screen_all::<V, P>(self.tree, waiting);
             self.judge_candidates::<V, P>(promising);
-            let Memory { flock, slabs, candidates, .. } = &mut *self.memory;
-            for place in candidates.places(promising) {
-                match C::GOAL {
-                    Goal::Closest => flock.cull::<V>(place, slabs),
-                    Goal::Any | Goal::Contains => flock.end_if_answered(place, slabs),
-                    Goal::Count | Goal::All => {}
+            let Memory { flock, rows: TileRays { slabs, .. }, candidates, .. } = &mut *self.memory;
+            let places = candidates.places(promising);
+            match self.goal {
+                Goal::Closest => {
+                    for place in places {
+                        flock.cull::<V>(place, slabs);
+                    }
                 }
+                Goal::Any | Goal::Contains => {
+                    for place in places {
+                        flock.end_if_answered(place, slabs);
+                    }
+                }
+                Goal::Count | Goal::All => {}
             }
             flock.leave_leaves::<V>(self.tree);
         }
     }
 
+    /// Takes a proved hit. Returns whether it is a rival of its ray's lead, for [`contest`](Self::contest).
+    #[inline(always)]
+    pub fn accept(&mut self, goal: Goal, row: usize, hit: Lead) -> bool {
+        let Memory { leads, rows: TileRays { slabs, .. }, counts, .. } = &mut *self.memory;
+        match goal {
+            Goal::Closest => return leads.offer(row, hit, &mut slabs.limit[row]),
+            Goal::Any => slabs.limit[row] = BLOCKED,
+            Goal::Count => counts[row] += 1,
+            Goal::All | Goal::Contains => self.tell(row, hit),
+        }
+        false
+    }
+
+    /// Settles a hit that is too close to its ray's lead for the filter.
+    #[inline(never)]
+    pub fn contest(&mut self, row: usize, rival: Lead) {
+        let (Memory { leads, coplanar, .. }, bodies) = (&mut *self.memory, &self.tile.world.bodies);
+        let are_coplanar = |ids: [u32; 2]| {
+            let are_coplanar = *coplanar == ids || bodies.are_plainly_coplanar(ids);
+            *coplanar = if are_coplanar { ids } else { *coplanar };
+            are_coplanar
+        };
+        match leads.get(row).tie(rival, are_coplanar) {
+            Some(winner) => leads.set(row, winner),
+            None => self.tell(row, rival),
+        }
+    }
+
+    /// Gives a proved hit to its ray's collector.
+    #[inline(always)]
+    pub fn tell(&mut self, row: usize, hit: Lead) {
+        let hit = hit.proved(self.memory.rows.rays.unit[row]);
+        self.memory.tighten(row, self.collectors.accept(self.tile.row(row), hit));
+    }
+
     /// Notes a primitive that the filter left open. It is decided by the next [`settle`](Self::settle).
     #[inline(always)]
-    pub fn doubt(&mut self, row: usize, slot: usize) {
-        let (row, id) = (self.tile.row(row), self.tree.ids[slot]);
-        if row.admits(id) && self.memory.slabs.limit[row.index] >= 0.0 {
-            row.mark_refined();
-            self.memory.doubts.push(row.index, id);
+    pub fn doubt(&mut self, row: usize, id: u32) {
+        if self.memory.rows.slabs.limit[row] >= 0.0 {
+            self.tile.row(row).mark_refined();
+            self.memory.doubts.push(row, id);
         }
     }
 
     #[inline(always)]
     pub fn settle<V: TreeLanes>(&mut self) {
-        let Memory { doubts, rays, slabs, told, .. } = &mut *self.memory;
-        if !doubts.is_empty() {
-            // A point can be on a triangle that its ray lies in, and so misses.
-            let may_sift = self.tree.kind == Kind::Triangle && C::GOAL != Goal::Contains;
-            let rulings = if may_sift { sift::<V>(doubts, self.tile) } else { doubts.unsifted() };
-            for row in doubts.settle(rulings, self.tile, self.collectors) {
-                tighten(&self.collectors[row], row, rays, slabs, told);
-            }
+        if !self.memory.doubts.is_empty() {
+            apart!(V, {
+                let doubts = &mut self.memory.doubts;
+                // A point can be on a triangle that its ray lies in, and so misses.
+                let may_sift = self.tree.kind == Kind::Triangle && self.goal != Goal::Contains;
+                let rulings = if may_sift { doubts.sift(self.tile) } else { doubts.unsifted() };
+                self.collectors.settle(doubts, rulings, self.tile);
+                for row in doubts.take_rows(rulings) {
+                    self.memory.tighten(row, self.collectors.limit(row));
+                }
+            });
         }
     }
-
-    /// Brings the ray's limit down to its collector's.
-    #[inline(always)]
-    pub fn tighten(&mut self, row: usize) {
-        let Memory { rays, slabs, told, .. } = &mut *self.memory;
-        tighten(&self.collectors[row], row, rays, slabs, told);
-    }
-}
-
-#[inline(always)]
-fn sift<V: TreeLanes>(doubts: &mut Doubts, tile: &Tile) -> [u64; 2] {
-    apart!(V, doubts.sift(tile))
-}
-
-#[inline(always)]
-fn tighten(
-    collector: &impl Collector,
-    row: usize,
-    rays: &StagedRays,
-    slabs: &mut Slabs,
-    told: &mut [u64; TILE / 64],
-) {
-    let row = row % TILE;
-    slabs.limit[row] = min((collector.limit() * rays.rate[row]) as f32, slabs.limit[row]);
-    told[row / 64] |= 1 << (row % 64);
 }

@@ -1,12 +1,12 @@
 //! Takes a case through the library's own staging, and through its whole query.
 
 use super::cases::Case;
-use crate::backend::Scalar;
 use crate::backend::simd::filter::Primitives;
 use crate::backend::simd::leaf::Leaf;
 use crate::backend::simd::{Simd, SimdLevel, pairs};
+use crate::backend::{Execute, Scalar, SingleRay};
 use crate::geom::{Kind, Precision, Rays, Real, Shapes};
-use crate::host::cast::{Sink, Tracer};
+use crate::host::cast::Sink;
 use crate::host::pairs::{Pairs, RAY_COLUMNS, StagedPairs, Verdicts};
 use crate::host::stage::StagedRays;
 use crate::host::tile::Tile;
@@ -123,19 +123,21 @@ fn as_pair(case: &Case, hits: bool, pairs: &Pairs) -> Staged {
 }
 
 fn in_scene<P: Primitives>(case: &Case, hits: bool, world: &World, rays: &Rays) -> Option<Staged> {
-    assert_eq!(any(world, rays, &Scalar), hits, "a wrong scalar walk: {case:?}");
+    assert_eq!(any(|out| Scalar.cast(out, world, rays, 0)), hits, "a wrong scalar walk: {case:?}");
     for level in SimdLevel::available() {
-        let found = any(world, rays, &Simd::with_level(level).unwrap());
-        assert_eq!(found, hits, "a wrong walk on {level}: {case:?}");
+        let simd = Simd::with_level(level).unwrap();
+        assert_eq!(
+            any(|out| simd.cast(out, world, rays, 0)),
+            hits,
+            "a wrong walk on {level}: {case:?}"
+        );
+        let alone = SingleRay::new(simd.single().tracer, world, rays, 0).any().unwrap();
+        assert_eq!(alone, hits, "a wrong walk of one ray on {level}: {case:?}");
     }
     let tree = world.trees.iter().find(|tree| tree.kind == P::KIND).unwrap();
     let leaf = Leaf::new::<P>(tree.rows(), tree.bvh.nodes[0].children[0]);
     with_scratch(&RAYS, |staged| {
-        Tile::with(world, rays, 0, 1, |tile| {
-            staged.load(tile);
-            Ok(())
-        })
-        .unwrap();
+        staged.load(&Tile::trusted(world, rays, 0, 1));
         (staged.tmax[0] >= 0.0).then(|| Staged {
             origin: staged.origin.each_ref().map(|column| column[0]),
             direction: staged.direction.each_ref().map(|column| column[0]),
@@ -143,14 +145,14 @@ fn in_scene<P: Primitives>(case: &Case, hits: bool, world: &World, rays: &Rays) 
             length: staged.length[0],
             slack: staged.slack[0],
             numbers: (0..leaf_width(P::KIND)).map(|row| leaf.0[row][0]).collect(),
-            rate: staged.rate[0],
+            rate: 1.0 / staged.unit[0],
             scale: world.frame.scale,
         })
     })
 }
 
-fn any(world: &World, rays: &Rays, tracer: &impl Tracer) -> bool {
+fn any(cast: impl FnOnce(Sink) -> crate::Result<usize>) -> bool {
     let mut found = [false];
-    Sink::Any(&mut found).fill(world, rays, 0, tracer).unwrap();
+    cast(Sink::Any(&mut found)).unwrap();
     found[0]
 }

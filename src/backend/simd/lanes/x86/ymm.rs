@@ -8,7 +8,7 @@ use bytemuck::cast;
 
 use super::zmm::Zmm;
 use super::{run_avx2, run_avx512};
-use crate::backend::simd::lanes::{Entries, Lanes, Mask, Plain, TreeLanes};
+use crate::backend::simd::lanes::{Lanes, Mask, Plain, TreeLanes};
 use crate::bvh::Link;
 
 /// An instruction set that has eight lanes.
@@ -93,6 +93,35 @@ impl<L: Level> Lanes for Ymm<L> {
         fn lt(self, other: Self) -> Self { _mm256_cmp_ps::<_CMP_LT_OQ>(self.0, other.0).into() }
         fn le(self, other: Self) -> Self { _mm256_cmp_ps::<_CMP_LE_OQ>(self.0, other.0).into() }
         fn select(mask: Self, yes: Self, no: Self) -> Self { _mm256_blendv_ps(no.0, yes.0, mask.0).into() }
+        fn and(self, other: Self) -> Self { _mm256_and_ps(self.0, other.0).into() }
+        fn or(self, other: Self) -> Self { _mm256_or_ps(self.0, other.0).into() }
+        fn xor(self, other: Self) -> Self { _mm256_xor_ps(self.0, other.0).into() }
+        fn sign_bits(self) -> u64 { (_mm256_movemask_ps(self.0) as u8).into() }
+        fn unless_signed(self, bits: Self) -> Self { _mm256_andnot_ps(cast(_mm256_srai_epi32::<31>(cast(self.0))), bits.0).into() }
+        fn lookup(table: &[f32; 8], positions: Self) -> Self { _mm256_permutevar8x32_ps(cast(*table), cast(positions.0)).into() }
+
+        fn mask(bits: u64) -> Self {
+            let each = cast([1, 2, 4, 8, 16, 32, 64, 128]);
+            _mm256_castsi256_ps(_mm256_cmpeq_epi32(_mm256_and_si256(_mm256_set1_epi32(bits as i32), each), each)).into()
+        }
+
+        fn greatest(self) -> f32 {
+            let four = _mm_max_ps(_mm256_castps256_ps128(self.0), _mm256_extractf128_ps::<1>(self.0));
+            let two = _mm_max_ps(four, _mm_movehl_ps(four, four));
+            _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)))
+        }
+
+        fn has_bits(self) -> Self {
+            !Self::from(_mm256_castsi256_ps(_mm256_cmpeq_epi32(cast(self.0), _mm256_setzero_si256())))
+        }
+
+        fn split_lowest_bit(self) -> [Self; 2] {
+            let rest = _mm256_and_si256(cast(self.0), _mm256_sub_epi32(cast(self.0), _mm256_set1_epi32(1)));
+            // The exponent of 2^k is 127 + k.
+            let lowest = _mm256_cvtepi32_ps(_mm256_xor_si256(cast(self.0), rest));
+            let position = _mm256_sub_epi32(_mm256_srli_epi32::<23>(cast(lowest)), _mm256_set1_epi32(127));
+            [_mm256_castsi256_ps(position).into(), _mm256_castsi256_ps(rest).into()]
+        }
     }
 }
 
@@ -108,7 +137,7 @@ impl<L: Level> TreeLanes for Ymm<L> {
     }
 
     intrinsics! {
-        fn compress(self, limit: Self, links: &[Link; 8], order: u32, out: Entries) -> usize {
+        fn pick(self, limit: Self, order: u32) -> (Self, usize) {
             let order = nibbles(order);
             let (kept, picks) = if L::HAS_AVX512 {
                 let margins = _mm256_permutevar8x32_ps(_mm256_sub_ps(limit.0, self.0), order);
@@ -118,21 +147,13 @@ impl<L: Level> TreeLanes for Ymm<L> {
                 let kept = _mm256_movemask_ps(_mm256_permutevar8x32_ps(self.le(limit).0, order)) as u8;
                 (kept, _mm256_permutevar8x32_epi32(order, nibbles(SET_BITS[usize::from(kept)])))
             };
-            *out.0 = cast(_mm256_permutevar8x32_ps(self.0, picks));
-            *out.1 = cast(_mm256_permutevar8x32_epi32(cast(*links), picks));
-            kept.count_ones() as usize
+            (_mm256_castsi256_ps(picks).into(), kept.count_ones() as usize)
         }
 
         fn keep(kept: u8, arrays: [[u32; 8]; 2]) -> [[u32; 8]; 2] {
             let picks = nibbles(SET_BITS[usize::from(kept)]);
             let first = _mm256_permutevar8x32_epi32(cast(arrays[0]), picks);
             cast([first, _mm256_permutevar8x32_epi32(cast(arrays[1]), picks)])
-        }
-
-        fn greatest(self) -> f32 {
-            let four = _mm_max_ps(_mm256_castps256_ps128(self.0), _mm256_extractf128_ps::<1>(self.0));
-            let two = _mm_max_ps(four, _mm_movehl_ps(four, four));
-            _mm_cvtss_f32(_mm_max_ss(two, _mm_movehdup_ps(two)))
         }
 
         fn classify(links: &[Link; 8]) -> [u8; 2] {

@@ -1,0 +1,241 @@
+//! Drives the ray queries whose answers the lanes hold themselves: closest, any and count.
+
+use std::cell::Cell;
+
+use super::Simd;
+use super::order::{MOST_ROWS, Order, Picture, Sort, Sorter};
+use super::trace::EveryHit;
+use crate::error::Result;
+use crate::geom::{FloatsMut, Rays};
+use crate::host::cast::{Sink, fill};
+use crate::host::collect::{Any, Closest, Count};
+use crate::host::finish::finish;
+use crate::host::tile::{RUN, RowOrder, Tile};
+use crate::host::{Scratch, TILE, Vectorizer, in_tiles, with_scratch};
+use crate::parallel::{Split, in_pieces, join};
+use crate::query::HitsMut;
+use crate::scene::World;
+
+impl Simd {
+    /// As [`Sink::fill`].
+    pub(crate) fn cast(
+        &self,
+        sink: Sink,
+        world: &World,
+        rays: &Rays,
+        start: usize,
+    ) -> Result<usize> {
+        let cast = Cast { simd: self, world, rays };
+        match sink {
+            Sink::Closest(out) => cast.fill(out, start),
+            Sink::Any(out) => cast.fill(out, start),
+            Sink::Count(out) => cast.fill(out, start),
+            Sink::All(out) => fill(out, world, rays, start, &EveryHit(*self)),
+            Sink::Contains(out) => fill(out, world, rays, start, &EveryHit(*self)),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Cast<'a> {
+    simd: &'a Simd,
+    world: &'a World,
+    rays: &'a Rays<'a>,
+}
+
+impl Cast<'_> {
+    fn fill<O: Answers>(&self, out: O, start: usize) -> Result<usize> {
+        in_pieces(start, out, MOST_ROWS, &|start, out| self.fill_chunk(out, start), &add)
+    }
+
+    /// Answers rows that are few enough to be sorted together.
+    fn fill_chunk<O: Answers>(&self, out: O, start: usize) -> Result<usize> {
+        let (order, rows) = Order::choose(self.world, self.rays, start, out.rows());
+        let (head, tail) = out.split_at(rows);
+        let head = || match order {
+            Order::Given => self.fill_as_given(head, start),
+            Order::Picture(picture) => self.fill_by_tiles(head, start, picture),
+            Order::Sorted(sort) => self.fill_sorted(head, start, &sort),
+        };
+        if tail.rows() == 0 {
+            return head();
+        }
+        let (head, tail) = join(head, || self.fill_chunk(tail, start + rows));
+        add(head, tail)
+    }
+
+    fn fill_as_given<O: Answers>(&self, out: O, start: usize) -> Result<usize> {
+        in_tiles(start, out, &|start, mut out: O| {
+            let tile = Tile::checked(self.simd, self.world, self.rays, start, out.rows())?;
+            out.trace(self.simd, &tile);
+            out.finish(self.simd, &tile);
+            Ok(tile.refined_rows())
+        })
+    }
+
+    fn fill_by_tiles<O: Answers>(&self, out: O, start: usize, picture: Picture) -> Result<usize> {
+        let whole = picture.runs(picture.piece_rows());
+        let work = |start, out: O| {
+            let rows = out.rows() / RUN * RUN;
+            let part = (rows < picture.piece_rows()).then(|| picture.runs(rows));
+            let (head, tail) = out.split_at(rows);
+            let all = Tile::checked(self.simd, self.world, self.rays, start, rows)?;
+            let refined =
+                self.fill_in_order(head, &all, RowOrder::Runs(part.as_ref().unwrap_or(&whole)));
+            if tail.rows() == 0 {
+                Ok(refined)
+            } else {
+                add(Ok(refined), self.fill_as_given(tail, start + rows))
+            }
+        };
+        in_pieces(start, out, picture.piece_rows(), &work, &add)
+    }
+
+    fn fill_sorted<O: Answers>(&self, out: O, start: usize, sort: &Sort) -> Result<usize> {
+        thread_local! {
+            static SORTER: Scratch<Sorter> = const { Scratch::new(None) };
+        }
+        let all = Tile::checked(self.simd, self.world, self.rays, start, out.rows())?;
+        Ok(with_scratch(&SORTER, |sorter| {
+            let order = sorter.sort(self.simd, sort, self.rays, start, all.len);
+            self.fill_in_order(out, &all, RowOrder::Rows(order))
+        }))
+    }
+
+    /// Answers the rows of `all`, which may be more than a tile's. Returns how many were refined.
+    fn fill_in_order<O: Answers>(&self, mut out: O, all: &Tile, order: RowOrder) -> usize {
+        let (Self { simd, world, rays }, start, len) = (*self, all.start, all.len);
+        let tile = |order, first, rows| {
+            Tile::trusted(world, rays, start, len).reordered(order, first, rows)
+        };
+        let refined = out.trace_in_order(simd, order, &|first, rows| tile(order, first, rows));
+        let finish =
+            |first, mut out: O| out.finish(simd, &tile(RowOrder::Given, first, out.rows()));
+        in_pieces(0, out, TILE, &finish, &|(), ()| {});
+        refined
+    }
+}
+
+/// The sum of the refined rows, or the error of the lowest row.
+fn add(head: Result<usize>, tail: Result<usize>) -> Result<usize> {
+    Ok(head? + tail?)
+}
+
+/// Makes the tile of some rays, from a place in their new order on.
+type Tiles<'a, 't> = &'a (dyn Fn(usize, usize) -> Tile<'t> + Sync);
+
+/// The results of a query that needs its collectors only for the rows that the filter leaves open.
+trait Answers: Split {
+    /// Writes a tile's decisions.
+    fn trace(&mut self, simd: &Simd, tile: &Tile);
+
+    /// As [`trace`](Self::trace) for all rows, walked in this `order`. Returns how many were refined.
+    fn trace_in_order(&mut self, simd: &Simd, order: RowOrder, tiles: Tiles) -> usize;
+
+    /// Adds a tile's values to its decisions.
+    fn finish(&mut self, _: &Simd, _: &Tile) {}
+}
+
+/// Fills `sorted` with the decisions of the rays in their new order. Returns how many were refined.
+fn trace_sorted<O: Answers>(simd: &Simd, sorted: O, tiles: Tiles) -> usize {
+    let work = |first, mut out: O| {
+        let tile = tiles(first, out.rows());
+        out.trace(simd, &tile);
+        tile.refined_rows()
+    };
+    in_pieces(0, sorted, TILE, &work, &|head, tail| head + tail)
+}
+
+/// Lends `work` a thread's buffer of `len` values.
+fn with_buffer<T: Copy + Default, R>(
+    key: &'static std::thread::LocalKey<Cell<Vec<T>>>,
+    len: usize,
+    work: impl FnOnce(&mut [T]) -> R,
+) -> R {
+    let mut buffer = key.try_with(Cell::take).unwrap_or_default();
+    buffer.resize(len.max(buffer.len()), T::default());
+    let result = work(&mut buffer[..len]);
+    // This fails only while the thread ends, and then the memory is simply freed.
+    let _ = key.try_with(|cell| cell.set(buffer));
+    result
+}
+
+thread_local! {
+    static CLOSEST: Cell<Vec<Closest>> = const { Cell::new(Vec::new()) };
+    static FLAGS: Cell<Vec<bool>> = const { Cell::new(Vec::new()) };
+    static WORDS: Cell<Vec<u32>> = const { Cell::new(Vec::new()) };
+}
+
+impl Answers for HitsMut<'_> {
+    fn trace(&mut self, simd: &Simd, tile: &Tile) {
+        with_buffer(&CLOSEST, tile.len, |collectors| {
+            simd.walk(tile, collectors, |memory, collectors| {
+                simd.vectorized(
+                    #[inline(always)]
+                    || memory.write_closest(tile, collectors, self),
+                );
+            });
+        });
+    }
+
+    fn trace_in_order(&mut self, simd: &Simd, order: RowOrder, tiles: Tiles) -> usize {
+        let rows = self.rows();
+        with_buffer(&WORDS, 2 * rows, |words| {
+            with_buffer(&FLAGS, rows, |fronts| {
+                let (ids, t) = words.split_at_mut(rows);
+                let t = bytemuck::cast_slice_mut(t);
+                let refined = trace_sorted(simd, HitsMut::plain(t, ids, fronts), tiles);
+                order.scatter(ids, self.primitives);
+                order.scatter(fronts, self.fronts);
+                // Any other `t` is worked out afresh.
+                if let (FloatsMut::F32(out), false) = (&mut self.t, self.has_details) {
+                    order.scatter(t, out);
+                }
+                refined
+            })
+        })
+    }
+
+    fn finish(&mut self, simd: &Simd, tile: &Tile) {
+        finish(simd, tile, self);
+    }
+}
+
+impl Answers for &mut [bool] {
+    fn trace(&mut self, simd: &Simd, tile: &Tile) {
+        simd.walk(tile, &mut [Any::default(); TILE][..tile.len], |memory, _| {
+            simd.vectorized(
+                #[inline(always)]
+                || memory.write_blocked(self),
+            );
+        });
+    }
+
+    fn trace_in_order(&mut self, simd: &Simd, order: RowOrder, tiles: Tiles) -> usize {
+        with_buffer(&FLAGS, self.len(), |sorted| {
+            let refined = trace_sorted(simd, &mut *sorted, tiles);
+            order.scatter(sorted, self);
+            refined
+        })
+    }
+}
+
+impl Answers for &mut [u32] {
+    fn trace(&mut self, simd: &Simd, tile: &Tile) {
+        simd.walk(tile, &mut [Count::default(); TILE][..tile.len], |memory, collectors| {
+            for ((out, proved), Count(refined)) in
+                self.iter_mut().zip(memory.counts()).zip(collectors)
+            {
+                *out = proved + *refined;
+            }
+        });
+    }
+
+    fn trace_in_order(&mut self, simd: &Simd, order: RowOrder, tiles: Tiles) -> usize {
+        with_buffer(&WORDS, self.len(), |sorted| {
+            let refined = trace_sorted(simd, &mut *sorted, tiles);
+            order.scatter(sorted, self);
+            refined
+        })
+    }
+}
