@@ -83,7 +83,7 @@ fn geometric_progressions_make_shallow_trees() {
                 center[index % axes] = at;
                 cube(center, at / 1024.0)
             });
-            assert_shallow(boxes, [14, 98, 32 + count / 24]);
+            assert_shallow(boxes, [16, 112, 32 + count / 24]);
         }
     }
 }

@@ -156,10 +156,25 @@ pub(crate) fn gather_columns<T: Real, const N: usize>(
     len: usize,
     outs: &mut [[T; N]],
 ) {
+    #[inline(always)]
+    fn read<S: Real, T: Real, const N: usize>(
+        (table, width): (&[S], usize),
+        outs: [&mut [T; N]; 3],
+        len: usize,
+    ) {
+        if width == 3 {
+            return transpose(table, outs, len);
+        }
+        let mut packed = [[S::nearest(0.0); 3]; N];
+        for (row, point) in packed.iter_mut().enumerate().take(len) {
+            point.copy_from_slice(&table[row * width..][..3]);
+        }
+        transpose(packed.as_flattened(), outs, len);
+    }
     for (sources, outs) in sources.chunks(3).zip(outs.chunks_mut(3)) {
-        match (as_rows(sources).map(|rows| rows.skip(3 * start)), outs) {
-            (Some(FloatsRef::F32(rows)), [x, y, z]) => transpose(rows, [x, y, z], len),
-            (Some(FloatsRef::F64(rows)), [x, y, z]) => transpose(rows, [x, y, z], len),
+        match (as_table(sources, start), outs) {
+            (Some((FloatsRef::F32(all), width)), [x, y, z]) => read((all, width), [x, y, z], len),
+            (Some((FloatsRef::F64(all), width)), [x, y, z]) => read((all, width), [x, y, z], len),
             (_, outs) => {
                 for (source, out) in sources.iter().zip(outs) {
                     source.gather(start, &mut out[..len]);
@@ -179,21 +194,32 @@ pub(crate) fn pick_columns<T: Real, const N: usize, const RUN: usize>(
 ) {
     #[inline(always)]
     fn pick<S: Real, T: Real, const N: usize, const RUN: usize>(
-        all: &[S],
+        (all, width): (&[S], usize),
         rows: &[u32],
         outs: [&mut [T; N]; 3],
     ) {
         // Whole runs are copied first, so that the transposition vectorises.
-        let (mut picked, all) = ([[S::nearest(0.0); 3]; N], all.as_chunks().0);
+        let mut picked = [[S::nearest(0.0); 3]; N];
         for (run, &row) in picked.as_chunks_mut::<RUN>().0.iter_mut().zip(rows) {
-            run.copy_from_slice(&all[row as usize..][..RUN]);
+            let first = row as usize * width;
+            if width == 3 {
+                run.as_flattened_mut().copy_from_slice(&all[first..][..3 * RUN]);
+                continue;
+            }
+            for (step, point) in run.iter_mut().enumerate() {
+                point.copy_from_slice(&all[first + step * width..][..3]);
+            }
         }
         transpose(picked.as_flattened(), outs, N);
     }
     for (sources, outs) in sources.chunks(3).zip(outs.chunks_mut(3)) {
-        match (as_rows(sources).map(|all| all.skip(3 * start)), outs) {
-            (Some(FloatsRef::F32(all)), [x, y, z]) => pick::<_, _, N, RUN>(all, rows, [x, y, z]),
-            (Some(FloatsRef::F64(all)), [x, y, z]) => pick::<_, _, N, RUN>(all, rows, [x, y, z]),
+        match (as_table(sources, start), outs) {
+            (Some((FloatsRef::F32(all), width)), [x, y, z]) => {
+                pick::<_, _, N, RUN>((all, width), rows, [x, y, z])
+            }
+            (Some((FloatsRef::F64(all), width)), [x, y, z]) => {
+                pick::<_, _, N, RUN>((all, width), rows, [x, y, z])
+            }
             (_, outs) => {
                 for (source, out) in sources.iter().zip(outs) {
                     source.pick::<_, RUN>(start, rows, out);
@@ -206,7 +232,14 @@ pub(crate) fn pick_columns<T: Real, const N: usize, const RUN: usize>(
 /// Asks for `len` rows of up to three columns from `start` on, which need not exist.
 #[inline(always)]
 pub(crate) fn prefetch_columns(sources: &[Scalars], start: usize, len: usize) {
-    streams(sources, start).for_each(|(first, step)| prefetch(first, len * step));
+    for (first, step) in streams(sources, start) {
+        // Most of a wide table is never read.
+        if step > 64 {
+            (0..len).for_each(|row| prefetch(first.wrapping_add(row * step), 1));
+        } else {
+            prefetch(first, len * step);
+        }
+    }
 }
 
 /// As [`prefetch_columns`], for these `rows`, counted from `start`.
@@ -242,9 +275,17 @@ pub(crate) fn all_pass(
             values.iter().step_by(stride).take(len).fold(0, fail) == 0
         }
     }
-    let rows = as_rows(sources).map(|rows| [Scalars::interleaved(rows, 1, 0)]);
-    let (sources, start, len) =
-        rows.as_ref().map_or((sources, start, len), |flat| (&flat[..], 3 * start, 3 * len));
+    // A narrow table is quicker to scan whole. Only if that fails do its other columns matter.
+    if let Some((table, width @ ..=8)) = as_table(sources, start) {
+        let numbers = (len * width).saturating_sub(width - 3);
+        let passes = match table {
+            FloatsRef::F32(values) => scan(values, 1, numbers, &test),
+            FloatsRef::F64(values) => scan(values, 1, numbers, &test),
+        };
+        if passes {
+            return true;
+        }
+    }
     let mut all = true;
     for source in sources {
         all &= match source.0 {
@@ -258,16 +299,20 @@ pub(crate) fn all_pass(
     all
 }
 
-/// The whole of an array of points, if these are its three columns.
+/// If these are three adjacent columns of a table: its numbers from the first one's row `start` on, and
+/// its width.
 #[inline(always)]
-fn as_rows<'a>(sources: &[Scalars<'a>]) -> Option<FloatsRef<'a>> {
-    let column = |axis: usize| match sources.get(axis)?.0 {
-        Source::Array { values, stride: 3, len } => Some((values, len)),
-        _ => None,
+fn as_table<'a>(sources: &[Scalars<'a>], start: usize) -> Option<(FloatsRef<'a>, usize)> {
+    let Source::Array { values: first, stride: width @ 3.., len: rows } = sources.first()?.0 else {
+        return None;
     };
-    let (rows, len) = column(0)?;
-    let follows = |axis| column(axis).is_some_and(|(values, _)| values.is(rows.skip(axis)));
-    (follows(1) && follows(2) && rows.len() == 3 * len).then_some(rows)
+    let follows = |axis| match sources.get(axis) {
+        Some(&Scalars(Source::Array { values, stride, len })) => {
+            (stride, len) == (width, rows) && values.is(first.skip(axis))
+        }
+        _ => false,
+    };
+    (follows(1) && follows(2)).then(|| (first.skip(start * width), width))
 }
 
 /// Writes a column for each coordinate of the first `len` points.
@@ -322,7 +367,10 @@ impl<'a> Points<'a> {
 
     /// The rows themselves, if they are contiguous `f32`.
     pub(crate) fn as_f32(&self) -> Option<&'a [f32]> {
-        if let FloatsRef::F32(rows) = as_rows(&self.0)? { Some(rows) } else { None }
+        match as_table(&self.0, 0)? {
+            (FloatsRef::F32(rows), 3) => rows.get(..3 * self.0[0].len()?),
+            _ => None,
+        }
     }
 
     pub(crate) fn lens(&self, array: &'static str) -> [(&'static str, Option<usize>); 3] {

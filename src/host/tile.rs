@@ -51,7 +51,7 @@ impl RowOrder<'_> {
     }
 }
 
-/// At most [`TILE`] valid rays, and the scene that they are cast at.
+/// Valid rays, and the scene that they are cast at. One that is traced has at most [`TILE`] rows.
 pub(crate) struct Tile<'a> {
     pub world: &'a World,
     pub rays: &'a Rays<'a>,

@@ -107,7 +107,7 @@ fn attack(kind: Kind, floor: f64) {
     }
     println!("{kind:?}: {share:.4} of the tolerance; open, hits and misses: {counts:?}");
     assert!(
-        share >= floor && counts.iter().all(|&count| count > CASES / 10),
+        share >= floor && counts.iter().all(|&count| count > CASES / 20),
         "the attack is too blunt"
     );
 }

@@ -172,7 +172,7 @@ fn a_scene_of_ties_is_run_again_only_once() {
     let (twins, table) =
         (Twins::new(gpu.clone(), &[Object::soup(&triangles)]), table(5000, |at| at));
     for runs in [2, 1] {
-        assert!(twins.tested.closest(&segments(&table)).unwrap().report().refined > 1000);
+        assert!(twins.tested.closest(&segments(&table)).unwrap().iter().flatten().count() > 1000);
         assert_eq!(gpu.take_usage().rows, runs * 5000);
     }
 }

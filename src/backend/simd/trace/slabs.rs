@@ -124,8 +124,8 @@ impl Slabs {
     /// Readies these `rows` to be walked one by one.
     #[inline(always)]
     pub fn prepare_stream(&mut self, rays: &StagedRays, rows: &RowSet) {
-        for packet in 0..TILE / PACKET {
-            if rows[packet] == 0 {
+        for (packet, &wanted) in rows.iter().enumerate() {
+            if wanted == 0 {
                 continue;
             }
             self.prepare(rays, packet);

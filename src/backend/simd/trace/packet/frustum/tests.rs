@@ -181,5 +181,5 @@ fn related_rays_form_packets_and_others_do_not() {
     let patch = origins.map(|at| add([0.5; 3], scale(at, 0.1)));
     assert_eq!(taken(Rays::segments(&patch, eye.map(|at| at + 2.0)), 0), 64);
     assert_eq!(taken(Rays::new(&origins, &directions), 0), 0);
-    assert_eq!(taken(Rays::new([0.0; 3], &directions), 0), 0);
+    assert!(taken(Rays::new([0.0; 3], &directions), 0) < 16, "at most one octant's rays");
 }
