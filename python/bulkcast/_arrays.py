@@ -56,7 +56,11 @@ def reals(name: str, value: ArrayLike, row: "list[int] | tuple[int, ...]" = ()) 
 def words(name: str, value: ArrayLike, least: int, row: tuple[int, ...] = ()) -> NDArray[np.uint32]:
     """Integers of `least` or more as aligned uint32, in which -1 has all bits set."""
     array = _array(name, value, "iu", "integers", row)
-    if array.size and not least <= int(array.min()) <= int(array.max()) <= ALL_BITS:
+    limits = np.iinfo(array.dtype) if array.size else None
+    if limits and (
+        (limits.min < least and int(array.min()) < least)
+        or (limits.max > ALL_BITS and int(array.max()) > ALL_BITS)
+    ):
         is_bad = (array < least) | (array.astype(np.float64) > ALL_BITS)
         _refuse(name, array, is_bad, row, "is out of range")
     if array.dtype == np.int32:

@@ -57,7 +57,7 @@ class Result:
             for derived, column in self._derive(name).items():
                 self.__dict__.setdefault(derived, column)
             # Only now, so that a thread which finds it gone finds the columns.
-            if name in DETAILS:
+            if all(detail in self.__dict__ for detail in DETAILS):
                 self.__dict__.pop("_deferred", None)
             return self.__dict__[name]
 
@@ -91,7 +91,11 @@ class Contacts(Result):
         if name not in DETAILS:
             return super()._derive(name)
         if deferred := vars(self).get("_deferred"):
-            details: dict[str, Any] = deferred.details()
+            # Many callers read one detail. One who reads a second is likely to read all.
+            missing = [detail for detail in DETAILS if detail not in vars(self)]
+            details: dict[str, Any] = deferred.details(
+                [name] if len(missing) == len(DETAILS) else missing
+            )
             return details
         if name in vars(self):
             return {}
@@ -99,7 +103,8 @@ class Contacts(Result):
 
     def __getstate__(self) -> dict[str, Any]:
         if "_deferred" in vars(self):
-            _ = self.point
+            for detail in DETAILS:
+                getattr(self, detail)
         return {name: column for name, column in vars(self).items() if name != "_deferred"}
 
 

@@ -34,6 +34,8 @@ pub struct Batch<'py> {
     /// Of the answer's numbers.
     pub precision: Precision,
     arguments: Vec<(&'static str, Vec<usize>)>,
+    /// As in a [`Block`].
+    varies: bool,
     plan: Plan,
 }
 
@@ -46,7 +48,15 @@ pub type Outcome<'py, K> = (Bound<'py, PyDict>, Vec<K>);
 impl<'py> Batch<'py> {
     pub fn new(py: Python<'py>) -> Self {
         let (shape, arguments) = (Vec::new(), Vec::new());
-        Self { py, shape, rows: 1, precision: Precision::F32, arguments, plan: Plan::CPU }
+        Self {
+            py,
+            shape,
+            rows: 1,
+            precision: Precision::F32,
+            arguments,
+            varies: false,
+            plan: Plan::CPU,
+        }
     }
 
     /// Adds an argument with three numbers for each row.
@@ -76,10 +86,12 @@ impl<'py> Batch<'py> {
 
     fn reals(&mut self, name: &'static str, reals: Reals) -> PyResult<Reals> {
         self.precision = self.precision.max(reals.precision());
+        self.varies |= !reals.has_one_row();
         self.broadcast(name, reals.shape()).map(|()| reals)
     }
 
     fn words(&mut self, name: &'static str, words: Words) -> PyResult<Words> {
+        self.varies |= !words.0.has_one_row();
         self.broadcast(name, &words.0.shape).map(|()| words)
     }
 
@@ -125,6 +137,13 @@ impl<'py> Batch<'py> {
         }
     }
 
+    /// Divides the rows less finely, unless they go to a GPU.
+    pub fn expect_related_rows(&mut self) {
+        if self.plan == Plan::CPU {
+            self.plan = Plan::RELATED;
+        }
+    }
+
     /// Makes the columns, and has `query` write each block's part of them.
     pub fn answer(
         &self,
@@ -141,13 +160,14 @@ impl<'py> Batch<'py> {
         query: impl Fn(&Block, &mut Part) -> bulkcast::Result<(Report, K)> + Sync,
     ) -> PyResult<Outcome<'py, K>> {
         let (shape, rows, size) = (&self.shape[..], self.rows, self.plan.block_rows);
+        let varies = self.varies;
         // An empty batch is one empty block, so that it has a report too.
         let blocks = (0..rows.div_ceil(size).max(1)).map(|at| at * size..rows.min((at + 1) * size));
         let mut table = Table::new(self.py, shape, self.precision, columns)?;
         let jobs = blocks.clone().zip(table.parts(blocks.map(|rows| rows.len())));
         let done = self.plan.run(self.py, rows, jobs, |(rows, mut part)| {
             let start = rows.start;
-            query(&Block { shape, rows }, &mut part).map_err(|error| (start, error))
+            query(&Block { shape, rows, varies }, &mut part).map_err(|error| (start, error))
         })?;
         let done = done.map_err(|(start, error)| {
             raise_at(error, |argument, row| self.index_in(argument, start + row))

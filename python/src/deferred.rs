@@ -34,9 +34,14 @@ impl Record {
         }
     }
 
-    fn write(&self, scene: &bulkcast::Scene, part: &mut Part) -> bulkcast::Result<()> {
+    fn write(
+        &self,
+        scene: &bulkcast::Scene,
+        details: Details,
+        part: &mut Part,
+    ) -> bulkcast::Result<()> {
         let objects: Integers = self.objects.as_ref().map_or(0.into(), Integers::from);
-        let rays = self.lines.rays().details(Details::ALL);
+        let rays = self.lines.rays().details(details);
         scene.pairs(&rays, objects, &self.primitives).map(|found| hits::write(&found, part))
     }
 }
@@ -56,13 +61,22 @@ impl Deferred {
         Self { scene, objects, shape: batch.shape, precision: batch.precision, records }
     }
 
-    fn details_on<'py>(&self, py: Python<'py>, state: &State) -> PyResult<Bound<'py, PyDict>> {
-        let mut table = Table::new(py, &self.shape, self.precision, &DETAILS)?;
+    fn details_on<'py>(
+        &self,
+        py: Python<'py>,
+        state: &State,
+        names: &[String],
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let wanted =
+            DETAILS.iter().filter(|(column, _)| names.iter().any(|name| name == column.name));
+        let details = wanted.clone().fold(Details::NONE, |all, &(_, detail)| all | detail);
+        let columns: Vec<_> = wanted.map(|&(column, _)| column).collect();
+        let mut table = Table::new(py, &self.shape, self.precision, &columns)?;
         let parts = table.parts(self.records.iter().map(|record| record.primitives.len()));
         let (rows, scene) = (self.shape.iter().product(), &state.scene);
         let jobs = self.records.iter().zip(parts);
-        let done =
-            Plan::CPU.run(py, rows, jobs, |(record, mut part)| record.write(scene, &mut part));
+        let done = Plan::CPU
+            .run(py, rows, jobs, |(record, mut part)| record.write(scene, details, &mut part));
         done?.map_err(raise)?;
         table.into_dict()
     }
@@ -70,12 +84,13 @@ impl Deferred {
 
 #[pymethods]
 impl Deferred {
-    fn details<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+    /// The columns of these `names`.
+    fn details<'py>(&self, py: Python<'py>, names: Vec<String>) -> PyResult<Bound<'py, PyDict>> {
         let state = self.scene.get().read(py);
         if state.objects.is(&self.objects) {
-            return self.details_on(py, &state);
+            return self.details_on(py, &state, &names);
         }
         drop(state);
-        self.details_on(py, &State::build(self.objects.bind(py), "scalar")?)
+        self.details_on(py, &State::build(self.objects.bind(py), "scalar")?, &names)
     }
 }

@@ -14,7 +14,8 @@ pub const NORMAL: Column = Column::vector("normal", 3);
 pub const UV: Column = Column::vector("uv", 2);
 pub const FACE: Column = Column::new("face", Kind::Code);
 
-pub const DETAILS: [Column; 4] = [POINT, NORMAL, UV, FACE];
+pub const DETAILS: [(Column, Details); 4] =
+    [(POINT, Details::POINT), (NORMAL, Details::NORMAL), (UV, Details::UV), (FACE, Details::FACE)];
 
 /// The columns for hits on a scene of this many objects, or on none for pairs. With one object,
 /// Python derives `object` when it is read.
@@ -23,7 +24,7 @@ pub fn columns(objects: Option<usize>, with_details: bool) -> Vec<Column> {
     columns.extend([HIT, T, FRONT]);
     columns.extend(objects.map(|_| PRIMITIVE));
     columns.extend(objects.filter(|&count| count > 1).map(|_| OBJECT));
-    columns.extend(DETAILS.iter().filter(|_| with_details));
+    columns.extend(DETAILS.iter().filter(|_| with_details).map(|&(column, _)| column));
     columns
 }
 

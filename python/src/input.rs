@@ -14,6 +14,8 @@ pub struct Block<'a> {
     /// The shape that the batch's arguments broadcast to.
     pub shape: &'a [usize],
     pub rows: Range<usize>,
+    /// Whether some argument has more than [one row](Strided::has_one_row).
+    pub varies: bool,
 }
 
 /// An array of rows, each of `width` values, with any strides.
@@ -48,12 +50,27 @@ impl<T: Element + Copy> Strided<T> {
         })
     }
 
-    /// The values for a block of a batch that this array broadcasts to. An array of one row gives just
-    /// that row.
+    /// Whether all its rows are the same memory, as after `np.broadcast_to`.
+    pub fn has_one_row(&self) -> bool {
+        self.shape
+            .iter()
+            .zip(&self.strides)
+            .all(|(&len, &stride)| len == 1 || len > 1 && stride == 0)
+    }
+
+    /// Whether a single row can stand for it. Some argument has to give the library the block's length.
+    fn is_single(&self, block: &Block) -> bool {
+        if block.varies { self.has_one_row() } else { self.shape.iter().all(|&len| len == 1) }
+    }
+
+    /// The values for a block of a batch that this array broadcasts to, or its [single](Self::is_single) row.
     fn read(&self, block: &Block) -> Cow<'_, [T]> {
         let count: usize = self.shape.iter().product();
-        let (shape, rows) =
-            if count == 1 { (&self.shape[..], 0..1) } else { (block.shape, block.rows.clone()) };
+        let (shape, rows) = if self.is_single(block) {
+            (&self.shape[..], 0..1)
+        } else {
+            (block.shape, block.rows.clone())
+        };
         if rows.is_empty() {
             return Cow::Borrowed(&[]);
         }
@@ -71,24 +88,29 @@ impl<T: Element + Copy> Strided<T> {
         let own = self.shape.iter().zip(&self.strides);
         strides.extend(own.map(|(&len, &stride)| if len == 1 { 0 } else { stride }));
         let along_row = self.strides.get(self.shape.len()).copied().unwrap_or(0);
-        let mut index = unravel(rows.start, shape);
-        let mut offset: isize = index.iter().zip(&strides).map(|(&at, by)| at as isize * by).sum();
-        let mut values = Vec::with_capacity(rows.len() * self.width);
-        for _ in rows {
-            values.extend((0..self.width as isize).map(|column| {
-                // SAFETY: `offset` is that of `index`, which lies within `shape`. Each of the array's
-                // axes is as long as the one of `shape`, or else is not moved along.
-                unsafe { *self.data.byte_offset(offset + column * along_row) }
-            }));
-            for axis in (0..shape.len()).rev() {
-                index[axis] += 1;
-                offset += strides[axis];
-                if index[axis] < shape[axis] {
-                    break;
-                }
-                index[axis] = 0;
-                offset -= strides[axis] * shape[axis] as isize;
+        let (line, step) =
+            (shape.last().copied().unwrap_or(1), strides.last().copied().unwrap_or(0));
+        let (mut values, mut row) = (Vec::with_capacity(rows.len() * self.width), rows.start);
+        // Along the last axis, rows are evenly spaced.
+        while row < rows.end {
+            let len = (line - row % line).min(rows.end - row) as isize;
+            let (mut start, mut rest) = (0, row);
+            for (&len, stride) in shape.iter().zip(&strides).rev() {
+                (start, rest) = (start + (rest % len) as isize * stride, rest / len);
             }
+            // SAFETY: `start` is the offset of an index within `shape`, and so are the next `len` along its last
+            // axis. Each of the array's axes is as long as the one of `shape`, or else is not moved along.
+            let read = |at: isize, column: isize| unsafe {
+                *self.data.byte_offset(start + at * step + column * along_row)
+            };
+            match self.width {
+                1 => values.extend((0..len).map(|at| read(at, 0))),
+                3 => values.extend((0..len).flat_map(|at| [read(at, 0), read(at, 1), read(at, 2)])),
+                width => values.extend(
+                    (0..len).flat_map(|at| (0..width as isize).map(move |column| read(at, column))),
+                ),
+            }
+            row += len as usize;
         }
         values
     }
@@ -131,6 +153,13 @@ impl Reals {
         }
     }
 
+    pub fn has_one_row(&self) -> bool {
+        match self {
+            Self::F32(array) => array.has_one_row(),
+            Self::F64(array) => array.has_one_row(),
+        }
+    }
+
     pub fn precision(&self) -> Precision {
         match self {
             Self::F32(_) => Precision::F32,
@@ -145,12 +174,23 @@ impl Reals {
         }
     }
 
+    /// Whether these two rows of a batch of this `shape` are equal.
+    pub fn repeats(&self, shape: &[usize], rows: [usize; 2]) -> bool {
+        let [first, second] =
+            rows.map(|row| self.read(&Block { shape, rows: row..row + 1, varies: true }));
+        first == second
+    }
+
     /// As [`read`](Self::read), but an array of one row gives it for each of the block's.
     pub fn read_each(&self, block: &Block) -> RealRows<'_> {
         match self {
-            _ if self.shape().iter().product::<usize>() != 1 => self.read(block),
-            Self::F32(array) => RealRows::F32(array.read(block).repeat(block.rows.len()).into()),
-            Self::F64(array) => RealRows::F64(array.read(block).repeat(block.rows.len()).into()),
+            Self::F32(array) if array.is_single(block) => {
+                RealRows::F32(array.read(block).repeat(block.rows.len()).into())
+            }
+            Self::F64(array) if array.is_single(block) => {
+                RealRows::F64(array.read(block).repeat(block.rows.len()).into())
+            }
+            _ => self.read(block),
         }
     }
 }
@@ -178,6 +218,7 @@ fn arrays(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
 }
 
 /// A block's part of [`Reals`]: a row for each of its rows, or one for all.
+#[derive(PartialEq)]
 pub enum RealRows<'a> {
     F32(Cow<'a, [f32]>),
     F64(Cow<'a, [f64]>),

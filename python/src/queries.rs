@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::sync::RwLockReadGuard;
 
+use bulkcast::BackendKind;
 use pyo3::prelude::*;
 
 use crate::batch::{Answer, Batch};
@@ -27,6 +28,9 @@ fn begin<'a, 'py>(
     let state = scene.read(batch.py);
     rays.sight.check_objects(state.scene.object_count())?;
     batch.aim_at(&state)?;
+    if rays.seem_related(&batch) && state.scene.backend_for(1) == BackendKind::Simd {
+        batch.expect_related_rows();
+    }
     Ok((batch, rays, state))
 }
 

@@ -9,6 +9,7 @@ use crate::batch::Batch;
 use crate::error::{choose, flag, unknown_option};
 use crate::input::{Block, RealRows, Reals};
 use crate::sight::Sight;
+use crate::threads::Plan;
 
 /// Origins, directions or `None`, and the keywords of `RayOptions`.
 pub type RayCall<'py> = (Bound<'py, PyAny>, Option<Bound<'py, PyAny>>, Bound<'py, PyDict>);
@@ -59,6 +60,12 @@ impl RayArguments {
         };
         let lines = Lines { origins, heads, are_segments, tmin, tmax, sides, solid };
         Ok(Self { lines, sight: sight.checked()? })
+    }
+
+    /// Whether the rays seem to share a start, a direction or an end, over more than an ordinary block.
+    pub fn seem_related(&self, batch: &Batch) -> bool {
+        let (Lines { origins, heads, .. }, rows) = (&self.lines, [0, Plan::CPU.block_rows]);
+        batch.rows > rows[1] && [origins, heads].iter().any(|it| it.repeats(&batch.shape, rows))
     }
 
     /// Lends a block's rays to `query`. Returns its answer, and the numbers that it read.

@@ -10,7 +10,7 @@ use pyo3::types::PyDict;
 /// One array of an answer.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Column {
-    name: &'static str,
+    pub name: &'static str,
     kind: Kind,
     /// The values for each row. Unless there is one, they make a last axis.
     width: usize,

@@ -83,6 +83,9 @@ impl Plan {
     /// A block's answer is still in the cache when it is copied out. It is whole tiles of the library.
     pub const CPU: Self = Self { block_rows: 4096, is_serial: false };
 
+    /// For rays that the library puts in a better order. It finds that within a block.
+    pub const RELATED: Self = Self { block_rows: 1 << 17, is_serial: false };
+
     /// For rows that take a hundred times as long as a ray.
     pub const SLOW: Self = Self { block_rows: 64, is_serial: false };
 

@@ -1,5 +1,8 @@
 """Shapes, types and layouts of what goes in and comes out."""
 
+import copy
+import itertools
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -144,6 +147,54 @@ def test_details_read_later_survive_changes_to_everything(ring, random):
     origins[:], directions[:], hits.primitive[:], hits.t[:] = 0, 1, 3, 0
     ring.update(vertices=2 * torus()[0])
     assert_same(hits, expected, ["point", "normal", "uv", "face"])
+
+
+@pytest.mark.parametrize("order", [*itertools.permutations(["point", "normal", "uv", "face"], 2)])
+def test_details_can_be_read_in_any_order(ring, random, order):
+    batch = rays(random, 500)
+    expected, hits = ring.cast(*batch, details=True), ring.cast(*batch)
+    assert_same(hits, expected, order[:1])
+    assert order[1] not in vars(hits)
+    assert_same(pickle.loads(pickle.dumps(copy.copy(hits))), expected)
+    assert_same(hits, expected, [*order, "point", "normal", "uv", "face"])
+    assert "_deferred" not in vars(hits)
+
+
+def test_related_rays_are_answered_as_they_are_among_unrelated_ones(ring, random):
+    """There are more of them than a block of related rays has."""
+    origins, directions = bulkcast.pinhole([2, 1, 3], [0, 0, 0], 0.6, (390, 350))
+    eye = np.broadcast_to(origins[0, 0], origins.shape)
+    together, order = ring.cast(eye, directions), random.permutation(390 * 350)
+    flat = directions.reshape(-1, 3)
+    shuffled = ring.cast(origins[0, 0], flat[order])
+    others = rays(random, len(flat))
+    mixed = [np.stack(it, 1) for it in zip(others, (eye.reshape(-1, 3), flat), strict=True)]
+    apart = ring.cast(*mixed)
+    assert 0.2 < together.hit.mean() < 0.8
+    for name in ["primitive", "t", "point"]:
+        expected = getattr(apart, name)[:, 1]
+        np.testing.assert_array_equal(getattr(together, name).reshape(expected.shape), expected)
+        np.testing.assert_array_equal(getattr(shuffled, name), expected[order])
+
+
+@pytest.mark.parametrize("repeated", ["origins", "tmax", "masks"])
+def test_a_batch_whose_rows_are_all_one_row_keeps_its_length(repeated):
+    scene = Scene.spheres([0, 0, 0], 1)
+    call = {"origins": np.array([0.0, 0, 3]), "tmax": np.float64(9), "masks": np.uint32(1)}
+    call[repeated] = np.broadcast_to(call[repeated], (MANY, *call[repeated].shape))
+    origins = call.pop("origins")
+    assert scene.any(origins, DOWN, **call).tolist() == [True] * MANY
+    assert scene.count(origins, DOWN, **call).tolist() == [2] * MANY
+    assert scene.all(origins, DOWN, **call).t.tolist() == [2, 4] * MANY
+    assert scene.cast(origins, DOWN, **call).point.tolist() == [[0, 0, 1]] * MANY
+
+
+def test_repeated_points_and_movers_keep_their_length():
+    scene, points = Scene.spheres([0, 0, 0], 4), np.broadcast_to([0.0, 0, 3], (MANY, 3))
+    assert scene.contains(points).tolist() == [True] * MANY
+    assert scene.nearest(points).distance.tolist() == [1] * MANY
+    assert scene.overlaps(points, radius=2).tolist() == [True] * MANY
+    assert bulkcast.pairs(points, DOWN, spheres=([0, 0, 0], 1)).t.tolist() == [2] * MANY
 
 
 def test_details_can_be_declined(ring):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support import DOWN, assert_same, cube, moved, rays, torus
 
-from bulkcast import Object, RowError, Scene, _saved
+from bulkcast import Object, RowError, Scene, _saved, pairs
 
 DECISIONS = ["hit", "primitive", "object", "front", "point", "normal"]
 
@@ -72,6 +72,36 @@ def test_format_1_still_opens():
     assert scene.objects[0].arrays["vertices"].dtype == np.float32
     hits = scene.cast([0.75, 0.25, 10], DOWN, masks=[1, 2, 4, 1 << 31])
     assert (hits.t.tolist(), hits.primitive.tolist()) == ([9, 6.5, 4, 2], [10, 0, 0, 10])
+
+
+def test_what_the_first_release_pickled_is_whole():
+    """The file has a scene, a mover, and the results of each call below, from commit 2e1f030."""
+    saved = pickle.loads((Path(__file__).parent / "data/results-format-1.pickle").read_bytes())
+    scene, origins = saved["scene"], saved["origins"]
+    points, ends = origins - [0, 0, 3.5], origins - [0, 0, 8]
+    fresh = {
+        "cast": scene.cast(origins, DOWN),
+        "plain": scene.cast(origins, DOWN, details=False),
+        "all": scene.all(origins, DOWN),
+        "bounce": scene.bounce_origins(origins, DOWN),
+        "locate": scene.locate(points),
+        "nearest": scene.nearest(points, signed=True),
+        "pairs": pairs(origins, DOWN, spheres=([3, 0.5, 0], 1)),
+        "sweep": scene.sweep(origins, ends, mesh=saved["mover"]),
+        "slide": scene.slide(origins, ends, radius=0.125),
+        "push": scene.push_out(points, radius=0.125),
+    }
+    assert saved["cast"].t.tolist() == [3, 2, 2, np.inf]
+    assert saved["cast"].object.tolist() == [0, 1, 2, -1]
+    assert saved["all"].offsets.tolist() == [0, 2, 4, 6, 6]
+    for query, result in fresh.items():
+        old, new = saved[query], pickle.loads(pickle.dumps(result))
+        assert type(old) is type(new) and old.report.backend == "simd", query
+        for name in (name for name in vars(new) if name[0] != "_"):
+            if isinstance(column := getattr(old, name), np.ndarray):
+                assert column.dtype == getattr(new, name).dtype, (query, name)
+                np.testing.assert_allclose(column, getattr(new, name), atol=1e-9, err_msg=name)
+    assert saved["slide"].contacts.object.tolist() == fresh["slide"].contacts.object.tolist()
 
 
 @pytest.mark.parametrize("make", [Scene.mesh, Object.mesh, lambda *_: Scene([])])

@@ -4,9 +4,11 @@ use super::found::Found;
 use super::{Collector, Goal, Output, Proved};
 use crate::error::{Result, try_reserve};
 use crate::host::cast::Tracer;
+use crate::host::finish::KnownHit;
 use crate::host::tile::{Row, Tile};
 use crate::predicate::crossings;
 use crate::query::CrossingsMut;
+use crate::vector::max;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Count(pub u32);
@@ -71,17 +73,22 @@ impl Output for CrossingsMut<'_> {
             found.sort_unstable_by(|&(mut a), &(mut b)| a.order(&mut b, row));
             // Rounding can reverse hits that are closer than their errors. Raising the later `t` to
             // the earlier keeps both within their accuracy.
-            let mut floor = 0.0;
-            for (hit, at) in found.iter_mut().zip(rows) {
-                if self.hits.has_details || hit.is_rough(self.hits.t.precision().tolerance()) {
-                    hit.finish(row, &mut self.hits, at);
+            let (mut floor, out) = (0.0, &mut self.hits);
+            for (hit, at) in found.iter().zip(rows) {
+                let (named, side, mut t) = (tile.world.bodies.resolve(hit.id), hit.side, hit.t);
+                if out.has_details || hit.is_rough(out.t.precision().tolerance()) {
+                    let body = &tile.world.bodies.all[named.0 as usize];
+                    // A crossing is the ray's first hit on that side of its primitive.
+                    let (ray, known) =
+                        (row.ray().sides(side.into()), KnownHit { body, primitive: named.1, side });
+                    let values = known.values(&ray, out.t.precision(), out.has_details);
+                    t = values.0;
+                    if let Some(surface) = values.1 {
+                        out.set_surface(at, &surface);
+                    }
                 }
-                hit.write(row, &mut self.hits, at);
-                if hit.t < floor {
-                    self.hits.t.set(at, [floor]);
-                } else {
-                    floor = hit.t;
-                }
+                floor = max(t, floor);
+                out.set(at, floor, named, side);
             }
         }
         Ok(())

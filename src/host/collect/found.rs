@@ -6,7 +6,6 @@ use super::Proved;
 use crate::geom::{NONE, Ray, Shape, Side};
 use crate::host::tile::Row;
 use crate::predicate::{self, Contact, VALUE_ERROR};
-use crate::query::HitsMut;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Found {
@@ -81,22 +80,6 @@ impl Found {
     #[inline(always)]
     pub fn is_rough(&self, tolerance: f64) -> bool {
         self.error > self.t * tolerance
-    }
-
-    /// Writes `t`, the primitive and the side of this hit, which is not [`MISS`](Self::MISS), to row `at`.
-    #[inline(always)]
-    pub fn write(&self, row: Row, out: &mut HitsMut, at: usize) {
-        out.set(at, self.t, row.tile.world.bodies.resolve(self.id), self.side);
-    }
-
-    /// Gives `t` its full accuracy, and writes the details that `out` wants to row `at`.
-    #[inline(never)]
-    pub fn finish(&mut self, row: Row, out: &mut HitsMut, at: usize) {
-        let (shape, contact) = self.sharpen(row);
-        if out.has_details {
-            let is_mirrored = row.tile.world.bodies.owner(self.id).mirrored;
-            out.set_surface(at, &contact.surface(&row.ray(), &shape).mirrored_if(is_mirrored));
-        }
     }
 }
 
