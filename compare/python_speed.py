@@ -1,6 +1,7 @@
 """Races bulkcast against Open3D and trimesh from NumPy to NumPy, and prints Markdown tables."""
 
 import argparse
+import math
 import os
 import statistics
 import time
@@ -126,6 +127,54 @@ def speed(scenes: dict[str, Mesh], options: argparse.Namespace, threads: int) ->
     row("**geometric mean**", "", "", "", "", *means)
 
 
+def variants(mesh: Mesh, rays: Rays) -> dict[str, Callable[[], object]]:
+    """The plainest call, and then calls that differ from it in one way."""
+    (vertices, faces), wide = mesh, [it.astype("f8") for it in rays]
+    scene, wide_scene = (bulkcast.Scene.mesh(it, faces) for it in (vertices, vertices.astype("f8")))
+    placed = bulkcast.Scene([bulkcast.Object.mesh(vertices, faces, transform=np.eye(4))])
+    parts = enumerate(np.array_split(faces, 8))
+    eight = bulkcast.Scene([bulkcast.Object.mesh(vertices, it, mask=1 << at) for at, it in parts])
+    random, shape = np.random.default_rng(3), rays[1].shape[:-1]
+    masks = np.uint32(255) | random.integers(1 << 8, size=shape, dtype="u4") << 8
+    ignore = random.integers(len(faces), size=shape, dtype="i4")
+    table = np.concatenate(np.broadcast_arrays(*rays), -1)
+    return {
+        "plain": partial(scene.cast, *rays, details=False),
+        "default, .point": lambda: scene.cast(*rays).point,
+        "float64": partial(wide_scene.cast, *wide, details=False),
+        "a transform": partial(placed.cast, *rays, details=False),
+        "float64, .point": lambda: wide_scene.cast(*wide).point,
+        "eight objects": partial(eight.cast, *rays, details=False),
+        "masks": partial(eight.cast, *rays, details=False, masks=masks),
+        "ignore": partial(scene.cast, *rays, details=False, ignore=ignore),
+        "strided": partial(scene.cast, table[..., :3], table[..., 3:], details=False),
+    }
+
+
+def camera_rays(vertices: Array, count: int) -> Rays:
+    """A square picture from just outside a corner of the mesh's box."""
+    low, high = vertices.min(0).astype("f8"), vertices.max(0).astype("f8")
+    eye = (low + high) / 2 + np.array([0.5, 0.4, 0.6]) * np.linalg.norm(high - low)
+    origins, directions = bulkcast.pinhole(eye, (low + high) / 2, 0.7, (math.isqrt(count),) * 2)
+    return origins.astype("f4", order="C"), directions.astype("f4")
+
+
+def calls(scenes: dict[str, Mesh], options: argparse.Namespace) -> None:
+    bulkcast.set_threads(1)
+    shares: dict[str, list[list[float]]] = {"random": [], "camera": []}
+    for mesh in map(recentred, scenes.values()):
+        for kind, make in [("random", random_rays), ("camera", camera_rays)]:
+            contenders = variants(mesh, make(mesh[0], options.rays))
+            plain, *others = race(options.rounds, list(contenders.values()))
+            shares[kind].append([plain / it for it in others])
+    title = "Calls on one thread, as a share of the plainest one's speed"
+    table(title, "Call", "Random rays", "Camera rays", "Both", "Lowest")
+    for at, name in enumerate(list(contenders)[1:]):
+        random, camera = ([mesh[at] for mesh in it] for it in shares.values())
+        means = map(statistics.geometric_mean, (random, camera, random + camera))
+        row(name, *(f"{it:.2f}" for it in (*means, min(random + camera))))
+
+
 def one_ray(scenes: dict[str, Mesh], options: argparse.Namespace) -> None:
     table("One ray that hits (µs a call)", "Scene", "bulkcast", "with details", "Open3D", "trimesh")
     for name in (pick(scenes, key=lambda name: len(scenes[name][1])) for pick in (min, max)):
@@ -165,18 +214,21 @@ def main() -> None:
         "--data", type=Path, default=Path("../shared/data"), help="has meshes/*.ply"
     )
     parser.add_argument("--rays", type=int, default=1_000_000)
-    parser.add_argument("--rounds", type=int, default=3, help="the fastest of this many counts")
+    parser.add_argument("--rounds", type=int, default=7, help="the fastest of this many counts")
     parser.add_argument("--threads", type=int, nargs="*", default=sorted({1, os.cpu_count() or 1}))
     parser.add_argument("--checked", type=int, default=20_000, help="rays to judge exactly")
+    tables = ["speed", "calls", "one", "wrong"]
+    parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
     options = parser.parse_args()
     scenes = dict(meshes(options.data, options.scenes))
     if not scenes:
         parser.error("no such scene")
     print(", ".join(f"{it} {version(it)}" for it in ["open3d-cpu", "trimesh", "embreex", "numpy"]))
-    for threads in options.threads:
+    for threads in options.threads if "speed" in options.tables else []:
         speed(scenes, options, threads)
-    one_ray(scenes, options)
-    wrong_answers(scenes, options)
+    for name, print_table in [("calls", calls), ("one", one_ray), ("wrong", wrong_answers)]:
+        if name in options.tables:
+            print_table(scenes, options)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,11 @@
 //! Embree 4 through its C API, in every mode that could be its fastest.
 
+use std::array::from_fn;
 use std::ffi::{CString, c_char, c_void};
+use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicIsize, Ordering};
 
+use crate::Level;
 use crate::data::{Mesh, Molecule};
 use crate::rays::Batch;
 
@@ -88,10 +91,87 @@ pub enum Quality {
     High = 2,
 }
 
+/// What is asked, and so what both sides write.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Query {
+    /// `t` and the primitive.
     Closest,
+    /// Those, and the point, the unit normal, `u` and `v`.
+    Details,
+    /// A truth value.
     Any,
+}
+
+/// The columns of bulkcast's results, for Embree to fill.
+pub struct Outputs {
+    pub t: Vec<f32>,
+    pub blocked: Vec<bool>,
+    primitives: Vec<u32>,
+    points: Vec<[f32; 3]>,
+    normals: Vec<[f32; 3]>,
+    uvs: Vec<[f32; 2]>,
+}
+
+impl Outputs {
+    pub fn new(rows: usize) -> Self {
+        Self {
+            t: vec![0.0; rows],
+            blocked: vec![false; rows],
+            primitives: vec![0; rows],
+            points: vec![[0.0; 3]; rows],
+            normals: vec![[0.0; 3]; rows],
+            uvs: vec![[0.0; 2]; rows],
+        }
+    }
+
+    /// Writes a traced packet, whose lanes are `runs` of `WIDE` rows. The arithmetic is in lanes.
+    #[inline(always)]
+    fn write<const N: usize, const WIDE: usize>(
+        &mut self,
+        query: Query,
+        packet: &Packet<N>,
+        runs: impl Iterator<Item = (usize, usize)> + Clone,
+    ) {
+        #[inline(always)]
+        fn scatter<T, const WIDE: usize>(
+            column: &mut [T],
+            runs: impl Iterator<Item = (usize, usize)>,
+            value: impl Fn(usize) -> T,
+        ) {
+            for (lane, row) in runs {
+                for (step, out) in column[row..row + WIDE].iter_mut().enumerate() {
+                    *out = value(lane + step);
+                }
+            }
+        }
+        if query == Query::Any {
+            return scatter::<_, WIDE>(&mut self.blocked, runs, |lane| packet.tfar[lane] < 0.0);
+        }
+        let or = |miss: f32, values: [f32; N]| -> [f32; N] {
+            from_fn(|lane| {
+                select_unpredictable(packet.primitive[lane] == u32::MAX, miss, values[lane])
+            })
+        };
+        let t = or(f32::INFINITY, packet.tfar);
+        scatter::<_, WIDE>(&mut self.t, runs.clone(), |lane| t[lane]);
+        scatter::<_, WIDE>(&mut self.primitives, runs.clone(), |lane| packet.primitive[lane]);
+        if query == Query::Details {
+            let (Packet { origin, direction, .. }, [x, y, z, u, v]) =
+                (packet, &packet.normal_and_uv);
+            let square = |lane: usize| x[lane] * x[lane] + y[lane] * y[lane] + z[lane] * z[lane];
+            let (one, scale) =
+                (or(f32::NAN, [1.0; N]), or(f32::NAN, from_fn(|lane| 1.0 / square(lane).sqrt())));
+            scatter::<_, WIDE>(&mut self.points, runs.clone(), |lane| {
+                from_fn(|axis| origin[axis][lane] + t[lane] * one[lane] * direction[axis][lane])
+            });
+            scatter::<_, WIDE>(&mut self.normals, runs.clone(), |lane| {
+                [x[lane], y[lane], z[lane]].map(|component| component * scale[lane])
+            });
+            scatter::<_, WIDE>(&mut self.uvs, runs, |lane| {
+                [u[lane] * one[lane], v[lane] * one[lane]]
+            });
+        }
+    }
 }
 
 /// How rays are handed over.
@@ -99,32 +179,44 @@ pub enum Query {
 pub struct Mode {
     lanes: usize,
     coherent: bool,
+    /// Whether a picture's packets are square tiles, rather than runs of a row.
+    tiled: bool,
 }
 
 impl Mode {
-    pub const SINGLE: Self = Self { lanes: 1, coherent: false };
+    pub const SINGLE: Self = Self { lanes: 1, coherent: false, tiled: false };
 
-    pub fn all() -> impl Iterator<Item = Self> {
-        let packets = [4, 8, 16]
+    /// Those that `batch` can be cast in.
+    pub fn all(batch: &Batch) -> impl Iterator<Item = Self> {
+        let packets = [4, 8, 16].into_iter().flat_map(|lanes| {
+            [(false, false), (true, false), (false, true), (true, true)]
+                .map(|(coherent, tiled)| Self { lanes, coherent, tiled })
+        });
+        [Self::SINGLE]
             .into_iter()
-            .flat_map(|lanes| [false, true].map(|coherent| Self { lanes, coherent }));
-        [Self::SINGLE].into_iter().chain(packets)
+            .chain(packets)
+            .filter(|mode| !mode.tiled || batch.width.is_some())
     }
 }
 
 impl std::fmt::Display for Mode {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}{}", self.lanes, if self.coherent { "c" } else { "" })
+        let mark = |is_set: bool, mark| if is_set { mark } else { "" };
+        write!(f, "{}{}{}", self.lanes, mark(self.coherent, "c"), mark(self.tiled, "t"))
     }
 }
 
 pub struct Device(Handle);
 
 impl Device {
-    pub fn new(threads: usize) -> Self {
-        // By default Embree avoids 512-bit instructions on some CPUs that have them.
-        let config =
-            CString::new(format!("threads={threads},frequency_level=simd512")).expect("no NUL");
+    pub fn new(threads: usize, level: Option<Level>) -> Self {
+        let instructions = match level {
+            // By default Embree avoids 512-bit instructions on some CPUs that have them.
+            None => "frequency_level=simd512",
+            Some(Level::Avx2) => "max_isa=avx2",
+            Some(Level::Portable) => "max_isa=sse2",
+        };
+        let config = CString::new(format!("threads={threads},{instructions}")).expect("no NUL");
         // SAFETY: the string is terminated, and the handle is checked before it is used.
         unsafe {
             let device = rtcNewDevice(config.as_ptr());
@@ -220,35 +312,38 @@ pub struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    /// Writes each ray's `t` (infinite for a miss; for `Any`, negative for a hit) and primitive.
-    pub fn cast(&self, batch: &Batch, query: Query, mode: Mode, out: &mut [(f32, u32)]) {
+    /// Casts the batch, and writes the columns that `query` asks for.
+    pub fn cast(&self, batch: &Batch, query: Query, mode: Mode, out: &mut Outputs) {
         let arguments = Arguments {
             flags: u32::from(mode.coherent) << 16,
             features: self.features,
             context_filter_and_callback: [std::ptr::null_mut(); 3],
         };
-        match mode.lanes {
-            1 => self.cast_packets::<1, 1>(batch, query, &arguments, out),
-            4 => self.cast_packets::<4, 2>(batch, query, &arguments, out),
-            8 => self.cast_packets::<8, 4>(batch, query, &arguments, out),
-            _ => self.cast_packets::<16, 4>(batch, query, &arguments, out),
-        }
+        let cast = match (mode.lanes, mode.tiled) {
+            (1, _) => Self::cast_packets::<1, 1>,
+            (4, true) => Self::cast_packets::<4, 2>,
+            (4, false) => Self::cast_packets::<4, 4>,
+            (8, true) => Self::cast_packets::<8, 4>,
+            (8, false) => Self::cast_packets::<8, 8>,
+            (_, true) => Self::cast_packets::<16, 4>,
+            (_, false) => Self::cast_packets::<16, 16>,
+        };
+        cast(self, batch, query, &arguments, out);
     }
 
-    /// Packets of `N` rays: from a picture, tiles `WIDE` pixels wide.
+    /// Packets of `N` rays, in tiles that are `WIDE` pixels wide.
     fn cast_packets<const N: usize, const WIDE: usize>(
         &self,
         batch: &Batch,
         query: Query,
         arguments: &Arguments,
-        out: &mut [(f32, u32)],
+        out: &mut Outputs,
     ) {
         assert!(batch.len().is_multiple_of(16), "the number of rays must be a multiple of 16");
         let width = batch.width.unwrap_or(WIDE);
         for top in (0..batch.len()).step_by(width * N / WIDE) {
             for left in (top..top + width).step_by(WIDE) {
-                let rows: [usize; N] =
-                    std::array::from_fn(|lane| left + lane / WIDE * width + lane % WIDE);
+                let runs = (0..N / WIDE).map(|run| (run * WIDE, left + run * width));
                 let mut packet = Packet {
                     origin: [[0.0; N]; 3],
                     tnear: [0.0; N],
@@ -261,20 +356,18 @@ impl Scene<'_> {
                     primitive: [u32::MAX; N],
                     geometry_and_instance: [[u32::MAX; N]; 3],
                 };
-                for (lane, row) in rows.into_iter().enumerate() {
-                    for axis in 0..3 {
-                        packet.origin[axis][lane] = batch.origins[row][axis];
-                        packet.direction[axis][lane] = batch.directions[row][axis];
+                for (lane, row) in runs.clone() {
+                    let origins = &batch.origins[row..row + WIDE];
+                    let directions = &batch.directions[row..row + WIDE];
+                    for step in 0..WIDE {
+                        for axis in 0..3 {
+                            packet.origin[axis][lane + step] = origins[step][axis];
+                            packet.direction[axis][lane + step] = directions[step][axis];
+                        }
                     }
                 }
                 self.trace(&mut packet, query, arguments);
-                for (lane, row) in rows.into_iter().enumerate() {
-                    let (t, primitive) = (packet.tfar[lane], packet.primitive[lane]);
-                    out[row] = (
-                        if primitive != u32::MAX || t < 0.0 { t } else { f32::INFINITY },
-                        primitive,
-                    );
-                }
+                out.write::<N, WIDE>(query, &packet, runs);
             }
         }
     }
@@ -285,15 +378,15 @@ impl Scene<'_> {
         let (scene, rays) = (self.handle, std::ptr::from_mut(packet).cast());
         // SAFETY: the scene is committed, and the packet has the layout and alignment for `N` lanes.
         unsafe {
-            match (query, N) {
-                (Query::Closest, 1) => rtcIntersect1(scene, rays, arguments),
-                (Query::Closest, 4) => rtcIntersect4(&VALID, scene, rays, arguments),
-                (Query::Closest, 8) => rtcIntersect8(&VALID, scene, rays, arguments),
-                (Query::Closest, _) => rtcIntersect16(&VALID, scene, rays, arguments),
-                (Query::Any, 1) => rtcOccluded1(scene, rays, arguments),
-                (Query::Any, 4) => rtcOccluded4(&VALID, scene, rays, arguments),
-                (Query::Any, 8) => rtcOccluded8(&VALID, scene, rays, arguments),
-                (Query::Any, _) => rtcOccluded16(&VALID, scene, rays, arguments),
+            match (query == Query::Any, N) {
+                (false, 1) => rtcIntersect1(scene, rays, arguments),
+                (false, 4) => rtcIntersect4(&VALID, scene, rays, arguments),
+                (false, 8) => rtcIntersect8(&VALID, scene, rays, arguments),
+                (false, _) => rtcIntersect16(&VALID, scene, rays, arguments),
+                (true, 1) => rtcOccluded1(scene, rays, arguments),
+                (true, 4) => rtcOccluded4(&VALID, scene, rays, arguments),
+                (true, 8) => rtcOccluded8(&VALID, scene, rays, arguments),
+                (true, _) => rtcOccluded16(&VALID, scene, rays, arguments),
             }
         }
     }

@@ -38,7 +38,7 @@ struct Options {
     /// How often each contender runs; its best time counts.
     #[arg(long, default_value_t = 7)]
     rounds: usize,
-    /// Caps bulkcast's instruction set. The peers' is left alone.
+    /// Caps the instruction set of bulkcast and of Embree.
     #[arg(long)]
     level: Option<Level>,
     /// Leaves out obvhs and parry where Embree is measured too.
@@ -47,6 +47,9 @@ struct Options {
     /// Saves the summary as an SVG chart.
     #[arg(long)]
     chart: Option<PathBuf>,
+    /// A release build of the command.
+    #[arg(long, default_value = "target/release/bulkcast")]
+    command: PathBuf,
     /// A Python that has `open3d` installed.
     #[arg(long, default_value = "python3")]
     python: PathBuf,
@@ -59,6 +62,10 @@ enum Level {
 }
 
 impl Options {
+    fn embree(&self, threads: usize) -> embree::Device {
+        embree::Device::new(threads, self.level)
+    }
+
     fn engine(&self) -> Result<Engine> {
         Ok(match self.level {
             None => Engine::default(),

@@ -1,6 +1,6 @@
 //! The kinds of rays that are measured. All are seeded.
 
-use bulkcast::{Camera, Details, Hit, RayBuffer, Rays, Scene, Side};
+use bulkcast::{Camera, Details, Hit, Lidar, RayBuffer, Rays, Scene, Side, Transform};
 use fastrand::Rng;
 use glam::{DVec3, Vec2, Vec3};
 
@@ -14,13 +14,15 @@ pub struct Batch {
     pub tmax: f32,
     /// For a picture, its width: peers may then take their packets from square tiles.
     pub width: Option<usize>,
+    /// For segments with one end, that end: bulkcast gets it in place of the directions.
+    end: Option<[f32; 3]>,
 }
 
 impl Batch {
     fn of(rays: impl Iterator<Item = (Vec3, Vec3)>) -> Self {
         let (origins, directions) =
             rays.map(|(origin, direction)| (origin.to_array(), direction.to_array())).unzip();
-        Self { origins, directions, tmax: f32::INFINITY, width: None }
+        Self { origins, directions, tmax: f32::INFINITY, width: None, end: None }
     }
 
     pub fn len(&self) -> usize {
@@ -28,11 +30,27 @@ impl Batch {
     }
 
     pub fn rays(&self) -> Rays<'_> {
-        Rays::new(&self.origins, &self.directions).tmax(self.tmax)
+        match self.end {
+            Some(end) => Rays::segments(&self.origins, end),
+            None => Rays::new(&self.origins, &self.directions).tmax(self.tmax),
+        }
+    }
+
+    /// The same rays in a random order.
+    pub fn shuffled(mut self) -> Self {
+        Rng::with_seed(11).shuffle(&mut self.origins);
+        Rng::with_seed(11).shuffle(&mut self.directions);
+        Self { width: None, ..self }
+    }
+
+    /// From anywhere in the scene's box, in any direction.
+    pub fn random(scene: &Scene, rows: usize) -> Self {
+        let mut region = Region::of(scene);
+        Self::of((0..rows).map(|_| (region.point(1.0), direction(&mut region.random))))
     }
 
     /// From a random point of the scene's box, grown by a tenth on each side, through another within it.
-    pub fn random(scene: &Scene, rows: usize) -> Self {
+    pub fn crossing(scene: &Scene, rows: usize) -> Self {
         let mut region = Region::of(scene);
         Self::of((0..rows).map(|_| {
             let origin = region.point(1.2);
@@ -40,12 +58,12 @@ impl Batch {
         }))
     }
 
-    /// As [`random`](Self::random), but ending at the second point.
+    /// As [`crossing`](Self::crossing), but ending at the second point.
     pub fn segments(scene: &Scene, rows: usize) -> Self {
-        Self { tmax: 1.0, ..Self::random(scene, rows) }
+        Self { tmax: 1.0, ..Self::crossing(scene, rows) }
     }
 
-    /// From the origins of [`random`](Self::random) through a corner of a random face. Only rays that
+    /// From the origins of [`crossing`](Self::crossing) through a corner of a random face. Only rays that
     /// reach their corner are kept, since the others are as easy as any.
     pub fn at_vertices(scene: &Scene, mesh: &Mesh, rows: usize) -> Result<Self> {
         let (mut region, mut kept) = (Region::of(scene), Vec::new());
@@ -75,7 +93,7 @@ impl Batch {
     }
 
     /// As [`camera`](Self::camera), with parallel rays.
-    pub fn sun(scene: &Scene, rows: usize) -> Result<Self> {
+    pub fn parallel(scene: &Scene, rows: usize) -> Result<Self> {
         let region = Region::of(scene);
         let height = 0.7 * region.size.length();
         Self::picture(Camera::orthographic(region.eye().into(), region.center.into(), height), rows)
@@ -84,29 +102,52 @@ impl Batch {
     fn picture(camera: Camera, rows: usize) -> Result<Self> {
         let width = rows.isqrt().next_multiple_of(4);
         let RayBuffer { origins, directions, .. } = camera.rays(width, width)?;
-        Ok(Self { origins, directions, tmax: f32::INFINITY, width: Some(width) })
+        Ok(Self { origins, directions, tmax: f32::INFINITY, width: Some(width), end: None })
     }
 
     /// Diffuse bounces off the points that random rays hit. They start `lift` times the scene's size
     /// above the surface.
     pub fn bounces(scene: &Scene, rows: usize, lift: f32) -> Result<Self> {
         let (points, mut random) =
-            (Self::random(scene, rows).landings(scene, lift)?, Rng::with_seed(9));
-        let mut bounce = |(point, normal): (Vec3, Vec3)| {
-            let (z, turn) = (2.0 * random.f32() - 1.0, std::f32::consts::TAU * random.f32());
-            (point, normal + (Vec2::from_angle(turn) * (1.0 - z * z).sqrt()).extend(z))
-        };
+            (Self::crossing(scene, rows).landings(scene, lift)?, Rng::with_seed(9));
+        let mut bounce = |(point, normal): (Vec3, Vec3)| (point, normal + direction(&mut random));
         Ok(Self::of(points.into_iter().cycle().take(rows).map(&mut bounce)))
     }
 
     /// Segments from the points that [`camera`](Self::camera) sees, in its order, to a lamp.
     pub fn shadows(scene: &Scene, rows: usize) -> Result<Self> {
-        let Region { center, size, .. } = Region::of(scene);
-        let lamp = (center + DVec3::new(-0.2, 0.6, 0.7) * size.length()).as_vec3();
+        let lamp = Region::of(scene).lamp();
         let points = Self::camera(scene, rows)?.landings(scene, LIFT)?;
         let segments =
             points.into_iter().cycle().take(rows).map(|(point, _)| (point, lamp - point));
         Ok(Self { tmax: 1.0, ..Self::of(segments) })
+    }
+
+    /// Towards the sun, from random points on the faces, in the faces' order.
+    pub fn sun(scene: &Scene, mesh: &Mesh, rows: usize) -> Self {
+        let (sun, lift) = (Vec3::new(0.4, 0.5, 0.75).normalize(), Region::of(scene).lift());
+        Self::of(points_on_faces(mesh, rows).map(|point| (point + sun * lift, sun)))
+    }
+
+    /// Segments from the same points to a lamp.
+    pub fn lamp(scene: &Scene, mesh: &Mesh, rows: usize) -> Self {
+        let (lamp, lift) = (Region::of(scene).lamp(), Region::of(scene).lift());
+        let starts = points_on_faces(mesh, rows).map(|at| at + (lamp - at).normalize() * lift);
+        Self { tmax: 1.0, end: Some(lamp.into()), ..Self::of(starts.map(|at| (at, lamp - at))) }
+    }
+
+    /// Turns of a lidar with 64 beams and 1,024 steps, each from a random point near the scene's middle.
+    pub fn lidar(scene: &Scene, rows: usize) -> Result<Self> {
+        const STEPS: usize = 1024;
+        let (lidar, mut region) = (Lidar::even(64, -0.43, 0.26, STEPS), Region::of(scene));
+        let mut batch = Self { width: Some(STEPS), ..Self::of(std::iter::empty()) };
+        while batch.len() < rows {
+            let pose = Transform::translation(region.point(0.6).as_dvec3().into());
+            let RayBuffer { origins, directions, .. } = lidar.rays::<f32>(&pose)?;
+            batch.origins.extend(origins);
+            batch.directions.extend(directions);
+        }
+        Ok(batch)
     }
 
     /// Where these rays land, lifted off the surface, and its normal on their side.
@@ -120,6 +161,23 @@ impl Batch {
         };
         Ok(hits.iter().flatten().filter_map(landing).collect())
     }
+}
+
+/// A random unit vector.
+fn direction(random: &mut Rng) -> Vec3 {
+    let (z, turn) = (2.0 * random.f32() - 1.0, std::f32::consts::TAU * random.f32());
+    (Vec2::from_angle(turn) * (1.0 - z * z).sqrt()).extend(z)
+}
+
+/// Random points of random faces, in the faces' order.
+fn points_on_faces(mesh: &Mesh, rows: usize) -> impl Iterator<Item = Vec3> {
+    let mut random = Rng::with_seed(5);
+    let mut faces: Vec<_> = (0..rows).map(|_| random.usize(..mesh.faces.len())).collect();
+    faces.sort_unstable();
+    faces.into_iter().map(move |face| {
+        let ([a, b, c], across, along) = (mesh.corners(face), random.f32(), random.f32().sqrt());
+        a.lerp(b.lerp(c, across), along)
+    })
 }
 
 /// How far above a surface, in scene sizes, an engine that is not exact needs a ray to start.
@@ -141,6 +199,14 @@ impl Region {
 
     fn eye(&self) -> DVec3 {
         self.center + DVec3::new(0.5, 0.4, 0.6) * self.size.length()
+    }
+
+    fn lamp(&self) -> Vec3 {
+        (self.center + DVec3::new(-0.2, 0.6, 0.7) * self.size.length()).as_vec3()
+    }
+
+    fn lift(&self) -> f32 {
+        LIFT * self.size.length() as f32
     }
 
     /// A random point of the box, scaled about its centre.

@@ -40,32 +40,29 @@ pub fn print(scores: &[Score]) {
     }
 }
 
-/// An SVG chart of the scores beside Embree: a bar for each, with a tick at its goal.
+/// An SVG chart of the scores beside Embree, with a bar for each.
 pub fn chart(scores: &[Score]) -> String {
-    const LEFT: f64 = 270.0;
-    const ROW: usize = 26;
+    const LEFT: f64 = 300.0;
+    const ROW: usize = 22;
     let scores: Vec<_> = scores.iter().filter(|score| score.peer == "Embree").collect();
-    let most = scores.iter().map(|score| score.mean.max(score.goal)).fold(1.0, f64::max);
-    let (x, bottom) = (|ratio: f64| LEFT + 400.0 * ratio / most, 36 + ROW * scores.len());
+    let most = scores.iter().map(|score| score.mean).fold(1.0, f64::max);
+    let (x, bottom) = (|ratio: f64| LEFT + 370.0 * ratio / most, 36 + ROW * scores.len());
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='730' height='{}' font-family='sans-serif' font-size='13'>\n\
          <rect width='100%' height='100%' fill='white'/>\n\
-         <text x='{LEFT}' y='20'>Speed as a multiple of Embree's; a tick marks each goal</text>\n",
+         <text x='{LEFT}' y='20'>Speed as a multiple of Embree's</text>\n",
         bottom + 24
     );
-    for (row, Score { work, goal, mean, .. }) in scores.into_iter().enumerate() {
-        let (top, color) = (34 + ROW * row, if mean < goal { "#9db7d5" } else { "#2f6db3" });
+    for (row, Score { work, mean, .. }) in scores.into_iter().enumerate() {
+        let (top, color) = (34 + ROW * row, if *mean < 1.0 { "#9db7d5" } else { "#2f6db3" });
         let _ = writeln!(
             svg,
             "<text x='{}' y='{line}' text-anchor='end'>{work}</text>\
              <rect x='{LEFT}' y='{top}' width='{:.0}' height='18' fill='{color}'/>\
-             <path d='M{:.0} {}v22' stroke='black' stroke-width='2'/>\
              <text x='{:.0}' y='{line}'>{mean:.2}×</text>",
             LEFT - 8.0,
             x(*mean) - LEFT,
-            x(*goal),
-            top - 2,
-            x(mean.max(*goal)) + 6.0,
+            x(mean.max(1.0)) + 6.0,
             line = top + 14,
         );
     }

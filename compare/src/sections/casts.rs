@@ -6,54 +6,87 @@ use bulkcast::{Answers, Hits, Rays, Scene};
 
 use super::differences;
 use crate::data::{self, Mesh};
-use crate::embree::{self, Mode, Quality, Query};
+use crate::embree::Query::{self, Any, Closest, Details};
+use crate::embree::{self, Mode, Outputs, Quality};
 use crate::peers::{Obvhs, Parry};
 use crate::race::{Contender, Table, percent, race, race_all, rate};
 use crate::rays::{Batch, LIFT};
 use crate::{Options, Result, score};
 
 const LARGE_TRIANGLES: usize = 10_000_000;
-const QUALITIES: [Quality; 2] = [Quality::Medium, Quality::High];
+pub const QUALITIES: [Quality; 2] = [Quality::Medium, Quality::High];
 
 pub fn random(options: &Options) -> Result<()> {
-    let work = Work { name: "Closest hit, random rays", query: Query::Closest, goal: 2.0 };
-    work.on_meshes(options, !options.quick, |scene| Ok(Batch::random(scene, options.rows)))
+    let rays = |scene: &Scene, _: &Mesh| Ok(Batch::random(scene, options.rows));
+    on_meshes(options, "Random rays", &[(Details, 1.8), (Closest, 2.0), (Any, 2.0)], rays)
+}
+
+pub fn crossing(options: &Options) -> Result<()> {
+    let rays = |scene: &Scene, _: &Mesh| Ok(Batch::crossing(scene, options.rows));
+    let work = Work { name: "Rays across the box", query: Closest, goal: 2.0 };
+    work.on_meshes(options, !options.quick, rays)?;
+    let rays = |scene: &Scene, _: &Mesh| Ok(Batch::segments(scene, options.rows));
+    on_meshes(options, "Segments across the box", &[(Any, 1.5)], rays)
 }
 
 pub fn bounces(options: &Options) -> Result<()> {
-    let work = Work { name: "Closest hit, diffuse bounces", query: Query::Closest, goal: 2.0 };
-    work.on_meshes(options, false, |scene| Batch::bounces(scene, options.rows, LIFT))
+    let rays = |scene: &Scene, _: &Mesh| Batch::bounces(scene, options.rows, LIFT);
+    on_meshes(options, "Diffuse bounces", &[(Closest, 2.0)], rays)
 }
 
 pub fn camera(options: &Options) -> Result<()> {
-    let work = Work { name: "Closest hit, camera rays", query: Query::Closest, goal: 1.25 };
-    work.on_meshes(options, !options.quick, |scene| Batch::camera(scene, options.rows))
+    let rays = |scene: &Scene, _: &Mesh| Batch::camera(scene, options.rows);
+    on_meshes(options, "Camera rays", &[(Details, 2.0), (Closest, 2.0)], rays)
+}
+
+pub fn parallel(options: &Options) -> Result<()> {
+    let rays = |scene: &Scene, _: &Mesh| Batch::parallel(scene, options.rows);
+    on_meshes(options, "A grid of parallel rays", &[(Closest, 1.25)], rays)
+}
+
+pub fn lidar(options: &Options) -> Result<()> {
+    let rays = |scene: &Scene, _: &Mesh| Batch::lidar(scene, options.rows);
+    on_meshes(options, "A lidar's sweeps", &[(Details, 2.5)], rays)
 }
 
 pub fn sun(options: &Options) -> Result<()> {
-    let work = Work { name: "Closest hit, parallel rays", query: Query::Closest, goal: 1.25 };
-    work.on_meshes(options, false, |scene| Batch::sun(scene, options.rows))
+    let rays = |scene: &Scene, mesh: &Mesh| Ok(Batch::sun(scene, mesh, options.rows));
+    on_meshes(options, "Faces to the sun", &[(Any, 4.0)], rays)?;
+    let shuffled = |scene: &Scene, mesh: &Mesh| rays(scene, mesh).map(Batch::shuffled);
+    on_meshes(options, "Faces to the sun, shuffled", &[(Any, 4.0)], shuffled)
 }
 
-pub fn occlusion(options: &Options) -> Result<()> {
-    let work = Work { name: "Any hit, random segments", query: Query::Any, goal: 1.5 };
-    work.on_meshes(options, false, |scene| Ok(Batch::segments(scene, options.rows)))
+pub fn lamp(options: &Options) -> Result<()> {
+    let rays = |scene: &Scene, mesh: &Mesh| Ok(Batch::lamp(scene, mesh, options.rows));
+    on_meshes(options, "Faces to a lamp", &[(Any, 4.0)], rays)?;
+    let shuffled = |scene: &Scene, mesh: &Mesh| rays(scene, mesh).map(Batch::shuffled);
+    on_meshes(options, "Faces to a lamp, shuffled", &[(Any, 4.0)], shuffled)
 }
 
 pub fn shadow(options: &Options) -> Result<()> {
-    let work = Work { name: "Any hit, a picture's shadows", query: Query::Any, goal: 1.5 };
-    work.on_meshes(options, false, |scene| Batch::shadows(scene, options.rows))
+    let rays = |scene: &Scene, _: &Mesh| Batch::shadows(scene, options.rows);
+    on_meshes(options, "A picture's shadows", &[(Any, 1.5)], rays)
+}
+
+/// A table for each query and its goal, beside Embree alone.
+fn on_meshes(
+    options: &Options,
+    name: &'static str,
+    queries: &[(Query, f64)],
+    rays: impl Fn(&Scene, &Mesh) -> Result<Batch> + Copy,
+) -> Result<()> {
+    let run = |&(query, goal)| Work { name, query, goal }.on_meshes(options, false, rays);
+    queries.iter().try_for_each(run)
 }
 
 pub fn spheres(options: &Options) -> Result<()> {
     let (mut table, device) =
-        (table("Closest hit, random segments among atoms", false), embree::Device::new(1));
+        (table("Closest hit, random segments among atoms", false), options.embree(1));
     for molecule in data::molecules(options)? {
         let scene = molecule.scene(&options.engine()?)?;
         let embree = QUALITIES.map(|it| device.molecule(&molecule, it));
         let batch = Batch::segments(&scene, options.rows);
-        let heat =
-            Heat { scene: &scene, embree: &embree, mesh: None, batch, query: Query::Closest };
+        let heat = Heat { scene: &scene, embree: &embree, mesh: None, batch, query: Closest };
         heat.run(options, &molecule.name, &mut table)?;
     }
     table.score("Segments among atoms", "Embree", 2.0);
@@ -67,12 +100,12 @@ pub fn large(options: &Options) -> Result<()> {
     else {
         return Ok(());
     };
-    let (mesh, device) = (tile.repeated(LARGE_TRIANGLES), embree::Device::new(1));
+    let (mesh, device) = (tile.repeated(LARGE_TRIANGLES), options.embree(1));
     let (scene, embree) =
         (mesh.scene(&options.engine()?)?, QUALITIES.map(|it| device.mesh(&mesh, it)));
     let mut table = table("Closest hit, random rays, 10 million triangles", false);
-    let batch = Batch::random(&scene, options.rows);
-    let heat = Heat { scene: &scene, embree: &embree, mesh: None, batch, query: Query::Closest };
+    let batch = Batch::crossing(&scene, options.rows);
+    let heat = Heat { scene: &scene, embree: &embree, mesh: None, batch, query: Closest };
     heat.run(options, &mesh.name, &mut table)?;
     table.score("10 million triangles, random rays", "Embree", 1.3);
     let (ours, theirs) = (scene.memory_bytes(), embree[0].bytes.min(embree[1].bytes));
@@ -84,15 +117,17 @@ pub fn large(options: &Options) -> Result<()> {
 
 /// A call for each ray, beside `rtcIntersect1` on the better of Embree's trees.
 pub fn one(options: &Options) -> Result<()> {
-    let mut table =
-        Table::new("One random ray a call (Mray/s)", &["Scene", "bulkcast", "Embree", "× Embree"]);
-    let (device, rows) = (embree::Device::new(1), (options.rows / 4).next_multiple_of(16));
+    let columns = ["Scene", "A batch of one", "By value", "Embree", "× Embree"];
+    let (mut table, mut by_value) =
+        (Table::new("One random ray a call (Mray/s)", &columns), vec![]);
+    let (device, rows) = (options.embree(1), (options.rows / 4).next_multiple_of(16));
     for mesh in data::meshes(options)? {
         let (scene, embree) =
             (mesh.scene(&options.engine()?)?, QUALITIES.map(|it| device.mesh(&mesh, it)));
         let (batch, mut hits) = (Batch::random(&scene, rows), Hits::default());
         let (mut ours, mut medium, mut high) =
-            (vec![0.0; rows], vec![(0.0, 0); rows], vec![(0.0, 0); rows]);
+            (vec![0.0; rows], Outputs::new(rows), Outputs::new(rows));
+        let mut returned = vec![0.0; rows];
         let times = race_all!(
             options.rounds,
             || {
@@ -102,14 +137,25 @@ pub fn one(options: &Options) -> Result<()> {
                     *t = hits.t().as_f32().expect("all input is f32")[0];
                 }
             },
-            || embree[0].cast(&batch, Query::Closest, Mode::SINGLE, &mut medium),
-            || embree[1].cast(&batch, Query::Closest, Mode::SINGLE, &mut high),
+            || {
+                for (row, t) in returned.iter_mut().enumerate() {
+                    let hit =
+                        scene.closest_one(Rays::new(batch.origins[row], batch.directions[row]));
+                    *t = hit.expect("the ray is valid").map_or(f32::INFINITY, |hit| hit.t as f32);
+                }
+            },
+            || embree[0].cast(&batch, Closest, Mode::SINGLE, &mut medium),
+            || embree[1].cast(&batch, Closest, Mode::SINGLE, &mut high),
         );
-        differences("Embree", &ours, high.iter().map(|hit| hit.0))?;
-        let best = times[1].min(times[2]);
-        table.row(&mesh.name, &[rate(rows, times[0]), rate(rows, best)], best / times[0]);
+        differences("Embree", &ours, high.t)?;
+        differences("closest_one", &ours, returned)?;
+        let best = times[2].min(times[3]);
+        let rates = [times[0], times[1], best].map(|time| rate(rows, time));
+        table.row(&mesh.name, &rates, best / times[0]);
+        by_value.push((mesh.name, best / times[1]));
     }
-    table.score("One ray a call", "Embree", 0.5);
+    table.score("One ray a call, as a batch", "Embree", 1.0);
+    score::record("One ray a call, by value", "Embree", 1.0, &by_value);
     Ok(())
 }
 
@@ -125,9 +171,15 @@ impl Work {
         &self,
         options: &Options,
         all_peers: bool,
-        rays: impl Fn(&Scene) -> Result<Batch>,
+        rays: impl Fn(&Scene, &Mesh) -> Result<Batch>,
     ) -> Result<()> {
-        let (mut table, device) = (table(self.name, all_peers), embree::Device::new(1));
+        let outputs = match self.query {
+            Closest => "t and primitive",
+            Details => "with details",
+            Any => "any hit",
+        };
+        let name = format!("{}, {outputs}", self.name);
+        let (mut table, device) = (table(&name, all_peers), options.embree(1));
         for mesh in data::meshes(options)? {
             let (scene, embree) =
                 (mesh.scene(&options.engine()?)?, QUALITIES.map(|it| device.mesh(&mesh, it)));
@@ -135,12 +187,12 @@ impl Work {
                 scene: &scene,
                 embree: &embree,
                 mesh: all_peers.then_some(&mesh),
-                batch: rays(&scene)?,
+                batch: rays(&scene, &mesh)?,
                 query: self.query,
             };
             heat.run(options, &mesh.name, &mut table)?;
         }
-        table.score(self.name, "Embree", self.goal);
+        table.score(&name, "Embree", self.goal);
         Ok(())
     }
 }
@@ -165,13 +217,13 @@ impl Heat<'_> {
     fn run(&self, options: &Options, name: &str, table: &mut Table) -> Result<()> {
         let (Self { scene, batch, query, .. }, rows) = (self, self.batch.len());
         let (mut hits, mut flags) = (Hits::default(), Answers::default());
-        let embree_hits = RefCell::new(vec![(0.0, 0); rows]);
+        let embree_hits = RefCell::new(Outputs::new(rows));
         let embree = |(quality, mode): (usize, Mode)| -> Contender {
             let out = &embree_hits;
             Box::new(move || self.embree[quality].cast(batch, *query, mode, &mut out.borrow_mut()))
         };
         // Two rounds of all of Embree's modes pick the four that go on to the race.
-        let modes: Vec<_> = Mode::all().flat_map(|mode| [(0, mode), (1, mode)]).collect();
+        let modes: Vec<_> = Mode::all(batch).flat_map(|mode| [(0, mode), (1, mode)]).collect();
         let trial = race(2, &mut modes.iter().copied().map(embree).collect::<Vec<_>>());
         let mut finalists: Vec<_> = trial.into_iter().zip(modes).collect();
         finalists.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -182,11 +234,14 @@ impl Heat<'_> {
             .map(|mesh| Parry::new(mesh).map(|parry| (Obvhs::new(mesh), parry)))
             .transpose()?;
         let (mut obvhs_t, mut parry_t) = (vec![0.0; rows], vec![0.0; rows]);
-        let mut contenders: Vec<Contender> = vec![Box::new(|| match query {
-            Query::Closest => {
-                scene.closest_into(&batch.rays(), &mut hits).expect("the rays are valid")
-            }
-            Query::Any => scene.any_into(&batch.rays(), &mut flags).expect("the rays are valid"),
+        let details = bulkcast::Details::POINT | bulkcast::Details::NORMAL | bulkcast::Details::UV;
+        let mut contenders: Vec<Contender> = vec![Box::new(|| {
+            let done = match query {
+                Closest => scene.closest_into(&batch.rays(), &mut hits),
+                Details => scene.closest_into(&batch.rays().details(details), &mut hits),
+                Any => scene.any_into(&batch.rays(), &mut flags),
+            };
+            done.expect("the rays are valid");
         })];
         contenders.extend(finalists.iter().map(|&(_, mode)| embree(mode)));
         if let Some((obvhs, parry)) = &others {
@@ -196,16 +251,15 @@ impl Heat<'_> {
         let times = race(options.rounds, &mut contenders);
         drop(contenders);
 
-        let (ours, report) = match query {
-            Query::Closest => {
-                (hits.t().as_f32().expect("all input is f32").to_vec(), hits.report())
-            }
-            Query::Any => (
-                flags.iter().map(|&hit| if hit { -f32::INFINITY } else { f32::INFINITY }).collect(),
-                flags.report(),
-            ),
+        let as_t = |flags: &[bool]| -> Vec<f32> {
+            flags.iter().map(|&hit| if hit { 0.0 } else { f32::INFINITY }).collect()
         };
-        let wrong = differences("Embree", &ours, embree_hits.borrow().iter().map(|hit| hit.0))?;
+        let Outputs { t, blocked, .. } = embree_hits.into_inner();
+        let (ours, theirs, report) = match query {
+            Any => (as_t(&flags), as_t(&blocked), flags.report()),
+            _ => (hits.t().as_f32().expect("all input is f32").to_vec(), t, hits.report()),
+        };
+        let wrong = differences("Embree", &ours, theirs)?;
         if others.is_some() {
             differences("obvhs", &ours, obvhs_t)?;
             differences("parry", &ours, parry_t)?;

@@ -29,7 +29,7 @@ fn duel(
 
 pub fn vertices(options: &Options) -> Result<()> {
     on_meshes(options, "Rays aimed at vertices", ["Random", "At vertices"], |scene, mesh| {
-        Ok([Batch::random(scene, options.rows), Batch::at_vertices(scene, mesh, options.rows)?])
+        Ok([Batch::crossing(scene, options.rows), Batch::at_vertices(scene, mesh, options.rows)?])
     })
 }
 
@@ -88,7 +88,7 @@ pub fn survey(options: &Options) -> Result<()> {
         let Some((vertices, center)) = &mesh.surveyed else { continue };
         let near = mesh.scene(&options.engine()?)?;
         let far = options.engine()?.scene([Object::mesh(vertices, &mesh.faces)])?;
-        let batch = Batch::random(&near, options.rows);
+        let batch = Batch::crossing(&near, options.rows);
         // The factor fills the low bits, so that no number is an `f32` by luck.
         let widen = |rows: &[[f32; 3]], shift: DVec3| -> Vec<[f64; 3]> {
             rows.iter()

@@ -1,6 +1,7 @@
 //! The tables that can be printed.
 
 mod casts;
+mod command;
 mod hard;
 mod mesh_sweeps;
 mod pairs;
@@ -15,16 +16,24 @@ use crate::{Options, Result};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Section {
-    /// Closest hits of random rays.
+    /// Rays from anywhere in the scene's box, in any direction.
     Random,
-    /// Closest hits of diffuse bounces.
-    Bounces,
+    /// The same rays through `bulkcast cast`.
+    Command,
     /// Closest hits of camera rays.
     Camera,
-    /// Closest hits of parallel rays.
+    /// Closest hits of a lidar's sweeps.
+    Lidar,
+    /// Any hit from points on the faces towards the sun.
     Sun,
-    /// Any hit along random segments.
-    Occlusion,
+    /// Any hit from those points to a lamp.
+    Lamp,
+    /// Random rays and segments across the scene's box.
+    Crossing,
+    /// Closest hits of diffuse bounces.
+    Bounces,
+    /// Closest hits of a grid of parallel rays.
+    Parallel,
     /// Any hit from what a camera sees to a lamp.
     Shadow,
     /// Closest hits of segments among atoms.
@@ -61,10 +70,14 @@ impl Section {
     pub fn run(self, options: &Options) -> Result<()> {
         match self {
             Self::Random => casts::random(options),
+            Self::Command => command::run(options),
             Self::Camera => casts::camera(options),
             Self::Bounces => casts::bounces(options),
             Self::Sun => casts::sun(options),
-            Self::Occlusion => casts::occlusion(options),
+            Self::Lamp => casts::lamp(options),
+            Self::Lidar => casts::lidar(options),
+            Self::Parallel => casts::parallel(options),
+            Self::Crossing => casts::crossing(options),
             Self::Large => casts::large(options),
             Self::One => casts::one(options),
             Self::Surface => hard::surface(options),

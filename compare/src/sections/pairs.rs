@@ -1,6 +1,6 @@
 //! Pairs beside parry and beside kernels without a filter, each engine on the layout that suits it.
 
-use bulkcast::{Hits, Points, Rays, Shapes};
+use bulkcast::{Details, Hits, Points, Rays, Real, Scalars, Shapes};
 use fastrand::Rng;
 use parry3d::math::Vector;
 use parry3d::query::{Ray, RayCast};
@@ -8,7 +8,7 @@ use parry3d::shape::{Ball, Triangle};
 
 use super::differences;
 use super::unfiltered::{self, Columns, Output};
-use crate::race::{Table, percent, race_all, rate};
+use crate::race::{Contender, Table, percent, race, race_all, rate};
 use crate::{Options, Result, score};
 
 /// Pairs that each timing covers, in as many calls as that takes.
@@ -19,21 +19,29 @@ const TIMED_PAIRS: usize = 4_000_000;
 const CACHED_PAIRS: usize = 10_000;
 
 /// Random points of a cube, as rows and as columns.
-struct Cloud {
-    rows: Vec<[f32; 3]>,
-    columns: [Vec<f32>; 3],
+struct Cloud<T = f32> {
+    rows: Vec<[T; 3]>,
+    columns: [Vec<T>; 3],
 }
 
-impl Cloud {
-    fn new(random: &mut Rng, len: usize, size: f32) -> Self {
-        let rows: Vec<_> =
-            (0..len).map(|_| [(); 3].map(|()| size * (random.f32() - 0.5))).collect();
+impl<T: Real> Cloud<T> {
+    fn of(rows: Vec<[T; 3]>) -> Self {
         Self { columns: [0, 1, 2].map(|axis| rows.iter().map(|row| row[axis]).collect()), rows }
     }
 
     fn views(&self) -> [Points<'_>; 2] {
         let [x, y, z] = &self.columns;
         [Points::columns(x, y, z), (&self.rows).into()]
+    }
+}
+
+impl Cloud {
+    fn new(random: &mut Rng, len: usize, size: f32) -> Self {
+        Self::of((0..len).map(|_| [(); 3].map(|()| size * (random.f32() - 0.5))).collect())
+    }
+
+    fn widened(&self) -> Cloud<f64> {
+        Cloud::of(self.rows.iter().map(|row| row.map(f64::from)).collect())
     }
 
     fn vectors(&self) -> impl Iterator<Item = Vector> {
@@ -42,6 +50,62 @@ impl Cloud {
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    beside_peers(options)?;
+    with_values(options)
+}
+
+/// `f64` and details, as a share of the speed of plain `f32` pairs in the same layout.
+fn with_values(options: &Options) -> Result<()> {
+    let columns = ["Pairs", "Plain", "f64", "With details", "f64 × plain", "Details × plain"];
+    let mut table = Table::new("Pairs from memory (millions a second)", &columns);
+    let (engine, random) = (options.engine()?, &mut Rng::with_seed(3));
+    let clouds = [2.0, 8.0, 8.0, 8.0, 8.0].map(|size| Cloud::new(random, TIMED_PAIRS, size));
+    let radii: Vec<f32> = (0..TIMED_PAIRS).map(|_| 0.5 + 1.5 * random.f32()).collect();
+    let (wide, wide_radii): (_, Vec<f64>) =
+        (clouds.each_ref().map(Cloud::widened), radii.iter().map(|&it| it.into()).collect());
+    let mut shares = [vec![], vec![]];
+    for (kind, name) in ["Segment–sphere", "Ray–triangle"].into_iter().enumerate() {
+        for (layout, layout_name) in ["columns", "rows"].into_iter().enumerate() {
+            let narrow =
+                pairs_of(clouds.each_ref().map(|it| it.views()[layout]), (&radii).into())[kind];
+            let wide =
+                pairs_of(wide.each_ref().map(|it| it.views()[layout]), (&wide_radii).into())[kind];
+            let detailed =
+                (narrow.0.details(Details::POINT | Details::NORMAL | Details::UV), narrow.1);
+            let mut contenders = [narrow, wide, detailed].map(|(rays, shapes)| -> Contender {
+                let (mut hits, engine) = (Hits::default(), &engine);
+                Box::new(move || {
+                    engine.pairs_into(&rays, &shapes, &mut hits).expect("the pairs are valid")
+                })
+            });
+            let (times, name) =
+                (race(options.rounds, &mut contenders), format!("{name}, {layout_name}"));
+            let mut cells: Vec<_> = times.iter().map(|&time| rate(TIMED_PAIRS, time)).collect();
+            cells.push(format!("{:.2}", times[0] / times[1]));
+            table.row(&name, &cells, times[0] / times[2]);
+            shares
+                .iter_mut()
+                .zip(&times[1..])
+                .for_each(|(all, time)| all.push((name.clone(), times[0] / time)));
+        }
+    }
+    score::record("Pairs in f64, from memory", "plain f32 pairs", 0.5, &shares[0]);
+    score::record("Pairs with details, from memory", "plain f32 pairs", 0.5, &shares[1]);
+    Ok(())
+}
+
+/// Segments and spheres, and rays and triangles.
+fn pairs_of<'a>(
+    [near, far, a, b, c]: [Points<'a>; 5],
+    radii: Scalars<'a>,
+) -> [(Rays<'a>, Shapes<'a>); 2] {
+    [
+        (Rays::segments(a, far), Shapes::spheres(near, radii)),
+        (Rays::new(near, far), Shapes::triangles(a, b, c)),
+    ]
+}
+
+fn beside_peers(options: &Options) -> Result<()> {
     let columns = [
         "Pairs",
         "Hit",

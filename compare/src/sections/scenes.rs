@@ -3,7 +3,7 @@
 use bulkcast::{Change, Hits};
 
 use crate::data;
-use crate::embree::{self, Quality};
+use crate::embree::Quality;
 use crate::race::{Table, race_all, rate};
 use crate::rays::Batch;
 use crate::{Options, Result};
@@ -26,7 +26,7 @@ fn build_on(options: &Options, threads: usize, work: &str) -> Result<()> {
         "× Embree",
     ];
     let mut table = Table::new(&format!("{work} (millions of triangles a second)"), &columns);
-    let (engine, device) = (options.engine()?, embree::Device::new(threads));
+    let (engine, device) = (options.engine()?, options.embree(threads));
     for mesh in data::meshes(options)? {
         let (mut scene, count) = (mesh.scene(&engine)?, mesh.faces.len());
         let [refit, ours, theirs] = race_all!(
@@ -55,7 +55,7 @@ pub fn threads(options: &Options) -> Result<()> {
     let (one, two, rows) = (pool(1)?, pool(2)?, 4 * options.rows);
     for mesh in data::meshes(options)? {
         let scene = mesh.scene(&options.engine()?)?;
-        let batch = Batch::random(&scene, rows);
+        let batch = Batch::crossing(&scene, rows);
         let cast = |pool: &rayon::ThreadPool, hits: &mut Hits| {
             pool.install(|| scene.closest_into(&batch.rays(), hits)).expect("the rays are valid");
         };
