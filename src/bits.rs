@@ -51,22 +51,3 @@ pub(crate) fn spread_bits(bits: u64, out: &mut [bool]) {
         Err(_) => out.copy_from_slice(&truths.as_flattened()[..out.len()]),
     }
 }
-
-/// A bit for each of the first 64 `values` that differs from the one before.
-#[inline(always)]
-pub(crate) fn changes(values: &[u32]) -> u64 {
-    let mut differences = [0; 64];
-    let mut compare = |values: &[u32]| {
-        differences
-            .iter_mut()
-            .zip(values.windows(2))
-            .for_each(|(out, pair)| *out = pair[0] ^ pair[1]);
-    };
-    // A loop of a known length vectorises.
-    if values.len() > 64 {
-        compare(&values[..65])
-    } else {
-        compare(values)
-    }
-    bits_where(&differences, |difference| difference != 0) << 1
-}

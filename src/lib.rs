@@ -38,6 +38,7 @@ pub mod backend;
 mod bits;
 mod bounds;
 mod bvh;
+mod doubles;
 mod error;
 mod exact;
 mod geom;

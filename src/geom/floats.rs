@@ -1,7 +1,6 @@
 //! Numbers whose precision is known only at run time.
 
-use std::ops::Range;
-
+use crate::doubles::Doubles;
 use crate::error::{Result, try_resize};
 
 /// The width of floating-point numbers.
@@ -249,25 +248,22 @@ impl FloatsMut<'_> {
         }
     }
 
-    /// Rounds `row(0)`, `row(1)` and so on into these `rows`, in a loop that vectorises. Finite values must
-    /// be within the range of the type.
+    /// Rounds a row from each lane of `columns` into the rows from `row` on. Finite values must be within
+    /// the range of the type.
     #[inline(always)]
-    pub fn set_rows<const N: usize>(
-        &mut self,
-        rows: Range<usize>,
-        row: impl Fn(usize) -> [f64; N],
-    ) {
-        #[inline(always)]
-        fn set<T: Real, const N: usize>(out: &mut [[T; N]], row: impl Fn(usize) -> [f64; N]) {
-            for (at, out) in out.iter_mut().enumerate() {
-                for (out, value) in out.iter_mut().zip(row(at)) {
-                    *out = T::nearest(value);
+    pub fn set_lanes<D: Doubles, const N: usize>(&mut self, row: usize, columns: [D; N]) {
+        let (rows, numbers) = (D::interleave(columns), row * N..(row + D::COUNT) * N);
+        match self {
+            Self::F32(all) => {
+                for (out, lanes) in all[numbers].chunks_exact_mut(D::COUNT).zip(rows) {
+                    lanes.store_f32(out);
                 }
             }
-        }
-        match self {
-            Self::F32(all) => set(&mut all.as_chunks_mut().0[rows], row),
-            Self::F64(all) => set(&mut all.as_chunks_mut().0[rows], row),
+            Self::F64(all) => {
+                for (out, lanes) in all[numbers].chunks_exact_mut(D::COUNT).zip(rows) {
+                    lanes.store(out);
+                }
+            }
         }
     }
 

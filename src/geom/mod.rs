@@ -23,7 +23,8 @@ pub use shapes::Shapes;
 pub use transform::Transform;
 pub use view::{Integers, Points, Scalars};
 pub(crate) use view::{
-    all_pass, common_len, gather_columns, pick_columns, prefetch_columns, prefetch_rows, transpose,
+    PointLanes, ShapeLanes, all_pass, common_len, gather_columns, pick_columns, prefetch_columns,
+    prefetch_rows,
 };
 
 /// The index that stands for no primitive or object: in results a miss, in

@@ -38,12 +38,6 @@ impl Sides {
     pub(crate) fn keep(self, side: Side) -> bool {
         self == Self::Both || self == side.into()
     }
-
-    /// As [`keep`](Self::keep), without a branch.
-    #[inline(always)]
-    pub(crate) fn keep_if_front(self, is_front: bool) -> bool {
-        (self == Self::Both) | (is_front == (self == Self::Front))
-    }
 }
 
 impl From<Side> for Sides {

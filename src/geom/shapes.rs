@@ -11,7 +11,7 @@ use crate::error::Result;
 pub struct Shapes<'a> {
     pub(crate) kind: Kind,
     /// The first `kind.width()` are in use.
-    columns: [Scalars<'a>; 9],
+    pub(super) columns: [Scalars<'a>; 9],
 }
 
 impl<'a> Shapes<'a> {

@@ -1,7 +1,7 @@
 //! A query that needs no tree: the caller has chosen one primitive for each ray.
 
 use super::finish::{finish_row, solve_block};
-use super::solver::Solved;
+use super::solver::{Solved, Solver};
 use super::tile::Tile;
 use super::{BULK, Vectorizer, in_tiles};
 use crate::bits::{SetBits, bits_where, spread_bits};
@@ -43,8 +43,9 @@ impl Chosen<'_> {
                 || {
                     let tile = Tile::checked(vectorizer, world, rays, start, out.rows())?;
                     self.name(&tile, &mut out);
+                    let solver = Solver::new(rays, start);
                     for first in (0..tile.len).step_by(BULK) {
-                        answer_block(vectorizer, &tile, &mut out, first);
+                        answer_block(vectorizer, (&tile, &solver), &mut out, first);
                     }
                     Ok(0)
                 },
@@ -72,10 +73,16 @@ impl Chosen<'_> {
 }
 
 #[inline(always)]
-fn answer_block(vectorizer: &impl Vectorizer, tile: &Tile, out: &mut HitsMut, first: usize) {
+fn answer_block(
+    vectorizer: &impl Vectorizer,
+    (tile, solver): (&Tile, &Solver),
+    out: &mut HitsMut,
+    first: usize,
+) {
     let rows = first..tile.len.min(first + BULK);
     let named = bits_where(&out.primitives[rows.clone()], |it| it != NONE);
-    let Solved { hits, misses, fronts } = solve_block(vectorizer, tile, out, (first, named), false);
+    let Solved { hits, misses, fronts } =
+        solve_block(vectorizer, (tile, solver), out, (first, named));
     spread_bits(fronts & hits, &mut out.fronts[rows]);
     for at in SetBits(named & !hits) {
         let (row, object) = (first + at, out.objects.as_ref().map_or(0, |all| all[first + at]));

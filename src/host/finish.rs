@@ -1,16 +1,13 @@
 //! Gives closest hits their objects, their full accuracy and their details.
 
-use super::solver::{Solved, Solver};
+use super::solver::{Block, Solved, Solver};
 use super::tile::Tile;
-use super::{BULK, Vectorizer};
+use super::{BULK, Scratch, Vectorizer, with_scratch};
 use crate::bits::{SetBits, bits_where};
-use crate::geom::{FloatsMut, Kind, NONE, Precision, Ray, Side};
+use crate::geom::{FloatsMut, NONE, Precision, Ray, Side};
 use crate::predicate::{Contact, Solution, Surface};
 use crate::query::HitsMut;
-use crate::scene::{Bodies, Body};
-
-/// Fewer hits of a block are quicker to finish one by one.
-const FEWEST: u32 = 3;
+use crate::scene::{Body, Pick, Picked};
 
 /// Completes a tile's hits. On entry `out` has each row's side, its id in place of its primitive, and a
 /// `t` that is NaN unless it is accurate.
@@ -21,13 +18,14 @@ pub(crate) fn finish(vectorizer: &impl Vectorizer, tile: &Tile, out: &mut HitsMu
             if let Some(objects) = &mut out.objects {
                 tile.world.bodies.resolve_all(out.primitives, objects);
             }
+            let solver = &Solver::new(tile.rays, tile.start).for_known_hits();
             for first in (0..tile.len).step_by(BULK) {
                 let rows = first..tile.len.min(first + BULK);
                 let unfinished = match (&out.t, out.has_details) {
                     (FloatsMut::F32(t), false) => bits_where(&t[rows], f32::is_nan),
                     _ => {
                         let hits = bits_where(&out.primitives[rows], |it| it != NONE);
-                        hits & !solve_block(vectorizer, tile, out, (first, hits), true).hits
+                        hits & !solve_block(vectorizer, (tile, solver), out, (first, hits)).hits
                     }
                 };
                 SetBits(unfinished).for_each(|at| finish_row(tile, out, first + at));
@@ -38,62 +36,37 @@ pub(crate) fn finish(vectorizer: &impl Vectorizer, tile: &Tile, out: &mut HitsMu
 
 /// [Solves](Solver::solve) these `rows` of the block from `first` on, against the primitives that `out`
 /// names. Writes the values of the hits; all other rows get a miss's.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn solve_block(
     vectorizer: &impl Vectorizer,
-    tile: &Tile,
+    (tile, solver): (&Tile, &Solver),
     out: &mut HitsMut,
     (first, rows): (usize, u64),
-    are_known: bool,
 ) -> Solved {
-    let (len, bodies) = (BULK.min(tile.len - first), &tile.world.bodies);
-    let (mut all, mut is_written) = (Solved::default(), false);
-    Solver::with(|solver| {
-        for kind in tile.world.trees.iter().map(|tree| tree.kind) {
-            let objects = out.objects.as_ref().map(|objects| &objects[first..]);
-            let rows = match objects.filter(|_| tile.world.trees.len() > 1) {
-                Some(objects) => SetBits(rows)
-                    .map(|at| u64::from(bodies.all[objects[at] as usize].kind == kind) << at)
-                    .sum(),
-                None => rows,
-            };
-            if rows.count_ones() < FEWEST {
-                continue;
-            }
-            let mirrored =
-                gather(vectorizer, bodies, (objects, &out.primitives[first..]), rows, solver);
-            let block = (tile.rays, tile.start + first, len);
-            let solved = solver.solve(vectorizer, block, (kind, are_known), out).among(rows);
-            solver.mirror(mirrored);
-            if std::mem::replace(&mut is_written, true) {
-                solver.write_shown((kind, solved.hits), out, first);
-            } else {
-                solver.write_all(vectorizer, (kind, solved.hits), out, first, len);
-            }
-            all = Solved {
-                hits: all.hits | solved.hits,
-                misses: all.misses | solved.misses,
-                fronts: all.fronts | solved.fronts,
-            };
-        }
-        if !is_written {
-            solver.write_all(vectorizer, (Kind::Triangle, 0), out, first, len);
-        }
-    });
-    all
-}
-
-/// As [`Bodies::gather`].
-fn gather(
-    vectorizer: &impl Vectorizer,
-    bodies: &Bodies,
-    named: (Option<&[u32]>, &[u32]),
-    rows: u64,
-    solver: &mut Solver,
-) -> u64 {
-    vectorizer.vectorized(
+    thread_local! {
+        static PICKED: Scratch<Picked> = const { Scratch::new(None) };
+    }
+    let (world, mut left, mut all) = (tile.world, rows, Solved::default());
+    with_scratch(
+        &PICKED,
         #[inline(always)]
-        || bodies.gather(named, rows, &mut solver.picked, &mut solver.shapes),
+        |picked| loop {
+            let objects = out.objects.as_ref().map(|objects| &objects[first..]);
+            let (shapes, Pick { rows: taken, mirrored }) =
+                picked.pick(world, (objects, &out.primitives[first..]), left);
+            let block = Block {
+                shapes: &shapes,
+                shape_row: 0,
+                first,
+                rows: taken,
+                mirrored,
+                is_first: left == rows,
+            };
+            (all, left) = (all.union(solver.solve(vectorizer, block, out)), left & !taken);
+            if left == 0 {
+                return all;
+            }
+        },
     )
 }
 

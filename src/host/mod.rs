@@ -23,6 +23,7 @@ use std::thread::LocalKey;
 
 use bytemuck::Zeroable;
 
+use crate::doubles::DoublesKernel;
 use crate::error::Result;
 use crate::parallel::{Split, in_pieces};
 
@@ -43,6 +44,12 @@ pub(crate) trait Vectorizer: Sync {
     #[inline(always)]
     fn vectorized<R>(&self, work: impl FnOnce() -> R) -> R {
         work()
+    }
+
+    /// Runs `kernel` in the widest `f64` lanes of that instruction set.
+    #[inline(always)]
+    fn in_doubles<R>(&self, kernel: impl DoublesKernel<R>) -> R {
+        kernel.run::<f64>()
     }
 }
 

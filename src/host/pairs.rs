@@ -4,13 +4,12 @@ use std::cell::Cell;
 
 use bytemuck::Zeroable;
 
-use super::solver::{Solved, Solver};
+use super::solver::{Block, Solved, Solver};
 use super::{BULK, Column, Scratch, TILE, Vectorizer, in_tiles, with_scratch};
 use crate::bits::{SetBits, bits_where, first_bits, spread_bits};
 use crate::error::{Error, Result};
 use crate::geom::{
-    FloatsMut, Kind, NONE, Precision, Rays, Scalars, Shape, Shapes, gather_columns,
-    prefetch_columns,
+    FloatsMut, Kind, NONE, Precision, Rays, Scalars, Shape, ShapeLanes, Shapes, gather_columns,
 };
 use crate::parallel::Split;
 use crate::predicate::first_contact;
@@ -99,6 +98,8 @@ impl<'a> Pairs<'a> {
             t.copy_from_slice(&verdicts.t[..rows]);
         }
         self.name_hits(start, out.primitives, |index| verdicts.t[index % TILE] < f32::INFINITY);
+        let (solver, shapes) =
+            (Solver::new(&self.rays, start).for_known_hits(), ShapeLanes::of(&self.shapes));
         for first in (0..rows).step_by(BULK) {
             let len = BULK.min(rows - first);
             let bits = |flags: &Flags| u64::from_le_bytes(flags.as_chunks().0[first / 64]);
@@ -106,7 +107,8 @@ impl<'a> Pairs<'a> {
             spread_bits(bits(&verdicts.front), &mut out.fronts[first..first + len]);
             if !is_plain {
                 let hits = bits_where(&verdicts.t[first..][..len], |t| t < f32::INFINITY);
-                rough = hits & !self.solve(vectorizer, (start, first), out, Some(hits)).hits;
+                let block = Block::of_pairs(&shapes, start, first, hits);
+                rough = hits & !solver.solve(vectorizer, block, out).hits;
             }
             refined += open.count_ones() as usize;
             for at in SetBits((open | rough) & first_bits(len)).map(|bit| first + bit) {
@@ -123,10 +125,13 @@ impl<'a> Pairs<'a> {
                 #[inline(always)]
                 || {
                     let (rows, mut refined) = (out.rows(), 0);
+                    let (solver, shapes) =
+                        (Solver::new(&self.rays, start), ShapeLanes::of(&self.shapes));
                     for first in (0..rows).step_by(BULK) {
                         let block = first..rows.min(first + BULK);
+                        let all = Block::of_pairs(&shapes, start, first, u64::MAX);
                         let Solved { hits, misses, fronts } =
-                            self.solve(vectorizer, (start, first), &mut out, None);
+                            solver.solve(vectorizer, all, &mut out);
                         spread_bits(fronts & hits, &mut out.fronts[block.clone()]);
                         let open = first_bits(block.len()) & !(hits | misses);
                         let is_hit = |at: usize| hits >> (at % 64) & 1 == 1;
@@ -140,36 +145,6 @@ impl<'a> Pairs<'a> {
                 },
             )
         })
-    }
-
-    /// Solves the block from row `first` of `out` on, which starts at row `start`. Writes the values of the
-    /// hits, among those that are `known` if any are, and a miss's for the others.
-    #[inline(always)]
-    fn solve(
-        &self,
-        vectorizer: &impl Vectorizer,
-        (start, first): (usize, usize),
-        out: &mut HitsMut,
-        known: Option<u64>,
-    ) -> Solved {
-        let (row, len, kind) = (start + first, BULK.min(out.rows() - first), self.shapes.kind);
-        Solver::with(
-            #[inline(always)]
-            |solver| {
-                // No input is read while a block is solved, so the hardware does not see what comes next.
-                for columns in
-                    self.rays.columns()[..6].chunks(3).chain(self.shapes.columns().chunks(3))
-                {
-                    prefetch_columns(columns, row + 2 * BULK, BULK);
-                }
-                gather_columns(self.shapes.columns(), row, len, &mut solver.shapes);
-                let solved =
-                    solver.solve(vectorizer, (&self.rays, row, len), (kind, known.is_some()), out);
-                let solved = solved.among(known.unwrap_or(u64::MAX));
-                solver.write_all(vectorizer, (kind, solved.hits), out, first, len);
-                solved
-            },
-        )
     }
 
     /// Writes the primitive of each row from `start` on, or [`NONE`] for a miss.

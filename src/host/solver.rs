@@ -1,33 +1,44 @@
-//! [`Solution`]s for a block of rows at a time, in loops that vectorise.
+//! [`Solution`]s for a block of rows at a time: from the caller's arrays, through lanes, to the results.
 
-use bytemuck::Zeroable;
-
-use super::{BULK, Scratch, Vectorizer, with_scratch};
-use crate::bits::{SetBits, bits_where, first_bits};
-use crate::geom::{Kind, Ray, Rays, Shape, gather_columns};
-use crate::predicate::{Solution, Surface};
+use super::{BULK, Vectorizer};
+use crate::bits::{SetBits, first_bits};
+use crate::doubles::{Doubles, DoublesKernel};
+use crate::geom::{BoxFace, Kind, PointLanes, Rays, ShapeLanes};
+use crate::parallel::Split;
+use crate::predicate::{RayLanes, Solution, Surface};
 use crate::query::HitsMut;
-use crate::scene::{Picked, ShapeColumns};
+use crate::vector::{add, sub};
 
-const HIT: u64 = 1;
-const MISS: u64 = 2;
-const FRONT: u64 = 4;
+/// The rays of a tile.
+pub(crate) struct Solver<'a> {
+    rays: &'a Rays<'a>,
+    /// The batch's row that the tile's are counted from.
+    start: usize,
+    origins: PointLanes<'a>,
+    heads: PointLanes<'a>,
+    are_known: bool,
+}
 
-/// Up to [`BULK`] rays and as many primitives of one kind, as columns, and their values.
-#[derive(Zeroable)]
-#[repr(C, align(64))]
-pub(crate) struct Solver {
-    /// As [`Rays::columns`].
-    rays: [[f64; BULK]; 8],
-    pub shapes: ShapeColumns,
-    /// Working memory for [`Bodies::gather`](crate::scene::Bodies::gather).
-    pub picked: Picked,
-    t: [f64; BULK],
-    points: [[f64; BULK]; 3],
-    normals: [[f64; BULK]; 3],
-    uvs: [[f64; BULK]; 2],
-    /// As wide as the other columns, so that the loops vectorise.
-    flags: [u64; BULK],
+/// Up to [`BULK`] rows of a tile, and a primitive of one kind for each.
+#[derive(Clone, Copy)]
+pub(crate) struct Block<'a> {
+    pub shapes: &'a ShapeLanes<'a>,
+    /// Where the block starts in `shapes`, and in its tile.
+    pub shape_row: usize,
+    pub first: usize,
+    /// A bit for each row that has a primitive, and for each whose `u` and `v` are exchanged.
+    pub rows: u64,
+    pub mirrored: u64,
+    /// Whether the rows that have no hit get a miss's values. If not, they keep theirs.
+    pub is_first: bool,
+}
+
+impl<'a> Block<'a> {
+    /// From row `first` on of the tile that begins at `start`.
+    #[inline(always)]
+    pub fn of_pairs(shapes: &'a ShapeLanes, start: usize, first: usize, rows: u64) -> Self {
+        Self { shapes, shape_row: start + first, first, rows, mirrored: 0, is_first: true }
+    }
 }
 
 /// The truth values of [`Solution`], with a bit for each row.
@@ -39,189 +50,158 @@ pub(crate) struct Solved {
 }
 
 impl Solved {
-    /// Only these rows.
     #[inline(always)]
-    pub fn among(self, rows: u64) -> Self {
-        let Self { hits, misses, fronts } = self;
-        Self { hits: hits & rows, misses: misses & rows, fronts: fronts & rows }
+    pub fn union(self, Self { hits, misses, fronts }: Self) -> Self {
+        Self { hits: self.hits | hits, misses: self.misses | misses, fronts: self.fronts | fronts }
     }
 }
 
-impl Solver {
-    /// Lends `work` this thread's solver.
+impl<'a> Solver<'a> {
     #[inline(always)]
-    pub fn with<R>(work: impl FnOnce(&mut Self) -> R) -> R {
-        thread_local! {
-            static SOLVER: Scratch<Solver> = const { Scratch::new(None) };
-        }
-        with_scratch(&SOLVER, work)
+    pub fn new(rays: &'a Rays, start: usize) -> Self {
+        let (origins, heads) = (PointLanes::of(&rays.origins), PointLanes::of(&rays.heads));
+        Self { rays, start, origins, heads, are_known: false }
     }
 
-    /// Solves `len` rays from row `start` on against [`shapes`](Self::shapes), for the values that `out`
-    /// wants. If the rays `are_known` to hit, nothing is decided, and each accurate row counts as a hit.
-    pub fn solve(
+    /// Decides nothing: each row whose values are accurate counts as a hit.
+    #[inline(always)]
+    pub fn for_known_hits(self) -> Self {
+        Self { are_known: true, ..self }
+    }
+
+    /// Writes `t` and the details of a block's hits.
+    #[inline(always)]
+    pub fn solve(&self, vectorizer: &impl Vectorizer, block: Block, out: &mut HitsMut) -> Solved {
+        let len = BULK.min(out.rows() - block.first);
+        if let Some(faces) = out.faces.as_mut().filter(|_| block.is_first) {
+            faces[block.first..][..len].fill(None);
+        }
+        vectorizer.in_doubles(Pass { solver: self, block, out, from: 0, len })
+    }
+
+    #[inline(always)]
+    fn rays<D: Doubles>(&self, row: usize) -> RayLanes<D> {
+        let (&Rays { sides, solid, are_segments, .. }, row) = (self.rays, self.start + row);
+        let (origin, head) = (self.origins.get(row), self.heads.get(row));
+        let direction = if are_segments { sub(head, origin) } else { head };
+        let (tmin, tmax) = (self.rays.tmin.lanes(row), self.rays.tmax.lanes(row));
+        RayLanes { origin, direction, tmin, tmax, sides, solid }
+    }
+}
+
+/// The rows `from..len` of a block.
+struct Pass<'a, 'o> {
+    solver: &'a Solver<'a>,
+    block: Block<'a>,
+    out: &'a mut HitsMut<'o>,
+    from: usize,
+    len: usize,
+}
+
+impl DoublesKernel<Solved> for Pass<'_, '_> {
+    #[inline(always)]
+    fn run<D: Doubles>(mut self) -> Solved {
+        if D::COUNT == 1 {
+            return self.one_by_one();
+        }
+        let solved = self.whole_vectors::<D>();
+        if self.from < self.len { solved.union(self.one_by_one()) } else { solved }
+    }
+}
+
+impl Pass<'_, '_> {
+    #[inline(never)]
+    fn one_by_one(&mut self) -> Solved {
+        self.whole_vectors::<f64>()
+    }
+
+    /// Each loop is compiled to what it needs of the solutions.
+    #[inline(always)]
+    fn whole_vectors<D: Doubles>(&mut self) -> Solved {
+        match (self.block.shapes.kind, self.solver.are_known, self.out.has_details) {
+            (Kind::Triangle, true, true) => self.solve::<D>(Kind::Triangle, true, true),
+            (Kind::Triangle, true, false) => self.solve::<D>(Kind::Triangle, true, false),
+            (Kind::Triangle, false, has_details) => {
+                self.solve::<D>(Kind::Triangle, false, has_details)
+            }
+            (Kind::Sphere, _, has_details) => self.solve::<D>(Kind::Sphere, false, has_details),
+            (Kind::Box, _, has_details) => self.solve::<D>(Kind::Box, false, has_details),
+        }
+    }
+
+    #[inline(always)]
+    fn solve<D: Doubles>(&mut self, kind: Kind, are_known: bool, has_details: bool) -> Solved {
+        let (Block { shapes, shape_row, first, .. }, mut all) = (self.block, Solved::default());
+        let precision = self.out.t.precision();
+        while self.from + D::COUNT <= self.len {
+            let at = self.from % BULK;
+            self.from += D::COUNT;
+            let rows = self.block.rows >> at & first_bits(D::COUNT);
+            if rows == 0 {
+                self.write(at, &Solution::<D>::nowhere(), (kind, has_details));
+                continue;
+            }
+            let (rays, shapes) =
+                (self.solver.rays::<D>(first + at), shapes.get(kind, shape_row + at));
+            let found = Solution::in_lanes(&rays, kind, shapes, precision);
+            let is_hit = D::mask(rows) & if are_known { found.is_accurate } else { found.is_hit };
+            all.hits |= D::bits(is_hit) << at;
+            if !are_known {
+                all.misses |= (D::bits(found.is_miss) & rows) << at;
+                all.fronts |= (D::bits(found.is_front) & rows) << at;
+            }
+            self.write(at, &Solution { is_hit, ..found }, (kind, has_details));
+        }
+        all
+    }
+
+    #[inline(always)]
+    fn write<D: Doubles>(
         &mut self,
-        vectorizer: &impl Vectorizer,
-        (rays, start, len): (&Rays, usize, usize),
-        (kind, are_known): (Kind, bool),
-        out: &HitsMut,
-    ) -> Solved {
-        vectorizer.vectorized(
-            #[inline(always)]
-            || {
-                gather_columns(&rays.columns(), start, len, &mut self.rays);
-                match kind {
-                    Kind::Triangle => self.solve_kind(rays, (Kind::Triangle, are_known), out),
-                    Kind::Sphere => self.solve_kind(rays, (Kind::Sphere, false), out),
-                    Kind::Box => self.solve_kind(rays, (Kind::Box, false), out),
-                }
-                let flags = self.flags.map(|flags| flags as u32);
-                let bits = |flag: u64| {
-                    bits_where(&flags, |flags| flags & flag as u32 != 0) & first_bits(len)
-                };
-                Solved { hits: bits(HIT), misses: bits(MISS), fronts: bits(FRONT) }
-            },
-        )
-    }
-
-    /// Each loop keeps a part of the solutions, and so is compiled to what that part needs. A triangle's
-    /// parts share little, and short loops overlap their divisions better.
-    #[inline(always)]
-    fn solve_kind(&mut self, rays: &Rays, (kind, are_known): (Kind, bool), out: &HitsMut) {
-        let precision = out.t.precision();
-        macro_rules! each {
-            ($at:ident, $found:ident => $($keep:expr),+) => {
-                for $at in 0..BULK {
-                    let $found = Solution::of(&self.ray(rays, $at), &self.shape(kind, $at), precision);
-                    $($keep;)+
-                }
-            };
+        at: usize,
+        found: &Solution<D>,
+        (kind, has_details): (Kind, bool),
+    ) {
+        let (out, row, [u, v]) = (&mut *self.out, self.block.first + at, found.uv);
+        let is_mirrored = D::mask(self.block.mirrored >> at);
+        let uv @ [u, v] = [D::select(is_mirrored, v, u), D::select(is_mirrored, u, v)];
+        if !self.block.is_first {
+            let ([x, y, z], [nx, ny, nz]) = (found.point, found.normal);
+            let values = [found.t, x, y, z, nx, ny, nz, u, v].map(D::spill);
+            return write_hits(out, (row, D::bits(found.is_hit)), kind, &values);
         }
-        if kind != Kind::Triangle && out.has_details {
-            each!(at, found => self.keep_t(at, &found), self.keep_point(at, &found), self.keep_normal(at, &found));
+        out.t.set_lanes(row, [D::select(found.is_hit, found.t, D::splat(f64::INFINITY))]);
+        if !has_details {
             return;
         }
-        if are_known {
-            each!(at, found => self.keep_t(at, &Solution { is_hit: found.is_accurate, is_miss: false, ..found }));
-        } else {
-            each!(at, found => self.keep_t(at, &found));
+        // Adding zero also turns `-0.0` into `0.0`.
+        let blank = D::select(found.is_hit, D::splat(0.0), D::splat(f64::NAN));
+        if let Some(points) = &mut out.points {
+            points.0.set_lanes(row, add(found.point, [blank; 3]));
         }
-        if kind == Kind::Triangle && (out.points.is_some() || out.uvs.is_some()) {
-            each!(at, found => self.keep_point(at, &found));
+        if let Some(normals) = &mut out.normals {
+            normals.0.set_lanes(row, add(found.normal, [blank; 3]));
         }
-        if kind == Kind::Triangle && out.normals.is_some() {
-            each!(at, found => self.keep_normal(at, &found));
+        if let Some(uvs) = &mut out.uvs {
+            uvs.0.set_lanes(row, [uv[0] + blank, uv[1] + blank]);
         }
-    }
-
-    #[inline(always)]
-    fn ray(&self, rays: &Rays, at: usize) -> Ray {
-        let [ox, oy, oz, hx, hy, hz, tmin, tmax] = &self.rays;
-        let ray =
-            Ray::through([ox[at], oy[at], oz[at]], [hx[at], hy[at], hz[at]], rays.are_segments);
-        Ray { tmin: tmin[at], tmax: tmax[at], sides: rays.sides, solid: rays.solid, ..ray }
-    }
-
-    #[inline(always)]
-    fn shape(&self, kind: Kind, at: usize) -> Shape {
-        kind.assemble(
-            #[inline(always)]
-            |column| self.shapes[column][at],
-        )
-    }
-
-    #[inline(always)]
-    fn keep_t(&mut self, at: usize, found: &Solution) {
-        let flag = |is_set: bool, flag: u64| if is_set { flag } else { 0 };
-        self.t[at] = found.t;
-        self.flags[at] =
-            flag(found.is_hit, HIT) | flag(found.is_miss, MISS) | flag(found.is_front, FRONT);
-    }
-
-    #[inline(always)]
-    fn keep_point(&mut self, at: usize, found: &Solution) {
-        [self.points[0][at], self.points[1][at], self.points[2][at]] = found.point;
-        [self.uvs[0][at], self.uvs[1][at]] = found.uv;
-    }
-
-    #[inline(always)]
-    fn keep_normal(&mut self, at: usize, found: &Solution) {
-        [self.normals[0][at], self.normals[1][at], self.normals[2][at]] = found.normal;
-    }
-
-    /// Exchanges `u` and `v` in these rows.
-    pub fn mirror(&mut self, rows: u64) {
-        let [u, v] = &mut self.uvs;
-        SetBits(rows).for_each(|at| std::mem::swap(&mut u[at], &mut v[at]));
-    }
-
-    /// Writes `t` and the details of `len` rows, from row `first` of `out` on. Those that are not
-    /// `shown` get a miss's.
-    pub fn write_all(
-        &self,
-        vectorizer: &impl Vectorizer,
-        (kind, shown): (Kind, u64),
-        out: &mut HitsMut,
-        first: usize,
-        len: usize,
-    ) {
-        vectorizer.vectorized(
-            #[inline(always)]
-            || {
-                // Adding zero also turns `-0.0` into `0.0`.
-                let (mut t, mut blank) = ([0.0; BULK], [0.0; BULK]);
-                for at in 0..BULK {
-                    let is_shown = shown >> at & 1 == 1;
-                    t[at] = if is_shown { self.t[at] } else { f64::INFINITY };
-                    blank[at] = if is_shown { 0.0 } else { f64::NAN };
-                }
-                let rows = first..first + len.min(BULK);
-                out.t.set_rows(rows.clone(), |at| [t[at % BULK]]);
-                let row = |columns: &[[f64; BULK]], at: usize, axis: usize| {
-                    columns[axis][at % BULK] + blank[at % BULK]
-                };
-                for (out, all) in
-                    [(&mut out.points, &self.points), (&mut out.normals, &self.normals)]
-                {
-                    if let Some(out) = out {
-                        out.0.set_rows(rows.clone(), |at| {
-                            [row(all, at, 0), row(all, at, 1), row(all, at, 2)]
-                        });
-                    }
-                }
-                if let Some(out) = &mut out.uvs {
-                    out.0.set_rows(rows.clone(), |at| {
-                        [row(&self.uvs, at, 0), row(&self.uvs, at, 1)]
-                    });
-                }
-                if let Some(faces) = &mut out.faces {
-                    faces[rows].fill(None);
-                    for at in SetBits(if kind == Kind::Box { shown } else { 0 }) {
-                        faces[first + at] = self.surface(kind, at).face;
-                    }
-                }
-            },
-        );
-    }
-
-    /// As [`write_all`](Self::write_all), but leaves the other rows alone.
-    pub fn write_shown(&self, (kind, shown): (Kind, u64), out: &mut HitsMut, first: usize) {
-        for at in SetBits(shown) {
-            out.t.set(first + at, [self.t[at]]);
-            if out.has_details {
-                out.set_surface(first + at, &self.surface(kind, at));
+        if let Some(faces) = out.faces.as_mut().filter(|_| kind == Kind::Box) {
+            let [x, y, z] = found.normal.map(D::spill);
+            for lane in SetBits(D::bits(found.is_hit)) {
+                faces[row + lane] = Some(BoxFace::with_normal([x[lane], y[lane], z[lane]]));
             }
         }
     }
+}
 
-    #[inline(always)]
-    fn surface(&self, kind: Kind, at: usize) -> Surface {
-        let read = |columns: &[[f64; BULK]; 3]| columns.each_ref().map(|column| column[at]);
-        Surface::solved(
-            kind,
-            read(&self.points),
-            read(&self.normals),
-            [self.uvs[0][at], self.uvs[1][at]],
-        )
+/// Writes these lanes of `t`, a point, a normal, `u` and `v`, from `row` on, and leaves the others alone.
+#[inline(never)]
+fn write_hits(out: &mut HitsMut, (row, lanes): (usize, u64), kind: Kind, values: &[[f64; 8]; 9]) {
+    for lane in SetBits(lanes) {
+        let [t, x, y, z, nx, ny, nz, u, v] = values.each_ref().map(|column| column[lane]);
+        out.t.set(row + lane, [t]);
+        if out.has_details {
+            out.set_surface(row + lane, &Surface::solved(kind, [x, y, z], [nx, ny, nz], [u, v]));
+        }
     }
 }

@@ -17,7 +17,7 @@ mod triangle;
 pub(crate) use distance::{Foot, locate, within};
 pub(crate) use order::compare;
 pub(crate) use quick::{Meeting, quick_meeting};
-pub(crate) use solve::Solution;
+pub(crate) use solve::{RayLanes, Solution};
 pub(crate) use triangle::{are_plainly_coplanar, facing, front_normal, shares_support};
 
 use crate::exact::{Number, Scaled, value};

@@ -2,22 +2,15 @@
 
 use std::sync::Arc;
 
-use bytemuck::Pod;
-
 use super::object::{Object, Source, What};
+use super::picked::PickedPoints;
 use crate::bits::SetBits;
 use crate::error::{Error, Result, check_finite, check_index};
 use crate::geom::{
     Aabb, Floats, FloatsMut, Kind, Points, Precision, Real, Scalars, Shape, Shapes, Transform,
-    Triangle, common_len, transpose,
+    Triangle, common_len,
 };
 use crate::vector::{Vec3, max, min};
-
-/// A column for each number of 64 primitives, in table order, with room for a vector after the last.
-pub(crate) type ShapeColumns = [[f64; 64 + 8]; Kind::Triangle.width()];
-
-/// Room for three points of each of 64 primitives, in either precision.
-pub(crate) type Picked = [[[f64; 3]; 64]; 3];
 
 /// Cloning shares the arrays.
 #[derive(Clone, Debug)]
@@ -161,64 +154,58 @@ impl Body {
         Triangle::new(points[a], points[b], points[c]).into()
     }
 
-    /// Writes a column for each number of the primitives in these `rows`.
+    /// Copies the primitives in these `rows`. `T` must hold their numbers exactly.
     #[inline(always)]
-    pub(super) fn gather(
-        &self,
-        primitives: &[u32],
-        rows: u64,
-        picked: &mut Picked,
-        columns: &mut ShapeColumns,
-    ) {
+    pub(super) fn pick<T: Real>(&self, primitives: &[u32], rows: u64, out: &mut PickedPoints<T>) {
         match &*self.placed {
-            Floats::F32(all) => self.gather_from(all, primitives, rows, picked, columns),
-            Floats::F64(all) => self.gather_from(all, primitives, rows, picked, columns),
+            Floats::F32(all) => self.pick_from(all, primitives, rows, out),
+            Floats::F64(all) => self.pick_from(all, primitives, rows, out),
         }
     }
 
     #[inline(always)]
-    fn gather_from<T: Real + Pod>(
+    fn pick_from<S: Real, T: Real>(
         &self,
-        all: &[T],
+        all: &[S],
         primitives: &[u32],
         rows: u64,
-        picked: &mut Picked,
-        columns: &mut ShapeColumns,
+        [a, b, c]: &mut PickedPoints<T>,
     ) {
-        // Whole points are copied first, so that the transposition vectorises.
-        let picked: &mut [[[T; 3]; 64]; 3] =
-            &mut bytemuck::cast_slice_mut(std::slice::from_mut(picked))[0];
         let primitives = SetBits(rows).map(|at| (at, primitives[at] as usize));
-        let ([a, b, c], points) = (&mut *picked, all.as_chunks().0);
+        let (b, c) = if self.mirrored && self.kind == Kind::Triangle { (c, b) } else { (b, c) };
+        #[inline(always)]
+        fn point<S: Real, T: Real>([x, y, z]: [S; 3]) -> [T; 3] {
+            [T::nearest(x.into()), T::nearest(y.into()), T::nearest(z.into())]
+        }
+        let points = all.as_chunks().0;
         match (self.kind, &self.topology) {
             (Kind::Triangle, Some(topology)) => {
+                let faces = &topology.faces[..];
                 for (at, primitive) in primitives {
-                    let [first, second, third] = topology.faces[primitive];
-                    (a[at], b[at], c[at]) =
-                        (points[first as usize], points[second as usize], points[third as usize]);
+                    let [first, second, third] = faces[primitive];
+                    a[at] = point(points[first as usize]);
+                    b[at] = point(points[second as usize]);
+                    c[at] = point(points[third as usize]);
                 }
             }
             (Kind::Triangle, None) => {
-                primitives.for_each(|(at, primitive)| {
-                    [a[at], b[at], c[at]] = points.as_chunks().0[primitive]
-                });
+                for (at, primitive) in primitives {
+                    let [first, second, third] = points.as_chunks().0[primitive];
+                    (a[at], b[at], c[at]) = (point(first), point(second), point(third));
+                }
             }
             (Kind::Sphere, _) => {
                 for (at, primitive) in primitives {
                     let [x, y, z, radius] = all.as_chunks().0[primitive];
-                    (a[at], b[at][0]) = ([x, y, z], radius);
+                    (a[at], b.as_flattened_mut()[at]) = (point([x, y, z]), T::nearest(radius.into()));
                 }
             }
             (Kind::Box, _) => {
-                primitives
-                    .for_each(|(at, primitive)| [a[at], b[at]] = points.as_chunks().0[primitive]);
+                for (at, primitive) in primitives {
+                    let [min, max] = points.as_chunks().0[primitive];
+                    (a[at], b[at]) = (point(min), point(max));
+                }
             }
-        }
-        let order =
-            if self.mirrored && self.kind == Kind::Triangle { [0, 2, 1] } else { [0, 1, 2] };
-        for (corner, [x, y, z]) in order.into_iter().zip(columns.as_chunks_mut().0) {
-            let columns = [x, y, z].map(|column| &mut column.as_chunks_mut::<64>().0[0]);
-            transpose(picked[corner].as_flattened(), columns, 64);
         }
     }
 

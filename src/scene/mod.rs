@@ -10,19 +10,20 @@ mod masks;
 mod mover;
 mod near;
 mod object;
+mod picked;
 mod tree;
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-pub(crate) use body::{Body, Picked, ShapeColumns};
+pub(crate) use body::Body;
 pub(crate) use frame::Frame;
 pub use mover::MoverMesh;
 pub use object::{Change, Object};
+pub(crate) use picked::{Pick, Picked};
 pub(crate) use tree::{LeafRow, Tree, leaf_width};
 
-use crate::bits::{SetBits, changes, first_bits};
 use crate::bvh::MAX_BOXES;
 use crate::error::{Error, Result, check_index};
 use crate::geom::{Aabb, Integers, Kind, NONE, Precision, Shape};
@@ -192,40 +193,6 @@ impl Bodies {
             (Shape::Triangle(a), Shape::Triangle(b)) => are_plainly_coplanar(&a, &b),
             _ => false,
         }
-    }
-
-    /// Writes a column for each number of the primitives in these `rows`, which have one kind. Without
-    /// `objects` they are of the first. Returns the rows whose objects are mirrored.
-    #[inline(always)]
-    pub fn gather(
-        &self,
-        (objects, primitives): (Option<&[u32]>, &[u32]),
-        rows: u64,
-        picked: &mut Picked,
-        columns: &mut ShapeColumns,
-    ) -> u64 {
-        // Neighbouring rays often hit one primitive. Its numbers are then read once for up to eight rows.
-        let mut firsts = rows & (!(rows << 1) | 0x0101_0101_0101_0101);
-        for names in [Some(primitives), objects].into_iter().flatten() {
-            firsts |= rows & changes(names);
-        }
-        let has_runs = 3 * firsts.count_ones() < rows.count_ones();
-        if objects.is_none() && !has_runs {
-            self.all[0].gather(primitives, rows, picked, columns);
-            return if self.all[0].mirrored { rows } else { 0 };
-        }
-        let mut mirrored = 0;
-        for at in SetBits(if has_runs { firsts } else { rows }) {
-            let body = &self.all[objects.map_or(0, |objects| objects[at] as usize)];
-            let numbers = columns.iter_mut().zip(body.shape(primitives[at] as usize).numbers());
-            if has_runs {
-                numbers.for_each(|(column, number)| column[at..][..8].fill(number));
-            } else {
-                numbers.for_each(|(column, number)| column[at] = number);
-            }
-            mirrored = mirrored & first_bits(at) | if body.mirrored { u64::MAX << at } else { 0 };
-        }
-        mirrored & rows
     }
 
     /// The id of an object's first primitive, or 0 if there is no such object.

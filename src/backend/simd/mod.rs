@@ -15,9 +15,10 @@ mod sweep;
 mod trace;
 
 pub use lanes::SimdLevel;
-use lanes::{Plain, Supported};
+use lanes::{InDoubles, Plain, Supported};
 
 use super::{Backend, BackendInfo, Execute, Job, Single, SingleTracer};
+use crate::doubles::DoublesKernel;
 use crate::error::{Error, Result};
 use crate::host::{Vectorizer, nearest as host_nearest};
 use crate::query::{BackendKind, Report};
@@ -69,6 +70,11 @@ impl Vectorizer for Simd {
     #[inline(always)]
     fn vectorized<R>(&self, work: impl FnOnce() -> R) -> R {
         self.level.run(Plain(work))
+    }
+
+    #[inline(always)]
+    fn in_doubles<R>(&self, kernel: impl DoublesKernel<R>) -> R {
+        self.level.run(InDoubles(kernel))
     }
 }
 

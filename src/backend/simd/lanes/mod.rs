@@ -1,4 +1,4 @@
-//! `f32` lanes on any instruction set, and the choice among them at run time.
+//! Lanes on any instruction set, and the choice among them at run time.
 
 mod portable;
 #[cfg(target_arch = "x86_64")]
@@ -8,6 +8,7 @@ use std::fmt;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
 
 use crate::bvh::Link;
+use crate::doubles::{Doubles, DoublesKernel};
 
 /// An instruction set of the SIMD backend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -106,6 +107,16 @@ impl<R, F: FnOnce() -> R> Kernel<R> for Plain<F> {
     }
 }
 
+/// A kernel in `f64` lanes.
+pub(super) struct InDoubles<K>(pub K);
+
+impl<R, K: DoublesKernel<R>> Kernel<R> for InDoubles<K> {
+    #[inline(always)]
+    fn run<V: TreeLanes>(self) -> R {
+        self.0.run::<V::Doubles>()
+    }
+}
+
 /// A truth value for each lane.
 pub(super) trait Mask:
     Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self>
@@ -198,6 +209,7 @@ pub(super) trait Lanes:
 pub(super) trait TreeLanes: Lanes {
     /// The most lanes of the same instruction set.
     type Widest: Lanes;
+    type Doubles: Doubles;
 
     /// Runs `work`, which must be `#[inline(always)]`, in a function of its own for this instruction set.
     /// A step that many kernels share is then compiled only once.

@@ -5,9 +5,9 @@
 
 /// Defines methods whose bodies are intrinsics on registers.
 macro_rules! intrinsics {
-    ($(fn $name:ident($($parameters:tt)*) -> $result:ty $body:block)*) => {$(
+    ($(fn $name:ident $(<const $count:ident: usize>)? ($($parameters:tt)*) $(-> $result:ty)? $body:block)*) => {$(
         #[inline(always)]
-        fn $name($($parameters)*) -> $result {
+        fn $name $(<const $count: usize>)? ($($parameters)*) $(-> $result)? {
             // SAFETY: each type is used only where the CPU has its instructions (see the module's
             // docs), and no intrinsic here takes a pointer.
             unsafe { $body }
@@ -34,6 +34,7 @@ macro_rules! operators {
     };
 }
 
+mod doubles;
 mod ymm;
 mod zmm;
 

@@ -6,14 +6,17 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
 
 use bytemuck::cast;
 
+use super::doubles::{Eight, Four};
 use super::zmm::Zmm;
 use super::{run_avx2, run_avx512};
 use crate::backend::simd::lanes::{Lanes, Mask, Plain, TreeLanes};
 use crate::bvh::Link;
+use crate::doubles::Doubles;
 
 /// An instruction set that has eight lanes.
 pub(super) trait Level: Copy {
     type Widest: Lanes;
+    type Doubles: Doubles;
     const HAS_AVX512: bool;
 }
 
@@ -22,6 +25,7 @@ pub(super) struct Avx2;
 
 impl Level for Avx2 {
     type Widest = Ymm<Self>;
+    type Doubles = Four;
     const HAS_AVX512: bool = false;
 }
 
@@ -30,6 +34,7 @@ pub(super) struct Avx512;
 
 impl Level for Avx512 {
     type Widest = Zmm;
+    type Doubles = Eight;
     const HAS_AVX512: bool = true;
 }
 
@@ -127,6 +132,7 @@ impl<L: Level> Lanes for Ymm<L> {
 
 impl<L: Level> TreeLanes for Ymm<L> {
     type Widest = L::Widest;
+    type Doubles = L::Doubles;
 
     #[inline(always)]
     fn apart<R>(work: impl FnOnce() -> R) -> R {

@@ -2,10 +2,15 @@
 //!
 //! A view is either an array, which has a length, or a single value, which stands for every row.
 
+mod blocks;
+mod lanes;
+
+pub(crate) use blocks::{all_pass, gather_columns, pick_columns, prefetch_columns, prefetch_rows};
+pub(crate) use lanes::{PointLanes, ShapeLanes};
+
 use super::floats::Convert;
 use super::{Floats, FloatsRef, Precision, Real};
 use crate::error::{Error, Result};
-use crate::prefetch::prefetch;
 use crate::vector::Vec3;
 
 /// One number for each row, borrowed from a slice of `f32` or `f64`; or one number for all rows.
@@ -86,217 +91,6 @@ impl<'a> Scalars<'a> {
             _ => None,
         }
     }
-
-    /// Fills the front of `out` with `RUN` rows from each of these `rows` on, counted from `start`.
-    #[inline(always)]
-    fn pick<T: Real, const RUN: usize>(&self, start: usize, rows: &[u32], out: &mut [T]) {
-        #[inline(always)]
-        fn pick<S: Real, T: Real, const RUN: usize>(
-            all: &[S],
-            stride: usize,
-            rows: &[u32],
-            out: &mut [T],
-        ) {
-            for (out, &row) in out.as_chunks_mut::<RUN>().0.iter_mut().zip(rows) {
-                gather(&all[row as usize * stride..][..(RUN - 1) * stride + 1], stride, out);
-            }
-        }
-        match self.0 {
-            Source::Array { values, stride, .. } => match values.skip(start * stride) {
-                FloatsRef::F32(values) => pick::<_, _, RUN>(values, stride, rows, out),
-                FloatsRef::F64(values) => pick::<_, _, RUN>(values, stride, rows, out),
-            },
-            Source::Single { value, .. } => out.fill(T::nearest(value)),
-        }
-    }
-
-    /// The address of a row, and the bytes from one row to the next, unless one value stands for all.
-    #[inline(always)]
-    fn address(&self, row: usize) -> Option<(*const u8, usize)> {
-        let Source::Array { values, stride, .. } = self.0 else { return None };
-        let (first, step): (*const u8, _) = match values {
-            FloatsRef::F32(values) => (values.as_ptr().cast(), stride * size_of::<f32>()),
-            FloatsRef::F64(values) => (values.as_ptr().cast(), stride * size_of::<f64>()),
-        };
-        Some((first.wrapping_add(row.wrapping_mul(step)), step))
-    }
-
-    /// Fills `out` with the rows from `start` on.
-    #[inline(always)]
-    pub(crate) fn gather<T: Real>(&self, start: usize, out: &mut [T]) {
-        match self.0 {
-            Source::Array { values, stride, .. } => match values.skip(start * stride) {
-                FloatsRef::F32(values) => gather(values, stride, out),
-                FloatsRef::F64(values) => gather(values, stride, out),
-            },
-            Source::Single { value, .. } => out.fill(T::nearest(value)),
-        }
-    }
-}
-
-#[inline(always)]
-fn gather<S: Real, T: Real>(values: &[S], stride: usize, out: &mut [T]) {
-    if stride == 1 {
-        for (out, &value) in out.iter_mut().zip(values) {
-            *out = T::nearest(value.into());
-        }
-    } else {
-        for (out, row) in out.iter_mut().zip(values.chunks(stride)) {
-            *out = T::nearest(row[0].into());
-        }
-    }
-}
-
-/// Fills each of `outs` with `len` rows of its source, from `start` on. Three sources that are the
-/// coordinates of rows of points are read together, which vectorises.
-#[inline(always)]
-pub(crate) fn gather_columns<T: Real, const N: usize>(
-    sources: &[Scalars],
-    start: usize,
-    len: usize,
-    outs: &mut [[T; N]],
-) {
-    #[inline(always)]
-    fn read<S: Real, T: Real, const N: usize>(
-        (table, width): (&[S], usize),
-        outs: [&mut [T; N]; 3],
-        len: usize,
-    ) {
-        if width == 3 {
-            return transpose(table, outs, len);
-        }
-        let mut packed = [[S::nearest(0.0); 3]; N];
-        for (row, point) in packed.iter_mut().enumerate().take(len) {
-            point.copy_from_slice(&table[row * width..][..3]);
-        }
-        transpose(packed.as_flattened(), outs, len);
-    }
-    for (sources, outs) in sources.chunks(3).zip(outs.chunks_mut(3)) {
-        match (as_table(sources, start), outs) {
-            (Some((FloatsRef::F32(all), width)), [x, y, z]) => read((all, width), [x, y, z], len),
-            (Some((FloatsRef::F64(all), width)), [x, y, z]) => read((all, width), [x, y, z], len),
-            (_, outs) => {
-                for (source, out) in sources.iter().zip(outs) {
-                    source.gather(start, &mut out[..len]);
-                }
-            }
-        }
-    }
-}
-
-/// As [`gather_columns`], for `RUN` rows from each of these `rows` on, counted from `start`.
-#[inline(always)]
-pub(crate) fn pick_columns<T: Real, const N: usize, const RUN: usize>(
-    sources: &[Scalars],
-    start: usize,
-    rows: &[u32],
-    outs: &mut [[T; N]],
-) {
-    #[inline(always)]
-    fn pick<S: Real, T: Real, const N: usize, const RUN: usize>(
-        (all, width): (&[S], usize),
-        rows: &[u32],
-        outs: [&mut [T; N]; 3],
-    ) {
-        // Whole runs are copied first, so that the transposition vectorises.
-        let mut picked = [[S::nearest(0.0); 3]; N];
-        for (run, &row) in picked.as_chunks_mut::<RUN>().0.iter_mut().zip(rows) {
-            let first = row as usize * width;
-            if width == 3 {
-                run.as_flattened_mut().copy_from_slice(&all[first..][..3 * RUN]);
-                continue;
-            }
-            for (step, point) in run.iter_mut().enumerate() {
-                point.copy_from_slice(&all[first + step * width..][..3]);
-            }
-        }
-        transpose(picked.as_flattened(), outs, N);
-    }
-    for (sources, outs) in sources.chunks(3).zip(outs.chunks_mut(3)) {
-        match (as_table(sources, start), outs) {
-            (Some((FloatsRef::F32(all), width)), [x, y, z]) => {
-                pick::<_, _, N, RUN>((all, width), rows, [x, y, z])
-            }
-            (Some((FloatsRef::F64(all), width)), [x, y, z]) => {
-                pick::<_, _, N, RUN>((all, width), rows, [x, y, z])
-            }
-            (_, outs) => {
-                for (source, out) in sources.iter().zip(outs) {
-                    source.pick::<_, RUN>(start, rows, out);
-                }
-            }
-        }
-    }
-}
-
-/// Asks for `len` rows of up to three columns from `start` on, which need not exist.
-#[inline(always)]
-pub(crate) fn prefetch_columns(sources: &[Scalars], start: usize, len: usize) {
-    for (first, step) in streams(sources, start) {
-        // Most of a wide table is never read.
-        if step > 64 {
-            (0..len).for_each(|row| prefetch(first.wrapping_add(row * step), 1));
-        } else {
-            prefetch(first, len * step);
-        }
-    }
-}
-
-/// As [`prefetch_columns`], for these `rows`, counted from `start`.
-#[inline(always)]
-pub(crate) fn prefetch_rows(sources: &[Scalars], start: usize, rows: &[u32]) {
-    for (first, step) in streams(sources, start) {
-        rows.iter().for_each(|&row| prefetch(first.wrapping_add(row as usize * step), 1));
-    }
-}
-
-/// As [`Scalars::address`] for each column, or for the first if they are those of a table.
-#[inline(always)]
-fn streams(sources: &[Scalars], row: usize) -> impl Iterator<Item = (*const u8, usize)> {
-    let is_table = matches!(sources, [Scalars(Source::Array { stride: 3.., .. }), ..]);
-    sources.iter().take(if is_table { 1 } else { 3 }).filter_map(move |column| column.address(row))
-}
-
-/// Whether `len` rows of every source, from `start` on, pass `test`.
-#[inline(always)]
-pub(crate) fn all_pass(
-    sources: &[Scalars],
-    start: usize,
-    len: usize,
-    test: impl Fn(f64) -> bool,
-) -> bool {
-    #[inline(always)]
-    fn scan<T: Real>(values: &[T], stride: usize, len: usize, test: &impl Fn(f64) -> bool) -> bool {
-        // No early exit, so that the loop vectorises.
-        let fail = |any: u32, &value: &T| any | u32::from(!test(value.into()));
-        if stride == 1 {
-            values[..len].iter().fold(0, fail) == 0
-        } else {
-            values.iter().step_by(stride).take(len).fold(0, fail) == 0
-        }
-    }
-    // A narrow table is quicker to scan whole. Only if that fails do its other columns matter.
-    if let Some((table, width @ ..=8)) = as_table(sources, start) {
-        let numbers = (len * width).saturating_sub(width - 3);
-        let passes = match table {
-            FloatsRef::F32(values) => scan(values, 1, numbers, &test),
-            FloatsRef::F64(values) => scan(values, 1, numbers, &test),
-        };
-        if passes {
-            return true;
-        }
-    }
-    let mut all = true;
-    for source in sources {
-        all &= match source.0 {
-            Source::Array { values, stride, .. } => match values.skip(start * stride) {
-                FloatsRef::F32(values) => scan(values, stride, len, &test),
-                FloatsRef::F64(values) => scan(values, stride, len, &test),
-            },
-            Source::Single { value, .. } => test(value),
-        };
-    }
-    all
 }
 
 /// If these are three adjacent columns of a table: its numbers from the first one's row `start` on, and
@@ -313,25 +107,6 @@ fn as_table<'a>(sources: &[Scalars<'a>], start: usize) -> Option<(FloatsRef<'a>,
         _ => false,
     };
     (follows(1) && follows(2)).then(|| (first.skip(start * width), width))
-}
-
-/// Writes a column for each coordinate of the first `len` points.
-#[inline(always)]
-pub(crate) fn transpose<S: Real, T: Real, const N: usize>(
-    rows: &[S],
-    outs: [&mut [T; N]; 3],
-    len: usize,
-) {
-    #[inline(always)]
-    fn copy<S: Real, T: Real, const N: usize>(rows: &[[S; 3]], [x, y, z]: [&mut [T; N]; 3]) {
-        for (at, row) in rows.iter().enumerate() {
-            (x[at], y[at], z[at]) =
-                (T::nearest(row[0].into()), T::nearest(row[1].into()), T::nearest(row[2].into()));
-        }
-    }
-    // With a known length, no rows are left for a scalar loop.
-    let (rows, whole) = (rows.as_chunks().0, N / 16 * 16);
-    if len == whole { copy(&rows[..whole], outs) } else { copy(&rows[..len.min(N)], outs) }
 }
 
 /// One point or vector for each row, borrowed as rows or as columns of `f32` or `f64`; or one for
