@@ -12,3 +12,47 @@ pub(crate) fn prefetch<T>(address: *const T, len: usize) {
     #[cfg(not(target_arch = "x86_64"))]
     let _ = (address, len);
 }
+
+/// Asks for as many rows as these, of `width` values each, some way on. A batch can have more arrays than the
+/// hardware follows well.
+#[inline(always)]
+pub(crate) fn prefetch_later_rows<T>(rows: &[T], width: usize) {
+    prefetch(rows.as_ptr().wrapping_add(96 * width), size_of_val(rows));
+}
+
+/// Arrays whose rows will be needed soon. Only their addresses are kept, and nothing is read.
+#[derive(Default)]
+pub(crate) struct Streams {
+    /// Where the first row is, and the bytes from one row to the next.
+    each: [(usize, usize); 16],
+    len: usize,
+}
+
+impl Streams {
+    #[inline(always)]
+    pub fn add<T>(&mut self, first: *const T, step: usize) {
+        if let Some(place) = self.each.get_mut(self.len) {
+            (*place, self.len) = ((first.addr(), step), self.len + 1);
+        }
+    }
+
+    /// Adds an array that has this many `rows`.
+    #[inline(always)]
+    pub fn add_rows<T>(&mut self, values: &[T], rows: usize) {
+        self.add(values.as_ptr(), size_of_val(values) / rows.max(1));
+    }
+
+    /// Asks for `len` rows of each from `row` on, which need not exist.
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize, len: usize) {
+        for &(first, step) in &self.each[..self.len] {
+            let first = std::ptr::without_provenance::<u8>(first.wrapping_add(row * step));
+            // Most of a wide table is never read.
+            if step > 64 {
+                (0..len).for_each(|row| prefetch(first.wrapping_add(row * step), 1));
+            } else {
+                prefetch(first, len * step);
+            }
+        }
+    }
+}

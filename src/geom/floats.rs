@@ -2,6 +2,7 @@
 
 use crate::doubles::Doubles;
 use crate::error::{Result, try_resize};
+use crate::prefetch::{Streams, prefetch_later_rows};
 
 /// The width of floating-point numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -237,6 +238,14 @@ impl FloatsMut<'_> {
         }
     }
 
+    /// As [`Streams::add_rows`].
+    pub fn add_stream(&self, rows: usize, out: &mut Streams) {
+        match self {
+            Self::F32(values) => out.add_rows(values, rows),
+            Self::F64(values) => out.add_rows(values, rows),
+        }
+    }
+
     /// Rounds `values` into the numbers, in order, as [`set`](Self::set) does.
     #[inline(always)]
     pub fn fill(&mut self, values: impl Iterator<Item = f64>) {
@@ -255,11 +264,13 @@ impl FloatsMut<'_> {
         let (rows, numbers) = (D::interleave(columns), row * N..(row + D::COUNT) * N);
         match self {
             Self::F32(all) => {
+                prefetch_later_rows(&all[numbers.clone()], N);
                 for (out, lanes) in all[numbers].chunks_exact_mut(D::COUNT).zip(rows) {
                     lanes.store_f32(out);
                 }
             }
             Self::F64(all) => {
+                prefetch_later_rows(&all[numbers.clone()], N);
                 for (out, lanes) in all[numbers].chunks_exact_mut(D::COUNT).zip(rows) {
                     lanes.store(out);
                 }

@@ -23,7 +23,7 @@ pub use shapes::Shapes;
 pub use transform::Transform;
 pub use view::{Integers, Points, Scalars};
 pub(crate) use view::{
-    PointLanes, ShapeLanes, all_pass, common_len, gather_columns, pick_columns, prefetch_columns,
+    PointLanes, ShapeLanes, add_streams, all_pass, common_len, gather_columns, pick_columns,
     prefetch_rows,
 };
 

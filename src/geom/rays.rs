@@ -201,6 +201,13 @@ impl<'a> Rays<'a> {
         [ox, oy, oz, hx, hy, hz, self.tmin, self.tmax]
     }
 
+    /// The same `len` rays from row `start` on. An origin or a head that they all have is given once.
+    pub(crate) fn compacted(&self, start: usize, len: usize) -> Self {
+        let [origins, heads] =
+            [self.origins, self.heads].map(|all| all.shared(start, len).unwrap_or(all));
+        Self { origins, heads, ..*self }
+    }
+
     /// The first ray, standing for every row.
     pub(crate) fn broadcast(&self) -> Self {
         Self {

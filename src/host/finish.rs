@@ -18,6 +18,12 @@ pub(crate) fn finish(vectorizer: &impl Vectorizer, tile: &Tile, out: &mut HitsMu
             if let Some(objects) = &mut out.objects {
                 tile.world.bodies.resolve_all(out.primitives, objects);
             }
+            // No early exit, so that the loop vectorises.
+            if let (FloatsMut::F32(t), false) = (&out.t, out.has_details)
+                && t.iter().fold(0, |any, t| any | u32::from(t.is_nan())) == 0
+            {
+                return;
+            }
             let solver = &Solver::new(tile.rays, tile.start).for_known_hits();
             for first in (0..tile.len).step_by(BULK) {
                 let rows = first..tile.len.min(first + BULK);

@@ -6,9 +6,9 @@ use std::ops::Range;
 use super::{TILE, Vectorizer};
 use crate::error::{Result, check_index};
 use crate::geom::{
-    Integers, NONE, Ray, Rays, Real, all_pass, gather_columns, pick_columns, prefetch_columns,
-    prefetch_rows,
+    Integers, NONE, Ray, Rays, Real, all_pass, gather_columns, pick_columns, prefetch_rows,
 };
+use crate::prefetch::Streams;
 use crate::scene::World;
 
 /// The rows of a [run](RowOrder::Runs).
@@ -59,8 +59,8 @@ pub(crate) struct Tile<'a> {
     pub start: usize,
     pub len: usize,
     order: RowOrder<'a>,
-    /// The batch's row from which as many again are likely to be read next.
-    ahead: usize,
+    /// What to prefetch while it is traced, and from which of their rows on.
+    upcoming: Option<(&'a Streams, usize)>,
     /// Whether some ray cannot see some primitive.
     pub is_selective: bool,
     /// A bit for each row.
@@ -117,10 +117,16 @@ impl<'a> Tile<'a> {
             start,
             len,
             order: RowOrder::Given,
-            ahead: start + len,
+            upcoming: None,
             is_selective,
             refined: Default::default(),
         }
+    }
+
+    /// Prefetches a row of these for each of its own.
+    #[inline(always)]
+    pub fn prefetching(self, streams: &'a Streams) -> Self {
+        Self { upcoming: Some((streams, 0)), ..self }
     }
 
     /// Of this tile's rows, however many, `len` from place `first` of an `order` on.
@@ -133,7 +139,7 @@ impl<'a> Tile<'a> {
         };
         Self {
             order,
-            ahead: self.ahead + first,
+            upcoming: self.upcoming.map(|(streams, row)| (streams, row + first)),
             ..Self::trusted(self.world, self.rays, start, len)
         }
     }
@@ -156,16 +162,16 @@ impl<'a> Tile<'a> {
         }
     }
 
-    /// Asks for the rays that a later tile has in place of `len` rows from `index` on.
+    /// Asks for what is needed later, as the share of `len` rows from `index` on.
     #[inline(always)]
     pub fn prefetch_next(&self, index: usize, len: usize) {
-        for points in [&self.rays.origins, &self.rays.heads] {
-            match self.order {
-                RowOrder::Rows(rows) => {
-                    let rows = rows.get(self.len + index..).unwrap_or_default();
-                    prefetch_rows(&points.0, self.start, &rows[..len.min(rows.len())]);
-                }
-                _ => prefetch_columns(&points.0, self.ahead + index, len),
+        if let Some((streams, row)) = self.upcoming {
+            streams.prefetch(row + index, len);
+        }
+        if let RowOrder::Rows(rows) = self.order {
+            let rows = rows.get(self.len + index..).unwrap_or_default();
+            for points in [&self.rays.origins, &self.rays.heads] {
+                prefetch_rows(&points.0, self.start, &rows[..len.min(rows.len())]);
             }
         }
     }

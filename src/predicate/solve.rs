@@ -221,8 +221,10 @@ fn at_sphere<D: Doubles>(
         & discriminant.gt(blur)
         & error.lt(share * end.t)
         & (root_error * root_error).lt(share * share * rim);
-    // Both come from the centre, so they are as good for a tiny sphere far away.
-    let along = scale(direction, D::select(end.is_front, root.negated(), root));
+    // For a hit this equals `end.is_front`, and it is known sooner.
+    let is_entry = D::all(ray.sides.keep(Side::Front)) & entry.gt(ray.tmin);
+    let along = scale(direction, D::select(is_entry, root.negated(), root));
+    // This and the point come from the centre, so they are as good for a tiny sphere far away.
     let normal = unit(add(cross(moment, direction), along));
     let solution = Solution {
         is_hit,

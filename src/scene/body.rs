@@ -197,7 +197,8 @@ impl Body {
             (Kind::Sphere, _) => {
                 for (at, primitive) in primitives {
                     let [x, y, z, radius] = all.as_chunks().0[primitive];
-                    (a[at], b.as_flattened_mut()[at]) = (point([x, y, z]), T::nearest(radius.into()));
+                    (a[at], b.as_flattened_mut()[at]) =
+                        (point([x, y, z]), T::nearest(radius.into()));
                 }
             }
             (Kind::Box, _) => {

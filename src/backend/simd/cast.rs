@@ -6,13 +6,14 @@ use super::Simd;
 use super::order::{MOST_ROWS, Order, Picture, Sort, Sorter};
 use super::trace::EveryHit;
 use crate::error::Result;
-use crate::geom::{FloatsMut, Rays};
+use crate::geom::{FloatsMut, Rays, add_streams};
 use crate::host::cast::{Sink, fill};
 use crate::host::collect::{Any, Closest, Count};
 use crate::host::finish::finish;
-use crate::host::tile::{RUN, RowOrder, Tile};
+use crate::host::tile::{RUN, RowOrder, Tile, check};
 use crate::host::{Scratch, TILE, Vectorizer, in_tiles, with_scratch};
 use crate::parallel::{Split, in_pieces, join};
+use crate::prefetch::Streams;
 use crate::query::HitsMut;
 use crate::scene::World;
 
@@ -64,9 +65,22 @@ impl Cast<'_> {
         add(head, tail)
     }
 
+    /// The results of the rows from `start` on, and as many rays after them.
+    fn upcoming<O: Answers>(&self, out: &O, start: usize) -> Streams {
+        let mut streams = Streams::default();
+        for points in [&self.rays.origins, &self.rays.heads] {
+            add_streams(&points.0, start + out.rows(), &mut streams);
+        }
+        out.add_streams(&mut streams);
+        streams
+    }
+
     fn fill_as_given<O: Answers>(&self, out: O, start: usize) -> Result<usize> {
         in_tiles(start, out, &|start, mut out: O| {
-            let tile = Tile::checked(self.simd, self.world, self.rays, start, out.rows())?;
+            let (rays, upcoming) =
+                (self.rays.compacted(start, out.rows()), self.upcoming(&out, start));
+            let tile = Tile::checked(self.simd, self.world, &rays, start, out.rows())?
+                .prefetching(&upcoming);
             out.trace(self.simd, &tile);
             out.finish(self.simd, &tile);
             Ok(tile.refined_rows())
@@ -79,9 +93,9 @@ impl Cast<'_> {
             let rows = out.rows() / RUN * RUN;
             let part = (rows < picture.piece_rows()).then(|| picture.runs(rows));
             let (head, tail) = out.split_at(rows);
-            let all = Tile::checked(self.simd, self.world, self.rays, start, rows)?;
-            let refined =
-                self.fill_in_order(head, &all, RowOrder::Runs(part.as_ref().unwrap_or(&whole)));
+            let (order, upcoming) =
+                (RowOrder::Runs(part.as_ref().unwrap_or(&whole)), self.upcoming(&head, start));
+            let refined = self.fill_in_order(head, start, order, &upcoming)?;
             if tail.rows() == 0 {
                 Ok(refined)
             } else {
@@ -95,24 +109,33 @@ impl Cast<'_> {
         thread_local! {
             static SORTER: Scratch<Sorter> = const { Scratch::new(None) };
         }
-        let all = Tile::checked(self.simd, self.world, self.rays, start, out.rows())?;
-        Ok(with_scratch(&SORTER, |sorter| {
-            let order = sorter.sort(self.simd, sort, self.rays, start, all.len);
-            self.fill_in_order(out, &all, RowOrder::Rows(order))
-        }))
+        with_scratch(&SORTER, |sorter| {
+            let order = sorter.sort(self.simd, sort, self.rays, start, out.rows());
+            self.fill_in_order(out, start, RowOrder::Rows(order), &Streams::default())
+        })
     }
 
-    /// Answers the rows of `all`, which may be more than a tile's. Returns how many were refined.
-    fn fill_in_order<O: Answers>(&self, mut out: O, all: &Tile, order: RowOrder) -> usize {
-        let (Self { simd, world, rays }, start, len) = (*self, all.start, all.len);
+    /// Answers rows that may be more than a tile's.
+    fn fill_in_order<O: Answers>(
+        &self,
+        mut out: O,
+        start: usize,
+        order: RowOrder,
+        upcoming: &Streams,
+    ) -> Result<usize> {
+        let (Self { simd, world, .. }, len) = (*self, out.rows());
+        let rays = &self.rays.compacted(start, len);
+        check(simd, world, rays, start, len)?;
         let tile = |order, first, rows| {
-            Tile::trusted(world, rays, start, len).reordered(order, first, rows)
+            Tile::trusted(world, rays, start, len)
+                .prefetching(upcoming)
+                .reordered(order, first, rows)
         };
         let refined = out.trace_in_order(simd, order, &|first, rows| tile(order, first, rows));
         let finish =
             |first, mut out: O| out.finish(simd, &tile(RowOrder::Given, first, out.rows()));
         in_pieces(0, out, TILE, &finish, &|(), ()| {});
-        refined
+        Ok(refined)
     }
 }
 
@@ -126,6 +149,9 @@ type Tiles<'a, 't> = &'a (dyn Fn(usize, usize) -> Tile<'t> + Sync);
 
 /// The results of a query that needs its collectors only for the rows that the filter leaves open.
 trait Answers: Split {
+    /// Adds the columns that a walk writes.
+    fn add_streams(&self, streams: &mut Streams);
+
     /// Writes a tile's decisions.
     fn trace(&mut self, simd: &Simd, tile: &Tile);
 
@@ -167,6 +193,13 @@ thread_local! {
 }
 
 impl Answers for HitsMut<'_> {
+    fn add_streams(&self, streams: &mut Streams) {
+        let rows = self.rows();
+        self.t.add_stream(rows, streams);
+        streams.add_rows(self.primitives, rows);
+        streams.add_rows(self.fronts, rows);
+    }
+
     fn trace(&mut self, simd: &Simd, tile: &Tile) {
         with_buffer(&CLOSEST, tile.len, |collectors| {
             simd.walk(tile, collectors, |memory, collectors| {
@@ -202,6 +235,10 @@ impl Answers for HitsMut<'_> {
 }
 
 impl Answers for &mut [bool] {
+    fn add_streams(&self, streams: &mut Streams) {
+        streams.add_rows(self, self.len());
+    }
+
     fn trace(&mut self, simd: &Simd, tile: &Tile) {
         simd.walk(tile, &mut [Any::default(); TILE][..tile.len], |memory, _| {
             simd.vectorized(
@@ -221,6 +258,10 @@ impl Answers for &mut [bool] {
 }
 
 impl Answers for &mut [u32] {
+    fn add_streams(&self, streams: &mut Streams) {
+        streams.add_rows(self, self.len());
+    }
+
     fn trace(&mut self, simd: &Simd, tile: &Tile) {
         simd.walk(tile, &mut [Count::default(); TILE][..tile.len], |memory, collectors| {
             for ((out, proved), Count(refined)) in

@@ -14,15 +14,12 @@ use crate::bounds::{LARGE, SMALL};
 use crate::geom::{Kind, Precision, Sides};
 use crate::host::pairs::{Flags, PAIR_GROUP, Pairs, RAY_COLUMNS, StagedPairs, Verdicts};
 use crate::host::{Scratch, TILE, with_scratch};
-use crate::prefetch::prefetch;
+use crate::prefetch::prefetch_later_rows;
 use crate::vector::sub;
 
 /// The rows that are glanced at before the filter sees what is left. If that is most of them, the rest of
 /// the tile goes straight to the filter.
 const RUN: usize = 128;
-
-/// How far ahead each column is prefetched: there are more columns than the hardware follows well.
-const PREFETCH_ROWS: usize = 96;
 
 /// Judges `len` rows from `start` on.
 pub(super) fn filter(
@@ -71,7 +68,7 @@ impl<V: Lanes> Rows<V> for Group<'_> {
     #[inline(always)]
     fn row(&self, column: usize) -> V {
         let numbers = &self.columns[column][self.start..];
-        prefetch(numbers.as_ptr().wrapping_add(PREFETCH_ROWS), 1);
+        prefetch_later_rows(&numbers[..1], 1);
         V::load(numbers)
     }
 }

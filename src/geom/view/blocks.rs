@@ -1,8 +1,10 @@
 //! Reading views a block of rows at a time, in loops that vectorise.
 
-use super::{Scalars, Source, as_table};
+use bytemuck::cast_slice;
+
+use super::{Points, Scalars, Source, as_table};
 use crate::geom::{FloatsRef, Real};
-use crate::prefetch::prefetch;
+use crate::prefetch::{Streams, prefetch};
 
 impl Scalars<'_> {
     /// Fills the front of `out` with `RUN` rows from each of these `rows` on, counted from `start`.
@@ -49,6 +51,19 @@ impl Scalars<'_> {
             },
             Source::Single { value, .. } => out.fill(T::nearest(value)),
         }
+    }
+}
+
+impl Points<'_> {
+    /// One point for all, if the `len` rows from `start` on are contiguous and the very same.
+    pub(crate) fn shared(&self, start: usize, len: usize) -> Option<Self> {
+        let (rows, 3) = as_table(&self.0, start)? else { return None };
+        let (bytes, step): (&[u8], _) = match rows {
+            FloatsRef::F32(rows) => (cast_slice(rows.get(..3 * len)?), size_of::<[f32; 3]>()),
+            FloatsRef::F64(rows) => (cast_slice(rows.get(..3 * len)?), size_of::<[f64; 3]>()),
+        };
+        (bytes.get(step..)? == &bytes[..bytes.len() - step])
+            .then(|| Self(self.0.map(|it| it.repeated(start))))
     }
 }
 
@@ -147,20 +162,13 @@ pub(crate) fn pick_columns<T: Real, const N: usize, const RUN: usize>(
     }
 }
 
-/// Asks for `len` rows of up to three columns from `start` on, which need not exist.
+/// Adds the rows of up to three columns from `start` on, which need not exist.
 #[inline(always)]
-pub(crate) fn prefetch_columns(sources: &[Scalars], start: usize, len: usize) {
-    for (first, step) in streams(sources, start) {
-        // Most of a wide table is never read.
-        if step > 64 {
-            (0..len).for_each(|row| prefetch(first.wrapping_add(row * step), 1));
-        } else {
-            prefetch(first, len * step);
-        }
-    }
+pub(crate) fn add_streams(sources: &[Scalars], start: usize, out: &mut Streams) {
+    streams(sources, start).for_each(|(first, step)| out.add(first, step));
 }
 
-/// As [`prefetch_columns`], for these `rows`, counted from `start`.
+/// Asks for these `rows` of up to three columns, counted from `start`.
 #[inline(always)]
 pub(crate) fn prefetch_rows(sources: &[Scalars], start: usize, rows: &[u32]) {
     for (first, step) in streams(sources, start) {

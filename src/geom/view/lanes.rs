@@ -2,11 +2,9 @@
 
 use super::{Points, Scalars, Source, as_table};
 use crate::doubles::{Doubles, MOST_DOUBLES};
-use crate::geom::{FloatsRef, Kind, Real, Shapes};
-use crate::prefetch::prefetch;
-
-/// How far ahead each array is prefetched: a row can have more than the hardware follows well.
-const PREFETCH_ROWS: usize = 96;
+use crate::geom::{FloatsRef, Kind, Shapes};
+use crate::prefetch::prefetch_later_rows;
+use crate::vector::Vec3;
 
 /// `N` vectors from the numbers of the rows from `row` on, which have `N` each.
 #[inline(always)]
@@ -14,7 +12,7 @@ fn load<D: Doubles, const N: usize>(values: FloatsRef, row: usize) -> [D; N] {
     #[inline(always)]
     fn rows<T, D: Doubles, const N: usize>(all: &[T], row: usize) -> &[T] {
         let rows = &all[N * row..][..N * D::COUNT];
-        prefetch(rows.as_ptr().wrapping_add(N * PREFETCH_ROWS), size_of_val(rows));
+        prefetch_later_rows(rows, N);
         rows
     }
     let mut lanes = [D::splat(0.0); N];
@@ -35,26 +33,19 @@ fn load<D: Doubles, const N: usize>(values: FloatsRef, row: usize) -> [D; N] {
     lanes
 }
 
-/// A vector for each of the first `N` columns of a table, from `row` on.
-#[inline(always)]
-fn load_strided<D: Doubles, const N: usize>(table: FloatsRef, width: usize, row: usize) -> [D; N] {
-    #[inline(always)]
-    fn read<T: Real, D: Doubles, const N: usize>(all: &[T], width: usize) -> [D; N] {
-        let (mut columns, mut lanes) = ([[0.0; MOST_DOUBLES]; N], [D::splat(0.0); N]);
-        for lane in 0..D::COUNT {
-            for (column, &number) in columns.iter_mut().zip(&all[lane * width..][..N]) {
-                column[lane] = number.into();
-            }
-        }
-        for (out, column) in lanes.iter_mut().zip(&columns) {
-            *out = D::load(column);
-        }
-        lanes
+/// Copies `count` rows from `row` on, for the layouts that no vector instruction reads.
+#[cold]
+#[inline(never)]
+fn copy<const N: usize>(
+    columns: &[Scalars; N],
+    row: usize,
+    count: usize,
+) -> [[f64; MOST_DOUBLES]; N] {
+    let mut copies = [[0.0; MOST_DOUBLES]; N];
+    for (column, out) in columns.iter().zip(&mut copies) {
+        column.gather(row, &mut out[..count]);
     }
-    match table.skip(row * width) {
-        FloatsRef::F32(all) => read(all, width),
-        FloatsRef::F64(all) => read(all, width),
-    }
+    copies
 }
 
 impl Scalars<'_> {
@@ -63,7 +54,7 @@ impl Scalars<'_> {
     pub(crate) fn lanes<D: Doubles>(&self, row: usize) -> D {
         match self.0 {
             Source::Array { values, stride: 1, .. } => load::<D, 1>(values, row)[0],
-            Source::Array { values, stride, .. } => load_strided::<D, 1>(values, stride, row)[0],
+            Source::Array { .. } => D::load(&copy(std::array::from_ref(self), row, D::COUNT)[0]),
             Source::Single { value, .. } => D::splat(value),
         }
     }
@@ -73,8 +64,7 @@ impl Scalars<'_> {
 #[derive(Clone, Copy)]
 pub(crate) enum PointLanes<'a> {
     Rows(FloatsRef<'a>),
-    /// The first three columns of a table of this width.
-    Table(FloatsRef<'a>, usize),
+    Single(Vec3),
     Columns(&'a [Scalars<'a>; 3]),
 }
 
@@ -86,10 +76,12 @@ impl<'a> PointLanes<'a> {
 
     #[inline(always)]
     fn of_columns(columns: &'a [Scalars; 3]) -> Self {
-        match as_table(columns, 0) {
-            Some((rows, 3)) => Self::Rows(rows),
-            Some((table, width)) => Self::Table(table, width),
-            None => Self::Columns(columns),
+        match (as_table(columns, 0), columns) {
+            (Some((rows, 3)), _) => Self::Rows(rows),
+            (_, [x, y, z]) if x.len().or(y.len()).or(z.len()).is_none() => {
+                Self::Single([x.get(0), y.get(0), z.get(0)])
+            }
+            _ => Self::Columns(columns),
         }
     }
 
@@ -98,7 +90,7 @@ impl<'a> PointLanes<'a> {
     pub fn get<D: Doubles>(&self, row: usize) -> [D; 3] {
         match *self {
             Self::Rows(rows) => D::deinterleave(load(rows, row)),
-            Self::Table(table, width) => load_strided(table, width, row),
+            Self::Single([x, y, z]) => [D::splat(x), D::splat(y), D::splat(z)],
             Self::Columns([x, y, z]) => [x.lanes(row), y.lanes(row), z.lanes(row)],
         }
     }

@@ -5,7 +5,7 @@
 mod blocks;
 mod lanes;
 
-pub(crate) use blocks::{all_pass, gather_columns, pick_columns, prefetch_columns, prefetch_rows};
+pub(crate) use blocks::{add_streams, all_pass, gather_columns, pick_columns, prefetch_rows};
 pub(crate) use lanes::{PointLanes, ShapeLanes};
 
 use super::floats::Convert;
@@ -81,7 +81,11 @@ impl<'a> Scalars<'a> {
 
     /// The first row, standing for all.
     pub(crate) fn broadcast(&self) -> Self {
-        Self(Source::Single { value: self.get(0), precision: self.precision() })
+        self.repeated(0)
+    }
+
+    fn repeated(&self, row: usize) -> Self {
+        Self(Source::Single { value: self.get(row), precision: self.precision() })
     }
 
     /// The column itself, if it is contiguous `f32`.

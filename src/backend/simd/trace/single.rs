@@ -136,6 +136,16 @@ impl Single<'_> {
                     if top > STACK {
                         return false;
                     }
+                    let others = reached & (reached - 1);
+                    if others.is_power_of_two() {
+                        let [a, b] =
+                            [reached, others].map(|bits| bits.trailing_zeros() as usize % WIDTH);
+                        let all = entry.to_array();
+                        let (near, far) = if all[a] < all[b] { (a, b) } else { (b, a) };
+                        (entries[top], links[top]) = (all[far], node.children[far]);
+                        (link, top) = (node.children[near], top + 1);
+                        continue;
+                    }
                     let places = (window(&mut entries, top), window(&mut links, top));
                     top += entry.compress(exit, &node.children, node.orders[octant], places) - 1;
                     link = links[top];

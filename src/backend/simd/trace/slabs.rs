@@ -15,7 +15,7 @@ use crate::host::{Column, TILE};
 use crate::vector::max;
 
 /// What box tests need of a ray, or of a ray in each lane. A plane is reached at
-/// `plane · reciprocal − shift`, which errs early for near planes and late for far ones.
+/// `plane · reciprocal + shift`, which errs early for near planes and late for far ones.
 #[derive(Clone, Copy, Zeroable)]
 pub(super) struct Slab<V> {
     /// For near planes and for far ones, on each axis.
@@ -41,7 +41,7 @@ impl<V: Lanes> Slab<V> {
         for (side, at) in at.iter_mut().enumerate() {
             for axis in 0..3 {
                 at[axis] =
-                    planes[axis][side].mul_sub(self.reciprocal[side][axis], self.shift[side][axis]);
+                    planes[axis][side].mul_add(self.reciprocal[side][axis], self.shift[side][axis]);
             }
         }
         let [near, far] = at;
@@ -68,7 +68,7 @@ impl<V: Lanes> Slab<V> {
 pub(super) fn slab(origin: f32, speed: f32) -> (f32, [f32; 2]) {
     let reciprocal = (1.0 / max(speed.abs(), LEAST_COMPONENT)).copysign(speed);
     let pad = (origin.abs() * SLAB_PAD + SLAB_DRIFT).copysign(speed);
-    (reciprocal, [(origin + pad) * reciprocal, (origin - pad) * reciprocal])
+    (reciprocal, [(-pad - origin) * reciprocal, (pad - origin) * reciprocal])
 }
 
 /// A [`Slab`] for each row of a tile.

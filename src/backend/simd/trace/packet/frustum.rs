@@ -285,7 +285,7 @@ impl Frustum {
             length,
             behind,
             sign: self.sign(),
-            axes,
+            axes: axes.map(|axis| axis as u8),
             point,
             slopes,
             is_parallel,
@@ -328,7 +328,7 @@ impl BoxTest {
 /// What a frustum needs to screen triangles.
 #[derive(Zeroable)]
 pub(super) struct Screen {
-    axes: [usize; 3],
+    axes: [u8; 3],
     point: [f32; 3],
     slopes: [f32; 2],
     is_parallel: bool,
@@ -355,10 +355,10 @@ impl Screen {
     /// [coordinates](Self::coordinates) `x` and `y` hits the triangle, each `a·x + b·y + c` is positive.
     #[inline(always)]
     pub fn edge_functions<V: TreeLanes>(&self, leaf: &Leaf) -> ([[V; 3]; 3], u64) {
-        let ([x, y, z], zero) = (self.axes, V::splat(0.0));
-        let corner: [V; 3] = [leaf.row(x % 3), leaf.row(y % 3), leaf.row(z % 3)];
-        let ab: [V; 3] = [leaf.row(3 + x % 3), leaf.row(3 + y % 3), leaf.row(3 + z % 3)];
-        let ac: [V; 3] = [leaf.row(6 + x % 3), leaf.row(6 + y % 3), leaf.row(6 + z % 3)];
+        let ([x, y, z], zero) = (self.axes.map(|axis| usize::from(axis) % 4), V::splat(0.0));
+        let corner: [V; 3] = [leaf.row(x), leaf.row(y), leaf.row(z)];
+        let ab: [V; 3] = [leaf.row(3 + x), leaf.row(3 + y), leaf.row(3 + z)];
+        let ac: [V; 3] = [leaf.row(6 + x), leaf.row(6 + y), leaf.row(6 + z)];
         let (offset, size): (_, V) = (sub(corner, splat(self.point)), leaf.row(9));
         let [slope_x, slope_y] = [V::splat(self.slopes[0]), V::splat(self.slopes[1])];
 

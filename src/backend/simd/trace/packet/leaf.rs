@@ -100,7 +100,16 @@ impl Walk<'_> {
                 groups.push(at, lane as u64, wanted != 0);
             }
         }
-        while let Some((at, lane)) = groups.pop() {
+        // Rounds keep a group from waiting to learn whether the one before it has joined the queue.
+        let (mut groups, mut next) = (&mut groups, &mut { Ring::EMPTY });
+        loop {
+            let Some((at, lane)) = groups.pop() else {
+                if next.start == next.end {
+                    return blocking;
+                }
+                std::mem::swap(&mut groups, &mut next);
+                continue;
+            };
             let (packet, lane) =
                 (&mut self.memory.packets[at], lane as usize % PACKET / count * count);
             let candidates = V::Widest::load_bits(&packet.candidates[lane..]);
@@ -117,9 +126,8 @@ impl Walk<'_> {
                 self.memory.packets[at].live &= !(sure.bits() << lane);
                 (blocking, more) = (blocking | u64::from(sure.bits() != 0) << at, more & !sure);
             }
-            groups.push(at, lane as u64, more.bits() != 0);
+            next.push(at, lane as u64, more.bits() != 0);
         }
-        blocking
     }
 
     /// Judges each wanted ray against its primitive. Returns those that surely hit.

@@ -40,6 +40,9 @@ const TRUSTED_BOXES: usize = 32;
 /// A packet is refused if the square of its width, in leaves, exceeds this for each ray.
 const MOST_AREA: f32 = 8.0;
 
+/// A leaf that blocks this many of a packet's rays is tried first by the next packets.
+const LEAST_BLOCKED: u32 = 32;
+
 /// A tile's [credit](Launcher::credit) at the start.
 const FIRST_CREDIT: isize = 400;
 
@@ -105,7 +108,9 @@ impl Walk<'_> {
             let blocking = self.visit_leaves::<V, P>(flying);
             for at in SetBits(blocking) {
                 let packet = &self.memory.packets[at % FLIGHT];
-                launcher.occluders.note(packet);
+                if (packet.rays & !packet.live).count_ones() >= LEAST_BLOCKED {
+                    launcher.occluders.note(packet);
+                }
                 flying &= !(u64::from(packet.live == 0) << at);
             }
         }
