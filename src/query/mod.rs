@@ -32,10 +32,13 @@ pub(crate) trait Buffer: Default {
     fn report_mut(&mut self) -> &mut Report;
 
     /// Runs `query` on this buffer. After an error the buffer is empty.
+    #[inline(always)]
     fn fill(&mut self, query: impl FnOnce(&mut Self) -> Result<Report>) -> Result<()> {
-        let outcome = query(self);
-        *self.report_mut() = outcome.as_ref().copied().unwrap_or_default();
-        outcome.map(drop).inspect_err(|_| self.clear())
+        *self.report_mut() = query(self).inspect_err(|_| {
+            *self.report_mut() = Report::default();
+            self.clear();
+        })?;
+        Ok(())
     }
 
     /// A new buffer, filled by `query`.

@@ -27,16 +27,17 @@ impl Simd {
     #[inline(always)]
     pub(crate) fn trace_one<C: Collector>(&self, row: Row, ray: &Ray, collector: &mut C) {
         const { assert!(!C::GOAL.lists_hits()) };
+        let staged = StagedRay::new(&row.tile.world.frame, ray);
         let mut single = Single {
             row,
             goal: C::GOAL,
             collectors: &mut std::slice::from_mut(collector),
             lead: Lead::NONE,
             count: 0,
-            limit: 0.0,
-            unit: 0.0,
+            limit: staged.tmax,
+            unit: staged.unit,
         };
-        let is_done = self.level.run((&mut single, ray));
+        let is_done = self.level.run((&mut single, &staged));
         let Single { lead, count, unit, .. } = single;
         if !is_done {
             *collector = C::default();
@@ -62,17 +63,15 @@ struct Single<'a> {
 }
 
 /// Returns whether `f32` and the stack could hold the ray.
-impl Kernel<bool> for (&mut Single<'_>, &Ray) {
+impl Kernel<bool> for (&mut Single<'_>, &StagedRay) {
     #[inline(always)]
     fn run<V: TreeLanes>(self) -> bool {
-        let (single, ray) = self;
-        let staged = StagedRay::new(&single.row.tile.world.frame, ray);
-        (single.limit, single.unit) = (staged.tmax, staged.unit);
+        let (single, staged) = self;
         for tree in &single.row.tile.world.trees {
             let is_done = match tree.kind {
-                Kind::Triangle => single.walk::<V, Triangles>(tree, &staged),
-                Kind::Sphere => single.walk::<V, Spheres>(tree, &staged),
-                Kind::Box => single.walk::<V, Boxes>(tree, &staged),
+                Kind::Triangle => single.walk::<V, Triangles>(tree, staged),
+                Kind::Sphere => single.walk::<V, Spheres>(tree, staged),
+                Kind::Box => single.walk::<V, Boxes>(tree, staged),
             };
             if !is_done {
                 return false;
