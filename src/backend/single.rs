@@ -2,7 +2,7 @@
 
 use super::scalar::trace_row;
 use crate::error::Result;
-use crate::geom::{NONE, Ray, Rays};
+use crate::geom::{NONE, Rays};
 use crate::host::collect::{Any, Closest, Collector, Count};
 use crate::host::finish::KnownHit;
 use crate::host::tile::Tile;
@@ -21,26 +21,30 @@ pub(crate) enum SingleTracer {
 pub(crate) struct SingleRay<'a> {
     tracer: SingleTracer,
     tile: Tile<'a>,
-    ray: Ray,
 }
 
 impl<'a> SingleRay<'a> {
     #[inline(always)]
     pub fn new(tracer: SingleTracer, world: &'a World, rays: &'a Rays, row: usize) -> Self {
-        Self { tracer, tile: Tile::trusted(world, rays, row, 1), ray: rays.get(row) }
+        Self { tracer, tile: Tile::trusted(world, rays, row, 1) }
     }
 
     #[inline(always)]
     fn trace<C: Collector>(&self) -> Result<C> {
         let (row, mut collector) = (self.tile.row(0), C::default());
-        if !self.ray.is_plainly_valid() || self.tile.rays.ignore.is_some() {
+        if self.tile.rays.ignore.is_some() {
             row.check()?;
         }
-        match self.tracer {
-            SingleTracer::Scalar => trace_row(row, &mut collector),
-            #[cfg(feature = "simd")]
-            SingleTracer::Simd(simd) => simd.trace_one(row, &self.ray, &mut collector),
+        #[cfg(feature = "simd")]
+        if let SingleTracer::Simd(simd) = self.tracer {
+            if simd.trace_one(row, &mut collector) {
+                return Ok(collector);
+            }
+            row.mark_refined();
+            collector = C::default();
         }
+        row.check()?;
+        trace_row(row, &mut collector);
         Ok(collector)
     }
 
@@ -58,7 +62,8 @@ impl<'a> SingleRay<'a> {
         }
         let known =
             KnownHit { body: &self.tile.world.bodies.all[object as usize], primitive, side };
-        let (t, surface) = known.values(&self.ray, layout.precision, layout.has_details());
+        let (t, surface) =
+            known.values(&self.tile.row(0).ray(), layout.precision, layout.has_details());
         let hit = Hit { t, ..hit };
         Ok(Some(surface.map_or(hit, |surface| hit.with(&surface, layout.details))))
     }

@@ -180,3 +180,23 @@ fn the_lowest_bad_row_is_named_in_any_order() {
         }
     }
 }
+
+/// An origin that a tile's rows all have is read once.
+#[test]
+fn one_row_with_its_own_origin_keeps_it() {
+    let subjects = Subjects::new("shared", Format::F32, vec![terrain(1)]);
+    let directions = vec![[0.0_f32, 0.0, -1.0]; 3000];
+    for (engine, scene) in &subjects.scenes {
+        for row in [0, 1, 1023, 1024, 2047, 2999] {
+            let mut origins = vec![[0.0_f32, 0.0, 2.0]; 3000];
+            origins[row][2] = 4.0;
+            let hits = scene.closest(&Rays::new(&origins, &directions).details(Details::POINT));
+            let t = |at: usize| hits.as_ref().unwrap().get(at).unwrap().t;
+            assert!((0..3000).all(|at| t(at) == f64::from(origins[at][2])), "{engine}, {row}");
+
+            origins[row..].fill([f32::NAN; 3]);
+            let found = scene.any(&Rays::new(&origins, &directions));
+            assert!(matches!(found, Err(Error::Invalid { row: it, .. }) if it == row), "{engine}");
+        }
+    }
+}

@@ -41,6 +41,29 @@ fn one_ray_is_answered_as_a_batch_of_one_is() {
     }
 }
 
+/// A batch's values come from lanes, and one ray's from the same formulas on plain numbers.
+#[test]
+fn details_do_not_depend_on_the_batch() {
+    for seed in 0..6 {
+        let format = Format([F32, F64][seed % 2], LAYOUTS[seed / 2]);
+        let mut dice = Dice::new(seed as u64, format.0);
+        let bodies = rounded(format.0, &[vec![torus(7)], scenes::lattice(&mut dice)].concat());
+        let subjects = Subjects::new("lanes", format, bodies);
+        let probes = dice.random_rays([[-2.0; 3], [2.0; 3]], 203);
+        let closest = |scene: &Scene, probes| {
+            scene.closest(&PackedRays::new(format, probes).view().details(Details::ALL)).unwrap()
+        };
+        for (engine, scene) in &subjects.scenes {
+            let all = closest(scene, &probes);
+            assert!(all.iter().flatten().count() > 30, "seed {seed} proves little");
+            for row in 0..probes.len() {
+                let one = closest(&subjects.scenes[0].1, &probes[row..=row]);
+                assert_eq!(all.get(row), one.get(0), "{engine}, seed {seed}, row {row}");
+            }
+        }
+    }
+}
+
 #[test]
 fn a_ray_keeps_its_options_and_gets_every_detail() {
     let scene = Scene::boxes([0.0_f32; 3], [1.0_f32; 3]).unwrap();

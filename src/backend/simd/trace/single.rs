@@ -12,10 +12,10 @@ use crate::backend::simd::lanes::{Kernel, Mask, TreeLanes};
 use crate::backend::simd::leaf::Leaf;
 use crate::bits::SetBits;
 use crate::bvh::{Heading, Link, WIDTH};
-use crate::geom::{Kind, NONE, Ray};
+use crate::geom::{Kind, NONE};
 use crate::host::collect::{Collector, Goal};
 use crate::host::stage::StagedRay;
-use crate::host::tile::Row;
+use crate::host::tile::{Row, Tile};
 use crate::scene::Tree;
 use crate::vector::min;
 
@@ -23,30 +23,28 @@ use crate::vector::min;
 const STACK: usize = 64;
 
 impl Simd {
-    /// Answers a row, whose checked `ray` this is, for a goal that does not [list hits](Goal::lists_hits).
+    /// Answers the only row of a tile, for a goal that does not [list hits](Goal::lists_hits). Returns `false`, and spoils the
+    /// collector, if the ray may be invalid or if `f32` or the stack cannot hold it.
     #[inline(always)]
-    pub(crate) fn trace_one<C: Collector>(&self, row: Row, ray: &Ray, collector: &mut C) {
+    pub(crate) fn trace_one<C: Collector>(&self, row: Row, collector: &mut C) -> bool {
         const { assert!(!C::GOAL.lists_hits()) };
-        let staged = StagedRay::new(&row.tile.world.frame, ray);
         let mut single = Single {
             row,
             goal: C::GOAL,
             collectors: &mut std::slice::from_mut(collector),
             lead: Lead::NONE,
             count: 0,
-            limit: staged.tmax,
-            unit: staged.unit,
+            limit: 0.0,
+            unit: 0.0,
         };
-        let is_done = self.level.run((&mut single, &staged));
+        let is_done = self.level.run(&mut single);
         let Single { lead, count, unit, .. } = single;
-        if !is_done {
-            *collector = C::default();
-            Collectors::trace_exactly(&mut std::slice::from_mut(collector), row);
-        } else if C::GOAL == Goal::Count {
+        if C::GOAL == Goal::Count {
             collector.accept_count(count);
         } else if lead.key != NONE {
             collector.accept(row, lead.proved(unit));
         }
+        is_done
     }
 }
 
@@ -62,22 +60,27 @@ struct Single<'a> {
     unit: f64,
 }
 
-/// Returns whether `f32` and the stack could hold the ray.
-impl Kernel<bool> for (&mut Single<'_>, &StagedRay) {
+impl Kernel<bool> for &mut Single<'_> {
     #[inline(always)]
     fn run<V: TreeLanes>(self) -> bool {
-        let (single, staged) = self;
-        for tree in &single.row.tile.world.trees {
+        let Tile { rays, start, world, .. } = self.row.tile;
+        let ray = rays.get(*start);
+        let staged = &StagedRay::new(&world.frame, &ray);
+        if !ray.is_plainly_valid() || staged.unit == 0.0 {
+            return false;
+        }
+        (self.limit, self.unit) = (staged.tmax, staged.unit);
+        for tree in &world.trees {
             let is_done = match tree.kind {
-                Kind::Triangle => single.walk::<V, Triangles>(tree, staged),
-                Kind::Sphere => single.walk::<V, Spheres>(tree, staged),
-                Kind::Box => single.walk::<V, Boxes>(tree, staged),
+                Kind::Triangle => self.walk::<V, Triangles>(tree, staged),
+                Kind::Sphere => self.walk::<V, Spheres>(tree, staged),
+                Kind::Box => self.walk::<V, Boxes>(tree, staged),
             };
             if !is_done {
                 return false;
             }
         }
-        staged.unit != 0.0
+        true
     }
 }
 
@@ -134,16 +137,6 @@ impl Single<'_> {
                 if reached != 0 {
                     if top > STACK {
                         return false;
-                    }
-                    let others = reached & (reached - 1);
-                    if others.is_power_of_two() {
-                        let [a, b] =
-                            [reached, others].map(|bits| bits.trailing_zeros() as usize % WIDTH);
-                        let all = entry.to_array();
-                        let (near, far) = if all[a] < all[b] { (a, b) } else { (b, a) };
-                        (entries[top], links[top]) = (all[far], node.children[far]);
-                        (link, top) = (node.children[near], top + 1);
-                        continue;
                     }
                     let places = (window(&mut entries, top), window(&mut links, top));
                     top += entry.compress(exit, &node.children, node.orders[octant], places) - 1;

@@ -8,7 +8,7 @@ use std::hint::black_box;
 use super::super::leads::{BLOCKED, Lead, TIE_REACH};
 use super::super::walk::{Memory, TileRays, Walk};
 use super::frustum::edge_signs;
-use super::{FLIGHT, PACKET, Packet, lanes_of};
+use super::{PACKET, Packet, lanes_of};
 use crate::backend::simd::filter::{Filter, Primitives, RayLanes, Rows, Rules, Verdict};
 use crate::backend::simd::lanes::{Lanes, Mask, TreeLanes, apart};
 use crate::backend::simd::leaf::Leaf;
@@ -52,7 +52,7 @@ impl Ring {
     fn pop(&mut self) -> Option<(usize, u64)> {
         let [at, byte] = *(self.start != self.end).then(|| &self.items[usize::from(self.start)])?;
         self.start = self.start.wrapping_add(1);
-        Some((usize::from(at) % FLIGHT, byte.into()))
+        Some((usize::from(at), byte.into()))
     }
 }
 
@@ -93,7 +93,7 @@ impl Walk<'_> {
     ) -> u64 {
         let (mut groups, mut blocking, count) = (Ring::EMPTY, 0, V::Widest::COUNT);
         for at in SetBits(packets) {
-            let Packet { candidates, rays, .. } = &self.memory.packets[at % FLIGHT];
+            let Packet { candidates, rays, .. } = &self.memory.packets[at];
             for lane in (0..PACKET).step_by(count) {
                 let wanted =
                     V::Widest::load_bits(&candidates[lane..]).has_bits().bits() & rays >> lane;
@@ -271,7 +271,7 @@ impl Memory {
     #[inline(always)]
     fn screen_packets<V: TreeLanes, P: Primitives>(&mut self, tree: &Tree, packets: u64) {
         let mut triangles = Ring::EMPTY;
-        for at in SetBits(packets).map(|at| at % FLIGHT) {
+        for at in SetBits(packets) {
             let Packet { link, index, rays, .. } = self.packets[at];
             let leaf = Leaf::new::<P>(tree.rows(), link);
             prefetch(tree.ids.as_ptr().wrapping_add(link.slots().start), 1);

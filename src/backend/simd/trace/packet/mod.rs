@@ -30,18 +30,18 @@ use frustum::{BoxTest, Frustum, RayPlaces, Screen};
 /// The most rays of a packet: a bit of a `u64` for each.
 pub(in super::super) const PACKET: usize = 64;
 
-/// The most packets in flight. More outgrow the first-level cache.
-const FLIGHT: usize = 8;
+/// The most packets in flight. The rest of a tile's start later, and gain from the [`Occluders`] of these.
+const FLIGHT: usize = 12;
 
 /// A packet that is at most this many leaves wide is walked by its frustum alone, for this many boxes.
-const NARROW: f32 = 3.0;
+const NARROW: f32 = 1.5;
 const TRUSTED_BOXES: usize = 32;
 
 /// A packet is refused if the square of its width, in leaves, exceeds this for each ray.
 const MOST_AREA: f32 = 8.0;
 
 /// A leaf that blocks this many of a packet's rays is tried first by the next packets.
-const LEAST_BLOCKED: u32 = 32;
+const LEAST_BLOCKED: u32 = 48;
 
 /// A tile's [credit](Launcher::credit) at the start.
 const FIRST_CREDIT: isize = 400;
@@ -107,7 +107,7 @@ impl Walk<'_> {
             }
             let blocking = self.visit_leaves::<V, P>(flying);
             for at in SetBits(blocking) {
-                let packet = &self.memory.packets[at % FLIGHT];
+                let packet = &self.memory.packets[at];
                 if (packet.rays & !packet.live).count_ones() >= LEAST_BLOCKED {
                     launcher.occluders.note(packet);
                 }
@@ -125,9 +125,9 @@ impl Walk<'_> {
         let nodes = Nodes { all: &tree.bvh.nodes, masks };
         for at in SetBits(if launcher.next < TILE / PACKET { first_bits(FLIGHT) } else { flying }) {
             let mut is_flying = flying >> at & 1 == 1;
-            while is_flying || self.launch::<V>(launcher, at % FLIGHT) {
+            while is_flying || self.launch::<V>(launcher, at) {
                 let Memory { packets, rows, .. } = &mut *self.memory;
-                let packet = &mut packets[at % FLIGHT];
+                let packet = &mut packets[at];
                 if packet.next_leaf::<V>(nodes, rows, &mut launcher.credit) {
                     let leaf = tree.rows().as_ptr().wrapping_add(packet.link.leaf() * width);
                     prefetch(leaf, size_of::<LeafRow>() * leaf_width(Kind::Triangle));
@@ -146,7 +146,7 @@ impl Walk<'_> {
         apart!(V, {
             let (Memory { rows, packets, .. }, tree) = (&mut *self.memory, self.tree);
             while let Some(rays) = launcher.rows.get_mut(launcher.next) {
-                let (index, packet) = (launcher.next, &mut packets[at % FLIGHT]);
+                let (index, packet) = (launcher.next, &mut packets[at]);
                 let is_tried = *rays != 0
                     && launcher.credit >= 0
                     && rows.may_be_packet(index, *rays, tree.leaf_size);
