@@ -68,9 +68,9 @@ impl Table {
         }
     }
 
-    /// Prints the mean, and enters it in the summary beside its goal.
-    pub fn score(self, work: &str, peer: &'static str, goal: f64) {
+    /// Prints the mean, and enters it in the summary.
+    pub fn score(self, work: &str, peer: &'static str) {
         self.print_mean();
-        score::record(work, peer, goal, &self.ratios);
+        score::record(work, peer, &self.ratios);
     }
 }

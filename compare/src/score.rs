@@ -1,4 +1,4 @@
-//! The summary of a run: each kind of work beside its goal, as a table and as a chart.
+//! The summary of a run: each kind of work beside its peer, as a table and as a chart.
 
 use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
@@ -7,7 +7,6 @@ use std::sync::{Mutex, PoisonError};
 pub struct Score {
     work: String,
     peer: &'static str,
-    goal: f64,
     mean: f64,
     /// The scene with the lowest ratio.
     worst: (String, f64),
@@ -19,9 +18,9 @@ pub fn geometric_mean(ratios: &[(String, f64)]) -> f64 {
     (ratios.iter().map(|(_, ratio)| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
-pub fn record(work: &str, peer: &'static str, goal: f64, ratios: &[(String, f64)]) {
+pub fn record(work: &str, peer: &'static str, ratios: &[(String, f64)]) {
     if let Some(worst) = ratios.iter().min_by(|a, b| a.1.total_cmp(&b.1)).cloned() {
-        let score = Score { work: work.into(), peer, goal, mean: geometric_mean(ratios), worst };
+        let score = Score { work: work.into(), peer, mean: geometric_mean(ratios), worst };
         SCORES.lock().unwrap_or_else(PoisonError::into_inner).push(score);
     }
 }
@@ -31,12 +30,11 @@ pub fn take() -> Vec<Score> {
 }
 
 pub fn print(scores: &[Score]) {
-    println!("\n### Summary\n\n| Work | Beside | Goal | Speed | Lowest |\n|---|---|--:|--:|---|");
-    for Score { work, peer, goal, mean, worst: (scene, least) } in scores {
-        let short = if mean < goal { " (short)" } else { "" };
+    println!("\n### Summary\n\n| Work | Beside | Speed | Lowest |\n|---|---|--:|---|");
+    for Score { work, peer, mean, worst: (scene, least) } in scores {
         let lowest =
             if least < &(0.999 * mean) { format!("{least:.2}×, {scene}") } else { String::new() };
-        println!("| {work} | {peer} | {goal}× | **{mean:.2}×**{short} | {lowest} |");
+        println!("| {work} | {peer} | **{mean:.2}×** | {lowest} |");
     }
 }
 

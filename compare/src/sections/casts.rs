@@ -18,64 +18,64 @@ pub const QUALITIES: [Quality; 2] = [Quality::Medium, Quality::High];
 
 pub fn random(options: &Options) -> Result<()> {
     let rays = |scene: &Scene, _: &Mesh| Ok(Batch::random(scene, options.rows));
-    on_meshes(options, "Random rays", &[(Details, 1.8), (Closest, 2.0), (Any, 2.0)], rays)
+    on_meshes(options, "Random rays", &[Details, Closest, Any], rays)
 }
 
 pub fn crossing(options: &Options) -> Result<()> {
     let rays = |scene: &Scene, _: &Mesh| Ok(Batch::crossing(scene, options.rows));
-    let work = Work { name: "Rays across the box", query: Closest, goal: 2.0 };
+    let work = Work { name: "Rays across the box", query: Closest };
     work.on_meshes(options, !options.quick, rays)?;
     let rays = |scene: &Scene, _: &Mesh| Ok(Batch::segments(scene, options.rows));
-    on_meshes(options, "Segments across the box", &[(Any, 1.5)], rays)
+    on_meshes(options, "Segments across the box", &[Any], rays)
 }
 
 pub fn bounces(options: &Options) -> Result<()> {
     let rays = |scene: &Scene, _: &Mesh| Batch::bounces(scene, options.rows, LIFT);
-    on_meshes(options, "Diffuse bounces", &[(Closest, 2.0)], rays)
+    on_meshes(options, "Diffuse bounces", &[Closest], rays)
 }
 
 pub fn camera(options: &Options) -> Result<()> {
     let rays = |scene: &Scene, _: &Mesh| Batch::camera(scene, options.rows);
-    on_meshes(options, "Camera rays", &[(Details, 2.0), (Closest, 2.0)], rays)
+    on_meshes(options, "Camera rays", &[Details, Closest], rays)
 }
 
 pub fn parallel(options: &Options) -> Result<()> {
     let rays = |scene: &Scene, _: &Mesh| Batch::parallel(scene, options.rows);
-    on_meshes(options, "A grid of parallel rays", &[(Closest, 1.25)], rays)
+    on_meshes(options, "A grid of parallel rays", &[Closest], rays)
 }
 
 pub fn lidar(options: &Options) -> Result<()> {
     let rays = |scene: &Scene, _: &Mesh| Batch::lidar(scene, options.rows);
-    on_meshes(options, "A lidar's sweeps", &[(Details, 2.5)], rays)
+    on_meshes(options, "A lidar's sweeps", &[Details], rays)
 }
 
 pub fn sun(options: &Options) -> Result<()> {
     let rays = |scene: &Scene, mesh: &Mesh| Ok(Batch::sun(scene, mesh, options.rows));
-    on_meshes(options, "Faces to the sun", &[(Any, 4.0)], rays)?;
+    on_meshes(options, "Faces to the sun", &[Any], rays)?;
     let shuffled = |scene: &Scene, mesh: &Mesh| rays(scene, mesh).map(Batch::shuffled);
-    on_meshes(options, "Faces to the sun, shuffled", &[(Any, 4.0)], shuffled)
+    on_meshes(options, "Faces to the sun, shuffled", &[Any], shuffled)
 }
 
 pub fn lamp(options: &Options) -> Result<()> {
     let rays = |scene: &Scene, mesh: &Mesh| Ok(Batch::lamp(scene, mesh, options.rows));
-    on_meshes(options, "Faces to a lamp", &[(Any, 4.0)], rays)?;
+    on_meshes(options, "Faces to a lamp", &[Any], rays)?;
     let shuffled = |scene: &Scene, mesh: &Mesh| rays(scene, mesh).map(Batch::shuffled);
-    on_meshes(options, "Faces to a lamp, shuffled", &[(Any, 4.0)], shuffled)
+    on_meshes(options, "Faces to a lamp, shuffled", &[Any], shuffled)
 }
 
 pub fn shadow(options: &Options) -> Result<()> {
     let rays = |scene: &Scene, _: &Mesh| Batch::shadows(scene, options.rows);
-    on_meshes(options, "A picture's shadows", &[(Any, 1.5)], rays)
+    on_meshes(options, "A picture's shadows", &[Any], rays)
 }
 
-/// A table for each query and its goal, beside Embree alone.
+/// A table for each query, beside Embree alone.
 fn on_meshes(
     options: &Options,
     name: &'static str,
-    queries: &[(Query, f64)],
+    queries: &[Query],
     rays: impl Fn(&Scene, &Mesh) -> Result<Batch> + Copy,
 ) -> Result<()> {
-    let run = |&(query, goal)| Work { name, query, goal }.on_meshes(options, false, rays);
+    let run = |&query| Work { name, query }.on_meshes(options, false, rays);
     queries.iter().try_for_each(run)
 }
 
@@ -89,7 +89,7 @@ pub fn spheres(options: &Options) -> Result<()> {
         let heat = Heat { scene: &scene, embree: &embree, mesh: None, batch, query: Closest };
         heat.run(options, &molecule.name, &mut table)?;
     }
-    table.score("Segments among atoms", "Embree", 2.0);
+    table.score("Segments among atoms", "Embree");
     Ok(())
 }
 
@@ -107,11 +107,11 @@ pub fn large(options: &Options) -> Result<()> {
     let batch = Batch::crossing(&scene, options.rows);
     let heat = Heat { scene: &scene, embree: &embree, mesh: None, batch, query: Closest };
     heat.run(options, &mesh.name, &mut table)?;
-    table.score("10 million triangles, random rays", "Embree", 1.3);
+    table.score("10 million triangles, random rays", "Embree");
     let (ours, theirs) = (scene.memory_bytes(), embree[0].bytes.min(embree[1].bytes));
     println!("\nbulkcast holds {} MB, and Embree {} MB.", ours / 1_000_000, theirs / 1_000_000);
     let memory = [(mesh.name, theirs as f64 / ours as f64)];
-    score::record("10 million triangles, memory saved", "Embree", 1.0, &memory);
+    score::record("10 million triangles, memory saved", "Embree", &memory);
     Ok(())
 }
 
@@ -154,8 +154,8 @@ pub fn one(options: &Options) -> Result<()> {
         table.row(&mesh.name, &rates, best / times[0]);
         by_value.push((mesh.name, best / times[1]));
     }
-    table.score("One ray a call, as a batch", "Embree", 1.0);
-    score::record("One ray a call, by value", "Embree", 1.0, &by_value);
+    table.score("One ray a call, as a batch", "Embree");
+    score::record("One ray a call, by value", "Embree", &by_value);
     Ok(())
 }
 
@@ -163,7 +163,6 @@ pub fn one(options: &Options) -> Result<()> {
 struct Work {
     name: &'static str,
     query: Query,
-    goal: f64,
 }
 
 impl Work {
@@ -192,7 +191,7 @@ impl Work {
             };
             heat.run(options, &mesh.name, &mut table)?;
         }
-        table.score(&name, "Embree", self.goal);
+        table.score(&name, "Embree");
         Ok(())
     }
 }

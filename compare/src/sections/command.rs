@@ -39,7 +39,7 @@ pub fn run(options: &Options) -> Result<()> {
         differences("Embree", &column_t(&folder.path().join("hits.csv"))?, out.t)?;
         table.row(&mesh.name, &[ours, theirs].map(|time| rate(batch.len(), time)), theirs / ours);
     }
-    table.score(name, "Embree", 1.7);
+    table.score(name, "Embree");
     Ok(())
 }
 

@@ -55,7 +55,7 @@ fn on_meshes(
             duel(options, options.rows, (&scene, easy.rays()), (&scene, hard.rays()));
         table.row(&mesh.name, &cells, ratio);
     }
-    table.score(work, "ordinary rays", 0.25);
+    table.score(work, "ordinary rays");
     Ok(())
 }
 
@@ -77,7 +77,7 @@ pub fn grid(options: &Options) -> Result<()> {
         let (cells, ratio) = duel(options, vertices.len(), down(&shifted), down(&through));
         table.row(&mesh.name, &cells, ratio);
     }
-    table.score("A grid through a terrain's vertices", "the grid, shifted", 0.2);
+    table.score("A grid through a terrain's vertices", "the grid, shifted");
     Ok(())
 }
 
@@ -105,6 +105,6 @@ pub fn survey(options: &Options) -> Result<()> {
         );
         table.row(&mesh.name, &cells, ratio);
     }
-    table.score("Survey coordinates in f64", "recentred f32", 0.7);
+    table.score("Survey coordinates in f64", "recentred f32");
     Ok(())
 }

@@ -67,7 +67,7 @@ fn table(
         let hits = percent(impacts.iter().flatten().count(), rows);
         table.row(&mesh.name, &[hits, wrong.to_string(), rate(ours), rate(theirs)], theirs / ours);
     }
-    table.score(&format!("Sweeps of {title}"), "parry", 2.0);
+    table.score(&format!("Sweeps of {title}"), "parry");
     Ok(())
 }
 

@@ -89,8 +89,8 @@ fn with_values(options: &Options) -> Result<()> {
                 .for_each(|(all, time)| all.push((name.clone(), times[0] / time)));
         }
     }
-    score::record("Pairs in f64, from memory", "plain f32 pairs", 0.5, &shares[0]);
-    score::record("Pairs with details, from memory", "plain f32 pairs", 0.5, &shares[1]);
+    score::record("Pairs in f64, from memory", "plain f32 pairs", &shares[0]);
+    score::record("Pairs with details, from memory", "plain f32 pairs", &shares[1]);
     Ok(())
 }
 
@@ -139,7 +139,6 @@ fn beside_peers(options: &Options) -> Result<()> {
             Heat {
                 name: format!("Segment–sphere pairs, {place}"),
                 ours,
-                parry_goal: 1.3,
                 columns: columns_of(&[&starts, &ends, &centers], &[&radii]),
             },
             unfiltered::segment_sphere,
@@ -169,7 +168,6 @@ fn beside_peers(options: &Options) -> Result<()> {
             Heat {
                 name: format!("Ray–triangle pairs, {place}"),
                 ours,
-                parry_goal: 8.0,
                 columns: columns_of(&[&centers, &ends, &a, &b, &c], &[]),
             },
             unfiltered::ray_triangle,
@@ -190,13 +188,12 @@ struct Heat<'a, const N: usize> {
     /// The pairs as columns and as rows.
     ours: [(Rays<'a>, Shapes<'a>); 2],
     columns: Columns<'a, N>,
-    parry_goal: f64,
 }
 
 fn heat<P, const N: usize>(
     options: &Options,
     table: &mut Table,
-    Heat { name, ours, columns, parry_goal }: Heat<N>,
+    Heat { name, ours, columns }: Heat<N>,
     kernel: impl Fn([f32; N]) -> (f32, bool) + Copy,
     theirs: &[P],
     test: impl Fn(&P) -> Option<f32>,
@@ -235,14 +232,12 @@ fn heat<P, const N: usize>(
         &[&shares[..], &times.map(|time| rate(TIMED_PAIRS, time))].concat(),
         times[4] / times[0],
     );
-    let record = |peer, goal, time: f64| {
-        score::record(&name, peer, goal, &[(String::new(), time / times[0])])
-    };
+    let record = |peer, time: f64| score::record(&name, peer, &[(String::new(), time / times[0])]);
     if len == CACHED_PAIRS {
-        record("parry", parry_goal, times[4]);
-        record("an unfiltered kernel", 0.7, times[2]);
+        record("parry", times[4]);
+        record("an unfiltered kernel", times[2]);
     } else {
-        record("touching the data", 0.8, times[3]);
+        record("touching the data", times[3]);
     }
     Ok(())
 }

@@ -69,6 +69,6 @@ fn run<B>(
             theirs / ours,
         );
     }
-    table.score(&format!("`{name}`"), "Open3D", 2.0);
+    table.score(&format!("`{name}`"), "Open3D");
     Ok(())
 }

@@ -45,7 +45,7 @@ fn build_on(options: &Options, threads: usize, work: &str) -> Result<()> {
         ];
         table.row(&mesh.name, &cells, theirs / ours);
     }
-    table.score(work, "Embree", 1.0);
+    table.score(work, "Embree");
     Ok(())
 }
 
@@ -64,6 +64,6 @@ pub fn threads(options: &Options) -> Result<()> {
             race_all!(options.rounds, || cast(&one, &mut first), || cast(&two, &mut second));
         table.row(&mesh.name, &times.map(|time| rate(rows, time)), times[0] / times[1]);
     }
-    table.score("Two threads", "one thread", 1.8);
+    table.score("Two threads", "one thread");
     Ok(())
 }

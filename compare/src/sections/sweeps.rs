@@ -143,7 +143,7 @@ pub fn run(options: &Options) -> Result<()> {
             ];
             table.row(&mesh.name, &cells, theirs / ours);
         }
-        table.score(&format!("{shape}, {steps} sweeps"), "parry", 5.0);
+        table.score(&format!("{shape}, {steps} sweeps"), "parry");
     }
     beside_small_steps(options, &meshes, &scenes, rows)
 }
