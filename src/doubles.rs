@@ -37,6 +37,10 @@ pub(crate) trait Doubles:
     fn store(self, out: &mut [f64]);
     fn store_f32(self, out: &mut [f32]);
 
+    /// A vector for each coordinate, from each lane's point.
+    fn gather<'a>(point: impl Fn(usize) -> &'a [f64; 3]) -> [Self; 3];
+    fn gather_f32<'a>(point: impl Fn(usize) -> &'a [f32; 3]) -> [Self; 3];
+
     /// From rows of three numbers, which run on from one vector to the next, to a vector for each column.
     fn deinterleave(rows: [Self; 3]) -> [Self; 3];
     /// The reverse, for up to three columns.
@@ -95,6 +99,8 @@ impl Doubles for f64 {
         fn load_f32(values: &[f32]) -> Self { values[0].into() }
         fn store(self, out: &mut [f64]) { out[0] = self }
         fn store_f32(self, out: &mut [f32]) { out[0] = self as f32 }
+        fn gather<'a>(point: impl Fn(usize) -> &'a [f64; 3]) -> [Self; 3] { *point(0) }
+        fn gather_f32<'a>(point: impl Fn(usize) -> &'a [f32; 3]) -> [Self; 3] { point(0).map(f64::from) }
         fn deinterleave(rows: [Self; 3]) -> [Self; 3] { rows }
         fn interleave<const N: usize>(columns: [Self; N]) -> [Self; N] { columns }
         fn abs(self) -> Self { f64::abs(self) }

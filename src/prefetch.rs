@@ -17,7 +17,8 @@ pub(crate) fn prefetch<T>(address: *const T, len: usize) {
 /// hardware follows well.
 #[inline(always)]
 pub(crate) fn prefetch_later_rows<T>(rows: &[T], width: usize) {
-    prefetch(rows.as_ptr().wrapping_add(96 * width), size_of_val(rows));
+    const ROWS_AHEAD: usize = 96;
+    prefetch(rows.as_ptr().wrapping_add(ROWS_AHEAD.wrapping_mul(width)), size_of_val(rows));
 }
 
 /// Arrays whose rows will be needed soon. Only their addresses are kept, and nothing is read.
@@ -46,10 +47,11 @@ impl Streams {
     #[inline(always)]
     pub fn prefetch(&self, row: usize, len: usize) {
         for &(first, step) in &self.each[..self.len] {
-            let first = std::ptr::without_provenance::<u8>(first.wrapping_add(row * step));
+            let first =
+                std::ptr::without_provenance::<u8>(first.wrapping_add(row.wrapping_mul(step)));
             // Most of a wide table is never read.
             if step > 64 {
-                (0..len).for_each(|row| prefetch(first.wrapping_add(row * step), 1));
+                (0..len).for_each(|row| prefetch(first.wrapping_add(row.wrapping_mul(step)), 1));
             } else {
                 prefetch(first, len * step);
             }

@@ -2,6 +2,8 @@
 
 use std::ops::{Add, Mul, Sub};
 
+use crate::doubles::Doubles;
+
 pub(crate) type Vec3 = [f64; 3];
 
 /// What the vector operations need of a number.
@@ -54,7 +56,7 @@ pub(crate) fn max_abs([x, y, z]: Vec3) -> f64 {
 
 /// The sum of the components' magnitudes: at least the vector's length, and NaN if one of them is.
 #[inline(always)]
-pub(crate) fn sum_abs([x, y, z]: Vec3) -> f64 {
+pub(crate) fn sum_abs<D: Doubles>([x, y, z]: [D; 3]) -> D {
     x.abs() + y.abs() + z.abs()
 }
 

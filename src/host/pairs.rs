@@ -63,7 +63,7 @@ impl<'a> Pairs<'a> {
     }
 
     /// As [`fill_exactly`](Self::fill_exactly), with `filter(first row, rows, verdicts)` deciding what
-    /// it can. Returns how many rows it left open.
+    /// it can. Returns how many rows it left open. Only the GPU filters pairs in `f64` or with details.
     pub fn fill(
         &self,
         out: HitsMut,

@@ -2,7 +2,7 @@
 
 use super::{BULK, Vectorizer};
 use crate::bits::{SetBits, first_bits};
-use crate::doubles::{Doubles, DoublesKernel};
+use crate::doubles::{Doubles, DoublesKernel, MOST_DOUBLES};
 use crate::geom::{BoxFace, Kind, PointLanes, Rays, ShapeLanes};
 use crate::parallel::Split;
 use crate::predicate::{RayLanes, Solution, Surface};
@@ -196,7 +196,12 @@ impl Pass<'_, '_> {
 
 /// Writes these lanes of `t`, a point, a normal, `u` and `v`, from `row` on, and leaves the others alone.
 #[inline(never)]
-fn write_hits(out: &mut HitsMut, (row, lanes): (usize, u64), kind: Kind, values: &[[f64; 8]; 9]) {
+fn write_hits(
+    out: &mut HitsMut,
+    (row, lanes): (usize, u64),
+    kind: Kind,
+    values: &[[f64; MOST_DOUBLES]; 9],
+) {
     for lane in SetBits(lanes) {
         let [t, x, y, z, nx, ny, nz, u, v] = values.each_ref().map(|column| column[lane]);
         out.t.set(row + lane, [t]);

@@ -10,7 +10,7 @@ use super::Surface;
 use crate::bounds::{SOLVE_ERROR, SOLVE_FLOOR, SOLVE_LIMIT};
 use crate::doubles::Doubles;
 use crate::geom::{BoxFace, Kind, Precision, Ray, Shape, Side, Sides};
-use crate::vector::{Vec3, add, cross, dot, norm_squared, scale, sub};
+use crate::vector::{Vec3, add, cross, dot, norm_squared, scale, sub, sum_abs};
 
 /// A ray for each lane, with its direction rounded.
 pub(crate) struct RayLanes<D> {
@@ -102,11 +102,6 @@ impl Surface {
             face: (kind == Kind::Box).then(|| BoxFace::with_normal(normal)),
         }
     }
-}
-
-#[inline(always)]
-fn sum_abs<D: Doubles>([x, y, z]: [D; 3]) -> D {
-    x.abs() + y.abs() + z.abs()
 }
 
 /// [`sum_abs`], raised above the reach of underflow.
@@ -265,7 +260,7 @@ fn at_box<D: Doubles>(ray: &RayLanes<D>, min: [D; 3], max: [D; 3]) -> (Solution<
     let (early, late) = (end.t - error(end.t), end.t + error(end.t));
 
     // A face is certain if the point is clearly within both other slabs.
-    let (mut point, mut normal, mut within) = ([zero; 3], [zero; 3], [is_valid; 3]);
+    let (mut point, mut normal, mut within) = ([zero; 3], [zero; 3], [D::all(false); 3]);
     for axis in 0..3 {
         within[axis] = near[axis].lt(early) & late.lt(far[axis]);
         let is_max = D::select(end.is_front, direction[axis], direction[axis].negated()).lt(zero);

@@ -6,7 +6,7 @@ use super::World;
 use crate::bits::bits_where;
 use crate::geom::{Kind, PointLanes, Precision, Real, Scalars, ShapeLanes};
 
-/// Each point of 64 primitives. Radii take the front of the second array.
+/// Each point of 64 primitives: a bit of a `u64` for each. Radii take the front of the second array.
 pub(super) type PickedPoints<T> = [[[T; 3]; 64]; 3];
 
 /// Room for a block in either precision.

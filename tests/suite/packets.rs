@@ -118,7 +118,7 @@ fn grids_over_grids_in_order_and_shuffled() {
     let dust = dust.map(|at| Primitive::Box(at, along(at, 1.0 / 64.0, [1.0; 3]))).collect();
     let bodies = rounded(F32, &[bodies, vec![masked(4, dust)]].concat());
     for (round, shared) in ALL_SHARED.into_iter().cycle().take(6).enumerate() {
-        let format = Format([F32, F64][round % 2], LAYOUTS[round % 3]);
+        let format = Format([F32, F64][round % 2], LAYOUTS[[1, 0, 0, 2, 0, 1][round]]);
         let (mut dice, width) = (Dice::new(round as u64, F32), [72, 67][round % 2]);
         let subjects = Subjects::new(format!("round {round}"), format, bodies.clone());
         let mut probe = |at: u32| {
@@ -181,22 +181,30 @@ fn the_lowest_bad_row_is_named_in_any_order() {
     }
 }
 
-/// An origin that a tile's rows all have is read once.
+/// An origin that a tile's rows all have is treated as one value. The larger batch is a picture.
 #[test]
 fn one_row_with_its_own_origin_keeps_it() {
-    let subjects = Subjects::new("shared", Format::F32, vec![terrain(1)]);
-    let directions = vec![[0.0_f32, 0.0, -1.0]; 3000];
-    for (engine, scene) in &subjects.scenes {
-        for row in [0, 1, 1023, 1024, 2047, 2999] {
-            let mut origins = vec![[0.0_f32, 0.0, 2.0]; 3000];
-            origins[row][2] = 4.0;
-            let hits = scene.closest(&Rays::new(&origins, &directions).details(Details::POINT));
-            let t = |at: usize| hits.as_ref().unwrap().get(at).unwrap().t;
-            assert!((0..3000).all(|at| t(at) == f64::from(origins[at][2])), "{engine}, {row}");
+    let floor = sheet(1, 1, |i, j| [8.0 * i as f64 - 4.0, 8.0 * j as f64 - 4.0, 0.0]);
+    let subjects = Subjects::new("shared", Format::F32, vec![floor]);
+    for rows in [3000_u16, 9000] {
+        let way = |at: u16| [f32::from(at % 100) / 256.0, f32::from(at / 100) / 256.0, -1.0];
+        let directions: Vec<_> = (0..rows).map(way).collect();
+        for row in [0, 2, 1023, 1024, 2047, directions.len() - 2, directions.len() - 1] {
+            for (engine, scene) in &subjects.scenes {
+                let mut origins = vec![[0.0_f32, 0.0, 2.0]; directions.len()];
+                origins[row][2] = 4.0;
+                let rays = Rays::new(&origins, &directions).details(Details::POINT);
+                let hits = scene.closest(&rays).unwrap();
+                let heights = origins.iter().map(|it| Some(f64::from(it[2])));
+                assert!(hits.iter().map(|hit| Some(hit?.t)).eq(heights), "{engine}, row {row}");
 
-            origins[row..].fill([f32::NAN; 3]);
-            let found = scene.any(&Rays::new(&origins, &directions));
-            assert!(matches!(found, Err(Error::Invalid { row: it, .. }) if it == row), "{engine}");
+                origins[row..].fill([f32::NAN; 3]);
+                let found = scene.any(&Rays::new(&origins, &directions));
+                assert!(
+                    matches!(found, Err(Error::Invalid { row: it, .. }) if it == row),
+                    "{engine}"
+                );
+            }
         }
     }
 }

@@ -35,8 +35,12 @@ impl Scalars<'_> {
     fn address(&self, row: usize) -> Option<(*const u8, usize)> {
         let Source::Array { values, stride, .. } = self.0 else { return None };
         let (first, step): (*const u8, _) = match values {
-            FloatsRef::F32(values) => (values.as_ptr().cast(), stride * size_of::<f32>()),
-            FloatsRef::F64(values) => (values.as_ptr().cast(), stride * size_of::<f64>()),
+            FloatsRef::F32(values) => {
+                (values.as_ptr().cast(), stride.wrapping_mul(size_of::<f32>()))
+            }
+            FloatsRef::F64(values) => {
+                (values.as_ptr().cast(), stride.wrapping_mul(size_of::<f64>()))
+            }
         };
         Some((first.wrapping_add(row.wrapping_mul(step)), step))
     }

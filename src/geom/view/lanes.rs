@@ -33,19 +33,23 @@ fn load<D: Doubles, const N: usize>(values: FloatsRef, row: usize) -> [D; N] {
     lanes
 }
 
-/// Copies `count` rows from `row` on, for the layouts that no vector instruction reads.
-#[cold]
-#[inline(never)]
-fn copy<const N: usize>(
-    columns: &[Scalars; N],
-    row: usize,
-    count: usize,
-) -> [[f64; MOST_DOUBLES]; N] {
-    let mut copies = [[0.0; MOST_DOUBLES]; N];
-    for (column, out) in columns.iter().zip(&mut copies) {
-        column.gather(row, &mut out[..count]);
+/// Each lane's point, which is the first three numbers of a row of a table, from `row` on.
+#[inline(always)]
+fn points<'a, T>(table: &'a [T], width: usize, row: usize) -> impl Fn(usize) -> &'a [T; 3] {
+    #[inline(always)]
+    move |lane| {
+        let point = &table[(row + lane) * width..][..3].as_chunks().0[0];
+        prefetch_later_rows(point, width);
+        point
     }
-    copies
+}
+
+/// `count` rows of a strided column, from `row` on.
+#[inline(never)]
+fn copy(column: &Scalars, row: usize, count: usize) -> [f64; MOST_DOUBLES] {
+    let mut copy = [0.0; MOST_DOUBLES];
+    column.gather(row, &mut copy[..count]);
+    copy
 }
 
 impl Scalars<'_> {
@@ -54,7 +58,7 @@ impl Scalars<'_> {
     pub(crate) fn lanes<D: Doubles>(&self, row: usize) -> D {
         match self.0 {
             Source::Array { values, stride: 1, .. } => load::<D, 1>(values, row)[0],
-            Source::Array { .. } => D::load(&copy(std::array::from_ref(self), row, D::COUNT)[0]),
+            Source::Array { .. } => D::load(&copy(self, row, D::COUNT)),
             Source::Single { value, .. } => D::splat(value),
         }
     }
@@ -64,6 +68,8 @@ impl Scalars<'_> {
 #[derive(Clone, Copy)]
 pub(crate) enum PointLanes<'a> {
     Rows(FloatsRef<'a>),
+    /// The first three columns of a table of this width.
+    Table(FloatsRef<'a>, usize),
     Single(Vec3),
     Columns(&'a [Scalars<'a>; 3]),
 }
@@ -78,6 +84,7 @@ impl<'a> PointLanes<'a> {
     fn of_columns(columns: &'a [Scalars; 3]) -> Self {
         match (as_table(columns, 0), columns) {
             (Some((rows, 3)), _) => Self::Rows(rows),
+            (Some((table, width)), _) => Self::Table(table, width),
             (_, [x, y, z]) if x.len().or(y.len()).or(z.len()).is_none() => {
                 Self::Single([x.get(0), y.get(0), z.get(0)])
             }
@@ -90,6 +97,8 @@ impl<'a> PointLanes<'a> {
     pub fn get<D: Doubles>(&self, row: usize) -> [D; 3] {
         match *self {
             Self::Rows(rows) => D::deinterleave(load(rows, row)),
+            Self::Table(FloatsRef::F32(table), width) => D::gather_f32(points(table, width, row)),
+            Self::Table(FloatsRef::F64(table), width) => D::gather(points(table, width, row)),
             Self::Single([x, y, z]) => [D::splat(x), D::splat(y), D::splat(z)],
             Self::Columns([x, y, z]) => [x.lanes(row), y.lanes(row), z.lanes(row)],
         }

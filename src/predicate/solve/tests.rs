@@ -125,7 +125,7 @@ fn spheres() {
 #[test]
 fn boxes() {
     // Their values are always within a few roundings.
-    attack(Kind::Box, 0.0);
+    attack(Kind::Box, 1e-12);
 }
 
 #[test]

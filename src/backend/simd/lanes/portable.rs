@@ -195,6 +195,14 @@ impl Doubles for f64x2 {
         fn mask(bits: u64) -> Self { cast([bits & 1, bits >> 1 & 1].map(u64::wrapping_neg)) }
         fn bits(mask: Self) -> u64 { mask.to_bitmask().into() }
 
+        fn gather<'a>(point: impl Fn(usize) -> &'a [f64; 3]) -> [Self; 3] {
+            Self::deinterleave(cast([*point(0), *point(1)]))
+        }
+
+        fn gather_f32<'a>(point: impl Fn(usize) -> &'a [f32; 3]) -> [Self; 3] {
+            Self::deinterleave(cast([point(0).map(f64::from), point(1).map(f64::from)]))
+        }
+
         fn deinterleave(rows: [Self; 3]) -> [Self; 3] {
             let [[ax, ay, az], [bx, by, bz]]: [[f64; 3]; 2] = cast(rows);
             cast([[ax, bx], [ay, by], [az, bz]])

@@ -18,6 +18,7 @@ use std::marker::PhantomData;
 
 use super::Simd;
 use super::filter::{Boxes, Spheres, Triangles};
+use crate::doubles::DoublesKernel;
 use crate::geom::Kind;
 use crate::host::cast::Tracer;
 use crate::host::collect::Collector;
@@ -77,6 +78,11 @@ impl Vectorizer for EveryHit {
     #[inline(always)]
     fn vectorized<R>(&self, work: impl FnOnce() -> R) -> R {
         self.0.vectorized(work)
+    }
+
+    #[inline(always)]
+    fn in_doubles<R>(&self, kernel: impl DoublesKernel<R>) -> R {
+        self.0.in_doubles(kernel)
     }
 }
 

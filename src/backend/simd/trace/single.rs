@@ -23,8 +23,9 @@ use crate::vector::min;
 const STACK: usize = 64;
 
 impl Simd {
-    /// Answers the only row of a tile, for a goal that does not [list hits](Goal::lists_hits). Returns `false`, and spoils the
-    /// collector, if the ray may be invalid or if `f32` or the stack cannot hold it.
+    /// Answers the only row of a tile, for a goal that does not [list hits](Goal::lists_hits).
+    /// Returns `false`, and spoils the collector, if the ray may be invalid or if `f32` or the
+    /// stack cannot hold it.
     #[inline(always)]
     pub(crate) fn trace_one<C: Collector>(&self, row: Row, collector: &mut C) -> bool {
         const { assert!(!C::GOAL.lists_hits()) };
@@ -37,14 +38,16 @@ impl Simd {
             limit: 0.0,
             unit: 0.0,
         };
-        let is_done = self.level.run(&mut single);
+        if !self.level.run(&mut single) {
+            return false;
+        }
         let Single { lead, count, unit, .. } = single;
         if C::GOAL == Goal::Count {
             collector.accept_count(count);
         } else if lead.key != NONE {
             collector.accept(row, lead.proved(unit));
         }
-        is_done
+        true
     }
 }
 

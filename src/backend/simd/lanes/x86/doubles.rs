@@ -51,6 +51,13 @@ fn write<T: Pod, R: Pod>(register: R, out: &mut [T]) {
     out[..size_of::<R>() / size_of::<T>()].copy_from_slice(cast_slice(&[register]));
 }
 
+/// A point's coordinates, and then a zero.
+#[inline(always)]
+fn padded(point: &[f32; 3]) -> __m128 {
+    // SAFETY: only the lanes of AVX2 and AVX-512 call this, and the mask keeps the load within the point.
+    unsafe { _mm_maskload_ps(point.as_ptr(), cast([-1, -1, -1, 0])) }
+}
+
 impl Doubles for Four {
     type Mask = Self;
     const COUNT: usize = 4;
@@ -76,6 +83,21 @@ impl Doubles for Four {
         fn mask(bits: u64) -> Self {
             let each = cast([1_u64, 2, 4, 8]);
             Self(cast(_mm256_cmpeq_epi64(_mm256_and_si256(_mm256_set1_epi64x(bits as i64), each), each)))
+        }
+
+        fn gather<'a>(point: impl Fn(usize) -> &'a [f64; 3]) -> [Self; 3] {
+            let [a, b, c, d] = [point(0), point(1), point(2), point(3)];
+            let (even, odd) = (_mm256_setr_m128d(read(a), read(c)), _mm256_setr_m128d(read(b), read(d)));
+            let z = _mm256_setr_pd(a[2], b[2], c[2], d[2]);
+            [Self(_mm256_unpacklo_pd(even, odd)), Self(_mm256_unpackhi_pd(even, odd)), Self(z)]
+        }
+
+        fn gather_f32<'a>(point: impl Fn(usize) -> &'a [f32; 3]) -> [Self; 3] {
+            let [a, b, c, d] = [padded(point(0)), padded(point(1)), padded(point(2)), padded(point(3))];
+            let (low, high) = (_mm_unpacklo_ps(a, b), _mm_unpacklo_ps(c, d));
+            let (x, y) = (_mm_movelh_ps(low, high), _mm_movehl_ps(high, low));
+            let z = _mm_movelh_ps(_mm_unpackhi_ps(a, b), _mm_unpackhi_ps(c, d));
+            [Self(_mm256_cvtps_pd(x)), Self(_mm256_cvtps_pd(y)), Self(_mm256_cvtps_pd(z))]
         }
 
         // Each half of `xy`, `zx` and `yz` holds two neighbouring numbers of two rows.
@@ -115,6 +137,14 @@ impl Doubles for Eight {
         fn mask(bits: u64) -> u8 { bits as u8 }
         fn bits(mask: u8) -> u64 { mask.into() }
 
+        fn gather<'a>(point: impl Fn(usize) -> &'a [f64; 3]) -> [Self; 3] {
+            Self::join(Four::gather(&point), Four::gather(#[inline(always)] |lane| point(4 + lane)))
+        }
+
+        fn gather_f32<'a>(point: impl Fn(usize) -> &'a [f32; 3]) -> [Self; 3] {
+            Self::join(Four::gather_f32(&point), Four::gather_f32(#[inline(always)] |lane| point(4 + lane)))
+        }
+
         fn deinterleave(rows: [Self; 3]) -> [Self; 3] {
             let places = |axis| std::array::from_fn(|lane| 3 * lane + axis);
             [Self::shuffle(rows, places(0)), Self::shuffle(rows, places(1)), Self::shuffle(rows, places(2))]
@@ -145,6 +175,14 @@ impl Doubles for Eight {
 
 impl Eight {
     intrinsics! {
+        fn join(low: [Four; 3], high: [Four; 3]) -> [Self; 3] {
+            let mut all = [Self::splat(0.0); 3];
+            for (axis, all) in all.iter_mut().enumerate() {
+                all.0 = _mm512_insertf64x4::<1>(_mm512_castpd256_pd512(low[axis].0), high[axis].0);
+            }
+            all
+        }
+
         // The numbers at these `places` among 24. The places are constants, so two instructions are left.
         fn shuffle([Self(a), Self(b), Self(c)]: [Self; 3], places: [usize; 8]) -> Self {
             let places = cast(places);

@@ -5,9 +5,9 @@
 
 /// Defines methods whose bodies are intrinsics on registers.
 macro_rules! intrinsics {
-    ($(fn $name:ident $(<const $count:ident: usize>)? ($($parameters:tt)*) $(-> $result:ty)? $body:block)*) => {$(
+    ($(fn $name:ident $(<$life:lifetime>)? $(<const $count:ident: usize>)? ($($parameters:tt)*) $(-> $result:ty)? $body:block)*) => {$(
         #[inline(always)]
-        fn $name $(<const $count: usize>)? ($($parameters)*) $(-> $result)? {
+        fn $name $(<$life>)? $(<const $count: usize>)? ($($parameters)*) $(-> $result)? {
             // SAFETY: each type is used only where the CPU has its instructions (see the module's
             // docs), and no intrinsic here takes a pointer.
             unsafe { $body }

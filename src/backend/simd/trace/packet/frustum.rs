@@ -355,6 +355,7 @@ impl Screen {
     /// [coordinates](Self::coordinates) `x` and `y` hits the triangle, each `a·x + b·y + c` is positive.
     #[inline(always)]
     pub fn edge_functions<V: TreeLanes>(&self, leaf: &Leaf) -> ([[V; 3]; 3], u64) {
+        // The mask changes no axis, and spares the bounds checks.
         let ([x, y, z], zero) = (self.axes.map(|axis| usize::from(axis) % 4), V::splat(0.0));
         let corner: [V; 3] = [leaf.row(x), leaf.row(y), leaf.row(z)];
         let ab: [V; 3] = [leaf.row(3 + x), leaf.row(3 + y), leaf.row(3 + z)];

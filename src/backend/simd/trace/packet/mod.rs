@@ -30,6 +30,8 @@ use frustum::{BoxTest, Frustum, RayPlaces, Screen};
 /// The most rays of a packet: a bit of a `u64` for each.
 pub(in super::super) const PACKET: usize = 64;
 
+// The constants below were tuned on `compare/run camera lidar sun lamp shadow`.
+
 /// The most packets in flight. The rest of a tile's start later, and gain from the [`Occluders`] of these.
 const FLIGHT: usize = 12;
 
