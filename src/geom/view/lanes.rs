@@ -44,7 +44,8 @@ fn points<'a, T>(table: &'a [T], width: usize, row: usize) -> impl Fn(usize) -> 
     }
 }
 
-/// `count` rows of a strided column, from `row` on.
+/// `count` rows of a strided column, from `row` on. Being cold keeps its spills out of other layouts' way.
+#[cold]
 #[inline(never)]
 fn copy(column: &Scalars, row: usize, count: usize) -> [f64; MOST_DOUBLES] {
     let mut copy = [0.0; MOST_DOUBLES];
