@@ -78,9 +78,12 @@ impl Doubts {
             return self.unsifted();
         }
         self.pairs.gather(tile, &self.rows[..len], &self.ids[..len]);
-        for at in 0..len.next_multiple_of(8).min(BULK) {
-            (self.meetings[at], self.t[at], self.errors[at]) =
-                quick_meeting(&self.pairs.ray(tile, at), &self.pairs.triangle(at));
+        // With a known length, no candidates are left for a scalar loop.
+        for first in (0..len).step_by(16).map(|first| first.min(BULK - 16)) {
+            for at in first..first + 16 {
+                (self.meetings[at], self.t[at], self.errors[at]) =
+                    quick_meeting(&self.pairs.ray(tile, at), &self.pairs.triangle(at));
+            }
         }
         let (mut hits, mut open) = (0, 0);
         for (at, meeting) in self.meetings[..len].iter().enumerate() {

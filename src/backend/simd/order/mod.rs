@@ -10,7 +10,8 @@ mod tests;
 pub(super) use picture::Picture;
 pub(super) use sort::{Sort, Sorter};
 
-use crate::geom::{Ray, Rays};
+use crate::geom::{Aabb, Precision, Ray, Rays, Sides};
+use crate::predicate::Solution;
 use crate::scene::World;
 use crate::vector::{Vec3, add, scale, sub, sum_abs};
 
@@ -41,6 +42,7 @@ struct Family<'a> {
     start: usize,
     rows: usize,
     shared: Shared,
+    bounds: Aabb,
     /// The sizes of the scene and of its leaves, in the caller's units.
     scene_size: f64,
     leaf_size: f64,
@@ -68,7 +70,7 @@ impl<'a> Family<'a> {
         let (tree, bounds) = (world.trees.iter().max_by_key(|tree| tree.len)?, world.bounds?);
         let scene_size = sum_abs(sub(bounds.max, bounds.min));
         let leaf_size = f64::from(tree.leaf_size) * world.frame.unit;
-        let family = |shared| Self { rays, start, rows, shared, scene_size, leaf_size };
+        let family = |shared| Self { rays, start, rows, shared, bounds, scene_size, leaf_size };
         let probes = [1, 677, 2023, 3110, FEWEST_ROWS - 1];
         let mut all = [Shared::Direction, Shared::Start, Shared::End].map(family).into_iter();
         let family = all.find(|family| probes.into_iter().all(|row| family.has(row)))?;
@@ -93,6 +95,12 @@ impl<'a> Family<'a> {
             Shared::End => add(ray.origin, scale(ray.rounded_direction(), ray.tmax)),
         };
         sum_abs(sub(common(self.ray(row)), common(self.ray(0)))) < 0.1 * self.leaf_size
+    }
+
+    /// Whether a row plainly stays outside the scene's bounds.
+    fn is_outside(&self, row: usize) -> bool {
+        let ray = self.ray(row).sides(Sides::Both).solid(true);
+        Solution::of(&ray, &self.bounds.into(), Precision::F32).is_miss
     }
 
     #[inline(always)]

@@ -91,6 +91,10 @@ impl Sort {
             let share = (at as f64 + (at as f64 * 0.618).fract()) / SAMPLES as f64;
             (share * (family.rows - PACKET) as f64) as usize / PACKET * PACKET
         });
+        // Rays that pass the scene by cost less to walk than to sort.
+        if starts.clone().filter(|&row| !family.is_outside(row)).count() < SAMPLES / 4 {
+            return None;
+        }
         let mean = starts.clone().map(|row| heading(&family.ray(row))).fold([0.0; 3], add);
         let main = (0..3).max_by(|&a, &b| mean[a].abs().total_cmp(&mean[b].abs()))?;
         let mut projection = Projection { main, sign: mean[main], slopes: None };

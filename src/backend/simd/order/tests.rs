@@ -69,6 +69,16 @@ fn shuffled_rays_that_share_something_are_sorted() {
 }
 
 #[test]
+fn rays_that_pass_the_scene_by_are_not_sorted() {
+    let (world, up) = (world(), [0.3, 0.2, 4.0]);
+    for (height, is_sorted) in [(0.5, true), (1.5, false)] {
+        let roof: Vec<_> = points(2, 10_000).into_iter().map(|[x, y, _]| [x, y, height]).collect();
+        let (order, _) = Order::choose(&world, &Rays::new(&roof, up), 0, roof.len());
+        assert_eq!(matches!(order, Order::Sorted(_)), is_sorted, "from {height}");
+    }
+}
+
+#[test]
 fn each_sweep_of_a_lidar_has_an_order_of_its_own() {
     let sweep = |x: f64| {
         Lidar::even(20, -0.1, 0.1, 333).rays::<f32>(&Transform::translation([x, 0.0, 0.0]))
