@@ -62,7 +62,7 @@ def words(name: str, value: ArrayLike, least: int, row: tuple[int, ...] = ()) ->
         or (limits.max > ALL_BITS and int(array.max()) > ALL_BITS)
     ):
         is_bad = (array < least) | (array.astype(np.float64) > ALL_BITS)
-        _refuse(name, array, is_bad, row, "is out of range")
+        _refuse(name, array, is_bad, row, f"is out of range ({least} to {ALL_BITS})")
     if array.dtype == np.int32:
         array = array.view(np.uint32)
     converted: NDArray[np.uint32] = array.astype(np.uint32, copy=False)
