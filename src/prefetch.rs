@@ -37,10 +37,10 @@ impl Streams {
         }
     }
 
-    /// Adds an array that has this many `rows`.
+    /// Adds an array that has a value for each row.
     #[inline(always)]
-    pub fn add_rows<T>(&mut self, values: &[T], rows: usize) {
-        self.add(values.as_ptr(), size_of_val(values) / rows.max(1));
+    pub fn add_column<T>(&mut self, values: &[T]) {
+        self.add(values.as_ptr(), size_of::<T>());
     }
 
     /// Asks for `len` rows of each from `row` on, which need not exist.

@@ -2,7 +2,7 @@
 
 use crate::doubles::Doubles;
 use crate::error::{Result, try_resize};
-use crate::prefetch::{Streams, prefetch_later_rows};
+use crate::prefetch::prefetch_later_rows;
 
 /// The width of floating-point numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -235,14 +235,6 @@ impl FloatsMut<'_> {
         match self {
             Self::F32(values) => values.len(),
             Self::F64(values) => values.len(),
-        }
-    }
-
-    /// As [`Streams::add_rows`].
-    pub fn add_stream(&self, rows: usize, out: &mut Streams) {
-        match self {
-            Self::F32(values) => out.add_rows(values, rows),
-            Self::F64(values) => out.add_rows(values, rows),
         }
     }
 

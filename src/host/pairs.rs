@@ -93,21 +93,22 @@ impl<'a> Pairs<'a> {
         verdicts: &Verdicts,
         out: &mut HitsMut,
     ) -> Result<usize> {
-        let (rows, is_plain, mut refined) = (out.rows(), out.is_plain(), 0);
+        let (rows, mut refined) = (out.rows(), 0);
         if let FloatsMut::F32(t) = &mut out.t {
             t.copy_from_slice(&verdicts.t[..rows]);
         }
         self.name_hits(start, out.primitives, |index| verdicts.t[index % TILE] < f32::INFINITY);
-        let (solver, shapes) =
-            (Solver::new(&self.rays, start).for_known_hits(), ShapeLanes::of(&self.shapes));
+        let solving = (!out.is_plain()).then(|| {
+            (Solver::new(&self.rays, start).for_known_hits(), ShapeLanes::of(&self.shapes))
+        });
         for first in (0..rows).step_by(BULK) {
             let len = BULK.min(rows - first);
             let bits = |flags: &Flags| u64::from_le_bytes(flags.as_chunks().0[first / 64]);
             let (open, mut rough) = (bits(&verdicts.open) & first_bits(len), bits(&verdicts.rough));
             spread_bits(bits(&verdicts.front), &mut out.fronts[first..first + len]);
-            if !is_plain {
+            if let Some((solver, shapes)) = &solving {
                 let hits = bits_where(&verdicts.t[first..][..len], |t| t < f32::INFINITY);
-                let block = Block::of_pairs(&shapes, start, first, hits);
+                let block = Block::of_pairs(shapes, start, first, hits);
                 rough = hits & !solver.solve(vectorizer, block, out).hits;
             }
             refined += open.count_ones() as usize;

@@ -164,7 +164,7 @@ impl Pass<'_, '_> {
     ) {
         let (out, row, [u, v]) = (&mut *self.out, self.block.first + at, found.uv);
         let is_mirrored = D::mask(self.block.mirrored >> at);
-        let uv @ [u, v] = [D::select(is_mirrored, v, u), D::select(is_mirrored, u, v)];
+        let [u, v] = [D::select(is_mirrored, v, u), D::select(is_mirrored, u, v)];
         if !self.block.is_first {
             let ([x, y, z], [nx, ny, nz]) = (found.point, found.normal);
             let values = [found.t, x, y, z, nx, ny, nz, u, v].map(D::spill);
@@ -183,7 +183,7 @@ impl Pass<'_, '_> {
             normals.0.set_lanes(row, add(found.normal, [blank; 3]));
         }
         if let Some(uvs) = &mut out.uvs {
-            uvs.0.set_lanes(row, [uv[0] + blank, uv[1] + blank]);
+            uvs.0.set_lanes(row, [u + blank, v + blank]);
         }
         if let Some(faces) = out.faces.as_mut().filter(|_| kind == Kind::Box) {
             let [x, y, z] = found.normal.map(D::spill);

@@ -86,7 +86,13 @@ impl Query for Cast<'_> {
     }
 }
 
-impl Vectorizer for Findings<'_> {}
+/// The host solves a device's hits in the CPU's lanes.
+impl Vectorizer for Findings<'_> {
+    #[cfg(feature = "simd")]
+    fn in_doubles<R>(&self, kernel: impl crate::doubles::DoublesKernel<R>) -> R {
+        crate::backend::Simd::new().in_doubles(kernel)
+    }
+}
 
 impl Tracer for Findings<'_> {
     fn trace<C: Collector>(&self, tile: &Tile, collectors: &mut [C]) {

@@ -8,7 +8,6 @@ use super::layout::{Entry, Findings, Options};
 use super::shader::Task;
 use super::staged::Query;
 use super::stream;
-use crate::backend::Scalar;
 use crate::error::Result;
 use crate::geom::{Kind, Precision};
 use crate::host::pairs::{Flags, Pairs, RAY_COLUMNS, StagedPairs, Verdicts};
@@ -67,7 +66,7 @@ impl<const COLUMNS: usize> Query for Table<'_, COLUMNS> {
     }
 
     fn finish(&self, findings: Findings, out: HitsMut) -> Result<usize> {
-        self.0.fill(out, findings.start, &Scalar, &|start, len, verdicts| {
+        self.0.fill(out, findings.start, &findings, &|start, len, verdicts| {
             unpack(&findings.records_from(start)[..len], verdicts);
         })
     }

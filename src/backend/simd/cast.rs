@@ -194,10 +194,12 @@ thread_local! {
 
 impl Answers for HitsMut<'_> {
     fn add_streams(&self, streams: &mut Streams) {
-        let rows = self.rows();
-        self.t.add_stream(rows, streams);
-        streams.add_rows(self.primitives, rows);
-        streams.add_rows(self.fronts, rows);
+        match &self.t {
+            FloatsMut::F32(t) => streams.add_column(t),
+            FloatsMut::F64(t) => streams.add_column(t),
+        }
+        streams.add_column(self.primitives);
+        streams.add_column(self.fronts);
     }
 
     fn trace(&mut self, simd: &Simd, tile: &Tile) {
@@ -236,7 +238,7 @@ impl Answers for HitsMut<'_> {
 
 impl Answers for &mut [bool] {
     fn add_streams(&self, streams: &mut Streams) {
-        streams.add_rows(self, self.len());
+        streams.add_column(self);
     }
 
     fn trace(&mut self, simd: &Simd, tile: &Tile) {
@@ -259,7 +261,7 @@ impl Answers for &mut [bool] {
 
 impl Answers for &mut [u32] {
     fn add_streams(&self, streams: &mut Streams) {
-        streams.add_rows(self, self.len());
+        streams.add_column(self);
     }
 
     fn trace(&mut self, simd: &Simd, tile: &Tile) {

@@ -2,6 +2,7 @@
 
 use super::super::layout::{Brief, Entry, Findings};
 use super::RawCast;
+use crate::doubles::DoublesKernel;
 use crate::error::Result;
 use crate::geom::{FloatsMut, NONE, Rays, Side};
 use crate::host::Vectorizer;
@@ -123,7 +124,11 @@ impl<'a> Briefs<'a> {
     }
 }
 
-impl Vectorizer for Briefs<'_> {}
+impl Vectorizer for Briefs<'_> {
+    fn in_doubles<R>(&self, kernel: impl DoublesKernel<R>) -> R {
+        self.findings.in_doubles(kernel)
+    }
+}
 
 /// For tiles of pending rows.
 impl Tracer for Briefs<'_> {
