@@ -6,14 +6,13 @@
 use std::io::{self, Cursor, Read};
 use std::ops::Range;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::source::{Source, Stream};
 use super::{Error, Result};
 
 pub(super) const MAX_LINE_BYTES: usize = 16 << 20;
-pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const BUFFER_BYTES: usize = 64 << 10;
 /// Some Windows tools end a text file with this byte.
 const CONTROL_Z: &[u8] = b"\x1a";
@@ -30,14 +29,8 @@ pub(super) struct Lines {
 
 impl Lines {
     pub fn new(source: Source) -> Self {
-        let stream = match utf16(&source.head) {
-            None => source.stream,
-            encoding => {
-                Box::new(DecodeReaderBytesBuilder::new().encoding(encoding).build(source.stream))
-            }
-        };
         Self {
-            stream,
+            stream: Box::new(decode(&source.head, source.stream)),
             buffer: vec![0; BUFFER_BYTES],
             unread: 0..0,
             current: 0..0,
@@ -50,8 +43,9 @@ impl Lines {
     /// The current line, without its end.
     pub fn text(&self) -> &[u8] {
         let line = &self.buffer[self.current.clone()];
-        // Joined files have these marks in the middle too.
-        let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+        // Joined files have byte-order marks in the middle too, where the decoder keeps them.
+        let mark = Encoding::for_bom(line).filter(|&(encoding, _)| encoding == UTF_8);
+        let line = &line[mark.map_or(0, |(_, length)| length)..];
         line.strip_suffix(CONTROL_Z).unwrap_or(line)
     }
 
@@ -152,22 +146,27 @@ pub(super) fn before_hash(line: &[u8]) -> &[u8] {
     &line[..memchr::memchr(b'#', line).unwrap_or(line.len())]
 }
 
-/// Recognises UTF-16 by its byte-order mark, or by ASCII with a zero in every other byte.
-fn utf16(head: &[u8]) -> Option<&'static Encoding> {
+/// The text of a stream that starts with `head`, without its byte-order mark.
+pub(super) fn decode<R: Read>(head: &[u8], stream: R) -> DecodeReaderBytes<R, Vec<u8>> {
+    let mut builder = DecodeReaderBytesBuilder::new();
+    builder.encoding(unmarked_utf16(head)).utf8_passthru(true).strip_bom(true).build(stream)
+}
+
+/// Recognises UTF-16 without a byte-order mark, as ASCII with a zero in every other byte.
+fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
     let pairs = head[..head.len().min(512)].as_chunks::<2>().0;
-    let is_ascii = |[low, high]: [u8; 2]| high == 0 && low != 0;
-    match pairs.first()? {
-        [0xff, 0xfe] => Some(UTF_16LE),
-        [0xfe, 0xff] => Some(UTF_16BE),
-        _ if pairs.iter().all(|&pair| is_ascii(pair)) => Some(UTF_16LE),
-        _ if pairs.iter().all(|&[high, low]| is_ascii([low, high])) => Some(UTF_16BE),
+    match pairs {
+        [] => None,
+        _ if pairs.iter().all(|pair| matches!(pair, [1..=255, 0])) => Some(UTF_16LE),
+        _ if pairs.iter().all(|pair| matches!(pair, [0, 1..=255])) => Some(UTF_16BE),
         _ => None,
     }
 }
 
 /// The start of a file as text, or `None` if it is binary.
 pub(super) fn head_text(head: &[u8]) -> Option<String> {
-    let (text, ..) = utf16(head).unwrap_or(encoding_rs::UTF_8).decode(head);
-    let is_binary = text.bytes().any(|byte| byte < b'\t');
-    (!is_binary).then(|| text.into_owned())
+    let mut text = Vec::new();
+    decode(head, head).read_to_end(&mut text).ok()?;
+    let is_binary = text.iter().any(|&byte| byte < b'\t');
+    (!is_binary).then(|| String::from_utf8_lossy(&text).into_owned())
 }

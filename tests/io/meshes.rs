@@ -40,7 +40,9 @@ fn binary_singles_stay_single_and_text_is_double() {
 
 #[test]
 fn text_formats_take_any_line_end_and_encoding() {
-    for (name, text) in [("m.obj", OBJ), ("m.off", OFF), ("m.stl", STL), ("m.ply", PLY)] {
+    let gltf = samples::gltf(&TRIANGLE).to_string();
+    let texts = [("m.obj", OBJ), ("m.off", OFF), ("m.stl", STL), ("m.ply", PLY), ("m.gltf", &gltf)];
+    for (name, text) in texts {
         let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         let utf16: Vec<_> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
         for bytes in [marked.into_bytes(), utf16, text.replace('\n', "\r").into_bytes()] {
@@ -48,6 +50,12 @@ fn text_formats_take_any_line_end_and_encoding() {
             assert_eq!(triangles(&model("bare", &bytes).unwrap()), [TRIANGLE], "{name}");
         }
     }
+}
+
+#[test]
+fn a_byte_order_mark_inside_a_joined_file_hides_no_vertex() {
+    let joined = "\u{feff}v 0 0 0.5\n\u{feff}v 2 0 0.5\nv 0 3 0.5\nv 9 9 9\nf 1 2 3\n";
+    assert_eq!(triangles(&model("m.obj", joined).unwrap()), [TRIANGLE]);
 }
 
 #[test]

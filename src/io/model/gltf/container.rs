@@ -4,7 +4,7 @@ use std::io::Read;
 
 use super::document::Document;
 use crate::io::error::quote;
-use crate::io::lines::BYTE_ORDER_MARK;
+use crate::io::lines::decode;
 use crate::io::source::Source;
 use crate::io::{Error, Result};
 
@@ -24,16 +24,14 @@ const HARMLESS_EXTENSIONS: [&str; 6] = [
 ];
 
 pub(super) fn open(source: Source) -> Result<(Document, Option<Vec<u8>>)> {
-    let mut bytes = Vec::new();
-    if source.stream.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
-        return Err(Error::limit("the glTF file is larger than 4 GiB"));
-    }
-    let (json, chunk) =
-        if bytes.starts_with(b"glTF") { split(&bytes)? } else { (&bytes[..], None) };
-    let document: Document = serde_json::from_slice(
-        json.strip_prefix(BYTE_ORDER_MARK).unwrap_or(json),
-    )
-    .map_err(|error| {
+    let (json, chunk) = if source.head.starts_with(b"glTF") {
+        let glb = read_all(source.stream)?;
+        let (json, chunk) = split(&glb)?;
+        (read_all(decode(json, json))?, chunk.map(<[u8]>::to_vec))
+    } else {
+        (read_all(decode(&source.head, source.stream))?, None)
+    };
+    let document: Document = serde_json::from_slice(&json).map_err(|error| {
         let line = error.line() as u64;
         let error = Error::invalid(format!("the JSON is not valid glTF 2: {error}"));
         if chunk.is_none() { error.at_line(line) } else { error }
@@ -51,7 +49,15 @@ pub(super) fn open(source: Source) -> Result<(Document, Option<Vec<u8>>)> {
             quote(name.as_bytes())
         )));
     }
-    Ok((document, chunk.map(<[u8]>::to_vec)))
+    Ok((document, chunk))
+}
+
+fn read_all(stream: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if stream.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+        return Err(Error::limit("the glTF file is larger than 4 GiB"));
+    }
+    Ok(bytes)
 }
 
 fn split(glb: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
