@@ -38,6 +38,12 @@ fn a_mirrored_instance_keeps_its_front() {
 }
 
 #[test]
+fn a_mirror_is_noticed_where_its_determinant_underflows() {
+    let scale = json!([1e-120, 1e-120, -1e-120]);
+    assert_eq!(mesh("m.gltf", with("/nodes/0", "scale", scale)).triangles, [[0, 2, 1]]);
+}
+
+#[test]
 fn strips_and_fans_are_unrolled_and_lines_skipped() {
     let mut document = gltf(&[[0.0; 3]; 4]);
     let primitives = [5, 1, 6].map(|mode| json!({"attributes": {"POSITION": 0}, "mode": mode}));

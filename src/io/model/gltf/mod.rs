@@ -13,12 +13,12 @@ use std::path::Path;
 use super::Mesh;
 use super::builder::{MeshBuilder, vertex_index};
 use crate::Precision;
+use crate::geom::Transform;
 use crate::io::scalar::Scalar;
 use crate::io::source::Source;
 use crate::io::{Error, Result, number};
 use data::{Data, component};
 use document::{Document, Primitive, lookup};
-use transform::Transform;
 
 /// Instances multiply a file's geometry, so a small file could otherwise fill all memory.
 const MAX_VERTICES_AND_TRIANGLES: u64 = 400_000_000;
@@ -80,7 +80,7 @@ fn instances(document: &Document) -> Result<Vec<(usize, Transform)>> {
         if replace(&mut seen[index], true) {
             return Err(Error::invalid(format!("node {index} has two parents or is in a cycle")));
         }
-        let transform = parent.after(&Transform::of(node));
+        let transform = transform::of(node).then(parent);
         if let Some(mesh) = node.mesh {
             lookup(&document.meshes, mesh, "mesh")?;
             instances.push((mesh, transform));
@@ -158,7 +158,8 @@ fn add_triangles(
         }
         None => (start..vertices.end as u32).collect(),
     };
-    let mirrors = transform.mirrors();
+    // A map that is not finite gets here only if there are no vertices.
+    let mirrors = transform.is_finite() && transform.orientation().is_lt();
     let mut add = |a, b, c| mesh.face(&if mirrors { [a, c, b] } else { [a, b, c] });
     match primitive.mode.unwrap_or(TRIANGLES) {
         TRIANGLES => match corners.as_chunks() {
