@@ -18,7 +18,7 @@ use std::path::Path;
 
 use super::lines::Lines;
 use super::source::{Source, input_name};
-use super::{Error, Result};
+use super::{Error, Layout, Result};
 use crate::geom::{Floats, Kind, Points, Shapes};
 use crate::scene::Object;
 use format::Format;
@@ -89,6 +89,17 @@ impl Model {
             Self::Boxes(table) => (Kind::Box, table),
         };
         Shapes::interleaved(kind, table.view()).into()
+    }
+
+    fn of_table(layout: Layout, values: Floats) -> Self {
+        match layout {
+            Layout::Triangles => Self::Triangles(values),
+            Layout::Spheres => Self::Spheres(values),
+            Layout::Boxes => Self::Boxes(values),
+            Layout::Rays | Layout::RaysWithRange | Layout::Segments | Layout::Points => {
+                unreachable!("{layout:?} are not primitives")
+            }
+        }
     }
 
     fn parse(source: Source, name: &Path, folder: Option<&Path>) -> Result<Self> {

@@ -62,6 +62,26 @@ impl Layout {
         };
         format!("{noun} ({} columns: {})", self.columns().len(), self.columns().join(" "))
     }
+
+    /// Why a row with these cells is not a valid primitive.
+    pub(in crate::io) fn fault(self, cell: impl Fn(usize) -> f64) -> Option<String> {
+        let names = self.columns();
+        let show = |column: usize| format!("{} is {}", names[column], cell(column));
+        if let Some(column) = (0..names.len()).find(|&column| !cell(column).is_finite()) {
+            return Some(format!("{}, but must be finite", show(column)));
+        }
+        match self {
+            Self::Spheres => {
+                (cell(3) < 0.0).then(|| format!("{}, but must not be negative", show(3)))
+            }
+            Self::Boxes => (0..3)
+                .find(|&axis| cell(axis) > cell(axis + 3))
+                .map(|axis| format!("min exceeds max: {} and {}", show(axis), show(axis + 3))),
+            Self::Triangles | Self::Rays | Self::RaysWithRange | Self::Segments | Self::Points => {
+                None
+            }
+        }
+    }
 }
 
 impl Expect {

@@ -116,8 +116,8 @@ pub(super) fn are_complete(header: &[&[u8]]) -> bool {
 fn matches(names: &[Option<Name>]) -> impl Iterator<Item = (Layout, Vec<Name>)> {
     PATTERNS.into_iter().filter_map(|(layout, vectors)| {
         let axes = vectors.iter().flat_map(|&v| (0..3).map(move |axis| Name::Axis(v, axis)));
-        let needed: Vec<_> =
-            axes.chain((layout == Layout::Spheres).then_some(Name::Radius)).collect();
+        let radius = layout.columns().contains(&"radius").then_some(Name::Radius);
+        let needed: Vec<_> = axes.chain(radius).collect();
         needed.iter().all(|&name| names.contains(&Some(name))).then_some((layout, needed))
     })
 }
