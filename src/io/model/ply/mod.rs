@@ -1,4 +1,6 @@
 //! PLY in text and both byte orders. Other properties and elements are skipped.
+//!
+//! `ply-rs` would not serve: it rounds a `float` in text to `f32`, and has no 64-bit integers.
 
 mod header;
 
