@@ -4,15 +4,16 @@
 //! tests. Every edge of the polygon is an edge of a triangle. The usual libraries drop collinear
 //! corners instead, which opens a closed mesh at the neighbouring face.
 
-use robust::{Coord, orient2d};
+use std::cmp::Ordering;
 
+use crate::exact::{Number, Scaled, sign, values};
 use crate::io::{Error, Result};
 
 /// Clipping is quadratic. This many point tests take a few seconds, and serve a concave face of
 /// some 20,000 corners.
 const MAX_POINT_TESTS: usize = 1 << 30;
 
-type Point = Coord<f64>;
+type Point = [f64; 2];
 
 #[derive(Clone, Copy)]
 struct Corner {
@@ -41,7 +42,7 @@ impl Triangulator {
         self.project(vertices, fan);
         self.blockers.clear();
         for corner in 0..self.ring.len() {
-            if self.turn(corner) <= 0.0 {
+            if self.turn(corner).is_le() {
                 self.blockers.push(corner);
             }
         }
@@ -82,23 +83,20 @@ impl Triangulator {
     /// Fills the ring with the polygon, as seen from the side that makes it counter-clockwise.
     fn project(&mut self, vertices: &[[f64; 3]], fan: &[[u32; 3]]) {
         let corners = fan[0][..2].iter().copied().chain(fan.iter().map(|triangle| triangle[2]));
-        let coordinates = corners.clone().flat_map(|vertex| vertices[vertex as usize]);
-        let scale = unit_scale(coordinates.map(f64::abs).fold(0.0, f64::max));
-        let position = |vertex: u32| vertices[vertex as usize].map(|value| value * scale);
-
-        let mut normal = [0.0; 3];
-        for triangle in fan {
-            let corners = triangle.map(position);
-            for (axis, sum) in normal.iter_mut().enumerate() {
-                let [a, b, c] =
-                    corners.map(|p| Coord { x: p[(axis + 1) % 3], y: p[(axis + 2) % 3] });
-                *sum += orient2d(a, b, c);
-            }
-        }
-        let larger = |a: usize, b: usize| if normal[b].abs() > normal[a].abs() { b } else { a };
+        let seen_along = |axis: usize, vertex: u32| {
+            [1, 2].map(|step| vertices[vertex as usize][(axis + step) % 3])
+        };
+        let normal = fan.iter().fold([Scaled::ZERO; 3], |sum, triangle| {
+            let views = [0, 1, 2].map(|axis| triangle.map(|vertex| seen_along(axis, vertex)));
+            let areas = values!(N => views.map(area::<N>));
+            [0, 1, 2].map(|axis| sum[axis] + areas[axis])
+        });
+        let larger = |a: usize, b: usize| {
+            if normal[b].abs().compare(normal[a].abs()).is_gt() { b } else { a }
+        };
         let axis = larger(larger(0, 1), 2);
         let (mut x, mut y) = ((axis + 1) % 3, (axis + 2) % 3);
-        if normal[axis] < 0.0 {
+        if normal[axis].sign().is_lt() {
             (x, y) = (y, x);
         }
 
@@ -106,7 +104,7 @@ impl Triangulator {
         self.ring.clear();
         self.ring.extend(corners.enumerate().map(|(index, vertex)| Corner {
             vertex,
-            point: Coord { x: position(vertex)[x], y: position(vertex)[y] },
+            point: [x, y].map(|axis| vertices[vertex as usize][axis]),
             previous: (index + count - 1) % count,
             next: (index + 1) % count,
             clipped: false,
@@ -122,35 +120,34 @@ impl Triangulator {
         [self.ring[corner.previous], corner, self.ring[corner.next]]
     }
 
-    fn turn(&self, corner: usize) -> f64 {
-        let [a, b, c] = self.around(corner);
-        orient2d(a.point, b.point, c.point)
+    fn turn(&self, corner: usize) -> Ordering {
+        orientation(self.around(corner).map(|corner| corner.point))
     }
 
     /// Whether the outline stands still or doubles back here, so that clipping loses no area.
     fn is_spike(&self, corner: usize) -> bool {
         let [a, b, c] = self.around(corner).map(|corner| corner.point);
         let between = |a: f64, b: f64, c: f64| (a < b && b < c) || (c < b && b < a);
-        self.turn(corner) == 0.0 && !between(a.x, b.x, c.x) && !between(a.y, b.y, c.y)
+        self.turn(corner).is_eq() && !between(a[0], b[0], c[0]) && !between(a[1], b[1], c[1])
     }
 
     fn is_ear(&self, corner: usize, tests: &mut usize) -> bool {
         *tests += 1;
-        if self.turn(corner) <= 0.0 {
+        if self.turn(corner).is_le() {
             return false;
         }
         let [a, b, c] = self.around(corner).map(|corner| corner.point);
         let span = |a: f64, b: f64, c: f64| a.min(b).min(c)..=a.max(b).max(c);
-        let (xs, ys) = (span(a.x, b.x, c.x), span(a.y, b.y, c.y));
+        let (xs, ys) = (span(a[0], b[0], c[0]), span(a[1], b[1], c[1]));
         !self.blockers.iter().any(|&other| {
             *tests += 1;
             let Corner { point, clipped, .. } = self.ring[other];
             // The two sides of a bridge to a hole share their points.
             !clipped
-                && xs.contains(&point.x)
-                && ys.contains(&point.y)
+                && xs.contains(&point[0])
+                && ys.contains(&point[1])
                 && ![a, b, c].contains(&point)
-                && [(a, b), (b, c), (c, a)].iter().all(|&(p, q)| orient2d(p, q, point) >= 0.0)
+                && [(a, b), (b, c), (c, a)].iter().all(|&(p, q)| orientation([p, q, point]).is_ge())
         })
     }
 
@@ -175,10 +172,14 @@ impl Triangulator {
     }
 }
 
-/// A power of two that brings `size` near 1, so that products neither overflow nor vanish.
-fn unit_scale(size: f64) -> f64 {
-    const MANTISSA_BITS: u32 = f64::MANTISSA_DIGITS - 1;
-    const BIAS: u64 = f64::MAX_EXP as u64 - 1;
-    let exponent = (size.to_bits() >> MANTISSA_BITS).min(2 * BIAS - 1);
-    f64::from_bits((2 * BIAS - exponent) << MANTISSA_BITS)
+/// Twice the signed area of a triangle.
+#[inline(always)]
+fn area<N: Number>([a, b, c]: [Point; 3]) -> N {
+    N::difference(a[0], c[0]) * N::difference(b[1], c[1])
+        - N::difference(a[1], c[1]) * N::difference(b[0], c[0])
+}
+
+/// Greater if the points turn counter-clockwise.
+fn orientation(points: [Point; 3]) -> Ordering {
+    sign!(N => area::<N>(points))
 }
