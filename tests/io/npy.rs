@@ -70,6 +70,28 @@ fn fields_of_a_structured_array_are_selected_by_name() {
 }
 
 #[test]
+fn headers_of_python_2_and_other_writers_are_read() {
+    let values = [1.0, 2.0, 3.0];
+    let native: Vec<_> = values.iter().flat_map(|&value| f64::to_ne_bytes(value)).collect();
+    for (descr, shape) in [("'=f8'", "(1L, 3L)"), ("\"|f8\"", "(3)"), ("'=f8'", "[1,\r\n 3]")] {
+        assert_eq!(table(npy(descr, false, shape, &native), Points).expect(shape), values);
+    }
+}
+
+#[test]
+fn other_fields_may_have_any_name_and_type() {
+    let others = [("<M8", 8), ("<m8[10ms]", 8), ("<f12", 12), ("|V3", 3), ("=U2", 8), ("|b1", 1)];
+    for (other, size) in others {
+        let descr = format!("[(\"~'s\\\", '{other}'), ('x', '<f4'), ('y', '<f4'), ('z', '<f4')]");
+        let mut bytes = npy(&descr, false, "(1,)", &vec![0; size]);
+        // NumPy writes a name in Latin-1 if it can.
+        *bytes[10..].iter_mut().find(|byte| **byte == b'~').unwrap() = 0xe9;
+        bytes.extend(singles(&[1.0, 2.0, 3.0]));
+        assert_eq!(table(bytes, Points).expect(other), [1.0, 2.0, 3.0]);
+    }
+}
+
+#[test]
 fn a_vector_is_one_row_and_an_empty_array_none() {
     let values = [1.0, 2.0, 3.0];
     assert_eq!(table(npy("'<f4'", false, "(3,)", &singles(&values)), Points).unwrap(), values);
@@ -80,7 +102,7 @@ fn a_vector_is_one_row_and_an_empty_array_none() {
 
 #[test]
 fn bad_arrays_are_refused() {
-    let huge = "(9223372036854775807, 3)";
+    let huge = "(4611686018427387903, 3)";
     let integers = [0, 0, 0, 0, i64::MAX, 0].map(i64::to_le_bytes).concat();
     let cases = [
         (npy("'<i8'", false, "(2, 3)", &integers), "row 1: 9223372036854775807 is an integer"),
@@ -92,6 +114,13 @@ fn bad_arrays_are_refused() {
         (npy("'<c8'", false, "(1, 3)", &[0; 24]), "`<c8` is not"),
         (npy("'|O'", false, "(1, 3)", &[]), "`|O` is not"),
         (npy(&"[".repeat(9999), false, "(1, 3)", &[]), "malformed"),
+        (npy("'float32'", false, "(1, 3)", &[0; 12]), "malformed: invalid type string"),
+        (npy("[('x', '<f4', (3,))]", false, "(1,)", &[0; 12]), "single value"),
+        // Each of these would make `npyz` panic or overflow its stack.
+        (npy("'<f4'", false, "(9223372036854775807, 3)", &[]), "shape is too large"),
+        (npy("'<f4'", false, "(0, 4294967296, 4294967296)", &[]), "shape is too large"),
+        (npy("'<f4'", false, &format!("(1e0+{},)", "9".repeat(400)), &[]), "not a 64-bit count"),
+        (npy(&format!("[('x', '<f4', ({}))]", "1,".repeat(30_000)), false, "(1,)", &[]), "large"),
     ];
     let file = tempfile::NamedTempFile::new().unwrap();
     for (bytes, cause) in cases {

@@ -1,6 +1,7 @@
 //! Tables in NumPy's `.npy` format.
 
 mod header;
+mod respell;
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -278,7 +279,7 @@ fn structured(header: &Header, expect: Expect) -> Result<Shape> {
     if row_bytes > MAX_ROW_BYTES {
         return Err(Error::limit("a row of the array is longer than 1 MiB"));
     }
-    let names: Vec<_> = header.fields.iter().map(|field| &field.name[..]).collect();
+    let names: Vec<_> = header.fields.iter().map(|field| field.name.as_bytes()).collect();
     let selection = names::select(&names, expect)?;
     let column = |(index, source): (usize, &Option<usize>)| {
         let Some(at) = *source else { return Ok(Column::Constant(selection.default_value(index))) };
