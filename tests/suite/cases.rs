@@ -3,12 +3,11 @@
 use bulkcast::{Precision, Sides};
 use serde_json::Value;
 
-use crate::support::{Accuracy, Format, PackedRays, Primitive, Probe, Spot, Subjects, V3, shared};
+use crate::support::{Accuracy, Format, PackedRays, Primitive, Probe, Spot, Subjects, V3};
 
 #[test]
 fn every_case_has_its_expected_answer() {
-    let Some(path) = shared("cases.json") else { return };
-    let cases: Vec<Value> = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let cases: Vec<Value> = serde_json::from_str(include_str!("../cases.json")).unwrap();
     assert!(!cases.is_empty());
     for case in cases {
         let table = |key| serde_json::from_value::<Vec<Vec<f64>>>(case[key].clone()).unwrap();

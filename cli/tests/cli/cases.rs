@@ -1,8 +1,8 @@
-//! The shared inputs that trip other engines, with their exact answers.
+//! Inputs that trip other engines, with their exact answers.
 
 use serde_json::Value;
 
-use crate::support::{BACKENDS, Folder, shared};
+use crate::support::{BACKENDS, Folder};
 
 fn csv(rows: &Value) -> String {
     let line = |row: &Value| row.to_string().trim_matches(['[', ']']).to_owned() + "\n";
@@ -11,8 +11,8 @@ fn csv(rows: &Value) -> String {
 
 #[test]
 fn every_case_passes_on_every_backend() {
-    let Some(path) = shared("cases.json") else { return };
-    let cases: Vec<Value> = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let cases: Vec<Value> =
+        serde_json::from_str(include_str!("../../../tests/cases.json")).unwrap();
     assert!(!cases.is_empty());
     for case in &cases {
         let folder = Folder::with(&[

@@ -1,7 +1,7 @@
 //! A scratch folder to run the command in, and readers for what it writes.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
@@ -155,13 +155,4 @@ pub fn npy_of<T: Copy, const N: usize, const SIZE: usize>(
 pub fn split_npy(bytes: &[u8]) -> (String, &[u8]) {
     let (header, data) = bytes[10..].split_at(u16::from_le_bytes([bytes[8], bytes[9]]).into());
     (String::from_utf8(header.to_vec()).unwrap(), data)
-}
-
-/// A file of the shared test data, which lies beside the checkout if it is there at all.
-pub fn shared(name: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared").join(name);
-    if !path.exists() {
-        eprintln!("skipped: {} is absent", path.display());
-    }
-    path.exists().then_some(path)
 }
