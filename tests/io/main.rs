@@ -3,6 +3,8 @@
 #![cfg(feature = "io")]
 
 mod columns;
+#[path = "../suite/support/data.rs"]
+mod data;
 mod gltf;
 mod meshes;
 mod molecules;

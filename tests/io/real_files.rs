@@ -1,24 +1,17 @@
-//! Files that other programs wrote. They lie in `../shared/data`, and are skipped where absent.
+//! Files that other programs wrote, from `../shared/data`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use bulkcast::Precision::{F32, F64};
 use bulkcast::io::Model;
 
+use crate::data::data;
 use crate::support::{gzip, model, normal, triangles, widen};
 
-fn folder(name: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data").join(name);
-    if !path.is_dir() {
-        eprintln!("skipped: {} is absent", path.display());
-    }
-    path.is_dir().then_some(path)
-}
-
 #[test]
+#[ignore = "needs ../shared/data"]
 fn formats_have_their_expected_count_area_and_bounds() {
-    let Some(folder) = folder("formats") else { return };
+    let folder = data("formats");
     for line in fs::read_to_string(folder.join("expected.tsv")).unwrap().lines().skip(1) {
         let cells: Vec<_> = line.split('\t').collect();
         let (name, path) = (cells[0], folder.join(cells[0]));
@@ -43,8 +36,9 @@ fn formats_have_their_expected_count_area_and_bounds() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data"]
 fn meshes_keep_their_counts_and_precision() {
-    let Some(folder) = folder("meshes") else { return };
+    let folder = data("meshes");
     let meshes = [
         ("bunny", 69_451, 35_947, F32),
         ("fandisk", 12_946, 6_475, F32),
@@ -68,8 +62,9 @@ fn meshes_keep_their_counts_and_precision() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data"]
 fn sphere_tables_match_a_plain_parse() {
-    let Some(folder) = folder("spheres") else { return };
+    let folder = data("spheres");
     for (name, atoms) in [("3o21.csv", 12_793), ("4v5a.csv", 290_487)] {
         let Model::Spheres(values) = Model::read(folder.join(name)).unwrap() else {
             panic!("{name} is not spheres");

@@ -6,7 +6,7 @@ use bulkcast::{Precision, Shapes};
 use crate::mesh_sweeps::{mover, sweep};
 use crate::oracle::mesh::{Figure, Stretch};
 use crate::oracle::{Q, cross, dot, minus, vector};
-use crate::support::{Format, PackedRays, Primitive, Probe, V3, engines, shared};
+use crate::support::{Format, PackedRays, Primitive, Probe, V3, data, engines};
 
 /// The vertex and the three corners at the start and then at the end, and whether they touch.
 fn queries(text: &str) -> Vec<([V3; 8], bool)> {
@@ -52,8 +52,8 @@ fn at_rest(points: [V3; 8]) -> Option<(Probe, [V3; 3])> {
 /// The queries that apply, and whether each touches.
 type Published = (Vec<Probe>, Vec<[V3; 3]>, Vec<bool>);
 
-fn published() -> Option<Published> {
-    let folder = shared("data/ccd")?;
+fn published() -> Published {
+    let folder = data("ccd");
     let mut files: Vec<_> = (folder.read_dir().unwrap())
         .filter_map(|set| set.unwrap().path().join("vertex-face").read_dir().ok())
         .flat_map(|files| files.map(|file| file.unwrap().path()))
@@ -65,14 +65,15 @@ fn published() -> Option<Published> {
     let touching = touches.iter().filter(|&&touch| touch).count();
     println!("{} queries apply, and {touching} of them touch", probes.len());
     assert!(probes.len() >= 430 && touching > 0, "only {} queries apply", probes.len());
-    Some((probes, triangles, touches))
+    (probes, triangles, touches)
 }
 
 /// The triangle moves against the vertex, and the vertex against the triangle. Only a touch can be a hit,
 /// and the oracle says which of them are mere grazes.
 #[test]
+#[ignore = "needs ../shared/data"]
 fn mesh_sweeps_hit_only_where_a_touch_is_published() {
-    let Some((probes, triangles, touches)) = published() else { return };
+    let (probes, triangles, touches) = published();
     let (point, mut hits) = ([0.0; 3], 0);
     let (speck, vertex) = (mover(Precision::F64, &[[point; 3]]), Primitive::Sphere(point, 0.0));
     for ((probe, triangle), touches) in probes.into_iter().zip(triangles).zip(touches) {
@@ -97,8 +98,9 @@ fn mesh_sweeps_hit_only_where_a_touch_is_published() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data"]
 fn vertex_face_queries_have_their_published_answers() {
-    let Some((probes, triangles, touches)) = published() else { return };
+    let (probes, triangles, touches) = published();
     let rays = PackedRays::new(Format::F64, &probes);
     for (name, engine) in engines() {
         let hits = engine.pairs(&rays.view(), &Shapes::soup(&triangles)).unwrap();

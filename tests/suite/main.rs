@@ -1,8 +1,8 @@
 //! The contract, checked through the public API on every backend and SIMD level.
 //!
 //! `oracle` works out the true answers in big integers, and `support` compares each engine with them.
-//! A failure names its seed, engine and row. Tests of the files in `../shared` are skipped where
-//! those are absent. `BULKCAST_ROUNDS=10` tries ten times as many awkward scenes.
+//! A failure names its seed, engine and row. Tests that need `../shared/data` run with `--ignored`.
+//! `BULKCAST_ROUNDS=10` tries ten times as many awkward scenes.
 
 mod oracle;
 mod support;

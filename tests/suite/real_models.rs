@@ -5,21 +5,21 @@ use bulkcast::{Precision, Scene, Shape, Sides};
 
 use crate::support::properties::{check_economy, check_watertight, vertices_and_edges};
 use crate::support::scenes::moved;
-use crate::support::{Body, Dice, Format, Layout, Primitive, Subjects, V3, along, largest, shared};
+use crate::support::{Body, Dice, Format, Layout, Primitive, Subjects, V3, along, data, largest};
 
-pub fn read(name: &str) -> Option<(Format, Body)> {
-    let scene =
-        Scene::new([Model::read(shared(&format!("data/{name}"))?).unwrap().object()]).unwrap();
+pub fn read(name: &str) -> (Format, Body) {
+    let scene = Scene::new([Model::read(data(name)).unwrap().object()]).unwrap();
     let primitives = (0..).map_while(|index| scene.shape(0, index)).map(|shape| match shape {
         Shape::Triangle(triangle) => Primitive::Triangle(triangle.corners()),
         Shape::Sphere(sphere) => Primitive::Sphere(sphere.center(), sphere.radius()),
         other => panic!("{name} has a {other:?}"),
     });
-    Some((Format(scene.precision(), Layout::Rows), primitives.collect()))
+    (Format(scene.precision(), Layout::Rows), primitives.collect())
 }
 
-fn subjects(name: &str) -> Option<Subjects> {
-    read(name).map(|(format, body)| Subjects::new(name, format, vec![body]))
+fn subjects(name: &str) -> Subjects {
+    let (format, body) = read(name);
+    Subjects::new(name, format, vec![body])
 }
 
 /// The middle of a closed mesh, or else a random point inside it.
@@ -32,17 +32,19 @@ fn inner_point(subjects: &Subjects) -> V3 {
 }
 
 #[test]
+#[ignore = "needs ../shared/data"]
 fn no_ray_at_a_vertex_or_edge_escapes_the_fandisk() {
-    let Some(fandisk) = subjects("meshes/fandisk.ply") else { return };
+    let fandisk = subjects("meshes/fandisk.ply");
     let targets = vertices_and_edges(&fandisk.bodies[0]);
     assert_eq!(targets.len(), 25_894);
     check_watertight(&fandisk, inner_point(&fandisk), &targets);
 }
 
 #[test]
+#[ignore = "needs ../shared/data"]
 fn closed_meshes_stay_watertight_at_survey_coordinates() {
     for name in ["meshes/fandisk.ply", "meshes/cad_tray.ply"] {
-        let Some((_, body)) = read(name) else { return };
+        let (_, body) = read(name);
         let subjects = Subjects::new(name, Format::F64, moved(&[body], [5e5, 5.4e6, 300.0]));
         let targets: Vec<_> =
             vertices_and_edges(&subjects.bodies[0]).into_iter().step_by(7).collect();
@@ -52,7 +54,7 @@ fn closed_meshes_stay_watertight_at_survey_coordinates() {
 
 /// Hard rays and points against brute force, and the economy of random rays.
 fn check(name: &str, rows: usize, most_refined: f64) {
-    let Some(subjects) = subjects(name) else { return };
+    let subjects = subjects(name);
     let format = Format(subjects.precision, Layout::Columns);
     let mut dice = Dice::new(1, subjects.precision);
     let mut probes = dice.probes(&subjects.bodies, rows, false, false);
@@ -67,6 +69,7 @@ fn check(name: &str, rows: usize, most_refined: f64) {
 }
 
 #[test]
+#[ignore = "needs ../shared/data"]
 fn scans_and_parts_agree_with_brute_force() {
     for name in ["fandisk", "bunny", "dragon"] {
         check(&format!("meshes/{name}.ply"), 40, 0.01);
@@ -74,6 +77,7 @@ fn scans_and_parts_agree_with_brute_force() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data"]
 fn interiors_with_slivers_agree_with_brute_force() {
     check("meshes/dungeon.ply", 40, 0.01);
     check("meshes/sponza.ply", 40, 0.01);
@@ -81,20 +85,23 @@ fn interiors_with_slivers_agree_with_brute_force() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data"]
 fn georeferenced_meshes_agree_with_brute_force() {
     check("meshes/city_delft.ply", 200, 0.01);
     check("meshes/terrain_st_helens.ply", 40, 0.01);
 }
 
 #[test]
+#[ignore = "needs ../shared/data"]
 fn a_protein_agrees_with_brute_force() {
     check("spheres/3o21.csv", 100, 0.01);
 }
 
 #[test]
+#[ignore = "needs ../shared/data"]
 fn closed_and_open_meshes_are_told_apart() {
     for (name, is_closed) in [("cad_tray", true), ("armadillo", true), ("bunny", false)] {
-        let Some(path) = shared(&format!("data/meshes/{name}.ply")) else { return };
+        let path = data(&format!("meshes/{name}.ply"));
         let scene = Scene::new([Model::read(path).unwrap().object()]).unwrap();
         assert_eq!((scene.is_closed(), scene.precision()), (is_closed, Precision::F32), "{name}");
     }

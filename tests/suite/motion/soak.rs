@@ -5,20 +5,11 @@
 
 use std::time::{Duration, Instant};
 
-use bulkcast::{Containment, Motion, Scene};
+use bulkcast::{BackendKind, Containment, Motion, Scene};
 
 use super::arena::{Arena, Figure, MOVE, PLACES, SLIDE, dot, ends, minus, unit};
 use crate::support::scenes::torus;
 use crate::support::{Body, Dice, V3, along, largest};
-
-/// The fandisk where it is present: a part with flat and curved faces, and creases of all kinds.
-fn cage() -> Body {
-    #[cfg(feature = "io")]
-    if let Some((_, body)) = crate::real_models::read("meshes/fandisk.ply") {
-        return body;
-    }
-    torus(40)
-}
 
 fn size(variable: &str, default: [usize; 2]) -> [usize; 2] {
     let Ok(text) = std::env::var(variable) else { return default };
@@ -129,44 +120,71 @@ impl Soak<'_> {
     }
 }
 
-fn soak(shape: usize, size: [usize; 2]) {
-    let body = cage();
+fn soak(body: Body, shape: usize) {
+    let size = match shape {
+        2 => size("BULKCAST_SOAK_MESH", [12, 24]),
+        _ => size("BULKCAST_SOAK", [100, 40]),
+    };
     let [min, max] = body.bounds();
     let figure = Figure::all((largest(minus(max, min)) as f32 / 50.0).into()).remove(shape);
     for (seed, place) in (0..).zip(PLACES) {
         let arena = &Arena::new(place, std::slice::from_ref(&body));
-        let scene = &arena
-            .subjects
-            .scenes
-            .iter()
-            .find(|it| it.0 == "auto")
-            .unwrap_or(&arena.subjects.scenes[0])
-            .1;
+        let on_cpu = |scene: &&Scene| scene.engine().info().kind != BackendKind::Gpu;
+        let scene = arena.subjects.scenes.iter().map(|it| &it.1).rfind(on_cpu).unwrap();
         Soak { arena, scene, figure: &figure, dice: Dice::new(seed, place.0) }.run(size);
     }
 }
 
 #[test]
 fn spheres_stay_inside_free_and_unstuck() {
-    soak(0, size("BULKCAST_SOAK", [100, 40]));
+    soak(torus(40), 0);
 }
 
 #[test]
 fn boxes_stay_inside_free_and_unstuck() {
-    soak(1, size("BULKCAST_SOAK", [100, 40]));
+    soak(torus(40), 1);
 }
 
 #[test]
 fn meshes_stay_inside_free_and_unstuck() {
-    soak(2, size("BULKCAST_SOAK_MESH", [12, 24]));
+    soak(torus(40), 2);
 }
 
-/// A nudge off the wall lowers the sphere from the ceiling by several of the finer ulps of z.
-#[test]
-fn coordinates_of_unequal_spacing_do_not_stall_a_slide() {
-    let arena = Arena::new(PLACES[2], &[cage()]);
-    let from = [500001.4463229868, 5400012.994778928, 299.8951099961993];
-    let to = [500001.43858524365, 5400012.996176025, 299.9020522278714];
-    let end = arena.end(SLIDE, &Figure::Sphere(0.10489_f32.into()), from, to);
-    assert!(end[1] - from[1] > 1e-3, "{end:?}");
+/// A part with flat and curved faces, and creases of all kinds.
+#[cfg(feature = "io")]
+mod fandisk {
+    use super::*;
+
+    fn fandisk() -> Body {
+        crate::real_models::read("meshes/fandisk.ply").1
+    }
+
+    #[test]
+    #[ignore = "needs ../shared/data"]
+    fn spheres_stay_inside_free_and_unstuck() {
+        soak(fandisk(), 0);
+    }
+
+    #[test]
+    #[ignore = "needs ../shared/data"]
+    fn boxes_stay_inside_free_and_unstuck() {
+        soak(fandisk(), 1);
+    }
+
+    #[test]
+    #[ignore = "needs ../shared/data"]
+    fn meshes_stay_inside_free_and_unstuck() {
+        soak(fandisk(), 2);
+    }
+
+    /// A nudge off the wall lowers the sphere from the ceiling by several of the finer ulps of z.
+    #[test]
+    #[ignore = "needs ../shared/data"]
+    fn coordinates_of_unequal_spacing_do_not_stall_a_slide() {
+        let arena = Arena::new(PLACES[2], &[fandisk()]);
+        let from = [500001.4463229868, 5400012.994778928, 299.8951099961993];
+        let to = [500001.43858524365, 5400012.996176025, 299.9020522278714];
+        let end = arena.end(SLIDE, &Figure::Sphere(0.10489_f32.into()), from, to);
+        assert!(end[1] - from[1] > 1e-3, "{end:?}");
+    }
 }

@@ -1,6 +1,5 @@
-//! The engines under test, and the shared data.
+//! The engines under test.
 
-use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use bulkcast::{BackendKind, Engine};
@@ -31,13 +30,4 @@ pub fn engines() -> &'static [(String, Engine)] {
         all
     });
     &ENGINES
-}
-
-/// A file or folder under `../shared`, if it is there.
-pub fn shared(name: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(name);
-    if !path.exists() {
-        eprintln!("skipped: {} is absent", path.display());
-    }
-    path.exists().then_some(path)
 }
