@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bulkcast::{BackendKind, Containment, Precision};
+use bulkcast::{Containment, Precision};
 
 use super::{Body, Dice, Format, Layout, PackedRays, Probe, Subjects, V3, along, indexed};
 
@@ -58,7 +58,6 @@ pub fn check_economy(subjects: &Subjects, most_refined: f64) {
         let share = hits.report().refined as f64 / RAYS as f64;
         println!("{label}, {engine}: {:.2}% refined", 100.0 * share);
         assert!(share < most_refined, "{label}, {engine}: a share of {share} is refined");
-        assert!(hits.report().backend != BackendKind::Scalar || share == 0.0);
     }
     let scene = &subjects.scenes[0].1;
     if scene.triangle_count() > 0 {

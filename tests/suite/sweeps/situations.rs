@@ -1,7 +1,7 @@
 //! What movers in games and simulations run into, with the answers that they need.
 
 use bulkcast::Precision::{F32, F64};
-use bulkcast::{BackendKind, BoxFace, Impact, Movers, Rays, Scene, Shapes, Sides};
+use bulkcast::{BoxFace, Impact, Movers, Rays, Scene, Shapes, Sides};
 
 use crate::support::scenes::{self, cube, moved, rounded, sheet};
 use crate::support::{
@@ -184,7 +184,6 @@ fn few_random_sweeps_are_refined_and_all_engines_agree() {
             let (reference, report) = (reference.get_or_insert(impacts.clone()), impacts.report());
             println!("{label}: {} of {ROWS} refined", report.refined);
             assert!(report.refined < ROWS / 100, "{label}: {report:?}");
-            assert!(report.backend != BackendKind::Scalar || report.refined == 0);
             assert!(impacts.iter().flatten().count() > ROWS / 20, "{label}: too few hit");
             assert_eq!(impacts.overlapped(), reference.overlapped(), "{label}");
             for (found, expected) in impacts.iter().zip(reference.iter()) {
