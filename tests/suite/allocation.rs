@@ -64,7 +64,8 @@ fn all_allocates_for_its_hits_and_an_answer_too_large_is_an_error() {
 #[test]
 fn one_ray_into_a_reused_buffer_allocates_nothing() {
     let soup = [[[0.0_f32, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]];
-    for (name, engine) in engines().iter().filter(|(_, it)| it.info().kind != BackendKind::Gpu) {
+    let on_cpu = engines().iter().filter(|(_, it)| it.info().kind != BackendKind::Gpu);
+    for (name, engine) in on_cpu.chain([&("auto".into(), bulkcast::Engine::default())]) {
         let scene = engine.scene([Object::soup(&soup)]).unwrap();
         let (mut hits, mut any, mut counts) =
             (Hits::default(), Answers::default(), Answers::default());

@@ -46,8 +46,7 @@ fn the_report_names_the_backend_and_counts_the_rows_at_vertices() {
     for (engine, scene) in &subjects.scenes {
         let (report, kind) =
             (scene.closest(&rays.view()).unwrap().report(), scene.engine().info().kind);
-        assert_ne!(report.backend, BackendKind::Auto, "{engine}");
-        assert!(report.backend == kind || kind == BackendKind::Auto, "{engine}: {report:?}");
+        assert_eq!(report.backend, kind, "{engine}");
         let refined = if report.backend == BackendKind::Scalar { 0 } else { probes.len() };
         assert_eq!(report.refined, refined, "{engine}");
     }

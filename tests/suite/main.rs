@@ -8,6 +8,7 @@ mod oracle;
 mod support;
 
 mod allocation;
+mod auto;
 mod awkward;
 mod batches;
 mod bounce;
