@@ -1,14 +1,14 @@
 // What every shader shares: a chunk's options, and the form of its results.
 //
 // Binding 0: the options. Each shader declares its records as binding 1, and its rows as binding 2.
-// Names in capitals come from a prefix that src/backend/gpu/shader.rs generates, and
-// src/backend/gpu/layout.rs explains the structs' fields.
+// Names in capitals come from a prefix that src/backends/gpu/shader.rs generates, and
+// src/backends/gpu/layout.rs explains the structs' fields.
 
 struct Staging {
     center: vec3<f32>,
     scale_exponent: i32,
     center_rest: vec3<f32>,
-    reach: f32,
+    origin_limit: f32,
     slack_shares: vec3<f32>,
     slack: f32,
 }
@@ -30,7 +30,7 @@ struct Options {
     are_segments: u32,
     returns_rays: u32,
     padding: vec2<u32>,
-    is_settled: u32,
+    is_canonical: u32,
     tolerance: f32,
     staging: Staging,
     columns: array<Column, RAW_COLUMNS>,

@@ -1,4 +1,4 @@
-// The search for nearest primitives: the twin of src/backend/simd/nearest.rs.
+// The search for nearest primitives: the twin of src/backends/simd/nearest.rs.
 //
 // Binding 2: the staged points. The record keeps the primitive with the least upper bound on its
 // distance. Every other whose lower bound is within that becomes a candidate.
@@ -16,7 +16,7 @@ struct PointRow {
 var<private> given: PointRow;
 var<private> position: vec3<f32>;
 // A small box that holds the point's true position.
-var<private> spot: array<vec3<f32>, 2>;
+var<private> padded: array<vec3<f32>, 2>;
 // The nearest primitive is no farther than this.
 var<private> limit: f32;
 
@@ -28,7 +28,7 @@ fn read_row(index: u32) -> bool {
 fn begin() {
     position = vec3(given.position[0], given.position[1], given.position[2]);
     let pad = abs(position) * SLAB_PAD + SLAB_DRIFT;
-    spot = array(computed3(position - pad), computed3(position + pad));
+    padded = array(computed3(position - pad), computed3(position + pad));
     limit = given.limit;
     if record.tag != 0u {
         tighten();
@@ -42,8 +42,8 @@ fn tighten() {
 
 // The gaps to four boxes on one axis, from the bytes of their least and greatest planes.
 fn gaps(grid: Grid, axis: u32, lows: u32, highs: u32) -> vec4<f32> {
-    let below = bytes(lows) * grid.step[axis] + (grid.corner[axis] - spot[1][axis]);
-    let above = (spot[0][axis] - grid.corner[axis]) - bytes(highs) * grid.step[axis];
+    let below = bytes(lows) * grid.step[axis] + (grid.corner[axis] - padded[1][axis]);
+    let above = (padded[0][axis] - grid.corner[axis]) - bytes(highs) * grid.step[axis];
     return max(max(below, above), vec4(0.0));
 }
 
@@ -71,15 +71,12 @@ fn visit_node(node: Node, present: u32) -> Reached {
 
 fn visit_primitive() {
     let bounds = distance(from_leaf(), position, given.slack);
-    if bounds.x > limit || (primitive_mask() & given.mask) == 0u {
+    if bounds.x > limit || !is_visible(given.mask, NONE) {
         return;
     }
     var other = Entry(0u, PROVED | primitive_id(), bounds);
     if record.tag == 0u || bounds.y < record.numbers.y {
-        let best = Entry(record.link, other.tag, other.numbers);
-        other = record;
-        record = best;
-        tighten();
+        other = replace_best(other);
     }
     if other.tag != 0u && other.numbers.x <= limit {
         append(other.tag, other.numbers);

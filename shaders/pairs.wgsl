@@ -1,4 +1,4 @@
-// The filter for pairs. One invocation judges one row, and writes its record.
+// The filter for pairs. One invocation classifies one row, and writes its record.
 //
 // Binding 2: the rows, each as origin, head, tmin, tmax and the primitive's numbers. Nothing has
 // checked them, so they are read as bits until they are known to be finite and valid.
@@ -34,7 +34,7 @@ fn is_plain(tmin: i32, tmax: i32) -> bool {
 }
 
 fn judge_row() -> Entry {
-    let open = Entry(1u, OPEN, vec2(0.0));
+    let open = Entry(1u, UNDECIDED, vec2(0.0));
     let miss = Entry(1u, 0u, vec2(0.0));
     let tmin = ordinal(column_bits(6u));
     let tmax = ordinal(column_bits(7u));
@@ -53,11 +53,11 @@ fn judge_row() -> Entry {
     if magnitude(shape, origin) + ray.length >= LARGE || ray.length <= SMALL {
         return open;
     }
-    let verdict = judge(shape, ray, Rules(options.sides, options.solid != 0u));
-    if verdict.sure {
+    let verdict = classify(shape, ray, HitRules(options.sides, options.solid != 0u));
+    if verdict.certain {
         return Entry(1u, proved(verdict), vec2(verdict.t.value, verdict.t.error));
     }
-    if verdict.maybe {
+    if verdict.possible {
         return open;
     }
     return miss;

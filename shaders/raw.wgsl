@@ -1,4 +1,4 @@
-// Binding 2: rays as the caller has them. This stages them: the twin of src/host/stage.rs.
+// Binding 2: rays as the caller has them. This stages them: the twin of src/backends/stage/ray.rs.
 //
 // Nothing has checked them, so they are read as bits until they are known to be valid, and of a size
 // that can neither overflow nor be flushed. Derivation: docs/numerics.md, "Staging in a shader".
@@ -59,7 +59,7 @@ fn read_row(index: u32) -> bool {
     let direction = computed3(select(head, head - origin, options.are_segments != 0u));
     let exponent = i32((bitcast<u32>(greatest(abs(direction))) & MAGNITUDE_BITS) >> 23u) - 127;
     rate_exponent = exponent + staging.scale_exponent;
-    if sum_abs(shifted) >= staging.reach || exponent == -127 || abs(rate_exponent) > MAX_EXPONENT {
+    if sum_abs(shifted) >= staging.origin_limit || exponent == -127 || abs(rate_exponent) > MAX_EXPONENT {
         return false;
     }
     given.origin = computed3(shifted * power_of_two(staging.scale_exponent));

@@ -1,4 +1,4 @@
-// Moving spheres and boxes through a tree: the twin of src/backend/simd/sweep.rs.
+// Moving spheres and boxes through a tree: the twin of src/backends/simd/sweep.rs.
 //
 // Binding 2: the staged sweeps. The record keeps the hit that is proved soonest, with its bracket. Every
 // other primitive that may be hit by then becomes a candidate.
@@ -9,7 +9,7 @@ struct SweepRow {
     slack: f32,
     motion: vec3<f32>,
     mask: u32,
-    reach: vec3<f32>,
+    half_extents: vec3<f32>,
     ignored: u32,
 }
 
@@ -28,7 +28,7 @@ fn read_row(index: u32) -> bool {
 }
 
 fn begin() {
-    slabs = aim(given.origin, given.motion, computed3(given.reach * (1.0 + 2.0 * SLAB_PAD)));
+    slabs = aim(given.origin, given.motion, computed3(given.half_extents * (1.0 + 2.0 * SLAB_PAD)));
     limit = 1.0;
     last_id = ID_BITS;
     if record.tag != 0u {
@@ -36,12 +36,12 @@ fn begin() {
     }
 }
 
-// Takes account of the record's hit. An overlap beats all but, in a settled sweep, one with a lower id.
+// Takes account of the record's hit. An overlap beats all but, in a canonical sweep, one with a lower id.
 fn tighten() {
     limit = min(limit, computed(max(record.numbers.y, 0.0) * (1.0 + SLAB_PAD) + SWEEP_TINY));
     if record.numbers.y < 0.0 {
         last_id = record.tag & ID_BITS;
-        is_over = is_over || options.is_settled == 0u;
+        is_over = is_over || options.is_canonical == 0u;
     }
 }
 
@@ -51,20 +51,17 @@ fn visit_node(node: Node, present: u32) -> Reached {
 
 fn visit_primitive() {
     let id = primitive_id();
-    if id > last_id || id == given.ignored || (primitive_mask() & given.mask) == 0u {
+    if id > last_id || !is_visible(given.mask, given.ignored) {
         return;
     }
-    let found = bracket_sweep(from_leaf(), Sweep(given.origin, given.motion, given.reach, given.slack, limit));
-    if !found.maybe {
+    let found = bracket_sweep(from_leaf(), Sweep(given.origin, given.motion, given.half_extents, given.slack, limit));
+    if !found.possible {
         return;
     }
     let is_proved = found.high <= 1.0;
-    var other = Entry(0u, select(OPEN, PROVED, is_proved) | id, vec2(found.low, found.high));
+    var other = Entry(0u, select(UNDECIDED, PROVED, is_proved) | id, vec2(found.low, found.high));
     if is_proved && (record.tag == 0u || found.high < max(record.numbers.y, 0.0)) {
-        let best = Entry(record.link, other.tag, other.numbers);
-        other = record;
-        record = best;
-        tighten();
+        other = replace_best(other);
     }
     if other.tag != 0u && !is_over && other.numbers.x <= limit && (other.tag & ID_BITS) <= last_id {
         append(other.tag, other.numbers);

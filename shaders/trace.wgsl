@@ -1,4 +1,4 @@
-// Rays through a tree, for every goal: the twin of src/backend/simd/trace.
+// Rays through a tree, for every kind of query: the twin of src/backends/simd/trace.
 //
 // staged.wgsl or raw.wgsl reads the row. The record keeps the proved hit that ends first, or the
 // number of proved crossings. Everything else that can matter becomes a candidate.
@@ -25,14 +25,14 @@ fn begin() {
         given.tmax = min(given.tmax, 0.0);
     }
     limit = given.tmax;
-    if GOAL != GOAL_COUNT && record.tag != 0u {
+    if QUERY_KIND != QUERY_COUNT && record.tag != 0u {
         tighten();
     }
 }
 
 // Takes account of the record's hit.
 fn tighten() {
-    is_over = is_over || GOAL == GOAL_ANY;
+    is_over = is_over || QUERY_KIND == QUERY_ANY;
     limit = min(limit, computed(record.numbers.x + record.numbers.y));
 }
 
@@ -46,42 +46,39 @@ fn visit_primitive() {
     var first: Verdict;
     var second: Verdict;
     if WANTS_BOTH_SIDES && options.sides == SIDES_BOTH {
-        first = judge(shape, ray, Rules(SIDES_FRONT, false));
-        second = judge(shape, ray, Rules(SIDES_BACK, false));
+        first = classify(shape, ray, HitRules(SIDES_FRONT, false));
+        second = classify(shape, ray, HitRules(SIDES_BACK, false));
     } else {
-        first = judge(shape, ray, Rules(options.sides, options.solid != 0u));
+        first = classify(shape, ray, HitRules(options.sides, options.solid != 0u));
     }
-    if !(first.maybe || second.maybe) || (GOAL == GOAL_CLOSEST && first.earliest > limit) {
+    if !(first.possible || second.possible) || (QUERY_KIND == QUERY_CLOSEST && first.earliest > limit) {
         return;
     }
     let id = primitive_id();
-    if id == given.ignored || (primitive_mask() & given.mask) == 0u {
+    if !is_visible(given.mask, given.ignored) {
         return;
     }
-    if (first.maybe && !first.sure) || (second.maybe && !second.sure) {
-        append(OPEN | id, vec2(first.earliest, 0.0));
+    if (first.possible && !first.certain) || (second.possible && !second.certain) {
+        append(UNDECIDED | id, vec2(first.earliest, 0.0));
         return;
     }
-    if first.sure {
+    if first.certain {
         accept(id, first);
     }
-    if second.sure {
+    if second.certain {
         accept(id, second);
     }
 }
 
 fn accept(id: u32, verdict: Verdict) {
     var other = Entry(0u, proved(verdict) | id, vec2(verdict.t.value, verdict.t.error));
-    if GOAL == GOAL_COUNT {
+    if QUERY_KIND == QUERY_COUNT {
         record.tag++;
         return;
     }
-    if GOAL == GOAL_CLOSEST || GOAL == GOAL_ANY {
+    if QUERY_KIND == QUERY_CLOSEST || QUERY_KIND == QUERY_ANY {
         if record.tag == 0u || high(verdict.t) < limit {
-            let best = Entry(record.link, other.tag, other.numbers);
-            other = record;
-            record = best;
-            tighten();
+            other = replace_best(other);
         }
         if other.tag == 0u || other.numbers.x - other.numbers.y > limit {
             return;

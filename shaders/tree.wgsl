@@ -1,4 +1,4 @@
-// The walk through one tree, and the list of candidates. One invocation serves one row.
+// The traversal through one tree, and the list of candidates. One invocation serves one row.
 //
 // Bindings: 3 the nodes, 4 the primitives, 5 the list. A query's files define these. MAX_STEPS allows for
 // any loop in them, so that a driver's own silent cap on all iterations together is never reached:
@@ -6,10 +6,11 @@
 //   read_row(index) -> bool               false leaves the row to the host
 //   load_record, store_record             see records.wgsl
 //   begin()                               gets ready, once the record is loaded
+//   tighten()                             takes account of the record's primitive
 //   visit_node(node, present) -> Reached  the node test
 //   visit_primitive()                     reads `primitive` through `from_leaf` and the like
 
-// src/backend/gpu/node.rs explains the fields.
+// src/backends/gpu/node.rs explains the fields.
 struct Node {
     grid: vec3<u32>,
     children: u32,
@@ -64,8 +65,17 @@ fn primitive_id() -> u32 {
     return row_bits(LEAF_WIDTH);
 }
 
-fn primitive_mask() -> u32 {
-    return row_bits(LEAF_WIDTH + 1u);
+// Whether a row with this mask and this id to ignore sees the primitive: the twin of `Visibility::sees`.
+fn is_visible(mask: u32, ignored: u32) -> bool {
+    return primitive_id() != ignored && (row_bits(LEAF_WIDTH + 1u) & mask) != 0u;
+}
+
+// Makes `best` the record's primitive, and returns the one that it replaces.
+fn replace_best(best: Entry) -> Entry {
+    let old = record;
+    record = Entry(old.link, best.tag, best.numbers);
+    tighten();
+    return old;
 }
 
 fn grid_of(node: Node) -> Grid {
@@ -124,7 +134,7 @@ fn append(tag: u32, numbers: vec2<f32>) {
 }
 
 // Returns whether it saw all that matters. A step takes a node, a primitive, or one of each.
-fn walk(lane: u32) -> bool {
+fn traverse(lane: u32) -> bool {
     var group = ROOT_GROUP;
     var top = lane;
     // The primitives that wait, which never go on the stack.
@@ -194,11 +204,11 @@ fn main(
     } else {
         abandon();
     }
-    if !is_over && !walk(lane) {
+    if !is_over && !traverse(lane) {
         abandon();
     }
-    // One more pass is finished.
-    record.link += 1u;
+    // One more pass is finished. The counter wraps: see `Entry::pass_count`.
+    record.link = (record.link & ~PASS_BITS) | ((record.link & PASS_BITS) % PASS_BITS + 1u);
     store_record(invocation.x, record);
     if COUNTS_STEPS {
         tally(0u, visited.x);

@@ -18,7 +18,7 @@
 //! - [`Scene`] holds meshes, spheres and boxes, and answers [`Rays`] and points.
 //! - [`pairs`] tests rays against [`Shapes`] row by row, and [`intersect`] one against one.
 //! - [`Scene::sweep`] and [`sweep_pairs`] find what [`Movers`] run into, and [`Scene::slide`] moves them.
-//! - [`Engine`] chooses the [`backend`].
+//! - [`Backend`](backend::Backend) is the trait of the three backends, and [`Engine`] a handle to any of them.
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
@@ -26,32 +26,34 @@
 //! | `parallel` | yes | all threads of the current rayon pool |
 //! | `gpu` | no | the GPU backend, through wgpu |
 //! | `io` | no | readers and writers for meshes, molecules and tables |
-
-// The backends share helpers that a build without one of them leaves unused.
-#![cfg_attr(
-    not(all(feature = "simd", feature = "gpu", feature = "io")),
-    allow(dead_code, unused_imports)
-)]
+//! | `glam`, `mint` | no | those crates' vectors as [`Points`], and glam's affine maps as a [`Transform`] |
 
 mod api;
-pub mod backend;
+mod backends;
 mod bits;
-mod bounds;
+
 mod bvh;
 mod doubles;
+mod driver;
 mod error;
+mod error_bounds;
 mod exact;
 mod geom;
-mod host;
 #[cfg(feature = "io")]
 pub mod io;
+#[cfg(feature = "simd")]
+mod lanes;
+mod lanewise;
 mod motion;
 mod pages;
 mod parallel;
 mod predicate;
 mod prefetch;
+mod primitive;
 mod query;
 mod scene;
+mod scratch;
+mod sensors;
 mod vector;
 
 #[cfg(feature = "gpu")]
@@ -59,15 +61,31 @@ pub use api::DeviceRays;
 pub use api::{Engine, Scene, intersect, pairs, sweep_pairs};
 pub use error::{Error, Fault, Result};
 pub use geom::{
-    Aabb, BoxFace, Camera, Details, Floats, Integers, Lidar, Movers, NONE, Points, Precision, Ray,
-    RayBuffer, Rays, Real, Scalars, Shape, Shapes, Side, Sides, Sphere, Transform, Triangle,
+    Floats, Integers, NONE, Points, Precision, Ray, Real, Scalars, Side, Sides, Transform,
 };
 pub use motion::{Contact, Motion, Move, Moves, Push, Pushes};
+pub use primitive::{Aabb, BoxFace, Shape, Shapes, Sphere, Triangle};
 pub use query::{
     Answers, BackendKind, BounceOrigins, Containment, Crossings, FillRule, Hit, Hits, Impact,
     Impacts, NearestPoint, NearestPoints, PointQuery, Report,
 };
+pub use query::{Details, Movers, Rays};
 pub use scene::{Change, MoverMesh, Object};
+pub use sensors::{Camera, Lidar, RayBuffer};
+pub mod backend {
+    //! The backends, and the trait that they share.
+    //!
+    //! Most programs only need [`Engine::new`](crate::Engine::new). The types here configure a backend
+    //! further, and convert into an [`Engine`](crate::Engine).
+
+    pub use crate::api::{Backend, Comparable, CrossCheck, cross_check};
+    pub use crate::backends::{Auto, BackendInfo, Scalar};
+    #[cfg(feature = "gpu")]
+    pub use crate::backends::{Gpu, Meter, Usage};
+    #[cfg(feature = "simd")]
+    pub use crate::{backends::Simd, lanes::SimdLevel};
+}
+
 /// The version of wgpu that [`Gpu::with_device`](backend::Gpu::with_device) takes its device from.
 #[cfg(feature = "gpu")]
 pub use wgpu;

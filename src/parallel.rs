@@ -1,7 +1,5 @@
 //! Splitting work across the caller's rayon pool, or not at all without the `parallel` feature.
 
-use crate::geom::FloatsMut;
-
 /// Runs both closures, perhaps at once.
 pub(crate) fn join<A: Send, B: Send>(
     a: impl FnOnce() -> A + Send,
@@ -41,33 +39,14 @@ impl<S: Split> Split for Option<S> {
     }
 }
 
-impl Split for FloatsMut<'_> {
-    fn rows(&self) -> usize {
-        self.len()
-    }
-
-    fn split_at(self, row: usize) -> (Self, Self) {
-        match self {
-            Self::F32(values) => {
-                let (head, tail) = values.split_at_mut(row);
-                (Self::F32(head), Self::F32(tail))
-            }
-            Self::F64(values) => {
-                let (head, tail) = values.split_at_mut(row);
-                (Self::F64(head), Self::F64(tail))
-            }
-        }
-    }
-}
-
 /// Calls `work(first row, piece)` on pieces of `out` of `size` rows (the last may have fewer), and
 /// merges the results in row order. `out` starts at row `start`.
 pub(crate) fn in_pieces<S: Split, R: Send>(
     start: usize,
     out: S,
     size: usize,
-    work: &(impl Fn(usize, S) -> R + Sync),
-    merge: &(impl Fn(R, R) -> R + Sync),
+    work: &(dyn Fn(usize, S) -> R + Sync),
+    merge: fn(R, R) -> R,
 ) -> R {
     let pieces = out.rows().div_ceil(size);
     if pieces <= 1 {
@@ -81,3 +60,25 @@ pub(crate) fn in_pieces<S: Split, R: Send>(
     );
     merge(head, tail)
 }
+
+/// Implements [`Split`] for a struct of columns. The first gives the number of rows, and the fields after
+/// a semicolon are copied.
+macro_rules! split_columns {
+    ($name:ident { $first:ident $(, $column:ident)* $(; $copied:ident)? }) => {
+        impl $crate::parallel::Split for $name<'_> {
+            fn rows(&self) -> usize {
+                $crate::parallel::Split::rows(&self.$first)
+            }
+
+            fn split_at(self, row: usize) -> (Self, Self) {
+                let $first = $crate::parallel::Split::split_at(self.$first, row);
+                $(let $column = $crate::parallel::Split::split_at(self.$column, row);)*
+                (
+                    Self { $first: $first.0, $($column: $column.0,)* $($copied: self.$copied)? },
+                    Self { $first: $first.1, $($column: $column.1,)* $($copied: self.$copied)? },
+                )
+            }
+        }
+    };
+}
+pub(crate) use split_columns;

@@ -25,11 +25,14 @@ pub(crate) fn prefetch_later_rows<T>(rows: &[T], width: usize) {
 #[derive(Default)]
 pub(crate) struct Streams {
     /// Where the first row is, and the bytes from one row to the next.
+    #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     each: [(usize, usize); 16],
+    #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     len: usize,
 }
 
 impl Streams {
+    #[cfg(feature = "simd")]
     #[inline(always)]
     pub fn add<T>(&mut self, first: *const T, step: usize) {
         if let Some(place) = self.each.get_mut(self.len) {
@@ -38,12 +41,14 @@ impl Streams {
     }
 
     /// Adds an array that has a value for each row.
+    #[cfg(feature = "simd")]
     #[inline(always)]
     pub fn add_column<T>(&mut self, values: &[T]) {
         self.add(values.as_ptr(), size_of::<T>());
     }
 
     /// Asks for `len` rows of each from `row` on, which need not exist.
+    #[cfg(feature = "simd")]
     #[inline(always)]
     pub fn prefetch(&self, row: usize, len: usize) {
         for &(first, step) in &self.each[..self.len] {

@@ -2,8 +2,6 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use crate::doubles::Doubles;
-
 pub(crate) type Vec3 = [f64; 3];
 
 /// What the vector operations need of a number.
@@ -35,6 +33,11 @@ pub(crate) fn dot<N: Ring>([ax, ay, az]: [N; 3], [bx, by, bz]: [N; 3]) -> N {
 }
 
 #[inline(always)]
+pub(crate) fn square<N: Ring>(value: N) -> N {
+    value.clone() * value
+}
+
+#[inline(always)]
 pub(crate) fn norm_squared<N: Ring>(vector: [N; 3]) -> N {
     dot(vector.clone(), vector)
 }
@@ -55,17 +58,18 @@ pub(crate) fn max_abs([x, y, z]: Vec3) -> f64 {
 }
 
 /// The sum of the components' magnitudes: at least the vector's length, and NaN if one of them is.
+#[cfg(any(feature = "simd", feature = "gpu"))]
 #[inline(always)]
-pub(crate) fn sum_abs<D: Doubles>([x, y, z]: [D; 3]) -> D {
+pub(crate) fn sum_abs([x, y, z]: Vec3) -> f64 {
     x.abs() + y.abs() + z.abs()
 }
 
 /// `vector` at unit length, unless it is zero or not finite.
 pub(crate) fn normalize(vector: Vec3) -> Option<Vec3> {
     let largest = max_abs(vector);
-    let tame = vector.map(|component| component / largest);
-    let length = norm_squared(tame).sqrt();
-    length.is_finite().then(|| tame.map(|component| component / length))
+    let scaled = vector.map(|component| component / largest);
+    let length = norm_squared(scaled).sqrt();
+    length.is_finite().then(|| scaled.map(|component| component / length))
 }
 
 /// The greater of two numbers, or `b` if either is NaN: one instruction, unlike `f64::max`.

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import MANY, assert_same, cube, moved, rays, torus
 
 import bulkcast
-from bulkcast import BackendError, MoverMesh, Object, RowError, Scene
+from bulkcast import MoverMesh, Object, RowError, Scene
 
 IMPACT_COLUMNS = ["hit", "t", "overlapped", "point", "normal", "face"]
 MOVE_COLUMNS = [*IMPACT_COLUMNS, "primitive", "object", "end", "exhausted"]
@@ -31,12 +31,7 @@ def room(backend="auto"):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_sweep_stops_at_a_wall_and_glides_over_a_floor(backend, shape):
     starts, ends = [[0, 0, 2], [0, 0, 1], [4, 0, 5]], [[12, 0, 2], [3, 5, 1], [0, 0, 5]]
-    sweep = partial(room(backend).sweep, starts, ends, **unit(shape))
-    if (backend, shape) == ("gpu", "mesh"):
-        with pytest.raises(BackendError, match="does not sweep meshes"):
-            sweep()
-        return
-    impacts = sweep()
+    impacts = room(backend).sweep(starts, ends, **unit(shape))
     assert impacts.hit.tolist() == [True, False, True]
     assert impacts.t.tolist() == [0.25, np.inf, 0]
     assert impacts.overlapped.tolist() == [False, False, True]

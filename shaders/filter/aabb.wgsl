@@ -1,4 +1,4 @@
-// Axis-aligned boxes. Derivations: docs/numerics.md, "Boxes" and "Distances".
+// Axis-aligned boxes: the slab test. Derivations: docs/numerics.md, "Boxes" and "Distances".
 
 struct Shape {
     min: vec3<f32>,
@@ -59,7 +59,7 @@ fn span(aabb: Shape, ray: Ray) -> Span {
     );
 }
 
-fn judge(aabb: Shape, ray: Ray, rules: Rules) -> Verdict {
+fn classify(aabb: Shape, ray: Ray, rules: HitRules) -> Verdict {
     return first_hit(span(aabb, ray), ray, rules);
 }
 

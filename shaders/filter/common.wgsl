@@ -1,6 +1,6 @@
-// The f32 filters: twins of src/backend/simd/filter, for one ray and one primitive.
+// The f32 filters: twins of src/backends/simd/filter, for one ray and one primitive.
 //
-// A kind's file defines `Shape`, `from_leaf`, `from_table`, `is_valid`, `magnitude`, `judge` and
+// A kind's file defines `Shape`, `from_leaf`, `from_table`, `is_valid`, `magnitude`, `classify` and
 // `distance`. It reads the primitive's numbers through `row_bits`, which the entry point defines.
 //
 // Arithmetic may round in either direction, fuse, reorder one dot or cross product and flush
@@ -18,7 +18,7 @@ struct Ray {
 }
 
 // Which hits count.
-struct Rules {
+struct HitRules {
     sides: u32,
     solid: bool,
 }
@@ -32,9 +32,9 @@ struct Estimate {
 // What a filter says of the first hit.
 struct Verdict {
     // Not proved to miss.
-    maybe: bool,
+    possible: bool,
     // Proved to hit. `front` and `t` hold only then.
-    sure: bool,
+    certain: bool,
     front: bool,
     t: Estimate,
     // No hit, proved or not, comes before this.

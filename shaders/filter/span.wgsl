@@ -8,20 +8,20 @@ struct Span {
     exit: Estimate,
 }
 
-fn first_hit(span: Span, ray: Ray, rules: Rules) -> Verdict {
-    let entry = judge_end(span, span.entry, ray);
-    let exit = judge_end(span, span.exit, ray);
+fn first_hit(span: Span, ray: Ray, rules: HitRules) -> Verdict {
+    let entry = classify_end(span, span.entry, ray);
+    let exit = classify_end(span, span.exit, ray);
     let entered = high(span.entry) < ray.tmin;
     if rules.sides == SIDES_BACK {
-        return Verdict(exit.maybe, exit.sure, false, exit.t, exit.earliest);
+        return Verdict(exit.possible, exit.certain, false, exit.t, exit.earliest);
     }
     if rules.solid {
         let has_range = ray.tmin <= ray.tmax;
         let outside = low(span.entry) > ray.tmin || high(span.exit) < ray.tmin;
         let start = Estimate(ray.tmin, ray.tmin * EPSILON);
         return Verdict(
-            entry.maybe || (span.may_meet && has_range && !outside),
-            entry.sure || (span.meets && has_range && entered && low(span.exit) > ray.tmin),
+            entry.possible || (span.may_meet && has_range && !outside),
+            entry.certain || (span.meets && has_range && entered && low(span.exit) > ray.tmin),
             true,
             either(entered, start, span.entry),
             entry.earliest,
@@ -31,8 +31,8 @@ fn first_hit(span: Span, ray: Ray, rules: Rules) -> Verdict {
         return entry;
     }
     return Verdict(
-        entry.maybe || exit.maybe,
-        entry.sure || (entered && exit.sure),
+        entry.possible || exit.possible,
+        entry.certain || (entered && exit.certain),
         !entered,
         either(entered, span.exit, span.entry),
         select(entry.earliest, exit.earliest, entered),
@@ -40,7 +40,7 @@ fn first_hit(span: Span, ray: Ray, rules: Rules) -> Verdict {
 }
 
 // Whether the entry or the exit is in the ray's range.
-fn judge_end(span: Span, t: Estimate, ray: Ray) -> Verdict {
+fn classify_end(span: Span, t: Estimate, ray: Ray) -> Verdict {
     return Verdict(
         span.may_meet && ray.tmin <= high(t) && low(t) <= ray.tmax,
         span.meets && ray.tmin < low(t) && high(t) < ray.tmax,

@@ -33,7 +33,7 @@ fn discriminant(sphere: Shape, ray: Ray) -> Estimate {
     return Estimate(value, computed(moved * (rim * 2.0 + moved) + rounding));
 }
 
-fn judge(sphere: Shape, ray: Ray, rules: Rules) -> Verdict {
+fn classify(sphere: Shape, ray: Ray, rules: HitRules) -> Verdict {
     let square = discriminant(sphere, ray);
     let offset = computed3(sphere.center - ray.origin);
     // Neither divisor is zero: the error is a normal number, and the direction is at least SMALL long.

@@ -1,4 +1,5 @@
-// Triangles. Derivations: docs/numerics.md, "Triangles" and "Distances".
+// Triangles: the Möller–Trumbore test with error bounds.
+// Derivations: docs/numerics.md, "Triangles" and "Distances".
 
 struct Shape {
     corner: vec3<f32>,
@@ -8,13 +9,13 @@ struct Shape {
 }
 
 // Where a line meets the plane, in barycentric coordinates times d·n.
-struct Weights {
+struct EdgeFunctions {
     least: f32,
     greatest: f32,
     // Bounds the error of each.
     error: f32,
     // Their sum, d·n.
-    speed: f32,
+    det: f32,
 }
 
 fn from_leaf() -> Shape {
@@ -47,40 +48,40 @@ fn normal_terms(triangle: Shape) -> vec3<f32> {
     return computed3(a.yzx * b.zxy + a.zxy * b.yzx + SMALL * SMALL);
 }
 
-fn weights(triangle: Shape, ray: Ray) -> Weights {
+fn edge_functions(triangle: Shape, ray: Ray) -> EdgeFunctions {
     let offset = computed3(triangle.corner - ray.origin);
     let moment = computed3(cross(offset, ray.direction));
-    let speed = computed(dot(ray.direction, normal(triangle)));
+    let det = computed(dot(ray.direction, normal(triangle)));
     let second = computed(dot(moment, triangle.edges[1]));
     let third = computed(-dot(moment, triangle.edges[0]));
-    let each = vec3(speed - second - third, second, third);
+    let each = vec3(det - second - third, second, third);
     let near = ray.length * triangle.size + sum_abs(moment);
-    let error = triangle.size * computed(near * FACTOR_WEIGHT + drift(ray, reach(offset)));
-    return Weights(least(each), greatest(each), error, speed);
+    let error = triangle.size * computed(near * FACTOR_EDGE + drift(ray, reach(offset)));
+    return EdgeFunctions(least(each), greatest(each), error, det);
 }
 
 // Not proved to have both signs.
-fn may_agree(found: Weights) -> bool {
+fn may_agree(found: EdgeFunctions) -> bool {
     return min(-found.least, found.greatest) <= found.error;
 }
 
-fn judge(triangle: Shape, ray: Ray, rules: Rules) -> Verdict {
-    let found = weights(triangle, ray);
+fn classify(triangle: Shape, ray: Ray, rules: HitRules) -> Verdict {
+    let found = edge_functions(triangle, ray);
     let offset = computed3(triangle.corner - ray.origin);
     let inside = max(found.least, -found.greatest) > found.error;
     let terms = normal_terms(triangle);
-    let speed_terms = computed(dot(terms, abs(ray.direction) + ray.length * SMALL));
+    let det_terms = computed(dot(terms, abs(ray.direction) + ray.length * SMALL));
     // Only a ray that is clearly not parallel has a known side and a bounded t.
-    let steep = abs(found.speed) > speed_terms * (8.0 * FACTOR_PLANE);
+    let steep = abs(found.det) > det_terms * (8.0 * FACTOR_PLANE);
     if !(may_agree(found) && steep) {
         return Verdict(may_agree(found), false, false, Estimate(), ray.tmin);
     }
-    let reciprocal = computed(1.0 / found.speed);
+    let reciprocal = computed(1.0 / found.det);
     let value = computed(computed(dot(offset, normal(triangle))) * reciprocal);
-    let all_terms = computed(abs(value) * speed_terms + dot(terms, abs(offset) + SMALL));
+    let all_terms = computed(abs(value) * det_terms + dot(terms, abs(offset) + SMALL));
     let spread = computed(all_terms * FACTOR_PLANE + ray.slack * greatest(terms));
     let t = Estimate(value, computed(spread * 1.15 * abs(reciprocal)));
-    let front = found.speed < 0.0;
+    let front = found.det < 0.0;
     let hidden = rules.sides == select(SIDES_FRONT, SIDES_BACK, front);
     let out = high(t) < ray.tmin || low(t) > ray.tmax || hidden;
     let within = low(t) > ray.tmin && high(t) < ray.tmax;

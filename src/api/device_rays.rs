@@ -1,11 +1,11 @@
 //! Rays that are already in a GPU's memory.
 
 use super::Scene;
-use crate::backend::{BufferRows, cast_from_buffer};
+use crate::backends::{BufferRows, Job};
+use crate::driver::ray::{RayOutput, RayQuery};
 use crate::error::{Error, Result};
-use crate::geom::{Details, Rays, Sides};
-use crate::host::cast::Sink;
-use crate::query::{Answers, Buffer, Hits};
+use crate::geom::Sides;
+use crate::query::{Answers, Buffer, Details, Hits, Rays};
 
 const WORD: u64 = size_of::<f32>() as u64;
 
@@ -182,8 +182,12 @@ impl Scene {
     pub fn closest_on_device_into(&self, rays: &DeviceRays, hits: &mut Hits) -> Result<()> {
         hits.fill(|hits| {
             let rows = &rays.locate()?;
-            let sink = Sink::Closest(hits.resize(rays.rows, self.layout(&rays.shared))?);
-            cast_from_buffer(self.prepared(), &rays.shared, rows, sink)
+            let output = RayOutput::Closest(hits.resize(rays.rows, self.layout(&rays.shared))?);
+            self.run(Job::DeviceRays(
+                RayQuery { scene: &self.data, rays: &rays.shared },
+                rows,
+                output,
+            ))
         })
     }
 
@@ -196,8 +200,12 @@ impl Scene {
     pub fn any_on_device_into(&self, rays: &DeviceRays, answers: &mut Answers<bool>) -> Result<()> {
         answers.fill(|answers| {
             let rows = &rays.locate()?;
-            let sink = Sink::Any(answers.resize(rays.rows)?);
-            cast_from_buffer(self.prepared(), &rays.shared, rows, sink)
+            let output = RayOutput::Any(answers.resize(rays.rows)?);
+            self.run(Job::DeviceRays(
+                RayQuery { scene: &self.data, rays: &rays.shared },
+                rows,
+                output,
+            ))
         })
     }
 
@@ -210,8 +218,12 @@ impl Scene {
     pub fn count_on_device_into(&self, rays: &DeviceRays, counts: &mut Answers<u32>) -> Result<()> {
         counts.fill(|counts| {
             let rows = &rays.locate()?;
-            let sink = Sink::Count(counts.resize(rays.rows)?);
-            cast_from_buffer(self.prepared(), &rays.shared.solid(false), rows, sink)
+            let output = RayOutput::Count(counts.resize(rays.rows)?);
+            self.run(Job::DeviceRays(
+                RayQuery { scene: &self.data, rays: &rays.shared.solid(false) },
+                rows,
+                output,
+            ))
         })
     }
 }

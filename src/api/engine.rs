@@ -2,18 +2,17 @@
 
 use std::sync::Arc;
 
-use super::Scene;
-use crate::backend::{Auto, Backend, BackendInfo, Job, Scalar};
+use crate::backends::{Auto, BackendInfo, Execute, Job, Scalar};
+use crate::driver::pairs::Pairs;
 use crate::error::Result;
-use crate::geom::{Details, Ray, Rays, Shape, Shapes};
-use crate::host::pairs::Pairs;
+use crate::geom::Ray;
 use crate::predicate::first_contact;
-use crate::query::{BackendKind, Buffer, Hit, Hits, Layout};
-use crate::scene::Object;
+use crate::primitive::{Shape, Shapes};
+use crate::query::{BackendKind, Buffer, Details, Hit, Hits, Layout, Rays};
 
 /// A backend, ready to build scenes and answer pairs. Clones share it.
 ///
-/// The default is [`Auto`]. Any [`Backend`] converts into one.
+/// The default is [`Auto`]. Any [`Backend`](crate::backend::Backend) converts into one.
 ///
 /// ```
 /// use bulkcast::{BackendKind, Engine, Object};
@@ -24,18 +23,12 @@ use crate::scene::Object;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Engine {
-    pub(super) backend: Arc<dyn Backend>,
+    pub(super) backend: Arc<dyn Execute>,
 }
 
 impl Default for Engine {
     fn default() -> Self {
         Auto::new().into()
-    }
-}
-
-impl<B: Backend> From<B> for Engine {
-    fn from(backend: B) -> Self {
-        Self { backend: Arc::new(backend) }
     }
 }
 
@@ -49,9 +42,9 @@ impl Engine {
             BackendKind::Auto => Ok(Self::default()),
             BackendKind::Scalar => Ok(Scalar::new().into()),
             #[cfg(feature = "simd")]
-            BackendKind::Simd => Ok(crate::backend::Simd::new().into()),
+            BackendKind::Simd => Ok(crate::backends::Simd::new().into()),
             #[cfg(feature = "gpu")]
-            BackendKind::Gpu => Ok(crate::backend::Gpu::new()?.into()),
+            BackendKind::Gpu => Ok(crate::backends::Gpu::new()?.into()),
             #[cfg(not(all(feature = "simd", feature = "gpu")))]
             _ => Err(crate::Error::Unavailable(format!(
                 "bulkcast was built without its `{kind}` feature"
@@ -61,15 +54,7 @@ impl Engine {
 
     /// What the backend is, and what it runs on.
     pub fn info(&self) -> BackendInfo {
-        self.backend.info()
-    }
-
-    /// Builds a scene whose queries run on this backend.
-    ///
-    /// # Errors
-    /// If an object is invalid, or the scene is too large for the backend.
-    pub fn scene<'a>(&self, objects: impl IntoIterator<Item = Object<'a>>) -> Result<Scene> {
-        Scene::build(self.clone(), objects)
+        self.backend.describe()
     }
 
     /// The first hit of ray `i` on primitive `i`, for every `i`. One ray, or one primitive, is tested
@@ -88,7 +73,7 @@ impl Engine {
             let pairs = &Pairs::new(rays, shapes)?;
             let layout =
                 Layout { precision: pairs.precision, details: rays.details, has_objects: false };
-            self.backend.run(Job::Pairs { pairs, out: hits.resize(pairs.rows, layout)? })
+            self.backend.run(Job::Pairs(pairs, hits.resize(pairs.rows, layout)?), None)
         })
     }
 }

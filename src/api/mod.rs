@@ -1,15 +1,19 @@
 //! The typed front: it sizes results, and turns calls into jobs for a backend.
 
+mod backend;
 mod bounce;
-mod chosen;
+mod cross_check;
 #[cfg(feature = "gpu")]
 mod device_rays;
 mod engine;
+mod indexed_pairs;
 mod motion;
 mod scene;
 mod single;
 mod sweep;
 
+pub use backend::Backend;
+pub use cross_check::{Comparable, CrossCheck, cross_check};
 #[cfg(feature = "gpu")]
 pub use device_rays::DeviceRays;
 pub use engine::{Engine, intersect, pairs};

@@ -2,9 +2,9 @@
 
 use super::Scene;
 use crate::error::Result;
-use crate::geom::{Movers, Points, Sweeps};
-use crate::motion::{Motion, Moves, Pushes, Rounds, Rules, push_out, travel};
-use crate::query::{BackendKind, Buffer, Report};
+use crate::geom::Points;
+use crate::motion::{Motion, MoveOptions, Moves, Pushes, Rounds, push_out, travel};
+use crate::query::{Buffer, Movers, Report, Sweeps};
 
 impl Scene {
     /// Moves each mover straight towards its row of `to`, as far as it can go.
@@ -43,8 +43,8 @@ impl Scene {
         moves: &mut Moves,
     ) -> Result<()> {
         let sweeps = &Sweeps { movers: *movers, to: to.into() };
-        let rules = &Rules { motion, slides: false };
-        moves.fill(|moves| self.in_rounds(|rounds| travel(rounds, sweeps, rules, moves)))
+        let options = &MoveOptions { motion, slides: false };
+        moves.fill(|moves| self.in_rounds(movers, |rounds| travel(rounds, sweeps, options, moves)))
     }
 
     /// As [`move_to`](Self::move_to), but spends the rest of each motion along what the mover touches.
@@ -81,8 +81,8 @@ impl Scene {
         moves: &mut Moves,
     ) -> Result<()> {
         let sweeps = &Sweeps { movers: *movers, to: to.into() };
-        let rules = &Rules { motion, slides: true };
-        moves.fill(|moves| self.in_rounds(|rounds| travel(rounds, sweeps, rules, moves)))
+        let options = &MoveOptions { motion, slides: true };
+        moves.fill(|moves| self.in_rounds(movers, |rounds| travel(rounds, sweeps, options, moves)))
     }
 
     /// Finds a near position for each sphere or box at which it [overlaps](Self::overlaps) nothing.
@@ -108,14 +108,18 @@ impl Scene {
 
     /// As [`push_out`](Self::push_out), into a buffer that is reused.
     pub fn push_out_into(&self, movers: &Movers, pushes: &mut Pushes) -> Result<()> {
-        pushes.fill(|pushes| self.in_rounds(|rounds| push_out(rounds, movers, pushes)))
+        pushes.fill(|pushes| self.in_rounds(movers, |rounds| push_out(rounds, movers, pushes)))
     }
 
-    fn in_rounds(&self, work: impl FnOnce(&Rounds) -> Result<Report>) -> Result<Report> {
+    fn in_rounds(
+        &self,
+        movers: &Movers,
+        work: impl FnOnce(&Rounds) -> Result<Report>,
+    ) -> Result<Report> {
         work(&Rounds {
-            world: &self.world,
-            sweep: &|sweeps, impacts| self.sweep_settled(sweeps, impacts),
-            wants_large_batches: self.engine().info().kind == BackendKind::Gpu,
+            scene: &self.data,
+            sweep: &|sweeps, impacts| self.sweep_canonical(sweeps, impacts),
+            wants_large_batches: !self.is_on_cpu && movers.convex_kind().is_some(),
         })
     }
 }

@@ -1,18 +1,22 @@
 //! A prepared scene and its queries.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::Engine;
-use crate::backend::{Job, Prepared, Resident, Single};
+use crate::backends::{Job, Resident};
+use crate::driver::Isa;
+use crate::driver::collect::ContainsOutput;
+use crate::driver::nearest::NearestQuery;
+use crate::driver::ray::{RayOutput, RayQuery};
 use crate::error::{Error, Result};
-use crate::geom::{Aabb, Kind, Points, Precision, Rays, Real, Scalars, Shape};
-use crate::host::cast::Sink;
-use crate::host::collect::Places;
+use crate::geom::{Points, Precision, Real, Scalars};
+use crate::primitive::{Aabb, Kind, Shape};
 use crate::query::{
     Answers, BackendKind, Buffer, Containment, Crossings, Hits, Layout, NearestPoints, PointQuery,
-    Report,
+    Rays, Report,
 };
-use crate::scene::{Change, Object, World};
+use crate::scene::{Change, Object, SceneData};
 
 /// Objects and their trees: built once, and then asked any number of times, from any thread.
 ///
@@ -20,11 +24,27 @@ use crate::scene::{Change, Object, World};
 /// and keeps its memory. A query fails if its arrays differ in length, if a row is invalid (the error
 /// names the lowest), if the answer cannot be allocated, or if the GPU fails. The refilled result is
 /// then empty.
+///
+/// A clone has trees of its own, so updating one leaves the other as it is. Until then the two share their
+/// copy of the input, and what is on a GPU.
+#[derive(Clone)]
 pub struct Scene {
-    pub(super) world: World,
+    pub(super) data: SceneData,
     engine: Engine,
-    resident: Resident,
-    pub(super) single: Single,
+    resident: Arc<Resident>,
+    /// What single rays are traced with, and whether that holds for a batch of a few too.
+    pub(super) isa: Isa,
+    pub(super) is_on_cpu: bool,
+}
+
+impl Engine {
+    /// Builds a scene whose queries run on this backend.
+    ///
+    /// # Errors
+    /// If an object is invalid, or the scene is too large for the backend.
+    pub fn scene<'a>(&self, objects: impl IntoIterator<Item = Object<'a>>) -> Result<Scene> {
+        Scene::build(self.clone(), &objects.into_iter().collect::<Vec<_>>())
+    }
 }
 
 impl Scene {
@@ -59,13 +79,11 @@ impl Scene {
         Self::new([Object::boxes(mins, maxs)])
     }
 
-    pub(super) fn build<'a>(
-        engine: Engine,
-        objects: impl IntoIterator<Item = Object<'a>>,
-    ) -> Result<Self> {
-        let world = World::build(objects)?;
-        let resident = engine.backend.prepare(&world)?;
-        Ok(Self { world, single: engine.backend.single(), engine, resident })
+    pub(super) fn build(engine: Engine, objects: &[Object]) -> Result<Self> {
+        let (data, backend) = (SceneData::build(objects)?, &engine.backend);
+        let (resident, isa, is_on_cpu) =
+            (backend.prepare(&data)?, backend.isa(), !backend.is_device());
+        Ok(Self { data, engine, resident, isa, is_on_cpu })
     }
 
     /// Applies the changes in order, and refits the trees in place.
@@ -76,14 +94,25 @@ impl Scene {
     /// # Errors
     /// If a change is invalid or the GPU fails. The scene is then as it was.
     pub fn update<'a>(&mut self, changes: impl IntoIterator<Item = Change<'a>>) -> Result<()> {
-        let mut replacements = self.world.plan(changes)?;
-        self.world.swap(&mut replacements);
-        let backend = &self.engine.backend;
-        backend.update(&self.world, &mut self.resident).inspect_err(|_| {
-            self.world.swap(&mut replacements);
-            // If this fails too, so does every query.
-            let _ = backend.update(&self.world, &mut self.resident);
+        self.apply(&mut changes.into_iter())
+    }
+
+    fn apply(&mut self, changes: &mut dyn Iterator<Item = Change>) -> Result<()> {
+        let mut replacements = self.data.plan(changes)?;
+        self.data.swap(&mut replacements);
+        self.update_resident().inspect_err(|_| {
+            self.data.swap(&mut replacements);
+            // If this fails too, no query gives a stale answer.
+            let _ = self.update_resident();
         })
+    }
+
+    /// What a clone shares must stay as it is.
+    fn update_resident(&mut self) -> Result<()> {
+        match Arc::get_mut(&mut self.resident) {
+            Some(resident) => self.engine.backend.update(&self.data, resident),
+            None => self.engine.backend.prepare(&self.data).map(|own| self.resident = own),
+        }
     }
 
     /// Each ray's hit of least `t`. On an exact tie it is the lowest object, then the lowest primitive,
@@ -97,7 +126,7 @@ impl Scene {
         hits.fill(|hits| {
             let (rows, layout) = (rays.rows()?, self.layout(rays));
             if !self.is_few(rows) {
-                return self.cast(rays, Sink::Closest(hits.resize(rows, layout)?));
+                return self.cast(rays, RayOutput::Closest(hits.resize(rows, layout)?));
             }
             hits.reshape(rows, layout)?;
             self.one_by_one(rays, rows, |row, ray| {
@@ -114,7 +143,7 @@ impl Scene {
     /// As [`any`](Self::any), into a buffer that is reused.
     pub fn any_into(&self, rays: &Rays, answers: &mut Answers<bool>) -> Result<()> {
         answers.fill(|answers| match answers.resize(rays.rows()?)? {
-            out if !self.is_few(out.len()) => self.cast(rays, Sink::Any(out)),
+            out if !self.is_few(out.len()) => self.cast(rays, RayOutput::Any(out)),
             out => self.one_by_one(rays, out.len(), |row, ray| ray.any().map(|it| out[row] = it)),
         })
     }
@@ -132,7 +161,7 @@ impl Scene {
     pub fn count_into(&self, rays: &Rays, counts: &mut Answers<u32>) -> Result<()> {
         let rays = &rays.solid(false);
         counts.fill(|counts| match counts.resize(rays.rows()?)? {
-            out if !self.is_few(out.len()) => self.cast(rays, Sink::Count(out)),
+            out if !self.is_few(out.len()) => self.cast(rays, RayOutput::Count(out)),
             out => self.one_by_one(rays, out.len(), |row, ray| ray.count().map(|it| out[row] = it)),
         })
     }
@@ -147,7 +176,7 @@ impl Scene {
     pub fn all_into(&self, rays: &Rays, crossings: &mut Crossings) -> Result<()> {
         crossings.fill(|crossings| {
             let out = crossings.resize(&self.count(rays)?, self.layout(rays))?;
-            self.cast(&rays.solid(false), Sink::All(out))
+            self.cast(&rays.solid(false), RayOutput::All(out))
         })
     }
 
@@ -166,12 +195,16 @@ impl Scene {
         places: &mut Answers<Containment>,
     ) -> Result<()> {
         let query = points.into();
-        let rays =
-            Rays { masks: query.masks, ..Rays::new(query.points, [1.0_f32, 0.0, 0.0]).solid(true) };
+        let rays = Rays {
+            visibility: query.visibility,
+            ..Rays::new(query.points, [1.0_f32, 0.0, 0.0]).solid(true)
+        };
         places.fill(|places| {
-            let sink =
-                Sink::Contains(Places { places: places.resize(query.rows()?)?, rule: query.rule });
-            match self.cast(&rays, sink) {
+            let output = RayOutput::Contains(ContainsOutput {
+                places: places.resize(query.rows()?)?,
+                rule: query.rule,
+            });
+            match self.cast(&rays, output) {
                 Ok(report) => Ok(Report { open_mesh: !self.is_closed(), ..report }),
                 Err(Error::Invalid { row, fault, .. }) => Err(fault.at("points", row)),
                 Err(error) => Err(error),
@@ -197,7 +230,7 @@ impl Scene {
         nearest.fill(|nearest| {
             let out = nearest.resize(query.rows()?, self.precision().max(query.precision()))?;
             let report =
-                self.engine.backend.run(Job::Nearest { scene: self.prepared(), query, out })?;
+                self.run(Job::Nearest(NearestQuery { scene: &self.data, points: query }, out))?;
             if !query.signed {
                 return Ok(report);
             }
@@ -215,22 +248,22 @@ impl Scene {
     /// Whether each mesh uses every edge an even number of times. Edges are matched by position, so
     /// repeated vertices do no harm. The answer is kept until the next update.
     pub fn is_closed(&self) -> bool {
-        self.world.is_closed()
+        self.data.is_closed()
     }
 
     /// The box around all primitives, unless there are none. A sphere's part in it is rounded.
     pub fn bounds(&self) -> Option<Aabb> {
-        self.world.bounds
+        self.data.bounds()
     }
 
     /// [`F32`](Precision::F32) if every object is `f32` and has no transform.
     pub fn precision(&self) -> Precision {
-        self.world.precision
+        self.data.precision()
     }
 
     /// The number of objects.
     pub fn object_count(&self) -> usize {
-        self.world.bodies.all.len()
+        self.data.object_count()
     }
 
     /// The number of triangles in all objects.
@@ -251,13 +284,12 @@ impl Scene {
     /// A primitive as queries see it, if it exists: transformed, and with a triangle's last two corners
     /// swapped if the transform mirrors.
     pub fn shape(&self, object: u32, primitive: u32) -> Option<Shape> {
-        let body = self.world.bodies.all.get(object as usize)?;
-        ((primitive as usize) < body.len()).then(|| body.shape(primitive as usize))
+        self.data.find_shape(object, primitive)
     }
 
     /// The memory that the scene holds on the host: its trees, and its copy of the input.
     pub fn memory_bytes(&self) -> usize {
-        self.world.heap_bytes()
+        self.data.heap_bytes()
     }
 
     /// The engine that its queries run on.
@@ -269,16 +301,15 @@ impl Scene {
     /// into batches. It is never [`Auto`](BackendKind::Auto), which makes its choice here as it would for
     /// the query, and so may open a GPU and upload the scene.
     pub fn backend_for(&self, rows: usize) -> BackendKind {
-        let backend = &self.engine.backend;
-        backend.delegate(self.prepared(), rows).unwrap_or_else(|| backend.info().kind)
+        self.engine.backend.backend_for(&self.data, &*self.resident, rows)
     }
 
     fn primitive_count(&self, kind: Kind) -> usize {
-        self.world.trees.iter().find(|tree| tree.kind == kind).map_or(0, |tree| tree.len)
+        self.data.trees().iter().find(|tree| tree.kind == kind).map_or(0, |tree| tree.len)
     }
 
-    pub(super) fn prepared(&self) -> Prepared<'_> {
-        Prepared { world: &self.world, resident: &self.resident }
+    pub(super) fn run(&self, job: Job) -> Result<Report> {
+        self.engine.backend.run(job, Some(&*self.resident))
     }
 
     #[inline(always)]
@@ -287,8 +318,9 @@ impl Scene {
         Layout { precision, details: rays.details, has_objects: self.object_count() > 1 }
     }
 
-    fn cast(&self, rays: &Rays, sink: Sink) -> Result<Report> {
-        self.engine.backend.run(Job::Cast { scene: self.prepared(), rays, sink })
+    fn cast(&self, rays: &Rays, output: RayOutput) -> Result<Report> {
+        let report = self.run(Job::Rays(RayQuery { scene: &self.data, rays }, output))?;
+        Ok(Report { ambiguous_ignore: self.data.is_ignore_ambiguous(&rays.visibility), ..report })
     }
 }
 

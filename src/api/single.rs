@@ -1,10 +1,9 @@
 //! Queries of one ray, and batches that are so small that their rays go one at a time.
 
 use super::Scene;
-use crate::backend::SingleRay;
+use crate::backends::SingleRay;
 use crate::error::{Error, Result};
-use crate::geom::Rays;
-use crate::query::{Hit, Report};
+use crate::query::{Hit, Rays, Report};
 
 /// Up to this many rays are quicker one at a time.
 const FEW: usize = 4;
@@ -63,7 +62,7 @@ impl Scene {
     #[inline(always)]
     fn only<'a>(&'a self, rays: &'a Rays) -> Result<SingleRay<'a>> {
         match rays.rows()? {
-            1 => Ok(SingleRay::new(self.single.tracer, &self.world, rays, 0)),
+            1 => Ok(SingleRay::new(self.isa, &self.data, rays, 0)),
             found => Err(Error::Length { array: "ray", expected: 1, found }),
         }
     }
@@ -71,7 +70,7 @@ impl Scene {
     /// Whether a batch of this many rows goes through [`one_by_one`](Self::one_by_one).
     #[inline(always)]
     pub(super) fn is_few(&self, rows: usize) -> bool {
-        (1..=FEW).contains(&rows) && self.single.takes_batches
+        (1..=FEW).contains(&rows) && self.is_on_cpu
     }
 
     #[inline(always)]
@@ -81,11 +80,12 @@ impl Scene {
         rows: usize,
         mut answer: impl FnMut(usize, &SingleRay) -> Result<()>,
     ) -> Result<Report> {
-        let mut report = Report::default();
+        let mut report = Report::new(self.isa.backend(), 0);
+        report.ambiguous_ignore = self.data.is_ignore_ambiguous(&rays.visibility);
         for row in 0..rows {
-            let ray = SingleRay::new(self.single.tracer, &self.world, rays, row);
+            let ray = SingleRay::new(self.isa, &self.data, rays, row);
             answer(row, &ray)?;
-            ray.add_to(&mut report);
+            report.refined += ray.refined_rows();
         }
         Ok(report)
     }

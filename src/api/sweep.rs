@@ -1,18 +1,20 @@
 //! Sweeps and overlap tests.
 
 use super::{Engine, Scene};
-use crate::backend::Job;
+use crate::backends::Job;
+use crate::driver::mesh::MeshSweepQuery;
+use crate::driver::sweep::{SweepOutput, SweepPairs, SweepQuery};
 use crate::error::Result;
-use crate::geom::{MoverKind, Movers, Points, Precision, Shapes, Sides, Sweeps};
-use crate::host::sweep::{SweepPairs, SweepSink};
-use crate::query::{Answers, Buffer, Impacts, Report};
+use crate::geom::{ConvexKind, Points, Precision, Sides};
+use crate::primitive::Shapes;
+use crate::query::{Answers, Buffer, Impacts, MoverKind, Movers, Report, Sweeps};
 
 impl Scene {
     /// Moves each mover in a straight line to its row of `to`, and finds what its interior meets first.
     ///
     /// No step is too long and no wall too thin. Touching is not a hit, so a mover can rest on a floor
     /// and slide along it; pushing into it is a hit at 0. Any primitive that is touched within the
-    /// accuracy of `t` may be named.
+    /// accuracy of `t` may be named. Meshes are swept on the CPU with any backend, as the report says.
     ///
     /// ```
     /// use bulkcast::{Movers, Scene};
@@ -38,15 +40,15 @@ impl Scene {
         let precision = self.precision().max(sweeps.precision());
         impacts.fill(|impacts| {
             let out = impacts.resize(sweeps.rows()?, precision, self.object_count() > 1)?;
-            self.run_sweeps(sweeps, SweepSink::Impacts(out))
+            self.run_sweeps(sweeps, SweepOutput::Impacts(out))
         })
     }
 
-    /// As [`sweep_into`](Self::sweep_into), with [settled](SweepSink::Settled) answers in `f64`.
-    pub(crate) fn sweep_settled(&self, sweeps: &Sweeps, impacts: &mut Impacts) -> Result<()> {
+    /// As [`sweep_into`](Self::sweep_into), with [canonical](SweepOutput::Canonical) answers in `f64`.
+    pub(crate) fn sweep_canonical(&self, sweeps: &Sweeps, impacts: &mut Impacts) -> Result<()> {
         impacts.fill(|impacts| {
             let out = impacts.resize(sweeps.rows()?, Precision::F64, self.object_count() > 1)?;
-            self.run_sweeps(sweeps, SweepSink::Settled(out))
+            self.run_sweeps(sweeps, SweepOutput::Canonical(out))
         })
     }
 
@@ -60,15 +62,23 @@ impl Scene {
     pub fn overlaps_into(&self, movers: &Movers, answers: &mut Answers<bool>) -> Result<()> {
         let sweeps = &Sweeps { movers: movers.sides(Sides::Both), to: movers.positions };
         answers.fill(|answers| {
-            self.run_sweeps(sweeps, SweepSink::Overlaps(answers.resize(sweeps.rows()?)?))
+            self.run_sweeps(sweeps, SweepOutput::Overlaps(answers.resize(sweeps.rows()?)?))
         })
     }
 
-    fn run_sweeps(&self, sweeps: &Sweeps, sink: SweepSink) -> Result<Report> {
-        let scene = self.prepared();
-        self.engine().backend.run(match sweeps.movers.kind {
-            MoverKind::Mesh(mesh) => Job::MeshSweep { scene, sweeps, mesh, sink },
-            _ => Job::Sweep { scene, sweeps, sink },
+    fn run_sweeps(&self, sweeps: &Sweeps, output: SweepOutput) -> Result<Report> {
+        let scene = &self.data;
+        let convex = |mover| SweepQuery { scene, sweeps, mover };
+        let report = self.run(match sweeps.movers.kind {
+            MoverKind::Spheres(_) => Job::Sweeps(convex(ConvexKind::Sphere), output),
+            MoverKind::Boxes(_) => Job::Sweeps(convex(ConvexKind::Box), output),
+            MoverKind::Mesh(mesh) => {
+                Job::MeshSweeps(MeshSweepQuery { scene, sweeps, mesh }, output)
+            }
+        })?;
+        Ok(Report {
+            ambiguous_ignore: scene.is_ignore_ambiguous(&sweeps.movers.visibility),
+            ..report
         })
     }
 }
@@ -100,7 +110,7 @@ impl Engine {
         impacts.fill(|impacts| {
             let pairs = &SweepPairs::new(&Sweeps { movers: *movers, to: to.into() }, shapes)?;
             let out = impacts.resize(pairs.rows, pairs.precision, false)?;
-            self.backend.run(Job::SweepPairs { pairs, out })
+            self.backend.run(Job::SweepPairs(pairs, out), None)
         })
     }
 }

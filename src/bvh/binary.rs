@@ -1,4 +1,4 @@
-//! The first stage of a build: a binary tree by the binned surface area heuristic.
+//! The first stage of a build: a binary BVH by the binned surface area heuristic (SAH; Wald 2007).
 
 use super::{Bounds, WIDTH};
 use crate::parallel::join;

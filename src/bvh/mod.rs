@@ -1,4 +1,4 @@
-//! Eight-wide bounding volume hierarchies over `f32` boxes.
+//! Eight-wide bounding volume hierarchies (BVH8) over `f32` boxes.
 //!
 //! A tree knows nothing of primitives but their boxes. It sorts them into leaves, each of which has
 //! [`WIDTH`] *slots* and uses at least the first.
@@ -13,11 +13,14 @@ mod scale;
 mod tests;
 
 pub(crate) use bounds::Bounds;
-pub(crate) use node::{Heading, Link, MAX_BOXES, Node, WIDTH};
+#[cfg(feature = "simd")]
+pub(crate) use node::DirSign;
+pub(crate) use node::{Link, MAX_BOXES, Node, WIDTH};
 
 use crate::parallel::join;
 
 /// Bounds every tree's [`stack_size`](Bvh::stack_size).
+#[cfg(feature = "simd")]
 pub(crate) const MAX_STACK: usize = (WIDTH - 1) * binary::MAX_DEPTH + 1;
 
 /// Subtrees with fewer nodes are refitted on one thread.
@@ -28,6 +31,7 @@ pub(crate) struct Bvh {
     /// In depth-first order: the root is first, and a subtree's nodes are consecutive, as are its leaves.
     pub nodes: Vec<Node>,
     /// The most links that a traversal can have waiting.
+    #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     pub stack_size: usize,
 }
 
@@ -54,7 +58,7 @@ impl Bvh {
         let children = self.nodes.first().map_or(0, Node::child_count);
         if let Some((root, nodes)) = self.nodes.split_first_mut() {
             let mut bounds = [Bounds::EMPTY; WIDTH];
-            let part = Part { nodes, first_node: 1, data, first_leaf: 0, width };
+            let part = RefitRange { nodes, first_node: 1, data, first_leaf: 0, width };
             part.refit(&root.children[..children], &mut bounds[..children], leaf);
             root.set_bounds(&bounds);
         }
@@ -62,7 +66,7 @@ impl Bvh {
 }
 
 /// The nodes and leaf data below some consecutive children of a node.
-struct Part<'a> {
+struct RefitRange<'a> {
     nodes: &'a mut [Node],
     first_node: usize,
     data: &'a mut [[f32; WIDTH]],
@@ -70,7 +74,7 @@ struct Part<'a> {
     width: usize,
 }
 
-impl Part<'_> {
+impl RefitRange<'_> {
     /// Refits the subtrees of `links`, and puts their bounds in `out`.
     fn refit(
         self,
@@ -105,7 +109,7 @@ impl Part<'_> {
             return leaf(link.leaf(), self.data);
         };
         let (children, mut bounds) = (node.child_count(), [Bounds::EMPTY; WIDTH]);
-        let below = Part { nodes, first_node: self.first_node + 1, ..self };
+        let below = RefitRange { nodes, first_node: self.first_node + 1, ..self };
         below.refit(&node.children[..children], &mut bounds[..children], leaf);
         node.set_bounds(&bounds);
         bounds.into_iter().fold(Bounds::EMPTY, Bounds::union)

@@ -60,6 +60,7 @@ impl Link {
     }
 
     /// A bit for each of those.
+    #[cfg(feature = "simd")]
     #[inline(always)]
     pub fn lanes(self) -> u64 {
         (2 << (self.0 & 7)) - 1
@@ -69,29 +70,31 @@ impl Link {
 /// Which way a ray moves along an axis, as the offset in bytes of the planes that it reaches first.
 #[derive(Clone, Copy, PartialEq, Eq, Zeroable)]
 #[repr(u8)]
-pub(crate) enum Heading {
-    Rising = 0,
-    Falling = size_of::<[f32; WIDTH]>() as u8,
+#[cfg(feature = "simd")]
+pub(crate) enum DirSign {
+    Positive = 0,
+    Negative = size_of::<[f32; WIDTH]>() as u8,
 }
 
-impl Heading {
+#[cfg(feature = "simd")]
+impl DirSign {
     /// That of a direction's component, or of its reciprocal.
     #[inline(always)]
     pub fn of(speed: f32) -> Self {
-        if speed.is_sign_negative() { Self::Falling } else { Self::Rising }
+        if speed.is_sign_negative() { Self::Negative } else { Self::Positive }
     }
 
     /// A number whose bit `axis` is set if the ray falls along it.
     #[inline(always)]
     pub fn octant([x, y, z]: [Self; 3]) -> usize {
-        let falls = |heading: Self| u8::from(heading == Self::Falling);
+        let falls = |dir_sign: Self| u8::from(dir_sign == Self::Negative);
         (falls(x) | falls(y) << 1 | falls(z) << 2).into()
     }
 
     /// The least and the greatest coordinate, in the order that the ray passes them.
     #[inline(always)]
     pub fn order(self, [low, high]: [f32; 2]) -> [f32; 2] {
-        if self == Self::Falling { [high, low] } else { [low, high] }
+        if self == Self::Negative { [high, low] } else { [low, high] }
     }
 }
 
@@ -103,7 +106,7 @@ pub(crate) struct Node {
     /// `planes[axis][0]` holds each child's least coordinate, and `planes[axis][1]` its greatest.
     pub planes: [[[f32; WIDTH]; 2]; 3],
     pub children: [Link; WIDTH],
-    /// For each [octant](Heading::octant) of directions, all eight places
+    /// For each [octant](DirSign::octant) of directions, all eight places
     /// from the farthest to the nearest: four bits each, the farthest lowest.
     pub orders: [u32; 8],
 }
@@ -121,16 +124,17 @@ impl Node {
     }
 
     /// The planes on `axis` that a ray reaches first, and those that it reaches last.
+    #[cfg(feature = "simd")]
     #[inline(always)]
-    pub fn near_and_far(&self, axis: usize, heading: Heading) -> [&[f32; WIDTH]; 2] {
-        let (planes, near) = (self.planes[axis].as_ptr(), heading as usize);
+    pub fn near_and_far(&self, axis: usize, dir_sign: DirSign) -> [&[f32; WIDTH]; 2] {
+        let (planes, near) = (self.planes[axis].as_ptr(), dir_sign as usize);
         // SAFETY: each offset is 0 or the size of one of the two arrays.
-        unsafe { [&*planes.byte_add(near), &*planes.byte_add(near ^ Heading::Falling as usize)] }
+        unsafe { [&*planes.byte_add(near), &*planes.byte_add(near ^ DirSign::Negative as usize)] }
     }
 
-    pub(super) fn bounds(&self, place: usize) -> Bounds {
+    pub(super) fn bounds(&self, child_index: usize) -> Bounds {
         let corner = |side: usize| {
-            let [x, y, z] = self.planes.each_ref().map(|planes| planes[side][place]);
+            let [x, y, z] = self.planes.each_ref().map(|planes| planes[side][child_index]);
             [x, y, z, 0.0]
         };
         Bounds { min: corner(0), max: corner(1) }

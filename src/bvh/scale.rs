@@ -1,4 +1,4 @@
-//! How large a tree and its leaves are: what a choice between ways to walk it goes by.
+//! How large a tree and its leaves are: what a choice between ways to traverse it goes by.
 
 use super::{Bounds, Bvh, Link, Node, WIDTH};
 
@@ -8,8 +8,11 @@ const SAMPLE_NODES: usize = 1024;
 impl Bvh {
     /// The box around all.
     pub fn bounds(&self) -> Bounds {
-        let children =
-            self.nodes.iter().take(1).flat_map(|root| (0..WIDTH).map(|place| root.bounds(place)));
+        let children = self
+            .nodes
+            .iter()
+            .take(1)
+            .flat_map(|root| (0..WIDTH).map(|child_index| root.bounds(child_index)));
         children.fold(Bounds::EMPTY, Bounds::union)
     }
 
@@ -27,7 +30,8 @@ impl Bvh {
 }
 
 fn leaves(node: &Node) -> impl Iterator<Item = Bounds> {
-    let is_leaf =
-        |&place: &usize| node.children[place].is_leaf() && node.children[place] != Link::NONE;
-    (0..WIDTH).filter(is_leaf).map(|place| node.bounds(place))
+    let is_leaf = |&child_index: &usize| {
+        node.children[child_index].is_leaf() && node.children[child_index] != Link::NONE
+    };
+    (0..WIDTH).filter(is_leaf).map(|child_index| node.bounds(child_index))
 }

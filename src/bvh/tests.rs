@@ -15,7 +15,7 @@ fn scattered(rng: &mut Rng, reach: f32) -> [f32; 3] {
     [(); 3].map(|()| reach * (2.0 * rng.f32() - 1.0))
 }
 
-/// The depth below `link`, and the most links that a walk of it has waiting. Notes its slots.
+/// The depth below `link`, and the most links that a traversal of it has waiting. Notes its slots.
 fn explore(bvh: &Bvh, link: Link, slots: &mut Vec<usize>) -> (usize, usize) {
     if link.is_leaf() {
         slots.extend(link.slots());

@@ -1,4 +1,4 @@
-//! The first rung: `f64` arithmetic that carries its own error bound.
+//! The first stage: `f64` arithmetic that carries its own error bound.
 
 use std::cmp::Ordering;
 use std::ops::{Add, Mul, Neg, Sub};

@@ -1,4 +1,4 @@
-//! The last rung: exact arithmetic of any size.
+//! The last stage: exact arithmetic of any size.
 
 use std::cmp::Ordering;
 use std::ops::{Add, Mul, Neg, Sub};

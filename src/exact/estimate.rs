@@ -14,7 +14,7 @@ pub(crate) struct Estimate {
 /// The magnitude of a polynomial as an [`Estimate`], whose error is at most [`VALUE_ERROR`].
 macro_rules! estimate {
     ($number:ident => $polynomial:expr) => {
-        $crate::exact::ladder!($crate::exact::Estimate::climb, $number => $polynomial)
+        $crate::exact::adaptive!($crate::exact::Estimate::adaptive, $number => $polynomial)
     };
 }
 
@@ -22,7 +22,7 @@ pub(crate) use estimate;
 
 impl Estimate {
     #[inline(always)]
-    pub fn climb(
+    pub fn adaptive(
         approx: Approx,
         residue: impl FnOnce() -> Residue,
         big: impl FnOnce() -> Big,

@@ -1,13 +1,14 @@
 //! Exact signs and accurate values of polynomials in `f64` inputs.
 //!
-//! A polynomial is written once, over [`Number`], and evaluated on a ladder until a rung settles it:
+//! A polynomial is written once, over [`Number`], and evaluated adaptively, as in Shewchuk's predicates:
+//! stage by stage, until one decides it.
 //!
-//! 1. [`Approx`]: `f64` with an error bound. It settles all but near-zero results.
-//! 2. [`Residue`]: the low 128 bits of the exact result. With the bound of the first rung, that is
+//! 1. [`Approx`]: `f64` with an error bound. It decides all but near-zero results.
+//! 2. [`Residue`]: the low 128 bits of the exact result. With the bound of the first stage, that is
 //!    the whole of a near-zero result whenever the inputs lie on a common grid.
 //! 3. [`Big`]: big integers, for the rest.
 //!
-//! Derivations: docs/numerics.md, "The exact ladder".
+//! Derivations: docs/numerics.md, "Adaptive evaluation".
 
 mod approx;
 mod big;
@@ -31,7 +32,7 @@ use crate::vector::{Ring, Vec3, max};
 /// Bounds the error of [`values!`], relative to the largest of its results.
 pub(crate) const VALUE_ERROR: f64 = 1.0 / (1_u64 << 34) as f64;
 
-/// Arithmetic that one rung of the ladder does. Inputs must be finite.
+/// Arithmetic that one stage does. Inputs must be finite.
 pub(crate) trait Number: Ring + Neg<Output = Self> {
     fn of(value: f64) -> Self;
 
@@ -52,10 +53,10 @@ pub(crate) trait Number: Ring + Neg<Output = Self> {
     }
 }
 
-/// Calls `$climb` with the polynomial evaluated on the first rung, and closures for the others.
-macro_rules! ladder {
-    ($climb:path, $number:ident => $polynomial:expr) => {
-        $climb(
+/// Calls `$evaluate` with the polynomial evaluated on the first stage, and closures for the others.
+macro_rules! adaptive {
+    ($evaluate:path, $number:ident => $polynomial:expr) => {
+        $evaluate(
             {
                 type $number = $crate::exact::Approx;
                 $polynomial
@@ -75,14 +76,14 @@ macro_rules! ladder {
 /// How a polynomial compares with zero, exactly: `sign!(N => N::of(a) * N::of(b) - N::of(c))`.
 macro_rules! sign {
     ($number:ident => $polynomial:expr) => {
-        $crate::exact::ladder!($crate::exact::climb_for_sign, $number => $polynomial)
+        $crate::exact::adaptive!($crate::exact::adaptive_sign, $number => $polynomial)
     };
 }
 
 /// An array of polynomials as [`Scaled`], each within [`VALUE_ERROR`] times the largest of them.
 macro_rules! values {
     ($number:ident => $polynomials:expr) => {
-        $crate::exact::ladder!($crate::exact::climb_for_values, $number => $polynomials)
+        $crate::exact::adaptive!($crate::exact::adaptive_values, $number => $polynomials)
     };
 }
 
@@ -93,10 +94,10 @@ macro_rules! value {
     };
 }
 
-pub(crate) use {ladder, sign, value, values};
+pub(crate) use {adaptive, sign, value, values};
 
 #[inline(always)]
-pub(crate) fn climb_for_sign(
+pub(crate) fn adaptive_sign(
     approx: Approx,
     residue: impl FnOnce() -> Residue,
     big: impl FnOnce() -> Big,
@@ -108,13 +109,13 @@ pub(crate) fn climb_for_sign(
 }
 
 #[inline(always)]
-pub(crate) fn climb_for_values<const K: usize>(
+pub(crate) fn adaptive_values<const K: usize>(
     approx: [Approx; K],
     residues: impl FnOnce() -> [Residue; K],
     bigs: impl FnOnce() -> [Big; K],
 ) -> [Scaled; K] {
     let largest = approx.iter().fold(0.0, |largest, each| max(largest, each.value().abs()));
-    // Strictly below infinity, so that an overflow climbs.
+    // Strictly below infinity, so that an overflow goes on to the next stage.
     let allowed = crate::vector::min(largest, f64::MAX) * VALUE_ERROR;
     if approx.iter().all(|each| each.error() <= allowed) {
         approx.map(|each| Scaled::of(each.value()))

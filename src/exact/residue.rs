@@ -1,4 +1,4 @@
-//! The second rung: exact arithmetic that keeps only the low 128 bits.
+//! The second stage: exact arithmetic that keeps only the low 128 bits.
 
 use std::ops::{Add, Mul, Neg, Sub};
 

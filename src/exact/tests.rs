@@ -1,6 +1,6 @@
-//! Each rung of the ladder, and the values made from it, against independent big integers.
+//! Each stage of adaptive evaluation, and the values made from them, against independent big integers.
 
 mod oracle;
-mod rungs;
 mod scaled;
+mod stages;
 mod values;

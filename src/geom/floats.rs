@@ -2,6 +2,7 @@
 
 use crate::doubles::Doubles;
 use crate::error::{Result, try_resize};
+use crate::parallel::Split;
 use crate::prefetch::prefetch_later_rows;
 
 /// The width of floating-point numbers.
@@ -276,6 +277,25 @@ impl FloatsMut<'_> {
         match self {
             Self::F32(values) => values.as_chunks_mut().0[index] = row.map(saturate),
             Self::F64(values) => values.as_chunks_mut().0[index] = row,
+        }
+    }
+}
+
+impl Split for FloatsMut<'_> {
+    fn rows(&self) -> usize {
+        self.len()
+    }
+
+    fn split_at(self, row: usize) -> (Self, Self) {
+        match self {
+            Self::F32(values) => {
+                let (head, tail) = values.split_at_mut(row);
+                (Self::F32(head), Self::F32(tail))
+            }
+            Self::F64(values) => {
+                let (head, tail) = values.split_at_mut(row);
+                (Self::F64(head), Self::F64(tail))
+            }
         }
     }
 }

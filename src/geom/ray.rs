@@ -2,7 +2,9 @@
 
 use super::Real;
 use crate::error::{Fault, Result, check_finite, check_not_negative};
-use crate::vector::{Vec3, sub, sum_abs};
+#[cfg(feature = "simd")]
+use crate::vector::sum_abs;
+use crate::vector::{Vec3, sub};
 
 /// The side from which a surface is hit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -129,6 +131,7 @@ impl Ray {
     }
 
     /// True only if [`check`](Self::check) passes, and nearly always then.
+    #[cfg(feature = "simd")]
     #[inline(always)]
     pub(crate) fn is_plainly_valid(&self) -> bool {
         (sum_abs(self.origin) + sum_abs(self.head) < f64::INFINITY)

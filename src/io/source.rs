@@ -147,3 +147,5 @@ pub(super) fn extension(path: &Path) -> String {
 pub(super) fn count_rest(stream: impl Read, limit: u64) -> Result<u64> {
     Ok(io::copy(&mut stream.take(limit), &mut io::sink())?)
 }
+
+pub(super) const NPY_MAGIC: &[u8] = b"\x93NUMPY";

@@ -35,8 +35,8 @@ impl Grid {
         })
     }
 
-    /// The *grain*: the spacing as measured along `normal`. Rounding moves a point by half of it at most.
-    pub fn grain(&self, normal: Vec3, point: Vec3) -> f64 {
+    /// The *resolution*: the spacing as measured along `normal`. Rounding moves a point by half of it at most.
+    pub fn resolution(&self, normal: Vec3, point: Vec3) -> f64 {
         dot(normal.map(f64::abs), self.spacing(point))
     }
 
@@ -49,23 +49,23 @@ impl Grid {
         let error = sub(sub(nearest, from), step);
         let is_clear = |&normal: &Vec3| {
             // A time of impact is a little early, which must not keep a mover from an exact touch.
-            let doubt = if is_axial(normal) { dot(normal, step).abs() } else { 0.0 };
-            dot(normal, error) >= -EARLINESS * doubt
+            let uncertainty = if is_axial(normal) { dot(normal, step).abs() } else { 0.0 };
+            dot(normal, error) >= -EARLINESS * uncertainty
         };
         if retries == 0 && normals.iter().all(is_clear) {
             return nearest;
         }
-        let grains = 0.5 * f64::from(1_u32 << retries);
+        let margins = 0.5 * f64::from(1_u32 << retries);
         // A normal's own error, up to 1e-10, tilts a long step into its plane.
         let tilt = f64::EPSILON / 8.0 * f64::from(1_u32 << (3 * retries)) * max_abs(step);
         let space = |&normal: &Vec3| {
             let keeps_level = is_axial(normal) && dot(normal, step) == 0.0;
-            let margin = grains * self.grain(normal, aim) + tilt;
+            let margin = margins * self.resolution(normal, aim) + tilt;
             HalfSpace { normal, offset: if keeps_level { 0.0 } else { margin } }
         };
         let spaces: Vec<_> = normals.iter().map(space).collect();
         // Between walls that face each other there is no room to spare, or only far away.
-        let farthest = max_abs(step).max(16.0 * grains * max_abs(self.spacing(aim)));
+        let farthest = max_abs(step).max(16.0 * margins * max_abs(self.spacing(aim)));
         let nudge = shortest(&spaces).filter(|&nudge| max_abs(nudge) <= farthest);
         nudge.map_or(nearest, |nudge| self.round(add(aim, nudge)))
     }

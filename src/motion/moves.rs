@@ -1,8 +1,7 @@
 //! The results of moves and slides.
 
-use crate::error::{Error, Result};
 use crate::geom::Floats;
-use crate::query::{Buffer, Impact, Impacts, Report};
+use crate::query::{Buffer, Impact, Impacts, Ragged, Report};
 
 /// How one mover's move or slide went. Values that were computed in `f32` are widened exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,8 +39,8 @@ pub struct Moves {
     pub(super) ends: Floats,
     pub(super) impacts: Impacts,
     pub(super) exhausted: Vec<bool>,
-    pub(super) contacts: Lists<Contact>,
-    pub(super) corners: Lists<[f64; 3]>,
+    pub(super) contacts: Ragged<Contact>,
+    pub(super) corners: Ragged<[f64; 3]>,
 }
 
 impl Moves {
@@ -118,40 +117,5 @@ impl Buffer for Moves {
 
     fn report_mut(&mut self) -> &mut Report {
         self.impacts.report_mut()
-    }
-}
-
-/// A list for each row.
-#[derive(Clone, Debug)]
-pub(super) struct Lists<T> {
-    items: Vec<T>,
-    /// Where each row's list ends.
-    ends: Vec<usize>,
-}
-
-impl<T> Default for Lists<T> {
-    fn default() -> Self {
-        Self { items: Vec::new(), ends: Vec::new() }
-    }
-}
-
-impl<T> Lists<T> {
-    fn get(&self, row: usize) -> &[T] {
-        let Some(&end) = self.ends.get(row) else { return &[] };
-        &self.items[row.checked_sub(1).map_or(0, |before| self.ends[before])..end]
-    }
-
-    /// Adds the next row.
-    pub fn push(&mut self, list: impl ExactSizeIterator<Item = T>) -> Result<()> {
-        let room = self.items.try_reserve(list.len()).and(self.ends.try_reserve(1));
-        room.map_err(|_| Error::TooLarge("cannot allocate the movers' paths".into()))?;
-        self.items.extend(list);
-        self.ends.push(self.items.len());
-        Ok(())
-    }
-
-    pub fn clear(&mut self) {
-        self.items.clear();
-        self.ends.clear();
     }
 }

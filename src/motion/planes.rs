@@ -44,7 +44,7 @@ pub(super) fn crease(a: Vec3, b: Vec3) -> Option<Vec3> {
 
 /// The shortest vector that lies in every half-space, if there is one.
 ///
-/// It is zero, or the foot on one, two or three of the planes, so all of those are tried.
+/// It is zero, or the nearest point of one, two or three of the planes, so all of those are tried.
 pub(super) fn shortest(spaces: &[HalfSpace]) -> Option<Vec3> {
     let mut best: Option<(f64, Vec3)> = None;
     let mut offer = |point: Vec3| {

@@ -6,15 +6,16 @@
 //! towards the start as far as it goes.
 
 use super::grid::{Grid, difference};
+use super::move_state::{MoveOptions, MoveState, Obstruction};
 use super::planes::{HalfSpace, NOISE, length, shortest};
-use super::rounds::{Errand, Rounds};
-use super::walker::{Block, Rules, Walker};
+use super::rounds::{MoverTask, Rounds};
 use super::{Motion, Push, Pushes};
 use crate::error::{Error, Result};
-use crate::geom::{Convex, MoverKind, Movers, Shape, Sides, Sweeps};
+use crate::geom::{Convex, Sides};
 use crate::predicate::front_normal;
-use crate::query::{Impact, Report};
-use crate::scene::World;
+use crate::primitive::{Primitive, Shape, with_shape};
+use crate::query::{Impact, Movers, Report, Sweeps};
+use crate::scene::SceneData;
 use crate::vector::{Vec3, add, dot, max_abs};
 
 /// After this many tests, guesses that go by faces come first. On a finely divided surface each small
@@ -23,27 +24,36 @@ const NEAREST_FIRST: u32 = 24;
 const TESTS: u32 = 256;
 /// The retries of a guess with a doubled margin.
 const NUDGES: u8 = 8;
-const RETURN: Rules = Rules { motion: Motion::new(), slides: false };
+const RETURN: MoveOptions = MoveOptions { motion: Motion::new(), slides: false };
 
 pub(crate) fn push_out(rounds: &Rounds, movers: &Movers, pushes: &mut Pushes) -> Result<Report> {
-    if matches!(movers.kind, MoverKind::Mesh(_)) {
+    if movers.convex_kind().is_none() {
         return Err(Error::Unsupported("only spheres and boxes can be pushed out".into()));
     }
     let sweeps = &Sweeps { movers: movers.sides(Sides::Both), to: movers.positions };
     let rows = sweeps.rows()?;
     let mut ends = pushes.ends.resize(rounds.precision(sweeps), rows.saturating_mul(3))?;
     let outcomes = pushes.outcomes.resize(rows)?;
-    let escape = |row, grid| {
-        let (sweep, world, sides) = (sweeps.get(row), rounds.world, movers.sides);
+    let task = |row, grid| {
+        let (sweep, scene, sides) = (sweeps.get(row), rounds.scene, movers.sides);
         let guess = Guess { point: sweep.from, ..Guess::default() };
         let (state, guesses, tested) = (State::Testing(guess), Vec::new(), Vec::new());
-        Escape { world, sides, grid, body: sweep.body, start: sweep.from, state, guesses, tested }
+        Depenetration {
+            scene,
+            sides,
+            grid,
+            body: sweep.body,
+            start: sweep.from,
+            state,
+            guesses,
+            tested,
+        }
     };
-    rounds.run(sweeps, escape, |row, escape| {
-        let (outcome, end) = match escape.state {
-            State::Returning(walker) => (Push::Freed, walker.at),
-            State::Free => (Push::NotNeeded, escape.start),
-            State::Testing(_) | State::Reaching(_) | State::Stuck => (Push::Stuck, escape.start),
+    rounds.run(sweeps, task, |row, task| {
+        let (outcome, end) = match task.state {
+            State::Returning(state) => (Push::Freed, state.at),
+            State::Free => (Push::NotNeeded, task.start),
+            State::Testing(_) | State::Reaching(_) | State::Stuck => (Push::Stuck, task.start),
         };
         outcomes[row] = outcome;
         ends.set(row, end);
@@ -51,8 +61,8 @@ pub(crate) fn push_out(rounds: &Rounds, movers: &Movers, pushes: &mut Pushes) ->
     })
 }
 
-struct Escape<'a> {
-    world: &'a World,
+struct Depenetration<'a> {
+    scene: &'a SceneData,
     sides: Sides,
     grid: Grid,
     body: Convex,
@@ -66,7 +76,7 @@ enum State {
     Testing(Guess),
     /// The point is free. Does the centre get there without passing through a triangle?
     Reaching(Vec3),
-    Returning(Box<Walker>),
+    Returning(Box<MoveState>),
     Free,
     Stuck,
 }
@@ -82,20 +92,22 @@ struct Guess {
     nudges: u8,
 }
 
-impl Errand for Escape<'_> {
-    fn question(&self) -> Option<[Vec3; 2]> {
+impl MoverTask for Depenetration<'_> {
+    fn next_sweep(&self) -> Option<[Vec3; 2]> {
         match &self.state {
             State::Testing(guess) => Some([guess.point; 2]),
             &State::Reaching(point) => Some([self.start, point]),
-            State::Returning(walker) => walker.question(),
+            State::Returning(state) => state.next_sweep(),
             State::Free | State::Stuck => None,
         }
     }
 
-    fn answer(&mut self, impact: Option<Impact>) {
+    fn on_result(&mut self, impact: Option<Impact>) {
         let is_barred = self.is_shrunk() && impact.is_some_and(|it| self.bars_the_way(&it));
         self.state = match (&mut self.state, impact) {
-            (State::Returning(walker), _) => return walker.step(impact.map(Block::from), &RETURN),
+            (State::Returning(state), _) => {
+                return state.step(impact.map(Obstruction::from), &RETURN);
+            }
             (State::Testing(_), None) if self.tested.is_empty() => State::Free,
             (State::Testing(guess), None) => State::Reaching(guess.point),
             (&mut State::Reaching(point), _) if is_barred => {
@@ -103,7 +115,7 @@ impl Errand for Escape<'_> {
                 self.next_guess().map_or(State::Stuck, State::Testing)
             }
             (&mut State::Reaching(point), _) => {
-                State::Returning(Box::new(Walker::new(point, self.start, self.grid)))
+                State::Returning(Box::new(MoveState::new(point, self.start, self.grid)))
             }
             (State::Testing(guess), Some(impact)) => {
                 let guess = std::mem::take(guess);
@@ -120,12 +132,12 @@ impl Errand for Escape<'_> {
     }
 }
 
-impl Escape<'_> {
+impl Depenetration<'_> {
     /// Whether the centre must not pass what it hits on its way out.
     fn bars_the_way(&self, impact: &Impact) -> bool {
-        let body = &self.world.bodies.all[impact.object as usize];
-        let Shape::Triangle(triangle) = body.shape(impact.primitive as usize) else { return false };
-        let is_front = front_normal(&triangle).is_some_and(|it| dot(it, impact.normal) > 0.0);
+        let shape = self.scene.shape(self.scene.id(impact.object, impact.primitive));
+        let Some(triangle) = shape.as_triangle() else { return false };
+        let is_front = front_normal(triangle).is_some_and(|it| dot(it, impact.normal) > 0.0);
         !impact.overlapped && self.sides != if is_front { Sides::Back } else { Sides::Front }
     }
 
@@ -142,12 +154,12 @@ impl Escape<'_> {
 
     /// Adds the guesses that follow from an overlap at this one.
     fn branch(&mut self, guess: Guess, overlap: &Impact) {
-        let id = self.world.bodies.id(overlap.object, overlap.primitive);
+        let id = self.scene.id(overlap.object, overlap.primitive);
         if guess.planes.iter().any(|&(known, _)| known == id) {
             // Only rounding has put the mover on the wrong side.
             return self.propose(Guess { nudges: guess.nudges + 1, ..guess });
         }
-        let shape = self.world.bodies.shape(id);
+        let shape = self.scene.shape(id);
         for (normal, is_face) in self.ways_out(&shape, overlap.normal) {
             let mut next = guess.clone();
             next.planes.push((id, HalfSpace { normal, offset: self.depth(&shape, normal) }));
@@ -159,10 +171,10 @@ impl Escape<'_> {
     /// Finds the point of a guess, and forgets the planes that do not hold it.
     fn propose(&mut self, mut guess: Guess) {
         while guess.nudges <= NUDGES {
-            let grains = f64::from((1_u32 << guess.nudges) / 2);
+            let margins = f64::from((1_u32 << guess.nudges) / 2);
             let padded = |&(_, HalfSpace { normal, offset }): &(u32, HalfSpace)| {
-                let grain = self.grid.grain(normal, guess.point);
-                HalfSpace { normal, offset: offset + grains * grain }
+                let resolution = self.grid.resolution(normal, guess.point);
+                HalfSpace { normal, offset: offset + margins * resolution }
             };
             let spaces: Vec<_> = guess.planes.iter().map(padded).collect();
             let Some(shift) = shortest(&spaces) else { return };
@@ -180,8 +192,8 @@ impl Escape<'_> {
 
     /// The directions in which to leave a primitive, and whether each is the normal of a face.
     fn ways_out(&self, shape: &Shape, shortest: Vec3) -> Vec<(Vec3, bool)> {
-        match shape {
-            Shape::Triangle(triangle) => {
+        match shape.as_triangle() {
+            Some(triangle) => {
                 let Some(front) = front_normal(triangle) else { return Vec::new() };
                 let is_front = match self.sides {
                     Sides::Both => dot(front, difference(triangle.corners[0], self.start)) >= 0.0,
@@ -193,7 +205,7 @@ impl Escape<'_> {
                     (shortest != face && dot(shortest, face) >= -NOISE).then_some(shortest);
                 [(face, true)].into_iter().chain(sideways.map(|it| (it, false))).collect()
             }
-            Shape::Sphere(_) | Shape::Box(_) => {
+            None => {
                 let axis = |at: usize| {
                     [0, 1, 2].map(|it| if it == at / 2 { [1.0, -1.0][at % 2] } else { 0.0 })
                 };
@@ -206,16 +218,8 @@ impl Escape<'_> {
     /// How far the mover must go along `normal` from its start to be wholly beyond `shape`.
     fn depth(&self, shape: &Shape, normal: Vec3) -> f64 {
         let height = |point: Vec3| dot(normal, difference(self.start, point));
-        let top = match shape {
-            Shape::Triangle(it) => it.corners.map(height).into_iter().fold(f64::MIN, f64::max),
-            Shape::Sphere(ball) => height(ball.center) + ball.radius,
-            Shape::Box(it) => {
-                height([0, 1, 2].map(|i| if normal[i] < 0.0 { it.min[i] } else { it.max[i] }))
-            }
-        };
-        top + match self.body {
-            Convex::Sphere(radius) => radius,
-            Convex::Box(half_extents) => dot(normal.map(f64::abs), half_extents),
-        }
+        let (half_extents, radius) = self.body.core_and_radius();
+        with_shape!(shape, it => it.support(normal, height))
+            + (dot(normal.map(f64::abs), half_extents) + radius)
     }
 }

@@ -1,14 +1,14 @@
-//! Runs errands: each round is one batch with the next sweep of every mover that has one.
+//! Runs tasks: each round is one batch with the next sweep of every mover that has one.
 
 use super::grid::Grid;
 use crate::error::{Error, Result};
-use crate::geom::{Integers, MoverKind, Movers, Points, Precision, Scalars, Sweeps};
+use crate::geom::{Integers, Points, Precision, Scalars};
 use crate::parallel::in_pieces;
-use crate::query::{Impact, Impacts, Report};
-use crate::scene::World;
+use crate::query::{Impact, Impacts, MoverKind, Movers, Report, Sweeps};
+use crate::scene::{SceneData, VisibilityColumns};
 use crate::vector::{Vec3, max_abs};
 
-/// The movers whose errands are held at once, which bounds the working memory at some 30 MB.
+/// The movers whose tasks are held at once, which bounds the working memory at some 30 MB.
 const BLOCK: usize = 1 << 15;
 /// The movers that a thread takes at a time.
 const PIECE: usize = 256;
@@ -17,10 +17,10 @@ const PIECE: usize = 256;
 const SHRUNK: f64 = 1.0 / (1 << 30) as f64;
 
 /// One mover's work.
-pub(super) trait Errand: Send {
+pub(super) trait MoverTask: Send {
     /// The ends of the sweep that it needs next, unless it is finished.
-    fn question(&self) -> Option<[Vec3; 2]>;
-    fn answer(&mut self, impact: Option<Impact>);
+    fn next_sweep(&self) -> Option<[Vec3; 2]>;
+    fn on_result(&mut self, impact: Option<Impact>);
 
     /// Whether the next sweep is of a sphere's or box's centre alone.
     fn is_shrunk(&self) -> bool {
@@ -30,8 +30,8 @@ pub(super) trait Errand: Send {
 
 /// A scene, and the way to sweep in it.
 pub(crate) struct Rounds<'a> {
-    pub world: &'a World,
-    /// Finds settled impacts.
+    pub scene: &'a SceneData,
+    /// Finds canonical impacts.
     pub sweep: &'a (dyn Fn(&Sweeps, &mut Impacts) -> Result<()> + Sync),
     /// A GPU wants few large batches. On the CPU each thread runs its own rounds, and waits for no other.
     pub wants_large_batches: bool,
@@ -39,21 +39,21 @@ pub(crate) struct Rounds<'a> {
 
 impl Rounds<'_> {
     pub(super) fn precision(&self, sweeps: &Sweeps) -> Precision {
-        self.world.precision.max(sweeps.precision())
+        self.scene.precision().max(sweeps.precision())
     }
 
-    /// Runs an errand for each row, and hands them to `keep` in order. The first question of each must
+    /// Runs a task for each row, and hands them to `keep` in order. The first question of each must
     /// be the row's own sweep, which checks it.
-    pub(super) fn run<E: Errand>(
+    pub(super) fn run<E: MoverTask>(
         &self,
         sweeps: &Sweeps,
-        errand: impl Fn(usize, Grid) -> E + Sync,
+        task: impl Fn(usize, Grid) -> E + Sync,
         mut keep: impl FnMut(usize, E) -> Result<()>,
     ) -> Result<Report> {
         let (rows, precision) = (sweeps.rows()?, self.precision(sweeps));
         let work = |start: usize, slots: &mut [Option<E>]| {
             for (row, slot) in (start..).zip(&mut *slots) {
-                *slot = Some(errand(row, Grid { precision, reach: reach(&sweeps.movers, row) }));
+                *slot = Some(task(row, Grid { precision, reach: reach(&sweeps.movers, row) }));
             }
             self.finish(&sweeps.movers, start, slots.iter_mut().flatten().collect())
         };
@@ -63,20 +63,20 @@ impl Rounds<'_> {
         for start in (0..rows.max(1)).step_by(BLOCK) {
             slots.resize_with(BLOCK.min(rows - start), || None);
             let merge = |head: Result<Report>, tail: Result<Report>| Ok(merged(head?, tail?));
-            report = merged(report, in_pieces(start, &mut slots[..], size, &work, &merge)?);
+            report = merged(report, in_pieces(start, &mut slots[..], size, &work, merge)?);
             (start..).zip(slots.drain(..).flatten()).try_for_each(|(row, it)| keep(row, it))?;
         }
         Ok(Report { refined: report.refined.min(rows), ..report })
     }
 
-    /// Finishes the errands of the rows from `start` on.
-    fn finish<E: Errand>(
+    /// Finishes the tasks of the rows from `start` on.
+    fn finish<E: MoverTask>(
         &self,
         movers: &Movers,
         start: usize,
-        errands: Vec<&mut E>,
+        tasks: Vec<&mut E>,
     ) -> Result<Report> {
-        let mut active: Vec<_> = (start..).zip(errands).collect();
+        let mut active: Vec<_> = (start..).zip(tasks).collect();
         let (mut batch, mut impacts, mut report) = <(Batch, Impacts, Report)>::default();
         loop {
             batch.gather(movers, &active);
@@ -85,11 +85,11 @@ impl Rounds<'_> {
                 error => error,
             })?;
             report = merged(report, impacts.report());
-            let answer = |first: usize, piece: &mut [(usize, &mut E)]| {
-                (first..).zip(piece).for_each(|(at, (_, errand))| errand.answer(impacts.get(at)));
+            let on_result = |first: usize, piece: &mut [(usize, &mut E)]| {
+                (first..).zip(piece).for_each(|(at, (_, task))| task.on_result(impacts.get(at)));
             };
-            in_pieces(0, &mut active[..], PIECE, &answer, &|(), ()| ());
-            active.retain(|(_, errand)| errand.question().is_some());
+            in_pieces(0, &mut active[..], PIECE, &on_result, |(), ()| ());
+            active.retain(|(_, task)| task.next_sweep().is_some());
             if active.is_empty() {
                 return Ok(report);
             }
@@ -124,22 +124,22 @@ struct Batch {
 }
 
 impl Batch {
-    fn gather(&mut self, movers: &Movers, errands: &[(usize, &mut impl Errand)]) {
+    fn gather(&mut self, movers: &Movers, tasks: &[(usize, &mut impl MoverTask)]) {
         let Self { from, to, reaches, rotations, masks, objects, primitives } = self;
         rotations.clear();
         [&mut *from, to, reaches].into_iter().for_each(Vec::clear);
         [&mut *masks, objects, primitives].into_iter().for_each(Vec::clear);
-        for &(row, ref errand) in errands {
-            let ends = errand.question().expect("only unfinished errands are gathered");
+        for &(row, ref task) in tasks {
+            let ends = task.next_sweep().expect("only unfinished errands are gathered");
             let shrink = |size: f64| (SHRUNK * size).max(f64::from_bits(1));
             from.push(ends[0]);
             to.push(ends[1]);
             let reach = reach(movers, row);
-            reaches.push(if errand.is_shrunk() { reach.map(shrink) } else { reach });
+            reaches.push(if task.is_shrunk() { reach.map(shrink) } else { reach });
             rotations.extend(movers.rotation(row));
-            masks.extend(movers.masks.map(|all| all.get(row)));
-            objects.extend(movers.ignore.map(|(all, _)| all.get(row)));
-            primitives.extend(movers.ignore.map(|(_, all)| all.get(row)));
+            masks.extend(movers.visibility.masks.map(|all| all.get(row)));
+            objects.extend(movers.visibility.ignore.map(|(all, _)| all.get(row)));
+            primitives.extend(movers.visibility.ignore.map(|(_, all)| all.get(row)));
         }
     }
 
@@ -151,9 +151,11 @@ impl Batch {
             MoverKind::Boxes(_) => MoverKind::Boxes(reaches),
             mesh @ MoverKind::Mesh(_) => mesh,
         };
-        let masks = movers.masks.map(|_| Integers::from(&self.masks));
-        let ignore = movers.ignore.map(|_| ((&self.objects).into(), (&self.primitives).into()));
-        let movers = Movers { positions: (&self.from).into(), kind, masks, ignore, ..*movers };
+        let masks = movers.visibility.masks.map(|_| Integers::from(&self.masks));
+        let ignore =
+            movers.visibility.ignore.map(|_| ((&self.objects).into(), (&self.primitives).into()));
+        let visibility = VisibilityColumns { masks, ignore, ..movers.visibility };
+        let movers = Movers { positions: (&self.from).into(), kind, visibility, ..*movers };
         let movers = movers.rotations.map_or(movers, |_| movers.rotations(&self.rotations));
         Sweeps { movers, to: (&self.to).into() }
     }

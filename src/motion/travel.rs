@@ -1,37 +1,37 @@
 //! A batch of moves or slides, from its rows to its results.
 
 use super::grid::Grid;
-use super::rounds::{Errand, Rounds};
-use super::walker::{Block, Rules, Walker};
+use super::move_state::{MoveOptions, MoveState, Obstruction};
+use super::rounds::{MoverTask, Rounds};
 use super::{Contact, Moves};
 use crate::error::{Result, try_resize};
-use crate::geom::{Shape, Sides, Sweeps};
+use crate::geom::Sides;
 use crate::predicate::front_normal;
-use crate::query::{Impact, Report};
-use crate::scene::World;
+use crate::query::{Impact, Report, Sweeps};
+use crate::scene::SceneData;
 use crate::vector::Vec3;
 
 pub(crate) fn travel(
     rounds: &Rounds,
     sweeps: &Sweeps,
-    rules: &Rules,
+    options: &MoveOptions,
     moves: &mut Moves,
 ) -> Result<Report> {
-    rules.motion.check()?;
-    let (world, rows, precision) = (rounds.world, sweeps.rows()?, rounds.precision(sweeps));
+    options.motion.check()?;
+    let (scene, rows, precision) = (rounds.scene, sweeps.rows()?, rounds.precision(sweeps));
     let Moves { ends, impacts, exhausted, contacts, corners } = moves;
     let mut ends = ends.resize(precision, rows.saturating_mul(3))?;
-    let mut impacts = impacts.resize(rows, precision, world.bodies.all.len() > 1)?;
+    let mut impacts = impacts.resize(rows, precision, scene.object_count() > 1)?;
     try_resize(exhausted, rows, false)?;
     contacts.clear();
     corners.clear();
 
-    let journey = |row, grid| {
-        let walker = Walker::new(sweeps.movers.positions.get(row), sweeps.to.get(row), grid);
-        Journey { world, rules, sides: sweeps.movers.sides, walker, first: None }
+    let task = |row, grid| {
+        let state = MoveState::new(sweeps.movers.positions.get(row), sweeps.to.get(row), grid);
+        MoveTask { scene, options, sides: sweeps.movers.sides, state, first: None }
     };
     let grid = Grid { precision, reach: [0.0; 3] };
-    rounds.run(sweeps, journey, |row, Journey { walker: Walker { at, trail, .. }, first, .. }| {
+    rounds.run(sweeps, task, |row, MoveTask { state: MoveState { at, trail, .. }, first, .. }| {
         ends.set(row, at);
         impacts.set(row, first.flatten());
         exhausted[row] = trail.exhausted;
@@ -45,41 +45,41 @@ pub(crate) fn travel(
     })
 }
 
-struct Journey<'a> {
-    world: &'a World,
-    rules: &'a Rules,
+struct MoveTask<'a> {
+    scene: &'a SceneData,
+    options: &'a MoveOptions,
     sides: Sides,
-    walker: Walker,
+    state: MoveState,
     /// The answer to the first sweep, once it has come.
     first: Option<Option<Impact>>,
 }
 
-impl Errand for Journey<'_> {
-    fn question(&self) -> Option<[Vec3; 2]> {
-        self.walker.question()
+impl MoverTask for MoveTask<'_> {
+    fn next_sweep(&self) -> Option<[Vec3; 2]> {
+        self.state.next_sweep()
     }
 
-    fn answer(&mut self, impact: Option<Impact>) {
+    fn on_result(&mut self, impact: Option<Impact>) {
         self.first.get_or_insert(impact);
-        let mut block = impact.map(Block::from);
-        if let Some(Block { contact, .. }) = block.as_mut()
+        let mut obstruction = impact.map(Obstruction::from);
+        if let Some(Obstruction { contact, .. }) = obstruction.as_mut()
             && impact.is_some_and(|it| it.overlapped)
         {
             match self.one_way_normal(contact) {
                 Some(normal) => contact.normal = normal,
-                None => return self.walker.halt(*contact, self.rules),
+                None => return self.state.halt(*contact, self.options),
             }
         }
-        self.walker.step(block, self.rules);
+        self.state.step(obstruction, self.options);
     }
 }
 
-impl Journey<'_> {
+impl MoveTask<'_> {
     /// A triangle that blocks one side only is a plain wall to a mover that overlaps it: every motion
     /// along it or away from it is free.
     fn one_way_normal(&self, contact: &Contact) -> Option<Vec3> {
-        let body = &self.world.bodies.all[contact.object as usize];
-        let Shape::Triangle(triangle) = body.shape(contact.primitive as usize) else { return None };
+        let triangle =
+            *self.scene.shape(self.scene.id(contact.object, contact.primitive)).as_triangle()?;
         match self.sides {
             Sides::Both => None,
             Sides::Front => front_normal(&triangle),

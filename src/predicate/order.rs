@@ -2,62 +2,71 @@
 
 use std::cmp::Ordering::{self, Equal};
 
-use super::{Contact, Place, direction, shares_support, sphere};
+use super::Contact;
+use super::contact::{Place, Support, WHOLE};
+use crate::bits::SetBits;
 use crate::exact::{Big, Number, sign};
-use crate::geom::{Ray, Shape, Side};
-use crate::vector::norm_squared;
+use crate::geom::Ray;
+use crate::primitive::{Shape, Triangle};
+use crate::vector::square;
 
 /// Compares the `t` of two hits exactly. This is slow: compare their rounded values first.
 pub(crate) fn compare(ray: &Ray, a: (&Shape, Contact), b: (&Shape, Contact)) -> Ordering {
     let ((a_shape, a), (b_shape, b)) = (a, b);
-    let same_point = match (a_shape, b_shape) {
-        (Shape::Triangle(first), Shape::Triangle(second)) => {
-            shares_support(first, a.support(), second).is_some()
-        }
-        _ => a_shape == b_shape && a == b,
+    let same_point = match a_shape.as_triangle().zip(b_shape.as_triangle()) {
+        Some((first, second)) => shares_support(first, a.support(), second).is_some(),
+        None => a_shape == b_shape && a == b,
     };
     if same_point {
         return Equal;
     }
     if a.place != Place::Root && b.place != Place::Root {
         return sign!(N => {
-            let (a, b) = (a.fraction::<N>(ray, a_shape), b.fraction::<N>(ray, b_shape));
-            a.0 * b.1 - b.0 * a.1
+            let (a, b) = (a.exact_t::<N>(ray, a_shape), b.exact_t::<N>(ray, b_shape));
+            a.numerator * b.denominator - b.numerator * a.denominator
         });
     }
-    let (a, b) = (Quadratic::of(ray, a_shape, a), Quadratic::of(ray, b_shape, b));
+    let (a, b) = (a.exact_t::<Big>(ray, a_shape), b.exact_t::<Big>(ray, b_shape));
+    let root = |root: Option<[Big; 2]>, times: Big| {
+        let [factor, radicand] = root.unwrap_or([0.0; 2].map(Big::of));
+        [factor * times, radicand]
+    };
     sign_with_two_roots(
-        a.rational * b.denominator.clone() - b.rational * a.denominator.clone(),
-        [a.factor * b.denominator, a.radicand],
-        [-b.factor * a.denominator, b.radicand],
+        a.numerator * b.denominator.clone() - b.numerator * a.denominator.clone(),
+        root(a.root, b.denominator),
+        root(b.root, -a.denominator),
     )
 }
 
-/// `(rational + factor·√radicand) / denominator`, with a positive denominator.
-struct Quadratic {
-    rational: Big,
-    factor: Big,
-    radicand: Big,
-    denominator: Big,
-}
-
-impl Quadratic {
-    fn of(ray: &Ray, shape: &Shape, contact: Contact) -> Self {
-        if let (Place::Root, Shape::Sphere(sphere)) = (contact.place, shape) {
-            return Self {
-                rational: -sphere::recession::<Big>(ray, sphere),
-                factor: Big::of(if contact.side == Side::Front { -1.0 } else { 1.0 }),
-                radicand: sphere::discriminant(ray, sphere),
-                denominator: norm_squared(direction(ray)),
-            };
-        }
-        let (rational, denominator) = contact.fraction(ray, shape);
-        Self { rational, factor: Big::of(0.0), radicand: Big::of(0.0), denominator }
+/// The corners of `other` that coincide with the `support` of a hit on `triangle`, if it has them
+/// all. The point that was hit then lies in `other` too, so a ray that hits both does so at one `t`.
+#[inline(always)]
+pub(crate) fn shares_support(
+    triangle: &Triangle,
+    support: Support,
+    other: &Triangle,
+) -> Option<Support> {
+    let mut shared = 0;
+    for corner in SetBits(support.into()) {
+        // Which corner matches is hard to predict, so all are compared without a branch.
+        let [x, y, z] = triangle.corners[corner];
+        let same = |at: usize| {
+            let [other_x, other_y, other_z] = other.corners[at];
+            Support::from((x == other_x) & (y == other_y) & (z == other_z)) << at
+        };
+        shared |= Some(same(0) | same(1) | same(2)).filter(|&found| found != 0)?;
     }
+    Some(shared)
 }
 
-fn square(value: &Big) -> Big {
-    value.clone() * value.clone()
+/// Whether two triangles lie in one plane across an axis, or have the same corners. A ray that hits both
+/// does so at one `t`.
+#[inline(always)]
+pub(crate) fn are_plainly_coplanar(first: &Triangle, second: &Triangle) -> bool {
+    let ([a, b, c], [d, e, f]) = (first.corners, second.corners);
+    let is_level =
+        |axis: usize| [b, c, d, e, f].iter().fold(true, |all, it| all & (it[axis] == a[axis]));
+    is_level(0) | is_level(1) | is_level(2) || shares_support(first, WHOLE, second).is_some()
 }
 
 /// The sign of a sum of two terms. `squares` compares the first's square with the second's.
@@ -75,14 +84,16 @@ fn sign_of_root([factor, radicand]: &[Big; 2]) -> Ordering {
 
 /// The sign of `a + b√x`.
 fn sign_with_root(a: &Big, root @ [b, x]: &[Big; 2]) -> Ordering {
-    sign_of_sum(a.sign(), sign_of_root(root), || (square(a) - square(b) * x.clone()).sign())
+    sign_of_sum(a.sign(), sign_of_root(root), || {
+        (square(a.clone()) - square(b.clone()) * x.clone()).sign()
+    })
 }
 
 /// The sign of `a + b√x + c√y`.
 fn sign_with_two_roots(a: Big, first: [Big; 2], second: [Big; 2]) -> Ordering {
     sign_of_sum(sign_with_root(&a, &first), sign_of_root(&second), || {
         let ([b, x], [c, y]) = (first, second);
-        let rational = square(&a) + square(&b) * x.clone() - square(&c) * y;
+        let rational = square(a.clone()) + square(b.clone()) * x.clone() - square(c.clone()) * y;
         sign_with_root(&rational, &[Big::of(2.0) * a * b, x])
     })
 }

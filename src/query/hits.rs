@@ -1,10 +1,12 @@
 //! Hits, one by one and as columns.
 
+use super::details::Details;
 use super::{Buffer, Report, RowsMut, column};
 use crate::error::{Error, Result, try_resize};
-use crate::geom::{BoxFace, Details, Floats, FloatsMut, NONE, Precision, Side};
-use crate::parallel::Split;
+use crate::geom::{Floats, FloatsMut, NONE, Precision, Side};
+use crate::parallel::{Split, split_columns};
 use crate::predicate::Surface;
+use crate::primitive::BoxFace;
 
 /// One hit. Values that were computed in `f32` are widened exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -265,6 +267,7 @@ impl<'a> HitsMut<'a> {
     }
 
     /// With no other columns.
+    #[cfg(feature = "simd")]
     pub fn plain(t: &'a mut [f32], primitives: &'a mut [u32], fronts: &'a mut [bool]) -> Self {
         let (objects, points, normals, uvs, faces) = Default::default();
         let (t, has_details) = (FloatsMut::F32(t), false);
@@ -310,35 +313,7 @@ impl<'a> HitsMut<'a> {
     }
 }
 
-impl Split for HitsMut<'_> {
-    fn rows(&self) -> usize {
-        self.primitives.len()
-    }
-
-    fn split_at(self, row: usize) -> (Self, Self) {
-        let (t, objects) = (self.t.split_at(row), self.objects.split_at(row));
-        let (primitives, fronts) =
-            (self.primitives.split_at_mut(row), self.fronts.split_at_mut(row));
-        let (points, normals) = (self.points.split_at(row), self.normals.split_at(row));
-        let (uvs, faces) = (self.uvs.split_at(row), self.faces.split_at(row));
-        macro_rules! half {
-            ($half:tt) => {
-                Self {
-                    t: t.$half,
-                    primitives: primitives.$half,
-                    fronts: fronts.$half,
-                    objects: objects.$half,
-                    points: points.$half,
-                    normals: normals.$half,
-                    uvs: uvs.$half,
-                    faces: faces.$half,
-                    has_details: self.has_details,
-                }
-            };
-        }
-        (half!(0), half!(1))
-    }
-}
+split_columns!(HitsMut { primitives, t, fronts, objects, points, normals, uvs, faces; has_details });
 
 /// Every crossing of every ray, as offsets into flat columns.
 #[derive(Clone, Debug, Default)]

@@ -2,8 +2,9 @@
 
 use super::{Buffer, Report, RowsMut, column};
 use crate::error::{Result, try_resize};
-use crate::geom::{BoxFace, Floats, FloatsMut, NONE, Precision};
-use crate::parallel::Split;
+use crate::geom::{Floats, FloatsMut, NONE, Precision};
+use crate::parallel::split_columns;
+use crate::primitive::BoxFace;
 
 /// Where a mover is stopped. Values that were computed in `f32` are widened exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -190,30 +191,4 @@ impl ImpactsMut<'_> {
     }
 }
 
-impl Split for ImpactsMut<'_> {
-    fn rows(&self) -> usize {
-        self.primitives.len()
-    }
-
-    fn split_at(self, row: usize) -> (Self, Self) {
-        let (t, objects) = (self.t.split_at(row), self.objects.split_at(row));
-        let (primitives, overlapped) =
-            (self.primitives.split_at_mut(row), self.overlapped.split_at_mut(row));
-        let (points, normals) = (self.points.split_at(row), self.normals.split_at(row));
-        let faces = self.faces.split_at_mut(row);
-        macro_rules! half {
-            ($half:tt) => {
-                Self {
-                    t: t.$half,
-                    primitives: primitives.$half,
-                    overlapped: overlapped.$half,
-                    objects: objects.$half,
-                    points: points.$half,
-                    normals: normals.$half,
-                    faces: faces.$half,
-                }
-            };
-        }
-        (half!(0), half!(1))
-    }
-}
+split_columns!(ImpactsMut { primitives, t, overlapped, objects, points, normals, faces });

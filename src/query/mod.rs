@@ -1,24 +1,33 @@
-//! What can be asked of points, and the results of every query.
+//! The batches that callers ask about, with their options, and the results of every query.
 //!
 //! A result is a buffer: pass it to an `_into` method again, and it keeps its allocations.
 
 mod answers;
 mod bounce;
+mod details;
 mod hits;
 mod impacts;
+mod movers;
 mod nearest;
 mod points;
+mod ragged;
+mod rays;
 mod report;
 
 pub use answers::{Answers, Containment};
 pub use bounce::BounceOrigins;
+pub use details::Details;
 pub use hits::{Crossings, Hit, Hits};
 pub(crate) use hits::{CrossingsMut, HitsMut, Layout};
 pub(crate) use impacts::ImpactsMut;
 pub use impacts::{Impact, Impacts};
+pub use movers::Movers;
+pub(crate) use movers::{MoverKind, Sweeps};
 pub(crate) use nearest::NearestMut;
 pub use nearest::{NearestPoint, NearestPoints};
 pub use points::{FillRule, PointQuery};
+pub(crate) use ragged::Ragged;
+pub use rays::Rays;
 pub use report::{BackendKind, Report};
 
 use crate::error::{Result, try_resize};

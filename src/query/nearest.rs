@@ -3,7 +3,7 @@
 use super::{Answers, Buffer, Containment, Report, RowsMut};
 use crate::error::{Result, try_resize};
 use crate::geom::{Floats, FloatsMut, NONE, Precision};
-use crate::parallel::Split;
+use crate::parallel::split_columns;
 
 /// The point of a scene's surfaces that is nearest to a given one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -145,28 +145,4 @@ impl NearestMut<'_> {
     }
 }
 
-impl Split for NearestMut<'_> {
-    fn rows(&self) -> usize {
-        self.primitives.len()
-    }
-
-    fn split_at(self, row: usize) -> (Self, Self) {
-        let (distances, points) = (self.distances.split_at(row), self.points.split_at(row));
-        let (objects, primitives) =
-            (self.objects.split_at_mut(row), self.primitives.split_at_mut(row));
-        (
-            Self {
-                distances: distances.0,
-                objects: objects.0,
-                primitives: primitives.0,
-                points: points.0,
-            },
-            Self {
-                distances: distances.1,
-                objects: objects.1,
-                primitives: primitives.1,
-                points: points.1,
-            },
-        )
-    }
-}
+split_columns!(NearestMut { primitives, distances, objects, points });

@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::geom::{Integers, Points, Precision, Scalars, common_len};
+use crate::scene::VisibilityColumns;
 
 /// Which points a mesh holds, judged by the crossings of a ray from the point along +x.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,7 +24,7 @@ pub struct PointQuery<'a> {
     pub(crate) rule: FillRule,
     pub(crate) signed: bool,
     pub(crate) max_distance: Scalars<'a>,
-    pub(crate) masks: Option<Integers<'a>>,
+    pub(crate) visibility: VisibilityColumns<'a>,
 }
 
 impl<'a> PointQuery<'a> {
@@ -34,7 +35,7 @@ impl<'a> PointQuery<'a> {
             rule: FillRule::EvenOdd,
             signed: false,
             max_distance: Scalars::constant(f64::INFINITY),
-            masks: None,
+            visibility: VisibilityColumns::default(),
         }
     }
 
@@ -60,13 +61,13 @@ impl<'a> PointQuery<'a> {
     /// Lets a point see only the objects whose [mask](crate::Object::mask) shares a bit with its own.
     #[must_use]
     pub fn masks(self, masks: impl Into<Integers<'a>>) -> Self {
-        Self { masks: Some(masks.into()), ..self }
+        Self { visibility: self.visibility.masks(masks.into()), ..self }
     }
 
     /// The number of points, if the arrays agree on it.
     pub(crate) fn rows(&self) -> Result<usize> {
-        let masks = self.masks.and_then(|masks| masks.len());
-        let options = [("max_distance", self.max_distance.len()), ("masks", masks)];
+        let options =
+            [("max_distance", self.max_distance.len())].into_iter().chain(self.visibility.lens());
         common_len(self.points.lens("points").into_iter().chain(options))
     }
 

@@ -55,16 +55,19 @@ impl FromStr for BackendKind {
 pub struct Report {
     /// The backend that ran. It is [`Auto`](BackendKind::Auto) only in a buffer that holds no answer.
     pub backend: BackendKind,
-    /// The rows with a decision that the `f32` filter left open, and the host settled. The scalar
+    /// The rows with a decision that the `f32` filter left undecided, and the host decided. The scalar
     /// backend has no such filter, and reports 0.
     pub refined: usize,
     /// A warning: the answer depends on the inside of a mesh that is not
     /// [closed](crate::Scene::is_closed).
     pub open_mesh: bool,
+    /// A warning: `ignore` was given without objects in a scene of several, so it hid primitives of the
+    /// first alone. [`Rays::ignore_hits`](crate::Rays::ignore_hits) and `ignore_in` name the objects.
+    pub ambiguous_ignore: bool,
 }
 
 impl Report {
     pub(crate) fn new(backend: BackendKind, refined: usize) -> Self {
-        Self { backend, refined, open_mesh: false }
+        Self { backend, refined, ..Self::default() }
     }
 }

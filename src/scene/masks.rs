@@ -1,6 +1,6 @@
-//! The objects' masks throughout a tree, so that a walk skips what its ray cannot see.
+//! The objects' masks throughout a tree, so that a traversal skips what its ray cannot see.
 
-use super::Bodies;
+use super::SceneData;
 use crate::bvh::{Bvh, Link, WIDTH};
 
 #[derive(Clone, Debug)]
@@ -12,8 +12,8 @@ pub(crate) struct Masks {
 }
 
 impl Masks {
-    pub(super) fn of(bvh: &Bvh, leaves: &[[u32; WIDTH]], bodies: &Bodies) -> Self {
-        let slots: Vec<_> = leaves.iter().map(|ids| ids.map(|id| bodies.owner(id).mask)).collect();
+    pub(super) fn of(bvh: &Bvh, leaves: &[[u32; WIDTH]], scene: &SceneData) -> Self {
+        let slots: Vec<_> = leaves.iter().map(|ids| ids.map(|id| scene.mask_of(id))).collect();
         let mut nodes = vec![[0; WIDTH]; bvh.nodes.len()];
         // A node's children come after it.
         for (index, node) in bvh.nodes.iter().enumerate().rev() {

@@ -1,250 +1,167 @@
 //! Validated primitives and their trees.
 //!
-//! Within a [`World`] every primitive has an *id*: objects are numbered in order, and so are the
+//! Within a [`SceneData`] every primitive has an *id*: objects are numbered in order, and so are the
 //! primitives of each. Comparing ids therefore compares (object, primitive).
 
-mod body;
 mod closed;
-mod frame;
+mod geometry;
+mod ids;
+mod instance;
 mod masks;
 mod mover;
-mod near;
 mod object;
 mod picked;
+mod traverse;
 mod tree;
+mod visibility;
 
-use std::hint::select_unpredictable;
-use std::ops::Range;
 use std::sync::OnceLock;
 
-pub(crate) use body::Body;
-pub(crate) use frame::Frame;
+use instance::Instance;
 pub use mover::MoverMesh;
 pub use object::{Change, Object};
 pub(crate) use picked::{Pick, Picked};
-pub(crate) use tree::{LeafRow, Tree, leaf_width};
+pub(crate) use traverse::{Children, PairVisitor, Visitor};
+pub(crate) use tree::Tree;
+#[cfg(feature = "simd")]
+pub(crate) use visibility::sees_object;
+pub(crate) use visibility::{Visibility, VisibilityColumns};
 
 use crate::bvh::MAX_BOXES;
 use crate::error::{Error, Result, check_index};
-use crate::geom::{Aabb, Integers, Kind, NONE, Precision, Shape};
-use crate::predicate::are_plainly_coplanar;
+use crate::geom::{Frame, Precision};
+use crate::primitive::{Aabb, Kind};
 
-/// Everything that the host keeps of a scene.
+/// Everything that the host keeps of a scene. How it is stored is private to this module: queries see its
+/// trees, its frame, and its primitives by id.
 #[derive(Clone, Debug)]
-pub(crate) struct World {
-    pub bodies: Bodies,
-    pub bounds: Option<Aabb>,
-    pub frame: Frame,
-    /// One for each kind of primitive that is present.
-    pub trees: Vec<Tree>,
-    pub precision: Precision,
-    /// Whether an object has a mask that no ray matches.
-    pub has_hidden_object: bool,
+pub(crate) struct SceneData {
+    /// One for each object, and the id of its first primitive.
+    instances: Vec<Instance>,
+    first_ids: Vec<u32>,
+    bounds: Option<Aabb>,
+    frame: Frame,
+    trees: Vec<Tree>,
+    precision: Precision,
+    /// Whether an object has a mask that no row matches.
+    has_hidden_object: bool,
     closed: OnceLock<bool>,
 }
 
-impl World {
-    pub fn build<'a>(objects: impl IntoIterator<Item = Object<'a>>) -> Result<Self> {
-        let objects: Vec<_> = objects.into_iter().collect();
-        let mut bodies = Bodies { all: Vec::new(), first_ids: Vec::new() };
-        let mut total = 0;
+/// New instances, each under its object's index.
+pub(crate) struct Replacements(std::collections::BTreeMap<usize, Instance>);
+
+impl SceneData {
+    pub fn build(objects: &[Object]) -> Result<Self> {
+        let (mut instances, mut first_ids, mut total) = (Vec::new(), Vec::new(), 0);
         for (index, object) in objects.iter().enumerate() {
-            let body = Body::new(object).map_err(|error| blame(index, objects.len(), error))?;
-            bodies.first_ids.push(total as u32);
-            total += body.len();
+            let instance =
+                Instance::new(object).map_err(|error| blame(index, objects.len(), error))?;
+            first_ids.push(total as u32);
+            total += instance.geometry.len();
             if total > MAX_BOXES {
                 return Err(Error::TooLarge(format!(
                     "a scene holds at most {MAX_BOXES} primitives"
                 )));
             }
-            bodies.all.push(body);
+            instances.push(instance);
         }
-        let mut world = Self::around(bodies, Vec::new());
-        let (bodies, frame) = (&world.bodies, &world.frame);
-        world.trees =
-            Kind::ALL.iter().filter_map(|&kind| Tree::build(kind, bodies, frame)).collect();
-        Ok(world)
-    }
-
-    /// The world of these bodies. Its trees must still be fitted to them.
-    fn around(bodies: Bodies, trees: Vec<Tree>) -> Self {
-        let bounds = bodies.all.iter().filter_map(Body::bounds).reduce(body::union);
-        let precision = bodies.all.iter().map(Body::precision).max().unwrap_or(Precision::F32);
-        Self {
+        let (bounds, precision, frame) = measure(&instances);
+        let has_hidden_object = instances.iter().any(|instance| instance.mask == 0);
+        let (trees, closed) = Default::default();
+        let mut scene = Self {
+            instances,
+            first_ids,
             bounds,
-            frame: Frame::around(bounds, precision),
+            frame,
             trees,
             precision,
-            has_hidden_object: bodies.all.iter().any(|body| body.mask == 0),
-            bodies,
-            closed: OnceLock::new(),
-        }
+            has_hidden_object,
+            closed,
+        };
+        scene.trees = Kind::ALL.iter().filter_map(|&kind| Tree::build(kind, &scene)).collect();
+        Ok(scene)
     }
 
-    /// The bodies that `changes` lead to, each with its object's index. Nothing is changed yet.
-    pub fn plan<'a>(&self, changes: impl IntoIterator<Item = Change<'a>>) -> Result<Replacements> {
-        let mut planned = Replacements::new();
-        let count = self.bodies.all.len();
-        for (row, change) in changes.into_iter().enumerate() {
+    /// The instances that `changes` lead to. Nothing is changed yet.
+    pub fn plan(&self, changes: &mut dyn Iterator<Item = Change>) -> Result<Replacements> {
+        let (mut planned, count) = (std::collections::BTreeMap::new(), self.instances.len());
+        for (row, change) in changes.enumerate() {
             let index = change.object;
             check_index(index, count, "changes", row)?;
-            let body = planned.get(&index).unwrap_or(&self.bodies.all[index]).changed(&change.what);
-            planned.insert(index, body.map_err(|error| blame(index, count, error))?);
+            let instance =
+                planned.get(&index).unwrap_or(&self.instances[index]).changed(&change.what);
+            planned.insert(index, instance.map_err(|error| blame(index, count, error))?);
         }
-        Ok(planned)
+        Ok(Replacements(planned))
     }
 
-    /// Swaps the bodies in and refits the trees. A second call undoes the first.
+    /// Swaps the instances in, and refits the trees whose primitives or frame that changes. A second call
+    /// undoes the first.
     pub fn swap(&mut self, replacements: &mut Replacements) {
-        for (&index, body) in replacements {
-            std::mem::swap(&mut self.bodies.all[index], body);
+        let (mut changed, mut moved) = ([false; Kind::ALL.len()], [false; Kind::ALL.len()]);
+        for (&index, instance) in &mut replacements.0 {
+            let kind = instance.geometry.kind as usize;
+            changed[kind] = true;
+            moved[kind] |= !instance.shares_coordinates(&self.instances[index]);
+            std::mem::swap(&mut self.instances[index], instance);
         }
-        *self = Self::around(std::mem::take(&mut self.bodies), std::mem::take(&mut self.trees));
-        for tree in &mut self.trees {
-            tree.refit(&self.bodies, &self.frame);
+        let old_frame = self.frame;
+        if moved.contains(&true) {
+            (self.bounds, self.precision, self.frame) = measure(&self.instances);
+            self.closed.take();
         }
+        self.has_hidden_object = self.instances.iter().any(|instance| instance.mask == 0);
+        let mut trees = std::mem::take(&mut self.trees);
+        for tree in &mut trees {
+            if moved[tree.kind as usize] || self.frame != old_frame {
+                tree.refit(self);
+            }
+            if changed[tree.kind as usize] {
+                tree.update_masks(self);
+            }
+        }
+        self.trees = trees;
+    }
+
+    /// One for each kind of primitive that is present, in the order of [`Kind::ALL`].
+    #[inline(always)]
+    pub fn trees(&self) -> &[Tree] {
+        &self.trees
+    }
+
+    /// The coordinates that the trees are in.
+    #[inline(always)]
+    pub fn frame(&self) -> &Frame {
+        &self.frame
+    }
+
+    pub fn bounds(&self) -> Option<Aabb> {
+        self.bounds
+    }
+
+    #[inline(always)]
+    pub fn precision(&self) -> Precision {
+        self.precision
     }
 
     pub fn is_closed(&self) -> bool {
-        *self.closed.get_or_init(|| self.bodies.all.iter().all(closed::is_closed))
+        *self.closed.get_or_init(|| self.instances.iter().all(closed::is_closed))
     }
 
     pub fn heap_bytes(&self) -> usize {
-        let bodies = self.bodies.all.iter().map(Body::heap_bytes);
-        bodies.chain(self.trees.iter().map(Tree::heap_bytes)).sum()
+        let instances = self.instances.iter().map(Instance::heap_bytes);
+        instances.chain(self.trees.iter().map(Tree::heap_bytes)).sum()
     }
 }
 
-pub(crate) type Replacements = std::collections::BTreeMap<usize, Body>;
+fn measure(instances: &[Instance]) -> (Option<Aabb>, Precision, Frame) {
+    let bounds = instances.iter().filter_map(Instance::bounds).reduce(Aabb::union);
+    let precision = instances.iter().map(Instance::precision).max().unwrap_or(Precision::F32);
+    (bounds, precision, Frame::around(bounds.map(|it| [it.min, it.max]), precision))
+}
 
 /// Names the object in its error, unless it is the only one.
 fn blame(object: usize, objects: usize, error: Error) -> Error {
     if objects == 1 { error } else { Error::Object { object, cause: Box::new(error) } }
-}
-
-/// A scene's objects, and the ids of their primitives.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Bodies {
-    pub all: Vec<Body>,
-    first_ids: Vec<u32>,
-}
-
-impl Bodies {
-    /// The object and the primitive that `id` stands for.
-    #[inline(always)]
-    pub fn resolve(&self, id: u32) -> (u32, u32) {
-        if self.all.len() == 1 {
-            return (0, id);
-        }
-        let object = self.first_ids.partition_point(|&first| first <= id) - 1;
-        (object as u32, id - self.first_ids[object])
-    }
-
-    /// Turns `ids` into primitives, and writes their objects. [`NONE`] stays so in both.
-    #[inline(always)]
-    pub fn resolve_all(&self, ids: &mut [u32], objects: &mut [u32]) {
-        /// Up to this many objects, comparing with all in lanes is quicker than a binary search.
-        const FEW: usize = 32;
-        if self.all.len() > FEW {
-            for (id, object) in ids.iter_mut().zip(objects) {
-                (*object, *id) = select_unpredictable(*id == NONE, (NONE, NONE), self.resolve(*id));
-            }
-            return;
-        }
-        for (ids, objects) in ids.chunks_mut(64).zip(objects.chunks_mut(64)) {
-            let (mut own, mut counts, mut firsts) = ([0; 64], [0; 64], [0; 64]);
-            own[..ids.len()].copy_from_slice(ids);
-            for &first in &self.first_ids[1..] {
-                for at in 0..64 {
-                    counts[at] += u32::from(own[at] >= first);
-                    firsts[at] = if own[at] >= first { first } else { firsts[at] };
-                }
-            }
-            for (at, (id, object)) in ids.iter_mut().zip(objects).enumerate() {
-                let miss = if own[at] == NONE { NONE } else { 0 };
-                (*object, *id) = (counts[at] | miss, (own[at] - firsts[at]) | miss);
-            }
-        }
-    }
-
-    /// The lowest of `rows` whose object and primitive do not exist, unless that primitive is [`NONE`].
-    #[inline(always)]
-    pub fn first_unknown(
-        &self,
-        (objects, primitives): (Integers, Integers),
-        mut rows: Range<usize>,
-    ) -> Option<usize> {
-        let len = |object: u32| self.all.get(object as usize).map_or(0, |body| body.len() as u32);
-        if let (Some(object), Some(primitives)) = (objects.single(), primitives.as_slice()) {
-            // No early exit, so that the loop vectorises. `NONE` wraps to 0.
-            let most =
-                primitives[rows.clone()].iter().fold(0, |most, it| it.wrapping_add(1).max(most));
-            if most <= len(object) {
-                return None;
-            }
-        }
-        rows.find(|&row| primitives.get(row).wrapping_add(1) > len(objects.get(row)))
-    }
-
-    /// Whether a ray that hits both primitives plainly does so at one `t`.
-    #[inline(always)]
-    pub fn are_plainly_coplanar(&self, ids: [u32; 2]) -> bool {
-        match (self.shape(ids[0]), self.shape(ids[1])) {
-            (Shape::Triangle(a), Shape::Triangle(b)) => are_plainly_coplanar(&a, &b),
-            _ => false,
-        }
-    }
-
-    /// The id of an object's first primitive, or 0 if there is no such object.
-    #[inline(always)]
-    pub fn first_id(&self, object: u32) -> u32 {
-        self.first_ids.get(object as usize).copied().unwrap_or(0)
-    }
-
-    /// The id of a primitive that exists.
-    #[inline]
-    pub fn id(&self, object: u32, primitive: u32) -> u32 {
-        self.first_ids[object as usize] + primitive
-    }
-
-    /// The object that `id` belongs to.
-    #[inline(always)]
-    pub fn owner(&self, id: u32) -> &Body {
-        &self.all[self.resolve(id).0 as usize]
-    }
-
-    #[inline(always)]
-    pub fn shape(&self, id: u32) -> Shape {
-        let (object, primitive) = self.resolve(id);
-        self.all[object as usize].shape(primitive as usize)
-    }
-
-    /// Writes a column for each number of these triangles; another shape becomes a point. Each corner
-    /// gets a number in `vertices` that no other point of the scene has, or else [`NONE`].
-    #[inline(always)]
-    pub fn gather_triangles<const N: usize>(
-        &self,
-        ids: &[u32],
-        columns: &mut [[f64; N]; 9],
-        vertices: &mut [[u32; 3]; N],
-    ) {
-        if let [body @ Body { kind: Kind::Triangle, .. }] = &self.all[..] {
-            return body.gather_triangles(ids, columns, vertices);
-        }
-        for (at, &id) in ids.iter().enumerate() {
-            let numbers = match self.shape(id) {
-                triangle @ Shape::Triangle(_) => triangle.numbers(),
-                _ => [0.0; 9],
-            };
-            columns.iter_mut().zip(numbers).for_each(|(column, number)| column[at] = number);
-            vertices[at] = [NONE; 3];
-        }
-    }
-
-    /// The ids of all primitives of `kind`.
-    fn ids(&self, kind: Kind) -> impl Iterator<Item = u32> {
-        let bodies =
-            self.all.iter().zip(&self.first_ids).filter(move |(body, _)| body.kind == kind);
-        bodies.flat_map(|(body, &first)| first..first + body.len() as u32)
-    }
 }

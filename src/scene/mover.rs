@@ -2,12 +2,14 @@
 
 use std::cmp::Ordering;
 
-use super::{Change, Object, Tree, World};
-use crate::bounds::SLAB_DRIFT;
-use crate::bvh::Link;
+use super::traverse::{Children, Visitor};
+use super::{Change, Object, SceneData, Tree};
+use crate::bvh::{Link, Node};
 use crate::error::{Error, Result};
-use crate::geom::{Aabb, Points, Shape, Transform};
-use crate::predicate::mesh::{Arrow, Axis, Gap, Probe, bounds};
+use crate::error_bounds::SLAB_DRIFT;
+use crate::geom::{Frame, Points, Precision, Transform};
+use crate::predicate::mesh::{ExactOffset, ExactVector, PerturbedPoint, SeparatingAxis};
+use crate::primitive::Aabb;
 use crate::vector::{Vec3, add};
 
 /// A triangle mesh for [`Movers::mesh`](crate::Movers::mesh): convex or not, open or closed. It holds
@@ -25,7 +27,7 @@ use crate::vector::{Vec3, add};
 /// ```
 #[derive(Clone, Debug)]
 pub struct MoverMesh {
-    pub(crate) world: World,
+    data: SceneData,
     /// Whether it is closed and has an interior.
     pub(crate) is_solid: bool,
 }
@@ -39,8 +41,8 @@ impl MoverMesh {
         if faces.is_empty() {
             return Err(Error::argument("faces", "is empty, but a mover needs a shape"));
         }
-        let world = World::build([Object::mesh(vertices, faces)])?;
-        let mut mesh = Self { world, is_solid: false };
+        let data = SceneData::build(&[Object::mesh(vertices, faces)])?;
+        let mut mesh = Self { data, is_solid: false };
         let mut faces = 0..faces.len() as u32;
         mesh.is_solid = mesh.is_closed() && faces.any(|face| mesh.is_boundary(mesh.face(face)));
         Ok(mesh)
@@ -54,85 +56,99 @@ impl MoverMesh {
         if !pose.is_finite() {
             return Err(Error::argument("pose", "has a number that is not finite"));
         }
-        let body = &self.world.bodies.all[0];
-        let vertices: Vec<Vec3> = body.points().map(|vertex| pose.apply(vertex)).collect();
-        let faces = body.topology.as_ref().map_or(&[][..], |topology| &topology.faces);
-        Self::new(&vertices, faces)
+        let instance = &self.data.instances[0];
+        let vertices: Vec<Vec3> = instance.points().map(|vertex| pose.apply(vertex)).collect();
+        Self::new(&vertices, instance.geometry.faces().unwrap_or_default())
     }
 
     /// Whether every edge, by position, is used an even number of times. Only a closed mesh has an
     /// interior.
     pub fn is_closed(&self) -> bool {
-        self.world.is_closed()
+        self.data.is_closed()
     }
 
     /// The box around its faces.
     pub fn bounds(&self) -> Aabb {
-        self.world.bounds.expect("a mover has faces")
+        self.data.bounds.expect("a mover has faces")
     }
 
     /// Replaces the last turn, keeping the tree's structure.
     pub(crate) fn turn(&mut self, rotation: Transform) -> Result<()> {
-        let mut turned = self.world.plan([Change::transform(0, rotation)])?;
-        self.world.swap(&mut turned);
+        let mut turned = self.data.plan(&mut [Change::transform(0, rotation)].into_iter())?;
+        self.data.swap(&mut turned);
         Ok(())
+    }
+
+    pub(crate) fn precision(&self) -> Precision {
+        self.data.precision
+    }
+
+    /// The coordinates that its tree is in.
+    pub(crate) fn frame(&self) -> &Frame {
+        &self.data.frame
     }
 
     #[inline(always)]
     pub(crate) fn tree(&self) -> &Tree {
-        &self.world.trees[0]
+        &self.data.trees[0]
     }
 
     #[inline]
     pub(crate) fn face(&self, index: u32) -> [Vec3; 3] {
-        match self.world.bodies.shape(index) {
-            Shape::Triangle(triangle) => triangle.corners,
-            _ => unreachable!("a mesh is made of triangles"),
-        }
+        self.data.shape(index).as_triangle().expect("a mesh is made of triangles").corners
     }
 
     /// Whether the inside is on just one side of a face, near its first corner.
     fn is_boundary(&self, face: [Vec3; 3]) -> bool {
-        let Axis(first, second) = Axis::normal(face);
-        let probe =
-            Probe { point: face[0], position: [0.0; 3], nudges: &[first, second], stop: None };
-        !Axis(first, second).is_zero() && self.is_odd(&probe, false) != self.is_odd(&probe, true)
+        let SeparatingAxis(first, second) = SeparatingAxis::normal(face);
+        let point = PerturbedPoint {
+            point: face[0],
+            position: [0.0; 3],
+            perturbations: &[first, second],
+            stop: None,
+        };
+        !SeparatingAxis(first, second).is_zero()
+            && self.is_odd(&point, false) != self.is_odd(&point, true)
     }
 
-    /// Whether a ray from the probe crosses an odd number of faces: see [`Probe::crosses`].
-    pub(crate) fn is_odd(&self, probe: &Probe, backwards: bool) -> bool {
-        let (mut ray, mut is_odd) = (probe.bounds(), false);
+    /// Whether a ray from the point crosses an odd number of faces: see [`PerturbedPoint::crosses`].
+    pub(crate) fn is_odd(&self, point: &PerturbedPoint, backwards: bool) -> bool {
+        let (mut ray, mut is_odd) = (point.bounds(), false);
         ray.max[0] = f64::INFINITY;
-        self.faces_in(ray, |_, face| is_odd ^= probe.crosses(face, backwards));
+        self.faces_in(ray, |_, face| is_odd ^= point.crosses(face, backwards));
         is_odd
     }
 
-    /// The first face that holds the probe, of those that `accept` does.
-    pub(crate) fn face_at(&self, probe: &Probe, accept: impl Fn([Vec3; 3]) -> bool) -> Option<u32> {
+    /// The first face that holds the point, of those that `accept` does.
+    pub(crate) fn face_at(
+        &self,
+        point: &PerturbedPoint,
+        accept: impl Fn([Vec3; 3]) -> bool,
+    ) -> Option<u32> {
         let mut first = None;
-        self.faces_in(probe.bounds(), |index, face| {
-            if first.is_none_or(|first| index < first) && probe.is_on(face) && accept(face) {
+        self.faces_in(point.bounds(), |index, face| {
+            if first.is_none_or(|first| index < first) && point.is_on(face) && accept(face) {
                 first = Some(index);
             }
         });
         first
     }
 
-    /// Whether the probe is in the interior. Its nudges must be independent.
-    pub(crate) fn holds(&self, probe: &Probe) -> bool {
-        self.is_odd(probe, false)
-            && match probe.nudges.len() {
-                0 | 1 => self.face_at(probe, |_| true).is_none(),
-                2 => self.is_odd(probe, true),
+    /// Whether the point is in the interior. Its perturbations must be independent.
+    pub(crate) fn holds(&self, point: &PerturbedPoint) -> bool {
+        self.is_odd(point, false)
+            && match point.perturbations.len() {
+                0 | 1 => self.face_at(point, |_| true).is_none(),
+                2 => self.is_odd(point, true),
                 _ => true,
             }
     }
 
     /// Visits the faces whose bounds meet `region`.
     pub(crate) fn faces_in(&self, region: Aabb, mut visit: impl FnMut(u32, [Vec3; 3])) {
-        self.tree().near(&self.world.frame, region, &mut |index| {
+        self.tree().near(&self.data.frame, region, &mut |index| {
             let face = self.face(index);
-            let Aabb { min, max } = bounds(face);
+            let Aabb { min, max } = Aabb::around(face);
             if (0..3).all(|axis| min[axis] <= region.max[axis] && max[axis] >= region.min[axis]) {
                 visit(index, face);
             }
@@ -140,35 +156,14 @@ impl MoverMesh {
     }
 
     /// Whether the mesh at `position` has no vertex behind the plane through `point`.
-    pub(crate) fn is_ahead(&self, axis: &Axis, point: Vec3, position: Vec3) -> bool {
-        let signs = Arrow::UNITS.map(|unit| axis.along(&unit));
-        let is_ahead = |vertex| axis.across(&Gap { point, position, vertex }).is_le();
-        is_ahead(hindmost(self.bounds(), signs)) || self.all_vertices(Link::ROOT, signs, &is_ahead)
-    }
-
-    /// Whether all vertices below `link` lie in a half-space whose inward normal has these `signs`.
-    fn all_vertices(
-        &self,
-        link: Link,
-        signs: [Ordering; 3],
-        holds: &impl Fn(Vec3) -> bool,
-    ) -> bool {
-        let (tree, frame, whole) = (self.tree(), &self.world.frame, self.bounds());
-        if link.is_leaf() {
-            return tree.ids[link.slots()].iter().flat_map(|&index| self.face(index)).all(holds);
+    pub(crate) fn is_ahead(&self, axis: &SeparatingAxis, point: Vec3, position: Vec3) -> bool {
+        let signs = ExactVector::UNITS.map(|unit| axis.along(&unit));
+        let is_ahead = |vertex| axis.across(&ExactOffset { point, position, vertex }).is_le();
+        is_ahead(hindmost(self.bounds(), signs)) || {
+            let mut visitor = InHalfSpace { mesh: self, signs, holds: &is_ahead, holds_all: true };
+            self.tree().traverse(&mut visitor);
+            visitor.holds_all
         }
-        let node = &tree.bvh.nodes[link.node()];
-        (0..node.child_count()).all(|place| {
-            // Rounding keeps order, so the way back from the frame passes no vertex.
-            let [min, max] = [(0, -SLAB_DRIFT), (1, SLAB_DRIFT)].map(|(side, pad)| {
-                let corner =
-                    node.planes.each_ref().map(|planes| f64::from(planes[side][place] + pad));
-                let corner = frame.restore(corner);
-                [0, 1, 2].map(|axis| corner[axis].clamp(whole.min[axis], whole.max[axis]))
-            });
-            holds(hindmost(Aabb { min, max }, signs))
-                || self.all_vertices(node.children[place], signs, holds)
-        })
     }
 
     /// The box around it at `position`, rounded to the nearest: so it holds every `f64` point that the
@@ -176,6 +171,42 @@ impl MoverMesh {
     pub(crate) fn bounds_at(&self, position: Vec3) -> Aabb {
         let Aabb { min, max } = self.bounds();
         Aabb { min: add(min, position), max: add(max, position) }
+    }
+}
+
+/// Looks for a vertex outside a half-space whose inward normal has these `signs`.
+struct InHalfSpace<'a> {
+    mesh: &'a MoverMesh,
+    signs: [Ordering; 3],
+    holds: &'a dyn Fn(Vec3) -> bool,
+    holds_all: bool,
+}
+
+impl Visitor for InHalfSpace<'_> {
+    fn visit_node(&self, node: &Node) -> Children {
+        let (frame, whole) = (self.mesh.frame(), self.mesh.bounds());
+        let is_inside = |child: usize| {
+            // Rounding keeps order, so the way back from the frame passes no vertex.
+            let [min, max] = [(0, -SLAB_DRIFT), (1, SLAB_DRIFT)].map(|(side, pad)| {
+                let corner = frame.restore(
+                    node.planes.each_ref().map(|planes| f64::from(planes[side][child] + pad)),
+                );
+                [0, 1, 2].map(|axis| corner[axis].clamp(whole.min[axis], whole.max[axis]))
+            });
+            (self.holds)(hindmost(Aabb { min, max }, self.signs))
+        };
+        std::array::from_fn(|child| match node.children[child] {
+            link if link == Link::NONE || is_inside(child) => (Link::NONE, 0.0),
+            link => (link, 0.0),
+        })
+    }
+
+    fn visit_primitive(&mut self, id: u32) {
+        self.holds_all = self.holds_all && self.mesh.face(id).into_iter().all(self.holds);
+    }
+
+    fn limit(&self) -> f64 {
+        if self.holds_all { 0.0 } else { -1.0 }
     }
 }
 

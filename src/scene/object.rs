@@ -1,6 +1,7 @@
 //! How callers describe a scene's objects, and changes to them.
 
-use crate::geom::{Points, Real, Scalars, Shapes, Transform};
+use crate::geom::{Points, Real, Scalars, Transform};
+use crate::primitive::Shapes;
 
 /// A mesh, or a set of triangles, spheres or boxes, to put in a [`Scene`](crate::Scene).
 ///

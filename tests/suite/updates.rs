@@ -155,3 +155,23 @@ fn closedness_follows_the_vertices() {
         }
     }
 }
+
+#[test]
+fn a_clone_and_its_original_are_updated_apart() {
+    let origins = [[0.0; 3]; 50];
+    let t = |scene: &bulkcast::Scene| {
+        scene
+            .closest(&bulkcast::Rays::new(&origins, [0.0, 0.0, 1.0]))
+            .unwrap()
+            .get(49)
+            .map(|hit| hit.t)
+    };
+    for (name, engine) in crate::support::engines() {
+        let mut original = engine.scene([bulkcast::Object::spheres([0.0, 0.0, 2.0], 1.0)]).unwrap();
+        let (mut moved, kept) = (original.clone(), original.clone());
+        moved.update([Change::centers(0, [0.0, 0.0, 4.0])]).unwrap();
+        assert_eq!([t(&original), t(&moved)], [Some(1.0), Some(3.0)], "{name}");
+        original.update([Change::mask(0, 0)]).unwrap();
+        assert_eq!([t(&original), t(&moved), t(&kept)], [None, Some(3.0), Some(1.0)], "{name}");
+    }
+}

@@ -13,20 +13,16 @@ v .5 .5 .5\nv -.5 .5 .5\nf 1 4 3 2\nf 5 6 7 8\nf 1 2 6 5\nf 3 4 8 7\nf 1 5 8 4\n
     Folder::with(&[("moves.csv", MOVES), ("small.obj", small)])
 }
 
-/// Checks the picked columns for each shape on every backend that supports it.
+/// Checks the picked columns for each shape on every backend.
 #[track_caller]
 fn expect(folder: &Folder, flags: &str, columns: &str, rows: &str) {
     for shape in ["--sphere 0.5", "--box 0.5,0.5,0.5", "--mesh small.obj"] {
         for backend in BACKENDS {
             let command = format!("sweep cube.obj moves.csv {shape} {flags} --backend {backend}");
             let run = folder.run(&command);
-            if *backend == "gpu" && shape.starts_with("--mesh") {
-                assert!(run.stderr.contains("unsupported"), "{command}: {}", run.stderr);
-                assert_eq!((run.status, &run.stdout[..]), (Some(1), ""), "{command}");
-            } else {
-                assert_eq!(run.status, Some(0), "{command}: {}", run.stderr);
-                assert_eq!(run.pick(columns).join(" "), rows, "{command}");
-            }
+
+            assert_eq!(run.status, Some(0), "{command}: {}", run.stderr);
+            assert_eq!(run.pick(columns).join(" "), rows, "{command}");
         }
     }
 }

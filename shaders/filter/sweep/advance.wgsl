@@ -16,15 +16,15 @@ fn advance(core: Core, radius: f32, margin: f32, sweep: Sweep, within: Window, p
         latest = min(latest, select(UNPROVED, select(-1.0, t, t > 0.0), is_near));
 
         let towards = computed3(gap * computed(1.0 / apart));
-        let pace = paces(vec3(computed(dot(towards, sweep.motion))), vec3(margin)).x;
-        let is_closing = pace > 0.0;
-        let crossing = computed(computed(support(core, towards)) - radius - margin) * pace;
+        let inv_speed = paces(vec3(computed(dot(towards, sweep.motion))), vec3(margin)).x;
+        let is_closing = inv_speed > 0.0;
+        let crossing = computed(computed(support(core, towards)) - radius - margin) * inv_speed;
         outer.entry = select(outer.entry, max(outer.entry, crossing), is_closing);
         outer.exit = select(min(outer.exit, crossing), outer.exit, is_closing);
 
         // It aims deep enough to pass the test above after a few steps.
         busy = is_open(outer) && !is_near && is_closing && t < 1.0;
-        t = computed(min(max(t + (3.0 * margin + apart - radius) * pace, 0.0), 1.0));
+        t = computed(min(max(t + (3.0 * margin + apart - radius) * inv_speed, 0.0), 1.0));
     }
     return Bracket(is_open(outer), outer.entry, latest);
 }

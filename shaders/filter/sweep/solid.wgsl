@@ -26,3 +26,19 @@ fn rounded(core: Core, radius: f32, margin: f32, sweep: Sweep) -> Bracket {
     let windows = core_windows(core, radius, margin, sweep);
     return advance(core, radius, margin, sweep, windows.outer, bracket_of(windows, true).high);
 }
+
+// A box with these corners, from the start.
+fn core_between(low_corner: vec3<f32>, high_corner: vec3<f32>, sweep: Sweep) -> Core {
+    let lows = computed3(low_corner - sweep.origin);
+    let highs = computed3(high_corner - sweep.origin);
+    return Core(computed3((lows + highs) * 0.5), computed3((highs - lows) * 0.5));
+}
+
+fn box_margin(core: Core, sweep: Sweep) -> f32 {
+    return margin_of(sweep, sum_abs(core.middle) + sum_abs(core.half));
+}
+
+fn ball_margin(middle: vec3<f32>, radius: f32, sweep: Sweep) -> f32 {
+    return margin_of(sweep, 3.0 * radius + sum_abs(middle));
+}
+

@@ -1,12 +1,13 @@
-// The filters for moving spheres (IS_ROUND) and boxes: twins of src/backend/simd/filter/sweep.
+// The filters for moving spheres and boxes: twins of src/backends/simd/filter/sweep.
 //
-// A kind's files define `bracket_sweep`, and for `advance` the struct `Core` with `gap_to` and `support`.
+// The files for a mover and a kind of primitive define `bracket_sweep`, and for `advance` the struct
+// `Core` with `gap_to` and `support`.
 // All work relative to the mover's start. Derivations: docs/sweep-numerics.md, "Filters".
 
 struct Sweep {
     origin: vec3<f32>,
     motion: vec3<f32>,
-    reach: vec3<f32>,
+    half_extents: vec3<f32>,
     slack: f32,
     // Hits after this time do not matter. It is in [0, 1].
     limit: f32,
@@ -14,7 +15,7 @@ struct Sweep {
 
 struct Bracket {
     // Not proved to miss, or to hit only after the limit. The fields below hold only then.
-    maybe: bool,
+    possible: bool,
     // A hit is no earlier. It is positive only if the two do not overlap at the start.
     low: f32,
     // At most 1 if they are proved to meet by then, and negative if they do at the start.
@@ -37,7 +38,7 @@ struct Windows {
 
 // For a primitive whose points are within `extent` of the start, summed over the axes.
 fn margin_of(sweep: Sweep, extent: f32) -> f32 {
-    return computed((extent + sum_abs(sweep.reach)) * FACTOR_SWEEP + sweep.slack + 4.0 * SMALL);
+    return computed((extent + sum_abs(sweep.half_extents)) * FACTOR_SWEEP + sweep.slack + 4.0 * SMALL);
 }
 
 fn is_open(window: Window) -> bool {
@@ -67,11 +68,11 @@ fn three_slabs(
     inner: vec3<f32>,
     error: vec3<f32>,
 ) -> Windows {
-    let pace = paces(computed3(speed), error);
-    let passing = computed3(computed3(middle) * pace);
+    let inv_speed = paces(computed3(speed), error);
+    let passing = computed3(computed3(middle) * inv_speed);
     return Windows(
-        keep(windows.outer, passing, computed3(outer + error + 4.0 * SWEEP_TINY) * abs(pace)),
-        keep(windows.inner, passing, computed3(inner - error + 4.0 * SWEEP_TINY) * abs(pace)),
+        keep(windows.outer, passing, computed3(outer + error + 4.0 * SWEEP_TINY) * abs(inv_speed)),
+        keep(windows.inner, passing, computed3(inner - error + 4.0 * SWEEP_TINY) * abs(inv_speed)),
     );
 }
 

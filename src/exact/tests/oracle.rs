@@ -1,4 +1,4 @@
-//! Exact arithmetic that shares no code with the ladder, and numbers to try it on.
+//! Exact arithmetic that shares no code with the library's, and numbers to try it on.
 
 use std::cmp::Ordering;
 use std::ops::{Add, Mul, Neg, Range, Sub};

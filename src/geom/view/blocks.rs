@@ -1,13 +1,18 @@
 //! Reading views a block of rows at a time, in loops that vectorise.
 
+#[cfg(feature = "simd")]
 use bytemuck::cast_slice;
 
 use super::{Points, Scalars, Source, as_table};
 use crate::geom::{FloatsRef, Real};
-use crate::prefetch::{Streams, prefetch};
+#[cfg(feature = "simd")]
+use crate::prefetch::Streams;
+#[cfg(feature = "simd")]
+use crate::prefetch::prefetch;
 
 impl Scalars<'_> {
     /// Fills the front of `out` with `RUN` rows from each of these `rows` on, counted from `start`.
+    #[cfg_attr(not(any(feature = "simd", feature = "gpu")), allow(dead_code))]
     #[inline(always)]
     fn pick<T: Real, const RUN: usize>(&self, start: usize, rows: &[u32], out: &mut [T]) {
         #[inline(always)]
@@ -31,6 +36,7 @@ impl Scalars<'_> {
     }
 
     /// The address of a row, and the bytes from one row to the next, unless one value stands for all.
+    #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     #[inline(always)]
     fn address(&self, row: usize) -> Option<(*const u8, usize)> {
         let Source::Array { values, stride, .. } = self.0 else { return None };
@@ -60,6 +66,7 @@ impl Scalars<'_> {
 
 impl Points<'_> {
     /// One point for all, if the `len` rows from `start` on are contiguous and the very same.
+    #[cfg(feature = "simd")]
     pub(crate) fn shared(&self, start: usize, len: usize) -> Option<Self> {
         let (rows, 3) = as_table(&self.0, start)? else { return None };
         let (bytes, step): (&[u8], _) = match rows {
@@ -86,6 +93,7 @@ fn gather<S: Real, T: Real>(values: &[S], stride: usize, out: &mut [T]) {
 
 /// Fills each of `outs` with `len` rows of its source, from `start` on. Three sources that are the
 /// coordinates of rows of points are read together, which vectorises.
+#[cfg(any(feature = "simd", feature = "gpu"))]
 #[inline(always)]
 pub(crate) fn gather_columns<T: Real, const N: usize>(
     sources: &[Scalars],
@@ -122,6 +130,7 @@ pub(crate) fn gather_columns<T: Real, const N: usize>(
 }
 
 /// As [`gather_columns`], for `RUN` rows from each of these `rows` on, counted from `start`.
+#[cfg(any(feature = "simd", feature = "gpu"))]
 #[inline(always)]
 pub(crate) fn pick_columns<T: Real, const N: usize, const RUN: usize>(
     sources: &[Scalars],
@@ -167,12 +176,14 @@ pub(crate) fn pick_columns<T: Real, const N: usize, const RUN: usize>(
 }
 
 /// Adds the rows of up to three columns from `start` on, which need not exist.
+#[cfg(feature = "simd")]
 #[inline(always)]
 pub(crate) fn add_streams(sources: &[Scalars], start: usize, out: &mut Streams) {
     streams(sources, start).for_each(|(first, step)| out.add(first, step));
 }
 
 /// Asks for these `rows` of up to three columns, counted from `start`.
+#[cfg(feature = "simd")]
 #[inline(always)]
 pub(crate) fn prefetch_rows(sources: &[Scalars], start: usize, rows: &[u32]) {
     for (first, step) in streams(sources, start) {
@@ -181,6 +192,7 @@ pub(crate) fn prefetch_rows(sources: &[Scalars], start: usize, rows: &[u32]) {
 }
 
 /// As [`Scalars::address`] for each column, or for the first if they are those of a table.
+#[cfg(feature = "simd")]
 #[inline(always)]
 fn streams(sources: &[Scalars], row: usize) -> impl Iterator<Item = (*const u8, usize)> {
     let is_table = matches!(sources, [Scalars(Source::Array { stride: 3.., .. }), ..]);
@@ -230,6 +242,7 @@ pub(crate) fn all_pass(
 }
 
 /// Writes a column for each coordinate of the first `len` points.
+#[cfg(any(feature = "simd", feature = "gpu"))]
 #[inline(always)]
 fn transpose<S: Real, T: Real, const N: usize>(rows: &[S], outs: [&mut [T; N]; 3], len: usize) {
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::{Points, Scalars, Source, as_table};
 use crate::doubles::{Doubles, MOST_DOUBLES};
-use crate::geom::{FloatsRef, Kind, Shapes};
+use crate::geom::FloatsRef;
 use crate::prefetch::prefetch_later_rows;
 use crate::vector::Vec3;
 
@@ -35,7 +35,11 @@ fn load<D: Doubles, const N: usize>(values: FloatsRef, row: usize) -> [D; N] {
 
 /// Each lane's point, which is the first three numbers of a row of a table, from `row` on.
 #[inline(always)]
-fn points<'a, T>(table: &'a [T], width: usize, row: usize) -> impl Fn(usize) -> &'a [T; 3] {
+pub(crate) fn points<'a, T>(
+    table: &'a [T],
+    width: usize,
+    row: usize,
+) -> impl Fn(usize) -> &'a [T; 3] {
     #[inline(always)]
     move |lane| {
         let point = &table[(row + lane) * width..][..3].as_chunks().0[0];
@@ -82,7 +86,7 @@ impl<'a> PointLanes<'a> {
     }
 
     #[inline(always)]
-    fn of_columns(columns: &'a [Scalars; 3]) -> Self {
+    pub fn of_columns(columns: &'a [Scalars; 3]) -> Self {
         match (as_table(columns, 0), columns) {
             (Some((rows, 3)), _) => Self::Rows(rows),
             (Some((table, width)), _) => Self::Table(table, width),
@@ -102,33 +106,6 @@ impl<'a> PointLanes<'a> {
             Self::Table(FloatsRef::F64(table), width) => D::gather(points(table, width, row)),
             Self::Single([x, y, z]) => [D::splat(x), D::splat(y), D::splat(z)],
             Self::Columns([x, y, z]) => [x.lanes(row), y.lanes(row), z.lanes(row)],
-        }
-    }
-}
-
-/// [`Shapes`] whose layout has been looked at.
-pub(crate) struct ShapeLanes<'a> {
-    pub kind: Kind,
-    /// As many as the kind has.
-    pub points: [PointLanes<'a>; 3],
-    pub radii: Scalars<'a>,
-}
-
-impl<'a> ShapeLanes<'a> {
-    #[inline(always)]
-    pub fn of(shapes: &'a Shapes) -> Self {
-        let points = [0, 1, 2].map(|at| PointLanes::of_columns(&shapes.columns.as_chunks().0[at]));
-        Self { kind: shapes.kind, points, radii: shapes.columns[3] }
-    }
-
-    /// The numbers of the primitives from `row` on, in table order. `kind` must be theirs.
-    #[inline(always)]
-    pub fn get<D: Doubles>(&self, kind: Kind, row: usize) -> [[D; 3]; 3] {
-        let ([a, b, c], unused) = (&self.points, [D::splat(0.0); 3]);
-        match kind {
-            Kind::Triangle => [a.get(row), b.get(row), c.get(row)],
-            Kind::Sphere => [a.get(row), [self.radii.lanes(row); 3], unused],
-            Kind::Box => [a.get(row), b.get(row), unused],
         }
     }
 }

@@ -3,10 +3,18 @@
 //! A view is either an array, which has a length, or a single value, which stands for every row.
 
 mod blocks;
+#[cfg(feature = "glam")]
+mod glam;
 mod lanes;
+#[cfg(feature = "mint")]
+mod mint;
 
-pub(crate) use blocks::{add_streams, all_pass, gather_columns, pick_columns, prefetch_rows};
-pub(crate) use lanes::{PointLanes, ShapeLanes};
+pub(crate) use blocks::all_pass;
+#[cfg(feature = "simd")]
+pub(crate) use blocks::{add_streams, prefetch_rows};
+#[cfg(any(feature = "simd", feature = "gpu"))]
+pub(crate) use blocks::{gather_columns, pick_columns};
+pub(crate) use lanes::PointLanes;
 
 use super::floats::Convert;
 use super::{Floats, FloatsRef, Precision, Real};
@@ -89,6 +97,7 @@ impl<'a> Scalars<'a> {
     }
 
     /// The column itself, if it is contiguous `f32`.
+    #[cfg(any(feature = "simd", feature = "gpu"))]
     pub(crate) fn as_f32(&self) -> Option<&'a [f32]> {
         match self.0 {
             Source::Array { values: FloatsRef::F32(values), stride: 1, .. } => Some(values),
@@ -117,7 +126,8 @@ fn as_table<'a>(sources: &[Scalars<'a>], start: usize) -> Option<(FloatsRef<'a>,
 /// all rows.
 ///
 /// Pass `&[[f32; 3]]`, `&Vec<[f64; 3]>` or a single `[f32; 3]` where `impl Into<Points>` is asked
-/// for. Slices of glam's or nalgebra's vectors cast to rows with `bytemuck::cast_slice`.
+/// for. The feature `glam` adds the same for `Vec3`, `Vec3A` and `DVec3`, and `mint` for `Point3` and
+/// `Vector3`. Slices of other crates' vectors cast to rows with `bytemuck::cast_slice`.
 #[derive(Clone, Copy, Debug)]
 pub struct Points<'a>(pub(crate) [Scalars<'a>; 3]);
 
@@ -145,6 +155,7 @@ impl<'a> Points<'a> {
     }
 
     /// The rows themselves, if they are contiguous `f32`.
+    #[cfg(feature = "gpu")]
     pub(crate) fn as_f32(&self) -> Option<&'a [f32]> {
         match as_table(&self.0, 0)? {
             (FloatsRef::F32(rows), 3) => rows.get(..3 * self.0[0].len()?),
@@ -302,6 +313,9 @@ macro_rules! from_containers {
         }
     };
 }
+
+#[cfg(any(feature = "glam", feature = "mint"))]
+use from_containers;
 
 from_containers!(Scalars, T, T);
 from_containers!(Points, [T; 3], T);

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use super::{off, stl};
 use crate::io::lines::head_text;
-use crate::io::source::{Source, extension};
-use crate::io::table::NPY_MAGIC;
+use crate::io::source::{NPY_MAGIC, Source, extension};
 use crate::io::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,6 +4,7 @@ mod atoms;
 mod builder;
 mod format;
 mod gltf;
+mod mesh;
 mod mmcif;
 mod obj;
 mod off;
@@ -16,12 +17,15 @@ mod stl;
 use std::io::Read;
 use std::path::Path;
 
+use format::Format;
+pub use mesh::Mesh;
+
 use super::lines::Lines;
 use super::source::{Source, input_name};
 use super::{Error, Layout, Result};
-use crate::geom::{Floats, Kind, Points, Shapes};
+use crate::geom::{Floats, Points};
+use crate::primitive::{Kind, Shapes};
 use crate::scene::Object;
-use format::Format;
 
 /// The geometry in a file, in the file's order.
 ///
@@ -38,18 +42,6 @@ pub enum Model {
     Spheres(Floats),
     /// Six numbers a box (min, max), from a table.
     Boxes(Floats),
-}
-
-/// Triangles over shared vertices.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Mesh {
-    /// Three numbers a vertex, unused vertices included.
-    pub vertices: Floats,
-    /// The corners of each triangle, wound as its face is. An n-gon gives n − 2 in a row.
-    pub triangles: Vec<[u32; 3]>,
-    /// The file's face for each triangle, counted from 0. `None` if all faces are triangles.
-    pub faces: Option<Vec<u32>>,
 }
 
 impl Model {

@@ -10,14 +10,13 @@ use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::source::{Meter, Source, extension, input_name};
-use super::{Error, Progress, Result};
-use crate::{Floats, Precision};
 pub use layout::{Expect, Layout};
 use npy::NpyTable;
 use text::TextTable;
 
-pub(super) const NPY_MAGIC: &[u8] = b"\x93NUMPY";
+use super::source::{Meter, NPY_MAGIC, Source, extension, input_name};
+use super::{Error, Progress, Result};
+use crate::{Floats, Precision};
 
 /// Reads a CSV or `.npy` table in chunks, with memory that does not grow with the file.
 ///

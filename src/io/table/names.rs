@@ -1,5 +1,7 @@
 //! From the names in a header to the columns of a layout.
 
+use Vector::{A, B, C, Centre, Direction, Max, Min, Numbered, Origin, Plain};
+
 use super::layout::{Expect, Layout, Selection};
 use crate::io::error::quote;
 use crate::io::{Error, Result};
@@ -26,8 +28,6 @@ enum Name {
     TMin,
     TMax,
 }
-
-use Vector::{A, B, C, Centre, Direction, Max, Min, Numbered, Origin, Plain};
 
 /// The sets of vectors that make a layout. Of two that match, the earlier is the more specific.
 const PATTERNS: [(Layout, &[Vector]); 19] = [

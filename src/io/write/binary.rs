@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Cell, Column, ColumnType, TableFormat, Values};
-use crate::io::table::NPY_MAGIC;
+use super::schema::Column;
+use super::{Cell, ColumnType, TableFormat, Values};
+use crate::io::source::NPY_MAGIC;
 
 /// The room that a header keeps for the number of rows: the digits of `u64::MAX`.
 const COUNT_DIGITS: usize = 20;

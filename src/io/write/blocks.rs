@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Cell, Encoder, TableFormat, Values};
+use super::encoder::Encoder;
+use super::{Cell, TableFormat, Values};
 use crate::io::{Error, Result};
 use crate::parallel::in_pieces;
 
@@ -40,7 +41,7 @@ pub(super) fn encode(
             let start = first + index * BLOCK_ROWS;
             piece[0].fill(encoder, columns, start..rows.min(start + BLOCK_ROWS))
         };
-        in_pieces(0, &mut *group, 1, &fill, &Result::and)?;
+        in_pieces(0, &mut *group, 1, &fill, Result::and)?;
         group.iter().try_for_each(&mut write)?;
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! The text of a CSV table.
 
-use super::{Cell, Column, ColumnType};
+use super::schema::Column;
+use super::{Cell, ColumnType};
 
 pub(super) fn header(columns: &[Column]) -> Vec<u8> {
     let names: Vec<_> = columns.iter().map(|column| column.name.as_str()).collect();

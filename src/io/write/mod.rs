@@ -3,91 +3,27 @@
 mod binary;
 mod blocks;
 mod csv;
+mod encoder;
 mod output;
+mod schema;
 mod values;
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
-use std::path::Path;
 
-use super::source::extension;
-use super::{Error, Result};
 use binary::Packer;
 use blocks::Block;
+use encoder::Encoder;
 pub use output::Output;
+use schema::Column;
+pub use schema::{Cell, ColumnType, TableFormat};
 pub use values::Values;
+
+use super::{Error, Result};
 
 const BUFFER_BYTES: usize = 128 << 10;
 const MAX_COLUMNS: usize = 256;
 const MAX_NAME_BYTES: usize = 64;
-
-/// How a table is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum TableFormat {
-    /// CSV with a header. Booleans are 0 and 1, and a missing cell is empty.
-    ///
-    /// A float gets the fewest digits that give its exact value back when read as `f64`. So the
-    /// `f32` nearest to 0.1 is `0.10000000149011612`, and reads back the same as either type.
-    Csv,
-    /// A structured NumPy array. A missing cell is false, −1 or NaN, and infinite in column `t`.
-    Npy,
-    /// A binary PLY point cloud, with a property for each column. It needs the columns `x`, `y`
-    /// and `z`, and leaves out the rows in which one of them is missing. Integers have 32 bits.
-    Ply,
-}
-
-impl TableFormat {
-    /// The format that a file name asks for: `.npy`, `.ply`, and otherwise CSV.
-    ///
-    /// An extension that promises something else, such as `.gz` or `.xlsx`, is an error.
-    pub fn for_path(path: impl AsRef<Path>) -> std::result::Result<Self, Error> {
-        match extension(path.as_ref()).as_str() {
-            "npy" => Ok(Self::Npy),
-            "ply" => Ok(Self::Ply),
-            "gz" | "zip" | "npz" | "xls" | "xlsx" | "tsv" | "json" | "parquet" | "png" | "obj"
-            | "stl" | "off" | "glb" | "gltf" => {
-                let cause = "a table can be written only as .csv, .npy or .ply";
-                Err(Error::unsupported(cause).in_file(path.as_ref()))
-            }
-            _ => Ok(Self::Csv),
-        }
-    }
-}
-
-/// The type of a column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ColumnType {
-    /// Takes [`Cell::Bool`].
-    Bool,
-    /// Takes [`Cell::Integer`].
-    Integer,
-    /// Takes [`Cell::Float`], and rounds it to `f32`.
-    F32,
-    /// Takes [`Cell::Float`].
-    F64,
-}
-
-/// One value of a row.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Cell {
-    /// No value, as after a miss. It fits any column.
-    Missing,
-    /// A flag.
-    Bool(bool),
-    /// An index or a count.
-    Integer(i64),
-    /// A number. Widening an `f32` loses nothing.
-    Float(f64),
-}
-
-#[derive(Debug)]
-struct Column {
-    name: String,
-    kind: ColumnType,
-}
 
 /// Writes a table piece by piece, with memory that does not grow with it.
 ///
@@ -114,43 +50,6 @@ pub struct TableWriter {
     blocks: Vec<Block>,
     rows: u64,
     failed: bool,
-}
-
-/// Turns rows into the bytes of a format.
-#[derive(Debug)]
-struct Encoder {
-    format: TableFormat,
-    columns: Vec<Column>,
-    /// `None` for CSV.
-    packer: Option<Packer>,
-    /// The columns without which a row is left out.
-    required: Vec<usize>,
-}
-
-impl Encoder {
-    /// Appends a row, and returns whether the format keeps it.
-    #[inline]
-    fn row(&self, bytes: &mut Vec<u8>, cells: &[Cell]) -> Result<bool> {
-        if self.required.iter().any(|&column| matches!(cells[column], Cell::Missing)) {
-            return Ok(false);
-        }
-        match &self.packer {
-            None => csv::row(bytes, &self.columns, cells),
-            Some(packer) => packer.row(bytes, cells),
-        }
-        .map(|()| true)
-        .map_err(|at| {
-            Error::invalid(format!("column {} cannot hold {:?}", self.columns[at].name, cells[at]))
-        })
-    }
-
-    fn check_width(&self, cells: usize) -> Result<()> {
-        let columns = self.columns.len();
-        if cells == columns {
-            return Ok(());
-        }
-        Err(Error::invalid(format!("a row has {cells} cells for {columns} columns")))
-    }
 }
 
 impl TableWriter {

@@ -9,12 +9,12 @@ use crate::vector::{Vec3, cross, dot, sub};
 
 /// The exact vector `to − from`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Arrow {
+pub(crate) struct ExactVector {
     pub from: Vec3,
     pub to: Vec3,
 }
 
-impl Arrow {
+impl ExactVector {
     pub const UNITS: [Self; 3] =
         [Self::of([1.0, 0.0, 0.0]), Self::of([0.0, 1.0, 0.0]), Self::of([0.0, 0.0, 1.0])];
 
@@ -42,7 +42,7 @@ impl Arrow {
     }
 }
 
-impl Neg for Arrow {
+impl Neg for ExactVector {
     type Output = Self;
 
     fn neg(self) -> Self {
@@ -52,27 +52,27 @@ impl Neg for Arrow {
 
 /// The exact vector to a `point` of the scene from a `vertex` of a mover that is at `position`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Gap {
+pub(crate) struct ExactOffset {
     pub point: Vec3,
     pub position: Vec3,
     pub vertex: Vec3,
 }
 
-impl Gap {
+impl ExactOffset {
     #[inline(always)]
     pub(super) fn exact<N: Number>(&self) -> [N; 3] {
         sub(N::between(self.position, self.point), self.vertex.map(N::of))
     }
 }
 
-/// The cross product of two arrows.
+/// The cross product of two exact vectors.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Axis(pub Arrow, pub Arrow);
+pub(crate) struct SeparatingAxis(pub ExactVector, pub ExactVector);
 
-impl Axis {
+impl SeparatingAxis {
     /// The normal on a triangle's front.
     pub fn normal([a, b, c]: [Vec3; 3]) -> Self {
-        Self(Arrow { from: a, to: b }, Arrow { from: a, to: c })
+        Self(ExactVector { from: a, to: b }, ExactVector { from: a, to: c })
     }
 
     #[inline(always)]
@@ -81,39 +81,39 @@ impl Axis {
     }
 
     pub fn is_zero(&self) -> bool {
-        Arrow::UNITS.iter().all(|unit| self.along(unit).is_eq())
+        ExactVector::UNITS.iter().all(|unit| self.along(unit).is_eq())
     }
 
-    /// The sign of its dot product with `arrow`.
-    pub fn along(&self, arrow: &Arrow) -> Ordering {
-        if [self.0, self.1].iter().any(|own| own == arrow || *own == -*arrow) {
+    /// The sign of its dot product with `vector`.
+    pub fn along(&self, vector: &ExactVector) -> Ordering {
+        if [self.0, self.1].iter().any(|own| own == vector || *own == -*vector) {
             return Equal;
         }
-        sign!(N => dot(self.exact::<N>(), arrow.exact()))
+        sign!(N => dot(self.exact::<N>(), vector.exact()))
     }
 
     /// The sign of its dot product with `gap`.
-    pub fn across(&self, gap: &Gap) -> Ordering {
+    pub fn across(&self, gap: &ExactOffset) -> Ordering {
         sign!(N => dot(self.exact::<N>(), gap.exact()))
     }
 
     /// The size of its dot product with `gap`.
-    pub(super) fn measure(&self, gap: &Gap) -> Estimate {
+    pub(super) fn measure(&self, gap: &ExactOffset) -> Estimate {
         estimate!(N => dot(self.exact::<N>(), gap.exact()))
     }
 
     /// The size of its dot product with `motion`.
-    pub(super) fn speed(&self, motion: &Arrow) -> Estimate {
+    pub(super) fn speed(&self, motion: &ExactVector) -> Estimate {
         estimate!(N => dot(self.exact::<N>(), motion.exact()))
     }
 
     /// The end of `path` that is less far along it.
-    pub fn nearer_end(&self, path: &Arrow) -> Vec3 {
+    pub fn nearer_end(&self, path: &ExactVector) -> Vec3 {
         if self.along(path).is_lt() { path.to } else { path.from }
     }
 
     /// The way round that opposes `motion`, unless it is square to it.
-    pub fn against(self, motion: &Arrow) -> Option<Self> {
+    pub fn against(self, motion: &ExactVector) -> Option<Self> {
         let sign = self.along(motion);
         sign.is_ne().then(|| if sign.is_lt() { self } else { -self })
     }
@@ -125,12 +125,13 @@ impl Axis {
 
     /// The first of `points` that is farthest along it.
     pub(super) fn farthest(&self, points: &[Vec3]) -> Vec3 {
-        let farther = |from, &to| if self.along(&Arrow { from, to }).is_gt() { to } else { from };
+        let farther =
+            |from, &to| if self.along(&ExactVector { from, to }).is_gt() { to } else { from };
         points[1..].iter().fold(points[0], farther)
     }
 }
 
-impl Neg for Axis {
+impl Neg for SeparatingAxis {
     type Output = Self;
 
     fn neg(self) -> Self {

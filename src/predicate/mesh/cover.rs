@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Arrow, Axis};
+use super::{ExactVector, SeparatingAxis};
 use crate::exact::{Big, Number};
 use crate::vector::{Vec3, add, cross, dot, norm_squared};
 
@@ -13,17 +13,17 @@ pub(crate) type Normal = [Big; 3];
 const GUESSES: usize = 32;
 
 /// Looks for one shift that leads along all of `sides`. `true` is a proof, and `false` is not.
-pub(crate) fn has_way_out(sides: &[Axis]) -> bool {
+pub(crate) fn has_way_out(sides: &[SeparatingAxis]) -> bool {
     if sides.len() <= 1 {
         return true;
     }
-    let units: Vec<Vec3> = sides.iter().filter_map(Axis::unit).collect();
+    let units: Vec<Vec3> = sides.iter().filter_map(SeparatingAxis::unit).collect();
     let mut shift: Vec3 = [0.0; 3];
     for _ in 0..GUESSES {
         let least = 1e-3 * norm_squared(shift).sqrt();
         match units.iter().find(|&&unit| dot(unit, shift) <= least) {
             Some(&unit) => shift = add(shift, unit),
-            None => return sides.iter().all(|side| side.along(&Arrow::of(shift)).is_gt()),
+            None => return sides.iter().all(|side| side.along(&ExactVector::of(shift)).is_gt()),
         }
     }
     false
@@ -37,7 +37,7 @@ impl Uncovered {
         let octant = |bits: usize| {
             let mut sides = [0, 1, 2].map(|axis| {
                 let way = if bits >> axis & 1 == 1 { -1.0 } else { 1.0 };
-                Arrow::UNITS[axis].to.map(|part| Big::of(way * part))
+                ExactVector::UNITS[axis].to.map(|part| Big::of(way * part))
             });
             if bits.count_ones() % 2 == 1 {
                 sides.reverse();
@@ -66,8 +66,8 @@ impl Uncovered {
     }
 }
 
-impl From<Axis> for Normal {
-    fn from(axis: Axis) -> Self {
+impl From<SeparatingAxis> for Normal {
+    fn from(axis: SeparatingAxis) -> Self {
         axis.exact()
     }
 }

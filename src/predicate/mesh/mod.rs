@@ -4,27 +4,14 @@
 //! ends. Derivations: docs/sweep-numerics.md, "Meshes".
 
 mod axis;
-mod ball;
 mod cover;
-mod hull;
 mod pair;
+mod perturbed;
 mod point;
-mod probe;
+mod polytope;
 
-pub(crate) use axis::{Arrow, Axis, Gap};
-pub(crate) use ball::{BallMeeting, BallPair};
+pub(crate) use axis::{ExactOffset, ExactVector, SeparatingAxis};
 pub(crate) use cover::{Normal, Uncovered, has_way_out};
-pub(crate) use hull::Hull;
-pub(crate) use pair::{Arrival, Meeting, Pair};
-pub(crate) use probe::Probe;
-
-use crate::geom::Aabb;
-use crate::vector::{Vec3, max, min};
-
-/// The box around a face.
-pub(crate) fn bounds([a, b, c]: [Vec3; 3]) -> Aabb {
-    Aabb {
-        min: [0, 1, 2].map(|axis| min(min(a[axis], b[axis]), c[axis])),
-        max: [0, 1, 2].map(|axis| max(max(a[axis], b[axis]), c[axis])),
-    }
-}
+pub(crate) use pair::{Arrival, Pair, Separation};
+pub(crate) use perturbed::PerturbedPoint;
+pub(crate) use polytope::{Obstacle, Polytope, way_out};

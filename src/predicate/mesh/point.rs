@@ -1,17 +1,18 @@
-//! Where a face and a hull meet. This is a value, not a decision.
+//! Where a face and a polytope meet. This is a value, not a decision.
 
-use super::{Arrow, Axis, Pair};
+use super::{ExactVector, Pair, SeparatingAxis};
 use crate::exact::Scaled;
+use crate::predicate::clip::Polygon;
 use crate::vector::{Vec3, add, cross, dot, max_abs, normalize, scale, sub};
 
 /// The first tolerance tried (2^-50), relative to the numbers' size.
 const TIGHTEST: f64 = 1.0 / (1_u64 << 50) as f64;
 
 impl Pair<'_> {
-    /// The middle of what the two share at `t`: the face is clipped by the hull, grown by as little as
+    /// The middle of what the two share at `t`: the face is clipped by the polytope, grown by as little as
     /// leaves something.
     pub fn point(&self, t: f64) -> Vec3 {
-        let (corners, path) = (self.hull.corners(), self.hull.path);
+        let (corners, path) = (self.polytope.corners(), self.polytope.path);
         let from = |origin: Vec3, point: Vec3| sub(point.map(Scaled::of), origin.map(Scaled::of));
         let position =
             add(from(corners[0], path.from), scale(from(path.from, path.to), Scaled::of(t)));
@@ -26,14 +27,15 @@ impl Pair<'_> {
                 corners.iter().map(|&corner| dot(normal, shrunk(from(corners[0], corner))));
             walls.push((normal, heights.fold(0.0, f64::max)));
         };
-        let plane = self.hull.plane().as_ref().and_then(Axis::unit);
-        for normal in plane.into_iter().chain(Arrow::UNITS.map(|unit| unit.to)) {
+        let plane = self.polytope.plane().as_ref().and_then(SeparatingAxis::unit);
+        for normal in plane.into_iter().chain(ExactVector::UNITS.map(|unit| unit.to)) {
             build(normal);
             build(scale(normal, -1.0));
         }
         if let (Some(normal), &[a, b, c]) = (plane, corners) {
-            let outward = |edge: Arrow| normalize(cross(shrunk(from(edge.from, edge.to)), normal));
-            Arrow::around([a, b, c]).into_iter().filter_map(outward).for_each(build);
+            let outward =
+                |edge: ExactVector| normalize(cross(shrunk(from(edge.from, edge.to)), normal));
+            ExactVector::around([a, b, c]).into_iter().filter_map(outward).for_each(build);
         }
 
         let mut tolerances = (0..14).map(|step| TIGHTEST * 16_f64.powi(step));
@@ -48,21 +50,9 @@ impl Pair<'_> {
 
 /// The mean corner of the part of `face` that is within `tolerance` of being behind all `walls`.
 fn middle(face: [Vec3; 3], walls: &[(Vec3, f64)], tolerance: f64) -> Option<Vec3> {
-    let (mut polygon, mut clipped) = (Vec::with_capacity(16), Vec::with_capacity(16));
-    polygon.extend(face);
+    let mut polygon = Polygon::triangle(face);
     for &(normal, height) in walls {
-        let excess = |point: Vec3| dot(normal, point) - height - tolerance;
-        let mut last = *polygon.last()?;
-        for point in polygon.drain(..) {
-            let (before, now) = (excess(last), excess(point));
-            if (before > 0.0) != (now > 0.0) {
-                clipped.push(add(last, scale(sub(point, last), before / (before - now))));
-            }
-            clipped.extend((now <= 0.0).then_some(point));
-            last = point;
-        }
-        std::mem::swap(&mut polygon, &mut clipped);
+        polygon.clip(|point| dot(normal, point) - height - tolerance);
     }
-    let count = polygon.len() as f64;
-    polygon.into_iter().reduce(add).map(|sum| sum.map(|part| part / count))
+    polygon.sum().map(|(sum, count)| sum.map(|part| part / count))
 }

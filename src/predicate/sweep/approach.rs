@@ -3,11 +3,13 @@
 //! With `x` the offset from the flat, the *power* `⟨x, x⟩ − r²·W` is the squared distance less `r²`,
 //! times a positive weight `W`. Along the path it is `A·t² + 2B·t + C`.
 
+use std::cmp::Ordering::{self, Less};
+
 use super::no_later;
-use crate::exact::{Estimate, Number, estimate, sign, value, values};
-use crate::geom::Triangle;
-use crate::predicate::{triangle, unit};
-use crate::vector::{Vec3, add, cross, dot, norm_squared, scale, sub};
+use crate::exact::{Big, Estimate, Number, estimate, sign, value, values};
+use crate::predicate::{formulas, unit};
+use crate::primitive::Triangle;
+use crate::vector::{Vec3, add, cross, dot, norm_squared, scale, square, sub};
 
 /// The centre's path, and the two parts of the radius.
 #[derive(Clone, Copy)]
@@ -30,6 +32,38 @@ impl Path {
     }
 }
 
+/// An unrounded shift of a line or a plane. `()` is none, and costs no arithmetic.
+pub(super) trait Shift: Copy {
+    /// From `anchor`, once that is shifted, to `point`.
+    fn offset<N: Number>(self, anchor: Vec3, point: Vec3) -> [N; 3];
+
+    fn vector(self) -> Vec3;
+}
+
+impl Shift for () {
+    #[inline(always)]
+    fn offset<N: Number>(self, anchor: Vec3, point: Vec3) -> [N; 3] {
+        N::between(anchor, point)
+    }
+
+    #[inline(always)]
+    fn vector(self) -> Vec3 {
+        [0.0; 3]
+    }
+}
+
+impl Shift for Vec3 {
+    #[inline(always)]
+    fn offset<N: Number>(self, anchor: Vec3, point: Vec3) -> [N; 3] {
+        sub(N::between(anchor, point), [N::of(self[0]), N::of(self[1]), N::of(self[2])])
+    }
+
+    #[inline(always)]
+    fn vector(self) -> Vec3 {
+        self
+    }
+}
+
 /// A point, a line or a plane.
 pub(super) trait Flat {
     /// From some point of the flat to `point`.
@@ -38,9 +72,12 @@ pub(super) trait Flat {
     fn product<N: Number>(&self, a: [N; 3], b: [N; 3]) -> N;
     /// `value` times `W`.
     fn weighted<N: Number>(&self, value: N) -> N;
-    /// Whether the whole line comes nearer than the radius. It must not be parallel to the flat.
-    fn is_pierced(&self, path: &Path) -> bool;
-    /// `√(B² − AC)`, for a line that does.
+    /// A positive multiple of the part of `offset` that is perpendicular to the flat.
+    fn rejection<N: Number>(&self, offset: [N; 3]) -> [N; 3];
+
+    /// How the whole line's least distance compares with the radius. It must not be parallel to the flat.
+    fn line_distance(&self, path: &Path) -> Ordering;
+    /// `√(B² − AC)`, for a line that comes to the radius.
     fn root(&self, path: &Path) -> Estimate;
     /// The direction from the flat to where that line comes within the radius.
     fn normal(&self, path: &Path) -> Option<Vec3>;
@@ -52,10 +89,24 @@ pub(super) trait Flat {
         self.product(offset.clone(), offset) - self.weighted(path.radius_squared())
     }
 
-    /// Whether `point` is nearer than the radius.
+    /// How the distance of `point` compares with the radius.
     #[inline]
-    fn is_near(&self, path: &Path, point: Vec3) -> bool {
-        sign!(N => self.power(path, self.offset::<N>(point))).is_lt()
+    fn distance(&self, path: &Path, point: Vec3) -> Ordering {
+        sign!(N => self.power(path, self.offset::<N>(point)))
+    }
+
+    /// A positive multiple of the vector from the flat to the nearest point of the path.
+    fn least_offset(&self, path: &Path) -> [Big; 3] {
+        let (start, motion) = (self.offset::<Big>(path.from), path.motion::<Big>());
+        self.rejection(if !self.is_closing(path, path.from) {
+            start
+        } else if self.is_closing(path, path.to) {
+            self.offset(path.to)
+        } else {
+            let a = self.product(motion.clone(), motion.clone());
+            let b = self.product(start.clone(), motion.clone());
+            sub(scale(start, a), scale(motion, b))
+        })
     }
 
     /// Whether the distance is falling at `point`.
@@ -64,7 +115,7 @@ pub(super) trait Flat {
         sign!(N => self.product(self.offset::<N>(point), path.motion())).is_lt()
     }
 
-    /// When a path that starts no nearer than the radius, and later is, comes within it.
+    /// When a path that starts no nearer than the radius, and later comes to it, first does.
     fn entry(&self, path: &Path) -> f64 {
         let power = estimate!(N => self.power(path, self.offset::<N>(path.from)));
         if power.value.is_zero() {
@@ -121,11 +172,6 @@ impl Point {
     }
 }
 
-#[inline(always)]
-pub(super) fn square<N: Number>(value: N) -> N {
-    value.clone() * value
-}
-
 /// A time, as a numerator and a positive denominator.
 pub(super) trait Fraction {
     fn terms<N: Number>(&self) -> [N; 2];
@@ -143,8 +189,7 @@ pub(super) trait Fraction {
 impl Flat for Point {
     #[inline(always)]
     fn offset<N: Number>(&self, point: Vec3) -> [N; 3] {
-        let [x, y, z] = self.shift;
-        sub(N::between(self.at, point), [N::of(x), N::of(y), N::of(z)])
+        self.shift.offset(self.at, point)
     }
 
     #[inline(always)]
@@ -157,8 +202,12 @@ impl Flat for Point {
         value
     }
 
-    fn is_pierced(&self, path: &Path) -> bool {
-        sign!(N => self.discriminant::<N>(path)).is_gt()
+    fn rejection<N: Number>(&self, offset: [N; 3]) -> [N; 3] {
+        offset
+    }
+
+    fn line_distance(&self, path: &Path) -> Ordering {
+        sign!(N => self.discriminant::<N>(path)).reverse()
     }
 
     #[inline]
@@ -177,9 +226,9 @@ impl Flat for Point {
 }
 
 /// The line through two points.
-pub(super) struct Line(pub [Vec3; 2]);
+pub(super) struct Line<S>(pub [Vec3; 2], pub S);
 
-impl Line {
+impl<S: Shift> Line<S> {
     #[inline(always)]
     pub fn along<N: Number>(&self) -> [N; 3] {
         N::between(self.0[0], self.0[1])
@@ -204,10 +253,10 @@ impl Line {
     }
 }
 
-impl Flat for Line {
+impl<S: Shift> Flat for Line<S> {
     #[inline(always)]
     fn offset<N: Number>(&self, point: Vec3) -> [N; 3] {
-        N::between(self.0[0], point)
+        self.1.offset(self.0[0], point)
     }
 
     #[inline(always)]
@@ -220,8 +269,13 @@ impl Flat for Line {
         value * norm_squared(self.along())
     }
 
-    fn is_pierced(&self, path: &Path) -> bool {
-        sign!(N => self.discriminant::<N>(path)).is_gt()
+    #[inline(always)]
+    fn rejection<N: Number>(&self, offset: [N; 3]) -> [N; 3] {
+        cross(self.along(), cross(offset, self.along()))
+    }
+
+    fn line_distance(&self, path: &Path) -> Ordering {
+        sign!(N => self.discriminant::<N>(path)).reverse()
     }
 
     #[inline]
@@ -236,30 +290,30 @@ impl Flat for Line {
     }
 
     fn outward(&self, point: Vec3) -> Option<Vec3> {
-        unit(values!(N => cross(self.along::<N>(), cross(self.offset(point), self.along()))))
+        unit(values!(N => self.rejection(self.offset::<N>(point))))
     }
 }
 
 /// The plane of a triangle. If that has no area, nothing is near it or closes on it.
-pub(super) struct Plane<'a>(pub &'a Triangle);
+pub(super) struct Plane<'a, S>(pub &'a Triangle, pub S);
 
-impl Plane<'_> {
+impl<S: Shift> Plane<'_, S> {
     #[inline(always)]
     pub fn height<N: Number>(&self, vector: [N; 3]) -> N {
-        dot(vector, triangle::normal(self.0))
+        dot(vector, formulas::normal(self.0))
     }
 
     /// The unit normal on the front, or on the back.
     pub fn side(&self, is_front: bool) -> Option<Vec3> {
-        let front = unit(values!(N => triangle::normal::<N>(self.0)))?;
+        let front = formulas::front_normal(self.0)?;
         Some(if is_front { front } else { front.map(|component| -component) })
     }
 }
 
-impl Flat for Plane<'_> {
+impl<S: Shift> Flat for Plane<'_, S> {
     #[inline(always)]
     fn offset<N: Number>(&self, point: Vec3) -> [N; 3] {
-        N::between(self.0.corners[0], point)
+        self.1.offset(self.0.corners[0], point)
     }
 
     #[inline(always)]
@@ -269,11 +323,15 @@ impl Flat for Plane<'_> {
 
     #[inline(always)]
     fn weighted<N: Number>(&self, value: N) -> N {
-        value * norm_squared(triangle::normal(self.0))
+        value * norm_squared(formulas::normal(self.0))
     }
 
-    fn is_pierced(&self, _: &Path) -> bool {
-        true
+    fn rejection<N: Number>(&self, offset: [N; 3]) -> [N; 3] {
+        scale(formulas::normal(self.0), self.height(offset))
+    }
+
+    fn line_distance(&self, _: &Path) -> Ordering {
+        Less
     }
 
     #[inline]

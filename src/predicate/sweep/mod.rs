@@ -5,31 +5,33 @@
 //! | | Triangle | Box | Ball |
 //! |---|---|---|---|
 //! | Sphere | [`rounded_triangle`] | [`rounded_box`] | [`rounded_box`] |
-//! | Box | [`hull`] | [`hull`] | [`rounded_box`]; [`hull`] if it has no radius |
+//! | Box | [`minkowski`] | [`minkowski`] | [`rounded_box`]; [`minkowski`] if it has no radius |
 //!
 //! Derivations: docs/sweep-numerics.md.
 
 mod approach;
-mod hull;
+mod face;
+mod half_space;
+mod minkowski;
 mod patch;
 mod rounded_box;
 mod rounded_triangle;
-mod shadow;
-mod walk;
+mod time;
+mod voronoi;
 
-use hull::{Facet, Hull};
+pub(crate) use face::BallPair;
+pub(crate) use half_space::ContactHalfSpace;
+use minkowski::{Facet, MinkowskiSum};
 use rounded_box::{Cell, RoundedBox};
-use rounded_triangle::{Region, RoundedTriangle};
-pub(crate) use shadow::Shadow;
+use rounded_triangle::{RoundedTriangle, VoronoiRegion};
+pub(crate) use time::EARLINESS;
+pub(super) use time::no_later;
 
+use super::formulas::is_above;
 use super::{Surface, facing};
-use crate::exact::{Estimate, Number, sign};
-use crate::geom::{Aabb, Convex, Shape, Sides, Sweep};
+use crate::geom::{Convex, Sides, Sweep};
+use crate::primitive::{Aabb, Primitive, Shape, with_shape};
 use crate::vector::{max, min};
-
-/// A [`Touch::t`] is early by less than this share of itself, short of underflow.
-/// Derivation: docs/sweep-numerics.md, "Times of impact".
-pub(crate) const EARLINESS: f64 = 5e-10;
 
 /// A hit.
 #[derive(Clone, Copy, Debug)]
@@ -44,30 +46,32 @@ pub(crate) struct Touch {
 #[derive(Clone, Copy, Debug)]
 enum Place {
     Facet(Option<Facet>),
-    Region(Region),
+    Region(VoronoiRegion),
     Cell(Cell),
 }
 
 /// The mover's hit on `shape`, if its sides keep it.
 pub(crate) fn first_touch(sweep: &Sweep, shape: &Shape) -> Option<Touch> {
-    let bounds = core(shape);
-    if !matches!(shape, Shape::Sphere(_)) && stays_clear(sweep, &bounds) {
+    let (bounds, radius) = with_shape!(shape, it => it.core_bounds());
+    if radius == 0.0 && stays_clear(sweep, &bounds) {
         return None;
     }
-    if let (Shape::Triangle(triangle), Sides::Front | Sides::Back) = (shape, sweep.sides) {
+    if let (Some(triangle), Sides::Front | Sides::Back) = (shape.as_triangle(), sweep.sides) {
         facing(&sweep.path(), triangle).filter(|&side| sweep.sides.keep(side))?;
     }
+    let rounded_box = || {
+        let (cell, entry) = voronoi::enter(&RoundedBox::new(sweep, shape))?;
+        Some((Place::Cell(cell), entry))
+    };
     let (place, entry) = match (sweep.body, shape) {
         (Convex::Sphere(_), Shape::Triangle(triangle)) => {
-            let (region, entry) = walk::enter(&RoundedTriangle::new(sweep, triangle))?;
+            let (region, entry) = voronoi::enter(&RoundedTriangle::new(sweep, triangle))?;
             (Place::Region(region), entry)
         }
-        _ if is_round(sweep, shape) => {
-            let (cell, entry) = walk::enter(&RoundedBox::new(sweep, shape))?;
-            (Place::Cell(cell), entry)
-        }
-        _ => {
-            let (facet, entry) = Hull::new(sweep, shape, bounds)?.enter()?.unzip();
+        (Convex::Sphere(_), Shape::Sphere(_) | Shape::Box(_)) => rounded_box()?,
+        (Convex::Box(_), Shape::Sphere(_)) if radius > 0.0 => rounded_box()?,
+        (Convex::Box(_), Shape::Triangle(_) | Shape::Sphere(_) | Shape::Box(_)) => {
+            let (facet, entry) = MinkowskiSum::new(sweep, shape, bounds)?.enter()?.unzip();
             (Place::Facet(facet), entry)
         }
     };
@@ -75,78 +79,35 @@ pub(crate) fn first_touch(sweep: &Sweep, shape: &Shape) -> Option<Touch> {
 }
 
 impl Touch {
+    /// The time of impact, unless it is an overlap.
+    fn entry(&self) -> Option<f64> {
+        (!self.overlapped).then_some(self.t)
+    }
     /// The point of contact, the normal towards the mover, and a box's face.
     pub fn surface(&self, sweep: &Sweep, shape: &Shape) -> Surface {
-        let surface = match (self.place, shape) {
-            (Place::Region(region), Shape::Triangle(triangle)) => {
-                RoundedTriangle::new(sweep, triangle).surface(region, self)
+        let surface = match self.place {
+            Place::Region(region) => {
+                let triangle = shape.as_triangle().expect("only a triangle has regions");
+                RoundedTriangle::new(sweep, triangle).surface(sweep, region, self.entry())
             }
-            (Place::Cell(cell), _) => RoundedBox::new(sweep, shape).surface(cell, self),
-            (Place::Facet(facet), _) => {
-                let hull = Hull::new(sweep, shape, core(shape));
-                hull.expect("a triangle that is hit has area").surface(facet, self.t)
+            Place::Cell(cell) => RoundedBox::new(sweep, shape).surface(cell, self.entry()),
+            Place::Facet(facet) => {
+                let minkowski = MinkowskiSum::new(sweep, shape, shape.core());
+                minkowski.expect("a triangle that is hit has area").surface(facet, self.t)
             }
-            (Place::Region(_), _) => unreachable!("only a triangle has regions"),
         };
         // Adding zero turns `-0.0` into `0.0`.
         Surface { normal: surface.normal.map(|component| component + 0.0), ..surface }
     }
 }
 
-fn is_round(sweep: &Sweep, shape: &Shape) -> bool {
-    matches!(sweep.body, Convex::Sphere(_))
-        || matches!(shape, Shape::Sphere(ball) if ball.radius > 0.0)
-}
-
-/// The box around a triangle, a box, or a ball's centre.
-#[inline(always)]
-fn core(shape: &Shape) -> Aabb {
-    match *shape {
-        Shape::Triangle(triangle) => {
-            let [a, b, c] = triangle.corners;
-            let least = |axis: usize| min(min(a[axis], b[axis]), c[axis]);
-            let greatest = |axis: usize| max(max(a[axis], b[axis]), c[axis]);
-            Aabb {
-                min: [least(0), least(1), least(2)],
-                max: [greatest(0), greatest(1), greatest(2)],
-            }
-        }
-        Shape::Sphere(ball) => Aabb { min: ball.center, max: ball.center },
-        Shape::Box(aabb) => aabb,
-    }
-}
-
 /// Whether the mover stays on one side of `bounds`, as it does when it slides along a level floor.
 #[inline(always)]
 fn stays_clear(sweep: &Sweep, bounds: &Aabb) -> bool {
-    let reach = sweep.body.reach();
+    let half = sweep.body.half_extents();
     (0..3).any(|axis| {
         let (from, to) = (sweep.from[axis], sweep.to[axis]);
-        is_above(min(from, to), bounds.max[axis], reach[axis])
-            || is_above(bounds.min[axis], max(from, to), reach[axis])
+        is_above(min(from, to), bounds.max[axis], half[axis])
+            || is_above(bounds.min[axis], max(from, to), half[axis])
     })
-}
-
-/// Whether `high − low ≥ gap`, exactly.
-#[inline(always)]
-fn is_above(high: f64, low: f64, gap: f64) -> bool {
-    // Rounding keeps order, so only a tie is in doubt.
-    let rounded = high - low;
-    if rounded != gap {
-        return rounded > gap;
-    }
-    let is_exact = high - rounded == low && rounded + low == high;
-    is_exact || sign!(N => N::difference(high, low) - N::of(gap)).is_ge()
-}
-
-/// A time that is not after the estimated one. `is_reached(t)` says exactly whether that holds of `t`.
-#[inline(always)]
-pub(super) fn no_later(time: Estimate, is_reached: impl FnOnce(f64) -> bool) -> f64 {
-    let value = time.value.to_f64();
-    if value < 2.0 * f64::MIN_POSITIVE {
-        return 0.0;
-    }
-    let (error, short) = (value * (1.01 * time.error + f64::EPSILON), f64::from(value as f32));
-    // A round time, such as 0.5, is worth an exact test. Other input all but never comes here.
-    if (short - value).abs() <= error && is_reached(short) { short } else { value - error }
 }

@@ -1,9 +1,11 @@
 //! A point that a triangle and a moving box share, in rounded arithmetic.
 
 use crate::exact::{Scaled, binary_exponent, times_power_of_two};
-use crate::geom::{Sweep, Triangle};
-use crate::predicate::triangle::blend;
-use crate::vector::{Vec3, add, dot, max, max_abs, scale, sub};
+use crate::geom::{Sweep, Transform};
+use crate::predicate::clip::Polygon;
+use crate::predicate::formulas::blend;
+use crate::primitive::Triangle;
+use crate::vector::{Vec3, dot, max, max_abs, scale, sub};
 
 /// The box is grown by each of these shares of the largest coordinate in turn, until it meets the
 /// triangle. The last covers the [earliness](super::EARLINESS) of `t`.
@@ -29,21 +31,22 @@ pub(super) fn covers(triangle: &Triangle, [i, j]: [usize; 2], point: Vec3) -> bo
     let (mut left, mut right) = (true, true);
     for (p, q) in [(a, b), (b, c), (c, a)] {
         let (plus, minus) = (p[i] * q[j], p[j] * q[i]);
-        let doubt = 4.0 * f64::EPSILON * (plus.abs() + minus.abs()) + f64::MIN_POSITIVE;
-        (left, right) = (left & (plus - minus > doubt), right & (minus - plus > doubt));
+        let uncertainty = 4.0 * f64::EPSILON * (plus.abs() + minus.abs()) + f64::MIN_POSITIVE;
+        (left, right) = (left & (plus - minus > uncertainty), right & (minus - plus > uncertainty));
     }
     left | right
 }
 
 /// The middle of the part of `triangle` that lies in the mover, when that is at `center`.
 pub(super) fn middle(triangle: &Triangle, sweep: &Sweep, center: Vec3) -> Vec3 {
-    let points = [sweep.from, center, sweep.body.reach()].into_iter().chain(triangle.corners);
+    let points =
+        [sweep.from, center, sweep.body.half_extents()].into_iter().chain(triangle.corners);
     let exponent = binary_exponent(points.map(max_abs).fold(0.0, max));
     let factors =
         [exponent / 2, exponent - exponent / 2].map(|part| times_power_of_two(1.0, -part));
     let shrunk = |point: Vec3| scale(scale(point, factors[0]), factors[1]);
     let corners = triangle.corners.map(|corner| sub(shrunk(corner), shrunk(center)));
-    let half = shrunk(sweep.body.reach());
+    let half = shrunk(sweep.body.half_extents());
     let shares = MARGINS.into_iter().find_map(|margin| clip(corners, half.map(|it| it + margin)));
     blend(triangle, shares.unwrap_or([1.0, 0.0, 0.0]))
 }
@@ -51,28 +54,12 @@ pub(super) fn middle(triangle: &Triangle, sweep: &Sweep, center: Vec3) -> Vec3 {
 /// The mean of the corners of the triangle's part within `half` of the origin, as barycentric
 /// coordinates.
 fn clip(corners: [Vec3; 3], half: Vec3) -> Option<Vec3> {
-    // Each cut adds a corner. Rounding could add more, and those can be left out.
-    const ROOM: usize = 12;
-    let (mut polygon, mut len) = ([[0.0; 3]; ROOM], 3);
-    (0..3).for_each(|corner| polygon[corner][corner] = 1.0);
+    let mut polygon = Polygon::triangle(Transform::IDENTITY.matrix);
     for (axis, side) in (0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
         let excess = corners.map(|corner| side * corner[axis] - half[axis]);
-        if excess.iter().all(|&excess| excess <= 0.0) {
-            continue;
-        }
-        let (old, old_len) = (polygon, std::mem::take(&mut len));
-        let mut last = *old[..old_len].last()?;
-        for &next in &old[..old_len] {
-            let (before, after) = (dot(last, excess), dot(next, excess));
-            let cut = ((before > 0.0) != (after > 0.0))
-                .then(|| add(last, scale(sub(next, last), before / (before - after))));
-            for point in cut.into_iter().chain((after <= 0.0).then_some(next)) {
-                polygon[len.min(ROOM - 1)] = point;
-                len = (len + 1).min(ROOM);
-            }
-            last = next;
+        if excess.iter().any(|&excess| excess > 0.0) {
+            polygon.clip(|shares| dot(shares, excess));
         }
     }
-    let sum = polygon[..len].iter().copied().reduce(add)?;
-    Some(scale(sum, 1.0 / len as f64))
+    polygon.sum().map(|(sum, count)| scale(sum, 1.0 / count))
 }

@@ -3,12 +3,14 @@
 //! Each Minkowski sum is all that lies within a radius of a box, which for two spheres is a point.
 
 use super::approach::{Fraction, Path, Point};
-use super::hull::Hull;
-use super::walk::{Exit, Normal, Outward, Question, Regions};
-use super::{Touch, core, is_above};
+use super::minkowski::MinkowskiSum;
+use super::voronoi::{Exit, Normal, Outward, Question, VoronoiRegions};
 use crate::exact::Number;
-use crate::geom::{Aabb, BoxFace, Convex, Shape, Sweep};
-use crate::predicate::{Surface, locate, sphere};
+use crate::geom::{Convex, Sweep};
+use crate::predicate::Surface;
+use crate::predicate::formulas::{is_above, point_towards};
+use crate::predicate::primitive::ExactPrimitive;
+use crate::primitive::{Aabb, BoxFace, Kind, Primitive, Shape, Sphere, with_shape};
 use crate::vector::{Vec3, max_abs};
 
 /// For each axis, the face that the centre is on or beyond, if any.
@@ -24,9 +26,9 @@ pub(super) struct RoundedBox<'a> {
 }
 
 /// When the path reaches the plane of a face.
-struct Wall<'a>(&'a RoundedBox<'a>, BoxFace);
+struct RegionBoundary<'a>(&'a RoundedBox<'a>, BoxFace);
 
-impl Fraction for Wall<'_> {
+impl Fraction for RegionBoundary<'_> {
     #[inline(always)]
     fn terms<N: Number>(&self) -> [N; 2] {
         let (&Self(core, face), axis) = (self, self.1.axis());
@@ -38,13 +40,10 @@ impl Fraction for Wall<'_> {
 
 impl<'a> RoundedBox<'a> {
     pub fn new(sweep: &'a Sweep, shape: &'a Shape) -> Self {
-        let (radius, growth) = match sweep.body {
-            Convex::Sphere(radius) => (radius, [0.0; 3]),
-            Convex::Box(half_extents) => (0.0, half_extents),
-        };
-        let other = if let Shape::Sphere(ball) = shape { ball.radius } else { 0.0 };
+        let (growth, radius) = sweep.body.core_and_radius();
+        let (bounds, other) = with_shape!(shape, it => it.core_bounds());
         let path = Path { from: sweep.from, to: sweep.to, radii: [radius, other] };
-        Self { sweep, shape, path, bounds: core(shape), growth }
+        Self { sweep, shape, path, bounds, growth }
     }
 
     #[inline(always)]
@@ -94,21 +93,20 @@ impl<'a> RoundedBox<'a> {
         (point, path)
     }
 
-    pub fn surface(&self, cell: Cell, touch: &Touch) -> Surface {
-        let normal =
-            if touch.overlapped { self.ask(cell, Outward) } else { self.ask(cell, Normal) };
+    pub fn surface(&self, cell: Cell, entry: Option<f64>) -> Surface {
+        let normal = if entry.is_none() { self.ask(cell, Outward) } else { self.ask(cell, Normal) };
         // A centre in the core leaves it through the nearest face.
-        let normal = normal.unwrap_or_else(|| Hull::of_box(self.sweep, self.bounds).way_out());
-        let (center, mut face) = (self.sweep.center_at(touch.t), None);
-        let point = match (self.shape, self.sweep.body) {
-            (Shape::Sphere(ball), Convex::Box(half)) if touch.overlapped => [0, 1, 2].map(|axis| {
+        let normal =
+            normal.unwrap_or_else(|| MinkowskiSum::of_box(self.sweep, self.bounds).way_out());
+        let (center, mut face) = (self.sweep.center_at(entry.unwrap_or(0.0)), None);
+        let ball = Sphere { center: self.bounds.min, radius: self.path.radii[1] };
+        let point = match (self.shape.kind() == Kind::Box, self.sweep.body) {
+            (false, Convex::Box(half)) if entry.is_none() => [0, 1, 2].map(|axis| {
                 ball.center[axis].clamp(center[axis] - half[axis], center[axis] + half[axis])
             }),
-            (Shape::Sphere(_), _) if touch.overlapped && locate(center, self.shape).is_le() => {
-                center
-            }
-            (Shape::Sphere(ball), _) => sphere::point_towards(ball, normal),
-            _ => {
+            (false, _) if entry.is_none() && ball.locate(center).is_le() => center,
+            (false, _) => point_towards(&ball, normal),
+            (true, _) => {
                 let axis = normal.iter().position(|it| it.abs() == max_abs(normal));
                 face = axis.map(|axis| BoxFace::new(axis, normal[axis] > 0.0));
                 [0, 1, 2].map(|axis| match cell[axis] {
@@ -121,7 +119,7 @@ impl<'a> RoundedBox<'a> {
     }
 }
 
-impl Regions for RoundedBox<'_> {
+impl VoronoiRegions for RoundedBox<'_> {
     type Region = Cell;
 
     fn first(&self) -> Cell {
@@ -140,14 +138,16 @@ impl Regions for RoundedBox<'_> {
                 None => Some(ahead).filter(|&face| !self.is_on_or_within(to, face)),
             };
             if let Some(face) = crossed
-                && first.is_none_or(|first| Wall(self, face).is_before(&Wall(self, first)))
+                && first.is_none_or(|first| {
+                    RegionBoundary(self, face).is_before(&RegionBoundary(self, first))
+                })
             {
                 first = Some(face);
             }
         }
         let (face, (point, path), mut next) = (first?, self.flatten(cell), cell);
         next[face.axis()] = cell[face.axis()].xor(Some(face));
-        let [is_closing, is_near] = point.passing(&path, &Wall(self, face));
+        let [is_closing, is_near] = point.passing(&path, &RegionBoundary(self, face));
         Some(Exit { next, is_closing, is_near })
     }
 

@@ -160,13 +160,15 @@ fn bad_input_is_named() {
 }
 
 #[test]
-fn the_gpu_refuses_meshes_and_auto_uses_the_cpu() {
+fn meshes_are_swept_on_the_cpu_and_the_report_says_so() {
     let mesh = cube();
     for (name, engine) in engines() {
         let scene = build(engine, Format::F64, &[scenes::cube([4.0; 3], 1.0)]);
-        match scene.sweep(&Movers::mesh([0.0; 3], &mesh), [9.0; 3]) {
-            Err(Error::Unsupported(_)) => assert_eq!(engine.info().kind, BackendKind::Gpu),
-            found => assert_ne!(found.unwrap().report().backend, BackendKind::Gpu, "{name}"),
-        }
+        let impacts = scene.sweep(&Movers::mesh([0.0; 3], &mesh), [9.0; 3]).unwrap();
+        assert!(impacts.get(0).is_some(), "{name}");
+        assert!(
+            matches!(impacts.report().backend, BackendKind::Scalar | BackendKind::Simd),
+            "{name}"
+        );
     }
 }

@@ -2,9 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use bulkcast::{
-    BackendKind, Error, Motion, MoverMesh, Movers, Moves, Points, Precision, Scene, Sides,
-};
+use bulkcast::{Motion, MoverMesh, Movers, Moves, Points, Precision, Scene, Sides};
 
 use crate::oracle::meeting;
 use crate::support::scenes::{cube, moved, rounded, sheet};
@@ -163,16 +161,9 @@ impl Arena {
         PackedPoints::new(Format(self.subjects.precision, Layout::Rows), points.iter().copied())
     }
 
-    /// What each engine answers, the scalar one first. The GPU has no answer for meshes.
+    /// What each engine answers, the scalar one first.
     pub fn on_engines<T>(&self, ask: impl Fn(&Scene) -> bulkcast::Result<T>) -> Vec<(&str, T)> {
-        let answers = self.subjects.scenes.iter().filter_map(|(name, scene)| match ask(scene) {
-            Err(Error::Unsupported(why)) if why.contains("does not sweep meshes") => {
-                assert_eq!(scene.engine().info().kind, BackendKind::Gpu);
-                None
-            }
-            answer => Some((*name, answer.unwrap())),
-        });
-        answers.collect()
+        self.subjects.scenes.iter().map(|(name, scene)| (*name, ask(scene).unwrap())).collect()
     }
 
     /// Moves on every engine, which must agree to the bit, and checks the paths.

@@ -10,6 +10,9 @@ use std::mem::replace;
 use std::ops::Range;
 use std::path::Path;
 
+use data::{Data, component};
+use document::{Document, Primitive, lookup};
+
 use super::Mesh;
 use super::builder::{MeshBuilder, vertex_index};
 use crate::Precision;
@@ -17,8 +20,6 @@ use crate::geom::Transform;
 use crate::io::scalar::Scalar;
 use crate::io::source::Source;
 use crate::io::{Error, Result, number};
-use data::{Data, component};
-use document::{Document, Primitive, lookup};
 
 /// Instances multiply a file's geometry, so a small file could otherwise fill all memory.
 const MAX_VERTICES_AND_TRIANGLES: u64 = 400_000_000;

@@ -6,6 +6,8 @@ mod header;
 
 use std::io::{BufReader, Read};
 
+use header::{Element, Header, Role};
+
 use super::Mesh;
 use super::builder::{MeshBuilder, vertex_index};
 use crate::io::error::quote;
@@ -13,7 +15,6 @@ use crate::io::lines::Lines;
 use crate::io::scalar::{ByteOrder, Scalar};
 use crate::io::source::{Source, Stream};
 use crate::io::{Error, Result, number};
-use header::{Element, Header, Role};
 
 pub(super) fn read(source: Source) -> Result<Mesh> {
     let (len, crlf) = (source.len, memchr::memmem::find(&source.head, b"ply\r\n").is_some());

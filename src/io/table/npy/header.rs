@@ -7,7 +7,7 @@ use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 use super::respell::respell;
 use crate::io::error::quote;
 use crate::io::scalar::{ByteOrder, Scalar};
-use crate::io::table::NPY_MAGIC;
+use crate::io::source::NPY_MAGIC;
 use crate::io::{Error, Result};
 
 const MAX_HEADER_BYTES: u64 = 1 << 20;

@@ -8,6 +8,8 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use bytemuck::Pod;
 
+use header::{Field, Header};
+
 use super::integers::IntegerColumn;
 use super::layout::{Expect, Layout, Selection};
 use super::names;
@@ -15,7 +17,6 @@ use crate::Precision;
 use crate::io::scalar::{ByteOrder, Scalar};
 use crate::io::source::{Meter, Source, Stream, count_rest};
 use crate::io::{Error, Result};
-use header::{Field, Header};
 
 /// A chunk grows by this much at a time, so that only data that exists takes memory.
 const BLOCK_BYTES: usize = 256 << 10;

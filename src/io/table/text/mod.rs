@@ -7,6 +7,10 @@ mod dialect;
 use std::ops::Range;
 use std::vec;
 
+use cells::{BadQuote, Separator, before_comment, comment, filled};
+use decimal::{Decimals, is_number};
+use dialect::{Dialect, Line};
+
 use super::integers::IntegerColumn;
 use super::layout::{Expect, Layout};
 use super::names;
@@ -14,9 +18,6 @@ use crate::io::error::quote;
 use crate::io::lines::{Lines, head_text};
 use crate::io::source::Source;
 use crate::io::{Error, Result, number};
-use cells::{BadQuote, Separator, before_comment, comment, filled};
-use decimal::{Decimals, is_number};
-use dialect::{Dialect, Line};
 
 /// The dialect is told from this many lines, or fewer if they are long.
 const SAMPLE_LINES: usize = 1000;

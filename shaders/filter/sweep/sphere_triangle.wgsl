@@ -1,0 +1,10 @@
+// A moving sphere against a triangle, by conservative advancement.
+
+fn mover_support(direction: vec3<f32>, sweep: Sweep) -> f32 {
+    return sqrt(dot(direction, direction)) * sweep.half_extents.x;
+}
+
+fn finish_triangle(triangle: Shape, margin: f32, windows: Windows, counts: bool, sweep: Sweep) -> Bracket {
+    let found = advance(triangle, sweep.half_extents.x, margin, sweep, windows.outer, UNPROVED);
+    return Bracket(found.possible, found.low, select(UNPROVED, found.high, counts));
+}

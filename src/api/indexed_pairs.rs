@@ -1,0 +1,56 @@
+//! Rays against primitives of a scene that the caller names.
+
+use super::Scene;
+use crate::driver::indexed_pairs::IndexedPairs;
+use crate::error::Result;
+use crate::geom::{Integers, common_len};
+use crate::query::{Buffer, Hits, Rays, Report};
+
+impl Scene {
+    /// The first hit of ray `i` on the primitive that row `i` of `objects` and `primitives` names.
+    /// A primitive of [`NONE`](crate::NONE) is a miss. One ray is tested against them all.
+    ///
+    /// Given what [`closest`](Self::closest) found, this finds the same hits without the tree, so their
+    /// details can be computed later. It runs on the CPU.
+    ///
+    /// ```
+    /// use bulkcast::{Details, Rays, Scene};
+    ///
+    /// let scene = Scene::boxes([0.0; 3], [1.0; 3])?;
+    /// let rays = Rays::new(&[[0.5, 0.5, 3.0], [2.0, 2.0, 3.0]], [0.0, 0.0, -1.0]);
+    /// let hits = scene.closest(&rays)?;
+    /// let again = scene.pairs(&rays.details(Details::NORMAL), 0, hits.primitives())?;
+    /// assert_eq!(again.get(0).and_then(|hit| hit.normal), Some([0.0, 0.0, 1.0]));
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As a query, or if an object or primitive does not exist.
+    pub fn pairs<'a>(
+        &self,
+        rays: &Rays,
+        objects: impl Into<Integers<'a>>,
+        primitives: impl Into<Integers<'a>>,
+    ) -> Result<Hits> {
+        let (objects, primitives) = (objects.into(), primitives.into());
+        let lens = [("objects", objects.len()), ("primitives", primitives.len())];
+        let is_one = rays.rows()? == 1 && rays.visibility.is_empty();
+        let (rays, len) =
+            if is_one { (&rays.broadcast(), None) } else { (rays, Some(rays.rows()?)) };
+        let rows = common_len([("rays", len)].into_iter().chain(lens))?;
+        let indexed_pairs = IndexedPairs { objects, primitives };
+        indexed_pairs.check(&self.data, rows)?;
+        Hits::filled(|hits| {
+            hits.fill(|hits| {
+                indexed_pairs.fill(
+                    self.isa,
+                    &self.data,
+                    rays,
+                    hits.resize(rows, self.layout(rays))?,
+                )?;
+                let ambiguous_ignore = self.data.is_ignore_ambiguous(&rays.visibility);
+                Ok(Report { ambiguous_ignore, ..Report::new(self.isa.backend(), 0) })
+            })
+        })
+    }
+}

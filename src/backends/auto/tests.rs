@@ -1,0 +1,108 @@
+//! The automatic choice, with whatever adapter is here standing in for a discrete GPU.
+
+use std::sync::LazyLock;
+
+use wgpu::DeviceType;
+
+use super::offload::{Offload, is_worthwhile, outruns_the_cpu};
+use crate::api::Backend;
+use crate::backends::gpu::Gpu;
+use crate::backends::gpu::tests::sample::{Twins, points};
+use crate::backends::gpu::tests::{SHARED, destroy, small_gpu};
+use crate::{BackendKind, Change, Engine, MoverMesh, Movers, Rays, Scene, Shapes};
+
+impl Backend for Offload {
+    fn engine(&self) -> Engine {
+        (*self).into()
+    }
+}
+
+fn from_100_rows(gpu: fn() -> Option<&'static Gpu>) -> Offload {
+    Offload { is_worthwhile: |rows, _| rows >= 100, gpu }
+}
+
+/// For each query, whether the GPU answered it.
+fn on_gpu(twins: &Twins, rows: usize) -> [bool; 6] {
+    twins.agree(rows).map(|report| report.backend == BackendKind::Gpu)
+}
+
+fn sweeps_on_gpu(twins: &Twins, rows: usize) -> [bool; 3] {
+    let (starts, ends) = (points(8, rows), points(9, rows));
+    let reports = twins.agree_on_sweeps(&Movers::boxes(&starts, [0.02_f32; 3]), &ends);
+    reports.map(|report| report.backend == BackendKind::Gpu)
+}
+
+#[test]
+fn only_large_batches_on_a_discrete_gpu_qualify() {
+    assert!(is_worthwhile(2_000_000, 100_000));
+    assert!(!is_worthwhile(100_000, 100_000));
+    assert!(!is_worthwhile(2_000_000, 12));
+    assert!(!is_worthwhile(2_000_000, 50_000_000));
+    let types = [DeviceType::DiscreteGpu, DeviceType::IntegratedGpu, DeviceType::Cpu];
+    assert_eq!(types.map(outruns_the_cpu), [true, false, false]);
+}
+
+#[test]
+fn small_batches_and_pairs_never_open_a_device() {
+    let offload = from_100_rows(|| panic!("a device was opened"));
+    assert_eq!(on_gpu(&Twins::mixed(offload, 20), 99), [false; 6]);
+    let (origins, ball) = (points(1, 500), Shapes::spheres([0.5_f32; 3], 0.2_f32));
+    let hits = Engine::from(offload).pairs(&Rays::new(&origins, [1.0_f32; 3]), &ball).unwrap();
+    assert_ne!(hits.report().backend, BackendKind::Gpu);
+}
+
+#[test]
+fn the_choice_can_be_asked_for_in_advance() {
+    let twins = Twins::mixed(from_100_rows(|| Some(&SHARED)), 20);
+    assert_eq!(twins.tested.backend_for(100), BackendKind::Gpu);
+    assert_ne!(twins.tested.backend_for(99), BackendKind::Gpu);
+    assert_eq!(twins.reference.backend_for(100), BackendKind::Scalar);
+
+    let ball = Scene::spheres([0.0; 3], 1.0).unwrap();
+    let ran = ball.any(&Rays::new([0.0; 3], [1.0; 3])).unwrap().report().backend;
+    assert_eq!(ball.backend_for(1), ran);
+}
+
+#[test]
+fn large_batches_of_spheres_and_boxes_are_swept_there_and_meshes_are_not() {
+    let twins = Twins::mixed(from_100_rows(|| Some(&SHARED)), 20);
+    assert_eq!([99, 100].map(|rows| sweeps_on_gpu(&twins, rows)), [[false; 3], [true; 3]]);
+    let (corners, starts) = (points(1, 3), points(2, 100));
+    let mesh = MoverMesh::new(&corners, &[[0_u32, 1, 2]]).unwrap();
+    let impacts = twins.tested.sweep(&Movers::mesh(&starts, &mesh), [0.5_f32; 3]).unwrap();
+    assert_ne!(impacts.report().backend, BackendKind::Gpu);
+}
+
+#[test]
+fn large_batches_see_the_scene_as_last_updated() {
+    let mut twins = Twins::mixed(from_100_rows(|| Some(&SHARED)), 20);
+    for seed in [20, 21] {
+        assert_eq!(on_gpu(&twins, 100), [true; 6]);
+        for centers in [points(seed + 10, 20), points(seed, 20)] {
+            twins.tested.update([Change::centers(1, &centers)]).unwrap();
+            twins.reference.update([Change::centers(1, &centers)]).unwrap();
+        }
+    }
+    assert_eq!(on_gpu(&twins, 100), [true; 6]);
+}
+
+#[test]
+fn the_cpu_answers_when_the_gpu_cannot() {
+    static SMALL: LazyLock<Gpu> = LazyLock::new(|| small_gpu(4096, 1));
+    assert_eq!(on_gpu(&Twins::mixed(from_100_rows(|| None), 20), 100), [false; 6]);
+    let offload = from_100_rows(|| Some(&SMALL));
+    assert_eq!(on_gpu(&Twins::mixed(offload, 200), 100), [false; 6], "the scene does not fit");
+
+    let [for_rays, for_points, for_sweeps] = [(); 3].map(|()| Twins::mixed(offload, 20));
+    for twins in [&for_rays, &for_points, &for_sweeps] {
+        assert_eq!(on_gpu(twins, 100), [true; 6]);
+    }
+    destroy(&SMALL);
+    assert_eq!(on_gpu(&for_rays, 100), [false; 6]);
+    assert_eq!(sweeps_on_gpu(&for_sweeps, 100), [false; 3]);
+    let queries = points(1, 100);
+    let [found, expected] =
+        [&for_points.tested, &for_points.reference].map(|scene| scene.nearest(&queries).unwrap());
+    assert_eq!(found.primitives(), expected.primitives());
+    assert_ne!(found.report().backend, BackendKind::Gpu);
+}

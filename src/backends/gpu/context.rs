@@ -1,0 +1,91 @@
+//! What all queries on a device share: its pipelines and its idle buffers.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use wgpu::ComputePipeline;
+
+use super::buffers::Buffers;
+use super::handle::Handle;
+use super::meter::{Meter, Usage};
+use super::shader::{self, Budget, Task};
+use crate::error::Result;
+use crate::primitive::Kind;
+
+/// How many chunks' buffers are kept between queries.
+const IDLE_BUFFERS: usize = 4;
+
+/// No lock here is held across work on the thread pool, so queries can nest and overlap freely.
+pub(super) struct Context {
+    handle: Handle,
+    pub budget: Budget,
+    pub usage: Mutex<Usage>,
+    pipelines: Mutex<Vec<((Task, Kind), ComputePipeline)>>,
+    idle: Mutex<Vec<Buffers>>,
+}
+
+impl std::ops::Deref for Context {
+    type Target = Handle;
+
+    fn deref(&self) -> &Handle {
+        &self.handle
+    }
+}
+
+impl Context {
+    pub fn new(handle: Handle, budget: Budget) -> Self {
+        let (usage, pipelines, idle) = Default::default();
+        Self { handle, budget, usage, pipelines, idle }
+    }
+
+    /// Another on the same device, which measures its queries.
+    pub fn metered(&self, meter: Meter) -> Self {
+        Self::new(Handle { meter: Some(meter), ..self.handle.clone() }, self.budget)
+    }
+
+    /// The pipeline for a task, compiled on first use.
+    pub fn pipeline(&self, task: Task, kind: Kind) -> Result<ComputePipeline> {
+        let mut pipelines = lock(&self.pipelines);
+        if let Some((_, pipeline)) = pipelines.iter().find(|(key, _)| *key == (task, kind)) {
+            return Ok(pipeline.clone());
+        }
+        let label = format!("bulkcast {task:?} {kind:?}");
+        let source = shader::source(task, kind, self.budget, self.meter == Some(Meter::Steps));
+        let pipeline = self.guard(|| {
+            let module = &self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+                label: Some(&label),
+                source: wgpu::ShaderSource::Wgsl(source.into()),
+            });
+            Ok(self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(&label),
+                layout: None,
+                module,
+                entry_point: Some("main"),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    // A traversal reads only what it has put on its stack.
+                    zero_initialize_workgroup_memory: false,
+                    ..Default::default()
+                },
+                cache: None,
+            }))
+        })?;
+        pipelines.push(((task, kind), pipeline.clone()));
+        Ok(pipeline)
+    }
+
+    pub fn take_buffers(&self) -> Buffers {
+        lock(&self.idle).pop().unwrap_or_default()
+    }
+
+    /// Keeps buffers that the device has finished with.
+    pub fn return_buffers(&self, buffers: Buffers) {
+        let mut idle = lock(&self.idle);
+        if idle.len() < IDLE_BUFFERS {
+            idle.push(buffers);
+        }
+    }
+}
+
+/// Locks data that is whole at every moment, so that another thread's panic does it no harm.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

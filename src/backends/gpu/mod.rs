@@ -1,0 +1,204 @@
+//! The backend that runs the filters and the traversals in compute shaders.
+//!
+//! The shaders find each row's answer or its candidates, and the host's collectors decide what is
+//! left undecided. See docs/gpu.md.
+
+mod adapter;
+mod buffers;
+mod cast;
+mod chunk;
+mod clock;
+mod context;
+mod handle;
+mod layout;
+mod meter;
+mod nearest;
+mod node;
+mod pairs;
+mod raw;
+mod resident;
+mod shader;
+mod staged;
+mod stream;
+mod sweep;
+#[cfg(test)]
+pub(super) mod tests;
+mod tree;
+
+use std::fmt;
+use std::sync::Arc;
+
+use cast::Cast;
+use context::Context;
+pub(crate) use context::lock;
+use handle::Handle;
+pub use meter::{Meter, Usage};
+use nearest::Nearest;
+use pairs::Table;
+use raw::RawCast;
+pub(super) use resident::DeviceScene;
+use shader::Budget;
+use sweep::SceneSweeps;
+
+use super::cpu::Cpu;
+use super::stage::RAY_COLUMNS;
+use super::{BackendInfo, Execute, Job, Resident, Scalar};
+use crate::driver::nearest::NearestQuery;
+use crate::driver::ray::RayQuery;
+use crate::driver::sweep::SweepQuery;
+use crate::error::{Error, Result};
+use crate::primitive::{Primitive, with_kind};
+use crate::query::{BackendKind, Report};
+use crate::scene::SceneData;
+
+/// The backend that uses a graphics device, through [`wgpu`]. Clones share the device, its compiled
+/// shaders and its buffers.
+///
+/// Scenes stay on the device. Batches may have any size. Moving meshes are swept on the CPU, as their
+/// report says. The device's failures come back as
+/// [`Error::Device`], and what exceeds its limits or memory as [`Error::TooLarge`].
+///
+/// ```no_run
+/// use bulkcast::backend::Gpu;
+/// use bulkcast::{Engine, Object};
+///
+/// let engine = Engine::from(Gpu::new()?);
+/// let scene = engine.scene([Object::spheres([0.0, 0.0, 0.0], 1.0)])?;
+/// # Ok::<(), bulkcast::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Gpu {
+    context: Arc<Context>,
+}
+
+impl Gpu {
+    /// Opens the best adapter: a discrete one, an integrated one, or at last a software one.
+    ///
+    /// # Errors
+    /// [`Error::Unavailable`] if there is none. The message names the driver to install.
+    pub fn new() -> Result<Self> {
+        Self::open(|_| true)
+    }
+
+    /// Uses the caller's device and its queue, within the limits that it was opened with. The device's
+    /// error handler and its callback for a loss are left as they are.
+    ///
+    /// # Errors
+    /// [`Error::Unavailable`] if a limit is too low for the shaders. The defaults of
+    /// [`wgpu::Limits`] are enough.
+    pub fn with_device(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
+        let budget = Budget::default();
+        Ok(Self { context: Arc::new(Context::new(Handle::new(device, queue, budget)?, budget)) })
+    }
+
+    /// A backend on the same device that measures its queries, for [`take_usage`](Self::take_usage).
+    /// Build the scenes that are to be measured on it.
+    #[must_use]
+    pub fn metered(&self, meter: Meter) -> Self {
+        Self { context: Arc::new(self.context.metered(meter)) }
+    }
+
+    /// What the queries of this backend and its clones have cost since the last call. It is all zero
+    /// unless the backend is [`metered`](Self::metered).
+    pub fn take_usage(&self) -> Usage {
+        std::mem::take(&mut lock(&self.context.usage))
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Gpu").field("device", &self.describe().device).finish_non_exhaustive()
+    }
+}
+
+pub(super) const OWN_SCENE: &str = "a scene stays with the backend that prepared it";
+
+impl Gpu {
+    /// On the best adapter among those that `is_wanted`.
+    pub(super) fn open(is_wanted: fn(wgpu::DeviceType) -> bool) -> Result<Self> {
+        let (device, queue) = adapter::open(is_wanted)?;
+        Self::with_device(device, queue)
+    }
+
+    pub(super) fn upload(&self, scene: &SceneData) -> Result<DeviceScene> {
+        DeviceScene::new(&self.context, scene)
+    }
+
+    /// Runs a job, on this copy of its `resident` if it has one. If the device fails,
+    /// `rescue(error, first row, job)` gets the rows that are left.
+    pub(super) fn run_or_else(
+        &self,
+        job: Job,
+        resident: Option<&DeviceScene>,
+        rescue: &dyn Fn(Error, usize, Job) -> Result<Report>,
+    ) -> Result<Report> {
+        // Sends `$out` through a transfer, and makes what is left of it a job again.
+        macro_rules! run {
+            ($transfer:expr, $out:ident => $job:expr) => {
+                stream::run(&self.context, $transfer, $out, |error, start, $out| {
+                    rescue(error, start, $job)
+                })
+            };
+        }
+        let resident = || resident.expect(OWN_SCENE);
+        match job {
+            Job::MeshSweeps(..) => Cpu::new().run_from(0, job),
+            // Without a tree there is nothing to run, and the rows only need their checks.
+            Job::Rays(RayQuery { scene, .. }, _)
+            | Job::Nearest(NearestQuery { scene, .. }, _)
+            | Job::Sweeps(SweepQuery { scene, .. }, _)
+                if scene.trees().is_empty() =>
+            {
+                Scalar.run_from(0, job).map(|report| Report { backend: BackendKind::Gpu, ..report })
+            }
+            Job::Rays(query, out) => {
+                match RawCast::of_host_rays(query.scene, resident(), query.rays, out.query_kind()) {
+                    Some(raw) => run!(&raw, out => Job::Rays(query, out)),
+                    None => {
+                        run!(&Cast { query, resident: resident(), query_kind: out.query_kind() }, out => Job::Rays(query, out))
+                    }
+                }
+            }
+            Job::DeviceRays(query, rows, out) => {
+                run!(&RawCast::of_buffer(query, resident(), rows, out.query_kind()), out => Job::DeviceRays(query, rows, out))
+            }
+            Job::Nearest(query, out) => {
+                run!(&Nearest { query, resident: resident() }, out => Job::Nearest(query, out))
+            }
+            Job::Sweeps(query, out) => {
+                run!(&SceneSweeps { query, resident: resident(), is_canonical: out.is_canonical() }, out => Job::Sweeps(query, out))
+            }
+            Job::Pairs(pairs, out) => with_kind!(pairs.shapes.kind, P => {
+                run!(&Table::<{ RAY_COLUMNS + P::WIDTH }>(pairs), out => Job::Pairs(pairs, out))
+            }),
+            Job::SweepPairs(pairs, out) => run!(pairs, out => Job::SweepPairs(pairs, out)),
+        }
+    }
+}
+
+impl Execute for Gpu {
+    fn describe(&self) -> BackendInfo {
+        let adapter = self.context.device.adapter_info();
+        BackendInfo {
+            kind: BackendKind::Gpu,
+            device: format!("{} on {:?}", adapter.name, adapter.backend),
+            is_software: adapter.device_type == wgpu::DeviceType::Cpu,
+        }
+    }
+
+    fn is_device(&self) -> bool {
+        true
+    }
+
+    fn prepare(&self, scene: &SceneData) -> Result<Arc<Resident>> {
+        Ok(Arc::new(self.upload(scene)?))
+    }
+
+    fn update(&self, scene: &SceneData, resident: &mut Resident) -> Result<()> {
+        resident.downcast_mut::<DeviceScene>().expect(OWN_SCENE).write(scene)
+    }
+
+    fn run(&self, job: Job, resident: Option<&Resident>) -> Result<Report> {
+        self.run_or_else(job, resident.and_then(|it| it.downcast_ref()), &|error, _, _| Err(error))
+    }
+}

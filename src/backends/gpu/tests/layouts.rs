@@ -1,0 +1,90 @@
+//! The shaders compile, and lay their structs out as the host does.
+
+use std::mem::offset_of;
+
+use wgpu::naga::{self, TypeInner};
+
+use crate::backends::gpu::layout::{
+    Column, Entry, Header, Options, PointRow, RayRow, Staging, SweepPairRow, SweepRow,
+};
+use crate::backends::gpu::node::Node;
+use crate::backends::gpu::shader::{Budget, Task, source};
+use crate::driver::collect::RayQueryKind;
+use crate::geom::ConvexKind;
+use crate::primitive::Kind;
+
+fn parse(task: Task, kind: Kind) -> naga::Module {
+    let text = source(task, kind, Budget::default(), true);
+    naga::front::wgsl::parse_str(&text)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&text)))
+}
+
+/// A WGSL struct's size, and its members' names and offsets.
+fn layout<'a>(module: &'a naga::Module, name: &str) -> (usize, Vec<(&'a str, usize)>) {
+    let (_, found) = module.types.iter().find(|(_, it)| it.name.as_deref() == Some(name)).unwrap();
+    let TypeInner::Struct { members, span, .. } = &found.inner else {
+        panic!("{name} is no struct")
+    };
+    let members = members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize));
+    (*span as usize, members.collect())
+}
+
+fn sweep_tasks(mover: ConvexKind) -> [Task; 2] {
+    [Task::Sweep(mover), Task::SweepPairs(mover)]
+}
+
+macro_rules! assert_twins {
+    ($module:expr, $name:ident: $($field:ident)*) => {
+        let fields = vec![$((stringify!($field), offset_of!($name, $field))),*];
+        assert_eq!(layout($module, stringify!($name)), (size_of::<$name>(), fields));
+    };
+}
+
+#[test]
+fn structs_match_their_twins() {
+    let trace = &parse(Task::Cast(RayQueryKind::Closest), Kind::Triangle);
+    assert_twins!(trace, Options: zero rows room ceiling sides solid are_segments returns_rays padding is_canonical tolerance staging columns);
+    assert_twins!(trace, Staging: center scale_exponent center_rest origin_limit slack_shares slack);
+    assert_twins!(trace, Column: first stride padding);
+    assert_twins!(trace, Entry: link tag numbers);
+    assert_twins!(trace, Node: grid children planes);
+    assert_twins!(trace, RayRow: origin tmin direction tmax length slack mask ignored);
+    assert_twins!(&parse(Task::Nearest, Kind::Triangle), PointRow: position slack limit mask);
+    let [sweep, pairs] = &sweep_tasks(ConvexKind::Sphere).map(|task| parse(task, Kind::Triangle));
+    assert_twins!(sweep, SweepRow: origin slack motion mask half_extents ignored);
+    assert_twins!(pairs, SweepPairRow: motion half_extents primitive);
+    let header = [
+        ("offered", offset_of!(Header, offered)),
+        ("counts", offset_of!(Header, counts)),
+        ("padding", offset_of!(Header, padding)),
+        ("entries", size_of::<Header>()),
+    ];
+    assert_eq!(layout(trace, "List").1, header);
+}
+
+#[test]
+fn every_shader_is_valid_without_optional_features() {
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+    let kinds = [
+        RayQueryKind::Closest,
+        RayQueryKind::Any,
+        RayQueryKind::Count,
+        RayQueryKind::All,
+        RayQueryKind::Contains,
+    ];
+    let raw = kinds[..3].iter().copied().map(Task::RawCast);
+    let others = [
+        [Task::Pairs, Task::Nearest],
+        sweep_tasks(ConvexKind::Sphere),
+        sweep_tasks(ConvexKind::Box),
+    ]
+    .concat();
+    for task in kinds.map(Task::Cast).into_iter().chain(raw).chain(others) {
+        for kind in Kind::ALL {
+            let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
+            if let Err(error) = validator.validate(&parse(task, kind)) {
+                panic!("{task:?} {kind:?}: {error:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Sweeps of meshes: both trees at once and the earliest pair first, one part against eight a step.
+//!
+//! The lanes only cull. A face and a primitive go to the host when no axis parts them and nothing else
+//! that waits could touch earlier, so little but the first contact is examined.
+
+mod axes;
+mod queue;
+mod stage;
+
+use axes::{CenteredBox, ContactWindow};
+use queue::{Queue, Subtree, Task};
+use stage::{Stage, Staging, View};
+
+use super::Simd;
+use super::filter::splat;
+use crate::backends::scalar::sweep_mesh_row;
+use crate::bits::SetBits;
+use crate::bvh::WIDTH;
+use crate::driver::Traverser;
+use crate::driver::mesh::{MeshCollector, MeshSweepQuery, Placement};
+use crate::lanes::{Kernel, TreeLanes};
+use crate::primitive::Kind;
+use crate::scene::PairVisitor;
+use crate::vector::max;
+
+const SCENE: usize = 0;
+const MOVER: usize = 1;
+
+impl Traverser<MeshSweepQuery<'_>> for Simd {
+    type Memory = Queue;
+
+    fn traverse(&self, MeshCollector { search, .. }: &mut MeshCollector, queue: &mut Queue) {
+        let stage = match Stage::of(Placement::new(search)) {
+            Staging::Staged(stage) => stage,
+            Staging::Distant => return,
+            Staging::OutOfRange => {
+                search.refined = true;
+                return sweep_mesh_row(search);
+            }
+        };
+        let (mover, own_root) = stage.mover(search.row.mesh);
+        for tree in search.row.scene.trees() {
+            let (scene, root) = View::scene(tree);
+            queue.restart([root, own_root]);
+            self.level.run(PairTraversal {
+                stage: &stage,
+                views: [scene, mover],
+                visitor: search,
+                queue,
+            });
+        }
+    }
+}
+
+/// The mover's tree holds triangles.
+struct PairTraversal<'a, T> {
+    stage: &'a Stage,
+    views: [View<'a>; 2],
+    visitor: &'a mut T,
+    queue: &'a mut Queue,
+}
+
+impl<T: PairVisitor> Kernel for PairTraversal<'_, T> {
+    #[inline(always)]
+    fn run<V: TreeLanes>(mut self) {
+        let mut limit = self.stage.time(self.visitor.limit());
+        while let Some((now, task)) = self.queue.pop(limit) {
+            if let [Some(theirs), Some(ours)] = [task[SCENE].lane, task[MOVER].lane] {
+                let id = self.views[SCENE].id(task[SCENE].link, theirs.into());
+                self.visitor.visit_pair(id, self.views[MOVER].id(task[MOVER].link, ours.into()));
+                limit = self.stage.time(self.visitor.limit());
+                continue;
+            }
+            let side = side_to_split(&task);
+            let mut window = ContactWindow {
+                lanes: self.views[side].lanes::<V>(task[side].link),
+                entry: V::splat(now),
+                exit: V::splat(limit),
+                motion: splat(self.stage.motion),
+                pad: V::splat(self.stage.pad(task[SCENE].size() + task[MOVER].size())),
+            };
+            let blocks = self.views[side].blocks::<V>(&task[side]);
+            self.cull(&mut window, &task, side, &blocks);
+            self.push(&window, task, side, &blocks);
+        }
+    }
+}
+
+impl<T: PairVisitor> PairTraversal<'_, T> {
+    /// Narrows the window for each child of `task[side]`, whose boxes are `blocks`, against the other part.
+    #[inline(always)]
+    fn cull<V: TreeLanes>(
+        &self,
+        window: &mut ContactWindow<V>,
+        task: &Task,
+        side: usize,
+        blocks: &CenteredBox<V>,
+    ) {
+        let (split, other) = (&task[side], &task[1 - side]);
+        let block = CenteredBox { center: splat(other.center), half: splat(other.half) };
+        if side == SCENE {
+            window.reverse();
+        }
+        window.blocks(blocks, &block);
+        if window.open() == 0 {
+            return;
+        }
+        let is_triangle = self.views[SCENE].tree.kind == Kind::Triangle;
+        if split.link.is_leaf() && other.lane.is_some() {
+            if side == SCENE {
+                window.reverse();
+            }
+            self.views[SCENE].cull_primitives(
+                window,
+                &task[SCENE],
+                &self.views[MOVER].triangles(&task[MOVER]),
+            );
+        } else if split.link.is_leaf() && (side == MOVER || is_triangle) {
+            window.prism(&self.views[side].triangles(split), &block);
+        } else if other.lane.is_some() && (side == SCENE || is_triangle) {
+            window.reverse();
+            window.prism(&self.views[1 - side].triangles(other), blocks);
+        }
+    }
+
+    /// Queues the children whose windows are still open.
+    #[inline(always)]
+    fn push<V: TreeLanes>(
+        &mut self,
+        window: &ContactWindow<V>,
+        mut task: Task,
+        side: usize,
+        blocks: &CenteredBox<V>,
+    ) {
+        let (open, link, view) = (window.open(), task[side].link, &self.views[side]);
+        if open == 0 {
+            return;
+        }
+        let (entries, [x, y, z], [dx, dy, dz]) =
+            (window.entry.to_array(), blocks.center, blocks.half);
+        let (centers, halves) = (
+            [x.to_array(), y.to_array(), z.to_array()],
+            [dx.to_array(), dy.to_array(), dz.to_array()],
+        );
+        for lane in SetBits(open) {
+            let lane = lane % WIDTH;
+            let (child, place) = if link.is_leaf() {
+                (link, Some(lane as u8))
+            } else {
+                (view.tree.bvh.nodes[link.node()].children[lane], None)
+            };
+            let is_unwanted =
+                side == SCENE && place.is_some() && !self.visitor.wants(view.id(link, lane));
+            if !is_unwanted {
+                let center = [centers[0][lane], centers[1][lane], centers[2][lane]];
+                let half = [halves[0][lane], halves[1][lane], halves[2][lane]];
+                task[side] = Subtree { center, half, link: child, lane: place };
+                self.queue.push(entries[lane], task);
+            }
+        }
+    }
+}
+
+impl Subtree {
+    /// Half its longest side.
+    #[inline(always)]
+    fn size(&self) -> f32 {
+        max(max(self.half[0], self.half[1]), self.half[2])
+    }
+}
+
+/// The larger part, unless that is a primitive.
+#[inline(always)]
+fn side_to_split([theirs, ours]: &Task) -> usize {
+    usize::from(theirs.lane.is_some() || ours.lane.is_none() && ours.size() > theirs.size())
+}

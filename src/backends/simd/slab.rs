@@ -1,0 +1,99 @@
+//! The slab test of rays against the boxes of a node.
+//!
+//! Derivation: docs/numerics.md, "Tree boxes".
+
+use bytemuck::Zeroable;
+
+use super::filter::splat;
+use crate::bvh::{DirSign, Node};
+use crate::error_bounds::{LEAST_COMPONENT, SLAB_DRIFT, SLAB_PAD};
+use crate::lanes::{Lanes, TreeLanes};
+use crate::scene::sees_object;
+use crate::vector::max;
+
+/// What box tests need of a ray, or of a ray in each lane. A plane is reached at
+/// `plane · reciprocal + shift`, which errs early for near planes and late for far ones.
+#[derive(Clone, Copy, Zeroable)]
+pub(super) struct Slab<V> {
+    /// For near planes and for far ones, on each axis.
+    pub reciprocal: [[V; 3]; 2],
+    pub shift: [[V; 3]; 2],
+    pub tmin: V,
+    pub limit: V,
+}
+
+impl Slab<f32> {
+    /// From what [`slab`] gives for each axis.
+    #[inline(always)]
+    pub fn new([(rx, x), (ry, y), (rz, z)]: [(f32, [f32; 2]); 3], tmin: f32, limit: f32) -> Self {
+        Self {
+            reciprocal: [[rx, ry, rz]; 2],
+            shift: [[x[0], y[0], z[0]], [x[1], y[1], z[1]]],
+            tmin,
+            limit,
+        }
+    }
+}
+
+impl<V: Lanes> Slab<V> {
+    /// One ray, in every lane.
+    #[inline(always)]
+    pub fn splat(&Slab { reciprocal: [a, b], shift: [c, d], tmin, limit }: &Slab<f32>) -> Self {
+        let (tmin, limit) = (V::splat(tmin), V::splat(limit));
+        Self { reciprocal: [splat(a), splat(b)], shift: [splat(c), splat(d)], tmin, limit }
+    }
+
+    /// Where the ray enters and leaves a box, given its near and far plane on each axis. It misses unless
+    /// `entry ≤ exit`.
+    #[inline(always)]
+    pub fn span(&self, planes: [[V; 2]; 3]) -> [V; 2] {
+        let mut at = [[self.tmin; 3]; 2];
+        for (side, at) in at.iter_mut().enumerate() {
+            for axis in 0..3 {
+                at[axis] =
+                    planes[axis][side].mul_add(self.reciprocal[side][axis], self.shift[side][axis]);
+            }
+        }
+        let [near, far] = at;
+        [
+            near[0].max(near[1]).max(near[2].max(self.tmin)),
+            far[0].min(far[1]).min(far[2].min(self.limit)),
+        ]
+    }
+
+    /// As [`span`](Self::span), for one ray and each child of a node.
+    #[inline(always)]
+    pub fn spans(&self, node: &Node, [x, y, z]: [DirSign; 3]) -> [V; 2] {
+        let [x, y, z] = [node.near_and_far(0, x), node.near_and_far(1, y), node.near_and_far(2, z)];
+        self.span([
+            [V::load(x[0]), V::load(x[1])],
+            [V::load(y[0]), V::load(y[1])],
+            [V::load(z[0]), V::load(z[1])],
+        ])
+    }
+}
+
+/// A ray's reciprocal on one axis, and its shifts for near and far planes.
+#[inline(always)]
+pub(super) fn slab(origin: f32, speed: f32) -> (f32, [f32; 2]) {
+    padded_slab(origin, speed, origin.abs() * SLAB_PAD + SLAB_DRIFT)
+}
+
+/// The same for a mover that extends `half` to each side.
+#[inline(always)]
+pub(super) fn mover_slab(origin: f32, speed: f32, half: f32) -> (f32, [f32; 2]) {
+    padded_slab(origin, speed, half + ((origin.abs() + half) * SLAB_PAD + SLAB_DRIFT))
+}
+
+#[inline(always)]
+fn padded_slab(origin: f32, speed: f32, pad: f32) -> (f32, [f32; 2]) {
+    let (reciprocal, pad) =
+        ((1.0 / max(speed.abs(), LEAST_COMPONENT)).copysign(speed), pad.copysign(speed));
+    (reciprocal, [(-pad - origin) * reciprocal, (pad - origin) * reciprocal])
+}
+
+/// The `exit` from each child's box, or else none if a ray with this `mask` sees nothing below the child.
+#[inline(always)]
+pub(super) fn unless_hidden<V: TreeLanes>(exit: V, children: &[u32; 8], mask: u32) -> V {
+    V::select(sees_object(V::splat_bits(mask), V::load_bits(children)), exit, V::splat(-1.0))
+}

@@ -1,0 +1,161 @@
+//! Sweeps: one mover at a time through a tree whose boxes it grows, and pairs with a row for each lane.
+
+use std::marker::PhantomData;
+
+use super::Simd;
+use super::filter::Rows;
+use super::filter::sweep::{Bracket, Mover, SweepLanes, with_mover};
+use super::leaf::Leaf;
+use super::slab::{Slab, mover_slab};
+use super::traverse::{Stack, Visitor, traverse};
+use crate::backends::Execute;
+use crate::backends::scalar::sweep_row;
+use crate::backends::stage::{StagedSweep, StagedSweepPairs};
+use crate::bits::{SetBits, bits_where};
+use crate::bvh::{DirSign, Link, Node, WIDTH};
+use crate::driver::Traverser;
+use crate::driver::sweep::{PAIR_BLOCK, PairVerdicts, SweepCollector, SweepPairs, SweepQuery};
+use crate::lanes::{Kernel, Lanes, Mask, TreeLanes};
+use crate::prefetch::prefetch;
+use crate::primitive::{Primitive, with_kind};
+use crate::scene::Tree;
+use crate::vector::max;
+
+/// `work`, for primitives `P` and movers `M`.
+struct For<W, P, M>(W, PhantomData<(P, M)>);
+
+impl Traverser<SweepQuery<'_>> for Simd {
+    type Memory = Stack;
+
+    fn traverse(&self, collector: &mut SweepCollector, stack: &mut Stack) {
+        let (scene, staged) =
+            (collector.scene, &StagedSweep::new(collector.scene.frame(), &collector.sweep));
+        if !staged.in_filter_range {
+            collector.refined = true;
+            return sweep_row(collector);
+        }
+        for tree in scene.trees() {
+            with_kind!(tree.kind, P => with_mover!(collector.mover, M => {
+                self.level.run(For::<_, P, M>((tree, staged, &mut *collector, &mut *stack), PhantomData));
+            }));
+        }
+    }
+}
+
+impl<P: Primitive, M: Mover> Kernel
+    for For<(&Tree, &StagedSweep, &mut SweepCollector<'_>, &mut Stack), P, M>
+{
+    #[inline(always)]
+    fn run<V: TreeLanes>(self) {
+        let (tree, staged @ StagedSweep { origin, motion, half_extents, .. }, collector, stack) =
+            self.0;
+        let axes = [
+            mover_slab(origin[0], motion[0], half_extents[0]),
+            mover_slab(origin[1], motion[1], half_extents[1]),
+            mover_slab(origin[2], motion[2], half_extents[2]),
+        ];
+        let (limit, dir_signs) = (collector.staged_limit(), motion.map(DirSign::of));
+        let slab = Slab::<V>::splat(&Slab::new(axes, 0.0, limit));
+        let visitor = AlongPath { tree, staged, collector, slab, dir_signs, limit };
+        traverse(&tree.bvh.nodes, stack, &mut For::<_, P, M>(visitor, PhantomData));
+    }
+}
+
+/// Its keys are the times at which the mover may reach boxes.
+struct AlongPath<'a, 'w, V> {
+    tree: &'a Tree,
+    staged: &'a StagedSweep,
+    collector: &'a mut SweepCollector<'w>,
+    slab: Slab<V>,
+    dir_signs: [DirSign; 3],
+    /// As [`SweepCollector::staged_limit`].
+    limit: f32,
+}
+
+impl<V: TreeLanes, P: Primitive, M: Mover> Visitor<V> for For<AlongPath<'_, '_, V>, P, M> {
+    #[inline(always)]
+    fn visit_node(&self, node: &Node, _: Link) -> [V; 2] {
+        self.0.slab.spans(node, self.0.dir_signs)
+    }
+
+    #[inline(always)]
+    fn octant(&self) -> Option<usize> {
+        Some(DirSign::octant(self.0.dir_signs))
+    }
+
+    #[inline(always)]
+    fn visit_leaf(&mut self, link: Link) {
+        let AlongPath { tree, staged, collector, slab, limit, .. } = &mut self.0;
+        let sweep = SweepLanes::splat(staged, *limit, collector.sweep.sides);
+        prefetch(tree.ids.as_ptr().wrapping_add(link.slots().start), 1);
+        let Bracket { possible, low, high } =
+            M::bracket::<V, P>(&Leaf::new::<P>(tree.rows(), link), &sweep);
+        let mut lanes = possible.bits() & link.lanes();
+        if lanes == 0 {
+            return;
+        }
+        if collector.sees_everything() {
+            // This only spares the offers that the search would drop.
+            let soonest = max(-(V::splat(0.0) - high).greatest(), 0.0);
+            lanes &= low.le(V::splat(soonest * 1.000_001 + f32::MIN_POSITIVE)).bits();
+        }
+        let (lows, highs) = (low.to_array(), high.to_array());
+        for lane in SetBits(lanes) {
+            let (id, lane) = (tree.ids[link.slots().start + lane], lane % WIDTH);
+            collector.offer(id, lows[lane].into(), highs[lane].into());
+        }
+        *limit = collector.staged_limit();
+        slab.limit = V::splat(*limit);
+    }
+
+    #[inline(always)]
+    fn limit(&self) -> f32 {
+        self.0.limit
+    }
+}
+
+impl Traverser<SweepPairs<'_>> for Simd {
+    type Memory = ();
+
+    fn traverse(&self, verdicts: &mut PairVerdicts, (): &mut ()) {
+        let PairVerdicts { pairs, ref rows, .. } = *verdicts;
+        let staged = self.isa().vectorized(
+            #[inline(always)]
+            || StagedSweepPairs::new(pairs, rows.start, rows.len()),
+        );
+        with_kind!(pairs.shapes.kind, P => with_mover!(pairs.mover, M => {
+            self.level.run(For::<_, P, M>((&staged, &mut *verdicts), PhantomData));
+        }));
+    }
+}
+
+/// The rows from `.1` on of some columns, a lane for each.
+struct Group<'a>(&'a [[f32; PAIR_BLOCK]], usize);
+
+impl<V: Lanes> Rows<V> for Group<'_> {
+    #[inline(always)]
+    fn row(&self, column: usize) -> V {
+        V::load(&self.0[column][self.1..])
+    }
+}
+
+impl<P: Primitive, M: Mover> Kernel for For<(&StagedSweepPairs, &mut PairVerdicts<'_>), P, M> {
+    #[inline(always)]
+    fn run<V: TreeLanes>(self) {
+        let ((staged, verdicts), mut may_hit, mut hits) = (self.0, 0, 0);
+        for first in (0..PAIR_BLOCK).step_by(V::COUNT) {
+            let (motion, half_extents) =
+                (Group(&staged.motion, first), Group(&staged.half_extents, first));
+            let sweep = SweepLanes::from_origin(
+                motion.point(0),
+                half_extents.point(0),
+                verdicts.pairs.sweeps.movers.sides,
+            );
+            let found = M::bracket::<V, P>(&Group(&staged.primitives, first), &sweep);
+            may_hit |= found.possible.bits() << first;
+            hits |= (found.possible & found.high.le(sweep.limit)).bits() << first;
+        }
+        let in_range = bits_where(&staged.in_filter_range, |it| it);
+        (verdicts.misses, verdicts.hits) = (in_range & !may_hit, in_range & hits);
+    }
+}

@@ -1,0 +1,126 @@
+//! What a thread keeps while it traces a tile, and the answers that are read from that.
+
+use bytemuck::Zeroable;
+
+use super::best_hits::{BLOCKED, BestHits, StagedHit};
+use super::candidates::Candidates;
+use super::packet::Packets;
+use super::ray_stream::RayStream;
+use super::refine::RefineQueue;
+use super::rows::RowSet;
+use super::tile_rays::TileRays;
+use crate::backends::scalar::trace_row;
+use crate::backends::stage::Column;
+use crate::bits::SetBits;
+use crate::driver::TILE;
+use crate::driver::collect::{Closest, Collector, Collectors, RayQueryKind};
+use crate::driver::tile::Tile;
+use crate::geom::{FloatsMut, NONE, Precision};
+use crate::query::HitsMut;
+use crate::vector::min;
+
+/// What a thread keeps for a tile.
+#[derive(Zeroable)]
+#[repr(C, align(64))]
+pub(in super::super) struct TraceScratch {
+    pub(super) rows: TileRays,
+    pub(super) best_hits: BestHits,
+    /// The crossings that the filter proved.
+    pub counts: Column<u32>,
+    pub(super) candidates: Candidates,
+    pub(super) deferred: RefineQueue,
+    pub(super) packets: Packets,
+    pub(super) stream: RayStream,
+    /// The rows whose collectors have been given something.
+    pub(super) collector_used: RowSet,
+    /// The last two primitives that were found to be coplanar. Neighbouring rays ask of the same.
+    pub(super) coplanar: [u32; 2],
+}
+
+impl TraceScratch {
+    /// Readies a tile for its traversals, and answers the rays that `f32` cannot hold.
+    #[inline(always)]
+    pub(super) fn stage(
+        &mut self,
+        tile: &Tile,
+        query_kind: RayQueryKind,
+        collectors: &mut dyn Collectors,
+    ) {
+        let (rows, all_in_range) = (tile.len.min(TILE), self.rows.rays.load(tile));
+        (self.collector_used, self.coplanar) = (Default::default(), [NONE; 2]);
+        self.rows.slabs.reset(&self.rows.rays, rows);
+        match query_kind {
+            RayQueryKind::Closest => self.best_hits.clear(rows),
+            RayQueryKind::Count => self.counts[..rows].fill(0),
+            RayQueryKind::Any | RayQueryKind::All | RayQueryKind::Contains => {}
+        }
+        if tile.is_selective {
+            tile.masks(&mut self.rows.masks[..rows]);
+            tile.ignored_ids(&mut self.rows.ignored[..rows]);
+        }
+        for row in 0..if all_in_range { 0 } else { rows } {
+            if self.rows.rays.needs_f64(row) {
+                tile.row(row).mark_refined();
+                self.tighten(row, trace_row(tile.row(row), collectors));
+            }
+        }
+    }
+
+    /// Brings a ray's limit down to its collector's, which has been given something.
+    #[inline(always)]
+    pub(super) fn tighten(&mut self, row: usize, limit: f64) {
+        let row = row % TILE;
+        self.rows.slabs.limit[row] =
+            min(self.rows.rays.staged_t(row, limit), self.rows.slabs.limit[row]);
+        self.collector_used[row / 64] |= 1 << (row % 64);
+    }
+}
+
+/// What is left to read once all trees are traced.
+impl TraceScratch {
+    /// Writes the closest hits as [`finish`](crate::driver::finish::finish) expects them, and leaves the
+    /// collectors as new.
+    #[inline(always)]
+    pub fn write_closest(&self, tile: &Tile, collectors: &mut [Closest], out: &mut HitsMut) {
+        let BestHits { t, error, keys } = &self.best_hits;
+        if let (FloatsMut::F32(out), false) = (&mut out.t, out.has_details) {
+            let tolerance = Precision::F32.tolerance() as f32;
+            for (((out, &t), error), unit) in
+                out.iter_mut().zip(t).zip(error).zip(&self.rows.rays.unit)
+            {
+                // A hit at `tmin` inherits that number's underflow.
+                let is_rough = error + f32::MIN_POSITIVE > t * tolerance;
+                let rounded = min((f64::from(t) * unit) as f32, f32::MAX);
+                let hit = if is_rough { f32::NAN } else { rounded };
+                *out = if t == f32::INFINITY { t } else { hit };
+            }
+        }
+        for (front, &key) in out.fronts.iter_mut().zip(keys) {
+            *front = (key >= StagedHit::FRONT) & (key != NONE);
+        }
+        for (id, &key) in out.primitives.iter_mut().zip(keys) {
+            *id = if key == NONE { NONE } else { key & !StagedHit::FRONT };
+        }
+        for row in self.collector_rows() {
+            let (mut closest, best) =
+                (std::mem::take(&mut collectors[row]), self.best_hits.get(row));
+            if best.key != NONE {
+                closest.accept(tile.row(row), best.proved(self.rows.rays.unit[row]));
+            }
+            closest.write(out, row);
+        }
+    }
+
+    #[inline(always)]
+    pub fn write_blocked(&self, out: &mut [bool]) {
+        out.iter_mut()
+            .zip(&self.rows.slabs.limit)
+            .for_each(|(out, &limit)| *out = limit == BLOCKED);
+    }
+
+    #[inline(always)]
+    pub(super) fn collector_rows(&self) -> impl Iterator<Item = usize> + use<> {
+        let words = self.collector_used.into_iter().enumerate();
+        words.flat_map(|(word, bits)| SetBits(bits).map(move |bit| (64 * word + bit) % TILE))
+    }
+}

@@ -1,0 +1,113 @@
+//! The traversal of one row on its own, with a lane for each child of a node: for a single ray, a sweep or a
+//! nearest point.
+
+use crate::bits::SetBits;
+use crate::bvh::{Link, MAX_STACK, Node, WIDTH};
+use crate::lanes::{Entries, Mask, TreeLanes};
+
+/// Every method must be `#[inline(always)]`.
+pub(super) trait Visitor<V: TreeLanes> {
+    /// For each child a key, such as the `t` at which its box begins, and the most that this may be for
+    /// the child to be visited. `link` is the node's own.
+    fn visit_node(&self, node: &Node, link: Link) -> [V; 2];
+
+    /// The octant whose stored order of children to follow. Without one they are sorted by their keys,
+    /// which must then not be negative.
+    fn octant(&self) -> Option<usize>;
+
+    fn visit_leaf(&mut self, link: Link);
+
+    /// A waiting child whose key is beyond this is dropped. It is negative once all are.
+    fn limit(&self) -> f32;
+}
+
+/// Up to `N − WIDTH` waiting links, and their keys. A push writes [`WIDTH`] places.
+pub(crate) struct Stack<const N: usize = { MAX_STACK + WIDTH }> {
+    keys: [f32; N],
+    links: [Link; N],
+}
+
+impl<const N: usize> Default for Stack<N> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self { keys: [0.0; N], links: [Link::ROOT; N] }
+    }
+}
+
+/// Depth first, the nearest child first. Returns `false` if the stack ran out, which one of the default size
+/// cannot.
+#[inline(always)]
+pub(super) fn traverse<V: TreeLanes, const N: usize>(
+    nodes: &[Node],
+    stack: &mut Stack<N>,
+    visitor: &mut impl Visitor<V>,
+) -> bool {
+    let (mut link, mut top) = (Link::ROOT, 0);
+    loop {
+        if link.is_leaf() {
+            visitor.visit_leaf(link);
+            if visitor.limit() < 0.0 {
+                return true;
+            }
+        } else {
+            let node = &nodes[link.node()];
+            let [keys, most] = visitor.visit_node(node, link);
+            let reached = keys.le(most).bits();
+            if reached.is_power_of_two() {
+                link = node.children[reached.trailing_zeros() as usize % WIDTH];
+                continue;
+            }
+            if reached != 0 {
+                if top > N - WIDTH {
+                    return false;
+                }
+                let room = (window(&mut stack.keys, top), window(&mut stack.links, top));
+                top += match visitor.octant() {
+                    Some(octant) => {
+                        keys.compress(most, &node.children, node.orders[octant % 8], room)
+                    }
+                    None => sort_into(room, keys.to_array(), &node.children, reached),
+                } - 1;
+                link = stack.links[top];
+                continue;
+            }
+        }
+        loop {
+            let Some(below) = top.checked_sub(1) else { return true };
+            top = below;
+            if stack.keys[top] <= visitor.limit() {
+                link = stack.links[top];
+                break;
+            }
+        }
+    }
+}
+
+/// An insertion sort of the `reached` children, which leaves the nearest last. Returns their number.
+#[inline(always)]
+fn sort_into(
+    (out_keys, out_links): Entries,
+    keys: [f32; WIDTH],
+    links: &[Link; WIDTH],
+    reached: u64,
+) -> usize {
+    let (mut sorted, mut len) = ([0_u64; WIDTH], 0);
+    for lane in SetBits(reached).map(|lane| lane % WIDTH) {
+        let (entry, mut at) =
+            (u64::from(keys[lane].to_bits()) << 32 | u64::from(links[lane].0), len % WIDTH);
+        while at > 0 && sorted[at - 1] < entry {
+            sorted[at] = sorted[at - 1];
+            at -= 1;
+        }
+        (sorted[at], len) = (entry, len + 1);
+    }
+    for (at, &entry) in sorted.iter().enumerate().take(len) {
+        (out_keys[at], out_links[at]) = (f32::from_bits((entry >> 32) as u32), Link(entry as u32));
+    }
+    len
+}
+
+#[inline(always)]
+pub(super) fn window<T>(items: &mut [T], start: usize) -> &mut [T; WIDTH] {
+    items[start..].first_chunk_mut().expect("the array has room to spare")
+}

@@ -1,0 +1,21 @@
+//! Staging: rows rounded to `f32` for the filters, with bounds on what that cost.
+
+mod pairs;
+mod ray;
+mod sweep;
+
+#[cfg(feature = "simd")]
+pub(crate) use pairs::MAX_COLUMNS;
+#[cfg(feature = "simd")]
+pub(crate) use pairs::PAIR_GROUP;
+pub(super) use pairs::{RAY_COLUMNS, StagedPairs};
+#[cfg(feature = "simd")]
+pub(crate) use ray::StagedRay;
+pub(super) use ray::{StagedPoint, StagedRays};
+pub(super) use sweep::{StagedSweep, StagedSweepPairs};
+
+use crate::driver::TILE;
+
+/// One number for each row of a tile. The padding keeps neighbouring columns out of each other's
+/// cache sets, and lets a whole vector be loaded from the last row.
+pub(crate) type Column<T> = [T; TILE + 16];

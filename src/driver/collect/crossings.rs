@@ -1,0 +1,88 @@
+//! Every crossing: counted, or listed in order.
+
+use super::found::BoundedHit;
+use super::{Collector, Proved, RayQueryKind};
+use crate::driver::finish::KnownHit;
+use crate::driver::tile::Row;
+use crate::error::{Error, Result, try_reserve};
+use crate::parallel::Split;
+use crate::predicate::crossings;
+use crate::query::CrossingsMut;
+use crate::vector::max;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Count(pub u32);
+
+impl Collector for Count {
+    const QUERY_KIND: RayQueryKind = RayQueryKind::Count;
+
+    #[inline(always)]
+    fn accept(&mut self, _: Row, _: Proved) {
+        self.0 += 1;
+    }
+
+    fn examine(&mut self, row: Row, id: u32) {
+        let found = crossings(&row.ray(), &row.tile.scene.shape(id));
+        self.0 += found.iter().flatten().count() as u32;
+    }
+
+    fn accept_count(&mut self, count: u32) {
+        self.0 += count;
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct All(Vec<BoundedHit>);
+
+impl Collector for All {
+    const QUERY_KIND: RayQueryKind = RayQueryKind::All;
+
+    #[inline(always)]
+    fn accept(&mut self, _: Row, hit: Proved) {
+        self.0.push(hit.into());
+    }
+
+    fn examine(&mut self, row: Row, id: u32) {
+        let (ray, shape) = (row.ray(), row.tile.scene.shape(id));
+        let found = crossings(&ray, &shape).into_iter().flatten();
+        self.0.extend(found.map(|contact| BoundedHit::exact(&ray, &shape, id, contact)));
+    }
+}
+
+impl All {
+    /// One for each ray of `out`, with room for the crossings that were counted.
+    pub fn with_room(out: &CrossingsMut) -> Result<Vec<Self>> {
+        let mut each = vec![Self::default(); out.rows()];
+        for (ray, Self(found)) in each.iter_mut().enumerate() {
+            try_reserve(found, out.rows_of(ray).len())?;
+        }
+        Ok(each)
+    }
+
+    /// Writes the crossings in order.
+    pub fn write(&mut self, row: Row, out: &mut CrossingsMut) -> Result<()> {
+        let (scene, rows) = (row.tile.scene, out.rows_of(row.index));
+        if self.0.len() != rows.len() {
+            return Err(Error::Device("a ray's crossings are not those that were counted".into()));
+        }
+        self.0.sort_unstable_by(|&(mut a), &(mut b)| a.order(&mut b, row));
+        // Rounding can reverse hits that are closer than their errors. Raising the later `t` to
+        // the earlier keeps both within their accuracy.
+        let (mut floor, out) = (0.0, &mut out.hits);
+        for (hit, at) in self.0.iter().zip(rows) {
+            let (named, side, mut t) = (scene.resolve(hit.id), hit.side, hit.t);
+            if out.has_details || hit.is_rough(out.t.precision().tolerance()) {
+                // A crossing is the ray's first hit on that side of its primitive.
+                let (ray, known) = (row.ray().sides(side.into()), KnownHit { scene, named, side });
+                let values = known.values(&ray, out.t.precision(), out.has_details);
+                t = values.0;
+                if let Some(surface) = values.1 {
+                    out.set_surface(at, &surface);
+                }
+            }
+            floor = max(t, floor);
+            out.set(at, floor, named, side);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,147 @@
+//! The values of a mesh's hit: its normal and its point.
+
+use std::cmp::Ordering::{Equal, Greater, Less};
+
+use super::search::TIE;
+use super::{FaceHit, MeshRow};
+use crate::exact::Scaled;
+use crate::predicate::mesh::{Arrival, ExactVector, Obstacle, Pair, SeparatingAxis, way_out};
+use crate::predicate::sweep::{BallPair, EARLINESS};
+use crate::predicate::{ClosestPoint, unit};
+use crate::primitive::{Aabb, BoxFace, Kind, Triangle};
+use crate::query::Impact;
+use crate::vector::{Vec3, add, max_abs, scale, sub};
+
+/// The most tied pairs that have a say in the normal.
+const VOTERS: usize = 24;
+
+/// Allows for the error of a point of contact, relative to its coordinates. Only votes depend on it.
+const POINT_ERROR: f64 = 1e-13;
+
+impl MeshRow<'_> {
+    /// The impact of a hit that is no overlap. `ties` are all hits at its time.
+    pub(super) fn contact(&self, first: FaceHit, ties: &[FaceHit]) -> Impact {
+        let shape = self.scene.shape(first.id);
+        let surface = match (Obstacle::new(&shape, self.path), first.face) {
+            (Some(Obstacle::Ball(ball)), Some(face)) => {
+                let entry =
+                    BallPair::new(self.mesh.face(face), &ball, self.path.from, self.path.to)
+                        .entry();
+                entry.map(|(_, normal)| (normal, add(ball.center, scale(normal, ball.radius))))
+            }
+            (Some(Obstacle::Ball(_) | Obstacle::Flat(_)) | None, _) => {
+                self.vote(first, &ties[..ties.len().min(VOTERS)])
+            }
+        };
+        let (normal, point) =
+            surface.unwrap_or_else(|| (self.backwards(), self.shared_point(first)));
+        self.impact_of(first, normal, point)
+    }
+
+    /// Where a vertex meets an edge or another vertex, each pair there has several normals, and some
+    /// lead into a neighbouring face. Of those that are exactly first, this takes the one that the most
+    /// pairs agree on: the tied ones, and those of the mover's other faces at that point.
+    fn vote(&self, first: FaceHit, ties: &[FaceHit]) -> Option<(Vec3, Vec3)> {
+        let polytope =
+            |touch: &FaceHit| match Obstacle::new(&self.scene.shape(touch.id), self.path)? {
+                Obstacle::Flat(polytope) => Some(polytope),
+                Obstacle::Ball(_) => None,
+            };
+        let polytopes: Vec<_> =
+            ties.iter().filter_map(|it| Some((it.id, it.face?, polytope(it)?))).collect();
+        let pairs = || {
+            polytopes
+                .iter()
+                .map(|(id, face, polytope)| (*id, Pair::new(self.mesh.face(*face), polytope)))
+        };
+        let least = first.t * (1.0 - TIE - EARLINESS);
+        let mut earliest: Vec<(Arrival, Pair)> = Vec::new();
+        for (_, pair) in pairs().filter(|(id, _)| *id == first.id) {
+            let arrivals = pair.last_arrivals(least);
+            let Some(arrival) = arrivals.first() else { continue };
+            match earliest.first().map_or(Equal, |(other, _)| arrival.compare(other, &self.path)) {
+                Less => earliest.clear(),
+                Equal => {}
+                Greater => continue,
+            }
+            earliest.extend(arrivals.into_iter().map(|arrival| (arrival, pair)));
+        }
+        earliest.dedup_by_key(|(arrival, _)| arrival.axis);
+        let (arrival, pair) = earliest.first()?;
+        let point = pair.point(first.t);
+        if earliest.len() == 1 {
+            return Some((arrival.axis.unit()?, point));
+        }
+        let mut voters: Vec<Pair> = pairs().map(|(_, pair)| pair).collect();
+        let around = self.around(point, first.t);
+        self.mesh.faces_in(around, |_, face| voters.push(Pair::new(face, pair.polytope)));
+        let mut best: Option<(usize, SeparatingAxis, usize)> = None;
+        for (at, &(Arrival { axis, .. }, _)) in earliest.iter().enumerate() {
+            let votes = voters.iter().filter(|it| it.arrival(axis, least).is_some()).count();
+            if best.is_none_or(|best| votes > best.0) {
+                best = Some((votes, axis, at));
+            }
+            if votes == voters.len() {
+                break;
+            }
+        }
+        let (_, axis, at) = best?;
+        Some((axis.unit()?, if at == 0 { point } else { earliest[at].1.point(first.t) }))
+    }
+
+    /// A box of the mover's own space that holds a `point` of contact at `t`, whatever their errors.
+    fn around(&self, point: Vec3, t: f64) -> Aabb {
+        let step = scale(self.path.rounded(), t);
+        let at = sub(sub(point, self.path.from), step);
+        let size = max_abs(point) + max_abs(self.path.from);
+        let error = [(max_abs(at) + max_abs(step)) * TIE + size * POINT_ERROR; 3];
+        Aabb { min: sub(at, error), max: add(at, error) }
+    }
+
+    /// The impact of an overlap. Its normal is the shorter way out for the box around the mesh.
+    pub(super) fn overlap(&self, touch: FaceHit) -> Impact {
+        let normal = way_out(&self.scene.shape(touch.id), self.mesh.bounds(), self.path.from);
+        let normal = normal.unwrap_or_else(|| self.backwards());
+        self.impact_of(FaceHit { overlapped: true, ..touch }, normal, self.shared_point(touch))
+    }
+
+    /// A point that the mover and the primitive share at the start.
+    fn shared_point(&self, touch: FaceHit) -> Vec3 {
+        let (shape, position) = (self.scene.shape(touch.id), self.path.from);
+        let obstacle = Obstacle::new(&shape, ExactVector { from: position, to: position });
+        match (
+            obstacle.expect("a triangle that is hit has area"),
+            touch.face.map(|face| self.mesh.face(face)),
+        ) {
+            (Obstacle::Flat(polytope), Some(face)) => Pair::new(face, &polytope).point(0.0),
+            (Obstacle::Flat(polytope), None) => polytope.corners()[0],
+            (Obstacle::Ball(ball), Some(face)) => {
+                let finite = |point: Vec3| point.map(|at| at.clamp(f64::MIN, f64::MAX));
+                let (center, [a, b, c]) = (finite(sub(ball.center, position)), face);
+                let closest = ClosestPoint::of(center, &Triangle::new(a, b, c).into());
+                finite(add(closest.position(center), position))
+            }
+            (Obstacle::Ball(ball), None) => ball.center,
+        }
+    }
+
+    /// The direction against the motion, or up if there is none.
+    fn backwards(&self) -> Vec3 {
+        let back = sub(self.path.from.map(Scaled::of), self.path.to.map(Scaled::of));
+        unit(back).unwrap_or([0.0, 0.0, 1.0])
+    }
+
+    fn impact_of(&self, touch: FaceHit, normal: Vec3, point: Vec3) -> Impact {
+        let (object, primitive) = self.scene.resolve(touch.id);
+        let face =
+            (self.scene.object_kind(object) == Kind::Box).then(|| {
+                let axis = (1..3).fold(0, |best, axis| {
+                    if normal[axis].abs() > normal[best].abs() { axis } else { best }
+                });
+                BoxFace::new(axis, normal[axis] > 0.0)
+            });
+        // Adding zero turns `-0.0` into `0.0`.
+        let normal = normal.map(|component| component + 0.0);
+        Impact { t: touch.t, object, primitive, overlapped: touch.overlapped, normal, point, face }
+    }
+}

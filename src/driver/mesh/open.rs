@@ -1,0 +1,62 @@
+//! How an open mesh can hit although no face enters anything.
+//!
+//! A pair that only touches still meets after the shifts of a convex cone. The mover hits once the cones
+//! of all such pairs leave no direction free, as when it comes edge first at a seam of a wall.
+
+use super::FaceHit;
+use crate::predicate::mesh::{Normal, Pair, SeparatingAxis, Uncovered};
+
+/// What a search keeps of the pairs that touch.
+pub(super) enum TouchingCones {
+    /// In the first traversal: for each pair, one direction that parts it.
+    Sides(Vec<SeparatingAxis>),
+    /// The first traversal has met a pair whose direction is no [`SeparatingAxis`].
+    Unknown,
+    /// In the second: each pair's cone, by its outward normals.
+    Cones(Vec<(FaceHit, Vec<Normal>)>),
+}
+
+impl TouchingCones {
+    /// `touch` describes the pair's hit, given its entry.
+    pub fn add(
+        &mut self,
+        pair: &Pair,
+        side: SeparatingAxis,
+        touch: impl FnOnce(Option<f64>) -> FaceHit,
+    ) {
+        match self {
+            Self::Sides(sides) if sides.last() != Some(&side) => sides.push(side),
+            Self::Cones(cones) => {
+                let normals =
+                    pair.cone().map(|sides| sides.into_iter().map(Normal::from).collect());
+                cones.extend(normals.map(|normals| (touch(pair.entry()), normals)));
+            }
+            _ => {}
+        }
+    }
+
+    /// A ball counts as the half-space of its tangent plane.
+    pub fn add_ball(&mut self, side: Normal, touch: impl FnOnce() -> FaceHit) {
+        match self {
+            Self::Cones(cones) => cones.push((touch(), vec![side])),
+            _ => *self = Self::Unknown,
+        }
+    }
+}
+
+/// The hits of the pairs that complete a cover, if that happens before a face has `entered`.
+pub(super) fn covering(
+    mut cones: Vec<(FaceHit, Vec<Normal>)>,
+    entered: f64,
+) -> impl Iterator<Item = FaceHit> {
+    // Pairs that touch from the start and are not arriving come first, and count as `overlapped`
+    // until here. So one that completes a cover in motion has a normal that opposes it.
+    cones.retain(|(touch, _)| touch.t < entered);
+    cones.sort_unstable_by_key(|(touch, _)| touch.rank());
+    let mut free = Uncovered::everything();
+    let last =
+        cones.iter().find(|(_, cone)| free.remove(cone)).map(|(it, _)| (it.t, it.overlapped));
+    let tied =
+        cones.into_iter().filter(move |(touch, _)| Some((touch.t, touch.overlapped)) == last);
+    tied.map(|(touch, _)| FaceHit { overlapped: false, ..touch })
+}

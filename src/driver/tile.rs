@@ -1,0 +1,294 @@
+//! A run of rays that have passed their checks.
+
+use std::cell::Cell;
+#[cfg(any(feature = "simd", feature = "gpu"))]
+use std::ops::Range;
+
+use super::TILE;
+use super::isa::Isa;
+use crate::error::Result;
+#[cfg(feature = "simd")]
+use crate::geom::Integers;
+#[cfg(feature = "simd")]
+use crate::geom::NONE;
+#[cfg(any(feature = "simd", feature = "gpu"))]
+use crate::geom::Real;
+#[cfg(feature = "simd")]
+use crate::geom::prefetch_rows;
+use crate::geom::{Ray, all_pass};
+#[cfg(any(feature = "simd", feature = "gpu"))]
+use crate::geom::{gather_columns, pick_columns};
+use crate::prefetch::Streams;
+use crate::query::Rays;
+use crate::scene::{SceneData, Visibility};
+
+/// The rows of a [run](RowOrder::Runs).
+pub(crate) const RUN: usize = 8;
+
+/// An order of rows, which are counted from some row of a batch.
+#[derive(Clone, Copy)]
+pub(crate) enum RowOrder<'a> {
+    Given,
+    /// The first of each [`RUN`] rows.
+    #[cfg_attr(not(feature = "simd"), allow(dead_code))]
+    Runs(&'a [u32]),
+    #[cfg_attr(not(feature = "simd"), allow(dead_code))]
+    Rows(&'a [u32]),
+}
+
+impl RowOrder<'_> {
+    /// The row that is at `index`.
+    #[inline(always)]
+    fn get(self, index: usize) -> usize {
+        match self {
+            Self::Given => index,
+            Self::Runs(starts) => starts[index / RUN] as usize + index % RUN,
+            Self::Rows(rows) => rows[index] as usize,
+        }
+    }
+
+    /// Puts `values`, which are in this order, in their rows of `out`.
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn scatter<T: Copy>(self, values: &[T], out: &mut [T]) {
+        match self {
+            Self::Given => out.copy_from_slice(values),
+            Self::Runs(starts) => {
+                for (&start, run) in starts.iter().zip(values.as_chunks::<RUN>().0) {
+                    out[start as usize..][..RUN].copy_from_slice(run);
+                }
+            }
+            Self::Rows(rows) => {
+                rows.iter().zip(values).for_each(|(&row, &it)| out[row as usize] = it)
+            }
+        }
+    }
+}
+
+/// Valid rays, and the scene that they are cast at. One that is traced has at most [`TILE`] rows.
+pub(crate) struct Tile<'a> {
+    pub scene: &'a SceneData,
+    pub rays: &'a Rays<'a>,
+    /// The batch's row that the tile's are counted from.
+    pub start: usize,
+    pub len: usize,
+    order: RowOrder<'a>,
+    /// What to prefetch while it is traced, and from which of their rows on.
+    #[cfg_attr(not(feature = "simd"), allow(dead_code))]
+    upcoming: Option<(&'a Streams, usize)>,
+    /// Whether some ray cannot see some primitive.
+    pub is_selective: bool,
+    /// A bit for each row.
+    refined: [Cell<u64>; TILE / 64],
+}
+
+/// Checks `len` rays from row `start` on, however many.
+pub(crate) fn check(
+    isa: Isa,
+    scene: &SceneData,
+    rays: &Rays,
+    start: usize,
+    len: usize,
+) -> Result<()> {
+    // Unlike `is_finite`, this is compiled to a test of the `f32` itself.
+    let is_finite = |value: f64| value.abs() < f64::INFINITY;
+    let is_valid = isa.vectorized(
+        #[inline(always)]
+        || {
+            all_pass(&rays.origins.0, start, len, is_finite)
+                && all_pass(&rays.heads.0, start, len, is_finite)
+                && all_pass(&[rays.tmin], start, len, |tmin| tmin >= 0.0)
+                && all_pass(&[rays.tmax], start, len, |tmax| !tmax.is_nan())
+                && match rays.visibility.ignore {
+                    Some(named) => scene.first_unknown(named, start..start + len).is_none(),
+                    None => true,
+                }
+        },
+    );
+    let tile = Tile::trusted(scene, rays, start, len);
+    if is_valid { Ok(()) } else { (0..len).try_for_each(|index| tile.row(index).check()) }
+}
+
+impl<'a> Tile<'a> {
+    /// The `len` rays from row `start` on, if they are valid.
+    #[inline(always)]
+    pub fn checked(
+        isa: Isa,
+        scene: &'a SceneData,
+        rays: &'a Rays,
+        start: usize,
+        len: usize,
+    ) -> Result<Self> {
+        check(isa, scene, rays, start, len).map(|()| Self::trusted(scene, rays, start, len))
+    }
+
+    /// As [`checked`](Self::checked), for rays that the caller [checks](check).
+    #[inline(always)]
+    pub fn trusted(scene: &'a SceneData, rays: &'a Rays, start: usize, len: usize) -> Self {
+        let is_selective = scene.is_selective(&rays.visibility);
+        Self {
+            scene,
+            rays,
+            start,
+            len,
+            order: RowOrder::Given,
+            upcoming: None,
+            is_selective,
+            refined: Default::default(),
+        }
+    }
+
+    /// Prefetches a row of these for each of its own.
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn prefetching(self, streams: &'a Streams) -> Self {
+        Self { upcoming: Some((streams, 0)), ..self }
+    }
+
+    /// Of this tile's rows, however many, `len` from place `first` of an `order` on.
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn reordered(&self, order: RowOrder<'a>, first: usize, len: usize) -> Self {
+        let (start, order) = match order {
+            RowOrder::Given => (self.start + first, order),
+            RowOrder::Runs(starts) => (self.start, RowOrder::Runs(&starts[first / RUN..])),
+            RowOrder::Rows(rows) => (self.start, RowOrder::Rows(&rows[first..])),
+        };
+        Self {
+            order,
+            upcoming: self.upcoming.map(|(streams, row)| (streams, row + first)),
+            ..Self::trusted(self.scene, self.rays, start, len)
+        }
+    }
+
+    /// Fills the front of each of [`Rays::columns`] with the tile's `rows`, which start at a whole run.
+    #[cfg(any(feature = "simd", feature = "gpu"))]
+    #[inline(always)]
+    pub fn gather<T: Real, const N: usize>(&self, rows: Range<usize>, out: &mut [[T; N]; 8]) {
+        let (columns, start) = (&self.rays.columns(), self.start);
+        match self.order {
+            RowOrder::Given => gather_columns(columns, start + rows.start, rows.len(), out),
+            RowOrder::Runs(starts) => {
+                pick_columns::<T, N, RUN>(
+                    columns,
+                    start,
+                    &starts[rows.start / RUN..rows.end / RUN],
+                    out,
+                );
+            }
+            RowOrder::Rows(order) => pick_columns::<T, N, 1>(columns, start, &order[rows], out),
+        }
+    }
+
+    /// Asks for what is needed later, as the share of `len` rows from `index` on.
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn prefetch_next(&self, index: usize, len: usize) {
+        if let Some((streams, row)) = self.upcoming {
+            streams.prefetch(row + index, len);
+        }
+        if let RowOrder::Rows(rows) = self.order {
+            let rows = rows.get(self.len + index..).unwrap_or_default();
+            for points in [&self.rays.origins, &self.rays.heads] {
+                prefetch_rows(&points.0, self.start, &rows[..len.min(rows.len())]);
+            }
+        }
+    }
+
+    /// Writes each row's mask.
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn masks(&self, out: &mut [u32]) {
+        self.integers(self.rays.visibility.masks.unwrap_or(u32::MAX.into()), out);
+    }
+
+    /// Writes each row's ignored id.
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn ignored_ids(&self, out: &mut [u32]) {
+        let Some((objects, primitives)) = self.rays.visibility.ignore else {
+            return out.fill(NONE);
+        };
+        self.integers(primitives, out);
+        if self.scene.object_count() > 1 {
+            for (index, id) in out.iter_mut().enumerate() {
+                let object = objects.get(self.start + self.row(index).offset());
+                *id = id.saturating_add(self.scene.first_id(object));
+            }
+        }
+    }
+
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    fn integers(&self, source: Integers, out: &mut [u32]) {
+        match (self.order, source.as_slice()) {
+            (RowOrder::Given, _) | (_, None) => source.gather(self.start, out),
+            (RowOrder::Runs(starts), Some(all)) => {
+                for (out, &start) in out.as_chunks_mut::<RUN>().0.iter_mut().zip(starts) {
+                    out.copy_from_slice(&all[self.start + start as usize..][..RUN]);
+                }
+            }
+            (RowOrder::Rows(rows), Some(all)) => {
+                out.iter_mut()
+                    .zip(rows)
+                    .for_each(|(out, &row)| *out = all[self.start + row as usize]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn row(&self, index: usize) -> Row<'_> {
+        Row { tile: self, index }
+    }
+
+    pub fn refined_rows(&self) -> usize {
+        self.refined
+            .iter()
+            .take(self.len.div_ceil(64))
+            .map(|bits| bits.get().count_ones() as usize)
+            .sum()
+    }
+}
+
+/// One ray of a tile.
+#[derive(Clone, Copy)]
+pub(crate) struct Row<'a> {
+    pub tile: &'a Tile<'a>,
+    pub index: usize,
+}
+
+impl Row<'_> {
+    /// How far from the tile's start it is in the batch.
+    #[inline(always)]
+    pub fn offset(self) -> usize {
+        self.tile.order.get(self.index)
+    }
+
+    #[inline(always)]
+    pub fn ray(self) -> Ray {
+        self.tile.rays.get(self.tile.start + self.offset())
+    }
+
+    /// Whether the ray can see this primitive.
+    #[inline(always)]
+    pub fn is_visible(self, id: u32) -> bool {
+        !self.tile.is_selective || self.tile.scene.is_visible(self.visibility(), id)
+    }
+
+    pub fn visibility(self) -> Visibility {
+        self.tile.scene.visibility(&self.tile.rays.visibility, self.tile.start + self.offset())
+    }
+
+    /// Notes that the filter left one of this ray's decisions undecided.
+    #[inline(always)]
+    pub fn mark_refined(self) {
+        self.tile.refined[self.index / 64].update(|bits| bits | 1 << (self.index % 64));
+    }
+
+    #[inline]
+    pub fn check(self) -> Result<()> {
+        let row = self.tile.start + self.offset();
+        self.ray().check(row)?;
+        self.tile.scene.check_ignored(&self.tile.rays.visibility, row)
+    }
+}

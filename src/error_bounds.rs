@@ -1,0 +1,107 @@
+//! The constants of the filters' error bounds: the one source for the SIMD kernels and the
+//! shaders. Each is derived under its own name in docs/numerics.md.
+
+#![cfg_attr(
+    not(all(feature = "simd", feature = "gpu")),
+    allow(dead_code, reason = "some are for one backend")
+)]
+
+/// The relative error of rounding to the nearest `f32` (2^-24), as the host does with the inputs.
+pub(crate) const HOST_ROUNDOFF: f32 = f32::EPSILON / 2.0;
+
+/// Is added to every length in a bound (2^-24), so that the bound outweighs any underflow.
+pub(crate) const SMALL: f32 = 1.0 / (1 << 24) as f32;
+
+/// Pairs whose lengths add up to more than this (2^30) could overflow a filter, and skip it.
+pub(crate) const LARGE: f32 = (1 << 30) as f32;
+
+/// A scene is scaled so that its largest coordinate is between half of this (2^20) and this.
+pub(crate) const SCENE_RADIUS: f64 = (1 << 20) as f64;
+
+/// Rays and points farther than this (2^40) from a scaled scene's centre skip the filter.
+pub(crate) const ORIGIN_LIMIT: f64 = (1_u64 << 40) as f64;
+
+/// The end of every staged range (2^44): beyond any hit.
+pub(crate) const T_LIMIT: f32 = (1_u64 << 44) as f32;
+
+/// A direction's components are raised to this (2^-80) before a traversal takes their reciprocals.
+pub(crate) const LEAST_COMPONENT: f32 = 1.0 / (1_u128 << 80) as f32;
+
+/// Tree boxes and ray origins are widened by this share (2^-19) of each coordinate.
+pub(crate) const SLAB_PAD: f32 = 1.0 / (1 << 19) as f32;
+
+/// Origins are widened by this too (2^-36): how far [`LEAST_COMPONENT`] can move a ray by [`T_LIMIT`].
+pub(crate) const SLAB_DRIFT: f32 = LEAST_COMPONENT * T_LIMIT;
+
+/// The box filter raises a direction's components to this share (2^-60) of its length.
+pub(crate) const BOX_LEAST_COMPONENT: f32 = 1.0 / (1_u64 << 60) as f32;
+
+/// The rounding of a packet's tests, for each unit of their lengths. Only the CPU has packets.
+pub(crate) const PACKET_ERROR: f32 = 64.0 * HOST_ROUNDOFF;
+
+/// The factor of every error bound of a [`Solution`](crate::predicate::Solution) (16 · 2^-53).
+pub(crate) const SOLVE_ERROR: f64 = 8.0 * f64::EPSILON;
+
+/// A solution claims nothing if its lengths add up to more than this (2^100), or its `t` does.
+pub(crate) const SOLVE_LIMIT: f64 = (1_u128 << 100) as f64;
+
+/// Is added to every length in a solution's bounds (2^-100), so that they outweigh any underflow.
+pub(crate) const SOLVE_FLOOR: f64 = 1.0 / SOLVE_LIMIT;
+
+/// The sweep filters raise a speed to this share (2^-6) of its slab's error before they divide by it.
+pub(crate) const SWEEP_LEAST_SPEED: f32 = 1.0 / 64.0;
+
+/// They raise it by this too (2^-100), for the slabs that have no direction and so no error.
+pub(crate) const SWEEP_TINY: f32 = 1.0 / (1_u128 << 100) as f32;
+
+/// The most steps of Newton's method for a round sweep. Any number is correct; more refine fewer rows.
+pub(crate) const SWEEP_STEPS: usize = 10;
+
+/// In the prefilter, which only the CPU takes: the error of a triangle's edge functions, and of its `t`.
+pub(crate) const PREFILTER_EDGE: f32 = 96.0 * HOST_ROUNDOFF;
+pub(crate) const PREFILTER_PLANE: f32 = 12.0 * HOST_ROUNDOFF;
+
+/// In the prefilter: the error of a sphere's discriminant, and of its `t`.
+pub(crate) const PREFILTER_DISCRIMINANT: f32 = 26.0 * HOST_ROUNDOFF;
+pub(crate) const PREFILTER_ROOT: f32 = 48.0 * HOST_ROUNDOFF;
+
+/// The factors that depend on how a processor rounds.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Factors {
+    /// How far rounding can move a line, for each unit from its origin.
+    pub drift: f32,
+    /// The rest of the error of a triangle's edge functions.
+    pub edge: f32,
+    /// The error of the numerator and denominator of a triangle's `t`.
+    pub plane: f32,
+    /// The rest of the error of a sphere's discriminant.
+    pub discriminant: f32,
+    /// The rest of the error of a sphere's `t`.
+    pub root: f32,
+    /// The relative error of `t` at a box's plane.
+    pub slab: f32,
+    /// The error of a distance, for each unit of the lengths that it is made from.
+    pub distance: f32,
+    /// The margin of a sweep, for each unit of its lengths. Derivation: docs/sweep-numerics.md.
+    pub sweep: f32,
+}
+
+impl Factors {
+    /// IEEE arithmetic, rounded to nearest.
+    pub const CPU: Self = Self::for_roundoff(HOST_ROUNDOFF);
+    /// WGSL leaves the direction of rounding open, which doubles the error.
+    pub const GPU: Self = Self::for_roundoff(f32::EPSILON);
+
+    const fn for_roundoff(roundoff: f32) -> Self {
+        Self {
+            drift: 2.02 * (HOST_ROUNDOFF + roundoff),
+            edge: 18.0 * roundoff,
+            plane: 16.0 * roundoff,
+            discriminant: 24.0 * roundoff,
+            root: 20.0 * roundoff,
+            slab: 10.0 * roundoff,
+            distance: 24.0 * roundoff,
+            sweep: 32.0 * roundoff,
+        }
+    }
+}

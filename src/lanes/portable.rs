@@ -1,0 +1,216 @@
+//! Lanes from `wide`, which uses the instructions that the program was compiled for.
+
+use bytemuck::cast;
+use wide::{f32x8, f64x2, i32x8};
+
+use super::{Kernel, Lanes, Mask, Plain, TreeLanes};
+use crate::bvh::Link;
+use crate::doubles::{Doubles, inlined};
+use crate::vector::max;
+
+#[inline(never)]
+pub(super) fn run<R>(kernel: impl Kernel<R>) -> R {
+    kernel.run::<f32x8>()
+}
+
+impl Mask for f32x8 {
+    #[inline(always)]
+    fn bits(self) -> u64 {
+        self.to_bitmask().into()
+    }
+}
+
+impl Lanes for f32x8 {
+    type Mask = Self;
+    const COUNT: usize = 8;
+
+    #[inline(always)]
+    fn splat(value: f32) -> Self {
+        Self::from_array([value; 8])
+    }
+
+    #[inline(always)]
+    fn load(values: &[f32]) -> Self {
+        bytemuck::pod_read_unaligned(bytemuck::cast_slice(&values[..8]))
+    }
+
+    #[inline(always)]
+    fn store(self, out: &mut [f32]) {
+        out[..8].copy_from_slice(self.as_array());
+    }
+
+    #[inline(always)]
+    fn abs(self) -> Self {
+        f32x8::abs(self)
+    }
+
+    #[inline(always)]
+    fn sqrt(self) -> Self {
+        f32x8::sqrt(self)
+    }
+
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        self.fast_min(other)
+    }
+
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        self.fast_max(other)
+    }
+
+    #[inline(always)]
+    fn mul_add(self, factor: Self, term: Self) -> Self {
+        self * factor + term
+    }
+
+    #[inline(always)]
+    fn mul_sub(self, factor: Self, term: Self) -> Self {
+        self * factor - term
+    }
+
+    #[inline(always)]
+    fn lt(self, other: Self) -> Self {
+        self.simd_lt(other)
+    }
+
+    #[inline(always)]
+    fn le(self, other: Self) -> Self {
+        self.simd_le(other)
+    }
+
+    #[inline(always)]
+    fn select(mask: Self, yes: Self, no: Self) -> Self {
+        mask & yes | !mask & no
+    }
+
+    #[inline(always)]
+    fn mask(bits: u64) -> Self {
+        let each = i32x8::from_array([1, 2, 4, 8, 16, 32, 64, 128]);
+        cast((i32x8::splat(bits as i32) & each).simd_eq(each))
+    }
+
+    #[inline(always)]
+    fn greatest(self) -> f32 {
+        let [a, b, c, d, e, f, g, h] = *self.as_array();
+        max(max(max(a, e), max(c, g)), max(max(b, f), max(d, h)))
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        self & other
+    }
+
+    #[inline(always)]
+    fn or(self, other: Self) -> Self {
+        self | other
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        self ^ other
+    }
+
+    #[inline(always)]
+    fn has_bits(self) -> Self {
+        !cast::<_, Self>(cast::<_, i32x8>(self).simd_eq(i32x8::splat(0)))
+    }
+
+    #[inline(always)]
+    fn sign_bits(self) -> u64 {
+        cast::<_, i32x8>(self).to_bitmask().into()
+    }
+
+    #[inline(always)]
+    fn unless_signed(self, bits: Self) -> Self {
+        !cast::<i32x8, Self>(cast::<_, i32x8>(self) >> 31) & bits
+    }
+
+    #[inline(always)]
+    fn split_lowest_bit(self) -> [Self; 2] {
+        let bits: [u32; 8] = cast(self);
+        [cast(bits.map(u32::trailing_zeros)), cast(bits.map(|bits| bits & bits.wrapping_sub(1)))]
+    }
+
+    #[inline(always)]
+    fn lookup(table: &[f32; 8], positions: Self) -> Self {
+        cast(cast::<_, [u32; 8]>(positions).map(|position| table[position as usize % 8]))
+    }
+}
+
+impl TreeLanes for f32x8 {
+    type Widest = Self;
+    type Doubles = f64x2;
+
+    #[inline(always)]
+    fn apart<R>(work: impl FnOnce() -> R) -> R {
+        run(Plain(work))
+    }
+
+    #[inline(always)]
+    fn keep(kept: u8, [a, b]: [[u32; 8]; 2]) -> [[u32; 8]; 2] {
+        let (mut out, mut count) = ([[0; 8]; 2], 0);
+        for lane in 0..8 {
+            (out[0][count % 8], out[1][count % 8]) = (a[lane], b[lane]);
+            count += usize::from(kept >> lane & 1);
+        }
+        out
+    }
+
+    #[inline(always)]
+    fn link_masks(links: &[Link; 8]) -> [u8; 2] {
+        let links: i32x8 = cast(*links);
+        [links.to_bitmask() as u8, links.simd_eq(i32x8::splat(-1)).to_bitmask() as u8]
+    }
+
+    #[inline(always)]
+    fn pick(self, limit: Self, order: u32) -> (Self, usize) {
+        let (kept, mut picks, mut count) = (self.simd_le(limit).to_bitmask(), [0_u32; 8], 0);
+        for rank in 0..8 {
+            let lane = (order >> (4 * rank)) % 8;
+            picks[count % 8] = lane;
+            count += (kept >> lane & 1) as usize;
+        }
+        (cast(picks), count)
+    }
+}
+
+impl Doubles for f64x2 {
+    type Mask = Self;
+    const COUNT: usize = 2;
+
+    inlined! {
+        fn splat(value: f64) -> Self { Self::from([value; 2]) }
+        fn load(values: &[f64]) -> Self { Self::from([values[0], values[1]]) }
+        fn load_f32(values: &[f32]) -> Self { Self::from([values[0], values[1]].map(f64::from)) }
+        fn store(self, out: &mut [f64]) { out[..2].copy_from_slice(self.as_array()) }
+        fn store_f32(self, out: &mut [f32]) { out[..2].copy_from_slice(&self.to_array().map(|it| it as f32)) }
+        fn abs(self) -> Self { f64x2::abs(self) }
+        fn sqrt(self) -> Self { f64x2::sqrt(self) }
+        fn min(self, other: Self) -> Self { <Self as Doubles>::select(self.simd_lt(other), self, other) }
+        fn max(self, other: Self) -> Self { <Self as Doubles>::select(other.simd_lt(self), self, other) }
+        fn lt(self, other: Self) -> Self { self.simd_lt(other) }
+        fn le(self, other: Self) -> Self { self.simd_le(other) }
+        fn select(mask: Self, yes: Self, no: Self) -> Self { mask & yes | !mask & no }
+        fn mask(bits: u64) -> Self { cast([bits & 1, bits >> 1 & 1].map(u64::wrapping_neg)) }
+        fn bits(mask: Self) -> u64 { mask.to_bitmask().into() }
+
+        fn gather<'a>(point: impl Fn(usize) -> &'a [f64; 3]) -> [Self; 3] {
+            Self::deinterleave(cast([*point(0), *point(1)]))
+        }
+
+        fn gather_f32<'a>(point: impl Fn(usize) -> &'a [f32; 3]) -> [Self; 3] {
+            Self::deinterleave(cast([point(0).map(f64::from), point(1).map(f64::from)]))
+        }
+
+        fn deinterleave(rows: [Self; 3]) -> [Self; 3] {
+            let [[ax, ay, az], [bx, by, bz]]: [[f64; 3]; 2] = cast(rows);
+            cast([[ax, bx], [ay, by], [az, bz]])
+        }
+
+        fn interleave<const N: usize>(columns: [Self; N]) -> [Self; N] {
+            let number = |at: usize| columns[at % N].as_array()[at / N];
+            std::array::from_fn(|at| Self::from([number(2 * at), number(2 * at + 1)]))
+        }
+    }
+}

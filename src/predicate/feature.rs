@@ -1,0 +1,143 @@
+//! The distance from a point to a corner, an edge, a face or a sphere, and the nearest point of that.
+
+use super::formulas::{blend, edge_opposite, normal, point_towards, power, shares};
+use super::unit;
+use crate::exact::{Number, Scaled, sign, value, values};
+use crate::primitive::{Sphere, Triangle};
+use crate::vector::{Vec3, cross, dot, norm_squared, scale, square, sub};
+
+/// The point of a surface that is nearest to a given one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ClosestPoint {
+    /// Zero only if the point is on the surface.
+    pub distance: Scaled,
+    feature: Feature,
+}
+
+impl ClosestPoint {
+    /// On the nearest of these `features`.
+    pub(super) fn among(point: Vec3, features: Features) -> Self {
+        features
+            .into_iter()
+            .flatten()
+            .map(|feature| Self { distance: feature.distance(point), feature })
+            .min_by(|a, b| a.distance.compare(b.distance))
+            .expect("every primitive has a nearest feature")
+    }
+
+    /// Its coordinates, for the `point` that it was found for.
+    pub fn position(&self, point: Vec3) -> Vec3 {
+        match self.feature {
+            Feature::Point(at) => at,
+            Feature::Edge(edge @ [a, b]) => {
+                let [from_a, from_b] = values!(N => progress::<N>(point, edge)).map(Scaled::abs);
+                let share = from_a / (from_a + from_b);
+                let step = scale(sub(b.map(Scaled::of), a.map(Scaled::of)), share);
+                [0, 1, 2].map(|axis| (Scaled::of(a[axis]) + step[axis]).to_f64())
+            }
+            Feature::Face(triangle) => {
+                let weights = values!(N => [
+                    projected_weight::<N>(point, &triangle, 0),
+                    projected_weight::<N>(point, &triangle, 1),
+                    projected_weight::<N>(point, &triangle, 2),
+                ]);
+                blend(&triangle, shares(weights))
+            }
+            Feature::Sphere(sphere) => {
+                let outward = unit(values!(N => N::between(sphere.center, point)));
+                point_towards(&sphere, outward.unwrap_or([0.0, 0.0, 1.0]))
+            }
+        }
+    }
+}
+
+/// A part of a surface whose interior holds the point nearest to the one that it was chosen for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Feature {
+    Point(Vec3),
+    Edge([Vec3; 2]),
+    Face(Triangle),
+    Sphere(Sphere),
+}
+
+/// One to three features, the nearest among them.
+pub(super) type Features = [Option<Feature>; 3];
+
+impl Feature {
+    pub(super) fn alone(self) -> Features {
+        [Some(self), None, None]
+    }
+    fn distance(&self, point: Vec3) -> Scaled {
+        let length = |vector| norm_squared::<Scaled>(vector).sqrt();
+        match self {
+            Self::Point(at) => length(values!(N => N::between(*at, point))),
+            Self::Edge([a, b]) => {
+                let area = values!(N => cross(N::between(*a, point), N::between(*a, *b)));
+                length(area) / length(values!(N => N::between(*a, *b)))
+            }
+            Self::Face(triangle) => {
+                let volume = value!(N => height::<N>(point, triangle)).abs();
+                volume / length(values!(N => normal::<N>(triangle)))
+            }
+            Self::Sphere(sphere) => {
+                let power = value!(N => power(N::between(sphere.center, point), sphere));
+                if power.is_zero() {
+                    return Scaled::ZERO;
+                }
+                let from_center = length(values!(N => N::between(sphere.center, point)));
+                power.abs() / (from_center + Scaled::of(sphere.radius))
+            }
+        }
+    }
+
+    pub(super) fn within(&self, point: Vec3, limit: f64) -> bool {
+        let excess = match self {
+            Self::Point(at) => {
+                sign!(N => norm_squared(N::between(*at, point)) - square(N::of(limit)))
+            }
+            Self::Edge([a, b]) => sign!(N => {
+                let area = cross(N::between(*a, point), N::between(*a, *b));
+                norm_squared(area) - square(N::of(limit)) * norm_squared(N::between(*a, *b))
+            }),
+            Self::Face(triangle) => sign!(N => {
+                let base = norm_squared(normal::<N>(triangle));
+                square(height::<N>(point, triangle)) - square(N::of(limit)) * base
+            }),
+            Self::Sphere(Sphere { center, radius }) => {
+                let beyond = |pad: f64| sign!(N => norm_squared(N::between(*center, point)) - square(N::difference(*radius, -pad)));
+                return beyond(limit).is_le() && (limit >= *radius || beyond(-limit).is_ge());
+            }
+        };
+        excess.is_le()
+    }
+}
+
+#[expect(clippy::clone_on_copy, reason = "the last type that `sign!` tries is not `Copy`")]
+pub(super) fn on_edge(point: Vec3, edge @ [a, b]: [Vec3; 2]) -> Feature {
+    if sign!(N => progress::<N>(point, edge)[0].clone()).is_le() {
+        Feature::Point(a)
+    } else if sign!(N => progress::<N>(point, edge)[1].clone()).is_ge() {
+        Feature::Point(b)
+    } else {
+        Feature::Edge(edge)
+    }
+}
+
+/// How far along an edge `point` is from each end, times the edge's length.
+#[inline(always)]
+fn progress<N: Number>(point: Vec3, [a, b]: [Vec3; 2]) -> [N; 2] {
+    [dot(N::between(a, point), N::between(a, b)), dot(N::between(b, point), N::between(a, b))]
+}
+
+/// The height of `point` above the plane, times twice the area.
+#[inline(always)]
+pub(super) fn height<N: Number>(point: Vec3, triangle: &Triangle) -> N {
+    dot(N::between(triangle.corners[0], point), normal(triangle))
+}
+
+/// The weight of `corner` in the projection of `point` on the plane, times `|n|²`.
+#[inline(always)]
+pub(super) fn projected_weight<N: Number>(point: Vec3, triangle: &Triangle, corner: usize) -> N {
+    let [p, q] = edge_opposite(triangle, corner);
+    dot(cross(N::between(p, q), N::between(p, point)), normal(triangle))
+}

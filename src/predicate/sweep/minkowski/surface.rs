@@ -1,0 +1,95 @@
+//! The normal and the point of contact at a facet.
+
+use super::{ACROSS, Facet, MinkowskiSum};
+use crate::exact::{Number, Scaled, value, values};
+use crate::predicate::sweep::patch;
+use crate::predicate::{Surface, formulas, unit};
+use crate::primitive::Aabb;
+use crate::vector::{Vec3, max, min, norm_squared};
+
+impl MinkowskiSum<'_> {
+    /// Perpendicular to a facet, away from the sum.
+    pub(super) fn outward(&self, facet: Facet) -> [Scaled; 3] {
+        match facet {
+            Facet::Plane { is_front } => {
+                let front = values!(N => formulas::normal::<N>(self.triangle().0));
+                if is_front { front } else { front.map(|component| -component) }
+            }
+            Facet::Face(face) => face.normal().map(Scaled::of),
+            Facet::Edges { axis, ends } => {
+                let (([i, j], [p, q]), mut outward) = (self.edge(axis, ends), [Scaled::ZERO; 3]);
+                [outward[i], outward[j]] =
+                    values!(N => [N::difference(q[j], p[j]), N::difference(p[i], q[i])]);
+                outward
+            }
+        }
+    }
+
+    fn normal(&self, facet: Facet) -> Vec3 {
+        match facet {
+            Facet::Face(face) => face.normal(),
+            _ => unit(self.outward(facet)).expect("a facet has a direction"),
+        }
+    }
+
+    /// The facet that a start within the sum is nearest to.
+    fn nearest_facet(&self) -> Facet {
+        let mut nearest: Option<(Scaled, Facet)> = None;
+        self.each_facet(|facet| {
+            let gap = value!(N => { let [gap, _] = self.terms::<N>(facet); gap });
+            let depth = gap * gap / norm_squared(self.outward(facet));
+            if nearest.is_none_or(|(least, _)| depth.compare(least).is_lt()) {
+                nearest = Some((depth, facet));
+            }
+            Some(())
+        });
+        nearest.expect("there are facets").1
+    }
+
+    /// The direction in which a start within the sum leaves it soonest.
+    pub fn way_out(&self) -> Vec3 {
+        self.normal(self.nearest_facet())
+    }
+
+    /// The values where the path enters through a facet, or else in an overlap.
+    pub fn surface(&self, entry: Option<Facet>, t: f64) -> Surface {
+        let facet = entry.unwrap_or_else(|| self.nearest_facet());
+        let (center, normal) = (self.sweep.center_at(t), self.normal(facet));
+        let Aabb { min: low, max: high } = self.bounds;
+        let corner = |axis: usize| center[axis] - self.half[axis].copysign(normal[axis]);
+        let mut point = match (entry, self.triangle) {
+            (_, None) => [0, 1, 2].map(|axis| {
+                let least = max(low[axis], center[axis] - self.half[axis]);
+                least.midpoint(min(high[axis], center[axis] + self.half[axis]))
+            }),
+            (Some(Facet::Plane { .. }), _) if normal.iter().all(|it| it.abs() > 1e-9) => {
+                [corner(0), corner(1), corner(2)]
+            }
+            (Some(Facet::Edges { axis, ends }), _) => {
+                let ([i, j], [p, q]) = self.edge(axis, ends);
+                // The edge runs faster along the axis that its normal has less of.
+                let axis = if normal[i].abs() < normal[j].abs() { i } else { j };
+                patch::on_edge([*p, *q], axis, corner(axis))
+            }
+            (Some(Facet::Face(face)), Some((triangle, _))) => {
+                patch::lone_corner(triangle, face.axis(), face.plane(&self.bounds))
+                    .unwrap_or_else(|| patch::middle(triangle, self.sweep, center))
+            }
+            (_, Some((triangle, _))) => {
+                let level = entry.and_then(|_| (0..3).find(|&axis| low[axis] == high[axis]));
+                if level.is_some_and(|axis| patch::covers(triangle, ACROSS[axis], center)) {
+                    center
+                } else {
+                    patch::middle(triangle, self.sweep, center)
+                }
+            }
+        };
+        if let Some(Facet::Face(face)) = entry {
+            point[face.axis()] = face.plane(&self.bounds);
+        }
+        let point = [0, 1, 2].map(|axis| point[axis].clamp(low[axis], high[axis]));
+        let face =
+            if let (Facet::Face(face), true) = (facet, self.is_box) { Some(face) } else { None };
+        Surface { point, normal, uv: None, face }
+    }
+}

@@ -1,0 +1,215 @@
+//! A batch of rays or segments, with the options of its query.
+
+use super::Precision;
+use super::details::Details;
+use super::hits::Hits;
+use crate::error::Result;
+use crate::geom::{Integers, Points, Ray, Scalars, Sides, common_len};
+use crate::scene::VisibilityColumns;
+
+/// A batch of rays or segments, borrowed from the caller, and what to ask of them.
+///
+/// Each argument is an array with a row for each ray, or a single value for all of them. Nothing is
+/// checked or copied until a query runs.
+///
+/// Results are `f32` only if every number of the rays and of the scene is, so write `10.0_f32` for
+/// the `tmax` of an `f32` batch.
+///
+/// ```
+/// use bulkcast::{Details, Rays, Sides};
+///
+/// let directions = [[0.0_f32, 0.0, -1.0], [0.1, 0.0, -1.0]];
+/// let rays = Rays::new([0.0_f32, 0.0, 5.0], &directions)
+///     .tmax(100.0_f32)
+///     .sides(Sides::Front)
+///     .details(Details::POINT | Details::NORMAL);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Rays<'a> {
+    pub(crate) origins: Points<'a>,
+    /// Directions, or the ends of segments.
+    pub(crate) heads: Points<'a>,
+    pub(crate) are_segments: bool,
+    pub(crate) tmin: Scalars<'a>,
+    pub(crate) tmax: Scalars<'a>,
+    pub(crate) visibility: VisibilityColumns<'a>,
+    pub(crate) sides: Sides,
+    pub(crate) solid: bool,
+    pub(crate) details: Details,
+}
+
+impl<'a> Rays<'a> {
+    /// The points `origin + t·direction` for `t ≥ 0`. Directions may have any length, so `t` is a
+    /// distance only if they have length 1.
+    pub fn new(origins: impl Into<Points<'a>>, directions: impl Into<Points<'a>>) -> Self {
+        Self {
+            origins: origins.into(),
+            heads: directions.into(),
+            are_segments: false,
+            tmin: Scalars::constant(0.0),
+            tmax: Scalars::constant(f64::INFINITY),
+            visibility: VisibilityColumns::default(),
+            sides: Sides::Both,
+            solid: false,
+            details: Details::NONE,
+        }
+    }
+
+    /// Segments from `starts` (`t = 0`) to `ends` (`t = 1`), both included. The direction is the
+    /// exact difference, so a segment that ends on a surface hits it.
+    pub fn segments(starts: impl Into<Points<'a>>, ends: impl Into<Points<'a>>) -> Self {
+        Self { are_segments: true, tmax: Scalars::constant(1.0), ..Self::new(starts, ends) }
+    }
+
+    /// Keeps hits with `t ≥ tmin`. It must not be negative.
+    #[must_use]
+    pub fn tmin(self, tmin: impl Into<Scalars<'a>>) -> Self {
+        Self { tmin: tmin.into(), ..self }
+    }
+
+    /// Keeps hits with `t ≤ tmax`. It may be infinite; below `tmin` the ray misses.
+    #[must_use]
+    pub fn tmax(self, tmax: impl Into<Scalars<'a>>) -> Self {
+        Self { tmax: tmax.into(), ..self }
+    }
+
+    /// Keeps hits on these sides. The default is both.
+    #[must_use]
+    pub fn sides(self, sides: Sides) -> Self {
+        Self { sides, ..self }
+    }
+
+    /// Whether a ray whose point at `tmin` lies in a sphere or box hits it there, as a front hit.
+    /// By default such a ray hits where it leaves. Crossings take no notice of this.
+    #[must_use]
+    pub fn solid(self, solid: bool) -> Self {
+        Self { solid, ..self }
+    }
+
+    /// Computes these further values for each hit.
+    #[must_use]
+    pub fn details(self, details: Details) -> Self {
+        Self { details, ..self }
+    }
+
+    /// Lets a ray see only the objects whose [mask](crate::Object::mask) shares a bit with its own.
+    /// By default all bits are set. For scenes only.
+    #[must_use]
+    pub fn masks(self, masks: impl Into<Integers<'a>>) -> Self {
+        Self { visibility: self.visibility.masks(masks.into()), ..self }
+    }
+
+    /// Hides from each ray one primitive of the scene's first object, such as the one that it starts
+    /// on. [`NONE`](crate::NONE) hides nothing. For scenes only.
+    ///
+    /// In a scene of several objects this sets the report's
+    /// [`ambiguous_ignore`](crate::Report::ambiguous_ignore).
+    #[must_use]
+    pub fn ignore(self, primitives: impl Into<Integers<'a>>) -> Self {
+        Self { visibility: self.visibility.ignore(None, primitives.into()), ..self }
+    }
+
+    /// As [`ignore`](Self::ignore), in a scene of several objects.
+    #[must_use]
+    pub fn ignore_in(
+        self,
+        objects: impl Into<Integers<'a>>,
+        primitives: impl Into<Integers<'a>>,
+    ) -> Self {
+        Self { visibility: self.visibility.ignore(Some(objects.into()), primitives.into()), ..self }
+    }
+
+    /// Hides from each ray the primitive that the same row of `hits` names, in whichever object. A miss
+    /// hides nothing. For scenes only.
+    ///
+    /// ```
+    /// use bulkcast::{Object, Rays, Scene};
+    ///
+    /// let balls = [[0.0, 0.0, 0.0], [0.0, 0.0, 4.0]].map(|center| Object::spheres(center, 1.0));
+    /// let scene = Scene::new(balls)?;
+    /// let rays = Rays::new([0.0, 0.0, 9.0], [0.0, 0.0, -1.0]);
+    /// let first = scene.closest(&rays)?;
+    /// let second = scene.closest(&rays.ignore_hits(&first))?;
+    /// assert_eq!(second.get(0).map(|hit| (hit.object, hit.t)), Some((0, 8.0)));
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    #[must_use]
+    pub fn ignore_hits(self, hits: &'a Hits) -> Self {
+        self.ignore_in(hits.objects().map_or(Integers::from(0), Integers::from), hits.primitives())
+    }
+
+    /// The number of rays, if the arrays agree on it.
+    #[inline(always)]
+    pub(crate) fn rows(&self) -> Result<usize> {
+        let are_single = self.columns().iter().all(|column| column.len().is_none());
+        if are_single && self.visibility.is_empty() { Ok(1) } else { self.common_len() }
+    }
+
+    fn common_len(&self) -> Result<usize> {
+        let [origins, heads] = Ray::array_names(self.are_segments);
+        let [masks, objects, primitives] = self.visibility.lens();
+        let ([ox, oy, oz], [hx, hy, hz]) = (self.origins.lens(origins), self.heads.lens(heads));
+        let arrays = [
+            ox,
+            oy,
+            oz,
+            hx,
+            hy,
+            hz,
+            ("tmin", self.tmin.len()),
+            ("tmax", self.tmax.len()),
+            masks,
+            objects,
+            primitives,
+        ];
+        common_len(arrays.iter().copied())
+    }
+
+    #[inline(always)]
+    pub(crate) fn precision(&self) -> Precision {
+        let points = self.origins.precision().max(self.heads.precision());
+        points.max(self.tmin.precision()).max(self.tmax.precision())
+    }
+
+    /// The ray in `row`, unchecked.
+    #[inline(always)]
+    pub(crate) fn get(&self, row: usize) -> Ray {
+        let ray = Ray::through(self.origins.get(row), self.heads.get(row), self.are_segments);
+        let (tmin, tmax) = (self.tmin.get(row), self.tmax.get(row));
+        Ray { tmin, tmax, sides: self.sides, solid: self.solid, ..ray }
+    }
+
+    /// Origin, head, `tmin` and `tmax`, a column for each number.
+    pub(crate) fn columns(&self) -> [Scalars<'a>; 8] {
+        let ([ox, oy, oz], [hx, hy, hz]) = (self.origins.0, self.heads.0);
+        [ox, oy, oz, hx, hy, hz, self.tmin, self.tmax]
+    }
+
+    /// The same `len` rays from row `start` on. An origin or a head that they all have is given once.
+    #[cfg(feature = "simd")]
+    pub(crate) fn compacted(&self, start: usize, len: usize) -> Self {
+        let [origins, heads] =
+            [self.origins, self.heads].map(|all| all.shared(start, len).unwrap_or(all));
+        Self { origins, heads, ..*self }
+    }
+
+    /// The first ray, standing for every row.
+    pub(crate) fn broadcast(&self) -> Self {
+        Self {
+            origins: self.origins.broadcast(),
+            heads: self.heads.broadcast(),
+            tmin: self.tmin.broadcast(),
+            tmax: self.tmax.broadcast(),
+            ..*self
+        }
+    }
+}
+
+/// A batch of one row in `f64`, with every detail.
+impl From<Ray> for Rays<'_> {
+    #[inline]
+    fn from(ray: Ray) -> Self {
+        let rays = Self { are_segments: ray.is_segment, ..Self::new(ray.origin, ray.head) };
+        rays.tmin(ray.tmin).tmax(ray.tmax).sides(ray.sides).solid(ray.solid).details(Details::ALL)
+    }
+}
