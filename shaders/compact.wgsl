@@ -3,14 +3,14 @@
 
 const COMPACT_WORDS: u32 = select(1u, 2u, QUERY_KIND == QUERY_CLOSEST);
 
-@group(0) @binding(1) var<storage, read_write> compact: array<u32>;
+@group(0) @binding(1) var<storage, read_write> compact_records: array<u32>;
 
 // The number, from 1, of the row's full record in the list; or 0.
 var<private> full_record: u32;
 
 // The record that the passes before this one have left.
 fn load_record(index: u32) -> Entry {
-    let compact = compact[index * COMPACT_WORDS];
+    let compact = compact_records[index * COMPACT_WORDS];
     let value = compact >> LINK_SHIFT;
     var entry = Entry(compact & PASS_BITS, 0u, vec2(0.0));
     if (compact & PENDING) != 0u {
@@ -27,7 +27,7 @@ fn load_record(index: u32) -> Entry {
     } else if QUERY_KIND == QUERY_ANY {
         entry.tag = value * PROVED;
     } else if compact != 0u && value != ID_BITS {
-        let t = computed(bitcast<f32>(compact[index * COMPACT_WORDS + 1u]) * power_of_two(rate_exponent));
+        let t = computed(bitcast<f32>(compact_records[index * COMPACT_WORDS + 1u]) * power_of_two(rate_exponent));
         entry.tag = PROVED | value;
         entry.numbers = vec2(t, computed(t * options.tolerance));
     }
@@ -86,8 +86,8 @@ fn store_record(index: u32, entry: Entry) {
         value &= ID_BITS | FRONT;
         number = bitcast<u32>(entry.numbers.x * unit);
     }
-    compact[index * COMPACT_WORDS] = (value << LINK_SHIFT) | status;
+    compact_records[index * COMPACT_WORDS] = (value << LINK_SHIFT) | status;
     if QUERY_KIND == QUERY_CLOSEST {
-        compact[index * COMPACT_WORDS + 1u] = number;
+        compact_records[index * COMPACT_WORDS + 1u] = number;
     }
 }

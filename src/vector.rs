@@ -12,43 +12,56 @@ pub(crate) trait Ring:
 
 impl<T: Clone + Add<Output = T> + Sub<Output = T> + Mul<Output = T>> Ring for T {}
 
-#[inline(always)]
-pub(crate) fn add<N: Ring>([ax, ay, az]: [N; 3], [bx, by, bz]: [N; 3]) -> [N; 3] {
-    [ax + bx, ay + by, az + bz]
+/// Defines operations that are inlined, but for numbers on the heap. Those are slow anyway, and each copy
+/// of an operation would bring code to clone and drop them.
+macro_rules! operations {
+    ($(fn $name:ident($($argument:ident @ $pattern:pat => $type:ty),*) -> $result:ty $body:block)*) => {$(
+        #[inline(always)]
+        pub(crate) fn $name<N: Ring>($($argument: $type),*) -> $result {
+            #[inline(always)]
+            fn inlined<N: Ring>($($pattern: $type),*) -> $result $body
+            #[inline(never)]
+            fn shared<N: Ring>($($argument: $type),*) -> $result {
+                inlined($($argument),*)
+            }
+            if const { std::mem::needs_drop::<N>() } { shared($($argument),*) } else { inlined($($argument),*) }
+        }
+    )*};
 }
 
-#[inline(always)]
-pub(crate) fn sub<N: Ring>([ax, ay, az]: [N; 3], [bx, by, bz]: [N; 3]) -> [N; 3] {
-    [ax - bx, ay - by, az - bz]
-}
+operations! {
+    fn add(a @ [ax, ay, az] => [N; 3], b @ [bx, by, bz] => [N; 3]) -> [N; 3] {
+        [ax + bx, ay + by, az + bz]
+    }
 
-#[inline(always)]
-pub(crate) fn scale<N: Ring>([x, y, z]: [N; 3], factor: N) -> [N; 3] {
-    [x * factor.clone(), y * factor.clone(), z * factor]
-}
+    fn sub(a @ [ax, ay, az] => [N; 3], b @ [bx, by, bz] => [N; 3]) -> [N; 3] {
+        [ax - bx, ay - by, az - bz]
+    }
 
-#[inline(always)]
-pub(crate) fn dot<N: Ring>([ax, ay, az]: [N; 3], [bx, by, bz]: [N; 3]) -> N {
-    ax * bx + ay * by + az * bz
+    fn scale(a @ [x, y, z] => [N; 3], b @ factor => N) -> [N; 3] {
+        [x * factor.clone(), y * factor.clone(), z * factor]
+    }
+
+    fn dot(a @ [ax, ay, az] => [N; 3], b @ [bx, by, bz] => [N; 3]) -> N {
+        ax * bx + ay * by + az * bz
+    }
+
+    fn norm_squared(a @ vector => [N; 3]) -> N {
+        dot(vector.clone(), vector)
+    }
+
+    fn cross(a @ [ax, ay, az] => [N; 3], b @ [bx, by, bz] => [N; 3]) -> [N; 3] {
+        [
+            ay.clone() * bz.clone() - az.clone() * by.clone(),
+            az * bx.clone() - ax.clone() * bz,
+            ax * by - ay * bx,
+        ]
+    }
 }
 
 #[inline(always)]
 pub(crate) fn square<N: Ring>(value: N) -> N {
     value.clone() * value
-}
-
-#[inline(always)]
-pub(crate) fn norm_squared<N: Ring>(vector: [N; 3]) -> N {
-    dot(vector.clone(), vector)
-}
-
-#[inline(always)]
-pub(crate) fn cross<N: Ring>([ax, ay, az]: [N; 3], [bx, by, bz]: [N; 3]) -> [N; 3] {
-    [
-        ay.clone() * bz.clone() - az.clone() * by.clone(),
-        az * bx.clone() - ax.clone() * bz,
-        ax * by - ay * bx,
-    ]
 }
 
 /// The largest magnitude among the components.

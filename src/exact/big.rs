@@ -7,19 +7,29 @@ use dashu_int::IBig;
 use dashu_int::ops::BitTest;
 
 use super::{Number, Scaled, decompose};
+use crate::vector::Vec3;
 
 /// The number `mantissa · 2^exponent`.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct Big {
     mantissa: IBig,
     exponent: i32,
 }
 
+impl Clone for Big {
+    #[inline(never)]
+    fn clone(&self) -> Self {
+        Self { mantissa: self.mantissa.clone(), exponent: self.exponent }
+    }
+}
+
 impl Big {
+    #[inline(never)]
     pub fn sign(&self) -> Ordering {
         self.mantissa.cmp(&IBig::ZERO)
     }
 
+    #[inline(never)]
     pub fn rounded(&self) -> Scaled {
         let dropped = self.mantissa.bit_len().saturating_sub(100);
         Scaled::new((&self.mantissa >> dropped).to_f64().value(), self.exponent + dropped as i32)
@@ -27,15 +37,27 @@ impl Big {
 }
 
 impl Number for Big {
+    #[inline(never)]
     fn of(value: f64) -> Self {
         let (mantissa, exponent) = decompose(value).unwrap_or_default();
         Self { mantissa: mantissa.into(), exponent }
+    }
+
+    #[inline(never)]
+    fn difference(a: f64, b: f64) -> Self {
+        Self::of(a) - Self::of(b)
+    }
+
+    #[inline(never)]
+    fn between(from: Vec3, to: Vec3) -> [Self; 3] {
+        [0, 1, 2].map(|axis| Self::difference(to[axis], from[axis]))
     }
 }
 
 impl Add for Big {
     type Output = Self;
 
+    #[inline(never)]
     fn add(self, other: Self) -> Self {
         if self.mantissa.is_zero() {
             return other;
@@ -53,6 +75,7 @@ impl Add for Big {
 impl Mul for Big {
     type Output = Self;
 
+    #[inline(never)]
     fn mul(self, other: Self) -> Self {
         Self { mantissa: self.mantissa * other.mantissa, exponent: self.exponent + other.exponent }
     }
@@ -61,6 +84,7 @@ impl Mul for Big {
 impl Neg for Big {
     type Output = Self;
 
+    #[inline(never)]
     fn neg(self) -> Self {
         Self { mantissa: -self.mantissa, ..self }
     }
@@ -69,6 +93,7 @@ impl Neg for Big {
 impl Sub for Big {
     type Output = Self;
 
+    #[inline(never)]
     fn sub(self, other: Self) -> Self {
         self + -other
     }

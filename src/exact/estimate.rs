@@ -24,14 +24,14 @@ impl Estimate {
     #[inline(always)]
     pub fn adaptive(
         approx: Approx,
-        residue: impl FnOnce() -> Residue,
-        big: impl FnOnce() -> Big,
+        residue: impl Fn() -> Residue,
+        big: impl Fn() -> Big,
     ) -> Self {
         if approx.is_within(VALUE_ERROR) {
             let value = approx.value().abs();
             return Self { value: Scaled::of(value), error: approx.error() / value };
         }
-        let [value] = exact_values([approx.ceiling()], || [residue()], || [big()]);
+        let [value] = exact_values([approx.ceiling()], &|| [residue()], &|| [big()]);
         Self::rounded(value.abs(), 0.0)
     }
 

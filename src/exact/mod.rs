@@ -99,20 +99,20 @@ pub(crate) use {adaptive, sign, value, values};
 #[inline(always)]
 pub(crate) fn adaptive_sign(
     approx: Approx,
-    residue: impl FnOnce() -> Residue,
-    big: impl FnOnce() -> Big,
+    residue: impl Fn() -> Residue,
+    big: impl Fn() -> Big,
 ) -> Ordering {
     match approx.sign() {
         Some(sign) => sign,
-        None => exact_values([approx.ceiling()], || [residue()], || [big()])[0].sign(),
+        None => exact_values([approx.ceiling()], &|| [residue()], &|| [big()])[0].sign(),
     }
 }
 
 #[inline(always)]
 pub(crate) fn adaptive_values<const K: usize>(
     approx: [Approx; K],
-    residues: impl FnOnce() -> [Residue; K],
-    bigs: impl FnOnce() -> [Big; K],
+    residues: impl Fn() -> [Residue; K],
+    bigs: impl Fn() -> [Big; K],
 ) -> [Scaled; K] {
     let largest = approx.iter().fold(0.0, |largest, each| max(largest, each.value().abs()));
     // Strictly below infinity, so that an overflow goes on to the next stage.
@@ -120,16 +120,14 @@ pub(crate) fn adaptive_values<const K: usize>(
     if approx.iter().all(|each| each.error() <= allowed) {
         approx.map(|each| Scaled::of(each.value()))
     } else {
-        exact_values(approx.map(Approx::ceiling), residues, bigs)
+        exact_values(approx.map(Approx::ceiling), &residues, &bigs)
     }
 }
 
 /// The exact results, rounded. `ceilings` bound their magnitudes.
 #[inline(never)]
 fn exact_values<const K: usize>(
-    ceilings: [f64; K],
-    residues: impl FnOnce() -> [Residue; K],
-    bigs: impl FnOnce() -> [Big; K],
+    ceilings: [f64; K], residues: &dyn Fn() -> [Residue; K], bigs: &dyn Fn() -> [Big; K],
 ) -> [Scaled; K] {
     let residues = residues();
     if residues.iter().zip(ceilings).all(|(residue, ceiling)| residue.is_whole(ceiling)) {

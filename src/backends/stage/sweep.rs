@@ -2,10 +2,13 @@
 
 use super::ray::StagedPoint;
 use crate::driver::sweep::{PAIR_BLOCK, SweepPairs};
-use crate::error_bounds::{ORIGIN_LIMIT, SCENE_RADIUS};
+use crate::error_bounds::{ORIGIN_LIMIT, SCENE_RADIUS, SWEEP_LEAST_SPEED};
 use crate::geom::{ConvexKind, Frame, Sweep, gather_columns};
 use crate::primitive::{MAX_LEAF_WIDTH, Primitive, with_kind};
 use crate::vector::scale;
+
+/// Raising a small speed can use up twice [`SWEEP_LEAST_SPEED`] of the whole margin, slack included.
+const SLACK_SPARE: f32 = 1.0 + 2.5 * SWEEP_LEAST_SPEED;
 
 /// A sweep in a scene's frame. Its `t` is the caller's.
 #[derive(Clone, Copy, Debug)]
@@ -14,7 +17,7 @@ pub(crate) struct StagedSweep {
     pub motion: [f32; 3],
     /// A box's half extents, or three times over a sphere's radius.
     pub half_extents: [f32; 3],
-    /// As [`StagedPoint::slack`].
+    /// As [`StagedPoint::slack`], times [`SLACK_SPARE`].
     pub slack: f32,
     /// Whether it is near, short and small enough for the filters. If not, the rest is meaningless.
     pub in_filter_range: bool,
@@ -30,7 +33,7 @@ impl StagedSweep {
             origin: start.position,
             motion: [dx as f32, dy as f32, dz as f32],
             half_extents: [x as f32, y as f32, z as f32],
-            slack: start.slack,
+            slack: start.slack * SLACK_SPARE,
             in_filter_range: start.in_filter_range
                 & (dx.abs() + dy.abs() + dz.abs() + x + y + z < ORIGIN_LIMIT),
         }

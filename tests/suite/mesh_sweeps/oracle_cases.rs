@@ -161,7 +161,7 @@ fn random_meshes_and_scenes() {
     });
 }
 
-/// The two nearest ends of which one hits and one misses: an attack on the margins of both filters.
+/// The two nearest ends of which one hits and one misses: an adversarial test of the margins of both filters.
 #[test]
 fn paths_bisected_to_the_edge_of_a_hit() {
     run(48, [150, 0, 150, 0], |dice, seed| {

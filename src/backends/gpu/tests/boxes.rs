@@ -122,7 +122,7 @@ fn no_rounding_moves_a_quantised_plane_inwards() {
         }
     }
     println!("the largest error is {worst:.2} of a plane's padding");
-    assert!(worst > 0.4, "the attack reaches only {worst} of the padding");
+    assert!(worst > 0.4, "the cases reach only {worst} of the padding");
 }
 
 #[test]

@@ -25,7 +25,7 @@ use crate::vector::{Vec3, add, scale, sub};
 
 const RAYS: usize = 16;
 
-/// Stages a tile whose scene has the triangle that is attacked in its first object.
+/// Stages a tile whose scene has the triangle under test in its first object.
 struct Check<'a>(&'a Tile<'a>, &'a mut TileRays);
 
 /// Returns how many rays hit, and the largest share of its margin that an edge function needed.
