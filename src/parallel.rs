@@ -7,9 +7,18 @@ pub(crate) fn join<A: Send, B: Send>(
 ) -> (A, B) {
     #[cfg(feature = "parallel")]
     if rayon::current_num_threads() > 1 {
-        return rayon::join(a, b);
+        let (mut a, mut b, mut results) = (Some(a), Some(b), (None, None));
+        join_erased(&mut || results.0 = a.take().map(|a| a()), &mut || results.1 = b.take().map(|b| b()));
+        return results.0.zip(results.1).expect("both have run");
     }
     (a(), b())
+}
+
+/// Rayon's code is long, so it is compiled for this one pair of types.
+#[cfg(feature = "parallel")]
+#[inline(never)]
+fn join_erased(a: &mut (dyn FnMut() + Send), b: &mut (dyn FnMut() + Send)) {
+    rayon::join(a, b);
 }
 
 /// Output with a place for each row, which threads can divide between them.

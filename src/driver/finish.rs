@@ -44,7 +44,7 @@ pub(crate) fn finish(isa: Isa, tile: &Tile, out: &mut HitsMut) {
 
 /// [Solves](Solver::solve) these `rows` of the block from `first` on, against the primitives that `out`
 /// names. Writes the values of the hits; all other rows get a miss's.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn solve_block(
     isa: Isa,
     (tile, solver): (&Tile, &Solver),
@@ -54,8 +54,8 @@ pub(super) fn solve_block(
     let (mut picked, mut left, mut all) = (scratch!(Picked), rows, Solved::default());
     loop {
         let objects = out.objects.as_ref().map(|objects| &objects[first..]);
-        let (shapes, Pick { rows: taken, mirrored }) =
-            picked.pick(tile.scene, (objects, &out.primitives[first..]), left);
+        let (picked, names) = (&mut *picked, (objects, &out.primitives[first..]));
+        let (shapes, Pick { rows: taken, mirrored }) = isa.vectorized(#[inline(always)] || { picked }.pick(tile.scene, names, left));
         let block = RowBlock {
             shapes: &shapes,
             shape_row: 0,

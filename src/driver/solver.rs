@@ -1,5 +1,7 @@
 //! [`Solution`]s for a block of rows at a time: from the caller's arrays, through lanes, to the results.
 
+use std::marker::PhantomData;
+
 use super::BULK;
 use super::isa::Isa;
 use crate::bits::{SetBits, first_bits};
@@ -7,7 +9,7 @@ use crate::doubles::{Doubles, DoublesKernel, MOST_DOUBLES};
 use crate::geom::PointLanes;
 use crate::parallel::Split;
 use crate::predicate::{ExactPrimitive, RayLanes, Solution, Surface};
-use crate::primitive::{BoxFace, Kind, Primitive, ShapeLanes, with_kind};
+use crate::primitive::{BoxFace, Kind, Primitive, ShapeLanes, with_kind, Triangle};
 use crate::query::{HitsMut, Rays};
 use crate::vector::{add, sub};
 
@@ -72,13 +74,24 @@ impl<'a> Solver<'a> {
     }
 
     /// Writes `t` and the details of a block's hits.
-    #[inline(always)]
+    #[inline(never)]
     pub fn solve(&self, isa: Isa, block: RowBlock, out: &mut HitsMut) -> Solved {
         let len = BULK.min(out.rows() - block.first);
         if let Some(faces) = out.faces.as_mut().filter(|_| block.is_first) {
             faces[block.first..][..len].fill(None);
         }
-        isa.in_doubles(Pass { solver: self, block, out, from: 0, len })
+        let (has_details, pass) = (out.has_details, &mut Pass { solver: self, block, out, from: 0, len });
+        with_kind!(block.shapes.kind, P => {
+            // A solid's values are accurate just where its hit is decided, so it has nothing to save.
+            let solved = if const { P::IS_SOLID } || !self.are_known {
+                isa.in_doubles(Decide(&mut *pass, PhantomData::<P>))
+            } else if has_details {
+                isa.in_doubles(KnownTriangles::<true>(pass))
+            } else {
+                isa.in_doubles(KnownTriangles::<false>(pass))
+            };
+            if pass.from < len { solved.union(pass.one_by_one::<P>()) } else { solved }
+        })
     }
 
     #[inline(always)]
@@ -100,32 +113,29 @@ struct Pass<'a, 'o> {
     len: usize,
 }
 
-impl DoublesKernel<Solved> for Pass<'_, '_> {
+/// The kernels take whole vectors, and leave the other rows. Each is compiled to what it needs of the
+/// solutions.
+struct Decide<'p, 'a, 'o, P>(&'p mut Pass<'a, 'o>, PhantomData<P>);
+struct KnownTriangles<'p, 'a, 'o, const HAS_DETAILS: bool>(&'p mut Pass<'a, 'o>);
+
+impl<P: ExactPrimitive> DoublesKernel<Solved> for Decide<'_, '_, '_, P> {
     #[inline(always)]
-    fn run<D: Doubles>(mut self) -> Solved {
-        if D::COUNT == 1 {
-            return self.one_by_one();
-        }
-        let solved = self.whole_vectors::<D>();
-        if self.from < self.len { solved.union(self.one_by_one()) } else { solved }
+    fn run<D: Doubles>(self) -> Solved {
+        if const { D::COUNT == 1 } { Solved::default() } else { self.0.solve::<D, P>(false, self.0.out.has_details) }
+    }
+}
+
+impl<const HAS_DETAILS: bool> DoublesKernel<Solved> for KnownTriangles<'_, '_, '_, HAS_DETAILS> {
+    #[inline(always)]
+    fn run<D: Doubles>(self) -> Solved {
+        if const { D::COUNT == 1 } { Solved::default() } else { self.0.solve::<D, Triangle>(true, HAS_DETAILS) }
     }
 }
 
 impl Pass<'_, '_> {
     #[inline(never)]
-    fn one_by_one(&mut self) -> Solved {
-        self.whole_vectors::<f64>()
-    }
-
-    /// Each loop is compiled to what it needs of the solutions.
-    #[inline(always)]
-    fn whole_vectors<D: Doubles>(&mut self) -> Solved {
-        with_kind!(self.block.shapes.kind, P => match (self.solver.are_known, self.out.has_details) {
-            // A solid's values are accurate just where its hit is decided, so it has nothing to save.
-            (true, true) if const { !P::IS_SOLID } => self.solve::<D, P>(true, true),
-            (true, false) if const { !P::IS_SOLID } => self.solve::<D, P>(true, false),
-            (_, has_details) => self.solve::<D, P>(false, has_details),
-        })
+    fn one_by_one<P: ExactPrimitive>(&mut self) -> Solved {
+        self.solve::<f64, P>(self.solver.are_known && !P::IS_SOLID, self.out.has_details)
     }
 
     #[inline(always)]
@@ -140,20 +150,18 @@ impl Pass<'_, '_> {
             let at = self.from % BULK;
             self.from += D::COUNT;
             let rows = self.block.rows >> at & first_bits(D::COUNT);
-            if rows == 0 {
-                self.write(at, &Solution::<D>::nowhere(), (P::KIND, has_details));
-                continue;
+            let mut found = Solution::<D>::nowhere();
+            if rows != 0 {
+                let (rays, shapes) = (self.solver.rays::<D>(first + at), shapes.get::<P, D>(shape_row + at));
+                found = Solution::in_lanes::<P>(&rays, shapes, precision);
+                found.is_hit = D::mask(rows) & if are_known { found.is_accurate } else { found.is_hit };
+                all.hits |= D::bits(found.is_hit) << at;
+                if !are_known {
+                    all.misses |= (D::bits(found.is_miss) & rows) << at;
+                    all.fronts |= (D::bits(found.is_front) & rows) << at;
+                }
             }
-            let (rays, shapes) =
-                (self.solver.rays::<D>(first + at), shapes.get::<P, D>(shape_row + at));
-            let found = Solution::in_lanes::<P>(&rays, shapes, precision);
-            let is_hit = D::mask(rows) & if are_known { found.is_accurate } else { found.is_hit };
-            all.hits |= D::bits(is_hit) << at;
-            if !are_known {
-                all.misses |= (D::bits(found.is_miss) & rows) << at;
-                all.fronts |= (D::bits(found.is_front) & rows) << at;
-            }
-            self.write(at, &Solution { is_hit, ..found }, (P::KIND, has_details));
+            self.write(at, &found, (P::KIND, has_details));
         }
         all
     }

@@ -264,7 +264,6 @@ impl Row<'_> {
         self.tile.order.get(self.index)
     }
 
-    #[inline(always)]
     pub fn ray(self) -> Ray {
         self.tile.rays.get(self.tile.start + self.offset())
     }

@@ -33,7 +33,7 @@ impl Scaled {
     }
 
     /// The same number with a mantissa in [1, 2), or zero.
-    #[inline]
+    #[inline(never)]
     fn normalized(self) -> Self {
         if self.mantissa == 0.0 {
             return Self::ZERO;
@@ -51,6 +51,11 @@ impl Scaled {
         if self.exponent == 0 {
             return self.mantissa;
         }
+        self.far_from_one()
+    }
+
+    #[cold]
+    fn far_from_one(self) -> f64 {
         times_power_of_two(self.mantissa, self.exponent).clamp(f64::MIN, f64::MAX)
     }
 

@@ -254,18 +254,20 @@ impl FloatsMut<'_> {
     /// the range of the type.
     #[inline(always)]
     pub fn set_lanes<D: Doubles, const N: usize>(&mut self, row: usize, columns: [D; N]) {
-        let (rows, numbers) = (D::interleave(columns), row * N..(row + D::COUNT) * N);
+        let rows = D::interleave(columns);
         match self {
             Self::F32(all) => {
-                prefetch_later_rows(&all[numbers.clone()], N);
-                for (out, lanes) in all[numbers].chunks_exact_mut(D::COUNT).zip(rows) {
-                    lanes.store_f32(out);
+                let out = &mut all[N * row..][..N * D::COUNT];
+                prefetch_later_rows(out, N);
+                for (at, lanes) in rows.iter().enumerate() {
+                    lanes.store_f32(&mut out[at * D::COUNT..]);
                 }
             }
             Self::F64(all) => {
-                prefetch_later_rows(&all[numbers.clone()], N);
-                for (out, lanes) in all[numbers].chunks_exact_mut(D::COUNT).zip(rows) {
-                    lanes.store(out);
+                let out = &mut all[N * row..][..N * D::COUNT];
+                prefetch_later_rows(out, N);
+                for (at, lanes) in rows.iter().enumerate() {
+                    lanes.store(&mut out[at * D::COUNT..]);
                 }
             }
         }

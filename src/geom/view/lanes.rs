@@ -18,15 +18,15 @@ fn load<D: Doubles, const N: usize>(values: FloatsRef, row: usize) -> [D; N] {
     let mut lanes = [D::splat(0.0); N];
     match values {
         FloatsRef::F32(all) => {
-            for (out, it) in lanes.iter_mut().zip(rows::<_, D, N>(all, row).chunks_exact(D::COUNT))
-            {
-                *out = D::load_f32(it);
+            let rows = rows::<_, D, N>(all, row);
+            for (at, out) in lanes.iter_mut().enumerate() {
+                *out = D::load_f32(&rows[at * D::COUNT..]);
             }
         }
         FloatsRef::F64(all) => {
-            for (out, it) in lanes.iter_mut().zip(rows::<_, D, N>(all, row).chunks_exact(D::COUNT))
-            {
-                *out = D::load(it);
+            let rows = rows::<_, D, N>(all, row);
+            for (at, out) in lanes.iter_mut().enumerate() {
+                *out = D::load(&rows[at * D::COUNT..]);
             }
         }
     }
@@ -35,7 +35,7 @@ fn load<D: Doubles, const N: usize>(values: FloatsRef, row: usize) -> [D; N] {
 
 /// Each lane's point, which is the first three numbers of a row of a table, from `row` on.
 #[inline(always)]
-pub(crate) fn points<'a, T>(
+fn points<'a, T>(
     table: &'a [T],
     width: usize,
     row: usize,
@@ -100,6 +100,22 @@ impl<'a> PointLanes<'a> {
     /// The rows from `row` on.
     #[inline(always)]
     pub fn get<D: Doubles>(&self, row: usize) -> [D; 3] {
+        if const { D::COUNT == 1 } {
+            let [x, y, z] = self.one(row);
+            [D::splat(x), D::splat(y), D::splat(z)]
+        } else {
+            self.lanes(row)
+        }
+    }
+
+    /// Single numbers are not worth a copy of every layout's code in each kernel.
+    #[inline(never)]
+    fn one(&self, row: usize) -> Vec3 {
+        self.lanes(row)
+    }
+
+    #[inline(always)]
+    fn lanes<D: Doubles>(&self, row: usize) -> [D; 3] {
         match *self {
             Self::Rows(rows) => D::deinterleave(load(rows, row)),
             Self::Table(FloatsRef::F32(table), width) => D::gather_f32(points(table, width, row)),
