@@ -50,7 +50,7 @@ impl<'a> Pairs<'a> {
         }
         self.name_hits(start, out.primitives, |index| verdicts.t[index % TILE] < f32::INFINITY);
         let solving = (!out.is_plain()).then(|| {
-            (Solver::new(&self.rays, start).for_known_hits(), ShapeLanes::of(&self.shapes))
+            (Solver::new(&self.rays, start), ShapeLanes::of(&self.shapes))
         });
         for first in (0..rows).step_by(BULK) {
             let len = BULK.min(rows - first);

@@ -67,7 +67,8 @@ impl<'a> Solver<'a> {
         Self { rays, start, origins, heads, are_known: false }
     }
 
-    /// Decides nothing: each row whose values are accurate counts as a hit.
+    /// Decides nothing: each row whose values are accurate counts as a hit. The primitives must be
+    /// [picked](crate::scene::Picked).
     #[inline(always)]
     pub fn for_known_hits(self) -> Self {
         Self { are_known: true, ..self }
@@ -121,25 +122,25 @@ struct KnownTriangles<'p, 'a, 'o, const HAS_DETAILS: bool>(&'p mut Pass<'a, 'o>)
 impl<P: ExactPrimitive> DoublesKernel<Solved> for Decide<'_, '_, '_, P> {
     #[inline(always)]
     fn run<D: Doubles>(self) -> Solved {
-        if const { D::COUNT == 1 } { Solved::default() } else { self.0.solve::<D, P>(false, self.0.out.has_details) }
+        if const { D::COUNT == 1 } { Solved::default() } else { self.0.solve::<D, P, false>(false, self.0.out.has_details) }
     }
 }
 
 impl<const HAS_DETAILS: bool> DoublesKernel<Solved> for KnownTriangles<'_, '_, '_, HAS_DETAILS> {
     #[inline(always)]
     fn run<D: Doubles>(self) -> Solved {
-        if const { D::COUNT == 1 } { Solved::default() } else { self.0.solve::<D, Triangle>(true, HAS_DETAILS) }
+        if const { D::COUNT == 1 } { Solved::default() } else { self.0.solve::<D, Triangle, true>(true, HAS_DETAILS) }
     }
 }
 
 impl Pass<'_, '_> {
     #[inline(never)]
     fn one_by_one<P: ExactPrimitive>(&mut self) -> Solved {
-        self.solve::<f64, P>(self.solver.are_known && !P::IS_SOLID, self.out.has_details)
+        self.solve::<f64, P, false>(self.solver.are_known && !P::IS_SOLID, self.out.has_details)
     }
 
     #[inline(always)]
-    fn solve<D: Doubles, P: ExactPrimitive>(
+    fn solve<D: Doubles, P: ExactPrimitive, const ARE_PICKED: bool>(
         &mut self,
         are_known: bool,
         has_details: bool,
@@ -152,7 +153,7 @@ impl Pass<'_, '_> {
             let rows = self.block.rows >> at & first_bits(D::COUNT);
             let mut found = Solution::<D>::nowhere();
             if rows != 0 {
-                let (rays, shapes) = (self.solver.rays::<D>(first + at), shapes.get::<P, D>(shape_row + at));
+                let (rays, shapes) = (self.solver.rays::<D>(first + at), shapes.get::<P, D, ARE_PICKED>(shape_row + at));
                 found = Solution::in_lanes::<P>(&rays, shapes, precision);
                 found.is_hit = D::mask(rows) & if are_known { found.is_accurate } else { found.is_hit };
                 all.hits |= D::bits(found.is_hit) << at;

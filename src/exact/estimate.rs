@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul};
 
-use super::{Approx, Big, Residue, Scaled, VALUE_ERROR, exact_values};
+use super::{Approx, Big, Residue, Scaled, VALUE_ERROR, exact_value};
 
 /// A number that is not negative, within a relative `error` of `value`, to first order.
 #[derive(Clone, Copy, Debug)]
@@ -24,15 +24,14 @@ impl Estimate {
     #[inline(always)]
     pub fn adaptive(
         approx: Approx,
-        residue: impl Fn() -> Residue,
-        big: impl Fn() -> Big,
+        residue: &dyn Fn() -> Residue,
+        big: &dyn Fn() -> Big,
     ) -> Self {
         if approx.is_within(VALUE_ERROR) {
             let value = approx.value().abs();
             return Self { value: Scaled::of(value), error: approx.error() / value };
         }
-        let [value] = exact_values([approx.ceiling()], &|| [residue()], &|| [big()]);
-        Self::rounded(value.abs(), 0.0)
+        Self::rounded(exact_value(approx.ceiling(), residue, big).abs(), 0.0)
     }
 
     #[inline(always)]

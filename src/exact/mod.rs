@@ -61,11 +61,11 @@ macro_rules! adaptive {
                 type $number = $crate::exact::Approx;
                 $polynomial
             },
-            || {
+            &|| {
                 type $number = $crate::exact::Residue;
                 $polynomial
             },
-            || {
+            &|| {
                 type $number = $crate::exact::Big;
                 $polynomial
             },
@@ -99,20 +99,20 @@ pub(crate) use {adaptive, sign, value, values};
 #[inline(always)]
 pub(crate) fn adaptive_sign(
     approx: Approx,
-    residue: impl Fn() -> Residue,
-    big: impl Fn() -> Big,
+    residue: &dyn Fn() -> Residue,
+    big: &dyn Fn() -> Big,
 ) -> Ordering {
     match approx.sign() {
         Some(sign) => sign,
-        None => exact_values([approx.ceiling()], &|| [residue()], &|| [big()])[0].sign(),
+        None => exact_value(approx.ceiling(), residue, big).sign(),
     }
 }
 
 #[inline(always)]
 pub(crate) fn adaptive_values<const K: usize>(
     approx: [Approx; K],
-    residues: impl Fn() -> [Residue; K],
-    bigs: impl Fn() -> [Big; K],
+    residues: &dyn Fn() -> [Residue; K],
+    bigs: &dyn Fn() -> [Big; K],
 ) -> [Scaled; K] {
     let largest = approx.iter().fold(0.0, |largest, each| max(largest, each.value().abs()));
     // Strictly below infinity, so that an overflow goes on to the next stage.
@@ -120,8 +120,15 @@ pub(crate) fn adaptive_values<const K: usize>(
     if approx.iter().all(|each| each.error() <= allowed) {
         approx.map(|each| Scaled::of(each.value()))
     } else {
-        exact_values(approx.map(Approx::ceiling), &residues, &bigs)
+        exact_values(approx.map(Approx::ceiling), residues, bigs)
     }
+}
+
+/// As [`exact_values`], for one.
+#[inline(never)]
+fn exact_value(ceiling: f64, residue: &dyn Fn() -> Residue, big: &dyn Fn() -> Big) -> Scaled {
+    let residue = residue();
+    if residue.is_whole(ceiling) { residue.rounded() } else { big().rounded() }
 }
 
 /// The exact results, rounded. `ceilings` bound their magnitudes.

@@ -95,13 +95,14 @@ impl<'a> ShapeLanes<'a> {
         Self { kind: shapes.kind, points, radii: shapes.columns[shapes.kind.width() - 1] }
     }
 
-    /// The numbers of the primitives from `row` on, in table order. `P` must be their kind.
+    /// The numbers of the primitives from `row` on, in table order. `P` must be their kind. If they
+    /// `ARE_ROWS`, the other layouts need no code.
     #[inline(always)]
-    pub fn get<P: Primitive, D: Doubles>(&self, row: usize) -> [[D; 3]; 3] {
+    pub fn get<P: Primitive, D: Doubles, const ARE_ROWS: bool>(&self, row: usize) -> [[D; 3]; 3] {
         let rest = [if P::WIDTH % 3 == 1 { self.radii.lanes(row) } else { D::splat(0.0) }; 3];
         let [a, b, c] = &self.points;
-        let b = if const { P::WIDTH >= 6 } { b.get(row) } else { rest };
-        let c = if const { P::WIDTH >= 9 } { c.get(row) } else { rest };
-        [a.get(row), b, c]
+        let b = if const { P::WIDTH >= 6 } { b.get_if::<D, ARE_ROWS>(row) } else { rest };
+        let c = if const { P::WIDTH >= 9 } { c.get_if::<D, ARE_ROWS>(row) } else { rest };
+        [a.get_if::<D, ARE_ROWS>(row), b, c]
     }
 }

@@ -1,6 +1,5 @@
 //! The reference's tests of a tree's boxes, in `f64`: against a line, and against a point.
 
-use std::array::from_fn;
 
 use crate::bvh::{Link, Node, WIDTH};
 use crate::driver::nearest::NearestCollector;
@@ -151,9 +150,17 @@ impl Visitor for NearPoint<'_, '_> {
                 norm_squared([0, 1, 2].map(|axis| gap(point.steps(node, child_index, axis)))).sqrt()
             })
         };
-        let mut children: Children =
-            from_fn(|child_index| (node.children[child_index], distance(child_index)));
-        children.sort_by(|a, b| a.1.total_cmp(&b.1));
+        // Distances order as their bits do. The lowest give way to the child's index, which only lessens one.
+        let (low, mut keys) = (WIDTH as u64 - 1, [f64::INFINITY.to_bits(); WIDTH]);
+        let count = node.child_count();
+        for (child_index, key) in keys.iter_mut().enumerate().take(count) {
+            *key = distance(child_index).to_bits() & !low | child_index as u64;
+        }
+        keys[..count].sort_unstable();
+        let mut children = [(Link::NONE, 0.0); WIDTH];
+        for (child, key) in children.iter_mut().zip(&keys[..count]) {
+            *child = (node.children[(key & low) as usize], f64::from_bits(key & !low));
+        }
         children
     }
 

@@ -13,8 +13,8 @@ use crate::query::{Containment, FillRule};
 pub(crate) struct Contains {
     /// Object 0's back crossings less its front ones. Most scenes have no other object.
     winding: i32,
-    /// The object and the ±1 of each other crossing.
-    others: Vec<(u32, i32)>,
+    /// For each other crossing, twice its object, plus 1 for a back.
+    others: Vec<u64>,
     in_volume: bool,
     on_surface: bool,
 }
@@ -26,7 +26,7 @@ impl Contains {
         if object == 0 {
             self.winding += step;
         } else {
-            self.others.push((object, step));
+            self.others.push(2 * u64::from(object) + u64::from(side == Side::Back));
         }
     }
 
@@ -34,8 +34,8 @@ impl Contains {
         let fills =
             |winding: i32| if rule == FillRule::EvenOdd { winding % 2 != 0 } else { winding != 0 };
         self.others.sort_unstable();
-        let objects = self.others.chunk_by(|a, b| a.0 == b.0);
-        let mut windings = objects.map(|steps| steps.iter().map(|&(_, step)| step).sum());
+        let objects = self.others.chunk_by(|a, b| a / 2 == b / 2);
+        let mut windings = objects.map(|steps| steps.iter().map(|step| 2 * (step % 2) as i32 - 1).sum());
         if self.on_surface {
             Containment::OnSurface
         } else if self.in_volume || fills(self.winding) || windings.any(fills) {

@@ -13,7 +13,7 @@ use crate::prefetch::prefetch;
 impl Scalars<'_> {
     /// Fills the front of `out` with `RUN` rows from each of these `rows` on, counted from `start`.
     #[cfg_attr(not(any(feature = "simd", feature = "gpu")), allow(dead_code))]
-    #[inline(always)]
+    #[inline(never)]
     fn pick<T: Real, const RUN: usize>(&self, start: usize, rows: &[u32], out: &mut [T]) {
         #[inline(always)]
         fn pick<S: Real, T: Real, const RUN: usize>(
@@ -23,7 +23,8 @@ impl Scalars<'_> {
             out: &mut [T],
         ) {
             for (out, &row) in out.as_chunks_mut::<RUN>().0.iter_mut().zip(rows) {
-                gather(&all[row as usize * stride..][..(RUN - 1) * stride + 1], stride, out);
+                let run = &all[row as usize * stride..][..(RUN - 1) * stride + 1];
+                *out = std::array::from_fn(|at| T::nearest(run[at * stride].into()));
             }
         }
         match self.0 {
@@ -85,9 +86,15 @@ fn gather<S: Real, T: Real>(values: &[S], stride: usize, out: &mut [T]) {
             *out = T::nearest(value.into());
         }
     } else {
-        for (out, row) in out.iter_mut().zip(values.chunks(stride)) {
-            *out = T::nearest(row[0].into());
-        }
+        gather_strided(values, stride, out);
+    }
+}
+
+/// This gains nothing from vectors, so one copy serves all instruction sets.
+#[inline(never)]
+fn gather_strided<S: Real, T: Real>(values: &[S], stride: usize, out: &mut [T]) {
+    for (out, row) in out.iter_mut().zip(values.chunks(stride)) {
+        *out = T::nearest(row[0].into());
     }
 }
 
@@ -107,19 +114,27 @@ pub(crate) fn gather_columns<T: Real, const N: usize>(
         outs: [&mut [T; N]; 3],
         len: usize,
     ) {
-        if width == 3 {
-            return transpose(table, outs, len);
-        }
+        let packed;
+        let rows = if width == 3 {
+            table
+        } else {
+            packed = pack::<S, N>(table, width, len);
+            packed.as_flattened()
+        };
+        transpose(rows, outs, len);
+    }
+    #[inline(never)]
+    fn pack<S: Real, const N: usize>(table: &[S], width: usize, len: usize) -> [[S; 3]; N] {
         let mut packed = [[S::nearest(0.0); 3]; N];
         for (row, point) in packed.iter_mut().enumerate().take(len) {
             point.copy_from_slice(&table[row * width..][..3]);
         }
-        transpose(packed.as_flattened(), outs, len);
+        packed
     }
     for (sources, outs) in sources.chunks(3).zip(outs.chunks_mut(3)) {
         match (as_table(sources, start), outs) {
             (Some((FloatsRef::F32(all), width)), [x, y, z]) => read((all, width), [x, y, z], len),
-            (Some((FloatsRef::F64(all), width)), [x, y, z]) => read((all, width), [x, y, z], len),
+            (Some((FloatsRef::F64(all), width)), [x, y, z]) if const { size_of::<T>() == 8 } => read((all, width), [x, y, z], len),
             (_, outs) => {
                 for (source, out) in sources.iter().zip(outs) {
                     source.gather(start, &mut out[..len]);
@@ -163,7 +178,7 @@ pub(crate) fn pick_columns<T: Real, const N: usize, const RUN: usize>(
             (Some((FloatsRef::F32(all), width)), [x, y, z]) => {
                 pick::<_, _, N, RUN>((all, width), rows, [x, y, z])
             }
-            (Some((FloatsRef::F64(all), width)), [x, y, z]) => {
+            (Some((FloatsRef::F64(all), width)), [x, y, z]) if const { size_of::<T>() == 8 } => {
                 pick::<_, _, N, RUN>((all, width), rows, [x, y, z])
             }
             (_, outs) => {
@@ -207,6 +222,10 @@ pub(crate) fn all_pass(
     len: usize,
     test: impl Fn(f64) -> bool,
 ) -> bool {
+    #[inline(never)]
+    fn scan_strided<T: Real>(values: &[T], stride: usize, len: usize, test: &impl Fn(f64) -> bool) -> bool {
+        values.iter().step_by(stride).take(len).fold(true, |all, &value| all & test(value.into()))
+    }
     #[inline(always)]
     fn scan<T: Real>(values: &[T], stride: usize, len: usize, test: &impl Fn(f64) -> bool) -> bool {
         // No early exit, so that the loop vectorises.
@@ -214,7 +233,7 @@ pub(crate) fn all_pass(
         if stride == 1 {
             values[..len].iter().fold(0, fail) == 0
         } else {
-            values.iter().step_by(stride).take(len).fold(0, fail) == 0
+            scan_strided(values, stride, len, test)
         }
     }
     // A narrow table is quicker to scan whole. Only if that fails do its other columns matter.

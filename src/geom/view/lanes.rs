@@ -108,6 +108,18 @@ impl<'a> PointLanes<'a> {
         }
     }
 
+    /// As [`get`](Self::get), with no code for other layouts if they are known to be [`Rows`](Self::Rows).
+    #[inline(always)]
+    pub fn get_if<D: Doubles, const ARE_ROWS: bool>(&self, row: usize) -> [D; 3] {
+        if const { !ARE_ROWS } {
+            self.get(row)
+        } else if let Self::Rows(rows) = *self {
+            D::deinterleave(load(rows, row))
+        } else {
+            unreachable!("the caller has laid them out")
+        }
+    }
+
     /// Single numbers are not worth a copy of every layout's code in each kernel.
     #[inline(never)]
     fn one(&self, row: usize) -> Vec3 {

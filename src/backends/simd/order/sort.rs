@@ -117,7 +117,8 @@ impl Sort {
         }
         let extents = [high[0] - low[0], high[1] - low[1]];
         let sorted = 2.0 * (extents[0] * extents[1] * PACKET as f64 / family.rows as f64).sqrt();
-        let spread = *spreads.select_nth_unstable_by(SAMPLES / 2, f64::total_cmp).1;
+        // Numbers that are not negative order as their bits do.
+        let spread = f64::from_bits(*spreads.map(f64::to_bits).select_nth_unstable(SAMPLES / 2).1);
         let leaf = (extents[0] + extents[1]) * family.leaf_size / family.scene_size;
         let (width, side) = (1.25 * max(extents[0], extents[1]), (family.rows / 4).isqrt());
         let side = side.next_power_of_two().min(SIDE);

@@ -13,8 +13,8 @@ macro_rules! evaluate {
     ($evaluate:path, $minkowski:expr, $($terms:pat = $passage:expr),* => $polynomial:expr) => {
         $evaluate(
             { $(let $terms = $passage.1;)* $polynomial },
-            || { $(let $terms = $minkowski.terms_apart::<Residue>($passage.0);)* $polynomial },
-            || { $(let $terms = $minkowski.terms_apart::<Big>($passage.0);)* $polynomial },
+            &|| { $(let $terms = $minkowski.terms_apart::<Residue>($passage.0);)* $polynomial },
+            &|| { $(let $terms = $minkowski.terms_apart::<Big>($passage.0);)* $polynomial },
         )
     };
 }
