@@ -2,9 +2,9 @@
 //!
 //! No operation is fused, so each lane gets the very bits that one `f64` does.
 
-use std::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
+use std::ops::{BitAnd, BitOr, Div, Not};
 
-use crate::vector::{max, min};
+use crate::vector::{Each, Ring, max, min};
 
 /// Makes each of these short functions `#[inline(always)]`.
 macro_rules! inlined {
@@ -20,9 +20,7 @@ pub(crate) use inlined;
 pub(crate) const MOST_DOUBLES: usize = 8;
 
 /// Some `f64`. Comparisons with NaN are false.
-pub(crate) trait Doubles:
-    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
-{
+pub(crate) trait Doubles: Copy + Ring + Div<Output = Self> {
     /// A truth value for each lane.
     type Mask: Copy
         + BitAnd<Output = Self::Mask>
@@ -100,7 +98,7 @@ impl Doubles for f64 {
         fn store(self, out: &mut [f64]) { out[0] = self }
         fn store_f32(self, out: &mut [f32]) { out[0] = self as f32 }
         fn gather<'a>(point: impl Fn(usize) -> &'a [f64; 3]) -> [Self; 3] { *point(0) }
-        fn gather_f32<'a>(point: impl Fn(usize) -> &'a [f32; 3]) -> [Self; 3] { point(0).map(f64::from) }
+        fn gather_f32<'a>(point: impl Fn(usize) -> &'a [f32; 3]) -> [Self; 3] { point(0).each(f64::from) }
         fn deinterleave(rows: [Self; 3]) -> [Self; 3] { rows }
         fn interleave<const N: usize>(columns: [Self; N]) -> [Self; N] { columns }
         fn abs(self) -> Self { f64::abs(self) }

@@ -8,7 +8,9 @@ pub(crate) fn join<A: Send, B: Send>(
     #[cfg(feature = "parallel")]
     if rayon::current_num_threads() > 1 {
         let (mut a, mut b, mut results) = (Some(a), Some(b), (None, None));
-        join_erased(&mut || results.0 = a.take().map(|a| a()), &mut || results.1 = b.take().map(|b| b()));
+        join_erased(&mut || results.0 = a.take().map(|a| a()), &mut || {
+            results.1 = b.take().map(|b| b())
+        });
         return results.0.zip(results.1).expect("both have run");
     }
     (a(), b())

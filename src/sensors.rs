@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use crate::error::{Error, Result, try_resize};
 use crate::geom::Transform;
-use crate::vector::{Vec3, add, cross, normalize, scale, sub};
+use crate::vector::{Each, Vec3, add, cross, normalize, scale, sub};
 use crate::{Rays, Real};
 
 /// Generated rays, which own their numbers. Directions have length 1, so `t` is a distance.
@@ -30,7 +30,7 @@ impl<T: Real> RayBuffer<T> {
         try_resize(&mut origins, len, zero)?;
         try_resize(&mut directions, len, zero)?;
         for (at, (origin, direction)) in origins.iter_mut().zip(&mut directions).enumerate() {
-            [*origin, *direction] = ray(at / columns, at % columns).map(|it| it.map(T::nearest));
+            [*origin, *direction] = ray(at / columns, at % columns).each(|it| it.each(T::nearest));
         }
         Ok(Self { origins, directions })
     }

@@ -8,12 +8,14 @@ pub(crate) type Vec3 = [f64; 3];
 pub(crate) trait Ring:
     Clone + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
 {
+    /// Whether one operation takes so many instructions that all callers should share the code for vectors.
+    const IS_COSTLY: bool = false;
 }
 
-impl<T: Clone + Add<Output = T> + Sub<Output = T> + Mul<Output = T>> Ring for T {}
+impl Ring for f32 {}
+impl Ring for f64 {}
 
-/// Defines operations that are inlined, but for numbers on the heap. Those are slow anyway, and each copy
-/// of an operation would bring code to clone and drop them.
+/// Defines operations that are inlined, unless the numbers are [costly](Ring::IS_COSTLY).
 macro_rules! operations {
     ($(fn $name:ident($($argument:ident @ $pattern:pat => $type:ty),*) -> $result:ty $body:block)*) => {$(
         #[inline(always)]
@@ -24,7 +26,7 @@ macro_rules! operations {
             fn shared<N: Ring>($($argument: $type),*) -> $result {
                 inlined($($argument),*)
             }
-            if const { std::mem::needs_drop::<N>() } { shared($($argument),*) } else { inlined($($argument),*) }
+            if const { N::IS_COSTLY } { shared($($argument),*) } else { inlined($($argument),*) }
         }
     )*};
 }
@@ -80,9 +82,9 @@ pub(crate) fn sum_abs([x, y, z]: Vec3) -> f64 {
 /// `vector` at unit length, unless it is zero or not finite.
 pub(crate) fn normalize(vector: Vec3) -> Option<Vec3> {
     let largest = max_abs(vector);
-    let scaled = vector.map(|component| component / largest);
+    let scaled = vector.each(|component| component / largest);
     let length = norm_squared(scaled).sqrt();
-    length.is_finite().then(|| scaled.map(|component| component / length))
+    length.is_finite().then(|| scaled.each(|component| component / length))
 }
 
 /// The greater of two numbers, or `b` if either is NaN: one instruction, unlike `f64::max`.
@@ -95,4 +97,25 @@ pub(crate) fn max<T: PartialOrd>(a: T, b: T) -> T {
 #[inline(always)]
 pub(crate) fn min<T: PartialOrd>(a: T, b: T) -> T {
     if a < b { a } else { b }
+}
+/// `map` for short arrays. That of the standard library brings five functions for each closure, which take
+/// long to compile and are often not inlined.
+pub(crate) trait Each<T, const N: usize> {
+    fn each<U>(self, f: impl FnMut(T) -> U) -> [U; N];
+}
+
+impl<T> Each<T, 2> for [T; 2] {
+    #[inline(always)]
+    fn each<U>(self, mut f: impl FnMut(T) -> U) -> [U; 2] {
+        let [a, b] = self;
+        [f(a), f(b)]
+    }
+}
+
+impl<T> Each<T, 3> for [T; 3] {
+    #[inline(always)]
+    fn each<U>(self, mut f: impl FnMut(T) -> U) -> [U; 3] {
+        let [a, b, c] = self;
+        [f(a), f(b), f(c)]
+    }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::Bounds;
+use crate::vector::Each;
 
 /// The most children of a node, and the most primitives of a leaf.
 pub(crate) const WIDTH: usize = 8;
@@ -134,7 +135,7 @@ impl Node {
 
     pub(super) fn bounds(&self, child_index: usize) -> Bounds {
         let corner = |side: usize| {
-            let [x, y, z] = self.planes.each_ref().map(|planes| planes[side][child_index]);
+            let [x, y, z] = self.planes.each_ref().each(|planes| planes[side][child_index]);
             [x, y, z, 0.0]
         };
         Bounds { min: corner(0), max: corner(1) }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::Bounds;
 use super::binary::{Branch, MAX_DEPTH};
+use crate::vector::Each;
 
 /// One node is moved for so many boxes, up to this many nodes. More cost more time than they gain.
 const BOXES_PER_MOVE: usize = 32;
@@ -114,7 +115,7 @@ impl Linked {
                 best = (below + node.bounds.area(), place);
             }
             if !node.is_leaf() && below + bounds.area() < best.0 {
-                waiting.extend(node.children.map(|child| (child, below)));
+                waiting.extend(node.children.each(|child| (child, below)));
             }
         }
 
@@ -128,7 +129,7 @@ impl Linked {
 
     /// Two nodes along the axis on which their centres are farthest apart, and that axis.
     fn ordered(&self, pair @ [a, b]: [u32; 2]) -> ([u32; 2], u8) {
-        let [from, to] = pair.map(|at| self.nodes[at as usize].bounds.doubled_center().min);
+        let [from, to] = pair.each(|at| self.nodes[at as usize].bounds.doubled_center().min);
         let gap = |axis: u8| to[usize::from(axis)] - from[usize::from(axis)];
         let axis = (0..3)
             .fold(0, |best, axis| if gap(axis).abs() > gap(best).abs() { axis } else { best });
@@ -155,7 +156,7 @@ impl Linked {
     fn refit_above(&mut self, mut at: u32) {
         while self.node(at).parent != NO_NODE {
             at = self.node(at).parent;
-            let [first, second] = self.node(at).children.map(|child| self.node(child).bounds);
+            let [first, second] = self.node(at).children.each(|child| self.node(child).bounds);
             self.node(at).bounds = first.union(second);
         }
     }

@@ -6,7 +6,7 @@ use crate::parallel::in_pieces;
 use crate::predicate::first_contact;
 use crate::query::{Answers, BounceOrigins, Hit, Hits, Rays};
 use crate::scene::SceneData;
-use crate::vector::{Vec3, add, max_abs, scale};
+use crate::vector::{Each, Vec3, add, max_abs, scale};
 
 /// How much farther from the hit each attempt is than the last.
 const GROWTH: f64 = 4.0;
@@ -161,13 +161,13 @@ impl Attempt {
 
 fn rounded(point: Vec3, precision: Precision) -> Vec3 {
     match precision {
-        Precision::F32 => point.map(|at| (at as f32).clamp(f32::MIN, f32::MAX).into()),
+        Precision::F32 => point.each(|at| (at as f32).clamp(f32::MIN, f32::MAX).into()),
         Precision::F64 => point,
     }
 }
 
 /// Always finite, even where the direction or the step overflows.
 fn point_at(ray: &Ray, t: f64) -> Vec3 {
-    let finite = |vector: Vec3| vector.map(|at| at.clamp(f64::MIN, f64::MAX));
+    let finite = |vector: Vec3| vector.each(|at| at.clamp(f64::MIN, f64::MAX));
     finite(add(ray.origin, scale(finite(ray.rounded_direction()), t)))
 }

@@ -55,7 +55,10 @@ pub(super) fn solve_block(
     loop {
         let objects = out.objects.as_ref().map(|objects| &objects[first..]);
         let (picked, names) = (&mut *picked, (objects, &out.primitives[first..]));
-        let (shapes, Pick { rows: taken, mirrored }) = isa.vectorized(#[inline(always)] || { picked }.pick(tile.scene, names, left));
+        let (shapes, Pick { rows: taken, mirrored }) = isa.vectorized(
+            #[inline(always)]
+            || { picked }.pick(tile.scene, names, left),
+        );
         let block = RowBlock {
             shapes: &shapes,
             shape_row: 0,

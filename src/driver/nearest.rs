@@ -7,11 +7,7 @@ use super::Query;
 use super::isa::Isa;
 use crate::error::{Result, check_finite, check_not_negative};
 #[cfg(any(feature = "simd", feature = "gpu"))]
-use crate::error_bounds::SLAB_DRIFT;
-#[cfg(any(feature = "simd", feature = "gpu"))]
-use crate::error_bounds::SLAB_PAD;
-#[cfg(any(feature = "simd", feature = "gpu"))]
-use crate::error_bounds::T_LIMIT;
+use crate::error_bounds::{SLAB_DRIFT, SLAB_PAD, T_LIMIT};
 use crate::predicate::{ClosestPoint, VALUE_ERROR, within};
 use crate::query::{NearestMut, NearestPoint, PointQuery};
 use crate::scene::{SceneData, Visibility};

@@ -49,9 +49,8 @@ impl<'a> Pairs<'a> {
             t.copy_from_slice(&verdicts.t[..rows]);
         }
         self.name_hits(start, out.primitives, |index| verdicts.t[index % TILE] < f32::INFINITY);
-        let solving = (!out.is_plain()).then(|| {
-            (Solver::new(&self.rays, start), ShapeLanes::of(&self.shapes))
-        });
+        let solving = (!out.is_plain())
+            .then(|| (Solver::new(&self.rays, start), ShapeLanes::of(&self.shapes)));
         for first in (0..rows).step_by(BULK) {
             let len = BULK.min(rows - first);
             let bits = |flags: &Flags| u64::from_le_bytes(flags.as_chunks().0[first / 64]);

@@ -9,9 +9,9 @@ use crate::doubles::{Doubles, DoublesKernel, MOST_DOUBLES};
 use crate::geom::PointLanes;
 use crate::parallel::Split;
 use crate::predicate::{ExactPrimitive, RayLanes, Solution, Surface};
-use crate::primitive::{BoxFace, Kind, Primitive, ShapeLanes, with_kind, Triangle};
+use crate::primitive::{BoxFace, Kind, Primitive, ShapeLanes, Triangle, with_kind};
 use crate::query::{HitsMut, Rays};
-use crate::vector::{add, sub};
+use crate::vector::{Each, add, sub};
 
 /// The rays of a tile.
 pub(crate) struct Solver<'a> {
@@ -81,7 +81,8 @@ impl<'a> Solver<'a> {
         if let Some(faces) = out.faces.as_mut().filter(|_| block.is_first) {
             faces[block.first..][..len].fill(None);
         }
-        let (has_details, pass) = (out.has_details, &mut Pass { solver: self, block, out, from: 0, len });
+        let (has_details, pass) =
+            (out.has_details, &mut Pass { solver: self, block, out, from: 0, len });
         with_kind!(block.shapes.kind, P => {
             // A solid's values are accurate just where its hit is decided, so it has nothing to save.
             let solved = if const { P::IS_SOLID } || !self.are_known {
@@ -122,14 +123,22 @@ struct KnownTriangles<'p, 'a, 'o, const HAS_DETAILS: bool>(&'p mut Pass<'a, 'o>)
 impl<P: ExactPrimitive> DoublesKernel<Solved> for Decide<'_, '_, '_, P> {
     #[inline(always)]
     fn run<D: Doubles>(self) -> Solved {
-        if const { D::COUNT == 1 } { Solved::default() } else { self.0.solve::<D, P, false>(false, self.0.out.has_details) }
+        if const { D::COUNT == 1 } {
+            Solved::default()
+        } else {
+            self.0.solve::<D, P, false>(false, self.0.out.has_details)
+        }
     }
 }
 
 impl<const HAS_DETAILS: bool> DoublesKernel<Solved> for KnownTriangles<'_, '_, '_, HAS_DETAILS> {
     #[inline(always)]
     fn run<D: Doubles>(self) -> Solved {
-        if const { D::COUNT == 1 } { Solved::default() } else { self.0.solve::<D, Triangle, true>(true, HAS_DETAILS) }
+        if const { D::COUNT == 1 } {
+            Solved::default()
+        } else {
+            self.0.solve::<D, Triangle, true>(true, HAS_DETAILS)
+        }
     }
 }
 
@@ -153,9 +162,13 @@ impl Pass<'_, '_> {
             let rows = self.block.rows >> at & first_bits(D::COUNT);
             let mut found = Solution::<D>::nowhere();
             if rows != 0 {
-                let (rays, shapes) = (self.solver.rays::<D>(first + at), shapes.get::<P, D, ARE_PICKED>(shape_row + at));
+                let (rays, shapes) = (
+                    self.solver.rays::<D>(first + at),
+                    shapes.get::<P, D, ARE_PICKED>(shape_row + at),
+                );
                 found = Solution::in_lanes::<P>(&rays, shapes, precision);
-                found.is_hit = D::mask(rows) & if are_known { found.is_accurate } else { found.is_hit };
+                found.is_hit =
+                    D::mask(rows) & if are_known { found.is_accurate } else { found.is_hit };
                 all.hits |= D::bits(found.is_hit) << at;
                 if !are_known {
                     all.misses |= (D::bits(found.is_miss) & rows) << at;
@@ -198,7 +211,7 @@ impl Pass<'_, '_> {
             uvs.0.set_lanes(row, [u + blank, v + blank]);
         }
         if let Some(faces) = out.faces.as_mut().filter(|_| kind == Kind::Box) {
-            let [x, y, z] = found.normal.map(D::spill);
+            let [x, y, z] = found.normal.each(D::spill);
             for lane in SetBits(D::bits(found.is_hit)) {
                 faces[row + lane] = Some(BoxFace::with_normal([x[lane], y[lane], z[lane]]));
             }

@@ -8,16 +8,10 @@ use super::TILE;
 use super::isa::Isa;
 use crate::error::Result;
 #[cfg(feature = "simd")]
-use crate::geom::Integers;
-#[cfg(feature = "simd")]
-use crate::geom::NONE;
-#[cfg(any(feature = "simd", feature = "gpu"))]
-use crate::geom::Real;
-#[cfg(feature = "simd")]
-use crate::geom::prefetch_rows;
+use crate::geom::{Integers, NONE, prefetch_rows};
 use crate::geom::{Ray, all_pass};
 #[cfg(any(feature = "simd", feature = "gpu"))]
-use crate::geom::{gather_columns, pick_columns};
+use crate::geom::{Real, gather_columns, pick_columns};
 use crate::prefetch::Streams;
 use crate::query::Rays;
 use crate::scene::{SceneData, Visibility};
@@ -264,6 +258,7 @@ impl Row<'_> {
         self.tile.order.get(self.index)
     }
 
+    #[inline]
     pub fn ray(self) -> Ray {
         self.tile.rays.get(self.tile.start + self.offset())
     }

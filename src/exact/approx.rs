@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::{Add, Mul, Neg, Sub};
 
 use super::Number;
-use crate::vector::max;
+use crate::vector::{Ring, max};
 
 /// The error that one rounding adds, relative to `magnitude`. The excess over 2^-53 covers
 /// higher-order terms, underflow and the rounding of the bound itself.
@@ -64,6 +64,8 @@ impl Approx {
         }
     }
 }
+
+impl Ring for Approx {}
 
 impl Number for Approx {
     #[inline(always)]

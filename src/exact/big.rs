@@ -7,7 +7,7 @@ use dashu_int::IBig;
 use dashu_int::ops::BitTest;
 
 use super::{Number, Scaled, decompose};
-use crate::vector::Vec3;
+use crate::vector::{Each, Ring, Vec3};
 
 /// The number `mantissa · 2^exponent`.
 #[derive(Debug)]
@@ -36,6 +36,10 @@ impl Big {
     }
 }
 
+impl Ring for Big {
+    const IS_COSTLY: bool = true;
+}
+
 impl Number for Big {
     #[inline(never)]
     fn of(value: f64) -> Self {
@@ -50,7 +54,7 @@ impl Number for Big {
 
     #[inline(never)]
     fn between(from: Vec3, to: Vec3) -> [Self; 3] {
-        [0, 1, 2].map(|axis| Self::difference(to[axis], from[axis]))
+        [0, 1, 2].each(|axis| Self::difference(to[axis], from[axis]))
     }
 }
 

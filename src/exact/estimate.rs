@@ -22,11 +22,7 @@ pub(crate) use estimate;
 
 impl Estimate {
     #[inline(always)]
-    pub fn adaptive(
-        approx: Approx,
-        residue: &dyn Fn() -> Residue,
-        big: &dyn Fn() -> Big,
-    ) -> Self {
+    pub fn adaptive(approx: Approx, residue: &dyn Fn() -> Residue, big: &dyn Fn() -> Big) -> Self {
         if approx.is_within(VALUE_ERROR) {
             let value = approx.value().abs();
             return Self { value: Scaled::of(value), error: approx.error() / value };

@@ -104,7 +104,7 @@ pub(crate) fn adaptive_sign(
 ) -> Ordering {
     match approx.sign() {
         Some(sign) => sign,
-        None => exact_value(approx.ceiling(), residue, big).sign(),
+        None => exact_sign(approx.ceiling(), residue, big),
     }
 }
 
@@ -124,6 +124,12 @@ pub(crate) fn adaptive_values<const K: usize>(
     }
 }
 
+#[inline(never)]
+fn exact_sign(ceiling: f64, residue: &dyn Fn() -> Residue, big: &dyn Fn() -> Big) -> Ordering {
+    let residue = residue();
+    if residue.is_whole(ceiling) { residue.sign() } else { big().sign() }
+}
+
 /// As [`exact_values`], for one.
 #[inline(never)]
 fn exact_value(ceiling: f64, residue: &dyn Fn() -> Residue, big: &dyn Fn() -> Big) -> Scaled {
@@ -134,7 +140,9 @@ fn exact_value(ceiling: f64, residue: &dyn Fn() -> Residue, big: &dyn Fn() -> Bi
 /// The exact results, rounded. `ceilings` bound their magnitudes.
 #[inline(never)]
 fn exact_values<const K: usize>(
-    ceilings: [f64; K], residues: &dyn Fn() -> [Residue; K], bigs: &dyn Fn() -> [Big; K],
+    ceilings: [f64; K],
+    residues: &dyn Fn() -> [Residue; K],
+    bigs: &dyn Fn() -> [Big; K],
 ) -> [Scaled; K] {
     let residues = residues();
     if residues.iter().zip(ceilings).all(|(residue, ceiling)| residue.is_whole(ceiling)) {

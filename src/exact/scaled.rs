@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+use crate::vector::Ring;
+
 /// Mantissas stay within this factor of 1, or are zero, so one operation cannot leave `f64`'s range.
 const SPAN: f64 = f64::from_bits((1023 + 400) << 52);
 
@@ -97,6 +99,8 @@ impl Scaled {
         Self::new(aligned(a) + aligned(b), exponent)
     }
 }
+
+impl Ring for Scaled {}
 
 impl Add for Scaled {
     type Output = Self;

@@ -3,7 +3,7 @@
 use super::Precision;
 use crate::error_bounds::SCENE_RADIUS;
 use crate::exact::{binary_exponent, times_power_of_two};
-use crate::vector::{Vec3, max_abs, sub};
+use crate::vector::{Each, Vec3, max_abs, sub};
 
 /// A shift and a power-of-two scale that bring a scene within [`SCENE_RADIUS`] of the origin, so that
 /// `f32` serves scenes of any size and position.
@@ -26,7 +26,7 @@ impl Frame {
     /// The frame of a scene whose least and greatest corner are `bounds`.
     pub fn around(bounds: Option<[Vec3; 2]>, precision: Precision) -> Self {
         let [min, max] = bounds.unwrap_or_default();
-        let center = [0, 1, 2].map(|axis| center(min[axis], max[axis], precision));
+        let center = [0, 1, 2].each(|axis| center(min[axis], max[axis], precision));
         // A sphere's bounds are rounded, so it can be larger than they say by an ulp of its position.
         let reach = |corner: Vec3| max_abs(sub(corner, center)).max(max_abs(corner) * f64::EPSILON);
         let radius = reach(min).max(reach(max));
@@ -50,7 +50,7 @@ impl Frame {
 
     /// The caller's point at `point` of the frame, rounded.
     pub fn restore(&self, point: Vec3) -> Vec3 {
-        [0, 1, 2].map(|axis| self.center[axis] + point[axis] * self.unit)
+        [0, 1, 2].each(|axis| self.center[axis] + point[axis] * self.unit)
     }
 
     /// `to − from` in frame units, with one rounding.

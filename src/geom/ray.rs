@@ -4,7 +4,7 @@ use super::Real;
 use crate::error::{Fault, Result, check_finite, check_not_negative};
 #[cfg(feature = "simd")]
 use crate::vector::sum_abs;
-use crate::vector::{Vec3, sub};
+use crate::vector::{Each, Vec3, sub};
 
 /// The side from which a surface is hit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -71,12 +71,12 @@ pub struct Ray {
 impl Ray {
     /// The points `origin + t·direction` for `t ≥ 0`. The direction may have any length.
     pub fn new<T: Real>(origin: [T; 3], direction: [T; 3]) -> Self {
-        Self::through(origin.map(T::into), direction.map(T::into), false)
+        Self::through(origin.each(T::into), direction.each(T::into), false)
     }
 
     /// The segment from `start` (`t = 0`) to `end` (`t = 1`), both included.
     pub fn segment<T: Real>(start: [T; 3], end: [T; 3]) -> Self {
-        Self::through(start.map(T::into), end.map(T::into), true)
+        Self::through(start.each(T::into), end.each(T::into), true)
     }
 
     #[inline(always)]

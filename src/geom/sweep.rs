@@ -1,7 +1,7 @@
 //! One convex mover, and its path.
 
 use super::{Ray, Sides};
-use crate::vector::Vec3;
+use crate::vector::{Each, Vec3};
 
 /// One sphere or box, whose centre moves by exactly `to − from`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,7 +57,7 @@ impl Sweep {
     /// The centre at `t` in [0, 1], rounded.
     #[inline(always)]
     pub fn center_at(&self, t: f64) -> Vec3 {
-        [0, 1, 2].map(|axis| {
+        [0, 1, 2].each(|axis| {
             let (from, to) = (self.from[axis], self.to[axis]);
             let near = from + t * (to - from);
             if near.is_finite() { near } else { from * (1.0 - t) + to * t }

@@ -2,7 +2,7 @@
 
 use super::Real;
 use crate::exact::{Number, sign};
-use crate::vector::{Vec3, add, cross, dot, max_abs, norm_squared, normalize, scale};
+use crate::vector::{Each, Vec3, add, cross, dot, max_abs, norm_squared, normalize, scale};
 
 /// How far a map may be from a similarity, or from keeping the axes, and still count as one. It lets
 /// through rotations that were computed in `f32`.
@@ -31,26 +31,26 @@ impl Transform {
 
     /// The map with these rows of `M`, and this translation.
     pub fn new<T: Real>(rows: [[T; 3]; 3], translation: [T; 3]) -> Self {
-        Self { matrix: rows.map(|row| row.map(T::into)), translation: translation.map(T::into) }
+        Self { matrix: rows.each(|row| row.each(T::into)), translation: translation.each(T::into) }
     }
 
     /// A move by `offset`.
     pub fn translation<T: Real>(offset: [T; 3]) -> Self {
-        Self { translation: offset.map(T::into), ..Self::IDENTITY }
+        Self { translation: offset.each(T::into), ..Self::IDENTITY }
     }
 
     /// A stretch along each axis, about the origin. A negative factor mirrors.
     pub fn scale<T: Real>(factors: [T; 3]) -> Self {
-        let matrix = [0, 1, 2].map(|row| scale(Self::IDENTITY.matrix[row], factors[row].into()));
+        let matrix = [0, 1, 2].each(|row| scale(Self::IDENTITY.matrix[row], factors[row].into()));
         Self { matrix, ..Self::IDENTITY }
     }
 
     /// A turn about `axis` through the origin, counter-clockwise as seen from the axis's tip. A zero
     /// axis gives a transform that scenes refuse.
     pub fn rotation<T: Real>(axis: [T; 3], radians: T) -> Self {
-        let axis = normalize(axis.map(T::into)).unwrap_or([f64::NAN; 3]);
+        let axis = normalize(axis.each(T::into)).unwrap_or([f64::NAN; 3]);
         let (sin, cos) = radians.into().sin_cos();
-        let matrix = Self::IDENTITY.matrix.map(|unit| {
+        let matrix = Self::IDENTITY.matrix.each(|unit| {
             let along = scale(axis, dot(axis, unit) * (1.0 - cos));
             add(add(scale(unit, cos), scale(cross(unit, axis), sin)), along)
         });
@@ -64,7 +64,7 @@ impl Transform {
         let largest = parts.iter().fold(0.0, |most: f64, part| most.max(part.abs()));
         let [x, y, z, w] = parts.map(|part| part / largest);
         let factor = 2.0 / (norm_squared([x, y, z]) + w * w);
-        let matrix = Self::IDENTITY.matrix.map(|unit| {
+        let matrix = Self::IDENTITY.matrix.each(|unit| {
             let turned = cross(unit, [x, y, z]);
             add(unit, scale(add(scale(turned, w), cross(turned, [x, y, z])), factor))
         });
@@ -75,18 +75,18 @@ impl Transform {
     #[must_use]
     pub fn then(self, next: Self) -> Self {
         let columns = self.columns();
-        let matrix = next.matrix.map(|row| columns.map(|column| dot(row, column)));
+        let matrix = next.matrix.each(|row| columns.each(|column| dot(row, column)));
         Self { matrix, translation: next.apply(self.translation) }
     }
 
     /// The image of `point`: each coordinate is `((m0·x + m1·y) + m2·z) + t`, rounded at each step.
     #[inline]
     pub fn apply(&self, point: [f64; 3]) -> [f64; 3] {
-        add(self.matrix.map(|row| dot(row, point)), self.translation)
+        add(self.matrix.each(|row| dot(row, point)), self.translation)
     }
 
     fn columns(&self) -> [Vec3; 3] {
-        [0, 1, 2].map(|column| self.matrix.map(|row| row[column]))
+        [0, 1, 2].each(|column| self.matrix.each(|row| row[column]))
     }
 
     pub(crate) fn is_finite(&self) -> bool {
@@ -96,16 +96,16 @@ impl Transform {
     /// The exact sign of a finite map's determinant: negative if it mirrors.
     pub(crate) fn orientation(&self) -> std::cmp::Ordering {
         let [x, y, z] = self.matrix;
-        sign!(N => dot(x.map(N::of), cross(y.map(N::of), z.map(N::of))))
+        sign!(N => dot(x.each(N::of), cross(y.each(N::of), z.each(N::of))))
     }
 
     /// The factor on every length, if the map keeps shapes.
     pub(crate) fn similarity_factor(&self) -> Option<f64> {
-        let largest = max_abs(self.matrix.map(max_abs));
+        let largest = max_abs(self.matrix.each(max_abs));
         if largest == 0.0 {
             return Some(0.0);
         }
-        let columns = self.columns().map(|column| column.map(|value| value / largest));
+        let columns = self.columns().each(|column| column.each(|value| value / largest));
         let square = norm_squared(columns[0]);
         let similar = (0..3).all(|i| {
             let stretch = (norm_squared(columns[i]) - square).abs();

@@ -5,10 +5,11 @@ mod portable;
 mod x86;
 
 use std::fmt;
-use std::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
+use std::ops::{BitAnd, BitOr, Div, Not};
 
 use crate::bvh::Link;
 use crate::doubles::{Doubles, DoublesKernel};
+use crate::vector::Ring;
 
 /// An instruction set of the SIMD backend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +71,16 @@ impl Supported {
         self.0
     }
 
+    /// As [`run`](Self::run), for a kernel that gains nothing from AVX-512. It is compiled once less.
+    pub fn run_up_to_avx2<R>(self, kernel: impl Kernel<R>) -> R {
+        match self.0 {
+            // SAFETY: as in `run`, and a CPU only counts as having AVX-512 if it has AVX2.
+            #[cfg(target_arch = "x86_64")]
+            SimdLevel::Avx2 | SimdLevel::Avx512 => unsafe { x86::run_avx2(kernel) },
+            _ => portable::run(kernel),
+        }
+    }
+
     pub fn run<R>(self, kernel: impl Kernel<R>) -> R {
         match self.0 {
             // SAFETY: `Supported` is only made for a level that `is_available`.
@@ -128,9 +139,7 @@ pub(crate) trait Mask:
 }
 
 /// Some `f32`. Comparisons with NaN are false, and `min` and `max` with NaN are unspecified.
-pub(crate) trait Lanes:
-    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
-{
+pub(crate) trait Lanes: Copy + Ring + Div<Output = Self> {
     type Mask: Mask;
     /// 8 or 16.
     const COUNT: usize;

@@ -6,7 +6,7 @@ use wide::{f32x8, f64x2, i32x8};
 use super::{Kernel, Lanes, Mask, Plain, TreeLanes};
 use crate::bvh::Link;
 use crate::doubles::{Doubles, inlined};
-use crate::vector::max;
+use crate::vector::{Each, Ring, max};
 
 #[inline(never)]
 pub(super) fn run<R>(kernel: impl Kernel<R>) -> R {
@@ -19,6 +19,9 @@ impl Mask for f32x8 {
         self.to_bitmask().into()
     }
 }
+
+impl Ring for f32x8 {}
+impl Ring for f64x2 {}
 
 impl Lanes for f32x8 {
     type Mask = Self;
@@ -182,9 +185,9 @@ impl Doubles for f64x2 {
     inlined! {
         fn splat(value: f64) -> Self { Self::from([value; 2]) }
         fn load(values: &[f64]) -> Self { Self::from([values[0], values[1]]) }
-        fn load_f32(values: &[f32]) -> Self { Self::from([values[0], values[1]].map(f64::from)) }
+        fn load_f32(values: &[f32]) -> Self { Self::from([values[0], values[1]].each(f64::from)) }
         fn store(self, out: &mut [f64]) { out[..2].copy_from_slice(self.as_array()) }
-        fn store_f32(self, out: &mut [f32]) { out[..2].copy_from_slice(&self.to_array().map(|it| it as f32)) }
+        fn store_f32(self, out: &mut [f32]) { out[..2].copy_from_slice(&self.to_array().each(|it| it as f32)) }
         fn abs(self) -> Self { f64x2::abs(self) }
         fn sqrt(self) -> Self { f64x2::sqrt(self) }
         fn min(self, other: Self) -> Self { <Self as Doubles>::select(self.simd_lt(other), self, other) }
@@ -192,7 +195,7 @@ impl Doubles for f64x2 {
         fn lt(self, other: Self) -> Self { self.simd_lt(other) }
         fn le(self, other: Self) -> Self { self.simd_le(other) }
         fn select(mask: Self, yes: Self, no: Self) -> Self { mask & yes | !mask & no }
-        fn mask(bits: u64) -> Self { cast([bits & 1, bits >> 1 & 1].map(u64::wrapping_neg)) }
+        fn mask(bits: u64) -> Self { cast([bits & 1, bits >> 1 & 1].each(u64::wrapping_neg)) }
         fn bits(mask: Self) -> u64 { mask.to_bitmask().into() }
 
         fn gather<'a>(point: impl Fn(usize) -> &'a [f64; 3]) -> [Self; 3] {
@@ -200,7 +203,7 @@ impl Doubles for f64x2 {
         }
 
         fn gather_f32<'a>(point: impl Fn(usize) -> &'a [f32; 3]) -> [Self; 3] {
-            Self::deinterleave(cast([point(0).map(f64::from), point(1).map(f64::from)]))
+            Self::deinterleave(cast([point(0).each(f64::from), point(1).each(f64::from)]))
         }
 
         fn deinterleave(rows: [Self; 3]) -> [Self; 3] {

@@ -3,7 +3,7 @@
 use super::planes::{HalfSpace, is_axial, shortest};
 use crate::geom::Precision;
 use crate::predicate::sweep::EARLINESS;
-use crate::vector::{Vec3, add, dot, max_abs, sub};
+use crate::vector::{Each, Vec3, add, dot, max_abs, sub};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Grid {
@@ -17,7 +17,7 @@ impl Grid {
     /// The nearest point, which is finite.
     pub fn round(&self, point: Vec3) -> Vec3 {
         match self.precision {
-            Precision::F32 => point.map(|at| (at as f32).clamp(f32::MIN, f32::MAX).into()),
+            Precision::F32 => point.each(|at| (at as f32).clamp(f32::MIN, f32::MAX).into()),
             Precision::F64 => finite(point),
         }
     }
@@ -29,7 +29,7 @@ impl Grid {
             Precision::F32 => (f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
             Precision::F64 => (f64::EPSILON, f64::MIN_POSITIVE),
         };
-        [0, 1, 2].map(|axis| {
+        [0, 1, 2].each(|axis| {
             let size = point[axis].abs().max(self.reach[axis]).clamp(least_normal, f64::MAX);
             f64::from_bits(size.to_bits() & EXPONENT) * epsilon
         })
@@ -37,7 +37,7 @@ impl Grid {
 
     /// The *resolution*: the spacing as measured along `normal`. Rounding moves a point by half of it at most.
     pub fn resolution(&self, normal: Vec3, point: Vec3) -> f64 {
-        dot(normal.map(f64::abs), self.spacing(point))
+        dot(normal.each(f64::abs), self.spacing(point))
     }
 
     /// A point near `aim` that is not behind any of the planes through it, as far as `f64` can tell.
@@ -83,7 +83,7 @@ impl Aim {
     /// The point at `t` on the exact line between two points. It is accurate to its own last place,
     /// however far away they are.
     pub fn between(from: Vec3, to: Vec3, t: f64) -> Self {
-        let aim = [0, 1, 2].map(|axis| {
+        let aim = [0, 1, 2].each(|axis| {
             let (a, b) = (from[axis], to[axis]);
             let rounded = b - a;
             let share_of_b = rounded + a;
@@ -91,12 +91,12 @@ impl Aim {
             let accurate = t.mul_add(rounded, a) + t * lost;
             if accurate.is_finite() { accurate } else { (1.0 - t) * a + t * b }
         });
-        Self { from, step: difference(from, to).map(|it| t * it), aim }
+        Self { from, step: difference(from, to).each(|it| t * it), aim }
     }
 }
 
 fn finite(vector: Vec3) -> Vec3 {
-    vector.map(|it| it.clamp(f64::MIN, f64::MAX))
+    vector.each(|it| it.clamp(f64::MIN, f64::MAX))
 }
 
 /// `to − from`, or less of it where sums of its components would overflow.
@@ -105,5 +105,5 @@ pub(super) fn difference(from: Vec3, to: Vec3) -> Vec3 {
     if max_abs(whole) <= f64::MAX / 4.0 {
         return whole;
     }
-    sub(to.map(|it| it / 8.0), from.map(|it| it / 8.0))
+    sub(to.each(|it| it / 8.0), from.each(|it| it / 8.0))
 }

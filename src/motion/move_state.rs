@@ -9,7 +9,7 @@ use super::planes::{HalfSpace, NOISE, enters, is_axial, length, shortest};
 use super::{Contact, Motion};
 use crate::predicate::sweep::EARLINESS;
 use crate::query::Impact;
-use crate::vector::{Vec3, add, dot, max_abs, scale};
+use crate::vector::{Each, Vec3, add, dot, max_abs, scale};
 
 /// A mover this many resolutions from a plane touches it. Stops and nudges leave less, so one that has
 /// come to rest finds nothing to do.
@@ -293,7 +293,7 @@ impl MoveState {
             |normal| TOUCHING * resolution(normal) + POINT_ERROR * max_abs(self.grid.reach);
         let Some(way) = self.contact_set.next_doubt(tolerance) else { return self.end(options) };
         let lifts =
-            way.normals.map(|normal| HalfSpace { normal, offset: 2.0 * resolution(normal) });
+            way.normals.each(|normal| HalfSpace { normal, offset: 2.0 * resolution(normal) });
         let from = self.grid.round(add(self.at, shortest(&lifts).unwrap_or_default()));
         let step = scale(way.motion, self.left);
         let end = self.grid.clear_of(&way.normals, Aim { from, step, aim: add(from, step) }, 1);

@@ -16,7 +16,7 @@ use crate::predicate::front_normal;
 use crate::primitive::{Primitive, Shape, with_shape};
 use crate::query::{Impact, Movers, Report, Sweeps};
 use crate::scene::SceneData;
-use crate::vector::{Vec3, add, dot, max_abs};
+use crate::vector::{Each, Vec3, add, dot, max_abs};
 
 /// After this many tests, guesses that go by faces come first. On a finely divided surface each small
 /// triangle has a near way out sideways, which only leads into the next.
@@ -199,7 +199,7 @@ impl Depenetration<'_> {
                     Sides::Both => dot(front, difference(triangle.corners[0], self.start)) >= 0.0,
                     sides => sides == Sides::Front,
                 };
-                let face = if is_front { front } else { front.map(|it| 0.0 - it) };
+                let face = if is_front { front } else { front.each(|it| 0.0 - it) };
                 // No way leads through the triangle.
                 let sideways =
                     (shortest != face && dot(shortest, face) >= -NOISE).then_some(shortest);
@@ -207,7 +207,7 @@ impl Depenetration<'_> {
             }
             None => {
                 let axis = |at: usize| {
-                    [0, 1, 2].map(|it| if it == at / 2 { [1.0, -1.0][at % 2] } else { 0.0 })
+                    [0, 1, 2].each(|it| if it == at / 2 { [1.0, -1.0][at % 2] } else { 0.0 })
                 };
                 let others = (0..6).map(axis).filter(|&normal| normal != shortest);
                 [shortest].into_iter().chain(others).map(|normal| (normal, true)).collect()
@@ -220,6 +220,6 @@ impl Depenetration<'_> {
         let height = |point: Vec3| dot(normal, difference(self.start, point));
         let (half_extents, radius) = self.body.core_and_radius();
         with_shape!(shape, it => it.support(normal, height))
-            + (dot(normal.map(f64::abs), half_extents) + radius)
+            + (dot(normal.each(f64::abs), half_extents) + radius)
     }
 }

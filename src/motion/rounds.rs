@@ -6,7 +6,7 @@ use crate::geom::{Integers, Points, Precision, Scalars};
 use crate::parallel::in_pieces;
 use crate::query::{Impact, Impacts, MoverKind, Movers, Report, Sweeps};
 use crate::scene::{SceneData, VisibilityColumns};
-use crate::vector::{Vec3, max_abs};
+use crate::vector::{Each, Vec3, max_abs};
 
 /// The movers whose tasks are held at once, which bounds the working memory at some 30 MB.
 const BLOCK: usize = 1 << 15;
@@ -135,7 +135,7 @@ impl Batch {
             from.push(ends[0]);
             to.push(ends[1]);
             let reach = reach(movers, row);
-            reaches.push(if task.is_shrunk() { reach.map(shrink) } else { reach });
+            reaches.push(if task.is_shrunk() { reach.each(shrink) } else { reach });
             rotations.extend(movers.rotation(row));
             masks.extend(movers.visibility.masks.map(|all| all.get(row)));
             objects.extend(movers.visibility.ignore.map(|(all, _)| all.get(row)));

@@ -9,7 +9,7 @@ use crate::geom::Sides;
 use crate::predicate::front_normal;
 use crate::query::{Impact, Report, Sweeps};
 use crate::scene::SceneData;
-use crate::vector::Vec3;
+use crate::vector::{Each, Vec3};
 
 pub(crate) fn travel(
     rounds: &Rounds,
@@ -83,7 +83,7 @@ impl MoveTask<'_> {
         match self.sides {
             Sides::Both => None,
             Sides::Front => front_normal(&triangle),
-            Sides::Back => front_normal(&triangle).map(|normal| normal.map(|it| 0.0 - it)),
+            Sides::Back => front_normal(&triangle).map(|normal| normal.each(|it| 0.0 - it)),
         }
     }
 }

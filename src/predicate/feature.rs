@@ -4,7 +4,7 @@ use super::formulas::{blend, edge_opposite, normal, point_towards, power, shares
 use super::unit;
 use crate::exact::{Number, Scaled, sign, value, values};
 use crate::primitive::{Sphere, Triangle};
-use crate::vector::{Vec3, cross, dot, norm_squared, scale, square, sub};
+use crate::vector::{Each, Vec3, cross, dot, norm_squared, scale, square, sub};
 
 /// The point of a surface that is nearest to a given one.
 #[derive(Clone, Copy, Debug)]
@@ -30,10 +30,10 @@ impl ClosestPoint {
         match self.feature {
             Feature::Point(at) => at,
             Feature::Edge(edge @ [a, b]) => {
-                let [from_a, from_b] = values!(N => progress::<N>(point, edge)).map(Scaled::abs);
+                let [from_a, from_b] = values!(N => progress::<N>(point, edge)).each(Scaled::abs);
                 let share = from_a / (from_a + from_b);
-                let step = scale(sub(b.map(Scaled::of), a.map(Scaled::of)), share);
-                [0, 1, 2].map(|axis| (Scaled::of(a[axis]) + step[axis]).to_f64())
+                let step = scale(sub(b.each(Scaled::of), a.each(Scaled::of)), share);
+                [0, 1, 2].each(|axis| (Scaled::of(a[axis]) + step[axis]).to_f64())
             }
             Feature::Face(triangle) => {
                 let weights = values!(N => [

@@ -3,7 +3,7 @@
 use crate::exact::{Number, Scaled, sign, value, values};
 use crate::geom::{Ray, Side};
 use crate::primitive::{Sphere, Triangle};
-use crate::vector::{Vec3, add, cross, dot, max, min, norm_squared, scale};
+use crate::vector::{Each, Vec3, add, cross, dot, max, min, norm_squared, scale};
 
 #[inline(always)]
 pub(super) fn direction<N: Number>(ray: &Ray) -> [N; 3] {
@@ -12,7 +12,7 @@ pub(super) fn direction<N: Number>(ray: &Ray) -> [N; 3] {
 
 /// The ray's point at `tmin`.
 pub(super) fn start_point(ray: &Ray) -> Vec3 {
-    [0, 1, 2].map(|axis| {
+    [0, 1, 2].each(|axis| {
         let (origin, head, tail) = (ray.origin[axis], ray.head[axis], ray.tail[axis]);
         value!(N => N::of(origin) + N::of(ray.tmin) * N::difference(head, tail)).to_f64()
     })
@@ -22,7 +22,7 @@ pub(super) fn start_point(ray: &Ray) -> Vec3 {
 #[inline]
 pub(crate) fn unit(vector: [Scaled; 3]) -> Option<Vec3> {
     let length = crate::vector::norm_squared(vector).sqrt();
-    (!length.is_zero()).then(|| vector.map(|component| (component / length).to_f64() + 0.0))
+    (!length.is_zero()).then(|| vector.each(|component| (component / length).to_f64() + 0.0))
 }
 
 #[inline(always)]
@@ -51,9 +51,9 @@ pub(super) fn plane_t<N: Number>(ray: &Ray, triangle: &Triangle, side: Side) -> 
 
 /// Weights of one sign, not all zero, scaled to add up to 1.
 pub(super) fn shares(weights: [Scaled; 3]) -> [f64; 3] {
-    let weights = weights.map(Scaled::abs);
+    let weights = weights.each(Scaled::abs);
     let total = weights[0] + weights[1] + weights[2];
-    weights.map(|weight| (weight / total).to_f64())
+    weights.each(|weight| (weight / total).to_f64())
 }
 
 /// The point with these barycentric coordinates.
@@ -79,7 +79,7 @@ pub(super) fn power<N: Number>(offset: [N; 3], sphere: &Sphere) -> N {
 
 /// The point of a sphere that has this normal.
 pub(super) fn point_towards(sphere: &Sphere, normal: Vec3) -> Vec3 {
-    add(sphere.center, scale(normal, sphere.radius)).map(|value| value.clamp(f64::MIN, f64::MAX))
+    add(sphere.center, scale(normal, sphere.radius)).each(|value| value.clamp(f64::MIN, f64::MAX))
 }
 
 /// Whether `high − low ≥ gap`, exactly.

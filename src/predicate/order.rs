@@ -8,7 +8,7 @@ use crate::bits::SetBits;
 use crate::exact::{Big, Number, sign};
 use crate::geom::Ray;
 use crate::primitive::{Shape, Triangle};
-use crate::vector::square;
+use crate::vector::{Each, square};
 
 /// Compares the `t` of two hits exactly. This is slow: compare their rounded values first.
 pub(crate) fn compare(ray: &Ray, a: (&Shape, Contact), b: (&Shape, Contact)) -> Ordering {
@@ -28,7 +28,7 @@ pub(crate) fn compare(ray: &Ray, a: (&Shape, Contact), b: (&Shape, Contact)) -> 
     }
     let (a, b) = (a.exact_t::<Big>(ray, a_shape), b.exact_t::<Big>(ray, b_shape));
     let root = |root: Option<[Big; 2]>, times: Big| {
-        let [factor, radicand] = root.unwrap_or([0.0; 2].map(Big::of));
+        let [factor, radicand] = root.unwrap_or([0.0; 2].each(Big::of));
         [factor * times, radicand]
     };
     sign_with_two_roots(

@@ -4,7 +4,7 @@ use super::{Kind, LeafBounds, LeafNumbers, LeafRow, Primitive, Shape, store};
 use crate::bvh::WIDTH;
 use crate::error::{Fault, Result, check_finite};
 use crate::geom::{Frame, Real, Transform};
-use crate::vector::{Vec3, max, min};
+use crate::vector::{Each, Vec3, max, min};
 
 /// A closed axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,7 +16,7 @@ pub struct Aabb {
 impl Aabb {
     /// The box between two corners. It may be flat.
     pub fn new<T: Real>(min: [T; 3], max: [T; 3]) -> Self {
-        Self { min: min.map(T::into), max: max.map(T::into) }
+        Self { min: min.each(T::into), max: max.each(T::into) }
     }
 
     /// The corner with the least coordinates.
@@ -40,8 +40,8 @@ impl Aabb {
     #[inline(always)]
     pub(crate) fn union(self, other: Self) -> Self {
         Self {
-            min: [0, 1, 2].map(|axis| min(self.min[axis], other.min[axis])),
-            max: [0, 1, 2].map(|axis| max(self.max[axis], other.max[axis])),
+            min: [0, 1, 2].each(|axis| min(self.min[axis], other.min[axis])),
+            max: [0, 1, 2].each(|axis| max(self.max[axis], other.max[axis])),
         }
     }
 }
@@ -88,7 +88,7 @@ impl Primitive for Aabb {
     }
 
     fn support(&self, up: Vec3, height: impl Fn(Vec3) -> f64) -> f64 {
-        height([0, 1, 2].map(|axis| if up[axis] < 0.0 { self.min[axis] } else { self.max[axis] }))
+        height([0, 1, 2].each(|axis| if up[axis] < 0.0 { self.min[axis] } else { self.max[axis] }))
     }
 
     fn transform(table: &mut [f64], transform: &Transform) -> Result<(), &'static str> {
@@ -96,9 +96,10 @@ impl Primitive for Aabb {
             return Err("would turn boxes off the axes");
         }
         for [low, high] in table.as_chunks_mut().0.as_chunks_mut().0 {
-            let [a, b] = [*low, *high].map(|corner| transform.apply(corner));
-            let ordered = [0, 1, 2].map(|i| if a[i] <= b[i] { (a[i], b[i]) } else { (b[i], a[i]) });
-            (*low, *high) = (ordered.map(|ends| ends.0), ordered.map(|ends| ends.1));
+            let [a, b] = [*low, *high].each(|corner| transform.apply(corner));
+            let ordered =
+                [0, 1, 2].each(|i| if a[i] <= b[i] { (a[i], b[i]) } else { (b[i], a[i]) });
+            (*low, *high) = (ordered.each(|ends| ends.0), ordered.each(|ends| ends.1));
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use super::{Kind, MAX_WIDTH, Primitive, Shape, with_kind};
 use crate::doubles::Doubles;
 use crate::error::Result;
 use crate::geom::{FloatsRef, PointLanes, Points, Precision, Real, Scalars, common_len};
+use crate::vector::Each;
 
 /// Triangles, spheres or boxes, borrowed from the caller: one for each row.
 ///
@@ -91,7 +92,7 @@ pub(crate) struct ShapeLanes<'a> {
 impl<'a> ShapeLanes<'a> {
     #[inline(always)]
     pub fn of(shapes: &'a Shapes) -> Self {
-        let points = [0, 1, 2].map(|at| PointLanes::of_columns(&shapes.columns.as_chunks().0[at]));
+        let points = [0, 1, 2].each(|at| PointLanes::of_columns(&shapes.columns.as_chunks().0[at]));
         Self { kind: shapes.kind, points, radii: shapes.columns[shapes.kind.width() - 1] }
     }
 

@@ -4,7 +4,7 @@ use super::{Aabb, Kind, LeafBounds, LeafNumbers, LeafRow, Primitive, Shape, stor
 use crate::error::{Fault, Result, check_finite};
 use crate::error_bounds::HOST_ROUNDOFF;
 use crate::geom::{Frame, Real, Transform};
-use crate::vector::{Vec3, max_abs};
+use crate::vector::{Each, Vec3, max_abs};
 
 /// A closed ball.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,7 +16,7 @@ pub struct Sphere {
 impl Sphere {
     /// The ball about `center`. Its radius may be 0.
     pub fn new<T: Real>(center: [T; 3], radius: T) -> Self {
-        Self { center: center.map(T::into), radius: radius.into() }
+        Self { center: center.each(T::into), radius: radius.into() }
     }
 
     /// Its centre.
@@ -93,8 +93,8 @@ impl Primitive for Sphere {
             rows[3][slot] = radius as f32;
             // `center ± radius` can cancel, so its error is not relative to itself.
             let padded = radius + (max_abs(center) + radius) * f64::from(HOST_ROUNDOFF);
-            store(&mut lows, slot, center.map(|at| at - padded));
-            store(&mut highs, slot, center.map(|at| at + padded));
+            store(&mut lows, slot, center.each(|at| at - padded));
+            store(&mut highs, slot, center.each(|at| at + padded));
         }
         [lows, highs]
     }

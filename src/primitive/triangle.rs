@@ -5,7 +5,7 @@ use crate::bvh::WIDTH;
 use crate::error::{Result, check_finite};
 use crate::error_bounds::SMALL;
 use crate::geom::{Frame, Real, Transform};
-use crate::vector::{Vec3, max, min, norm_squared};
+use crate::vector::{Each, Vec3, max, min, norm_squared};
 
 /// A closed triangle: its edges and corners belong to it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,7 +68,7 @@ impl Primitive for Triangle {
     }
 
     fn support(&self, _: Vec3, height: impl Fn(Vec3) -> f64) -> f64 {
-        self.corners.map(height).into_iter().fold(f64::MIN, f64::max)
+        self.corners.each(height).into_iter().fold(f64::MIN, f64::max)
     }
 
     /// The table may also be a mesh's vertices.

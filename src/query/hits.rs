@@ -7,6 +7,7 @@ use crate::geom::{Floats, FloatsMut, NONE, Precision, Side};
 use crate::parallel::{Split, split_columns};
 use crate::predicate::Surface;
 use crate::primitive::BoxFace;
+use crate::vector::Each;
 
 /// One hit. Values that were computed in `f32` are widened exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,9 +56,9 @@ impl Hit {
         let round = |value: f64| precision.round(value);
         Self {
             t: round(self.t),
-            point: self.point.map(|point| point.map(round)),
-            normal: self.normal.map(|normal| normal.map(round)),
-            uv: self.uv.map(|uv| uv.map(round)),
+            point: self.point.map(|point| point.each(round)),
+            normal: self.normal.map(|normal| normal.each(round)),
+            uv: self.uv.map(|uv| uv.each(round)),
             ..self
         }
     }

@@ -6,6 +6,7 @@ use super::hits::Hits;
 use crate::error::Result;
 use crate::geom::{Integers, Points, Ray, Scalars, Sides, common_len};
 use crate::scene::VisibilityColumns;
+use crate::vector::Each;
 
 /// A batch of rays or segments, borrowed from the caller, and what to ask of them.
 ///
@@ -189,7 +190,7 @@ impl<'a> Rays<'a> {
     #[cfg(feature = "simd")]
     pub(crate) fn compacted(&self, start: usize, len: usize) -> Self {
         let [origins, heads] =
-            [self.origins, self.heads].map(|all| all.shared(start, len).unwrap_or(all));
+            [self.origins, self.heads].each(|all| all.shared(start, len).unwrap_or(all));
         Self { origins, heads, ..*self }
     }
 

@@ -6,6 +6,7 @@ use super::object::Source;
 use crate::error::{Error, Result, check_finite, check_index};
 use crate::geom::{Floats, FloatsMut, Points, Precision, Scalars, common_len};
 use crate::primitive::{Kind, Shapes};
+use crate::vector::Each;
 
 /// Cloning shares the arrays.
 #[derive(Clone, Debug)]
@@ -61,7 +62,7 @@ impl Geometry {
 
     fn with_numbers(&self, array: &'static str, numbers: Floats) -> Result<Self> {
         common_len(
-            [&*self.numbers, &numbers].map(|it| (array, Some(it.len() / self.row_width()))),
+            [&*self.numbers, &numbers].each(|it| (array, Some(it.len() / self.row_width()))),
         )?;
         Ok(Self { numbers: Arc::new(numbers), ..self.clone() })
     }

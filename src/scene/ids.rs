@@ -91,7 +91,7 @@ impl SceneData {
         self.shape_of(self.resolve(id))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn shape_of(&self, (object, primitive): (u32, u32)) -> Shape {
         self.instances[object as usize].shape(primitive as usize)
     }

@@ -7,7 +7,7 @@ use super::object::{Object, What};
 use crate::error::{Error, Result, check_finite};
 use crate::geom::{Floats, Precision, Real, Scalars, Transform};
 use crate::primitive::{Aabb, Kind, Primitive, Shape, Triangle, with_kind, with_shape};
-use crate::vector::Vec3;
+use crate::vector::{Each, Vec3};
 
 /// Cloning shares the arrays.
 #[derive(Clone, Debug)]
@@ -118,7 +118,7 @@ impl Instance {
         // Two short loops, so that the cache misses of each overlap.
         for (rows, &triangle) in rows.iter_mut().zip(triangles) {
             let [a, b, c] = self.geometry.corner_rows(triangle as usize);
-            *rows = if self.mirrored { [a, c, b] } else { [a, b, c] }.map(|row| row as u32);
+            *rows = if self.mirrored { [a, c, b] } else { [a, b, c] }.each(|row| row as u32);
         }
         match &*self.placed {
             Floats::F32(all) => copy(all, &rows[..triangles.len()], columns),
@@ -143,8 +143,8 @@ impl Instance {
                 if radius > 0.0 { (at + step).clamp(f64::MIN, f64::MAX) } else { at }
             };
             Aabb {
-                min: core.min.map(|at| grown(at, -radius)),
-                max: core.max.map(|at| grown(at, radius)),
+                min: core.min.each(|at| grown(at, -radius)),
+                max: core.max.each(|at| grown(at, radius)),
             }
         };
         (0..self.geometry.len()).map(bounds).reduce(Aabb::union)

@@ -10,7 +10,7 @@ use crate::error_bounds::SLAB_DRIFT;
 use crate::geom::{Frame, Points, Precision, Transform};
 use crate::predicate::mesh::{ExactOffset, ExactVector, PerturbedPoint, SeparatingAxis};
 use crate::primitive::Aabb;
-use crate::vector::{Vec3, add};
+use crate::vector::{Each, Vec3, add};
 
 /// A triangle mesh for [`Movers::mesh`](crate::Movers::mesh): convex or not, open or closed. It holds
 /// a checked copy of the numbers and a tree over them, so build it once.
@@ -157,7 +157,7 @@ impl MoverMesh {
 
     /// Whether the mesh at `position` has no vertex behind the plane through `point`.
     pub(crate) fn is_ahead(&self, axis: &SeparatingAxis, point: Vec3, position: Vec3) -> bool {
-        let signs = ExactVector::UNITS.map(|unit| axis.along(&unit));
+        let signs = ExactVector::UNITS.each(|unit| axis.along(&unit));
         let is_ahead = |vertex| axis.across(&ExactOffset { point, position, vertex }).is_le();
         is_ahead(hindmost(self.bounds(), signs)) || {
             let mut visitor = InHalfSpace { mesh: self, signs, holds: &is_ahead, holds_all: true };
@@ -187,11 +187,11 @@ impl Visitor for InHalfSpace<'_> {
         let (frame, whole) = (self.mesh.frame(), self.mesh.bounds());
         let is_inside = |child: usize| {
             // Rounding keeps order, so the way back from the frame passes no vertex.
-            let [min, max] = [(0, -SLAB_DRIFT), (1, SLAB_DRIFT)].map(|(side, pad)| {
+            let [min, max] = [(0, -SLAB_DRIFT), (1, SLAB_DRIFT)].each(|(side, pad)| {
                 let corner = frame.restore(
-                    node.planes.each_ref().map(|planes| f64::from(planes[side][child] + pad)),
+                    node.planes.each_ref().each(|planes| f64::from(planes[side][child] + pad)),
                 );
-                [0, 1, 2].map(|axis| corner[axis].clamp(whole.min[axis], whole.max[axis]))
+                [0, 1, 2].each(|axis| corner[axis].clamp(whole.min[axis], whole.max[axis]))
             });
             (self.holds)(hindmost(Aabb { min, max }, self.signs))
         };
@@ -212,5 +212,5 @@ impl Visitor for InHalfSpace<'_> {
 
 /// The corner that is least along a direction with these `signs`.
 fn hindmost(aabb: Aabb, signs: [Ordering; 3]) -> Vec3 {
-    [0, 1, 2].map(|axis| if signs[axis].is_lt() { aabb.max[axis] } else { aabb.min[axis] })
+    [0, 1, 2].each(|axis| if signs[axis].is_lt() { aabb.max[axis] } else { aabb.min[axis] })
 }

@@ -7,6 +7,7 @@ use super::instance::Instance;
 use crate::bits::{SetBits, bits_where};
 use crate::geom::{Floats, PointLanes, Precision, Real, Scalars};
 use crate::primitive::{Kind, Primitive, ShapeLanes, with_kind};
+use crate::vector::Each;
 
 /// Each point of 64 primitives: a bit of a `u64` for each. Radii take the front of the array after the points.
 pub(super) type PickedPoints<T> = [[[T; 3]; 64]; 3];
@@ -60,7 +61,7 @@ fn pick<'a, T: Real>(
         }
         left &= !rows;
     }
-    let points = out.each_ref().map(|points| PointLanes::Rows(T::erase(points.as_flattened())));
+    let points = out.each_ref().each(|points| PointLanes::Rows(T::erase(points.as_flattened())));
     let kind = kind.unwrap_or(Kind::Triangle);
     let radii = Scalars::from(out[kind.width() / 3 % 3].as_flattened());
     (ShapeLanes { kind, points, radii }, pick)

@@ -7,6 +7,7 @@ use crate::bvh::{Link, Node, WIDTH};
 use crate::error_bounds::SLAB_DRIFT;
 use crate::geom::Frame;
 use crate::primitive::Aabb;
+use crate::vector::Each;
 
 /// A node's children in the order of their visits, each with the least `t` or distance in its box. One that
 /// needs no visit is [`Link::NONE`].
@@ -53,8 +54,8 @@ impl Tree {
     /// Visits all primitives with a corner or a centre in `region` or on both sides of it, and others of
     /// their leaves. The region reaches `f32` by the roundings that their points did, which keep order.
     pub fn near(&self, frame: &Frame, region: Aabb, visit: &mut dyn FnMut(u32)) {
-        let low = frame.point(region.min).map(|at| at as f32 - SLAB_DRIFT);
-        let high = frame.point(region.max).map(|at| at as f32 + SLAB_DRIFT);
+        let low = frame.point(region.min).each(|at| at as f32 - SLAB_DRIFT);
+        let high = frame.point(region.max).each(|at| at as f32 + SLAB_DRIFT);
         self.traverse(&mut InRegion { low, high, visit });
     }
 }

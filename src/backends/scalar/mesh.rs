@@ -3,7 +3,7 @@
 use crate::bvh::Link;
 use crate::driver::mesh::{MeshSearch, Placement};
 use crate::scene::{PairVisitor, Tree};
-use crate::vector::{Vec3, add, max, max_abs, min, scale, sub};
+use crate::vector::{Each, Vec3, add, max, max_abs, min, scale, sub};
 
 /// A subtree, and its box in the scene's frame.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl Subtree {
             .filter(|&child_index| node.children[child_index] != Link::NONE);
         places.map(|child_index| {
             let corner =
-                |side: usize| node.planes.each_ref().map(|it| f64::from(it[side][child_index]));
+                |side: usize| node.planes.each_ref().each(|it| f64::from(it[side][child_index]));
             Self { link: node.children[child_index], low: corner(0), high: corner(1) }
         })
     }

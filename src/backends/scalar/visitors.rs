@@ -1,13 +1,12 @@
 //! The reference's tests of a tree's boxes, in `f64`: against a line, and against a point.
 
-
 use crate::bvh::{Link, Node, WIDTH};
 use crate::driver::nearest::NearestCollector;
 use crate::error_bounds::SLAB_DRIFT;
 use crate::exact::{binary_exponent, times_power_of_two};
 use crate::geom::{Frame, Ray};
 use crate::scene::{Children, Visitor};
-use crate::vector::{Vec3, add, max, max_abs, min, norm_squared, scale, sub};
+use crate::vector::{Each, Vec3, add, max, max_abs, min, norm_squared, scale, sub};
 
 /// Origins are widened by this share (2^-48) of their largest coordinate, which covers every `f64`
 /// rounding of a box test. Derivation: docs/numerics.md, "Tree boxes".
@@ -27,13 +26,14 @@ impl PaddedPoint {
     pub fn new(point: Vec3, frame: &Frame) -> Option<Self> {
         let point = frame.point(point);
         let pad = max_abs(point) * PAD + f64::from(SLAB_DRIFT);
-        let padded = Self { low: point.map(|at| at - pad), high: point.map(|at| at + pad) };
+        let padded = Self { low: point.each(|at| at - pad), high: point.each(|at| at + pad) };
         (max_abs(point) < 1.0 / NEGLIGIBLE).then_some(padded)
     }
 
     /// The least and the greatest step along `axis` that leads from here into a child's box.
     fn steps(&self, node: &Node, child_index: usize, axis: usize) -> [f64; 2] {
-        let [low, high] = node.planes[axis].each_ref().map(|planes| f64::from(planes[child_index]));
+        let [low, high] =
+            node.planes[axis].each_ref().each(|planes| f64::from(planes[child_index]));
         [low - self.high[axis], high - self.low[axis]]
     }
 }
@@ -57,7 +57,7 @@ impl FrameRay {
         let exponent = shift + binary_exponent(frame.scale);
         Some(Self {
             origin: PaddedPoint::new(ray.origin, frame)?,
-            direction: direction.map(|component| times_power_of_two(component, -shift)),
+            direction: direction.each(|component| times_power_of_two(component, -shift)),
             tmin: times_power_of_two(ray.tmin, exponent),
             exponent,
             octant: (0..3).map(|axis| usize::from(direction[axis] < 0.0) << axis).sum(),
@@ -147,7 +147,8 @@ impl Visitor for NearPoint<'_, '_> {
         let gap = |[least, greatest]: [f64; 2]| max(max(least, -greatest), 0.0);
         let distance = |child_index| {
             self.point.as_ref().map_or(0.0, |point| {
-                norm_squared([0, 1, 2].map(|axis| gap(point.steps(node, child_index, axis)))).sqrt()
+                norm_squared([0, 1, 2].each(|axis| gap(point.steps(node, child_index, axis))))
+                    .sqrt()
             })
         };
         // Distances order as their bits do. The lowest give way to the child's index, which only lessens one.

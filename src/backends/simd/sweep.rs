@@ -19,7 +19,7 @@ use crate::lanes::{Kernel, Lanes, Mask, TreeLanes};
 use crate::prefetch::prefetch;
 use crate::primitive::{Primitive, with_kind};
 use crate::scene::Tree;
-use crate::vector::max;
+use crate::vector::{Each, max};
 
 /// `work`, for primitives `P` and movers `M`.
 struct For<W, P, M>(W, PhantomData<(P, M)>);
@@ -36,7 +36,7 @@ impl Traverser<SweepQuery<'_>> for Simd {
         }
         for tree in scene.trees() {
             with_kind!(tree.kind, P => with_mover!(collector.mover, M => {
-                self.level.run(For::<_, P, M>((tree, staged, &mut *collector, &mut *stack), PhantomData));
+                self.level.run_up_to_avx2(For::<_, P, M>((tree, staged, &mut *collector, &mut *stack), PhantomData));
             }));
         }
     }
@@ -54,7 +54,7 @@ impl<P: Primitive, M: Mover> Kernel
             mover_slab(origin[1], motion[1], half_extents[1]),
             mover_slab(origin[2], motion[2], half_extents[2]),
         ];
-        let (limit, dir_signs) = (collector.staged_limit(), motion.map(DirSign::of));
+        let (limit, dir_signs) = (collector.staged_limit(), motion.each(DirSign::of));
         let slab = Slab::<V>::splat(&Slab::new(axes, 0.0, limit));
         let visitor = AlongPath { tree, staged, collector, slab, dir_signs, limit };
         traverse(&tree.bvh.nodes, stack, &mut For::<_, P, M>(visitor, PhantomData));

@@ -5,9 +5,7 @@ mod ray;
 mod sweep;
 
 #[cfg(feature = "simd")]
-pub(crate) use pairs::MAX_COLUMNS;
-#[cfg(feature = "simd")]
-pub(crate) use pairs::PAIR_GROUP;
+pub(crate) use pairs::{MAX_COLUMNS, PAIR_GROUP};
 pub(super) use pairs::{RAY_COLUMNS, StagedPairs};
 #[cfg(feature = "simd")]
 pub(crate) use ray::StagedRay;

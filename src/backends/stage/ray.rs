@@ -8,7 +8,7 @@ use super::{Column, TILE};
 use crate::driver::tile::Tile;
 use crate::error_bounds::{HOST_ROUNDOFF, ORIGIN_LIMIT, T_LIMIT};
 use crate::geom::{Frame, Precision, Ray};
-use crate::vector::{Vec3, max, max_abs, min, norm_squared, scale, sub, sum_abs};
+use crate::vector::{Each, Vec3, max, max_abs, min, norm_squared, scale, sub, sum_abs};
 
 /// Staged `t` differ from the caller's by a power of two, of at most this factor (2^890).
 const MAX_RATE: f64 = f64::from_bits((1023 + 890) << 52);
@@ -169,7 +169,7 @@ impl StagedRays {
         len: usize,
     ) -> bool {
         let (frame, tail_share) = (tile.scene.frame(), f32::from(tile.rays.are_segments));
-        let (center, frame_scale) = (frame.center.map(|at| at as f32), frame.scale as f32);
+        let (center, frame_scale) = (frame.center.each(|at| at as f32), frame.scale as f32);
         let (frame_unit, mut units, mut unfit) = (frame.unit as f32, [0.0; BLOCK], 0);
         for at in 0..len.min(BLOCK) {
             let ([ox, oy, oz, hx, hy, hz, tmin, tmax], row) = (&block.0, first + at);

@@ -35,7 +35,8 @@ impl Contains {
             |winding: i32| if rule == FillRule::EvenOdd { winding % 2 != 0 } else { winding != 0 };
         self.others.sort_unstable();
         let objects = self.others.chunk_by(|a, b| a / 2 == b / 2);
-        let mut windings = objects.map(|steps| steps.iter().map(|step| 2 * (step % 2) as i32 - 1).sum());
+        let mut windings =
+            objects.map(|steps| steps.iter().map(|step| 2 * (step % 2) as i32 - 1).sum());
         if self.on_surface {
             Containment::OnSurface
         } else if self.in_volume || fills(self.winding) || windings.any(fills) {

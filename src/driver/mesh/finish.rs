@@ -10,7 +10,7 @@ use crate::predicate::sweep::{BallPair, EARLINESS};
 use crate::predicate::{ClosestPoint, unit};
 use crate::primitive::{Aabb, BoxFace, Kind, Triangle};
 use crate::query::Impact;
-use crate::vector::{Vec3, add, max_abs, scale, sub};
+use crate::vector::{Each, Vec3, add, max_abs, scale, sub};
 
 /// The most tied pairs that have a say in the normal.
 const VOTERS: usize = 24;
@@ -116,7 +116,7 @@ impl MeshRow<'_> {
             (Obstacle::Flat(polytope), Some(face)) => Pair::new(face, &polytope).point(0.0),
             (Obstacle::Flat(polytope), None) => polytope.corners()[0],
             (Obstacle::Ball(ball), Some(face)) => {
-                let finite = |point: Vec3| point.map(|at| at.clamp(f64::MIN, f64::MAX));
+                let finite = |point: Vec3| point.each(|at| at.clamp(f64::MIN, f64::MAX));
                 let (center, [a, b, c]) = (finite(sub(ball.center, position)), face);
                 let closest = ClosestPoint::of(center, &Triangle::new(a, b, c).into());
                 finite(add(closest.position(center), position))
@@ -127,7 +127,7 @@ impl MeshRow<'_> {
 
     /// The direction against the motion, or up if there is none.
     fn backwards(&self) -> Vec3 {
-        let back = sub(self.path.from.map(Scaled::of), self.path.to.map(Scaled::of));
+        let back = sub(self.path.from.each(Scaled::of), self.path.to.each(Scaled::of));
         unit(back).unwrap_or([0.0, 0.0, 1.0])
     }
 
@@ -141,7 +141,7 @@ impl MeshRow<'_> {
                 BoxFace::new(axis, normal[axis] > 0.0)
             });
         // Adding zero turns `-0.0` into `0.0`.
-        let normal = normal.map(|component| component + 0.0);
+        let normal = normal.each(|component| component + 0.0);
         Impact { t: touch.t, object, primitive, overlapped: touch.overlapped, normal, point, face }
     }
 }

@@ -10,6 +10,7 @@ use crate::predicate::mesh::{
 };
 use crate::primitive::Aabb;
 use crate::scene::PairVisitor;
+use crate::vector::Each;
 
 impl MeshSearch<'_> {
     /// Notes the primitives that are within the mover at the start, or lie on it and are pushed in.
@@ -113,7 +114,7 @@ impl MeshRow<'_> {
                 })
                 .is_eq()
         };
-        let edge = match (pair.face.map(is_in_plane), ExactVector::around(pair.face)) {
+        let edge = match (pair.face.each(is_in_plane), ExactVector::around(pair.face)) {
             ([true, true, false], [edge, _, _])
             | ([false, true, true], [_, edge, _])
             | ([true, false, true], [_, _, edge]) => edge,

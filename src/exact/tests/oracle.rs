@@ -44,6 +44,8 @@ impl Exact {
     }
 }
 
+impl crate::vector::Ring for Exact {}
+
 impl Number for Exact {
     fn of(value: f64) -> Self {
         let (mantissa, exponent, sign) = value.integer_decode();

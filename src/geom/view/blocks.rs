@@ -6,9 +6,8 @@ use bytemuck::cast_slice;
 use super::{Points, Scalars, Source, as_table};
 use crate::geom::{FloatsRef, Real};
 #[cfg(feature = "simd")]
-use crate::prefetch::Streams;
-#[cfg(feature = "simd")]
-use crate::prefetch::prefetch;
+use crate::prefetch::{Streams, prefetch};
+use crate::vector::Each;
 
 impl Scalars<'_> {
     /// Fills the front of `out` with `RUN` rows from each of these `rows` on, counted from `start`.
@@ -75,7 +74,7 @@ impl Points<'_> {
             FloatsRef::F64(rows) => (cast_slice(rows.get(..3 * len)?), size_of::<[f64; 3]>()),
         };
         (bytes.get(step..)? == &bytes[..bytes.len() - step])
-            .then(|| Self(self.0.map(|it| it.repeated(start))))
+            .then(|| Self(self.0.each(|it| it.repeated(start))))
     }
 }
 
@@ -134,7 +133,9 @@ pub(crate) fn gather_columns<T: Real, const N: usize>(
     for (sources, outs) in sources.chunks(3).zip(outs.chunks_mut(3)) {
         match (as_table(sources, start), outs) {
             (Some((FloatsRef::F32(all), width)), [x, y, z]) => read((all, width), [x, y, z], len),
-            (Some((FloatsRef::F64(all), width)), [x, y, z]) if const { size_of::<T>() == 8 } => read((all, width), [x, y, z], len),
+            (Some((FloatsRef::F64(all), width)), [x, y, z]) if const { size_of::<T>() == 8 } => {
+                read((all, width), [x, y, z], len)
+            }
             (_, outs) => {
                 for (source, out) in sources.iter().zip(outs) {
                     source.gather(start, &mut out[..len]);
@@ -223,7 +224,12 @@ pub(crate) fn all_pass(
     test: impl Fn(f64) -> bool,
 ) -> bool {
     #[inline(never)]
-    fn scan_strided<T: Real>(values: &[T], stride: usize, len: usize, test: &impl Fn(f64) -> bool) -> bool {
+    fn scan_strided<T: Real>(
+        values: &[T],
+        stride: usize,
+        len: usize,
+        test: &impl Fn(f64) -> bool,
+    ) -> bool {
         values.iter().step_by(stride).take(len).fold(true, |all, &value| all & test(value.into()))
     }
     #[inline(always)]

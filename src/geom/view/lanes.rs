@@ -35,11 +35,7 @@ fn load<D: Doubles, const N: usize>(values: FloatsRef, row: usize) -> [D; N] {
 
 /// Each lane's point, which is the first three numbers of a row of a table, from `row` on.
 #[inline(always)]
-fn points<'a, T>(
-    table: &'a [T],
-    width: usize,
-    row: usize,
-) -> impl Fn(usize) -> &'a [T; 3] {
+fn points<'a, T>(table: &'a [T], width: usize, row: usize) -> impl Fn(usize) -> &'a [T; 3] {
     #[inline(always)]
     move |lane| {
         let point = &table[(row + lane) * width..][..3].as_chunks().0[0];

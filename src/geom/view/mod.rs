@@ -19,7 +19,7 @@ pub(crate) use lanes::PointLanes;
 use super::floats::Convert;
 use super::{Floats, FloatsRef, Precision, Real};
 use crate::error::{Error, Result};
-use crate::vector::Vec3;
+use crate::vector::{Each, Vec3};
 
 /// One number for each row, borrowed from a slice of `f32` or `f64`; or one number for all rows.
 ///
@@ -151,7 +151,7 @@ impl<'a> Points<'a> {
     }
 
     pub(crate) fn interleaved(values: FloatsRef<'a>, width: usize, column: usize) -> Self {
-        Self([0, 1, 2].map(|axis| Scalars::interleaved(values, width, column + axis)))
+        Self([0, 1, 2].each(|axis| Scalars::interleaved(values, width, column + axis)))
     }
 
     /// The rows themselves, if they are contiguous `f32`.
@@ -164,7 +164,7 @@ impl<'a> Points<'a> {
     }
 
     pub(crate) fn lens(&self, array: &'static str) -> [(&'static str, Option<usize>); 3] {
-        self.0.each_ref().map(|column| (array, column.len()))
+        self.0.each_ref().each(|column| (array, column.len()))
     }
 
     pub(crate) fn precision(&self) -> Precision {
@@ -177,7 +177,7 @@ impl<'a> Points<'a> {
     }
 
     pub(crate) fn broadcast(&self) -> Self {
-        Self(self.0.each_ref().map(Scalars::broadcast))
+        Self(self.0.each_ref().each(Scalars::broadcast))
     }
 }
 
@@ -264,7 +264,7 @@ impl<'a> From<&'a Floats> for Scalars<'a> {
 
 impl<T: Real> From<[T; 3]> for Points<'_> {
     fn from(point: [T; 3]) -> Self {
-        Self(point.map(Scalars::from))
+        Self(point.each(Scalars::from))
     }
 }
 
@@ -278,7 +278,7 @@ impl<'a, T: Real> From<&'a [[T; 3]]> for Points<'a> {
 /// in length, which is an error where the points are used.
 impl<'a> From<&'a Floats> for Points<'a> {
     fn from(rows: &'a Floats) -> Self {
-        Self([0, 1, 2].map(|axis| {
+        Self([0, 1, 2].each(|axis| {
             let values = rows.view().skip(axis);
             Scalars(Source::Array { values, stride: 3, len: values.len().div_ceil(3) })
         }))

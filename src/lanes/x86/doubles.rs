@@ -6,6 +6,7 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
 use bytemuck::{Pod, cast, cast_slice, pod_read_unaligned};
 
 use crate::doubles::{Doubles, inlined};
+use crate::vector::Ring;
 
 /// The lanes, and also a mask of all-ones and all-zeros lanes.
 #[derive(Clone, Copy)]
@@ -31,6 +32,9 @@ operators! {
     Mul mul _mm512_mul_pd,
     Div div _mm512_div_pd,
 }
+
+impl Ring for Four {}
+impl Ring for Eight {}
 
 impl Not for Four {
     type Output = Self;

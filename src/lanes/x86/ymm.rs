@@ -11,6 +11,7 @@ use super::zmm::Zmm;
 use crate::bvh::Link;
 use crate::doubles::Doubles;
 use crate::lanes::{Kernel, Lanes, Mask, Plain, TreeLanes};
+use crate::vector::Ring;
 
 /// An instruction set that has eight lanes.
 pub(super) trait Level: Copy {
@@ -71,6 +72,8 @@ impl<L: Level> Mask for Ymm<L> {
         fn bits(self) -> u64 { (_mm256_movemask_ps(self.0) as u8).into() }
     }
 }
+
+impl<L: Level> Ring for Ymm<L> {}
 
 impl<L: Level> Lanes for Ymm<L> {
     type Mask = Self;

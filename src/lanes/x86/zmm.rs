@@ -6,6 +6,7 @@ use std::ops::{Add, Div, Mul, Sub};
 use bytemuck::cast;
 
 use crate::lanes::{Lanes, Mask};
+use crate::vector::Ring;
 
 #[derive(Clone, Copy)]
 pub(super) struct Zmm(__m512);
@@ -24,6 +25,8 @@ impl Mask for __mmask16 {
         self.into()
     }
 }
+
+impl Ring for Zmm {}
 
 impl Lanes for Zmm {
     type Mask = __mmask16;

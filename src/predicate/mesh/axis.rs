@@ -5,7 +5,7 @@ use std::ops::Neg;
 
 use crate::exact::{Estimate, Number, estimate, sign, values};
 use crate::predicate::unit;
-use crate::vector::{Vec3, cross, dot, sub};
+use crate::vector::{Each, Vec3, cross, dot, sub};
 
 /// The exact vector `to − from`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -61,7 +61,7 @@ pub(crate) struct ExactOffset {
 impl ExactOffset {
     #[inline(always)]
     pub(super) fn exact<N: Number>(&self) -> [N; 3] {
-        sub(N::between(self.position, self.point), self.vertex.map(N::of))
+        sub(N::between(self.position, self.point), self.vertex.each(N::of))
     }
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::{ExactVector, SeparatingAxis};
 use crate::exact::{Big, Number};
-use crate::vector::{Vec3, add, cross, dot, norm_squared};
+use crate::vector::{Each, Vec3, add, cross, dot, norm_squared};
 
 /// The exact normal of a plane through 0.
 pub(crate) type Normal = [Big; 3];
@@ -35,9 +35,9 @@ pub(crate) struct Uncovered(Vec<Cell>);
 impl Uncovered {
     pub fn everything() -> Self {
         let octant = |bits: usize| {
-            let mut sides = [0, 1, 2].map(|axis| {
+            let mut sides = [0, 1, 2].each(|axis| {
                 let way = if bits >> axis & 1 == 1 { -1.0 } else { 1.0 };
-                ExactVector::UNITS[axis].to.map(|part| Big::of(way * part))
+                ExactVector::UNITS[axis].to.each(|part| Big::of(way * part))
             });
             if bits.count_ones() % 2 == 1 {
                 sides.reverse();
@@ -55,7 +55,7 @@ impl Uncovered {
             for side in cone {
                 let Some(rest) = within else { break };
                 self.0.extend(rest.clip(side));
-                within = rest.clip(&side.clone().map(|part| -part));
+                within = rest.clip(&side.clone().each(|part| -part));
             }
             if within.is_none() {
                 self.0.truncate(before);

@@ -9,7 +9,7 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 use super::{ExactOffset, ExactVector, Polytope, SeparatingAxis};
 use crate::exact::{Number, sign};
 use crate::predicate::sweep::no_later;
-use crate::vector::{Vec3, cross, dot, max, min, scale, sub};
+use crate::vector::{Each, Vec3, cross, dot, max, min, scale, sub};
 
 /// Bounds the error of a [`Projection`] (2^-49), relative to the sum of its terms' magnitudes.
 /// Derivation: docs/sweep-numerics.md, "Projections".
@@ -133,7 +133,7 @@ impl<'a> Pair<'a> {
             .polytope
             .edges()
             .iter()
-            .flat_map(move |&edge| own.map(|it| SeparatingAxis(edge, it)));
+            .flat_map(move |&edge| own.each(|it| SeparatingAxis(edge, it)));
         self.polytope.normals().chain([SeparatingAxis::normal(self.face)]).chain(crossed)
     }
 

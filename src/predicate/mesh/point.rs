@@ -3,7 +3,7 @@
 use super::{ExactVector, Pair, SeparatingAxis};
 use crate::exact::Scaled;
 use crate::predicate::clip::Polygon;
-use crate::vector::{Vec3, add, cross, dot, max_abs, normalize, scale, sub};
+use crate::vector::{Each, Vec3, add, cross, dot, max_abs, normalize, scale, sub};
 
 /// The first tolerance tried (2^-50), relative to the numbers' size.
 const TIGHTEST: f64 = 1.0 / (1_u64 << 50) as f64;
@@ -13,13 +13,13 @@ impl Pair<'_> {
     /// leaves something.
     pub fn point(&self, t: f64) -> Vec3 {
         let (corners, path) = (self.polytope.corners(), self.polytope.path);
-        let from = |origin: Vec3, point: Vec3| sub(point.map(Scaled::of), origin.map(Scaled::of));
+        let from = |origin: Vec3, point: Vec3| sub(point.each(Scaled::of), origin.each(Scaled::of));
         let position =
             add(from(corners[0], path.from), scale(from(path.from, path.to), Scaled::of(t)));
         let numbers = corners.iter().chain(&self.face).chain([&path.from]);
         let size = Scaled::of(numbers.fold(f64::MIN_POSITIVE, |most, &it| most.max(max_abs(it))));
-        let shrunk = |vector: [Scaled; 3]| vector.map(|part| (part / size).to_f64());
-        let face = self.face.map(|vertex| shrunk(add(position, vertex.map(Scaled::of))));
+        let shrunk = |vector: [Scaled; 3]| vector.each(|part| (part / size).to_f64());
+        let face = self.face.each(|vertex| shrunk(add(position, vertex.each(Scaled::of))));
 
         let mut walls = Vec::with_capacity(11);
         let mut build = |normal: Vec3| {
@@ -28,7 +28,7 @@ impl Pair<'_> {
             walls.push((normal, heights.fold(0.0, f64::max)));
         };
         let plane = self.polytope.plane().as_ref().and_then(SeparatingAxis::unit);
-        for normal in plane.into_iter().chain(ExactVector::UNITS.map(|unit| unit.to)) {
+        for normal in plane.into_iter().chain(ExactVector::UNITS.each(|unit| unit.to)) {
             build(normal);
             build(scale(normal, -1.0));
         }
@@ -40,7 +40,7 @@ impl Pair<'_> {
 
         let mut tolerances = (0..14).map(|step| TIGHTEST * 16_f64.powi(step));
         let middle = tolerances.find_map(|it| middle(face, &walls, it)).unwrap_or_default();
-        [0, 1, 2].map(|axis| {
+        [0, 1, 2].each(|axis| {
             let at = (Scaled::of(corners[0][axis]) + Scaled::of(middle[axis]) * size).to_f64();
             let each = || corners.iter().map(|corner| corner[axis]);
             at.clamp(each().fold(f64::MAX, f64::min), each().fold(f64::MIN, f64::max))
@@ -54,5 +54,5 @@ fn middle(face: [Vec3; 3], walls: &[(Vec3, f64)], tolerance: f64) -> Option<Vec3
     for &(normal, height) in walls {
         polygon.clip(|point| dot(normal, point) - height - tolerance);
     }
-    polygon.sum().map(|(sum, count)| sum.map(|part| part / count))
+    polygon.sum().map(|(sum, count)| sum.each(|part| part / count))
 }

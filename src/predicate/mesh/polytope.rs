@@ -4,7 +4,7 @@ use super::{ExactVector, SeparatingAxis};
 use crate::exact::Scaled;
 use crate::predicate::formulas::{front_normal, unit};
 use crate::primitive::{Aabb, BoxFace, Shape, Sphere};
-use crate::vector::{Vec3, add, dot, max, scale, sub};
+use crate::vector::{Each, Vec3, add, dot, max, scale, sub};
 
 #[expect(clippy::large_enum_variant, reason = "it lives for one test, on the stack")]
 pub(crate) enum Obstacle {
@@ -45,7 +45,7 @@ impl Obstacle {
 /// The shorter way out of `shape` for a box whose corners are `bounds` plus `position`, unless there is
 /// none to prefer.
 pub(crate) fn way_out(shape: &Shape, Aabb { min, max }: Aabb, position: Vec3) -> Option<Vec3> {
-    let exact = |point: Vec3| point.map(Scaled::of);
+    let exact = |point: Vec3| point.each(Scaled::of);
     let half = |sum| scale(sum, Scaled::of(0.5));
     let from =
         |point: Vec3| add(sub(exact(position), exact(point)), half(add(exact(min), exact(max))));
@@ -104,9 +104,9 @@ impl Polytope {
     fn measure(&mut self) {
         for (offset, &corner) in self.offsets.iter_mut().zip(&self.corners[..self.corner_count]) {
             *offset = sub(corner, self.path.from);
-            self.reach = [0, 1, 2].map(|axis| max(self.reach[axis], offset[axis].abs()));
+            self.reach = [0, 1, 2].each(|axis| max(self.reach[axis], offset[axis].abs()));
         }
-        self.reach = [0, 1, 2].map(|axis| self.reach[axis] + self.path.rounded()[axis].abs());
+        self.reach = [0, 1, 2].each(|axis| self.reach[axis] + self.path.rounded()[axis].abs());
     }
 
     /// Gives a box one more dimension. Its edge points against the motion, so that the first corner

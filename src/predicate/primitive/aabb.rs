@@ -16,7 +16,7 @@ use crate::predicate::feature::{Feature, Features};
 use crate::predicate::formulas::start_point;
 use crate::predicate::solve::{End, RayLanes, Solution, l1_norm};
 use crate::primitive::{Aabb, BoxFace};
-use crate::vector::{Vec3, sub};
+use crate::vector::{Each, Vec3, sub};
 
 impl ExactPrimitive for Aabb {
     fn first_contact(&self, ray: &Ray) -> Option<Contact> {
@@ -60,7 +60,7 @@ impl ExactPrimitive for Aabb {
     }
 
     fn features(&self, point: Vec3) -> Features {
-        let mut at = [0, 1, 2].map(|axis| point[axis].clamp(self.min[axis], self.max[axis]));
+        let mut at = [0, 1, 2].each(|axis| point[axis].clamp(self.min[axis], self.max[axis]));
         if at == point {
             let face = nearest_face(&Ray::new(point, [0.0; 3]), self);
             at[face.axis()] = face.plane(self);
@@ -163,7 +163,7 @@ impl<'a> Passage<'a> {
                 continue;
             }
             let falling = ray.head[axis] < ray.tail[axis];
-            let [near, far] = [falling, !falling].map(|is_max| BoxFace::new(axis, is_max));
+            let [near, far] = [falling, !falling].each(|is_max| BoxFace::new(axis, is_max));
             faces = Some(match faces {
                 None => [near, far],
                 Some([entry, exit]) => [
@@ -180,7 +180,7 @@ impl<'a> Passage<'a> {
 
 impl Span for Passage<'_> {
     fn against(&self, t: f64) -> [Ordering; 2] {
-        self.faces.map(|face| {
+        self.faces.each(|face| {
             sign!(N => {
                 let (gap, speed) = fraction::<N>(self.ray, self.aabb, face);
                 gap - N::of(t) * speed
@@ -189,13 +189,13 @@ impl Span for Passage<'_> {
     }
 
     fn places(&self) -> [Place; 2] {
-        self.faces.map(Place::Face)
+        self.faces.each(Place::Face)
     }
 }
 
 fn surface(ray: &Ray, aabb: &Aabb, face: BoxFace) -> Surface {
     let speed = value!(N => fraction::<N>(ray, aabb, face).1);
-    let point = [0, 1, 2].map(|axis| {
+    let point = [0, 1, 2].each(|axis| {
         if axis == face.axis() {
             return face.plane(aabb);
         }

@@ -4,6 +4,7 @@ use std::cmp::Ordering::{self, Greater, Less};
 
 use super::{Contact, ExactPrimitive, Place};
 use crate::geom::{Ray, Side};
+use crate::vector::Each;
 
 /// The part of a ray's line that lies in a convex primitive.
 pub(super) trait Span {
@@ -40,7 +41,7 @@ pub(super) fn first<S: Span>(
 
 fn kept(ray: &Ray, span: &impl Span, start: [Ordering; 2]) -> [Option<Contact>; 2] {
     let end = if ray.tmax == f64::INFINITY { [Less; 2] } else { span.against(ray.tmax) };
-    [(0, Side::Front), (1, Side::Back)].map(|(which, side)| {
+    [(0, Side::Front), (1, Side::Back)].each(|(which, side)| {
         let kept = ray.sides.keep(side) && start[which] != Less && end[which] != Greater;
         kept.then(|| Contact { side, place: span.places()[which] })
     })

@@ -16,7 +16,7 @@ use crate::predicate::feature::{Feature, Features};
 use crate::predicate::formulas::{direction, point_towards, power, start_point, unit};
 use crate::predicate::solve::{End, RayLanes, Solution, l1_norm, normalized, size};
 use crate::primitive::Sphere;
-use crate::vector::{Vec3, add, cross, dot, norm_squared, scale, sub};
+use crate::vector::{Each, Vec3, add, cross, dot, norm_squared, scale, sub};
 
 impl ExactPrimitive for Sphere {
     fn first_contact(&self, ray: &Ray) -> Option<Contact> {
@@ -194,6 +194,6 @@ fn interior(ray: &Ray, sphere: &Sphere) -> Surface {
 /// The centre has no outward direction, so take the one that agrees with the side.
 fn normal_at_center(ray: &Ray, side: Side) -> Vec3 {
     let forward = values!(N => direction::<N>(ray));
-    let outward = if side == Side::Front { forward.map(|component| -component) } else { forward };
+    let outward = if side == Side::Front { forward.each(|component| -component) } else { forward };
     unit(outward).unwrap_or([0.0, 0.0, 1.0])
 }

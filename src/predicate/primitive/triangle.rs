@@ -20,7 +20,7 @@ use crate::predicate::formulas::{
 };
 use crate::predicate::solve::{RayLanes, Solution, normalized, size};
 use crate::primitive::Triangle;
-use crate::vector::{Vec3, add, cross, dot, scale, sub};
+use crate::vector::{Each, Vec3, add, cross, dot, scale, sub};
 
 impl ExactPrimitive for Triangle {
     fn first_contact(&self, ray: &Ray) -> Option<Contact> {
@@ -65,7 +65,7 @@ impl ExactPrimitive for Triangle {
 
     fn features(&self, point: Vec3) -> Features {
         // The nearest point is on an edge that the projected point is not strictly inside of.
-        let edges = [0, 1, 2].map(|corner| {
+        let edges = [0, 1, 2].each(|corner| {
             let inside = sign!(N => projected_weight::<N>(point, self, corner)).is_gt();
             (!inside).then(|| on_edge(point, edge_opposite(self, corner)))
         });

@@ -9,7 +9,7 @@ use super::no_later;
 use crate::exact::{Big, Estimate, Number, estimate, sign, value, values};
 use crate::predicate::{formulas, unit};
 use crate::primitive::Triangle;
-use crate::vector::{Vec3, add, cross, dot, norm_squared, scale, square, sub};
+use crate::vector::{Each, Vec3, add, cross, dot, norm_squared, scale, square, sub};
 
 /// The centre's path, and the two parts of the radius.
 #[derive(Clone, Copy)]
@@ -306,7 +306,7 @@ impl<S: Shift> Plane<'_, S> {
     /// The unit normal on the front, or on the back.
     pub fn side(&self, is_front: bool) -> Option<Vec3> {
         let front = formulas::front_normal(self.0)?;
-        Some(if is_front { front } else { front.map(|component| -component) })
+        Some(if is_front { front } else { front.each(|component| -component) })
     }
 }
 

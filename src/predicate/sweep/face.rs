@@ -11,7 +11,7 @@ use super::voronoi::{
 use crate::exact::Big;
 use crate::predicate::front_normal;
 use crate::primitive::{Sphere, Triangle};
-use crate::vector::{Vec3, scale};
+use crate::vector::{Each, Vec3, scale};
 
 pub(crate) struct BallPair {
     /// `−F`.
@@ -25,7 +25,7 @@ pub(crate) struct BallPair {
 impl BallPair {
     /// The face moves from `from` to `to`, and may have no area.
     pub fn new(face: [Vec3; 3], ball: &Sphere, from: Vec3, to: Vec3) -> Self {
-        let reflected = Triangle { corners: face.map(|corner| scale(corner, -1.0)) };
+        let reflected = Triangle { corners: face.each(|corner| scale(corner, -1.0)) };
         let seed = if front_normal(&reflected).is_some() {
             VoronoiRegion::Face
         } else {

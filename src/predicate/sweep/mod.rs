@@ -31,7 +31,7 @@ use super::formulas::is_above;
 use super::{Surface, facing};
 use crate::geom::{Convex, Sides, Sweep};
 use crate::primitive::{Aabb, Primitive, Shape, with_shape};
-use crate::vector::{max, min};
+use crate::vector::{Each, max, min};
 
 /// A hit.
 #[derive(Clone, Copy, Debug)]
@@ -97,7 +97,7 @@ impl Touch {
             }
         };
         // Adding zero turns `-0.0` into `0.0`.
-        Surface { normal: surface.normal.map(|component| component + 0.0), ..surface }
+        Surface { normal: surface.normal.each(|component| component + 0.0), ..surface }
     }
 }
 

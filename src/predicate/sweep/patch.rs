@@ -5,7 +5,7 @@ use crate::geom::{Sweep, Transform};
 use crate::predicate::clip::Polygon;
 use crate::predicate::formulas::blend;
 use crate::primitive::Triangle;
-use crate::vector::{Vec3, dot, max, max_abs, scale, sub};
+use crate::vector::{Each, Vec3, dot, max, max_abs, scale, sub};
 
 /// The box is grown by each of these shares of the largest coordinate in turn, until it meets the
 /// triangle. The last covers the [earliness](super::EARLINESS) of `t`.
@@ -27,7 +27,7 @@ pub(super) fn on_edge([p, q]: [Vec3; 2], axis: usize, coordinate: f64) -> Vec3 {
 /// Whether `point` is clearly within `triangle`, when both are seen on these two axes alone.
 #[inline]
 pub(super) fn covers(triangle: &Triangle, [i, j]: [usize; 2], point: Vec3) -> bool {
-    let [a, b, c] = triangle.corners.map(|corner| sub(corner, point));
+    let [a, b, c] = triangle.corners.each(|corner| sub(corner, point));
     let (mut left, mut right) = (true, true);
     for (p, q) in [(a, b), (b, c), (c, a)] {
         let (plus, minus) = (p[i] * q[j], p[j] * q[i]);
@@ -43,11 +43,11 @@ pub(super) fn middle(triangle: &Triangle, sweep: &Sweep, center: Vec3) -> Vec3 {
         [sweep.from, center, sweep.body.half_extents()].into_iter().chain(triangle.corners);
     let exponent = binary_exponent(points.map(max_abs).fold(0.0, max));
     let factors =
-        [exponent / 2, exponent - exponent / 2].map(|part| times_power_of_two(1.0, -part));
+        [exponent / 2, exponent - exponent / 2].each(|part| times_power_of_two(1.0, -part));
     let shrunk = |point: Vec3| scale(scale(point, factors[0]), factors[1]);
-    let corners = triangle.corners.map(|corner| sub(shrunk(corner), shrunk(center)));
+    let corners = triangle.corners.each(|corner| sub(shrunk(corner), shrunk(center)));
     let half = shrunk(sweep.body.half_extents());
-    let shares = MARGINS.into_iter().find_map(|margin| clip(corners, half.map(|it| it + margin)));
+    let shares = MARGINS.into_iter().find_map(|margin| clip(corners, half.each(|it| it + margin)));
     blend(triangle, shares.unwrap_or([1.0, 0.0, 0.0]))
 }
 
@@ -56,7 +56,7 @@ pub(super) fn middle(triangle: &Triangle, sweep: &Sweep, center: Vec3) -> Vec3 {
 fn clip(corners: [Vec3; 3], half: Vec3) -> Option<Vec3> {
     let mut polygon = Polygon::triangle(Transform::IDENTITY.matrix);
     for (axis, side) in (0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
-        let excess = corners.map(|corner| side * corner[axis] - half[axis]);
+        let excess = corners.each(|corner| side * corner[axis] - half[axis]);
         if excess.iter().any(|&excess| excess > 0.0) {
             polygon.clip(|shares| dot(shares, excess));
         }

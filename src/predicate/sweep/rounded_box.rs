@@ -11,7 +11,7 @@ use crate::predicate::Surface;
 use crate::predicate::formulas::{is_above, point_towards};
 use crate::predicate::primitive::ExactPrimitive;
 use crate::primitive::{Aabb, BoxFace, Kind, Primitive, Shape, Sphere, with_shape};
-use crate::vector::{Vec3, max_abs};
+use crate::vector::{Each, Vec3, max_abs};
 
 /// For each axis, the face that the centre is on or beyond, if any.
 pub(super) type Cell = [Option<BoxFace>; 3];
@@ -101,7 +101,7 @@ impl<'a> RoundedBox<'a> {
         let (center, mut face) = (self.sweep.center_at(entry.unwrap_or(0.0)), None);
         let ball = Sphere { center: self.bounds.min, radius: self.path.radii[1] };
         let point = match (self.shape.kind() == Kind::Box, self.sweep.body) {
-            (false, Convex::Box(half)) if entry.is_none() => [0, 1, 2].map(|axis| {
+            (false, Convex::Box(half)) if entry.is_none() => [0, 1, 2].each(|axis| {
                 ball.center[axis].clamp(center[axis] - half[axis], center[axis] + half[axis])
             }),
             (false, _) if entry.is_none() && ball.locate(center).is_le() => center,
@@ -109,7 +109,7 @@ impl<'a> RoundedBox<'a> {
             (true, _) => {
                 let axis = normal.iter().position(|it| it.abs() == max_abs(normal));
                 face = axis.map(|axis| BoxFace::new(axis, normal[axis] > 0.0));
-                [0, 1, 2].map(|axis| match cell[axis] {
+                [0, 1, 2].each(|axis| match cell[axis] {
                     Some(face) => face.plane(&self.bounds),
                     None => center[axis].clamp(self.bounds.min[axis], self.bounds.max[axis]),
                 })
@@ -123,8 +123,8 @@ impl VoronoiRegions for RoundedBox<'_> {
     type Region = Cell;
 
     fn first(&self) -> Cell {
-        [0, 1, 2].map(|axis| {
-            let faces = [false, true].map(|is_max| BoxFace::new(axis, is_max));
+        [0, 1, 2].each(|axis| {
+            let faces = [false, true].each(|is_max| BoxFace::new(axis, is_max));
             faces.into_iter().find(|&face| self.is_on_or_beyond(self.path.from, face))
         })
     }

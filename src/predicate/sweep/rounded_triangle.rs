@@ -8,7 +8,7 @@ use crate::exact::{Number, sign};
 use crate::geom::Sweep;
 use crate::predicate::{ClosestPoint, Surface, formulas};
 use crate::primitive::{Shape, Triangle};
-use crate::vector::{Vec3, cross, dot, norm_squared, square};
+use crate::vector::{Each, Vec3, cross, dot, norm_squared, square};
 
 /// The part of a triangle that is nearest. Edge `k` leads from corner `k` to the next.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -117,7 +117,7 @@ impl<'a> RoundedTriangle<'a, ()> {
             }
             _ => {
                 let (center, bounds) = (sweep.center_at(entry.unwrap_or(0.0)), shape.core());
-                [0, 1, 2].map(|axis| {
+                [0, 1, 2].each(|axis| {
                     let rim = center[axis] - normal[axis] * self.path.radii[0];
                     rim.clamp(bounds.min[axis], bounds.max[axis])
                 })
@@ -142,7 +142,7 @@ impl<S: Shift> RoundedTriangle<'_, S> {
         mut visit: impl FnMut(RegionBoundary<'s, S>) -> bool,
     ) {
         let boundaries: &[_] = match region {
-            VoronoiRegion::Face => &[0, 1, 2].map(|k| (k, k + 1, false, VoronoiRegion::Edge(k))),
+            VoronoiRegion::Face => &[0, 1, 2].each(|k| (k, k + 1, false, VoronoiRegion::Edge(k))),
             VoronoiRegion::Edge(k) => &[
                 (k, k + 1, true, VoronoiRegion::Corner(k)),
                 (k + 1, k, true, VoronoiRegion::Corner((k + 1) % 3)),

@@ -200,7 +200,8 @@ fn few_random_sweeps_are_refined_and_all_engines_agree() {
 /// The start's rounding to `f32` is nearly all of the margin, and the step is under a 64th of that.
 #[test]
 fn a_tiny_step_into_a_wall_far_from_the_origin_hits() {
-    let (mins, maxs) = ([[599_999.0_f32, -1.0, -1.0], [0.0; 3]], [[600_000.0_f32, 1.0, 1.0], [1.0; 3]]);
+    let (mins, maxs) =
+        ([[599_999.0_f32, -1.0, -1.0], [0.0; 3]], [[600_000.0_f32, 1.0, 1.0], [1.0; 3]]);
     let (from, to) = ([600_000.97, 0.0, 0.0], [600_000.97 - 0.00045, 0.0, 0.0]);
     for (name, engine) in engines() {
         let scene = engine.scene([bulkcast::Object::boxes(&mins, &maxs)]).unwrap();

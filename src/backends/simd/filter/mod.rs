@@ -22,6 +22,7 @@ use crate::geom::Sides;
 use crate::lanes::Lanes;
 use crate::lanewise::Interval;
 use crate::primitive::Primitive;
+use crate::vector::Each;
 
 const FACTORS: Factors = Factors::CPU;
 
@@ -37,7 +38,7 @@ impl HitRules {
     #[inline(always)]
     pub fn each_side<P: SimdPrimitive>(self, query_kind: RayQueryKind) -> Option<[Self; 2]> {
         (P::IS_SOLID && query_kind.wants_both_sides() && self.sides == Sides::Both)
-            .then_some([Sides::Front, Sides::Back].map(|sides| Self { sides, solid: false }))
+            .then_some([Sides::Front, Sides::Back].each(|sides| Self { sides, solid: false }))
     }
 }
 

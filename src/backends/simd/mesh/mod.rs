@@ -115,12 +115,18 @@ impl<T: PairVisitor> PairTraversal<'_, T> {
                 &task[SCENE],
                 &self.views[MOVER].triangles(&task[MOVER]),
             );
-        } else if split.link.is_leaf() && (side == MOVER || is_triangle) {
-            window.prism(&self.views[side].triangles(split), &block);
+            return;
+        }
+        // Otherwise triangles on one side are tested against boxes on the other.
+        let (moving, still) = if split.link.is_leaf() && (side == MOVER || is_triangle) {
+            (side, &block)
         } else if other.lane.is_some() && (side == SCENE || is_triangle) {
             window.reverse();
-            window.prism(&self.views[1 - side].triangles(other), blocks);
-        }
+            (1 - side, blocks)
+        } else {
+            return;
+        };
+        window.prism(&self.views[moving].triangles(&task[moving]), still);
     }
 
     /// Queues the children whose windows are still open.

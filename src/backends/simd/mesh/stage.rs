@@ -9,7 +9,7 @@ use crate::error_bounds::{HOST_ROUNDOFF, SCENE_RADIUS};
 use crate::lanes::TreeLanes;
 use crate::primitive::{Aabb, Kind, LeafRow};
 use crate::scene::{MoverMesh, Tree};
-use crate::vector::{add, max, max_abs, min, scale};
+use crate::vector::{Each, add, max, max_abs, min, scale};
 
 /// The share of all lengths that covers every `f32` rounding of a test.
 /// Derivation: docs/sweep-numerics.md, "Culling pairs".
@@ -64,9 +64,9 @@ impl Stage {
         Staging::Staged(Self {
             start,
             duration: end - start,
-            origin: origin.map(|at| at as f32),
+            origin: origin.each(|at| at as f32),
             ratio: ratio as f32,
-            motion: motion.map(|speed| speed as f32),
+            motion: motion.each(|speed| speed as f32),
             slack: size as f32 * PAD + 2.0 * slack as f32,
         })
     }
@@ -90,10 +90,10 @@ impl Stage {
     /// The mover's tree, and its root.
     pub fn mover<'a>(&self, mesh: &'a MoverMesh) -> (View<'a>, Subtree) {
         let Aabb { min, max } = mesh.bounds();
-        let [low, high] = [min, max].map(|corner| mesh.frame().point(corner));
+        let [low, high] = [min, max].each(|corner| mesh.frame().point(corner));
         let scaled = |sum: f64| (sum / 2.0) as f32 * self.ratio;
-        let center = [0, 1, 2].map(|axis| self.origin[axis] + scaled(high[axis] + low[axis]));
-        let half = [0, 1, 2].map(|axis| scaled(high[axis] - low[axis]));
+        let center = [0, 1, 2].each(|axis| self.origin[axis] + scaled(high[axis] + low[axis]));
+        let half = [0, 1, 2].each(|axis| scaled(high[axis] - low[axis]));
         let view = View { tree: mesh.tree(), origin: self.origin, ratio: self.ratio };
         (view, Subtree { center, half, link: Link::ROOT, lane: None })
     }

@@ -15,7 +15,7 @@ use crate::predicate::Solution;
 use crate::primitive::Aabb;
 use crate::query::Rays;
 use crate::scene::SceneData;
-use crate::vector::{Vec3, add, scale, sub, sum_abs};
+use crate::vector::{Each, Vec3, add, scale, sub, sum_abs};
 
 /// The most rows that are put in order together.
 pub(super) const MOST_ROWS: usize = 1 << 18;
@@ -74,7 +74,7 @@ impl<'a> Family<'a> {
         let leaf_size = f64::from(tree.leaf_size) * scene.frame().unit;
         let family = |shared| Self { rays, start, rows, shared, bounds, scene_size, leaf_size };
         let probes = [1, 677, 2023, 3110, FEWEST_ROWS - 1];
-        let mut all = [Shared::Direction, Shared::Start, Shared::End].map(family).into_iter();
+        let mut all = [Shared::Direction, Shared::Start, Shared::End].each(family).into_iter();
         let family = all.find(|family| probes.into_iter().all(|row| family.has(row)))?;
         if family.has(rows - 1) {
             return Some(family);

@@ -12,7 +12,7 @@ use crate::backends::simd::trace::PACKET;
 use crate::driver::Isa;
 use crate::geom::gather_columns;
 use crate::query::Rays;
-use crate::vector::{Vec3, add, max, min, scale, sub, sum_abs};
+use crate::vector::{Each, Vec3, add, max, min, scale, sub, sum_abs};
 
 /// The most cells along a side of the grid.
 const SIDE: usize = 256;
@@ -69,7 +69,7 @@ impl Projection {
     /// With the main axis last.
     #[inline(always)]
     fn turned<T: Copy>(&self, all: [T; 3]) -> [T; 3] {
-        [1, 2, 0].map(|axis| all[(self.main + axis) % 3])
+        [1, 2, 0].each(|axis| all[(self.main + axis) % 3])
     }
 }
 
@@ -122,7 +122,7 @@ impl Sort {
         let leaf = (extents[0] + extents[1]) * family.leaf_size / family.scene_size;
         let (width, side) = (1.25 * max(extents[0], extents[1]), (family.rows / 4).isqrt());
         let side = side.next_power_of_two().min(SIDE);
-        let corner = [0, 1].map(|axis| low[axis].midpoint(high[axis]) - width / 2.0);
+        let corner = [0, 1].each(|axis| low[axis].midpoint(high[axis]) - width / 2.0);
         (spread > max(LOOSEST * sorted, WIDEST * leaf)).then_some(Self {
             projection,
             corner,

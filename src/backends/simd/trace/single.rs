@@ -18,7 +18,7 @@ use crate::geom::NONE;
 use crate::lanes::{Kernel, Mask, Supported, TreeLanes};
 use crate::primitive::with_kind;
 use crate::scene::Tree;
-use crate::vector::min;
+use crate::vector::{Each, min};
 
 /// A ray that has more boxes waiting than this is answered by the reference traversal.
 const STACK: usize = 64;
@@ -105,7 +105,7 @@ impl Single<'_> {
             tmax,
             drift: V::splat(farthest_drift(reach, length, slack)),
             slab,
-            dir_signs: direction.map(DirSign::of),
+            dir_signs: direction.each(DirSign::of),
             masks: tree
                 .masks_for(self.row.tile.is_selective)
                 .map(|it| (&it.nodes[..], self.row.visibility().mask)),

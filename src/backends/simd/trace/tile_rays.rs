@@ -9,6 +9,7 @@ use crate::backends::simd::filter::RayLanes;
 use crate::backends::stage::{Column, StagedRays};
 use crate::driver::TILE;
 use crate::lanes::Lanes;
+use crate::vector::Each;
 
 /// What the tests need of each ray of a tile.
 #[derive(Zeroable)]
@@ -43,7 +44,7 @@ impl TileRays {
     #[inline(always)]
     pub fn may_be_packet(&self, index: usize, rays: u64, leaf_size: f32) -> bool {
         let [a, b] = [rays.trailing_zeros(), rays.ilog2()]
-            .map(|lane| (index * PACKET + lane as usize) % TILE);
+            .each(|lane| (index * PACKET + lane as usize) % TILE);
         let (rays, [mut starts, mut ends, mut turn]) = (&self.rays, [0.0; 3]);
         for (origin, direction) in rays.origin.iter().zip(&rays.direction) {
             let shift = origin[a] - origin[b];

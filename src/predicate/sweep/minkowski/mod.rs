@@ -13,7 +13,7 @@ use crate::exact::{Number, sign};
 use crate::geom::Sweep;
 use crate::predicate::formulas;
 use crate::primitive::{Aabb, BoxFace, Kind, Shape, Triangle};
-use crate::vector::{Vec3, dot, sub};
+use crate::vector::{Each, Vec3, dot, sub};
 
 /// The two other axes, counter-clockwise about each.
 const ACROSS: [[usize; 2]; 3] = [[1, 2], [2, 0], [0, 1]];
@@ -50,7 +50,7 @@ impl<'a> MinkowskiSum<'a> {
             sign!(N => formulas::normal::<N>(triangle)[1].clone()),
             sign!(N => formulas::normal::<N>(triangle)[2].clone()),
         ];
-        let triangle = Some((triangle, signs.map(|sign| f64::from(sign as i8))));
+        let triangle = Some((triangle, signs.each(|sign| f64::from(sign as i8))));
         (signs != [Equal; 3]).then_some(Self { triangle, ..minkowski })
     }
 

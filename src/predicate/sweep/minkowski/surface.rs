@@ -5,7 +5,7 @@ use crate::exact::{Number, Scaled, value, values};
 use crate::predicate::sweep::patch;
 use crate::predicate::{Surface, formulas, unit};
 use crate::primitive::Aabb;
-use crate::vector::{Vec3, max, min, norm_squared};
+use crate::vector::{Each, Vec3, max, min, norm_squared};
 
 impl MinkowskiSum<'_> {
     /// Perpendicular to a facet, away from the sum.
@@ -13,9 +13,9 @@ impl MinkowskiSum<'_> {
         match facet {
             Facet::Plane { is_front } => {
                 let front = values!(N => formulas::normal::<N>(self.triangle().0));
-                if is_front { front } else { front.map(|component| -component) }
+                if is_front { front } else { front.each(|component| -component) }
             }
-            Facet::Face(face) => face.normal().map(Scaled::of),
+            Facet::Face(face) => face.normal().each(Scaled::of),
             Facet::Edges { axis, ends } => {
                 let (([i, j], [p, q]), mut outward) = (self.edge(axis, ends), [Scaled::ZERO; 3]);
                 [outward[i], outward[j]] =
@@ -58,7 +58,7 @@ impl MinkowskiSum<'_> {
         let Aabb { min: low, max: high } = self.bounds;
         let corner = |axis: usize| center[axis] - self.half[axis].copysign(normal[axis]);
         let mut point = match (entry, self.triangle) {
-            (_, None) => [0, 1, 2].map(|axis| {
+            (_, None) => [0, 1, 2].each(|axis| {
                 let least = max(low[axis], center[axis] - self.half[axis]);
                 least.midpoint(min(high[axis], center[axis] + self.half[axis]))
             }),
@@ -87,7 +87,7 @@ impl MinkowskiSum<'_> {
         if let Some(Facet::Face(face)) = entry {
             point[face.axis()] = face.plane(&self.bounds);
         }
-        let point = [0, 1, 2].map(|axis| point[axis].clamp(low[axis], high[axis]));
+        let point = [0, 1, 2].each(|axis| point[axis].clamp(low[axis], high[axis]));
         let face =
             if let (Facet::Face(face), true) = (facet, self.is_box) { Some(face) } else { None };
         Surface { point, normal, uv: None, face }

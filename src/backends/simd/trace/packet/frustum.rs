@@ -21,7 +21,7 @@ use crate::bvh::{Bounds, DirSign};
 use crate::driver::TILE;
 use crate::error_bounds::{PACKET_ERROR, SCENE_RADIUS, SLAB_DRIFT};
 use crate::lanes::{Lanes, Mask, TreeLanes};
-use crate::vector::{max, min, scale, sub};
+use crate::vector::{Each, max, min, scale, sub};
 
 /// A ray's speed along the main axis must exceed this, so its slopes are under 8.
 const LEAST_SPEED: f32 = 0.25;
@@ -91,8 +91,8 @@ impl Frustum {
     ) -> (Self, u64) {
         let (staged, zero) = (&rows.rays, V::splat(0.0));
         let mut frustum = Self::of_lowest(staged, packet * PACKET, rays);
-        let (axes @ [.., main], mut alike) = (frustum.axes.map(|axis| axis % 3), 0);
-        let signs = frustum.dir_signs.map(|dir_sign| V::splat(dir_sign.order([0.0, -0.0])[0]));
+        let (axes @ [.., main], mut alike) = (frustum.axes.each(|axis| axis % 3), 0);
+        let signs = frustum.dir_signs.each(|dir_sign| V::splat(dir_sign.order([0.0, -0.0])[0]));
 
         // Each of these keeps a greatest number, so the least ones are negated.
         let lowest = V::splat(f32::MIN);
@@ -144,7 +144,7 @@ impl Frustum {
         }
         let [first, last] = frustum.dir_signs[main]
             .order([bounds.min[main], bounds.max[main]])
-            .map(|at| at * frustum.sign());
+            .each(|at| at * frustum.sign());
         frustum.depths = [
             min(max(-depths[0].greatest(), first), last),
             max(min(depths[1].greatest(), last), first),
@@ -162,8 +162,9 @@ impl Frustum {
     /// Chooses the axes and the plane. A bad choice only makes the margins wide.
     #[inline(always)]
     fn of_lowest(staged: &StagedRays, first: usize, rays: u64) -> Self {
-        let [lowest, highest] = [rays.trailing_zeros(), rays.ilog2()].map(|it| first + it as usize);
-        let direction @ [x, y, z] = staged.direction.each_ref().map(|it| it[lowest % TILE]);
+        let [lowest, highest] =
+            [rays.trailing_zeros(), rays.ilog2()].each(|it| first + it as usize);
+        let direction @ [x, y, z] = staged.direction.each_ref().each(|it| it[lowest % TILE]);
         let axes = match () {
             () if x.abs() > max(y.abs(), z.abs()) => [1, 2, 0],
             () if y.abs() > z.abs() => [2, 0, 1],
@@ -194,14 +195,15 @@ impl Frustum {
             }
         }
         let [x, y] = crossing;
-        let (dir_signs, (ranges, depths, noise)) = (direction.map(DirSign::of), Zeroable::zeroed());
+        let (dir_signs, (ranges, depths, noise)) =
+            (direction.each(DirSign::of), Zeroable::zeroed());
         Self { axes, dir_signs, point: [x, y, depth], slopes, is_parallel, ranges, depths, noise }
     }
 
     /// Bounds the sum of the magnitudes of any ray's two deviations: in its crossing, and in its slopes.
     #[inline(always)]
     fn spreads(&self) -> [f32; 2] {
-        self.ranges.map(|[x, y]| max(-x[0], x[1]) + max(-y[0], y[1]))
+        self.ranges.each(|[x, y]| max(-x[0], x[1]) + max(-y[0], y[1]))
     }
 
     /// Bounds the sum of the magnitudes of the first ray's slopes, those of any other's deviations, and 1.
@@ -213,14 +215,14 @@ impl Frustum {
     /// About how far apart its rays are, half way through.
     #[inline(always)]
     pub fn width(&self) -> f32 {
-        let [shift, turn] = self.ranges.map(|[x, y]| (x[1] - x[0]) + (y[1] - y[0]));
+        let [shift, turn] = self.ranges.each(|[x, y]| (x[1] - x[0]) + (y[1] - y[0]));
         shift + turn * (self.depths[0].midpoint(self.depths[1]) * self.sign() - self.point[2]).abs()
     }
 
     /// Whether the rays are no farther apart at their ends than at their starts.
     #[inline(always)]
     pub fn narrows(&self) -> bool {
-        let [start, end] = self.depths.map(|depth| (depth * self.sign() - self.point[2]).abs());
+        let [start, end] = self.depths.each(|depth| (depth * self.sign() - self.point[2]).abs());
         self.is_parallel || end < start
     }
 
@@ -286,7 +288,7 @@ impl Frustum {
             length,
             behind,
             sign: self.sign(),
-            axes: axes.map(|axis| axis as u8),
+            axes: axes.each(|axis| axis as u8),
             point,
             slopes,
             is_parallel,
@@ -357,7 +359,7 @@ impl TriangleTest {
     #[inline(always)]
     pub fn edge_functions<V: TreeLanes>(&self, leaf: &Leaf) -> ([[V; 3]; 3], u64) {
         // The mask changes no axis, and spares the bounds checks.
-        let ([x, y, z], zero) = (self.axes.map(|axis| usize::from(axis) % 4), V::splat(0.0));
+        let ([x, y, z], zero) = (self.axes.each(|axis| usize::from(axis) % 4), V::splat(0.0));
         let corner: [V; 3] = [leaf.row(x), leaf.row(y), leaf.row(z)];
         let ab: [V; 3] = [leaf.row(3 + x), leaf.row(3 + y), leaf.row(3 + z)];
         let ac: [V; 3] = [leaf.row(6 + x), leaf.row(6 + y), leaf.row(6 + z)];
