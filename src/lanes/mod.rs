@@ -71,7 +71,7 @@ impl Supported {
         self.0
     }
 
-    /// As [`run`](Self::run), for a kernel that gains nothing from AVX-512. It is compiled once less.
+    /// As [`run`](Self::run), for a kernel that gains little from AVX-512. It is compiled once less.
     pub fn run_up_to_avx2<R>(self, kernel: impl Kernel<R>) -> R {
         match self.0 {
             // SAFETY: as in `run`, and a CPU only counts as having AVX-512 if it has AVX2.

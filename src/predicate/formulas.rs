@@ -93,3 +93,17 @@ pub(super) fn is_above(high: f64, low: f64, gap: f64) -> bool {
     let is_exact = high - rounded == low && rounded + low == high;
     is_exact || sign!(N => N::difference(high, low) - N::of(gap)).is_ge()
 }
+
+/// The ray's point at `t = 1` and `true`, if an `f64` holds that exactly; or else its origin.
+#[inline(always)]
+pub(super) fn head_or_origin(ray: &Ray) -> (Vec3, bool) {
+    let (mut head, mut is_exact) = ([0.0; 3], true);
+    for (axis, sum) in head.iter_mut().enumerate() {
+        let (start, step) = (ray.origin[axis] - ray.tail[axis], ray.head[axis]);
+        // Subtracting the larger term back is itself exact, so both checks pass only if nothing was lost.
+        *sum = start + step;
+        is_exact &= (*sum - start == step) & (*sum - step == start);
+    }
+    let pick = |axis: usize| if is_exact { head[axis] } else { ray.origin[axis] };
+    ([pick(0), pick(1), pick(2)], is_exact)
+}

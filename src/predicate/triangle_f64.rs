@@ -6,7 +6,7 @@
 use bytemuck::Zeroable;
 
 use super::contact::Support;
-use super::formulas::{direction, plane_t};
+use super::formulas::{direction, head_or_origin, plane_t};
 use super::{Contact, WHOLE};
 use crate::exact::{Approx, Number};
 use crate::geom::{Ray, Side, Sides};
@@ -101,18 +101,4 @@ pub(crate) fn intersect_f64(ray: &Ray, triangle: &Triangle) -> (TriangleVerdict,
         | flag(is_hit, TriangleVerdict::HIT)
         | flag(is_miss, TriangleVerdict::MISS);
     (TriangleVerdict(flags), t, error)
-}
-
-/// The ray's point at `t = 1` and `true`, if an `f64` holds that exactly; or else its origin.
-#[inline(always)]
-fn head_or_origin(ray: &Ray) -> (Vec3, bool) {
-    let (mut head, mut is_exact) = ([0.0; 3], true);
-    for (axis, sum) in head.iter_mut().enumerate() {
-        let (start, step) = (ray.origin[axis] - ray.tail[axis], ray.head[axis]);
-        // Subtracting the larger term back is itself exact, so both checks pass only if nothing was lost.
-        *sum = start + step;
-        is_exact &= (*sum - start == step) & (*sum - step == start);
-    }
-    let pick = |axis: usize| if is_exact { head[axis] } else { ray.origin[axis] };
-    ([pick(0), pick(1), pick(2)], is_exact)
 }

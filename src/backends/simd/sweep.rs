@@ -36,7 +36,7 @@ impl Traverser<SweepQuery<'_>> for Simd {
         }
         for tree in scene.trees() {
             with_kind!(tree.kind, P => with_mover!(collector.mover, M => {
-                self.level.run_up_to_avx2(For::<_, P, M>((tree, staged, &mut *collector, &mut *stack), PhantomData));
+                self.level.run(For::<_, P, M>((tree, staged, &mut *collector, &mut *stack), PhantomData));
             }));
         }
     }

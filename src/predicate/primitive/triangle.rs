@@ -16,7 +16,7 @@ use crate::predicate::feature::{
     ClosestPoint, Feature, Features, height, on_edge, projected_weight,
 };
 use crate::predicate::formulas::{
-    blend, direction, edge_opposite, front_normal, normal, plane_t, shares,
+    blend, direction, edge_opposite, front_normal, head_or_origin, normal, plane_t, shares,
 };
 use crate::predicate::solve::{RayLanes, Solution, normalized, size};
 use crate::primitive::Triangle;
@@ -137,10 +137,12 @@ fn meet(
     triangle: &Triangle,
     on_edge: impl Fn([Vec3; 2]) -> Ordering,
 ) -> Option<Contact> {
-    let (mut common, mut support) = (Equal, 0);
+    let (mut common, mut support, (on_line, _)) = (Equal, 0, head_or_origin(ray));
     for corner in 0..3 {
         let edge = edge_opposite(triangle, corner);
-        let exact = sign!(N => edge_function::<N>(ray, edge));
+        // A ray that is aimed at a corner passes through both of its edges.
+        let exact =
+            if edge.contains(&on_line) { Equal } else { sign!(N => edge_function::<N>(ray, edge)) };
         support |= Support::from(exact.is_ne()) << corner;
         let sign = exact.then_with(|| on_edge(edge));
         if sign.is_ne() && sign == common.reverse() {

@@ -42,7 +42,7 @@ impl Traverser<MeshSweepQuery<'_>> for Simd {
         for tree in search.row.scene.trees() {
             let (scene, root) = View::scene(tree);
             queue.restart([root, own_root]);
-            self.level.run(PairTraversal {
+            self.level.run_up_to_avx2(PairTraversal {
                 stage: &stage,
                 views: [scene, mover],
                 visitor: search,
