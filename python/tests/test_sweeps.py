@@ -31,7 +31,8 @@ def room(backend="auto"):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_sweep_stops_at_a_wall_and_glides_over_a_floor(backend, shape):
     starts, ends = [[0, 0, 2], [0, 0, 1], [4, 0, 5]], [[12, 0, 2], [3, 5, 1], [0, 0, 5]]
-    impacts = room(backend).sweep(starts, ends, **unit(shape))
+    sweep = partial(room(backend).sweep, starts, ends, **unit(shape))
+    impacts = sweep()
     assert impacts.hit.tolist() == [True, False, True]
     assert impacts.t.tolist() == [0.25, np.inf, 0]
     assert impacts.overlapped.tolist() == [False, False, True]
