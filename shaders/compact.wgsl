@@ -35,7 +35,7 @@ fn load_record(index: u32) -> Entry {
 }
 
 // Whether the host has nothing to add.
-fn is_canonical(entry: Entry) -> bool {
+fn is_final(entry: Entry) -> bool {
     let has_hit = QUERY_KIND != QUERY_COUNT && entry.tag != 0u;
     if QUERY_KIND == QUERY_ANY && has_hit {
         return (entry.link & ABANDONED) == 0u;
@@ -73,7 +73,7 @@ fn store_record(index: u32, entry: Entry) {
     var value = entry.tag;
     var number = u32(INFINITE_ORDINAL);
     let unit = power_of_two(-clamp(rate_exponent, -MAX_EXPONENT, MAX_EXPONENT));
-    if !is_canonical(entry) {
+    if !is_final(entry) {
         file_record(index, entry);
         status |= PENDING;
         value = full_record;

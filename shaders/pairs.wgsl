@@ -33,13 +33,13 @@ fn is_plain(tmin: i32, tmax: i32) -> bool {
     return largest < COORDINATE_LIMIT_BITS && has_start && abs(tmax) <= INFINITE_ORDINAL && is_valid();
 }
 
-fn judge_row() -> Entry {
-    let open = Entry(1u, UNDECIDED, vec2(0.0));
+fn classify_row() -> Entry {
+    let undecided = Entry(1u, UNDECIDED, vec2(0.0));
     let miss = Entry(1u, 0u, vec2(0.0));
     let tmin = ordinal(column_bits(6u));
     let tmax = ordinal(column_bits(7u));
     if !is_plain(tmin, tmax) {
-        return open;
+        return undecided;
     }
     if tmax < tmin {
         return miss;
@@ -51,14 +51,14 @@ fn judge_row() -> Entry {
     let ray = Ray(origin, bitcast<f32>(tmin), direction, end, computed(sum_abs(direction)), 0.0);
     let shape = from_table();
     if magnitude(shape, origin) + ray.length >= LARGE || ray.length <= SMALL {
-        return open;
+        return undecided;
     }
     let verdict = classify(shape, ray, HitRules(options.sides, options.solid != 0u));
     if verdict.certain {
         return Entry(1u, proved(verdict), vec2(verdict.t.value, verdict.t.error));
     }
     if verdict.possible {
-        return open;
+        return undecided;
     }
     return miss;
 }
@@ -67,6 +67,6 @@ fn judge_row() -> Entry {
 fn main(@builtin(global_invocation_id) invocation: vec3<u32>) {
     if invocation.x < options.rows {
         first_column = invocation.x * PAIR_COLUMNS;
-        store_record(invocation.x, judge_row());
+        store_record(invocation.x, classify_row());
     }
 }

@@ -17,7 +17,7 @@ fn row_bits(index: u32) -> u32 {
     return bitcast<u32>(given.primitive[index]);
 }
 
-fn judge_row() -> u32 {
+fn classify_row() -> u32 {
     let motion = vec3(given.motion[0], given.motion[1], given.motion[2]);
     let sizes = vec3(given.half_extents[0], given.half_extents[1], given.half_extents[2]);
     if sizes.x < 0.0 {
@@ -31,6 +31,6 @@ fn judge_row() -> u32 {
 fn main(@builtin(global_invocation_id) invocation: vec3<u32>) {
     if invocation.x < options.rows {
         given = rows[invocation.x];
-        store_record(invocation.x, Entry(1u, judge_row(), vec2(0.0)));
+        store_record(invocation.x, Entry(1u, classify_row(), vec2(0.0)));
     }
 }

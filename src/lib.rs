@@ -91,7 +91,7 @@ pub mod backend {
 pub use wgpu;
 
 /// Runs the README's code as a test.
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "simd"))]
 #[doc = include_str!("../README.md")]
 struct Readme;
 

@@ -37,9 +37,6 @@ class Sweeps:
             to: Where they are bound.
             **options: One of `radius`, `half_extents` and `mesh`; and `rotations`, `sides`,
                 `masks`, `ignore` and `ignore_object`. See `MoverOptions`.
-
-        Raises:
-            BackendError: For a `mesh` on the backend "gpu".
         """
         return Impacts(_native.sweep(self._built, (positions, options), to))
 

@@ -18,11 +18,11 @@ mod queries;
 mod rays;
 mod scene;
 mod sensors;
-mod sight;
 mod sweeps;
 mod table;
 mod targets;
 mod threads;
+mod visibility;
 
 // The statics' locks are only taken under the GIL, so that no fork can find one held.
 #[pyo3::pymodule(gil_used = true)]

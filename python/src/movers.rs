@@ -11,8 +11,8 @@ use crate::error::{choose, raise, unknown_option};
 use crate::input::{Block, RealRows, Reals};
 use crate::objects::{Matrix, Numbers, transform};
 use crate::rays::SIDES;
-use crate::sight::Sight;
 use crate::threads::detached;
+use crate::visibility::Visibility;
 
 #[pyclass(frozen, module = "bulkcast._native")]
 pub struct MoverMesh {
@@ -63,7 +63,7 @@ pub struct MoverArguments {
     shape: Shape,
     rotations: Option<Reals>,
     sides: Sides,
-    pub sight: Sight,
+    pub visibility: Visibility,
 }
 
 impl MoverArguments {
@@ -75,7 +75,7 @@ impl MoverArguments {
         let positions = batch.points("positions", positions)?;
         let to = to.map(|to| batch.points("to", to)).transpose()?;
         let (mut shapes, mut rotations) = (Vec::new(), None);
-        let (mut sides, mut sight) = (Sides::Both, Sight::default());
+        let (mut sides, mut visibility) = (Sides::Both, Visibility::default());
         for (name, value) in options {
             match name.extract()? {
                 "radius" | "half_extents" | "mesh" | "rotations" if value.is_none() => {}
@@ -84,14 +84,15 @@ impl MoverArguments {
                 "mesh" => shapes.push(Shape::Mesh(built(batch, &value)?)),
                 "rotations" => rotations = Some(batch.quaternions("rotations", &value)?),
                 "sides" => sides = choose("sides", &value, &SIDES)?,
-                name if sight.take(batch, name, &value)? => {}
+                name if visibility.take(batch, name, &value)? => {}
                 name => return Err(unknown_option(name)),
             }
         }
         let Ok([shape]) = <[Shape; 1]>::try_from(shapes) else {
             return Err(PyTypeError::new_err("give one of `radius`, `half_extents` and `mesh`"));
         };
-        let arguments = Self { positions, to, shape, rotations, sides, sight: sight.checked()? };
+        let arguments =
+            Self { positions, to, shape, rotations, sides, visibility: visibility.checked()? };
         if arguments.rotations.is_some() && !arguments.are_meshes() {
             return Err(PyTypeError::new_err("`rotations` needs `mesh`"));
         }
@@ -127,11 +128,12 @@ impl MoverArguments {
             Some(RealRows::F64(parts)) => movers.rotations(parts.as_chunks().0),
             None => movers,
         };
-        let (to, sight) = (self.to.as_ref().map(|to| to.read(block)), self.sight.read(block));
-        if let Some(masks) = sight.masks() {
+        let (to, visibility) =
+            (self.to.as_ref().map(|to| to.read(block)), self.visibility.read(block));
+        if let Some(masks) = visibility.masks() {
             movers = movers.masks(masks);
         }
-        if let Some((objects, primitives)) = sight.ignored() {
+        if let Some((objects, primitives)) = visibility.ignored() {
             movers = movers.ignore_in(objects, primitives);
         }
         query(&movers.sides(self.sides), to.as_ref().unwrap_or(&positions).points())

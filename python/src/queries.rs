@@ -26,7 +26,7 @@ fn begin<'a, 'py>(
     let mut batch = Batch::new(call.0.py());
     let rays = RayArguments::new(&mut batch, call)?;
     let state = scene.read(batch.py);
-    rays.sight.check_objects(state.scene.object_count())?;
+    rays.visibility.check_objects(state.scene.object_count())?;
     batch.aim_at(&state)?;
     if rays.seem_related(&batch) && state.scene.backend_for(1) == BackendKind::Simd {
         batch.expect_related_rows();

@@ -8,8 +8,8 @@ use pyo3::types::PyDict;
 use crate::batch::Batch;
 use crate::error::{choose, flag, unknown_option};
 use crate::input::{Block, RealRows, Reals};
-use crate::sight::Sight;
 use crate::threads::Plan;
+use crate::visibility::Visibility;
 
 /// Origins, directions or `None`, and the keywords of `RayOptions`.
 pub type RayCall<'py> = (Bound<'py, PyAny>, Option<Bound<'py, PyAny>>, Bound<'py, PyDict>);
@@ -31,7 +31,7 @@ pub struct Lines<R> {
 
 pub struct RayArguments {
     lines: Lines<Reals>,
-    pub sight: Sight,
+    pub visibility: Visibility,
 }
 
 impl RayArguments {
@@ -40,7 +40,7 @@ impl RayArguments {
         let directions =
             directions.as_ref().map(|it| batch.points("directions", it)).transpose()?;
         let (mut ends, mut tmin, mut tmax) = (None, None, None);
-        let (mut sides, mut solid, mut sight) = (Sides::Both, false, Sight::default());
+        let (mut sides, mut solid, mut visibility) = (Sides::Both, false, Visibility::default());
         for (name, value) in options {
             let given = Some(&value).filter(|value| !value.is_none());
             match name.extract()? {
@@ -49,7 +49,7 @@ impl RayArguments {
                 "tmax" => tmax = given.map(|it| batch.scalars("tmax", it)).transpose()?,
                 "sides" => sides = choose("sides", &value, &SIDES)?,
                 "solid" => solid = flag("solid", &value)?,
-                name if sight.take(batch, name, &value)? => {}
+                name if visibility.take(batch, name, &value)? => {}
                 name => return Err(unknown_option(name)),
             }
         }
@@ -59,7 +59,7 @@ impl RayArguments {
             _ => return Err(PyTypeError::new_err("give either `directions` or `ends`")),
         };
         let lines = Lines { origins, heads, are_segments, tmin, tmax, sides, solid };
-        Ok(Self { lines, sight: sight.checked()? })
+        Ok(Self { lines, visibility: visibility.checked()? })
     }
 
     /// Whether the rays seem to share a start, a direction or an end, over more than an ordinary block.
@@ -77,11 +77,11 @@ impl RayArguments {
         let Lines { origins, heads, tmin, tmax, .. } = &self.lines;
         let [tmin, tmax] = [tmin, tmax].map(|end| end.as_ref().map(|end| end.read(block)));
         let lines = self.lines.with_numbers(origins.read(block), heads.read(block), tmin, tmax);
-        let (mut rays, sight) = (lines.rays(), self.sight.read(block));
-        if let Some(masks) = sight.masks() {
+        let (mut rays, visibility) = (lines.rays(), self.visibility.read(block));
+        if let Some(masks) = visibility.masks() {
             rays = rays.masks(masks);
         }
-        if let Some((objects, primitives)) = sight.ignored() {
+        if let Some((objects, primitives)) = visibility.ignored() {
             rays = rays.ignore_in(objects, primitives);
         }
         Ok((query(rays)?, lines))

@@ -49,7 +49,7 @@ fn begin<'a, 'py>(
     let mut batch = Batch::new(call.0.py());
     let movers = MoverArguments::new(&mut batch, call, to)?;
     let state = scene.read(batch.py);
-    movers.sight.check_objects(state.scene.object_count())?;
+    movers.visibility.check_objects(state.scene.object_count())?;
     batch.aim_at(&state)?;
     if movers.are_meshes() {
         batch.follow(Plan::SLOW);

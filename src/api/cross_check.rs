@@ -22,6 +22,8 @@ pub struct CrossCheck<R> {
 /// Runs `query` on two backends, and lists the rows in which they differ. Any such row is a fault of
 /// bulkcast or of a driver.
 ///
+/// A scene keeps the backend that built it, so `query` must build its own from the one that it is given.
+///
 /// Decisions must be equal, and values as close as their promised accuracy implies. For each result, see
 /// [`Comparable`].
 ///
@@ -55,13 +57,12 @@ pub fn cross_check<R: Comparable>(
 /// | Result | Equal | Within their accuracy |
 /// |---|---|---|
 /// | [`Hits`], [`Crossings`] | hit or miss, object, primitive, side, face | `t`, normal, `uv` |
-/// | [`Impacts`] | hit or miss, overlapped | `t` |
+/// | [`Impacts`] | hit or miss, overlapped; on the same primitive, the face | `t`; on the same primitive, the normal |
 /// | [`NearestPoints`] | whether anything is found | the distance, with its sign |
 /// | [`Answers`], [`Moves`], [`Pushes`] | everything | |
 ///
 /// A sweep or a search for the nearest point may name any of several primitives that tie, so that is not
-/// compared. Nor is a hit's point: it follows from `t`, and its accuracy is relative to coordinates that a
-/// result does not hold.
+/// compared. Nor is any point, since its accuracy is relative to coordinates that a result does not hold.
 #[expect(private_bounds, reason = "the private supertrait seals this one")]
 pub trait Comparable: Rows {}
 
@@ -97,7 +98,11 @@ comparable! {
             && a.of_ray(row).zip(b.of_ray(row)).all(|(x, y)| same_hit(x, y, accuracy))
     };
     Impacts: |a, b, row| both(a.get(row), b.get(row), |x: Impact, y| {
-        x.overlapped == y.overlapped && Accuracy::of(a.t(), b.t()).is_relative(x.t, y.t)
+        let accuracy = Accuracy::of(a.t(), b.t());
+        x.overlapped == y.overlapped
+            && accuracy.is_relative(x.t, y.t)
+            && ((x.object, x.primitive) != (y.object, y.primitive)
+                || x.face == y.face && accuracy.is_within(&x.normal, &y.normal, 1.0))
     });
     NearestPoints: |a, b, row| both(a.get(row), b.get(row), |x: NearestPoint, y| {
         Accuracy::of(a.distances(), b.distances()).is_relative(x.distance, y.distance)

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::backends::{Auto, BackendInfo, Execute, Job, Scalar};
+use super::backend::Backend;
+use crate::backends::{Auto, BackendInfo, Job, Scalar};
 use crate::driver::pairs::Pairs;
 use crate::error::Result;
 use crate::geom::Ray;
@@ -12,7 +13,7 @@ use crate::query::{BackendKind, Buffer, Details, Hit, Hits, Layout, Rays};
 
 /// A backend, ready to build scenes and answer pairs. Clones share it.
 ///
-/// The default is [`Auto`]. Any [`Backend`](crate::backend::Backend) converts into one.
+/// The default is [`Auto`]. Any [`Backend`] converts into one.
 ///
 /// ```
 /// use bulkcast::{BackendKind, Engine, Object};
@@ -23,7 +24,7 @@ use crate::query::{BackendKind, Buffer, Details, Hit, Hits, Layout, Rays};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Engine {
-    pub(super) backend: Arc<dyn Execute>,
+    pub(super) backend: Arc<dyn Backend>,
 }
 
 impl Default for Engine {
@@ -50,6 +51,11 @@ impl Engine {
                 "bulkcast was built without its `{kind}` feature"
             ))),
         }
+    }
+
+    /// The backend, for code that takes any: [`cross_check`](crate::backend::cross_check), or your own.
+    pub fn backend(&self) -> &dyn Backend {
+        &*self.backend
     }
 
     /// What the backend is, and what it runs on.

@@ -13,7 +13,8 @@ impl Scene {
     /// backend.
     ///
     /// A [`Ray`](crate::Ray) gets every detail, to `f64` accuracy. [`Rays`] of one row get the details and
-    /// the precision that they ask for, and can have a mask and a primitive to ignore.
+    /// the precision that they ask for, and can have a mask and a primitive to ignore. There is no report
+    /// to warn in, so in a scene of several objects use [`Rays::ignore_in`].
     ///
     /// ```
     /// use bulkcast::{Ray, Rays, Scene};

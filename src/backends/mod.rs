@@ -62,18 +62,18 @@ pub(crate) trait Execute: Debug + Send + Sync {
         false
     }
 
-    fn prepare(&self, _world: &SceneData) -> Result<Arc<Resident>> {
+    fn prepare(&self, _scene: &SceneData) -> Result<Arc<Resident>> {
         Ok(Arc::new(()))
     }
 
     /// Follows a refit, which keeps the size of every array of `scene`'s trees. After an error,
     /// `resident` must give errors rather than stale answers until an update succeeds.
-    fn update(&self, _world: &SceneData, _resident: &mut Resident) -> Result<()> {
+    fn update(&self, _scene: &SceneData, _resident: &mut Resident) -> Result<()> {
         Ok(())
     }
 
     /// The backend that a scene query of this many rows would run on.
-    fn backend_for(&self, _world: &SceneData, _resident: &Resident, _rows: usize) -> BackendKind {
+    fn backend_for(&self, _scene: &SceneData, _resident: &Resident, _rows: usize) -> BackendKind {
         self.describe().kind
     }
 

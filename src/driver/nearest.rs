@@ -26,7 +26,7 @@ pub(crate) struct NearestCollector<'a> {
     limit: f64,
     /// A lower bound on the distance, and the primitive.
     candidates: &'a mut Vec<(f64, u32)>,
-    /// Whether the filter left the choice of primitive open.
+    /// Whether the filter left the choice of primitive undecided.
     pub refined: bool,
 }
 

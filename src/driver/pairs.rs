@@ -49,6 +49,7 @@ impl<'a> Pairs<'a> {
             t.copy_from_slice(&verdicts.t[..rows]);
         }
         self.name_hits(start, out.primitives, |index| verdicts.t[index % TILE] < f32::INFINITY);
+        // Only a device leaves values to solve. That decides its hits again, which fails for very few.
         let solving = (!out.is_plain())
             .then(|| (Solver::new(&self.rays, start), ShapeLanes::of(&self.shapes)));
         for first in (0..rows).step_by(BULK) {

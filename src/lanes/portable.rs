@@ -143,6 +143,10 @@ impl Lanes for f32x8 {
 
 impl TreeLanes for f32x8 {
     type Widest = Self;
+    /// On x86-64 this level is a fallback, and two lanes are not worth a twentieth of the crate's build time.
+    #[cfg(target_arch = "x86_64")]
+    type Doubles = f64;
+    #[cfg(not(target_arch = "x86_64"))]
     type Doubles = f64x2;
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! What a mover touches where it stands, and which ways that leaves undecided.
+//! What a mover touches where it stands, and which ways that leaves open.
 //!
 //! The wanted way is the nearest point to the push in the cone of allowed motions. That point lies
 //! along one plane, or in the crease of two, or is rest. But a plane may be no real limit: where a box

@@ -130,7 +130,7 @@ impl Batch {
         [&mut *from, to, reaches].into_iter().for_each(Vec::clear);
         [&mut *masks, objects, primitives].into_iter().for_each(Vec::clear);
         for &(row, ref task) in tasks {
-            let ends = task.next_sweep().expect("only unfinished errands are gathered");
+            let ends = task.next_sweep().expect("only unfinished tasks are gathered");
             let shrink = |size: f64| (SHRUNK * size).max(f64::from_bits(1));
             from.push(ends[0]);
             to.push(ends[1]);

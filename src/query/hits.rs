@@ -210,7 +210,6 @@ impl Hits {
     }
 
     /// Sizes the columns. The caller must then write every row.
-    #[inline(always)]
     pub(crate) fn resize(&mut self, rows: usize, layout: Layout) -> Result<HitsMut<'_>> {
         let Layout { precision, details, has_objects } = layout;
         (self.details, self.has_objects) = (details, has_objects);

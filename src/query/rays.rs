@@ -120,23 +120,29 @@ impl<'a> Rays<'a> {
         Self { visibility: self.visibility.ignore(Some(objects.into()), primitives.into()), ..self }
     }
 
-    /// Hides from each ray the primitive that the same row of `hits` names, in whichever object. A miss
-    /// hides nothing. For scenes only.
+    /// Hides from each ray the primitive that the same row of `hits` names, in whichever object. For scenes
+    /// only.
+    ///
+    /// A miss hides nothing, but its row still needs a finite ray, and its point is NaN. Only the one
+    /// primitive is hidden, and all of it: a ray from an edge can hit the neighbour at `t = 0`, and one into a
+    /// sphere does not see its far side. [`Scene::bounce_origins`](crate::Scene::bounce_origins) has
+    /// neither limit.
     ///
     /// ```
-    /// use bulkcast::{Object, Rays, Scene};
+    /// use bulkcast::{Details, Object, Rays, Scene};
     ///
-    /// let balls = [[0.0, 0.0, 0.0], [0.0, 0.0, 4.0]].map(|center| Object::spheres(center, 1.0));
-    /// let scene = Scene::new(balls)?;
-    /// let rays = Rays::new([0.0, 0.0, 9.0], [0.0, 0.0, -1.0]);
-    /// let first = scene.closest(&rays)?;
-    /// let second = scene.closest(&rays.ignore_hits(&first))?;
-    /// assert_eq!(second.get(0).map(|hit| (hit.object, hit.t)), Some((0, 8.0)));
+    /// let scene = Scene::new([0.0, 4.0].map(|z| Object::spheres([0.0, 0.0, z], 1.0)))?;
+    /// let down = Rays::new(&[[0.0, 0.0, 2.0], [9.0, 0.0, 2.0]], [0.0, 0.0, -1.0]);
+    /// let first = scene.closest(&down.details(Details::POINT))?;
+    /// let origins: Vec<_> = first.iter().map(|hit| hit.and_then(|it| it.point).unwrap_or([9.0; 3])).collect();
+    /// let second = scene.closest(&Rays::new(&origins, [0.0, 0.0, 1.0]).ignore_hits(&first))?;
+    /// assert_eq!(second.get(0).map(|hit| (hit.object, hit.t)), Some((1, 2.0)));
     /// # Ok::<(), bulkcast::Error>(())
     /// ```
     #[must_use]
     pub fn ignore_hits(self, hits: &'a Hits) -> Self {
-        self.ignore_in(hits.objects().map_or(Integers::from(0), Integers::from), hits.primitives())
+        let objects = hits.objects().map(Integers::from);
+        Self { visibility: self.visibility.ignore(objects, hits.primitives().into()), ..self }
     }
 
     /// The number of rays, if the arrays agree on it.

@@ -104,7 +104,7 @@ impl<'a> Change<'a> {
         Self { object, what: What::Shapes(shapes) }
     }
 
-    /// Replaces the object's transform.
+    /// Replaces the object's [transform](Object::transform), which makes the scene's results `f64`.
     pub fn transform(object: usize, transform: Transform) -> Self {
         Self { object, what: What::Transform(transform) }
     }

@@ -90,3 +90,14 @@ fn a_cross_check_lists_just_the_rows_that_differ() {
     assert_eq!(check.differing_rows, [2, 3, 5], "another t, a miss, and a row too many");
     assert_eq!((check.first.len(), check.second.len()), (5, 6));
 }
+
+#[test]
+fn a_cross_check_sees_another_normal_and_takes_engines() {
+    let (engine, mut starts) =
+        (bulkcast::Engine::default(), [[4.0, 0.0, 0.0], [-4.0, 0.0, 0.0]].into_iter());
+    let ball = Shapes::spheres([0.0; 3], 1.0);
+    let query = |it: &dyn Backend| {
+        it.sweep_pairs(&Movers::spheres(starts.next().unwrap(), 1.0), [0.0; 3].into(), &ball)
+    };
+    assert_eq!(cross_check(&Scalar::new(), engine.backend(), query).unwrap().differing_rows, [0]);
+}

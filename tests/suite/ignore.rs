@@ -51,6 +51,13 @@ fn ignore_alone_warns_in_a_scene_of_several_objects() {
                 [false; 6],
                 "{name}"
             );
+            let without_objects =
+                bulkcast::pairs(&rays, &bulkcast::Shapes::spheres(UP, 0.5_f32)).unwrap();
+            assert_eq!(
+                warnings(rays.ignore_hits(&without_objects), movers.ignore(0)),
+                [objects > 1; 6],
+                "{name}"
+            );
             assert_eq!(warnings(rays, movers), [false; 6], "{name}");
         }
     }

@@ -16,7 +16,7 @@ fn advance(core: Core, radius: f32, margin: f32, sweep: Sweep, within: Window, p
         latest = min(latest, select(UNPROVED, select(-1.0, t, t > 0.0), is_near));
 
         let towards = computed3(gap * computed(1.0 / apart));
-        let inv_speed = paces(vec3(computed(dot(towards, sweep.motion))), vec3(margin)).x;
+        let inv_speed = inv_speeds(vec3(computed(dot(towards, sweep.motion))), vec3(margin)).x;
         let is_closing = inv_speed > 0.0;
         let crossing = computed(computed(support(core, towards)) - radius - margin) * inv_speed;
         outer.entry = select(outer.entry, max(outer.entry, crossing), is_closing);

@@ -54,7 +54,7 @@ fn all_times(sweep: Sweep) -> Windows {
 }
 
 // The reciprocals of `speed`, which is first kept from zero by a small share of the distance `error`.
-fn paces(speed: vec3<f32>, error: vec3<f32>) -> vec3<f32> {
+fn inv_speeds(speed: vec3<f32>, error: vec3<f32>) -> vec3<f32> {
     let slowest = computed3(error * SWEEP_LEAST_SPEED + SWEEP_TINY);
     return computed3(1.0 / select(speed, slowest, abs(speed) < slowest));
 }
@@ -68,7 +68,7 @@ fn three_slabs(
     inner: vec3<f32>,
     error: vec3<f32>,
 ) -> Windows {
-    let inv_speed = paces(computed3(speed), error);
+    let inv_speed = inv_speeds(computed3(speed), error);
     let passing = computed3(computed3(middle) * inv_speed);
     return Windows(
         keep(windows.outer, passing, computed3(outer + error + 4.0 * SWEEP_TINY) * abs(inv_speed)),

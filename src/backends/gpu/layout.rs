@@ -147,7 +147,7 @@ pub(super) struct SweepRow {
 #[repr(C)]
 pub(super) struct SweepPairRow {
     pub motion: [f32; 3],
-    /// Negative if the shader is to leave the row open.
+    /// Negative if the shader is to leave the row undecided.
     pub half_extents: [f32; 3],
     pub primitive: [f32; MAX_LEAF_WIDTH],
 }
@@ -161,7 +161,7 @@ pub(super) struct Entry {
     pub link: u32,
     /// A primitive's id under the flags below, or 0 for nothing. A count's record holds the count.
     pub tag: u32,
-    /// A proved hit's `t` and error; an open one's earliest `t` and 0; or the bounds on a distance or
+    /// A proved hit's `t` and error; an undecided one's earliest `t` and 0; or the bounds on a distance or
     /// on a time of impact.
     pub numbers: [f32; 2],
 }

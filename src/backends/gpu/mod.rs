@@ -124,7 +124,7 @@ impl Gpu {
         DeviceScene::new(&self.context, scene)
     }
 
-    /// Runs a job, on this copy of its `resident` if it has one. If the device fails,
+    /// Runs a job, on this copy of its scene if it has one. If the device fails,
     /// `rescue(error, first row, job)` gets the rows that are left.
     pub(super) fn run_or_else(
         &self,

@@ -31,7 +31,7 @@ impl Traverser<NearestQuery<'_>> for Simd {
         for tree in scene.trees() {
             let limit = collector.staged_limit();
             with_kind!(tree.kind, P => {
-                self.level.run((NearPoint { tree, point, collector, limit, kind: PhantomData::<P> }, &mut *stack));
+                self.level.run_up_to_avx2((NearPoint { tree, point, collector, limit, kind: PhantomData::<P> }, &mut *stack));
             });
         }
     }

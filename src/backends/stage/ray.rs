@@ -146,7 +146,7 @@ impl StagedRays {
             let ([ox, oy, oz, hx, hy, hz, tmin, tmax], row) = (&block.0, first + at);
             let ray =
                 Ray::through([ox[at], oy[at], oz[at]], [hx[at], hy[at], hz[at]], are_segments);
-            let ray = StagedRay::new(&frame, &Ray { tmin: tmin[at], tmax: tmax[at], ..ray });
+            let ray = StagedRay::new(frame, &Ray { tmin: tmin[at], tmax: tmax[at], ..ray });
             for axis in 0..3 {
                 (self.origin[axis][row], self.direction[axis][row]) =
                     (ray.origin[axis], ray.direction[axis]);

@@ -30,7 +30,7 @@ pub(crate) enum RayQueryKind {
 }
 
 impl RayQueryKind {
-    /// Whether the collector must be given each hit, rather than of the best or of their number.
+    /// Whether the collector must be given each hit, rather than the best or their number.
     #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     pub const fn lists_hits(self) -> bool {
         matches!(self, Self::All | Self::Contains)
@@ -70,7 +70,7 @@ impl Proved {
     }
 }
 
-/// One ray's state. The caller passes only primitives that the ray [admits](Row::is_visible), and each
+/// One ray's state. The caller passes only primitives that the ray [can see](Row::is_visible), and each
 /// either to `accept` (with all its wanted hits) or to `examine`, never to both.
 pub(crate) trait Collector: Clone + Default {
     const QUERY_KIND: RayQueryKind;

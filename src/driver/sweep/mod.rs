@@ -105,8 +105,9 @@ pub(crate) fn check(scene: &SceneData, sweeps: &Sweeps, mut rows: Range<usize>) 
     let (movers, start, len) = (&sweeps.movers, rows.start, rows.len());
     let are_plainly_valid = movers.visibility.ignore.is_none()
         && movers.rotations.is_none()
-        && all_pass(&movers.positions.0, start, len, f64::is_finite)
-        && all_pass(&sweeps.to.0, start, len, f64::is_finite)
+        && [&movers.positions, &sweeps.to]
+            .iter()
+            .all(|points| all_pass(&points.0, start, len, f64::is_finite))
         && all_pass(movers.sizes().1, start, len, |size| (size > 0.0) & size.is_finite());
     if are_plainly_valid {
         return Ok(());

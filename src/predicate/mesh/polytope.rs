@@ -56,10 +56,10 @@ pub(crate) fn way_out(shape: &Shape, Aabb { min, max }: Aabb, position: Vec3) ->
         }),
         Shape::Sphere(ball) => unit(from(ball.center)),
         Shape::Box(aabb) => {
-            let (low, high, half) =
+            let (low, high, half_extents) =
                 (from(aabb.min), from(aabb.max), half(sub(exact(max), exact(min))));
             let depth = |face: &BoxFace| {
-                half[face.axis()]
+                half_extents[face.axis()]
                     + if face.is_max() { -high[face.axis()] } else { low[face.axis()] }
             };
             BoxFace::ALL.iter().min_by(|a, b| depth(a).compare(depth(b))).map(|face| face.normal())

@@ -108,7 +108,7 @@ impl<'a> RoundedTriangle<'a, ()> {
         let normal =
             if entry.is_none() { self.ask(region, Outward) } else { self.ask(region, Normal) };
         // A centre that lies in the triangle goes back the way that it came.
-        let normal = normal.or_else(|| Plane(self.triangle, self.shift).normal(&self.path));
+        let normal = normal.or_else(|| Plane(self.triangle, ()).normal(&self.path));
         let normal = normal.expect("a triangle that is hit has area");
         let point = match region {
             VoronoiRegion::Corner(k) => self.corner(k),

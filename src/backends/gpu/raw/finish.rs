@@ -62,7 +62,9 @@ fn write_final(scene: &SceneData, words: &[u32], out: &mut RayOutput) {
             out.iter_mut().zip(values).for_each(|(out, value)| *out = value != 0)
         }
         RayOutput::Count(out) => out.iter_mut().zip(values).for_each(|(out, value)| *out = value),
-        RayOutput::All(_) | RayOutput::Contains(_) => unreachable!("a brief cannot hold crossings"),
+        RayOutput::All(_) | RayOutput::Contains(_) => {
+            unreachable!("a compact record cannot hold crossings")
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The first stage of refinement for many candidates at once.
 //!
-//! A ray that is aimed at a vertex leaves every triangle around it open, and `f64` decides nearly all of
+//! A ray that is aimed at a vertex leaves every triangle around it undecided, and `f64` decides nearly all of
 //! them. Doing that in one vectorised loop spares their exact tests.
 
 use bytemuck::Zeroable;
@@ -55,7 +55,7 @@ impl RefineQueue {
         self.len = 0;
     }
 
-    /// No hits, and every candidate open.
+    /// No hits, and every candidate undecided.
     #[inline(always)]
     pub fn all_undecided(&self) -> [u64; 2] {
         [0, u64::MAX.unbounded_shr((BULK - self.len) as u32)]

@@ -122,7 +122,7 @@ impl Packet {
         rays
     }
 
-    /// The rays that may reach the box in one `child_index` of a node, each by its own slab test.
+    /// The rays that may reach the box of one child of a node, each by its own slab test.
     #[inline(always)]
     fn reaching<V: Lanes>(&self, node: &Node, child_index: usize, rows: &mut TileRays) -> u64 {
         let (mut planes, mut rays) = ([[V::splat(0.0); 2]; 3], 0);

@@ -8,19 +8,19 @@ use crate::batch::Batch;
 use crate::input::{Block, WordRows, Words};
 
 /// As whole arrays (`Words`), or a block's part of them (`WordRows`).
-pub struct Sight<W = Words> {
+pub struct Visibility<W = Words> {
     masks: Option<W>,
     ignore: Option<W>,
     ignore_object: Option<W>,
 }
 
-impl Default for Sight {
+impl Default for Visibility {
     fn default() -> Self {
         Self { masks: None, ignore: None, ignore_object: None }
     }
 }
 
-impl Sight {
+impl Visibility {
     /// Reads a keyword, and says whether it is one of these.
     pub fn take(&mut self, batch: &mut Batch, name: &str, value: &Bound<PyAny>) -> PyResult<bool> {
         match name {
@@ -51,14 +51,14 @@ impl Sight {
         Ok(())
     }
 
-    pub fn read(&self, block: &Block) -> Sight<WordRows<'_>> {
+    pub fn read(&self, block: &Block) -> Visibility<WordRows<'_>> {
         let [masks, ignore, ignore_object] = [&self.masks, &self.ignore, &self.ignore_object]
             .map(|words| words.as_ref().map(|words| words.read(block)));
-        Sight { masks, ignore, ignore_object }
+        Visibility { masks, ignore, ignore_object }
     }
 }
 
-impl Sight<WordRows<'_>> {
+impl Visibility<WordRows<'_>> {
     pub fn masks(&self) -> Option<Integers<'_>> {
         self.masks.as_ref().map(WordRows::integers)
     }
