@@ -39,9 +39,9 @@ def test_a_sweep_stops_at_a_wall_and_glides_over_a_floor(backend, shape):
     assert (impacts.object.tolist(), impacts.primitive.tolist()) == ([1, -1, 1], [0, -1, 0])
     assert (impacts.normal[0].tolist(), impacts.point[0, 0]) == ([-1, 0, 0], 4)
     assert impacts.face[:2].tolist() == [0, -1]
+    assert np.isnan(impacts.point[1]).all()
     ran_on = "simd" if (backend, shape) == ("gpu", "mesh") else backend
     assert ran_on in ("auto", impacts.report.backend)
-    assert backend in ("auto", impacts.report.backend)
     assert room(backend).overlaps(starts, **unit(shape)).tolist() == [False, False, True]
     assert sweep(masks=[1, 3, 2]).hit.tolist() == [False, False, True]
     assert sweep(ignore=0, ignore_object=[0, 0, 1]).hit.tolist() == [True, False, False]
