@@ -6,6 +6,7 @@ use super::hits::Hits;
 use crate::error::Result;
 use crate::geom::{Integers, Points, Ray, Scalars, Sides, common_len};
 use crate::scene::VisibilityColumns;
+#[cfg(feature = "simd")]
 use crate::vector::Each;
 
 /// A batch of rays or segments, borrowed from the caller, and what to ask of them.

@@ -7,6 +7,7 @@ use super::{Points, Scalars, Source, as_table};
 use crate::geom::{FloatsRef, Real};
 #[cfg(feature = "simd")]
 use crate::prefetch::{Streams, prefetch};
+#[cfg(feature = "simd")]
 use crate::vector::Each;
 
 impl Scalars<'_> {
