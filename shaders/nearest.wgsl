@@ -9,6 +9,9 @@ struct PointRow {
     // The maximum distance, rounded up; negative if the row is to be skipped.
     limit: f32,
     mask: u32,
+    ignored: u32,
+    // Under a pose, what is nearest in the world can be this many times as far as what is nearest here.
+    spread: f32,
 }
 
 @group(0) @binding(2) var<storage, read> rows: array<PointRow>;
@@ -27,7 +30,7 @@ fn read_row(index: u32) -> bool {
 
 fn begin() {
     position = vec3(given.position[0], given.position[1], given.position[2]);
-    let pad = abs(position) * SLAB_PAD + SLAB_DRIFT;
+    let pad = abs(position) * SLAB_PAD + (SLAB_DRIFT + given.slack);
     padded = array(computed3(position - pad), computed3(position + pad));
     limit = given.limit;
     if record.tag != 0u {
@@ -37,7 +40,7 @@ fn begin() {
 
 // Takes account of the record's primitive.
 fn tighten() {
-    limit = min(limit, computed(record.numbers.y * (1.0 + SLAB_PAD) + SLAB_DRIFT));
+    limit = min(limit, computed(record.numbers.y * given.spread * (1.0 + SLAB_PAD) + SLAB_DRIFT));
 }
 
 // The gaps to four boxes on one axis, from the bytes of their least and greatest planes.
@@ -71,7 +74,7 @@ fn visit_node(node: Node, present: u32) -> Reached {
 
 fn visit_primitive() {
     let bounds = distance(from_leaf(), position, given.slack);
-    if bounds.x > limit || !is_visible(given.mask, NONE) {
+    if bounds.x > limit || !is_visible(given.mask, given.ignored) {
         return;
     }
     var other = Entry(0u, PROVED | primitive_id(), bounds);

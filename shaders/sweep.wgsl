@@ -28,7 +28,7 @@ fn read_row(index: u32) -> bool {
 }
 
 fn begin() {
-    slabs = aim(given.origin, given.motion, computed3(given.half_extents * (1.0 + 2.0 * SLAB_PAD)));
+    slabs = aim(given.origin, given.motion, computed3((given.half_extents + given.slack) * (1.0 + 2.0 * SLAB_PAD)));
     limit = 1.0;
     last_id = ID_BITS;
     if record.tag != 0u {
@@ -58,8 +58,9 @@ fn visit_primitive() {
     if !found.possible {
         return;
     }
-    let is_proved = found.high <= 1.0;
-    var other = Entry(0u, select(UNDECIDED, PROVED, is_proved) | id, vec2(found.low, found.high));
+    let high = select(found.high, 2.0, options.is_enlarged != 0u);
+    let is_proved = high <= 1.0;
+    var other = Entry(0u, select(UNDECIDED, PROVED, is_proved) | id, vec2(found.low, high));
     if is_proved && (record.tag == 0u || found.high < max(record.numbers.y, 0.0)) {
         other = replace_best(other);
     }

@@ -20,7 +20,7 @@ var<private> slabs: Slabs;
 var<private> limit: f32;
 
 fn begin() {
-    slabs = aim(given.origin, given.direction, vec3(0.0));
+    slabs = aim(given.origin, given.direction, vec3(given.slack));
     if STAYS_AT_ORIGIN {
         given.tmax = min(given.tmax, 0.0);
     }

@@ -52,7 +52,7 @@ var<workgroup> stacks: array<u32, STACK_DEPTH * WORKGROUP>;
 var<private> record: Entry;
 // Nothing can change the row's answer any more, or the row is abandoned.
 var<private> is_over: bool;
-// The one that is being visited: its leaf numbers, its id and its object's mask.
+// The one that is being visited: its leaf numbers, its id and its member.
 var<private> primitive: Primitive;
 // The nodes and the primitives visited, if COUNTS_STEPS.
 var<private> visited: vec2<u32>;
@@ -65,9 +65,13 @@ fn primitive_id() -> u32 {
     return row_bits(LEAF_WIDTH);
 }
 
-// Whether a row with this mask and this id to ignore sees the primitive: the twin of `Visibility::sees`.
+// Whether a row with this mask sees the primitive: the twin of `CellVisibility::sees`. `ignored` is an id, a
+// member under WHOLE_MEMBER, or NONE. The members' masks fill the first primitives' places.
 fn is_visible(mask: u32, ignored: u32) -> bool {
-    return primitive_id() != ignored && (row_bits(LEAF_WIDTH + 1u) & mask) != 0u;
+    let member = row_bits(LEAF_WIDTH + 1u);
+    let word = member % (LEAF_WIDTH + 2u);
+    let own = primitives[member / (LEAF_WIDTH + 2u)][word / PRIMITIVE_LANES][word % PRIMITIVE_LANES];
+    return primitive_id() != ignored && (member | WHOLE_MEMBER) != ignored && (own & mask) != 0u;
 }
 
 // Makes `best` the record's primitive, and returns the one that it replaces.

@@ -75,6 +75,14 @@ pub enum Fault {
     NotPositive(f64),
     /// A box's minimum exceeds its maximum on some axis.
     InvertedBox,
+    /// The value has to be one that `f32` holds exactly, since the results are `f32`.
+    NotF32(f64),
+    /// The last row of a 4 × 4 matrix is not (0, 0, 0, 1).
+    NotAffine,
+    /// A pose cannot place its object, for the reason given.
+    BadPose(&'static str),
+    /// The object with this index has been removed.
+    Removed(usize),
     /// The value refers to something that does not exist.
     #[non_exhaustive]
     IndexOutOfRange {
@@ -92,6 +100,10 @@ impl fmt::Display for Fault {
             Self::Negative(value) => write!(f, "{value:?} is negative"),
             Self::NotPositive(value) => write!(f, "{value:?} is not positive"),
             Self::InvertedBox => write!(f, "the box's min exceeds its max"),
+            Self::NotF32(value) => write!(f, "{value:?} is not an f32 number, as the results are"),
+            Self::NotAffine => write!(f, "the matrix's last row is not (0, 0, 0, 1)"),
+            Self::BadPose(problem) => write!(f, "the pose {problem}"),
+            Self::Removed(object) => write!(f, "object {object} has been removed"),
             Self::IndexOutOfRange { index, len } => {
                 write!(f, "index {index} is out of range (there are {len})")
             }

@@ -21,6 +21,18 @@ pub(crate) const SCENE_RADIUS: f64 = (1 << 20) as f64;
 /// Rays and points farther than this (2^40) from a scaled scene's centre skip the filter.
 pub(crate) const ORIGIN_LIMIT: f64 = (1_u64 << 40) as f64;
 
+/// From this far (2^27) on, the CPU moves a ray's origin towards a cell before it stages the ray.
+pub(crate) const FAR_ORIGIN: f64 = (1 << 27) as f64;
+
+/// The factor (32 · 2^-53) on the lengths of every `f64` step between the world and a cell.
+pub(crate) const PLACEMENT_ERROR: f64 = 16.0 * f64::EPSILON;
+
+/// A row that such steps can move by more than this (2^18) skips the cell's filters.
+pub(crate) const MOST_SLACK: f64 = (1 << 18) as f64;
+
+/// Posed boxes grow by this share (2^-16), since a sphere's pose need only be near a similarity.
+pub(crate) const POSED_BOX_PAD: f64 = 1.0 / (1 << 16) as f64;
+
 /// The end of every staged range (2^44): beyond any hit.
 pub(crate) const T_LIMIT: f32 = (1_u64 << 44) as f32;
 

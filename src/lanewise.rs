@@ -8,7 +8,8 @@ pub(crate) trait Words: Copy {
     type Truth: BitAnd<Output = Self::Truth>;
 
     fn shares_bit(self, other: Self) -> Self::Truth;
-    fn differs(self, other: Self) -> Self::Truth;
+    /// Whether it is below the first or not below the second. All are under 2^29.
+    fn is_outside(self, range: [Self; 2]) -> Self::Truth;
 }
 
 impl Words for u32 {
@@ -20,8 +21,8 @@ impl Words for u32 {
     }
 
     #[inline(always)]
-    fn differs(self, other: Self) -> bool {
-        self != other
+    fn is_outside(self, [start, end]: [Self; 2]) -> bool {
+        (self < start) | (self >= end)
     }
 }
 

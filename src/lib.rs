@@ -70,7 +70,7 @@ pub use query::{
     Impacts, NearestPoint, NearestPoints, PointQuery, Report,
 };
 pub use query::{Details, Movers, Rays};
-pub use scene::{Change, MoverMesh, Object};
+pub use scene::{Change, MoverMesh, Object, Poses};
 pub use sensors::{Camera, Lidar, RayBuffer};
 pub mod backend {
     //! The backends, and the trait that they share.

@@ -2,10 +2,10 @@
 
 use std::f64::consts::TAU;
 
-use crate::error::{Error, Result, try_resize};
+use crate::error::{Error, Fault, Result, check_finite, try_reserve, try_resize};
 use crate::geom::Transform;
 use crate::vector::{Each, Vec3, add, cross, normalize, scale, sub};
-use crate::{Rays, Real};
+use crate::{Poses, Rays, Real};
 
 /// Generated rays, which own their numbers. Directions have length 1, so `t` is a distance.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,12 +15,41 @@ pub struct RayBuffer<T> {
     pub origins: Vec<[T; 3]>,
     /// Where each ray points.
     pub directions: Vec<[T; 3]>,
+    /// The world of each ray, if it comes from a pose that has one.
+    pub worlds: Option<Vec<u32>>,
 }
 
 impl<T: Real> RayBuffer<T> {
     /// The batch to cast.
     pub fn rays(&self) -> Rays<'_> {
-        Rays::new(&self.origins, &self.directions)
+        let rays = Rays::new(&self.origins, &self.directions);
+        self.worlds.as_ref().map_or(rays, |worlds| rays.worlds(worlds))
+    }
+
+    /// A sensor's own rays from each pose in turn. Without `origins` they all start at its origin.
+    fn posed(origins: Option<&[Vec3]>, directions: &[Vec3], poses: &Poses) -> Result<Self> {
+        let (count, each) = (poses.len(), directions.len());
+        let given = poses.worlds_alone()?;
+        let mut rays = Self::grid(0, 0, |_, _| [[0.0; 3]; 2])?;
+        try_reserve(&mut rays.origins, count.saturating_mul(each))?;
+        try_reserve(&mut rays.directions, count.saturating_mul(each))?;
+        for row in 0..count {
+            let pose = poses.get(row)?;
+            check_finite(pose.matrix.as_flattened(), "poses", row)?;
+            check_finite(&pose.translation, "poses", row)?;
+            if pose.orientation().is_eq() {
+                return Err(Fault::BadPose("flattens space").at("poses", row));
+            }
+            let origin = |at: usize| origins.map_or(pose.translation, |all| pose.apply(all[at]));
+            rays.origins.extend((0..each).map(|at| origin(at).each(T::nearest)));
+            rays.directions.extend(directions.iter().map(|&it| turned(&pose, it).each(T::nearest)));
+        }
+        if let Some(given) = given {
+            let worlds = rays.worlds.insert(Vec::new());
+            try_reserve(worlds, rays.origins.len())?;
+            (0..count).for_each(|row| worlds.resize((row + 1) * each, given.get(row)));
+        }
+        Ok(rays)
     }
 
     /// `ray(row, column)` for a grid, row after row.
@@ -32,8 +61,13 @@ impl<T: Real> RayBuffer<T> {
         for (at, (origin, direction)) in origins.iter_mut().zip(&mut directions).enumerate() {
             [*origin, *direction] = ray(at / columns, at % columns).each(|it| it.each(T::nearest));
         }
-        Ok(Self { origins, directions })
+        Ok(Self { origins, directions, worlds: None })
     }
+}
+
+/// A direction under a pose, at unit length.
+fn turned(pose: &Transform, direction: Vec3) -> Vec3 {
+    normalize(Transform { translation: [0.0; 3], ..*pose }.apply(direction)).unwrap_or_default()
 }
 
 /// A pinhole or orthographic camera with square pixels.
@@ -119,6 +153,21 @@ impl Camera {
             }
         })
     }
+
+    /// One picture after another, with the camera carried by each pose: its eye, target and up are in the pose's own
+    /// coordinates. Each ray gets its pose's [world](Poses::worlds), if that has one.
+    ///
+    /// # Errors
+    /// As [`rays`](Self::rays), or if a pose is not finite, is not affine or flattens space.
+    pub fn rays_from<'a, T: Real>(
+        &self,
+        width: usize,
+        height: usize,
+        poses: impl Into<Poses<'a>>,
+    ) -> Result<RayBuffer<T>> {
+        let own = self.rays::<f64>(width, height)?;
+        RayBuffer::posed(Some(&own.origins), &own.directions, &poses.into())
+    }
 }
 
 /// A lidar whose fan of beams spins about its z axis.
@@ -147,20 +196,44 @@ impl Lidar {
     /// If the pose or an elevation is not finite, the pose flattens space, or the rays cannot be
     /// allocated.
     pub fn rays<T: Real>(&self, pose: &Transform) -> Result<RayBuffer<T>> {
-        if !self.elevations.iter().all(|elevation| elevation.is_finite()) {
-            return Err(Error::argument("elevations", "must be finite"));
-        }
+        let directions = self.directions()?;
         if !pose.is_finite() || pose.orientation().is_eq() {
             return Err(Error::argument("pose", "must be finite and invertible"));
         }
-        let turn = Transform { translation: [0.0; 3], ..*pose };
-        RayBuffer::grid(self.elevations.len(), self.steps, |beam, step| {
-            let (up, level) = self.elevations[beam].sin_cos();
-            let (y, x) = (TAU * step as f64 / self.steps as f64).sin_cos();
-            [
-                pose.translation,
-                normalize(turn.apply([level * x, level * y, up])).unwrap_or_default(),
-            ]
-        })
+        RayBuffer::posed(None, &directions, &std::slice::from_ref(pose).into())
+    }
+
+    /// One turn after another, from each pose. Each ray gets its pose's [world](Poses::worlds), if that has one.
+    ///
+    /// ```
+    /// use bulkcast::{Lidar, Object, Poses, Scene, Transform};
+    ///
+    /// let scene = Scene::new([0, 1].map(|world| Object::spheres([0.0; 3], f64::from(world + 2)).world(world)))?;
+    /// let poses = Poses::new(&[Transform::IDENTITY; 2]).worlds(&[0, 1]);
+    /// let ranges = scene.closest(&Lidar::new([0.0], 1).rays_from::<f64>(poses)?.rays())?;
+    /// assert_eq!(ranges.t().as_f64(), Some(&[2.0, 3.0][..]));
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`rays`](Self::rays), or if a pose is not affine.
+    pub fn rays_from<'a, T: Real>(&self, poses: impl Into<Poses<'a>>) -> Result<RayBuffer<T>> {
+        RayBuffer::posed(None, &self.directions()?, &poses.into())
+    }
+
+    /// In its own coordinates.
+    fn directions(&self) -> Result<Vec<Vec3>> {
+        if !self.elevations.iter().all(|elevation| elevation.is_finite()) {
+            return Err(Error::argument("elevations", "must be finite"));
+        }
+        let mut directions = Vec::new();
+        try_reserve(&mut directions, self.elevations.len().saturating_mul(self.steps))?;
+        for (up, level) in self.elevations.iter().map(|elevation| elevation.sin_cos()) {
+            directions.extend((0..self.steps).map(|step| {
+                let (y, x) = (TAU * step as f64 / self.steps as f64).sin_cos();
+                [level * x, level * y, up]
+            }));
+        }
+        Ok(directions)
     }
 }

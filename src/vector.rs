@@ -73,7 +73,6 @@ pub(crate) fn max_abs([x, y, z]: Vec3) -> f64 {
 }
 
 /// The sum of the components' magnitudes: at least the vector's length, and NaN if one of them is.
-#[cfg(any(feature = "simd", feature = "gpu"))]
 #[inline(always)]
 pub(crate) fn sum_abs([x, y, z]: Vec3) -> f64 {
     x.abs() + y.abs() + z.abs()
@@ -98,6 +97,7 @@ pub(crate) fn max<T: PartialOrd>(a: T, b: T) -> T {
 pub(crate) fn min<T: PartialOrd>(a: T, b: T) -> T {
     if a < b { a } else { b }
 }
+
 /// `map` for short arrays. That of the standard library brings five functions for each closure, which take
 /// long to compile and are often not inlined.
 pub(crate) trait Each<T, const N: usize> {

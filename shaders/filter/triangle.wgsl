@@ -82,7 +82,8 @@ fn classify(triangle: Shape, ray: Ray, rules: HitRules) -> Verdict {
     let spread = computed(all_terms * FACTOR_PLANE + ray.slack * greatest(terms));
     let t = Estimate(value, computed(spread * 1.15 * abs(reciprocal)));
     let front = found.det < 0.0;
-    let hidden = rules.sides == select(SIDES_FRONT, SIDES_BACK, front);
+    // Near an edge, the side is only certain if the corners have moved together, and an instance's have not.
+    let hidden = inside && rules.sides == select(SIDES_FRONT, SIDES_BACK, front);
     let out = high(t) < ray.tmin || low(t) > ray.tmax || hidden;
     let within = low(t) > ray.tmin && high(t) < ray.tmax;
     return Verdict(!out, inside && within && !out, front, t, low(t));

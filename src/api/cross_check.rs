@@ -56,7 +56,7 @@ pub fn cross_check<R: Comparable>(
 ///
 /// | Result | Equal | Within their accuracy |
 /// |---|---|---|
-/// | [`Hits`], [`Crossings`] | hit or miss, object, primitive, side, face | `t`, normal, `uv` |
+/// | [`Hits`], [`Crossings`] | hit or miss, object, instance, primitive, side, face | `t`, normal, `uv` |
 /// | [`Impacts`] | hit or miss, overlapped; on the same primitive, the face | `t`; on the same primitive, the normal |
 /// | [`NearestPoints`] | whether anything is found | the distance, with its sign |
 /// | [`Answers`], [`Moves`], [`Pushes`] | everything | |
@@ -101,7 +101,7 @@ comparable! {
         let accuracy = Accuracy::of(a.t(), b.t());
         x.overlapped == y.overlapped
             && accuracy.is_relative(x.t, y.t)
-            && ((x.object, x.primitive) != (y.object, y.primitive)
+            && (x.name() != y.name()
                 || x.face == y.face && accuracy.is_within(&x.normal, &y.normal, 1.0))
     });
     NearestPoints: |a, b, row| both(a.get(row), b.get(row), |x: NearestPoint, y| {
@@ -120,7 +120,7 @@ fn both<T>(a: Option<T>, b: Option<T>, agree: impl FnOnce(T, T) -> bool) -> bool
 }
 
 fn same_hit(a: Hit, b: Hit, accuracy: Accuracy) -> bool {
-    (a.object, a.primitive, a.side, a.face) == (b.object, b.primitive, b.side, b.face)
+    (a.name(), a.side, a.face) == (b.name(), b.side, b.face)
         && accuracy.is_relative(a.t, b.t)
         && both(a.normal, b.normal, |a, b| accuracy.is_within(&a, &b, 1.0))
         && both(a.uv, b.uv, |a, b| accuracy.is_within(&a, &b, 1.0))

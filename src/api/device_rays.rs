@@ -110,6 +110,12 @@ impl<'a> DeviceRays<'a> {
         Self { shared: self.shared.masks(mask), ..self }
     }
 
+    /// One [world](Rays::worlds) for all rays.
+    #[must_use]
+    pub fn world(self, world: u32) -> Self {
+        Self { shared: self.shared.worlds(world), ..self }
+    }
+
     /// As [`Rays::sides`].
     #[must_use]
     pub fn sides(self, sides: Sides) -> Self {
@@ -182,6 +188,7 @@ impl Scene {
     pub fn closest_on_device_into(&self, rays: &DeviceRays, hits: &mut Hits) -> Result<()> {
         hits.fill(|hits| {
             let rows = &rays.locate()?;
+            self.data.check_worlds(&rays.shared.visibility)?;
             let output = RayOutput::Closest(hits.resize(rays.rows, self.layout(&rays.shared))?);
             self.run(Job::DeviceRays(
                 RayQuery { scene: &self.data, rays: &rays.shared },
@@ -200,6 +207,7 @@ impl Scene {
     pub fn any_on_device_into(&self, rays: &DeviceRays, answers: &mut Answers<bool>) -> Result<()> {
         answers.fill(|answers| {
             let rows = &rays.locate()?;
+            self.data.check_worlds(&rays.shared.visibility)?;
             let output = RayOutput::Any(answers.resize(rays.rows)?);
             self.run(Job::DeviceRays(
                 RayQuery { scene: &self.data, rays: &rays.shared },
@@ -218,6 +226,7 @@ impl Scene {
     pub fn count_on_device_into(&self, rays: &DeviceRays, counts: &mut Answers<u32>) -> Result<()> {
         counts.fill(|counts| {
             let rows = &rays.locate()?;
+            self.data.check_worlds(&rays.shared.visibility)?;
             let output = RayOutput::Count(counts.resize(rays.rows)?);
             self.run(Job::DeviceRays(
                 RayQuery { scene: &self.data, rays: &rays.shared.solid(false) },

@@ -10,6 +10,7 @@ use crate::geom::Ray;
 use crate::predicate::first_contact;
 use crate::primitive::{Shape, Shapes};
 use crate::query::{BackendKind, Buffer, Details, Hit, Hits, Layout, Rays};
+use crate::scene::Name;
 
 /// A backend, ready to build scenes and answer pairs. Clones share it.
 ///
@@ -77,8 +78,11 @@ impl Engine {
     pub fn pairs_into(&self, rays: &Rays, shapes: &Shapes, hits: &mut Hits) -> Result<()> {
         hits.fill(|hits| {
             let pairs = &Pairs::new(rays, shapes)?;
-            let layout =
-                Layout { precision: pairs.precision, details: rays.details, has_objects: false };
+            let layout = Layout {
+                precision: pairs.precision,
+                details: rays.details,
+                naming: Default::default(),
+            };
             self.backend.run(Job::Pairs(pairs, hits.resize(pairs.rows, layout)?), None)
         })
     }
@@ -117,7 +121,7 @@ pub fn intersect(ray: Ray, shape: impl Into<Shape>) -> Result<Option<Hit>> {
     ray.check(0)?;
     shape.check(0)?;
     Ok(first_contact(&ray, &shape).map(|contact| {
-        let hit = Hit::plain(contact.t(&ray, &shape), (0, 0), contact.side);
+        let hit = Hit::plain(contact.t(&ray, &shape), Name::of_pair(0), contact.side);
         hit.with(&contact.surface(&ray, &shape), Details::ALL)
     }))
 }

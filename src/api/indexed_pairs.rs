@@ -32,13 +32,29 @@ impl Scene {
         objects: impl Into<Integers<'a>>,
         primitives: impl Into<Integers<'a>>,
     ) -> Result<Hits> {
-        let (objects, primitives) = (objects.into(), primitives.into());
-        let lens = [("objects", objects.len()), ("primitives", primitives.len())];
+        self.instance_pairs(rays, objects, 0, primitives)
+    }
+
+    /// As [`pairs`](Self::pairs), for primitives of [instances](crate::Object::instances).
+    pub fn instance_pairs<'a>(
+        &self,
+        rays: &Rays,
+        objects: impl Into<Integers<'a>>,
+        instances: impl Into<Integers<'a>>,
+        primitives: impl Into<Integers<'a>>,
+    ) -> Result<Hits> {
+        let [objects, instances, primitives] =
+            [objects.into(), instances.into(), primitives.into()];
+        self.indexed_pairs(rays, IndexedPairs { objects, instances, primitives })
+    }
+
+    fn indexed_pairs(&self, rays: &Rays, indexed_pairs: IndexedPairs) -> Result<Hits> {
+        let lens = indexed_pairs.lens();
         let is_one = rays.rows()? == 1 && rays.visibility.is_empty();
         let (rays, len) =
             if is_one { (&rays.broadcast(), None) } else { (rays, Some(rays.rows()?)) };
         let rows = common_len([("rays", len)].into_iter().chain(lens))?;
-        let indexed_pairs = IndexedPairs { objects, primitives };
+
         indexed_pairs.check(&self.data, rows)?;
         Hits::filled(|hits| {
             hits.fill(|hits| {

@@ -2,6 +2,7 @@
 
 mod backend;
 mod bounce;
+mod changes;
 mod cross_check;
 #[cfg(feature = "gpu")]
 mod device_rays;

@@ -16,7 +16,7 @@ use crate::query::{
     Answers, BackendKind, Buffer, Containment, Crossings, Hits, Layout, NearestPoints, PointQuery,
     Rays, Report,
 };
-use crate::scene::{Change, Object, SceneData};
+use crate::scene::{Name, Object, SceneData};
 
 /// Objects and their trees: built once, and then asked any number of times, from any thread.
 ///
@@ -30,8 +30,8 @@ use crate::scene::{Change, Object, SceneData};
 #[derive(Clone)]
 pub struct Scene {
     pub(super) data: SceneData,
-    engine: Engine,
-    resident: Arc<Resident>,
+    pub(super) engine: Engine,
+    pub(super) resident: Arc<Resident>,
     /// What single rays are traced with, and whether that holds for a batch of a few too.
     pub(super) isa: Isa,
     pub(super) is_on_cpu: bool,
@@ -86,37 +86,18 @@ impl Scene {
         Ok(Self { data, engine, resident, isa, is_on_cpu })
     }
 
-    /// Applies the changes in order, and refits the trees in place.
+    /// Gives all results this precision, whatever that of the input. Decisions are still those of the input.
     ///
-    /// Answers are those of a newly built scene. The trees keep their structure, so queries slow down
-    /// once primitives have moved far from their old neighbours; then build a new scene.
-    ///
-    /// # Errors
-    /// If a change is invalid or the GPU fails. The scene is then as it was.
-    pub fn update<'a>(&mut self, changes: impl IntoIterator<Item = Change<'a>>) -> Result<()> {
-        self.apply(&mut changes.into_iter())
+    /// With [`F32`](Precision::F32), [moves](Self::move_to) round their targets to `f32`, and refuse a start that
+    /// `f32` cannot hold. So a mover that starts free ends free at a position that the caller can keep as it is.
+    #[must_use]
+    pub fn with_precision(mut self, precision: Precision) -> Self {
+        self.data.chosen_precision = Some(precision);
+        self
     }
 
-    fn apply(&mut self, changes: &mut dyn Iterator<Item = Change>) -> Result<()> {
-        let mut replacements = self.data.plan(changes)?;
-        self.data.swap(&mut replacements);
-        self.update_resident().inspect_err(|_| {
-            self.data.swap(&mut replacements);
-            // If this fails too, no query gives a stale answer.
-            let _ = self.update_resident();
-        })
-    }
-
-    /// What a clone shares must stay as it is.
-    fn update_resident(&mut self) -> Result<()> {
-        match Arc::get_mut(&mut self.resident) {
-            Some(resident) => self.engine.backend.update(&self.data, resident),
-            None => self.engine.backend.prepare(&self.data).map(|own| self.resident = own),
-        }
-    }
-
-    /// Each ray's hit of least `t`. On an exact tie it is the lowest object, then the lowest primitive,
-    /// then front before back.
+    /// Each ray's hit of least `t`. On an exact tie it is the lowest object, then the lowest instance, then the
+    /// lowest primitive, then front before back.
     pub fn closest(&self, rays: &Rays) -> Result<Hits> {
         Hits::filled(|hits| self.closest_into(rays, hits))
     }
@@ -206,7 +187,9 @@ impl Scene {
             });
             match self.cast(&rays, output) {
                 Ok(report) => Ok(Report { open_mesh: !self.is_closed(), ..report }),
-                Err(Error::Invalid { row, fault, .. }) => Err(fault.at("points", row)),
+                Err(Error::Invalid { array: "origins", row, fault }) => {
+                    Err(fault.at("points", row))
+                }
                 Err(error) => Err(error),
             }
         })
@@ -228,9 +211,13 @@ impl Scene {
     ) -> Result<()> {
         let query = &points.into();
         nearest.fill(|nearest| {
-            let out = nearest.resize(query.rows()?, self.precision().max(query.precision()))?;
+            let (rows, precision) = (query.rows()?, self.data.result_precision(query.precision()));
+            self.data.check_worlds(&query.visibility)?;
+            let out = nearest.resize(rows, precision, self.data.naming())?;
             let report =
                 self.run(Job::Nearest(NearestQuery { scene: &self.data, points: query }, out))?;
+            let ambiguous_ignore = self.data.is_ignore_ambiguous(&query.visibility);
+            let report = Report { ambiguous_ignore, ..report };
             if !query.signed {
                 return Ok(report);
             }
@@ -256,35 +243,47 @@ impl Scene {
         self.data.bounds()
     }
 
-    /// [`F32`](Precision::F32) if every object is `f32` and has no transform.
+    /// The one that was [chosen](Self::with_precision), or else [`F32`](Precision::F32) if every object is `f32`
+    /// and has neither a transform nor instances.
     pub fn precision(&self) -> Precision {
-        self.data.precision()
+        self.data.result_precision(Precision::F32)
     }
 
-    /// The number of objects.
+    /// The number of objects. After a [removal](Self::remove), their indices can have gaps.
     pub fn object_count(&self) -> usize {
         self.data.object_count()
     }
 
-    /// The number of triangles in all objects.
+    /// The number of an object's [instances](Object::instances): 1 for an ordinary one, and `None` if there is
+    /// no such object.
+    pub fn instance_count(&self, object: usize) -> Option<usize> {
+        self.data.instance_count(object)
+    }
+
+    /// The number of triangles in all objects and instances.
     pub fn triangle_count(&self) -> usize {
-        self.primitive_count(Kind::Triangle)
+        self.data.primitive_count(Kind::Triangle)
     }
 
-    /// The number of spheres in all objects.
+    /// The number of spheres in all objects and instances.
     pub fn sphere_count(&self) -> usize {
-        self.primitive_count(Kind::Sphere)
+        self.data.primitive_count(Kind::Sphere)
     }
 
-    /// The number of boxes in all objects.
+    /// The number of boxes in all objects and instances.
     pub fn box_count(&self) -> usize {
-        self.primitive_count(Kind::Box)
+        self.data.primitive_count(Kind::Box)
     }
 
     /// A primitive as queries see it, if it exists: transformed, and with a triangle's last two corners
     /// swapped if the transform mirrors.
     pub fn shape(&self, object: u32, primitive: u32) -> Option<Shape> {
-        self.data.find_shape(object, primitive)
+        self.instance_shape(object, 0, primitive)
+    }
+
+    /// As [`shape`](Self::shape), in one of an object's instances.
+    pub fn instance_shape(&self, object: u32, instance: u32, primitive: u32) -> Option<Shape> {
+        self.data.find_shape(Name { object, instance, primitive })
     }
 
     /// The memory that the scene holds on the host: its trees, and its copy of the input.
@@ -304,21 +303,18 @@ impl Scene {
         self.engine.backend.backend_for(&self.data, &*self.resident, rows)
     }
 
-    fn primitive_count(&self, kind: Kind) -> usize {
-        self.data.trees().iter().find(|tree| tree.kind == kind).map_or(0, |tree| tree.len)
-    }
-
     pub(super) fn run(&self, job: Job) -> Result<Report> {
         self.engine.backend.run(job, Some(&*self.resident))
     }
 
     #[inline(always)]
     pub(super) fn layout(&self, rays: &Rays) -> Layout {
-        let precision = self.precision().max(rays.precision());
-        Layout { precision, details: rays.details, has_objects: self.object_count() > 1 }
+        let precision = self.data.result_precision(rays.precision());
+        Layout { precision, details: rays.details, naming: self.data.naming() }
     }
 
     fn cast(&self, rays: &Rays, output: RayOutput) -> Result<Report> {
+        self.data.check_worlds(&rays.visibility)?;
         let report = self.run(Job::Rays(RayQuery { scene: &self.data, rays }, output))?;
         Ok(Report { ambiguous_ignore: self.data.is_ignore_ambiguous(&rays.visibility), ..report })
     }

@@ -62,6 +62,7 @@ impl Scene {
 
     #[inline(always)]
     fn only<'a>(&'a self, rays: &'a Rays) -> Result<SingleRay<'a>> {
+        self.data.check_worlds(&rays.visibility)?;
         match rays.rows()? {
             1 => Ok(SingleRay::new(self.isa, &self.data, rays, 0)),
             found => Err(Error::Length { array: "ray", expected: 1, found }),
@@ -81,6 +82,7 @@ impl Scene {
         rows: usize,
         mut answer: impl FnMut(usize, &SingleRay) -> Result<()>,
     ) -> Result<Report> {
+        self.data.check_worlds(&rays.visibility)?;
         let mut report = Report::new(self.isa.backend(), 0);
         report.ambiguous_ignore = self.data.is_ignore_ambiguous(&rays.visibility);
         for row in 0..rows {

@@ -37,9 +37,9 @@ impl Scene {
         impacts: &mut Impacts,
     ) -> Result<()> {
         let sweeps = &Sweeps { movers: *movers, to: to.into() };
-        let precision = self.precision().max(sweeps.precision());
+        let precision = self.data.result_precision(sweeps.precision());
         impacts.fill(|impacts| {
-            let out = impacts.resize(sweeps.rows()?, precision, self.object_count() > 1)?;
+            let out = impacts.resize(sweeps.rows()?, precision, self.data.naming())?;
             self.run_sweeps(sweeps, SweepOutput::Impacts(out))
         })
     }
@@ -47,7 +47,7 @@ impl Scene {
     /// As [`sweep_into`](Self::sweep_into), with [canonical](SweepOutput::Canonical) answers in `f64`.
     pub(crate) fn sweep_canonical(&self, sweeps: &Sweeps, impacts: &mut Impacts) -> Result<()> {
         impacts.fill(|impacts| {
-            let out = impacts.resize(sweeps.rows()?, Precision::F64, self.object_count() > 1)?;
+            let out = impacts.resize(sweeps.rows()?, Precision::F64, self.data.naming())?;
             self.run_sweeps(sweeps, SweepOutput::Canonical(out))
         })
     }
@@ -68,6 +68,7 @@ impl Scene {
 
     fn run_sweeps(&self, sweeps: &Sweeps, output: SweepOutput) -> Result<Report> {
         let scene = &self.data;
+        scene.check_worlds(&sweeps.movers.visibility)?;
         let convex = |mover| SweepQuery { scene, sweeps, mover };
         let report = self.run(match sweeps.movers.kind {
             MoverKind::Spheres(_) => Job::Sweeps(convex(ConvexKind::Sphere), output),
@@ -109,7 +110,7 @@ impl Engine {
     ) -> Result<()> {
         impacts.fill(|impacts| {
             let pairs = &SweepPairs::new(&Sweeps { movers: *movers, to: to.into() }, shapes)?;
-            let out = impacts.resize(pairs.rows, pairs.precision, false)?;
+            let out = impacts.resize(pairs.rows, pairs.precision, Default::default())?;
             self.backend.run(Job::SweepPairs(pairs, out), None)
         })
     }

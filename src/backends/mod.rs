@@ -66,7 +66,7 @@ pub(crate) trait Execute: Debug + Send + Sync {
         Ok(Arc::new(()))
     }
 
-    /// Follows a refit, which keeps the size of every array of `scene`'s trees. After an error,
+    /// Follows a change of `scene`. After an error,
     /// `resident` must give errors rather than stale answers until an update succeeds.
     fn update(&self, _scene: &SceneData, _resident: &mut Resident) -> Result<()> {
         Ok(())

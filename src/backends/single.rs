@@ -6,7 +6,7 @@ use crate::driver::collect::{Any, Closest, Collector, Count};
 use crate::driver::finish::KnownHit;
 use crate::driver::tile::Tile;
 use crate::error::Result;
-use crate::geom::NONE;
+
 use crate::query::{BackendKind, Hit, Layout, Rays};
 use crate::scene::SceneData;
 
@@ -25,7 +25,7 @@ impl<'a> SingleRay<'a> {
     #[inline(always)]
     fn trace<C: Collector>(&self) -> Result<C> {
         let (row, mut collector) = (self.tile.row(0), C::default());
-        if self.tile.rays.visibility.ignore.is_some() {
+        if self.tile.rays.visibility.ignores() {
             row.check()?;
         }
         #[cfg(feature = "simd")]
@@ -44,16 +44,15 @@ impl<'a> SingleRay<'a> {
     /// The closest hit, with the values of `layout`, not yet rounded to its precision.
     #[inline(always)]
     pub fn closest(&self, layout: Layout) -> Result<Option<Hit>> {
-        let (id, side, t) = self.trace::<Closest>()?.result(layout.precision);
-        if id == NONE {
+        let (name, side, t) = self.trace::<Closest>()?.result(layout.precision);
+        if name.is_none() {
             return Ok(None);
         }
-        let (object, primitive) = self.tile.scene.resolve(id);
-        let hit = Hit::plain(t, (object, primitive), side);
+        let hit = Hit::plain(t, name, side);
         if layout.is_plain() && !t.is_nan() {
             return Ok(Some(hit));
         }
-        let known = KnownHit { scene: self.tile.scene, named: (object, primitive), side };
+        let known = KnownHit { scene: self.tile.scene, name, side };
         let (t, surface) =
             known.values(&self.tile.row(0).ray(), layout.precision, layout.has_details());
         let hit = Hit { t, ..hit };

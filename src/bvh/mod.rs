@@ -6,6 +6,7 @@
 mod binary;
 mod bounds;
 mod collapse;
+mod cut;
 mod node;
 mod reinsert;
 mod scale;
@@ -13,9 +14,11 @@ mod scale;
 mod tests;
 
 pub(crate) use bounds::Bounds;
+pub(crate) use cut::cut;
 #[cfg(feature = "simd")]
 pub(crate) use node::DirSign;
 pub(crate) use node::{Link, MAX_BOXES, Node, WIDTH};
+pub(crate) use scale::Cost;
 
 use crate::parallel::join;
 

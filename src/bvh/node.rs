@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::Bounds;
-use crate::vector::Each;
+use crate::vector::{Each, max, min};
 
 /// The most children of a node, and the most primitives of a leaf.
 pub(crate) const WIDTH: usize = 8;
@@ -99,8 +99,8 @@ impl DirSign {
     }
 }
 
-/// Up to [`WIDTH`] children and their boxes, in 256 bytes. Unused places come last, with
-/// [`Bounds::EMPTY`] and [`Link::NONE`].
+/// Up to [`WIDTH`] children and their boxes, in 256 bytes. Unused places have [`Bounds::EMPTY`] and
+/// [`Link::NONE`]. In a [`Bvh`](super::Bvh) they come last.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Node {
@@ -119,7 +119,7 @@ impl Node {
 
     /// The places from the farthest to the nearest, for rays of `octant`.
     #[inline(always)]
-    pub fn far_to_near(&self, octant: usize) -> impl DoubleEndedIterator<Item = usize> {
+    pub fn far_to_near(&self, octant: usize) -> impl DoubleEndedIterator<Item = usize> + use<> {
         let order = self.orders[octant];
         (0..WIDTH).map(move |rank| (order >> (4 * rank)) as usize % WIDTH)
     }
@@ -133,7 +133,52 @@ impl Node {
         unsafe { [&*planes.byte_add(near), &*planes.byte_add(near ^ DirSign::Negative as usize)] }
     }
 
-    pub(super) fn bounds(&self, child_index: usize) -> Bounds {
+    /// The box around all children.
+    #[inline]
+    pub fn around(&self) -> Bounds {
+        let mut all = Bounds::EMPTY;
+        for (axis, [lows, highs]) in self.planes.iter().enumerate() {
+            all.min[axis] = lows.iter().fold(all.min[axis], |least, &at| min(at, least));
+            all.max[axis] = highs.iter().fold(all.max[axis], |most, &at| max(at, most));
+        }
+        all
+    }
+
+    #[inline]
+    pub fn set_child_bounds(&mut self, child_index: usize, bounds: Bounds) {
+        for (axis, [lows, highs]) in self.planes.iter_mut().enumerate() {
+            (lows[child_index], highs[child_index]) = (bounds.min[axis], bounds.max[axis]);
+        }
+    }
+
+    /// A node of these children, with orders by their centres.
+    pub fn of(children: &[(Link, Bounds)]) -> Self {
+        let mut node = Self { children: [Link::NONE; WIDTH], ..Self::zeroed() };
+        node.set_bounds(&[Bounds::EMPTY; WIDTH]);
+        for (child_index, &(link, bounds)) in children.iter().enumerate() {
+            node.children[child_index] = link;
+            node.set_child_bounds(child_index, bounds);
+        }
+        let centers = node.planes.map(|[lows, highs]| -> [f32; WIDTH] {
+            std::array::from_fn(|at| lows[at] + highs[at])
+        });
+        for octant in 0..4 {
+            let [x, y] = [0, 1].each(|axis| if octant >> axis & 1 == 1 { -1.0 } else { 1.0 });
+            let depths: [f32; WIDTH] =
+                std::array::from_fn(|at| x * centers[0][at] + y * centers[1][at] + centers[2][at]);
+            for (at, &depth) in depths.iter().enumerate() {
+                let is_farther =
+                    |other: usize| depths[other] > depth || depths[other] == depth && other < at;
+                let rank = (0..WIDTH).filter(|&other| is_farther(other)).count();
+                node.orders[octant] |= (at as u32) << (4 * rank);
+                node.orders[7 - octant] |= (at as u32) << (4 * (WIDTH - 1 - rank));
+            }
+        }
+        node
+    }
+
+    #[inline]
+    pub fn bounds(&self, child_index: usize) -> Bounds {
         let corner = |side: usize| {
             let [x, y, z] = self.planes.each_ref().each(|planes| planes[side][child_index]);
             [x, y, z, 0.0]

@@ -1,11 +1,11 @@
 //! Origins for the rays that continue from hits.
 
 use crate::error::{Error, Result, try_resize};
-use crate::geom::{Integers, NONE, Precision, Ray};
+use crate::geom::{Precision, Ray};
 use crate::parallel::in_pieces;
 use crate::predicate::first_contact;
 use crate::query::{Answers, BounceOrigins, Hit, Hits, Rays};
-use crate::scene::SceneData;
+use crate::scene::{SceneData, VisibilityRows};
 use crate::vector::{Each, Vec3, add, max_abs, scale};
 
 /// How much farther from the hit each attempt is than the last.
@@ -22,7 +22,7 @@ pub(crate) struct BounceQuery<'a> {
 impl BounceQuery<'_> {
     /// As [`Scene::bounce_origins`](crate::Scene::bounce_origins).
     pub fn origins(&self, rays: &Rays, hits: &Hits) -> Result<BounceOrigins> {
-        let (rows, precision) = (rays.rows()?, self.scene.precision().max(rays.precision()));
+        let (rows, precision) = (rays.rows()?, self.scene.result_precision(rays.precision()));
         if hits.len() != rows {
             return Err(Error::Length { array: "hits", expected: rows, found: hits.len() });
         }
@@ -67,7 +67,10 @@ impl BounceQuery<'_> {
         let starts_on_hit = || self.meets(&ray.tmax(0.0), hits.get(attempt.row));
         (attempt.state, attempt.point) = if attempt.t() > ray.tmin {
             (State::Untested, rounded(point_at(ray, attempt.t()), precision))
-        } else if ray.tmin == 0.0 && !starts_on_hit() {
+        } else if ray.tmin == 0.0
+            && rounded(ray.origin, precision) == ray.origin
+            && !starts_on_hit()
+        {
             (State::Proved, ray.origin)
         } else {
             (State::NoOrigin, ray.origin)
@@ -77,7 +80,7 @@ impl BounceQuery<'_> {
     fn accurate_t(&self, ray: &Ray, hit: &Hit, row: usize) -> Result<f64> {
         let t = self
             .scene
-            .find_shape(hit.object, hit.primitive)
+            .find_shape(hit.name())
             .and_then(|shape| first_contact(ray, &shape).map(|contact| contact.t(ray, &shape)));
         t.ok_or_else(|| {
             Error::argument("hits", format!("has in row {row} a hit that its ray does not have"))
@@ -94,25 +97,21 @@ impl BounceQuery<'_> {
 
     /// Whether `ray` hits the primitive of `hit`.
     fn meets(&self, ray: &Ray, hit: Option<Hit>) -> bool {
-        let shape = hit.and_then(|hit| self.scene.find_shape(hit.object, hit.primitive));
+        let shape = hit.and_then(|hit| self.scene.find_shape(hit.name()));
         shape.is_some_and(|shape| first_contact(ray, &shape).is_some())
     }
 
     /// Whether the segment from each attempt's origin to its point touches anything that its ray sees.
     fn blocked(&self, rays: &Rays, attempts: &[Attempt]) -> Result<Vec<bool>> {
         let rows = || attempts.iter().map(|attempt| attempt.row);
-        let pick = |all: Option<Integers>, default| -> Vec<u32> {
-            rows().map(|row| all.map_or(default, |all| all.get(row))).collect()
-        };
-        let (objects, primitives) = rays.visibility.ignore.unzip();
-        let (masks, objects, primitives) =
-            (pick(rays.visibility.masks, u32::MAX), pick(objects, 0), pick(primitives, NONE));
+        let mut visibility = VisibilityRows::default();
+        visibility.gather(&rays.visibility, rows());
         let starts: Vec<Vec3> = rows().map(|row| rays.origins.get(row)).collect();
         let ends: Vec<Vec3> = attempts.iter().map(|attempt| attempt.point).collect();
         let tmin: Vec<f64> = attempts.iter().map(|it| rays.tmin.get(it.row) / it.t()).collect();
         let segments =
             Rays::segments(&starts, &ends).tmin(&tmin).sides(rays.sides).solid(rays.solid);
-        Ok((self.any)(&segments.masks(&masks).ignore_in(&objects, &primitives))?.into_vec())
+        Ok((self.any)(&Rays { visibility: visibility.columns(), ..segments })?.into_vec())
     }
 }
 

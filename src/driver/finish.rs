@@ -1,4 +1,4 @@
-//! Gives closest hits their objects, their full accuracy and their details.
+//! Gives closest hits their full accuracy and their details.
 
 use super::BULK;
 use super::isa::Isa;
@@ -8,18 +8,14 @@ use crate::bits::{SetBits, bits_where};
 use crate::geom::{FloatsMut, NONE, Precision, Ray, Side};
 use crate::predicate::{Contact, Solution, Surface};
 use crate::query::HitsMut;
-use crate::scene::{Pick, Picked, SceneData};
+use crate::scene::{Name, Pick, Picked, SceneData};
 use crate::scratch::scratch;
 
-/// Completes a tile's hits. On entry `out` has each row's side, its id in place of its primitive, and a
-/// `t` that is NaN unless it is accurate.
+/// Completes a tile's hits. On entry `out` has each row's name and side, and a `t` that is NaN unless it is accurate.
 pub(crate) fn finish(isa: Isa, tile: &Tile, out: &mut HitsMut) {
     isa.vectorized(
         #[inline(always)]
         || {
-            if let Some(objects) = &mut out.objects {
-                tile.scene.resolve_all(out.primitives, objects);
-            }
             // No early exit, so that the loop vectorises.
             if let (FloatsMut::F32(t), false) = (&out.t, out.has_details)
                 && t.iter().fold(0, |any, t| any | u32::from(t.is_nan())) == 0
@@ -53,8 +49,7 @@ pub(super) fn solve_block(
 ) -> Solved {
     let (mut picked, mut left, mut all) = (scratch!(Picked), rows, Solved::default());
     loop {
-        let objects = out.objects.as_ref().map(|objects| &objects[first..]);
-        let (picked, names) = (&mut *picked, (objects, &out.primitives[first..]));
+        let (picked, names) = (&mut *picked, out.names(first));
         let (shapes, Pick { rows: taken, mirrored }) = isa.vectorized(
             #[inline(always)]
             || { picked }.pick(tile.scene, names, left),
@@ -77,10 +72,9 @@ pub(super) fn solve_block(
 /// Writes the values of the hit that `out` names in row `at`.
 #[inline(never)]
 pub(super) fn finish_row(tile: &Tile, out: &mut HitsMut, at: usize) {
-    let object = out.objects.as_ref().map_or(0, |objects| objects[at]);
     let hit = KnownHit {
         scene: tile.scene,
-        named: (object, out.primitives[at]),
+        name: out.names(0).get(at),
         side: Side::front_if(out.fronts[at]),
     };
     let (t, surface) = hit.values(&tile.row(at).ray(), out.t.precision(), out.has_details);
@@ -93,8 +87,7 @@ pub(super) fn finish_row(tile: &Tile, out: &mut HitsMut, at: usize) {
 /// A ray's first hit on a primitive, which is known to exist.
 pub(crate) struct KnownHit<'a> {
     pub scene: &'a SceneData,
-    /// Its object and its primitive.
-    pub named: (u32, u32),
+    pub name: Name,
     pub side: Side,
 }
 
@@ -106,7 +99,7 @@ impl KnownHit<'_> {
         precision: Precision,
         has_details: bool,
     ) -> (f64, Option<Surface>) {
-        let shape = self.scene.shape_of(self.named);
+        let shape = self.scene.shape(self.name);
         let Solution { is_accurate, t, point, normal, uv, .. } =
             Solution::of(ray, &shape, precision);
         let (t, surface) = if is_accurate {
@@ -115,6 +108,6 @@ impl KnownHit<'_> {
             let contact = Contact::known(ray, &shape, self.side);
             (contact.t(ray, &shape), has_details.then(|| contact.surface(ray, &shape)))
         };
-        (t, surface.map(|surface| surface.mirrored_if(self.scene.is_mirrored(self.named.0))))
+        (t, surface.map(|surface| surface.mirrored_if(self.scene.is_mirrored(self.name))))
     }
 }

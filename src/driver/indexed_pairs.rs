@@ -6,28 +6,53 @@ use super::solver::{Solved, Solver};
 use super::tile::Tile;
 use super::{BULK, TILE, in_tiles};
 use crate::bits::{SetBits, bits_where, spread_bits};
-use crate::error::Result;
+use crate::error::{Result, check_index};
 use crate::geom::{Integers, NONE, Side};
 use crate::parallel::Split;
 use crate::predicate::first_contact;
 use crate::query::{HitsMut, Rays};
-use crate::scene::SceneData;
+use crate::scene::{Name, SceneData, VisibilityColumns};
+
+const ARRAYS: [&str; 3] = ["objects", "instances", "primitives"];
 
 pub(crate) struct IndexedPairs<'a> {
     pub objects: Integers<'a>,
+    pub instances: Integers<'a>,
     pub primitives: Integers<'a>,
 }
 
 impl IndexedPairs<'_> {
+    pub fn lens(&self) -> [(&'static str, Option<usize>); 3] {
+        let columns = [self.objects, self.instances, self.primitives];
+        std::array::from_fn(|at| (ARRAYS[at], columns[at].len()))
+    }
+
+    #[inline(always)]
+    fn get(&self, row: usize) -> Name {
+        let Self { objects, instances, primitives } = self;
+        Name {
+            object: objects.get(row),
+            instance: instances.get(row),
+            primitive: primitives.get(row),
+        }
+    }
+
     /// Whether the first `rows` rows name primitives of `scene`, as [`fill`](Self::fill) requires.
     pub fn check(&self, scene: &SceneData, rows: usize) -> Result<()> {
-        scene.first_unknown((self.objects, self.primitives), 0..rows).map_or(Ok(()), |row| {
-            scene.check_exists(
-                (self.objects.get(row), self.primitives.get(row)),
-                ["objects", "primitives"],
-                row,
-            )
-        })
+        let columns =
+            VisibilityColumns::default().ignore(Some(self.objects), Some(self.primitives));
+        if self.instances.single() == Some(0) && scene.has_ignored(&columns, 0..rows) {
+            return Ok(());
+        }
+        let mut names = (0..rows).map(|row| (row, self.get(row)));
+        names.find(|&(_, name)| !name.is_none() && !scene.has(name)).map_or(
+            Ok(()),
+            |(row, name)| {
+                scene.check_exists(name, ARRAYS, row)?;
+                let count = scene.instance_count(name.object as usize).unwrap_or(0);
+                check_index(name.instance as usize, count, ARRAYS[1], row)
+            },
+        )
     }
 
     /// Answers all rows. None counts as refined, since no `f32` filter sees them.
@@ -48,20 +73,26 @@ impl IndexedPairs<'_> {
         })
     }
 
-    /// Writes each row's object and primitive, or [`NONE`] if its ray cannot see that.
+    /// Writes each row's name, or [`NONE`] if its ray cannot see that.
     #[inline(always)]
     fn name(&self, tile: &Tile, out: &mut HitsMut) {
         self.primitives.gather(tile.start, out.primitives);
-        for (index, primitive) in out.primitives.iter_mut().enumerate() {
-            if tile.is_selective && *primitive != NONE {
-                let id = tile.scene.id(self.objects.get(tile.start + index), *primitive);
-                *primitive = if tile.row(index).is_visible(id) { *primitive } else { NONE };
+        if tile.scene.may_hide(&tile.rays.visibility) {
+            for (index, primitive) in out.primitives.iter_mut().enumerate() {
+                let is_seen = || {
+                    tile.scene
+                        .is_visible(&tile.row(index).visibility(), self.get(tile.start + index))
+                };
+                *primitive = if *primitive != NONE && is_seen() { *primitive } else { NONE };
             }
         }
-        if let Some(objects) = &mut out.objects {
-            self.objects.gather(tile.start, objects);
-            for (object, &primitive) in objects.iter_mut().zip(&*out.primitives) {
-                *object |= if primitive == NONE { NONE } else { 0 };
+        for (column, given) in
+            [(&mut out.objects, self.objects), (&mut out.instances, self.instances)]
+        {
+            let Some(column) = column else { continue };
+            given.gather(tile.start, column);
+            for (index, &primitive) in column.iter_mut().zip(&*out.primitives) {
+                *index |= if primitive == NONE { NONE } else { 0 };
             }
         }
     }
@@ -74,8 +105,7 @@ fn answer_block(isa: Isa, (tile, solver): (&Tile, &Solver), out: &mut HitsMut, f
     let Solved { hits, misses, fronts } = solve_block(isa, (tile, solver), out, (first, named));
     spread_bits(fronts & hits, &mut out.fronts[rows]);
     for at in SetBits(named & !hits) {
-        let (row, object) = (first + at, out.objects.as_ref().map_or(0, |all| all[first + at]));
-        let shape = tile.scene.shape_of((object, out.primitives[row]));
+        let (row, shape) = (first + at, tile.scene.shape(out.names(first).get(at)));
         let decide = || first_contact(&tile.row(row).ray(), &shape);
         match (misses >> at & 1 == 0).then(decide).flatten() {
             Some(contact) => {

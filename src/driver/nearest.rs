@@ -6,14 +6,20 @@ use std::ops::Range;
 use super::Query;
 use super::isa::Isa;
 use crate::error::{Result, check_finite, check_not_negative};
+use crate::error_bounds::PLACEMENT_ERROR;
 #[cfg(any(feature = "simd", feature = "gpu"))]
 use crate::error_bounds::{SLAB_DRIFT, SLAB_PAD, T_LIMIT};
 use crate::predicate::{ClosestPoint, VALUE_ERROR, within};
+use crate::primitive::{Primitive, with_shape};
 use crate::query::{NearestMut, NearestPoint, PointQuery};
-use crate::scene::{SceneData, Visibility};
-use crate::vector::{Vec3, min};
+use crate::scene::{Name, Placed, SceneData, Visibility};
+use crate::vector::{Vec3, dot, min, normalize, sub, sum_abs};
 
-/// One point's state.
+/// From afar, a primitive is passed over unless it may be nearer than the best by this share (2^-40).
+/// Derivation: docs/numerics.md, "Distances from afar".
+const NEAR_ENOUGH: f64 = 1.0 / (1_u64 << 40) as f64;
+
+/// One point's state. It is given only primitives that the point can see.
 pub(crate) struct NearestCollector<'a> {
     pub scene: &'a SceneData,
     /// The point's row in the batch.
@@ -25,58 +31,86 @@ pub(crate) struct NearestCollector<'a> {
     /// The nearest primitive is no farther than this.
     limit: f64,
     /// A lower bound on the distance, and the primitive.
-    candidates: &'a mut Vec<(f64, u32)>,
+    candidates: &'a mut Vec<(f64, Name)>,
+    /// From afar: the distance beyond which nothing is worth a look, and the direction from the best so far.
+    worthwhile: f64,
+    from_best: Option<Vec3>,
     /// Whether the filter left the choice of primitive undecided.
     pub refined: bool,
 }
 
-impl<'a> NearestCollector<'a> {
-    /// Nothing farther than this can be the answer.
+/// A limit in the units of a frame that has this `scale`, rounded up. It stays below the distance to an empty
+/// place's box.
+#[cfg(any(feature = "simd", feature = "gpu"))]
+#[inline(always)]
+pub(crate) fn staged_distance(limit: f64, scale: f64) -> f32 {
+    min((limit * scale) as f32 * (1.0 + SLAB_PAD) + SLAB_DRIFT, T_LIMIT / 2.0)
+}
+
+impl NearestCollector<'_> {
+    /// Nothing farther than this has to be the answer.
     #[inline(always)]
     pub fn limit(&self) -> f64 {
-        self.limit
+        min(self.limit, self.worthwhile)
     }
 
-    /// The limit in frame units, rounded up. It stays below the distance to an empty place's box.
-    #[cfg(any(feature = "simd", feature = "gpu"))]
+    /// Calls `traverse` with each placed cell that may be near enough.
     #[inline(always)]
-    pub fn staged_limit(&self) -> f32 {
-        min(
-            (self.limit * self.scene.frame().scale) as f32 * (1.0 + SLAB_PAD) + SLAB_DRIFT,
-            T_LIMIT / 2.0,
-        )
-    }
-
-    /// Whether no mask hides anything from this point.
-    #[cfg(feature = "simd")]
-    #[inline(always)]
-    pub fn sees_everything(&self) -> bool {
-        self.scene.sees_everything(self.visibility)
+    pub fn each_cell(&mut self, traverse: &mut impl FnMut(&mut Self, &Placed)) {
+        self.scene.around(self.point, &{ self.visibility }, self.limit(), &mut |placed| {
+            traverse(self, placed);
+            self.limit()
+        });
     }
 
     /// Takes a primitive whose distance is between `low` and `high`, short of their underflow.
     #[inline(always)]
-    pub fn offer(&mut self, id: u32, low: f64, high: f64) {
+    pub fn offer(&mut self, name: Name, low: f64, high: f64) {
         // A bound that overflowed is no lower bound.
         let low = min(low, f64::MAX) - f64::MIN_POSITIVE;
-        if low <= self.limit && self.scene.is_visible(self.visibility, id) {
+        if low <= self.limit {
             self.limit = min(self.limit, high + f64::MIN_POSITIVE);
-            self.candidates.push((low, id));
+            self.candidates.push((low, name));
         }
     }
 
     /// Takes a primitive without a filter's help.
-    pub fn examine(&mut self, id: u32) {
-        let distance = ClosestPoint::of(self.point, &self.scene.shape(id)).distance.to_f64();
-        self.offer(id, distance * (1.0 - VALUE_ERROR), distance * (1.0 + VALUE_ERROR));
+    pub fn examine(&mut self, name: Name) {
+        let distance = ClosestPoint::of(self.point, &self.scene.shape(name)).distance.to_f64();
+        self.offer(name, distance * (1.0 - VALUE_ERROR), distance * (1.0 + VALUE_ERROR));
+    }
+
+    /// The same for a point so far away that very many primitives are nearly as near as the nearest.
+    pub fn examine_from_afar(&mut self, name: Name) {
+        let (shape, point) = (self.scene.shape(name), self.point);
+        if let Some(up) = self.from_best {
+            let height = |at: Vec3| {
+                let offset = sub(at, point);
+                min(
+                    dot(up, offset) + sum_abs(offset) * PLACEMENT_ERROR + f64::MIN_POSITIVE,
+                    f64::INFINITY,
+                )
+            };
+            if -with_shape!(shape, it => it.support(up, height)) > self.worthwhile {
+                return;
+            }
+        }
+        let closest = ClosestPoint::of(point, &shape);
+        let distance = closest.distance.to_f64();
+        let (high, worthwhile) = (distance * (1.0 + VALUE_ERROR), distance * (1.0 - NEAR_ENOUGH));
+        self.offer(name, distance * (1.0 - VALUE_ERROR), high);
+        if worthwhile < self.worthwhile && high + f64::MIN_POSITIVE < self.max_distance {
+            (self.worthwhile, self.from_best) =
+                (worthwhile, normalize(sub(point, closest.position(point))));
+        }
     }
 
     /// The nearest candidate, to within a relative `tolerance`.
     fn finish(&mut self, tolerance: f64) -> Option<NearestPoint> {
         self.candidates.retain(|&(low, _)| low <= self.limit);
         self.candidates.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        let mut best: Option<(ClosestPoint, u32)> = None;
-        for (rank, &(low, id)) in self.candidates.iter().enumerate() {
+        let mut best: Option<(ClosestPoint, Name)> = None;
+        for (rank, &(low, name)) in self.candidates.iter().enumerate() {
             let is_near_enough =
                 |distance: f64| distance * (1.0 - tolerance) <= low && distance < f64::MAX;
             if best.is_some_and(|(closest, _)| {
@@ -85,19 +119,24 @@ impl<'a> NearestCollector<'a> {
                 break;
             }
             self.refined |= rank > 0;
-            let shape = self.scene.shape(id);
+            let shape = self.scene.shape(name);
             let closest = ClosestPoint::of(self.point, &shape);
             let ceiling = closest.distance.to_f64() * (1.0 + VALUE_ERROR) + f64::MIN_POSITIVE;
             if best.is_none_or(|(best, _)| closest.distance.compare(best.distance).is_lt())
                 && (ceiling <= self.max_distance || within(self.point, &shape, self.max_distance))
             {
-                best = Some((closest, id));
+                best = Some((closest, name));
             }
         }
-        let (closest, id) = best?;
-        let (object, primitive) = self.scene.resolve(id);
+        let (closest, Name { object, instance, primitive }) = best?;
         let distance = min(closest.distance.to_f64(), self.max_distance).abs();
-        Some(NearestPoint { distance, object, primitive, point: closest.position(self.point) })
+        Some(NearestPoint {
+            distance,
+            object,
+            instance,
+            primitive,
+            point: closest.position(self.point),
+        })
     }
 }
 
@@ -113,14 +152,15 @@ impl NearestQuery<'_> {
     pub fn collector<'a>(
         &'a self,
         row: usize,
-        candidates: &'a mut Vec<(f64, u32)>,
+        candidates: &'a mut Vec<(f64, Name)>,
     ) -> Result<NearestCollector<'a>> {
         let Self { scene, points } = *self;
         let (point, max_distance) = (points.points.get(row), points.max_distance.get(row));
         check_finite(&point, "points", row)?;
         check_not_negative(max_distance, "max_distance", row)?;
+        scene.check_ignored(&points.visibility, row)?;
         candidates.clear();
-        let (visibility, limit) = (scene.visibility(&points.visibility, row), max_distance);
+        let (visibility, limit) = (points.visibility.get(row), max_distance);
         Ok(NearestCollector {
             scene,
             row,
@@ -129,6 +169,8 @@ impl NearestQuery<'_> {
             max_distance,
             limit,
             candidates,
+            worthwhile: f64::INFINITY,
+            from_best: None,
             refined: false,
         })
     }
@@ -136,7 +178,7 @@ impl NearestQuery<'_> {
 
 impl<'q> Query for NearestQuery<'q> {
     type Output = NearestMut<'q>;
-    type Memory = Vec<(f64, u32)>;
+    type Memory = Vec<(f64, Name)>;
     type Collector<'a>
         = NearestCollector<'a>
     where

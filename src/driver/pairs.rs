@@ -15,6 +15,7 @@ use crate::parallel::Split;
 use crate::predicate::first_contact;
 use crate::primitive::{ShapeLanes, Shapes};
 use crate::query::{HitsMut, Rays};
+use crate::scene::Name;
 use crate::scratch::{Scratch, scratch};
 
 /// Rays and primitives with as many rows each.
@@ -110,7 +111,12 @@ impl<'a> Pairs<'a> {
             out.set_miss(at);
             return Ok(());
         };
-        out.set(at, contact.t(&ray, &shape), (0, row as u32 * self.primitive_step), contact.side);
+        out.set(
+            at,
+            contact.t(&ray, &shape),
+            Name::of_pair(row as u32 * self.primitive_step),
+            contact.side,
+        );
         if out.has_details {
             out.set_surface(at, &contact.surface(&ray, &shape));
         }

@@ -8,7 +8,7 @@ use super::TILE;
 use super::isa::Isa;
 use crate::error::Result;
 #[cfg(feature = "simd")]
-use crate::geom::{Integers, NONE, prefetch_rows};
+use crate::geom::{Integers, prefetch_rows};
 use crate::geom::{Ray, all_pass};
 #[cfg(any(feature = "simd", feature = "gpu"))]
 use crate::geom::{Real, gather_columns, pick_columns};
@@ -70,8 +70,7 @@ pub(crate) struct Tile<'a> {
     /// What to prefetch while it is traced, and from which of their rows on.
     #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     upcoming: Option<(&'a Streams, usize)>,
-    /// Whether some ray cannot see some primitive.
-    pub is_selective: bool,
+
     /// A bit for each row.
     refined: [Cell<u64>; TILE / 64],
 }
@@ -93,10 +92,7 @@ pub(crate) fn check(
                 && all_pass(&rays.heads.0, start, len, is_finite)
                 && all_pass(&[rays.tmin], start, len, |tmin| tmin >= 0.0)
                 && all_pass(&[rays.tmax], start, len, |tmax| !tmax.is_nan())
-                && match rays.visibility.ignore {
-                    Some(named) => scene.first_unknown(named, start..start + len).is_none(),
-                    None => true,
-                }
+                && scene.has_ignored(&rays.visibility, start..start + len)
         },
     );
     let tile = Tile::trusted(scene, rays, start, len);
@@ -119,7 +115,6 @@ impl<'a> Tile<'a> {
     /// As [`checked`](Self::checked), for rays that the caller [checks](check).
     #[inline(always)]
     pub fn trusted(scene: &'a SceneData, rays: &'a Rays, start: usize, len: usize) -> Self {
-        let is_selective = scene.is_selective(&rays.visibility);
         Self {
             scene,
             rays,
@@ -127,7 +122,6 @@ impl<'a> Tile<'a> {
             len,
             order: RowOrder::Given,
             upcoming: None,
-            is_selective,
             refined: Default::default(),
         }
     }
@@ -189,32 +183,10 @@ impl<'a> Tile<'a> {
         }
     }
 
-    /// Writes each row's mask.
+    /// Writes each row's value of a column.
     #[cfg(feature = "simd")]
     #[inline(always)]
-    pub fn masks(&self, out: &mut [u32]) {
-        self.integers(self.rays.visibility.masks.unwrap_or(u32::MAX.into()), out);
-    }
-
-    /// Writes each row's ignored id.
-    #[cfg(feature = "simd")]
-    #[inline(always)]
-    pub fn ignored_ids(&self, out: &mut [u32]) {
-        let Some((objects, primitives)) = self.rays.visibility.ignore else {
-            return out.fill(NONE);
-        };
-        self.integers(primitives, out);
-        if self.scene.object_count() > 1 {
-            for (index, id) in out.iter_mut().enumerate() {
-                let object = objects.get(self.start + self.row(index).offset());
-                *id = id.saturating_add(self.scene.first_id(object));
-            }
-        }
-    }
-
-    #[cfg(feature = "simd")]
-    #[inline(always)]
-    fn integers(&self, source: Integers, out: &mut [u32]) {
+    pub fn integers(&self, source: Integers, out: &mut [u32]) {
         match (self.order, source.as_slice()) {
             (RowOrder::Given, _) | (_, None) => source.gather(self.start, out),
             (RowOrder::Runs(starts), Some(all)) => {
@@ -263,14 +235,9 @@ impl Row<'_> {
         self.tile.rays.get(self.tile.start + self.offset())
     }
 
-    /// Whether the ray can see this primitive.
     #[inline(always)]
-    pub fn is_visible(self, id: u32) -> bool {
-        !self.tile.is_selective || self.tile.scene.is_visible(self.visibility(), id)
-    }
-
     pub fn visibility(self) -> Visibility {
-        self.tile.scene.visibility(&self.tile.rays.visibility, self.tile.start + self.offset())
+        self.tile.rays.visibility.get(self.tile.start + self.offset())
     }
 
     /// Notes that the filter left one of this ray's decisions undecided.

@@ -85,7 +85,7 @@ impl Transform {
         add(self.matrix.each(|row| dot(row, point)), self.translation)
     }
 
-    fn columns(&self) -> [Vec3; 3] {
+    pub(crate) fn columns(&self) -> [Vec3; 3] {
         [0, 1, 2].each(|column| self.matrix.each(|row| row[column]))
     }
 

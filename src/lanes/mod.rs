@@ -225,8 +225,10 @@ impl<V: Lanes> crate::lanewise::Words for V {
     }
 
     #[inline(always)]
-    fn differs(self, other: Self) -> V::Mask {
-        self.xor(other).has_bits()
+    fn is_outside(self, [start, end]: [Self; 2]) -> V::Mask {
+        // With this bit they are normal numbers, which order as their bits do.
+        let normal = Self::splat_bits(1 << 30);
+        self.or(normal).lt(start.or(normal)) | end.or(normal).le(self.or(normal))
     }
 }
 

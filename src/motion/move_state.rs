@@ -44,8 +44,8 @@ pub(super) struct Obstruction {
 }
 
 impl From<Impact> for Obstruction {
-    fn from(Impact { t, object, primitive, normal, point, .. }: Impact) -> Self {
-        Self { t, contact: Contact { object, primitive, normal, point } }
+    fn from(Impact { t, object, instance, primitive, normal, point, .. }: Impact) -> Self {
+        Self { t, contact: Contact { object, instance, primitive, normal, point } }
     }
 }
 

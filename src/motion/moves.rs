@@ -24,6 +24,8 @@ pub struct Move {
 pub struct Contact {
     /// The object's position in the scene.
     pub object: u32,
+    /// The [instance](crate::Object::instances)'s row among its object's poses; 0 if the object has none.
+    pub instance: u32,
     /// The primitive's row in its object.
     pub primitive: u32,
     /// The unit normal, from the obstacle to the mover.

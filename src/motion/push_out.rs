@@ -15,7 +15,7 @@ use crate::geom::{Convex, Sides};
 use crate::predicate::front_normal;
 use crate::primitive::{Primitive, Shape, with_shape};
 use crate::query::{Impact, Movers, Report, Sweeps};
-use crate::scene::SceneData;
+use crate::scene::{Name, SceneData};
 use crate::vector::{Each, Vec3, add, dot, max_abs};
 
 /// After this many tests, guesses that go by faces come first. On a finely divided surface each small
@@ -32,6 +32,7 @@ pub(crate) fn push_out(rounds: &Rounds, movers: &Movers, pushes: &mut Pushes) ->
     }
     let sweeps = &Sweeps { movers: movers.sides(Sides::Both), to: movers.positions };
     let rows = sweeps.rows()?;
+    rounds.check_starts(sweeps)?;
     let mut ends = pushes.ends.resize(rounds.precision(sweeps), rows.saturating_mul(3))?;
     let outcomes = pushes.outcomes.resize(rows)?;
     let task = |row, grid| {
@@ -85,8 +86,8 @@ enum State {
 struct Guess {
     point: Vec3,
     distance: f64,
-    /// Planes relative to the start, each with the id of the primitive that it keeps the mover off.
-    planes: Vec<(u32, HalfSpace)>,
+    /// Planes relative to the start, each with the name of the primitive that it keeps the mover off.
+    planes: Vec<(Name, HalfSpace)>,
     /// How many of the planes that led here were not those of faces.
     sideways: u32,
     nudges: u8,
@@ -135,7 +136,7 @@ impl MoverTask for Depenetration<'_> {
 impl Depenetration<'_> {
     /// Whether the centre must not pass what it hits on its way out.
     fn bars_the_way(&self, impact: &Impact) -> bool {
-        let shape = self.scene.shape(self.scene.id(impact.object, impact.primitive));
+        let shape = self.scene.shape(impact.name());
         let Some(triangle) = shape.as_triangle() else { return false };
         let is_front = front_normal(triangle).is_some_and(|it| dot(it, impact.normal) > 0.0);
         !impact.overlapped && self.sides != if is_front { Sides::Back } else { Sides::Front }
@@ -154,15 +155,15 @@ impl Depenetration<'_> {
 
     /// Adds the guesses that follow from an overlap at this one.
     fn branch(&mut self, guess: Guess, overlap: &Impact) {
-        let id = self.scene.id(overlap.object, overlap.primitive);
-        if guess.planes.iter().any(|&(known, _)| known == id) {
+        let name = overlap.name();
+        if guess.planes.iter().any(|&(known, _)| known == name) {
             // Only rounding has put the mover on the wrong side.
             return self.propose(Guess { nudges: guess.nudges + 1, ..guess });
         }
-        let shape = self.scene.shape(id);
+        let shape = self.scene.shape(name);
         for (normal, is_face) in self.ways_out(&shape, overlap.normal) {
             let mut next = guess.clone();
-            next.planes.push((id, HalfSpace { normal, offset: self.depth(&shape, normal) }));
+            next.planes.push((name, HalfSpace { normal, offset: self.depth(&shape, normal) }));
             next.sideways += u32::from(!is_face);
             self.propose(next);
         }
@@ -172,7 +173,7 @@ impl Depenetration<'_> {
     fn propose(&mut self, mut guess: Guess) {
         while guess.nudges <= NUDGES {
             let margins = f64::from((1_u32 << guess.nudges) / 2);
-            let padded = |&(_, HalfSpace { normal, offset }): &(u32, HalfSpace)| {
+            let padded = |&(_, HalfSpace { normal, offset }): &(Name, HalfSpace)| {
                 let resolution = self.grid.resolution(normal, guess.point);
                 HalfSpace { normal, offset: offset + margins * resolution }
             };

@@ -1,11 +1,11 @@
 //! Runs tasks: each round is one batch with the next sweep of every mover that has one.
 
 use super::grid::Grid;
-use crate::error::{Error, Result};
-use crate::geom::{Integers, Points, Precision, Scalars};
+use crate::error::{Error, Fault, Result};
+use crate::geom::{Points, Precision, Scalars};
 use crate::parallel::in_pieces;
 use crate::query::{Impact, Impacts, MoverKind, Movers, Report, Sweeps};
-use crate::scene::{SceneData, VisibilityColumns};
+use crate::scene::{SceneData, VisibilityRows};
 use crate::vector::{Each, Vec3, max_abs};
 
 /// The movers whose tasks are held at once, which bounds the working memory at some 30 MB.
@@ -39,7 +39,22 @@ pub(crate) struct Rounds<'a> {
 
 impl Rounds<'_> {
     pub(super) fn precision(&self, sweeps: &Sweeps) -> Precision {
-        self.scene.precision().max(sweeps.precision())
+        self.scene.result_precision(sweeps.precision())
+    }
+
+    /// An error unless the results' precision holds each start, since a mover may end where it starts.
+    pub(super) fn check_starts(&self, sweeps: &Sweeps) -> Result<()> {
+        let (movers, precision) = (&sweeps.movers, self.precision(sweeps));
+        if precision >= movers.positions.precision() {
+            return Ok(());
+        }
+        (0..sweeps.rows()?).try_for_each(|row| {
+            sweeps.check(row)?;
+            self.scene.check_ignored(&movers.visibility, row)?;
+            let unheld =
+                movers.positions.get(row).into_iter().find(|&at| precision.round(at) != at);
+            unheld.map_or(Ok(()), |at| Err(Fault::NotF32(at).at(movers.positions_name(), row)))
+        })
     }
 
     /// Runs a task for each row, and hands them to `keep` in order. The first question of each must
@@ -118,17 +133,15 @@ struct Batch {
     to: Vec<Vec3>,
     reaches: Vec<Vec3>,
     rotations: Vec<[f64; 4]>,
-    masks: Vec<u32>,
-    objects: Vec<u32>,
-    primitives: Vec<u32>,
+    visibility: VisibilityRows,
 }
 
 impl Batch {
     fn gather(&mut self, movers: &Movers, tasks: &[(usize, &mut impl MoverTask)]) {
-        let Self { from, to, reaches, rotations, masks, objects, primitives } = self;
+        let Self { from, to, reaches, rotations, visibility } = self;
         rotations.clear();
         [&mut *from, to, reaches].into_iter().for_each(Vec::clear);
-        [&mut *masks, objects, primitives].into_iter().for_each(Vec::clear);
+        visibility.gather(&movers.visibility, tasks.iter().map(|&(row, _)| row));
         for &(row, ref task) in tasks {
             let ends = task.next_sweep().expect("only unfinished tasks are gathered");
             let shrink = |size: f64| (SHRUNK * size).max(f64::from_bits(1));
@@ -137,9 +150,6 @@ impl Batch {
             let reach = reach(movers, row);
             reaches.push(if task.is_shrunk() { reach.each(shrink) } else { reach });
             rotations.extend(movers.rotation(row));
-            masks.extend(movers.visibility.masks.map(|all| all.get(row)));
-            objects.extend(movers.visibility.ignore.map(|(all, _)| all.get(row)));
-            primitives.extend(movers.visibility.ignore.map(|(_, all)| all.get(row)));
         }
     }
 
@@ -151,10 +161,7 @@ impl Batch {
             MoverKind::Boxes(_) => MoverKind::Boxes(reaches),
             mesh @ MoverKind::Mesh(_) => mesh,
         };
-        let masks = movers.visibility.masks.map(|_| Integers::from(&self.masks));
-        let ignore =
-            movers.visibility.ignore.map(|_| ((&self.objects).into(), (&self.primitives).into()));
-        let visibility = VisibilityColumns { masks, ignore, ..movers.visibility };
+        let visibility = self.visibility.columns();
         let movers = Movers { positions: (&self.from).into(), kind, visibility, ..*movers };
         let movers = movers.rotations.map_or(movers, |_| movers.rotations(&self.rotations));
         Sweeps { movers, to: (&self.to).into() }

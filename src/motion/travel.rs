@@ -8,7 +8,7 @@ use crate::error::{Result, try_resize};
 use crate::geom::Sides;
 use crate::predicate::front_normal;
 use crate::query::{Impact, Report, Sweeps};
-use crate::scene::SceneData;
+use crate::scene::{Name, SceneData};
 use crate::vector::{Each, Vec3};
 
 pub(crate) fn travel(
@@ -19,15 +19,19 @@ pub(crate) fn travel(
 ) -> Result<Report> {
     options.motion.check()?;
     let (scene, rows, precision) = (rounds.scene, sweeps.rows()?, rounds.precision(sweeps));
+    rounds.check_starts(sweeps)?;
     let Moves { ends, impacts, exhausted, contacts, corners } = moves;
     let mut ends = ends.resize(precision, rows.saturating_mul(3))?;
-    let mut impacts = impacts.resize(rows, precision, scene.object_count() > 1)?;
+    let mut impacts = impacts.resize(rows, precision, scene.naming())?;
     try_resize(exhausted, rows, false)?;
     contacts.clear();
     corners.clear();
 
-    let task = |row, grid| {
-        let state = MoveState::new(sweeps.movers.positions.get(row), sweeps.to.get(row), grid);
+    let task = |row, grid: Grid| {
+        // The first sweep refuses a target that is not finite.
+        let to = sweeps.to.get(row);
+        let to = if to.iter().all(|it| it.is_finite()) { grid.round(to) } else { to };
+        let state = MoveState::new(sweeps.movers.positions.get(row), to, grid);
         MoveTask { scene, options, sides: sweeps.movers.sides, state, first: None }
     };
     let grid = Grid { precision, reach: [0.0; 3] };
@@ -78,8 +82,8 @@ impl MoveTask<'_> {
     /// A triangle that blocks one side only is a plain wall to a mover that overlaps it: every motion
     /// along it or away from it is free.
     fn one_way_normal(&self, contact: &Contact) -> Option<Vec3> {
-        let triangle =
-            *self.scene.shape(self.scene.id(contact.object, contact.primitive)).as_triangle()?;
+        let Contact { object, instance, primitive, .. } = *contact;
+        let triangle = *self.scene.shape(Name { object, instance, primitive }).as_triangle()?;
         match self.sides {
             Sides::Both => None,
             Sides::Front => front_normal(&triangle),

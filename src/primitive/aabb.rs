@@ -4,7 +4,7 @@ use super::{Kind, LeafBounds, LeafNumbers, LeafRow, Primitive, Shape, store};
 use crate::bvh::WIDTH;
 use crate::error::{Fault, Result, check_finite};
 use crate::geom::{Frame, Real, Transform};
-use crate::vector::{Each, Vec3, max, min};
+use crate::vector::{Each, Vec3, add, max, min, sub};
 
 /// A closed axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +35,31 @@ impl Aabb {
         let least = |axis: usize| min(min(a[axis], b[axis]), c[axis]);
         let greatest = |axis: usize| max(max(a[axis], b[axis]), c[axis]);
         Self { min: [least(0), least(1), least(2)], max: [greatest(0), greatest(1), greatest(2)] }
+    }
+
+    /// The box that holds nothing.
+    pub(crate) const EMPTY: Self = Self { min: [f64::INFINITY; 3], max: [f64::NEG_INFINITY; 3] };
+
+    /// Wider by `margins` on each side. A side that would be NaN is infinite.
+    #[inline(always)]
+    pub(crate) fn grown(self, margins: Vec3) -> Self {
+        Self {
+            min: sub(self.min, margins).each(|at| max(at, f64::NEG_INFINITY)),
+            max: add(self.max, margins).each(|at| min(at, f64::INFINITY)),
+        }
+    }
+
+    /// The part that finite numbers can reach.
+    #[inline(always)]
+    pub(crate) fn finite(self) -> Self {
+        let [min, max] = [self.min, self.max].each(|it| it.each(|at| at.clamp(f64::MIN, f64::MAX)));
+        Self { min, max }
+    }
+
+    /// The greatest magnitude on each axis.
+    #[inline(always)]
+    pub(crate) fn reach(&self) -> Vec3 {
+        [0, 1, 2].each(|axis| max(-self.min[axis], self.max[axis]))
     }
 
     #[inline(always)]

@@ -216,6 +216,13 @@ impl Shape {
         with_shape!(self, it => it.core_bounds().0)
     }
 
+    /// The box around it: rounded for a sphere, and always finite.
+    #[inline(always)]
+    pub(crate) fn bounds(&self) -> Aabb {
+        let (core, radius) = with_shape!(self, it => it.core_bounds());
+        if radius > 0.0 { core.grown([radius; 3]).finite() } else { core }
+    }
+
     pub(crate) fn check(&self, row: usize) -> Result<()> {
         with_shape!(self, it => it.check(row))
     }

@@ -7,6 +7,7 @@ use crate::geom::{Floats, FloatsMut, NONE, Precision, Side};
 use crate::parallel::{Split, split_columns};
 use crate::predicate::Surface;
 use crate::primitive::BoxFace;
+use crate::scene::{Name, NameColumns, Naming};
 use crate::vector::Each;
 
 /// One hit. Values that were computed in `f32` are widened exactly.
@@ -17,6 +18,8 @@ pub struct Hit {
     pub t: f64,
     /// The object's position in the scene; 0 for pairs.
     pub object: u32,
+    /// The [instance](crate::Object::instances)'s row among its object's poses; 0 if the object has none.
+    pub instance: u32,
     /// The primitive's row in its object, or among the pairs' primitives.
     pub primitive: u32,
     /// The side that was hit.
@@ -34,8 +37,13 @@ pub struct Hit {
 impl Hit {
     /// With no details.
     #[inline(always)]
-    pub(crate) fn plain(t: f64, (object, primitive): (u32, u32), side: Side) -> Self {
-        Self { t, object, primitive, side, point: None, normal: None, uv: None, face: None }
+    pub(crate) fn plain(t: f64, Name { object, instance, primitive }: Name, side: Side) -> Self {
+        let (point, normal, uv, face) = (None, None, None, None);
+        Self { t, object, instance, primitive, side, point, normal, uv, face }
+    }
+
+    pub(crate) fn name(&self) -> Name {
+        Name { object: self.object, instance: self.instance, primitive: self.primitive }
     }
 
     /// With these `details` of its `surface`.
@@ -71,12 +79,13 @@ pub struct Hits {
     primitives: Vec<u32>,
     fronts: Vec<bool>,
     objects: Vec<u32>,
+    instances: Vec<u32>,
     points: Floats,
     normals: Floats,
     uvs: Floats,
     faces: Vec<Option<BoxFace>>,
     details: Details,
-    has_objects: bool,
+    naming: Naming,
     report: Report,
 }
 
@@ -85,7 +94,7 @@ pub struct Hits {
 pub(crate) struct Layout {
     pub precision: Precision,
     pub details: Details,
-    pub has_objects: bool,
+    pub naming: Naming,
 }
 
 impl Layout {
@@ -119,6 +128,7 @@ impl Hits {
         Some(Hit {
             t: self.t.get(row)?,
             object: self.objects.get(row).copied().unwrap_or(0),
+            instance: self.instances.get(row).copied().unwrap_or(0),
             primitive,
             side: Side::front_if(self.fronts[row]),
             point: self.points.row(row),
@@ -150,7 +160,12 @@ impl Hits {
 
     /// Each row's object, if the scene has more than one; [`NONE`] for a miss.
     pub fn objects(&self) -> Option<&[u32]> {
-        self.has_objects.then_some(&self.objects)
+        self.naming.has_objects.then_some(&self.objects)
+    }
+
+    /// Each row's instance, if an object of the scene has instances; [`NONE`] for a miss.
+    pub fn instances(&self) -> Option<&[u32]> {
+        self.naming.has_instances.then_some(&self.instances)
     }
 
     /// Three coordinates for each row, if asked for; NaN for a miss.
@@ -181,19 +196,22 @@ impl Hits {
     /// As [`resize`](Self::resize), for [`set`](Self::set). It is quick if nothing changes.
     #[inline(always)]
     pub(crate) fn reshape(&mut self, rows: usize, layout: Layout) -> Result<()> {
-        let is_same = (self.len(), self.t.precision(), self.details, self.has_objects)
-            == (rows, layout.precision, layout.details, layout.has_objects);
+        let is_same = (self.len(), self.t.precision(), self.details, self.naming)
+            == (rows, layout.precision, layout.details, layout.naming);
         if is_same { Ok(()) } else { self.resize(rows, layout).map(drop) }
     }
 
     /// Writes a row, whose `hit` has the details that there are columns for.
     #[inline(always)]
     pub(crate) fn set(&mut self, row: usize, hit: Option<Hit>) {
-        let hit = hit.unwrap_or(Hit::plain(f64::INFINITY, (NONE, NONE), Side::Back));
+        let hit = hit.unwrap_or(Hit::plain(f64::INFINITY, Name::NONE, Side::Back));
         self.t.view_mut().set(row, [hit.t]);
         (self.primitives[row], self.fronts[row]) = (hit.primitive, hit.side == Side::Front);
-        if self.has_objects {
+        if self.naming.has_objects {
             self.objects[row] = hit.object;
+        }
+        if self.naming.has_instances {
+            self.instances[row] = hit.instance;
         }
         if self.details.contains(Details::POINT) {
             self.points.view_mut().set(row, hit.point.unwrap_or([f64::NAN; 3]));
@@ -211,8 +229,8 @@ impl Hits {
 
     /// Sizes the columns. The caller must then write every row.
     pub(crate) fn resize(&mut self, rows: usize, layout: Layout) -> Result<HitsMut<'_>> {
-        let Layout { precision, details, has_objects } = layout;
-        (self.details, self.has_objects) = (details, has_objects);
+        let Layout { precision, details, naming } = layout;
+        (self.details, self.naming) = (details, naming);
         let wants = |detail| details.contains(detail);
         try_resize(&mut self.primitives, rows, NONE)?;
         try_resize(&mut self.fronts, rows, false)?;
@@ -220,7 +238,8 @@ impl Hits {
             t: self.t.resize(precision, rows)?,
             primitives: &mut self.primitives,
             fronts: &mut self.fronts,
-            objects: column(has_objects, &mut self.objects, rows, NONE)?,
+            objects: column(naming.has_objects, &mut self.objects, rows, NONE)?,
+            instances: column(naming.has_instances, &mut self.instances, rows, NONE)?,
             points: RowsMut::of(wants(Details::POINT), &mut self.points, precision, rows)?,
             normals: RowsMut::of(wants(Details::NORMAL), &mut self.normals, precision, rows)?,
             uvs: RowsMut::of(wants(Details::UV), &mut self.uvs, precision, rows)?,
@@ -238,6 +257,7 @@ impl Buffer for Hits {
         self.primitives.clear();
         self.fronts.clear();
         self.objects.clear();
+        self.instances.clear();
         self.faces.clear();
     }
 
@@ -252,6 +272,7 @@ pub(crate) struct HitsMut<'a> {
     pub primitives: &'a mut [u32],
     pub fronts: &'a mut [bool],
     pub objects: Option<&'a mut [u32]>,
+    pub instances: Option<&'a mut [u32]>,
     pub points: Option<RowsMut<'a, 3>>,
     pub normals: Option<RowsMut<'a, 3>>,
     pub uvs: Option<RowsMut<'a, 2>>,
@@ -269,18 +290,31 @@ impl<'a> HitsMut<'a> {
     /// With no other columns.
     #[cfg(feature = "simd")]
     pub fn plain(t: &'a mut [f32], primitives: &'a mut [u32], fronts: &'a mut [bool]) -> Self {
-        let (objects, points, normals, uvs, faces) = Default::default();
+        let (objects, instances, points, normals, uvs, faces) = Default::default();
         let (t, has_details) = (FloatsMut::F32(t), false);
-        Self { t, primitives, fronts, objects, points, normals, uvs, faces, has_details }
+        Self { t, primitives, fronts, objects, instances, points, normals, uvs, faces, has_details }
     }
 
     #[inline(always)]
-    pub fn set(&mut self, row: usize, t: f64, (object, primitive): (u32, u32), side: Side) {
+    pub fn set(&mut self, row: usize, t: f64, name: Name, side: Side) {
         self.t.set(row, [t]);
-        self.primitives[row] = primitive;
+        self.primitives[row] = name.primitive;
         self.fronts[row] = side == Side::Front;
         if let Some(objects) = &mut self.objects {
-            objects[row] = object;
+            objects[row] = name.object;
+        }
+        if let Some(instances) = &mut self.instances {
+            instances[row] = name.instance;
+        }
+    }
+
+    /// Those that have been written, from row `first` on.
+    #[inline(always)]
+    pub fn names(&self, first: usize) -> NameColumns<'_> {
+        NameColumns {
+            objects: self.objects.as_ref().map(|all| &all[first..]),
+            instances: self.instances.as_ref().map(|all| &all[first..]),
+            primitives: &self.primitives[first..],
         }
     }
 
@@ -302,7 +336,7 @@ impl<'a> HitsMut<'a> {
 
     #[inline(always)]
     pub fn set_miss(&mut self, row: usize) {
-        self.set(row, f64::INFINITY, (NONE, NONE), Side::Back);
+        self.set(row, f64::INFINITY, Name::NONE, Side::Back);
         if self.has_details {
             let nowhere = [f64::NAN; 3];
             self.set_surface(
@@ -313,7 +347,7 @@ impl<'a> HitsMut<'a> {
     }
 }
 
-split_columns!(HitsMut { primitives, t, fronts, objects, points, normals, uvs, faces; has_details });
+split_columns!(HitsMut { primitives, t, fronts, objects, instances, points, normals, uvs, faces; has_details });
 
 /// Every crossing of every ray, as offsets into flat columns.
 #[derive(Clone, Debug, Default)]

@@ -5,6 +5,7 @@ use crate::error::{Result, try_resize};
 use crate::geom::{Floats, FloatsMut, NONE, Precision};
 use crate::parallel::split_columns;
 use crate::primitive::BoxFace;
+use crate::scene::{Name, Naming};
 
 /// Where a mover is stopped. Values that were computed in `f32` are widened exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,6 +15,8 @@ pub struct Impact {
     pub t: f64,
     /// The object's position in the scene; 0 for pairs.
     pub object: u32,
+    /// The [instance](crate::Object::instances)'s row among its object's poses; 0 if the object has none.
+    pub instance: u32,
     /// The primitive's row in its object, or among the pairs' primitives.
     pub primitive: u32,
     /// Whether the mover's interior meets the primitive from the start. Then `t` is 0.
@@ -27,6 +30,12 @@ pub struct Impact {
     pub face: Option<BoxFace>,
 }
 
+impl Impact {
+    pub(crate) fn name(&self) -> Name {
+        Name { object: self.object, instance: self.instance, primitive: self.primitive }
+    }
+}
+
 /// An impact or a miss for each row, stored as columns.
 #[derive(Clone, Debug, Default)]
 pub struct Impacts {
@@ -34,10 +43,11 @@ pub struct Impacts {
     primitives: Vec<u32>,
     overlapped: Vec<bool>,
     objects: Vec<u32>,
+    instances: Vec<u32>,
     points: Floats,
     normals: Floats,
     faces: Vec<Option<BoxFace>>,
-    has_objects: bool,
+    naming: Naming,
     report: Report,
 }
 
@@ -59,6 +69,7 @@ impl Impacts {
         Some(Impact {
             t: self.t.get(row)?,
             object: self.objects.get(row).copied().unwrap_or(0),
+            instance: self.instances.get(row).copied().unwrap_or(0),
             primitive,
             overlapped: self.overlapped[row],
             normal: self.normals.row(row)?,
@@ -89,7 +100,12 @@ impl Impacts {
 
     /// Each row's object, if the scene has more than one; [`NONE`] for a miss.
     pub fn objects(&self) -> Option<&[u32]> {
-        self.has_objects.then_some(&self.objects)
+        self.naming.has_objects.then_some(&self.objects)
+    }
+
+    /// Each row's instance, if an object of the scene has instances; [`NONE`] for a miss.
+    pub fn instances(&self) -> Option<&[u32]> {
+        self.naming.has_instances.then_some(&self.instances)
     }
 
     /// Three coordinates of each row's point of contact; NaN for a miss.
@@ -117,9 +133,9 @@ impl Impacts {
         &mut self,
         rows: usize,
         precision: Precision,
-        has_objects: bool,
+        naming: Naming,
     ) -> Result<ImpactsMut<'_>> {
-        self.has_objects = has_objects;
+        self.naming = naming;
         try_resize(&mut self.primitives, rows, NONE)?;
         try_resize(&mut self.overlapped, rows, false)?;
         try_resize(&mut self.faces, rows, None)?;
@@ -127,7 +143,8 @@ impl Impacts {
             t: self.t.resize(precision, rows)?,
             primitives: &mut self.primitives,
             overlapped: &mut self.overlapped,
-            objects: column(has_objects, &mut self.objects, rows, NONE)?,
+            objects: column(naming.has_objects, &mut self.objects, rows, NONE)?,
+            instances: column(naming.has_instances, &mut self.instances, rows, NONE)?,
             points: RowsMut(self.points.resize(precision, rows.saturating_mul(3))?),
             normals: RowsMut(self.normals.resize(precision, rows.saturating_mul(3))?),
             faces: &mut self.faces,
@@ -141,6 +158,7 @@ impl Buffer for Impacts {
         self.primitives.clear();
         self.overlapped.clear();
         self.objects.clear();
+        self.instances.clear();
         self.faces.clear();
     }
 
@@ -155,6 +173,7 @@ pub(crate) struct ImpactsMut<'a> {
     primitives: &'a mut [u32],
     overlapped: &'a mut [bool],
     objects: Option<&'a mut [u32]>,
+    instances: Option<&'a mut [u32]>,
     points: RowsMut<'a, 3>,
     normals: RowsMut<'a, 3>,
     faces: &'a mut [Option<BoxFace>],
@@ -167,6 +186,7 @@ impl ImpactsMut<'_> {
         const MISS: Impact = Impact {
             t: f64::INFINITY,
             object: NONE,
+            instance: NONE,
             primitive: NONE,
             overlapped: false,
             normal: [f64::NAN; 3],
@@ -185,10 +205,22 @@ impl ImpactsMut<'_> {
         if let Some(objects) = &mut self.objects {
             objects[row] = impact.object;
         }
+        if let Some(instances) = &mut self.instances {
+            instances[row] = impact.instance;
+        }
         self.points.0.set(row, impact.point);
         self.normals.0.set(row, impact.normal);
         self.faces[row] = impact.face;
     }
 }
 
-split_columns!(ImpactsMut { primitives, t, overlapped, objects, points, normals, faces });
+split_columns!(ImpactsMut {
+    primitives,
+    t,
+    overlapped,
+    objects,
+    instances,
+    points,
+    normals,
+    faces
+});

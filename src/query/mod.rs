@@ -13,6 +13,7 @@ mod points;
 mod ragged;
 mod rays;
 mod report;
+mod visibility;
 
 pub use answers::{Answers, Containment};
 pub use bounce::BounceOrigins;
@@ -29,6 +30,7 @@ pub use points::{FillRule, PointQuery};
 pub(crate) use ragged::Ragged;
 pub use rays::Rays;
 pub use report::{BackendKind, Report};
+use visibility::visibility_options;
 
 use crate::error::{Result, try_resize};
 use crate::geom::{Floats, FloatsMut, Precision};

@@ -1,6 +1,6 @@
 //! A batch of things that move, with the options of its query.
 
-use super::Precision;
+use super::{Precision, visibility_options};
 use crate::error::{Error, Fault, Result, check_finite};
 use crate::geom::{Convex, ConvexKind, Integers, Points, Real, Scalars, Sides, Sweep, common_len};
 use crate::scene::{MoverMesh, VisibilityColumns};
@@ -63,7 +63,7 @@ impl<'a> Movers<'a> {
     }
 
     /// Turns each row's mesh about its own origin, as [`Transform::quaternion`](crate::Transform::quaternion)
-    /// does. That costs time for every face of every row, so prefer [`MoverMesh::posed`] where all rows
+    /// does. Faces are turned as they are needed, which takes time, so prefer [`MoverMesh::posed`] where all rows
     /// share a pose. For meshes only.
     #[must_use]
     pub fn rotations<T: Real>(self, quaternions: &'a [[T; 4]]) -> Self {
@@ -81,29 +81,12 @@ impl<'a> Movers<'a> {
     /// Lets a mover meet only the objects whose [mask](crate::Object::mask) shares a bit with its own.
     /// By default all bits are set. For scenes only.
     #[must_use]
-    pub fn masks(self, masks: impl Into<Integers<'a>>) -> Self {
-        Self { visibility: self.visibility.masks(masks.into()), ..self }
+    pub fn masks(mut self, masks: impl Into<Integers<'a>>) -> Self {
+        self.visibility.masks = Some(masks.into());
+        self
     }
 
-    /// Hides from each mover one primitive of the scene's first object, such as its own.
-    /// [`NONE`](crate::NONE) hides nothing. For scenes only.
-    ///
-    /// In a scene of several objects this sets the report's
-    /// [`ambiguous_ignore`](crate::Report::ambiguous_ignore).
-    #[must_use]
-    pub fn ignore(self, primitives: impl Into<Integers<'a>>) -> Self {
-        Self { visibility: self.visibility.ignore(None, primitives.into()), ..self }
-    }
-
-    /// As [`ignore`](Self::ignore), in a scene of several objects.
-    #[must_use]
-    pub fn ignore_in(
-        self,
-        objects: impl Into<Integers<'a>>,
-        primitives: impl Into<Integers<'a>>,
-    ) -> Self {
-        Self { visibility: self.visibility.ignore(Some(objects.into()), primitives.into()), ..self }
-    }
+    visibility_options!();
 
     /// The name of the array of sizes, and its columns.
     pub(crate) fn sizes(&self) -> (&'static str, &[Scalars<'a>]) {
@@ -124,7 +107,7 @@ impl<'a> Movers<'a> {
     }
 
     /// The name of the array of positions.
-    fn positions_name(&self) -> &'static str {
+    pub(crate) fn positions_name(&self) -> &'static str {
         if self.convex_kind().is_some() { "centers" } else { "positions" }
     }
 

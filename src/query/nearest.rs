@@ -1,9 +1,10 @@
 //! The results of a search for the nearest surface.
 
-use super::{Answers, Buffer, Containment, Report, RowsMut};
+use super::{Answers, Buffer, Containment, Report, RowsMut, column};
 use crate::error::{Result, try_resize};
 use crate::geom::{Floats, FloatsMut, NONE, Precision};
 use crate::parallel::split_columns;
+use crate::scene::Naming;
 
 /// The point of a scene's surfaces that is nearest to a given one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,6 +14,8 @@ pub struct NearestPoint {
     pub distance: f64,
     /// The object's position in the scene.
     pub object: u32,
+    /// The [instance](crate::Object::instances)'s row among its object's poses; 0 if the object has none.
+    pub instance: u32,
     /// The primitive's row in its object.
     pub primitive: u32,
     /// Where it is.
@@ -26,6 +29,8 @@ pub struct NearestPoint {
 pub struct NearestPoints {
     distances: Floats,
     objects: Vec<u32>,
+    instances: Vec<u32>,
+    has_instances: bool,
     primitives: Vec<u32>,
     points: Floats,
     report: Report,
@@ -47,6 +52,7 @@ impl NearestPoints {
         Some(NearestPoint {
             primitive: *self.primitives.get(row).filter(|&&primitive| primitive != NONE)?,
             object: self.objects[row],
+            instance: self.instances.get(row).copied().unwrap_or(0),
             distance: self.distances.get(row)?,
             point: self.points.row(row)?,
         })
@@ -67,6 +73,11 @@ impl NearestPoints {
         &self.objects
     }
 
+    /// Each row's instance, if an object of the scene has instances; [`NONE`] where nothing was found.
+    pub fn instances(&self) -> Option<&[u32]> {
+        self.has_instances.then_some(&self.instances)
+    }
+
     /// Each row's primitive; [`NONE`] where nothing was found.
     pub fn primitives(&self) -> &[u32] {
         &self.primitives
@@ -83,12 +94,19 @@ impl NearestPoints {
     }
 
     /// Sizes the columns. The caller must then write every row.
-    pub(crate) fn resize(&mut self, rows: usize, precision: Precision) -> Result<NearestMut<'_>> {
+    pub(crate) fn resize(
+        &mut self,
+        rows: usize,
+        precision: Precision,
+        naming: Naming,
+    ) -> Result<NearestMut<'_>> {
+        self.has_instances = naming.has_instances;
         try_resize(&mut self.objects, rows, NONE)?;
         try_resize(&mut self.primitives, rows, NONE)?;
         Ok(NearestMut {
             distances: self.distances.resize(precision, rows)?,
             objects: &mut self.objects,
+            instances: column(naming.has_instances, &mut self.instances, rows, NONE)?,
             primitives: &mut self.primitives,
             points: RowsMut(self.points.resize(precision, rows.saturating_mul(3))?),
         })
@@ -109,6 +127,7 @@ impl Buffer for NearestPoints {
     fn clear(&mut self) {
         self.distances.clear();
         self.objects.clear();
+        self.instances.clear();
         self.primitives.clear();
         self.points.clear();
     }
@@ -122,6 +141,7 @@ impl Buffer for NearestPoints {
 pub(crate) struct NearestMut<'a> {
     distances: FloatsMut<'a>,
     objects: &'a mut [u32],
+    instances: Option<&'a mut [u32]>,
     primitives: &'a mut [u32],
     points: RowsMut<'a, 3>,
 }
@@ -135,14 +155,18 @@ impl NearestMut<'_> {
         const NOTHING: NearestPoint = NearestPoint {
             distance: f64::INFINITY,
             object: NONE,
+            instance: NONE,
             primitive: NONE,
             point: [f64::NAN; 3],
         };
         let found = found.unwrap_or(NOTHING);
         self.distances.set(row, [found.distance]);
         (self.objects[row], self.primitives[row]) = (found.object, found.primitive);
+        if let Some(instances) = &mut self.instances {
+            instances[row] = found.instance;
+        }
         self.points.0.set(row, found.point);
     }
 }
 
-split_columns!(NearestMut { primitives, distances, objects, points });
+split_columns!(NearestMut { primitives, distances, objects, instances, points });

@@ -1,5 +1,6 @@
 //! A batch of points, with the options of its query.
 
+use super::visibility_options;
 use crate::error::Result;
 use crate::geom::{Integers, Points, Precision, Scalars, common_len};
 use crate::scene::VisibilityColumns;
@@ -60,9 +61,12 @@ impl<'a> PointQuery<'a> {
 
     /// Lets a point see only the objects whose [mask](crate::Object::mask) shares a bit with its own.
     #[must_use]
-    pub fn masks(self, masks: impl Into<Integers<'a>>) -> Self {
-        Self { visibility: self.visibility.masks(masks.into()), ..self }
+    pub fn masks(mut self, masks: impl Into<Integers<'a>>) -> Self {
+        self.visibility.masks = Some(masks.into());
+        self
     }
+
+    visibility_options!();
 
     /// The number of points, if the arrays agree on it.
     pub(crate) fn rows(&self) -> Result<usize> {

@@ -1,8 +1,8 @@
 //! A batch of rays or segments, with the options of its query.
 
-use super::Precision;
 use super::details::Details;
 use super::hits::Hits;
+use super::{Precision, visibility_options};
 use crate::error::Result;
 use crate::geom::{Integers, Points, Ray, Scalars, Sides, common_len};
 use crate::scene::VisibilityColumns;
@@ -97,32 +97,15 @@ impl<'a> Rays<'a> {
     /// Lets a ray see only the objects whose [mask](crate::Object::mask) shares a bit with its own.
     /// By default all bits are set. For scenes only.
     #[must_use]
-    pub fn masks(self, masks: impl Into<Integers<'a>>) -> Self {
-        Self { visibility: self.visibility.masks(masks.into()), ..self }
+    pub fn masks(mut self, masks: impl Into<Integers<'a>>) -> Self {
+        self.visibility.masks = Some(masks.into());
+        self
     }
 
-    /// Hides from each ray one primitive of the scene's first object, such as the one that it starts
-    /// on. [`NONE`](crate::NONE) hides nothing. For scenes only.
-    ///
-    /// In a scene of several objects this sets the report's
-    /// [`ambiguous_ignore`](crate::Report::ambiguous_ignore).
-    #[must_use]
-    pub fn ignore(self, primitives: impl Into<Integers<'a>>) -> Self {
-        Self { visibility: self.visibility.ignore(None, primitives.into()), ..self }
-    }
+    visibility_options!();
 
-    /// As [`ignore`](Self::ignore), in a scene of several objects.
-    #[must_use]
-    pub fn ignore_in(
-        self,
-        objects: impl Into<Integers<'a>>,
-        primitives: impl Into<Integers<'a>>,
-    ) -> Self {
-        Self { visibility: self.visibility.ignore(Some(objects.into()), primitives.into()), ..self }
-    }
-
-    /// Hides from each ray the primitive that the same row of `hits` names, in whichever object. For scenes
-    /// only.
+    /// Hides from each ray the primitive that the same row of `hits` names, in whichever object and instance.
+    /// For scenes only.
     ///
     /// A miss hides nothing, but its row still needs a finite ray, and its point is NaN. Only the one
     /// primitive is hidden, and all of it: a ray from an edge can hit the neighbour at `t = 0`, and one into a
@@ -142,8 +125,10 @@ impl<'a> Rays<'a> {
     /// ```
     #[must_use]
     pub fn ignore_hits(self, hits: &'a Hits) -> Self {
-        let objects = hits.objects().map(Integers::from);
-        Self { visibility: self.visibility.ignore(objects, hits.primitives().into()), ..self }
+        let [objects, instances] =
+            [hits.objects(), hits.instances()].map(|it| it.map(Integers::from));
+        let visibility = self.visibility.ignore(objects, Some(hits.primitives().into()));
+        Self { visibility: VisibilityColumns { instances, ..visibility }, ..self }
     }
 
     /// The number of rays, if the arrays agree on it.
@@ -155,22 +140,12 @@ impl<'a> Rays<'a> {
 
     fn common_len(&self) -> Result<usize> {
         let [origins, heads] = Ray::array_names(self.are_segments);
-        let [masks, objects, primitives] = self.visibility.lens();
         let ([ox, oy, oz], [hx, hy, hz]) = (self.origins.lens(origins), self.heads.lens(heads));
-        let arrays = [
-            ox,
-            oy,
-            oz,
-            hx,
-            hy,
-            hz,
-            ("tmin", self.tmin.len()),
-            ("tmax", self.tmax.len()),
-            masks,
-            objects,
-            primitives,
-        ];
-        common_len(arrays.iter().copied())
+        let arrays = [ox, oy, oz, hx, hy, hz, ("tmin", self.tmin.len()), ("tmax", self.tmax.len())];
+        if self.visibility.is_empty() {
+            return common_len(arrays.iter().copied());
+        }
+        common_len(arrays.iter().chain(&self.visibility.lens()).copied())
     }
 
     #[inline(always)]

@@ -61,8 +61,9 @@ pub struct Report {
     /// A warning: the answer depends on the inside of a mesh that is not
     /// [closed](crate::Scene::is_closed).
     pub open_mesh: bool,
-    /// A warning: `ignore` was given without objects in a scene of several, so it hid primitives of the
-    /// first alone. [`Rays::ignore_hits`](crate::Rays::ignore_hits) and `ignore_in` name the objects.
+    /// A warning: what to ignore was given without its objects in a scene of several, or a primitive without its
+    /// instance in a scene that has instances. So it was hidden in the first alone.
+    /// [`Rays::ignore_hits`](crate::Rays::ignore_hits) names both.
     pub ambiguous_ignore: bool,
 }
 

@@ -1,167 +1,245 @@
-//! Validated primitives and their trees.
+//! Validated primitives and their trees, on two levels.
 //!
-//! Within a [`SceneData`] every primitive has an *id*: objects are numbered in order, and so are the
-//! primitives of each. Comparing ids therefore compares (object, primitive).
+//! Objects that stand still share a *group*, and an object that has poses or has changed has its own. A group
+//! is one *cell* with a tree for each kind of primitive, or several if it is too wide for `f32`. The *top* holds
+//! the *placements*: each cell once for each of its instances. One cell without a pose, the *base*, stays out
+//! of the top, so a scene that has no other is as quick as if it had one level.
 
+mod baked;
+mod cell;
 mod closed;
 mod geometry;
-mod ids;
-mod instance;
+mod group;
 mod masks;
+mod members;
 mod mover;
+mod name;
 mod object;
 mod picked;
+mod placed;
+mod pose;
+mod poses;
+mod search;
+mod stored;
+mod top;
+mod totals;
 mod traverse;
 mod tree;
+mod turned;
+mod update;
+mod view;
 mod visibility;
+mod visitors;
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use instance::Instance;
 pub use mover::MoverMesh;
+pub(crate) use name::{Name, NameColumns, Naming};
 pub use object::{Change, Object};
 pub(crate) use picked::{Pick, Picked};
-pub(crate) use traverse::{Children, PairVisitor, Visitor};
+pub(crate) use placed::Placed;
+pub use poses::Poses;
+use stored::Stored;
+pub(crate) use top::{Placement, Region};
+use totals::Totals;
+pub(crate) use traverse::{Nodes, PairVisitor};
 pub(crate) use tree::Tree;
+pub(crate) use turned::TurnedMesh;
+pub(crate) use update::Replacements;
+#[cfg(feature = "simd")]
+pub(crate) use view::BoxMap;
+pub(crate) use view::View;
 #[cfg(feature = "simd")]
 pub(crate) use visibility::sees_object;
-pub(crate) use visibility::{Visibility, VisibilityColumns};
+pub(crate) use visibility::{CellVisibility, Visibility, VisibilityColumns, VisibilityRows};
+pub(crate) use visitors::{AlongRay, FrameRay, NearPoint};
+#[cfg(feature = "gpu")]
+pub(crate) use {cell::Cell, group::Group, members::Members};
 
-use crate::bvh::MAX_BOXES;
-use crate::error::{Error, Result, check_index};
-use crate::geom::{Frame, Precision};
-use crate::primitive::{Aabb, Kind};
+use crate::error::{Fault, Result, check_index};
+use crate::geom::Precision;
+use crate::predicate::are_plainly_coplanar;
+use crate::primitive::{Aabb, Kind, Shape};
 
 /// Everything that the host keeps of a scene. How it is stored is private to this module: queries see its
-/// trees, its frame, and its primitives by id.
-#[derive(Clone, Debug)]
+/// [placed](Placed) cells, and its primitives by name.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct SceneData {
-    /// One for each object, and the id of its first primitive.
-    instances: Vec<Instance>,
-    first_ids: Vec<u32>,
-    bounds: Option<Aabb>,
-    frame: Frame,
-    trees: Vec<Tree>,
-    precision: Precision,
-    /// Whether an object has a mask that no row matches.
-    has_hidden_object: bool,
+    /// By their indices. The last one is present, and `removed` lists those that are not.
+    objects: Vec<Option<Stored>>,
+    removed: BTreeSet<usize>,
+    /// The group of each object, and its place among that group's members.
+    homes: Vec<(u32, u32)>,
+    groups: Vec<Option<group::Group>>,
+    unused_groups: Vec<usize>,
+    base: Option<Placement>,
+    top: top::Top,
+    totals: Totals,
+    /// That of all results, if the caller has chosen one.
+    pub chosen_precision: Option<Precision>,
+    bounds: OnceLock<Option<Aabb>>,
     closed: OnceLock<bool>,
 }
 
-/// New instances, each under its object's index.
-pub(crate) struct Replacements(std::collections::BTreeMap<usize, Instance>);
-
 impl SceneData {
-    pub fn build(objects: &[Object]) -> Result<Self> {
-        let (mut instances, mut first_ids, mut total) = (Vec::new(), Vec::new(), 0);
-        for (index, object) in objects.iter().enumerate() {
-            let instance =
-                Instance::new(object).map_err(|error| blame(index, objects.len(), error))?;
-            first_ids.push(total as u32);
-            total += instance.geometry.len();
-            if total > MAX_BOXES {
-                return Err(Error::TooLarge(format!(
-                    "a scene holds at most {MAX_BOXES} primitives"
-                )));
-            }
-            instances.push(instance);
-        }
-        let (bounds, precision, frame) = measure(&instances);
-        let has_hidden_object = instances.iter().any(|instance| instance.mask == 0);
-        let (trees, closed) = Default::default();
-        let mut scene = Self {
-            instances,
-            first_ids,
-            bounds,
-            frame,
-            trees,
-            precision,
-            has_hidden_object,
-            closed,
-        };
-        scene.trees = Kind::ALL.iter().filter_map(|&kind| Tree::build(kind, &scene)).collect();
-        Ok(scene)
-    }
-
-    /// The instances that `changes` lead to. Nothing is changed yet.
-    pub fn plan(&self, changes: &mut dyn Iterator<Item = Change>) -> Result<Replacements> {
-        let (mut planned, count) = (std::collections::BTreeMap::new(), self.instances.len());
-        for (row, change) in changes.enumerate() {
-            let index = change.object;
-            check_index(index, count, "changes", row)?;
-            let instance =
-                planned.get(&index).unwrap_or(&self.instances[index]).changed(&change.what);
-            planned.insert(index, instance.map_err(|error| blame(index, count, error))?);
-        }
-        Ok(Replacements(planned))
-    }
-
-    /// Swaps the instances in, and refits the trees whose primitives or frame that changes. A second call
-    /// undoes the first.
-    pub fn swap(&mut self, replacements: &mut Replacements) {
-        let (mut changed, mut moved) = ([false; Kind::ALL.len()], [false; Kind::ALL.len()]);
-        for (&index, instance) in &mut replacements.0 {
-            let kind = instance.geometry.kind as usize;
-            changed[kind] = true;
-            moved[kind] |= !instance.shares_coordinates(&self.instances[index]);
-            std::mem::swap(&mut self.instances[index], instance);
-        }
-        let old_frame = self.frame;
-        if moved.contains(&true) {
-            (self.bounds, self.precision, self.frame) = measure(&self.instances);
-            self.closed.take();
-        }
-        self.has_hidden_object = self.instances.iter().any(|instance| instance.mask == 0);
-        let mut trees = std::mem::take(&mut self.trees);
-        for tree in &mut trees {
-            if moved[tree.kind as usize] || self.frame != old_frame {
-                tree.refit(self);
-            }
-            if changed[tree.kind as usize] {
-                tree.update_masks(self);
-            }
-        }
-        self.trees = trees;
-    }
-
-    /// One for each kind of primitive that is present, in the order of [`Kind::ALL`].
+    /// Whether it has at most the base.
     #[inline(always)]
-    pub fn trees(&self) -> &[Tree] {
-        &self.trees
+    pub fn is_flat(&self) -> bool {
+        self.top.is_empty()
     }
 
-    /// The coordinates that the trees are in.
+    /// The largest cell that has no pose and is in all worlds.
     #[inline(always)]
-    pub fn frame(&self) -> &Frame {
-        &self.frame
+    pub fn base(&self) -> Option<Placed<'_>> {
+        let placement = self.base?;
+        Some(Placed::new(self.group(placement.group), placement, None))
     }
 
+    #[inline(always)]
+    pub fn placed(&self, placement: Placement) -> Placed<'_> {
+        let group = self.group(placement.group);
+        let owner = self.owner(group);
+        let pose = owner.and_then(|owner| owner.poses().get(placement.instance as usize));
+        Placed::new(group, placement, pose)
+    }
+
+    #[inline(always)]
+    fn group(&self, index: u32) -> &group::Group {
+        self.groups[index as usize].as_ref().expect("only groups that exist are placed")
+    }
+
+    /// The object that has a group to itself.
+    #[inline(always)]
+    fn owner(&self, group: &group::Group) -> Option<&Stored> {
+        if let [only] = &group.members.list[..] { self.find(only.object as usize) } else { None }
+    }
+
+    /// By their indices, with `None` for those that are unused.
+    #[cfg(feature = "gpu")]
+    pub fn groups(&self) -> &[Option<Group>] {
+        &self.groups
+    }
+
+    #[inline(always)]
+    fn find(&self, object: usize) -> Option<&Stored> {
+        self.objects.get(object)?.as_ref()
+    }
+
+    #[inline(always)]
+    fn object(&self, object: u32) -> &Stored {
+        self.find(object as usize).expect("only objects that exist are named")
+    }
+
+    /// The object, or an error that names a row of `array`.
+    fn checked(&self, object: usize, array: &'static str, row: usize) -> Result<&Stored> {
+        check_index(object, self.objects.len(), array, row)?;
+        self.find(object).ok_or_else(|| Fault::Removed(object).at(array, row))
+    }
+
+    pub fn object_count(&self) -> usize {
+        self.objects.len() - self.removed.len()
+    }
+
+    pub fn instance_count(&self, object: usize) -> Option<usize> {
+        self.find(object).map(Stored::instance_count)
+    }
+
+    /// The number of placed primitives.
+    pub fn primitive_count(&self, kind: Kind) -> usize {
+        self.totals.placed[kind as usize].try_into().unwrap_or(usize::MAX)
+    }
+
+    #[inline(always)]
+    pub fn naming(&self) -> Naming {
+        Naming {
+            has_objects: self.objects.len() > 1,
+            has_instances: self.totals.with_instances > 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn kind(&self, name: Name) -> Kind {
+        self.object(name.object).baked.geometry.kind
+    }
+
+    /// Whether a triangle has its last two corners swapped.
+    #[inline(always)]
+    pub fn is_mirrored(&self, name: Name) -> bool {
+        self.object(name.object).is_mirrored(name.instance)
+    }
+
+    #[inline(always)]
+    pub fn shape(&self, name: Name) -> Shape {
+        self.object(name.object).shape(name)
+    }
+
+    #[inline(always)]
+    pub fn has(&self, Name { object, instance, primitive }: Name) -> bool {
+        self.find(object as usize).is_some_and(|it| {
+            (instance as usize) < it.instance_count() && (primitive as usize) < it.len()
+        })
+    }
+
+    /// As [`shape`](Self::shape), for a primitive that may not exist.
+    pub fn find_shape(&self, name: Name) -> Option<Shape> {
+        self.has(name).then(|| self.shape(name))
+    }
+
+    /// Whether a ray that hits both primitives plainly does so at one `t`.
+    pub fn are_plainly_coplanar(&self, names: [Name; 2]) -> bool {
+        let (a, b) = (self.shape(names[0]), self.shape(names[1]));
+        a.as_triangle().zip(b.as_triangle()).is_some_and(|(a, b)| are_plainly_coplanar(a, b))
+    }
+
+    /// The box around all placed primitives.
     pub fn bounds(&self) -> Option<Aabb> {
-        self.bounds
+        *self.bounds.get_or_init(|| {
+            let mut all = Aabb::EMPTY;
+            for (object, &(group, _)) in self.objects.iter().zip(&self.homes) {
+                match object {
+                    Some(object) if object.is_posed() => {
+                        let placements = self.placements(group as usize);
+                        placements.for_each(|it| self.placed(it).extend_bounds(&mut all));
+                    }
+                    Some(object) => all = all.union(object.baked.bounds.unwrap_or(Aabb::EMPTY)),
+                    None => {}
+                }
+            }
+            (all != Aabb::EMPTY).then_some(all)
+        })
     }
 
+    /// All of a group's, in their order.
+    fn placements(&self, index: usize) -> impl ExactSizeIterator<Item = Placement> + use<> {
+        let group = self.groups[index].as_ref();
+        let cells = group.map_or(0, |group| group.cells.len());
+        let instances = group.and_then(|it| self.owner(it)).map_or(1, Stored::instance_count);
+        (0..cells * instances).map(move |at| {
+            let (instance, cell) = if cells == 1 { (at, 0) } else { (at / cells, at % cells) };
+            Placement { group: index as u32, cell: cell as u32, instance: instance as u32 }
+        })
+    }
+
+    /// The least that holds every placed primitive.
     #[inline(always)]
     pub fn precision(&self) -> Precision {
-        self.precision
+        if self.totals.in_f64 == 0 { Precision::F32 } else { Precision::F64 }
+    }
+
+    /// That of the results for rows of this precision.
+    #[inline(always)]
+    pub fn result_precision(&self, rows: Precision) -> Precision {
+        self.chosen_precision.unwrap_or(self.precision().max(rows))
     }
 
     pub fn is_closed(&self) -> bool {
-        *self.closed.get_or_init(|| self.instances.iter().all(closed::is_closed))
+        *self.closed.get_or_init(|| self.objects.iter().flatten().all(Stored::is_closed))
     }
 
     pub fn heap_bytes(&self) -> usize {
-        let instances = self.instances.iter().map(Instance::heap_bytes);
-        instances.chain(self.trees.iter().map(Tree::heap_bytes)).sum()
+        let groups = self.groups.iter().flatten().map(group::Group::heap_bytes);
+        let objects = self.objects.iter().flatten().map(Stored::heap_bytes);
+        groups.chain(objects).sum::<usize>() + self.top.heap_bytes()
     }
-}
-
-fn measure(instances: &[Instance]) -> (Option<Aabb>, Precision, Frame) {
-    let bounds = instances.iter().filter_map(Instance::bounds).reduce(Aabb::union);
-    let precision = instances.iter().map(Instance::precision).max().unwrap_or(Precision::F32);
-    (bounds, precision, Frame::around(bounds.map(|it| [it.min, it.max]), precision))
-}
-
-/// Names the object in its error, unless it is the only one.
-fn blame(object: usize, objects: usize, error: Error) -> Error {
-    if objects == 1 { error } else { Error::Object { object, cause: Box::new(error) } }
 }

@@ -1,6 +1,7 @@
 //! How callers describe a scene's objects, and changes to them.
 
-use crate::geom::{Points, Real, Scalars, Transform};
+use super::Poses;
+use crate::geom::{Integers, Points, Real, Scalars, Transform};
 use crate::primitive::Shapes;
 
 /// A mesh, or a set of triangles, spheres or boxes, to put in a [`Scene`](crate::Scene).
@@ -12,6 +13,8 @@ pub struct Object<'a> {
     pub(super) source: Source<'a>,
     pub(super) transform: Option<Transform>,
     pub(super) mask: u32,
+    pub(super) world: Option<u32>,
+    pub(super) poses: Option<Poses<'a>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +46,7 @@ impl<'a> Object<'a> {
     }
 
     fn of(source: Source<'a>) -> Self {
-        Self { source, transform: None, mask: u32::MAX }
+        Self { source, transform: None, mask: u32::MAX, world: None, poses: None }
     }
 
     /// Places the object. The transformed coordinates are `f64`, and so are the scene's results.
@@ -60,6 +63,32 @@ impl<'a> Object<'a> {
     #[must_use]
     pub fn mask(self, mask: u32) -> Self {
         Self { mask, ..self }
+    }
+
+    /// Shows the object only to the rows of this world. By default it is in all worlds. Every query of a
+    /// scene that has worlds must give its rows' [worlds](crate::Rays::worlds).
+    #[must_use]
+    pub fn world(self, world: u32) -> Self {
+        Self { world: Some(world), ..self }
+    }
+
+    /// Puts the object in the scene once for each pose, and stores it only once.
+    ///
+    /// Each instance decides exactly as a copy with that pose as its [transform](Self::transform) would.
+    /// The object's own transform is applied first, and rounded. Results name the instance by its row.
+    ///
+    /// ```
+    /// use bulkcast::{Object, Rays, Scene, Transform};
+    ///
+    /// let poses = [0.0, 5.0, 10.0].map(|x| Transform::translation([x, 0.0, 0.0]));
+    /// let scene = Scene::new([Object::spheres([0.0; 3], 1.0).instances(&poses)])?;
+    /// let hit = scene.closest_one(Rays::new([5.0, 0.0, 3.0], [0.0, 0.0, -1.0]))?;
+    /// assert_eq!(hit.map(|hit| (hit.instance, hit.t)), Some((1, 2.0)));
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    #[must_use]
+    pub fn instances(self, poses: impl Into<Poses<'a>>) -> Self {
+        Self { poses: Some(poses.into()), ..self }
     }
 }
 
@@ -86,6 +115,10 @@ pub(super) enum What<'a> {
     Shapes(Shapes<'a>),
     Transform(Transform),
     Mask(u32),
+    World(Option<u32>),
+    Poses(Poses<'a>),
+    InstanceMasks(Integers<'a>),
+    InstanceWorlds(Integers<'a>),
 }
 
 impl<'a> Change<'a> {
@@ -112,5 +145,26 @@ impl<'a> Change<'a> {
     /// Replaces the object's mask.
     pub fn mask(object: usize, mask: u32) -> Self {
         Self { object, what: What::Mask(mask) }
+    }
+
+    /// Moves the object to one [world](Object::world), or with `None` to all.
+    pub fn world(object: usize, world: Option<u32>) -> Self {
+        Self { object, what: What::World(world) }
+    }
+
+    /// Replaces the poses of an object's [instances](Object::instances). They keep their masks and worlds,
+    /// unless new ones come with the poses. If their number changes, any that they had must be given again.
+    pub fn poses(object: usize, poses: impl Into<Poses<'a>>) -> Self {
+        Self { object, what: What::Poses(poses.into()) }
+    }
+
+    /// Replaces the [masks](Poses::masks) of an object's instances.
+    pub fn instance_masks(object: usize, masks: impl Into<Integers<'a>>) -> Self {
+        Self { object, what: What::InstanceMasks(masks.into()) }
+    }
+
+    /// Replaces the [worlds](Poses::worlds) of an object's instances.
+    pub fn instance_worlds(object: usize, worlds: impl Into<Integers<'a>>) -> Self {
+        Self { object, what: What::InstanceWorlds(worlds.into()) }
     }
 }

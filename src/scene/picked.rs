@@ -2,8 +2,9 @@
 
 use bytemuck::Zeroable;
 
-use super::SceneData;
-use super::instance::Instance;
+use super::baked::Baked;
+use super::stored::Stored;
+use super::{NameColumns, SceneData};
 use crate::bits::{SetBits, bits_where};
 use crate::geom::{Floats, PointLanes, Precision, Real, Scalars};
 use crate::primitive::{Kind, Primitive, ShapeLanes, with_kind};
@@ -23,14 +24,16 @@ pub(crate) struct Pick {
     pub mirrored: u64,
 }
 
-/// Each row's object, unless the scene has only one, and its primitive.
-type Names<'a> = (Option<&'a [u32]>, &'a [u32]);
-
 impl Picked {
     /// Copies the primitives of those `rows` that have the lowest one's kind.
     #[inline(always)]
-    pub fn pick(&mut self, scene: &SceneData, names: Names, rows: u64) -> (ShapeLanes<'_>, Pick) {
-        match scene.precision {
+    pub fn pick(
+        &mut self,
+        scene: &SceneData,
+        names: NameColumns,
+        rows: u64,
+    ) -> (ShapeLanes<'_>, Pick) {
+        match scene.precision() {
             Precision::F32 => pick(scene, names, rows, &mut self.0),
             Precision::F64 => pick(scene, names, rows, &mut self.1),
         }
@@ -40,7 +43,7 @@ impl Picked {
 #[inline(always)]
 fn pick<'a, T: Real>(
     scene: &SceneData,
-    (objects, primitives): Names,
+    names @ NameColumns { objects, primitives, .. }: NameColumns,
     mut left: u64,
     out: &'a mut PickedPoints<T>,
 ) -> (ShapeLanes<'a>, Pick) {
@@ -50,14 +53,18 @@ fn pick<'a, T: Real>(
         let rows = left
             & objects
                 .map_or(u64::MAX, |all| bits_where(&all[..all.len().min(64)], |it| it == object));
-        let instance = &scene.instances[object as usize];
-        if *kind.get_or_insert(instance.geometry.kind) == instance.geometry.kind {
-            match &*instance.placed {
-                Floats::F32(all) => copy(instance, all, primitives, rows, out),
-                Floats::F64(all) => copy(instance, all, primitives, rows, out),
-            }
+        let object @ Stored { baked, .. } = scene.object(object);
+        if *kind.get_or_insert(baked.geometry.kind) == baked.geometry.kind {
             pick.rows |= rows;
-            pick.mirrored |= if instance.mirrored { rows } else { 0 };
+            if object.is_posed() {
+                pick.mirrored |= copy_posed(object, names, rows, out);
+            } else {
+                match &*baked.numbers {
+                    Floats::F32(all) => copy(baked, all, primitives, rows, out),
+                    Floats::F64(all) => copy(baked, all, primitives, rows, out),
+                }
+                pick.mirrored |= if baked.mirrored { rows } else { 0 };
+            }
         }
         left &= !rows;
     }
@@ -67,23 +74,44 @@ fn pick<'a, T: Real>(
     (ShapeLanes { kind, points, radii }, pick)
 }
 
-/// Copies an instance's primitives in these `rows`, from `all` its numbers. `T` must hold them exactly.
+/// Writes out an object's primitives in these `rows`. Returns those that are mirrored.
+#[inline(never)]
+fn copy_posed<T: Real>(
+    object: &Stored,
+    names: NameColumns,
+    rows: u64,
+    out: &mut PickedPoints<T>,
+) -> u64 {
+    let (width, mut mirrored) = (object.baked.geometry.kind.width(), 0);
+    for at in SetBits(rows) {
+        let numbers = object.shape(names.get(at)).numbers();
+        let (points, radius) = numbers[..width].as_chunks::<3>();
+        out.iter_mut().zip(points).for_each(|(out, point)| out[at] = point.each(T::nearest));
+        if let &[radius] = radius {
+            out[points.len() % 3].as_flattened_mut()[at] = T::nearest(radius);
+        }
+        mirrored |= u64::from(object.is_mirrored(names.get(at).instance)) << at;
+    }
+    mirrored
+}
+
+/// Copies an object's primitives in these `rows`, from `all` its numbers. `T` must hold them exactly.
 #[inline(always)]
 fn copy<S: Real, T: Real>(
-    instance: &Instance,
+    baked: &Baked,
     all: &[S],
     primitives: &[u32],
     rows: u64,
     [a, b, c]: &mut PickedPoints<T>,
 ) {
     let (kind, primitives) =
-        (instance.geometry.kind, SetBits(rows).map(|at| (at, primitives[at] as usize)));
-    let (b, c) = if instance.mirrored && kind == Kind::Triangle { (c, b) } else { (b, c) };
+        (baked.geometry.kind, SetBits(rows).map(|at| (at, primitives[at] as usize)));
+    let (b, c) = if baked.mirrored && kind == Kind::Triangle { (c, b) } else { (b, c) };
     #[inline(always)]
     fn point<S: Real, T: Real>([x, y, z]: [S; 3]) -> [T; 3] {
         [T::nearest(x.into()), T::nearest(y.into()), T::nearest(z.into())]
     }
-    if let Some(faces) = instance.geometry.faces() {
+    if let Some(faces) = baked.geometry.faces() {
         let points = all.as_chunks().0;
         for (at, primitive) in primitives {
             let [first, second, third] = faces[primitive];

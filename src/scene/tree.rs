@@ -2,13 +2,13 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::SceneData;
 use super::masks::Masks;
-use crate::bvh::{Bounds, Bvh, WIDTH};
-use crate::error_bounds::SLAB_PAD;
+use super::members::Members;
+use crate::bvh::{Bounds, Bvh, Cost, WIDTH};
+use crate::geom::Frame;
 use crate::pages;
 use crate::parallel::in_pieces;
-use crate::primitive::{Kind, LeafNumbers, LeafRow, MAX_LEAF_WIDTH, Primitive, with_kind};
+use crate::primitive::{Kind, LeafNumbers, LeafRow, MAX_LEAF_WIDTH, Primitive, Shape, with_kind};
 
 /// Two rows, which fill a cache line.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -32,18 +32,24 @@ pub(crate) struct Tree {
     pub mask: u32,
     /// Present if those differ.
     pub masks: Option<Masks>,
+    /// Its cost when it was built, and the frame's unit then.
+    built: (Cost, f64),
 }
 
 impl Tree {
-    /// The tree over all primitives of `kind`, if there are any.
-    pub(super) fn build(kind: Kind, scene: &SceneData) -> Option<Self> {
-        let mut all: Vec<u32> = scene.ids(kind).collect();
-        let len = all.len();
+    /// The tree over `all` these primitives of `kind`, if there are any.
+    pub(super) fn build(
+        kind: Kind,
+        mut all: Vec<u32>,
+        members: &Members,
+        frame: &Frame,
+    ) -> Option<Self> {
+        let (len, shape) = (all.len(), |id| members.shape(id));
         all.resize(len.next_multiple_of(WIDTH), *all.last()?);
         let mut boxes = vec![Bounds::EMPTY; all.len()];
         let measure = |start: usize, boxes: &mut [Bounds]| {
             for (boxes, ids) in boxes.as_chunks_mut().0.iter_mut().zip(all[start..].as_chunks().0) {
-                *boxes = pack(kind, scene, ids, &mut [[0.0; WIDTH]; MAX_LEAF_WIDTH]);
+                *boxes = pack(kind, frame, ids, shape, &mut [[0.0; WIDTH]; MAX_LEAF_WIDTH]);
             }
         };
         in_pieces(0, &mut boxes[..], 1024 * WIDTH, &measure, |(), ()| {});
@@ -54,33 +60,48 @@ impl Tree {
         let mut leaves = pages::with_capacity(lines);
         leaves.resize(lines, CacheLine::zeroed());
         let (bounds, leaf_size, mask, masks) = (Bounds::EMPTY, 0.0, 0, None);
-        let mut tree = Self { kind, len, bvh, leaves, ids, bounds, leaf_size, mask, masks };
-        tree.refit(scene);
-        tree.update_masks(scene);
+        let built = Default::default();
+        let mut tree = Self { kind, len, bvh, leaves, ids, bounds, leaf_size, mask, masks, built };
+        tree.refit(members, frame);
+        tree.built = (tree.bvh.cost(), frame.unit);
+        tree.find_masks(members);
         Some(tree)
     }
 
     /// Rewrites the leaves and the nodes' bounds, keeping the tree's structure.
-    pub(super) fn refit(&mut self, scene: &SceneData) {
+    pub(super) fn refit(&mut self, members: &Members, frame: &Frame) {
         let (kind, ids) = (self.kind, self.ids.as_chunks().0);
         let rows = bytemuck::cast_slice_mut(&mut self.leaves);
         self.bvh.refit(rows, kind.leaf_width(), &|leaf, rows| {
-            let each = pack(kind, scene, &ids[leaf], rows);
-            let bounds = each.into_iter().fold(Bounds::EMPTY, Bounds::union);
-            Bounds {
-                min: bounds.min.map(|plane| plane - plane.abs() * SLAB_PAD),
-                max: bounds.max.map(|plane| plane + plane.abs() * SLAB_PAD),
-            }
+            let each = pack(kind, frame, &ids[leaf], |id| members.shape(id), rows);
+            each.into_iter().fold(Bounds::EMPTY, Bounds::union).padded()
         });
         (self.bounds, self.leaf_size) = (self.bvh.bounds(), self.bvh.leaf_size());
     }
 
-    pub(super) fn update_masks(&mut self, scene: &SceneData) {
-        let (kind, ids) = (self.kind, self.ids.as_chunks().0);
+    /// Whether refits have made it so much slower that it is to be built again.
+    pub(super) fn has_drifted(&self, frame: &Frame) -> bool {
+        let (cost, unit) = self.built;
+        self.bvh.cost().has_drifted_from(cost, frame.unit / unit)
+    }
+
+    fn find_masks(&mut self, members: &Members) {
+        let kind = self.kind;
         let mut masks =
-            scene.instances.iter().filter(|it| it.geometry.kind == kind).map(|it| it.mask);
+            members.list.iter().filter(|it| it.baked.geometry.kind == kind).map(|it| it.mask);
         self.mask = masks.clone().fold(0, |all, mask| all | mask);
-        self.masks = masks.any(|mask| mask != self.mask).then(|| Masks::of(&self.bvh, ids, scene));
+        let differ = masks.any(|mask| mask != self.mask);
+        self.masks = differ.then(|| Masks::of(&self.bvh, self.ids.as_chunks().0, members));
+    }
+
+    /// Follows a change of one member's mask.
+    pub(super) fn follow_mask(&mut self, members: &Members, member: usize) {
+        match &mut self.masks {
+            Some(masks) => {
+                self.mask = masks.follow(&self.bvh, self.ids.as_chunks().0, members, member);
+            }
+            None => self.find_masks(members),
+        }
     }
 
     /// Whether it outgrows the second-level cache. Until then, prefetching costs more than it saves.
@@ -113,19 +134,31 @@ impl Tree {
 }
 
 /// As [`Primitive::pack_leaf`], for the primitives with these `ids`.
-fn pack(
+#[inline(always)]
+pub(super) fn pack(
     kind: Kind,
-    scene: &SceneData,
+    frame: &Frame,
     ids: &[u32; WIDTH],
+    shape: impl Fn(u32) -> Shape,
     rows: &mut [LeafRow],
 ) -> [Bounds; WIDTH] {
     let mut numbers = LeafNumbers(Default::default());
     for (slot, &id) in ids.iter().enumerate() {
-        for (column, number) in numbers.0.iter_mut().zip(scene.shape(id).numbers()) {
+        for (column, number) in numbers.0.iter_mut().zip(shape(id).numbers()) {
             column[slot] = number;
         }
     }
-    let [lows, highs] = with_kind!(kind, P => P::pack_leaf(&numbers, &scene.frame, rows));
+    pack_numbers(kind, frame, &numbers, rows)
+}
+
+#[inline(never)]
+fn pack_numbers(
+    kind: Kind,
+    frame: &Frame,
+    numbers: &LeafNumbers,
+    rows: &mut [LeafRow],
+) -> [Bounds; WIDTH] {
+    let [lows, highs] = with_kind!(kind, P => P::pack_leaf(numbers, frame, rows));
     let corner = |[x, y, z]: &[LeafRow; 3], slot: usize| [x[slot], y[slot], z[slot], 0.0];
     std::array::from_fn(|slot| Bounds { min: corner(&lows, slot), max: corner(&highs, slot) })
 }

@@ -22,6 +22,7 @@ mod figures;
 mod generators;
 mod ignore;
 mod indexed_pairs;
+mod instances;
 mod math_crates;
 mod mesh_sweeps;
 mod motion;

@@ -16,7 +16,7 @@ use crate::scene::SceneData;
 /// Picks the fastest backend that is compiled in and present, call by call. The result's
 /// [`Report`] says which ran.
 ///
-/// Pairs, moving meshes and small batches run on the CPU. With the `gpu` feature, any other scene query
+/// Pairs, moving meshes, small batches and scenes of two levels run on the CPU. With the `gpu` feature, any other scene query
 /// of over a million rows runs on a discrete GPU, if there is one. The first such query opens the device
 /// and uploads the scene. If the scene does not fit or the device fails, the CPU answers instead.
 #[derive(Clone, Copy, Debug, Default)]

@@ -69,7 +69,7 @@ impl Mirror {
         }
         let stale = lock(&self.stale).take();
         let uploaded = match stale {
-            Some(mut resident) => resident.write(scene).ok().map(|()| resident),
+            Some(mut resident) => resident.write(scene).ok().map(|_| resident),
             None => gpu.upload(scene).ok(),
         };
         self.current.get_or_init(|| uploaded).as_ref()
@@ -84,7 +84,8 @@ impl Offload {
         mirror: &'a Mirror,
         rows: usize,
     ) -> Option<(&'static Gpu, &'a DeviceScene)> {
-        let primitives = scene.trees().iter().map(|tree| tree.len).sum();
+        // The host traverses the top level for the device, which leaves that too little to win.
+        let primitives = scene.base().filter(|_| scene.is_flat())?.cell.len();
         if !(self.is_worthwhile)(rows, primitives) || mirror.has_failed.load(Ordering::Relaxed) {
             return None;
         }

@@ -1,22 +1,27 @@
 //! Ray queries in which the host has work for every row: it stages the rays, and replays what the
 //! shaders found to the collectors.
 
+use std::ops::Range;
+
 use super::chunk::Pass;
 use super::context::Context;
-use super::layout::{ChunkResults, Entry, Options, RayRow};
+use super::layout::{ChunkResults, Entry, Options, RayRow, ignored_word};
+use super::placed::{CellQuery, Findings};
 use super::resident::DeviceScene;
 use super::shader::Task;
 use super::staged::StagedQuery;
-use crate::backends::scalar::trace_row;
-use crate::backends::stage::StagedRays;
+use crate::backends::scalar::trace_in;
+use crate::backends::stage::{StagedRay, StagedRays};
 use crate::driver::collect::{Collectors, Proved, RayQueryKind};
 use crate::driver::ray::{RayOutput, RayQuery, TileCollector};
-use crate::driver::tile::{Row, Tile};
+use crate::driver::tile::{Row, Tile, check};
 use crate::driver::{Isa, Traverser, drive};
 use crate::error::Result;
+use crate::error_bounds::ORIGIN_LIMIT;
 use crate::geom::Side;
-use crate::scene::Visibility;
+use crate::scene::{Name, Placed, SceneData, Visibility};
 use crate::scratch::{Scratch, scratch};
+use crate::vector::min;
 
 pub(super) struct Cast<'a> {
     pub query: RayQuery<'a>,
@@ -24,24 +29,25 @@ pub(super) struct Cast<'a> {
     pub query_kind: RayQueryKind,
 }
 
+/// For a scene that is its base alone.
 impl StagedQuery for Cast<'_> {
     type Row = RayRow;
     type Out<'o> = RayOutput<'o>;
 
     fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>> {
-        self.resident.passes(context, Task::Cast(self.query_kind))
+        self.resident.passes(
+            context,
+            self.plan(false).0,
+            self.query.scene.base().map(|it| it.placement),
+        )
     }
 
     fn options(&self) -> Options {
-        Options::of_rays(self.query.rays)
+        self.plan(false).1
     }
 
     fn density(&self) -> f64 {
-        if matches!(self.query_kind, RayQueryKind::All | RayQueryKind::Contains) {
-            3.0
-        } else {
-            0.125
-        }
+        self.plan(false).2
     }
 
     fn stage(&self, start: usize, rows: &mut [RayRow]) -> Result<()> {
@@ -49,19 +55,7 @@ impl StagedQuery for Cast<'_> {
             &Tile::checked(Isa::best(), self.query.scene, self.query.rays, start, rows.len())?;
         let staged = staged(tile);
         for (index, row) in rows.iter_mut().enumerate() {
-            let (tmin, Visibility { mask, ignored }) =
-                (staged.tmin[index], tile.row(index).visibility());
-            *row = RayRow {
-                origin: staged.origin.each_ref().map(|column| column[index]),
-                // A device may flush a subnormal in one comparison and not in the next.
-                tmin: if tmin.is_normal() { tmin } else { 0.0 },
-                direction: staged.direction.each_ref().map(|column| column[index]),
-                tmax: staged.tmax[index],
-                length: staged.length[index],
-                slack: staged.slack[index],
-                mask,
-                ignored,
-            };
+            *row = ray_row(&staged.get(index), &seen_base(tile.row(index)));
         }
         Ok(())
     }
@@ -77,55 +71,134 @@ impl Traverser<RayQuery<'_>> for ChunkResults<'_> {
     fn traverse(&self, collector: &mut TileCollector, (): &mut ()) {
         collector.lend(|tile, collectors| {
             let staged = staged(tile);
-            for index in 0..tile.len {
-                let record = (!staged.needs_f64(index)).then(|| self.record(tile.start + index));
-                self.replay(tile.row(index), record, staged.unit[index], collectors);
+            for row in (0..tile.len).map(|index| tile.row(index)) {
+                let entries = self.entries(self.record(tile.start + row.index));
+                let found = entries.filter(|_| !staged.needs_f64(row.index));
+                replay(
+                    &seen_base(row),
+                    row,
+                    found.map(|it| (staged.scale(row.index), it)),
+                    collectors,
+                );
             }
         });
     }
 }
 
-impl ChunkResults<'_> {
-    /// Gives a collector a row's record and candidates, whose `t` are in multiples of `unit`. Without
-    /// a usable record, the scalar backend traces the row.
-    pub fn replay(
-        self,
-        row: Row,
-        record: Option<Entry>,
-        unit: f64,
-        collectors: &mut dyn Collectors,
-    ) {
-        let Some(record) = record.filter(|record| !record.is_abandoned()) else {
-            row.mark_refined();
-            trace_row(row, collectors);
-            return;
-        };
-        let hit = |entry: Entry| {
-            Proved::staged(entry.id(), Side::front_if(entry.is(Entry::FRONT)), entry.numbers, unit)
-        };
-        let mut limit = f64::INFINITY;
-        if collectors.query_kind() == RayQueryKind::Count {
-            collectors.accept_count(row, record.tag);
-        } else if record.is(Entry::PROVED) {
-            limit = collectors.accept(row, hit(record));
-        }
-        for candidate in self.candidates(record) {
-            let found = hit(candidate);
-            if found.t - found.error > limit {
-                continue;
-            }
-            limit = if candidate.is(Entry::UNDECIDED) {
-                row.mark_refined();
-                collectors.examine(row, found.id)
-            } else {
-                collectors.accept(row, found)
-            };
+impl CellQuery for Cast<'_> {
+    type Row = RayRow;
+    type Scale = [f64; 2];
+
+    fn scene(&self) -> &SceneData {
+        self.query.scene
+    }
+
+    fn visibility(&self, row: usize) -> Visibility {
+        self.query.rays.visibility.get(row)
+    }
+
+    fn check(&self, rows: Range<usize>) -> Result<()> {
+        check(Isa::best(), self.query.scene, self.query.rays, rows.start, rows.len())
+    }
+
+    fn plan(&self, _: bool) -> (Task, Options, f64) {
+        let density = if self.query_kind.lists_hits() { 3.0 } else { 0.125 };
+        (Task::Cast(self.query_kind), Options::of_rays(self.query.rays), density)
+    }
+
+    fn search(&self, row: usize, limit: f64, visit: &mut dyn FnMut(&Placed) -> f64) {
+        let ray = self.query.rays.get(row);
+        let mut visit = |placed: &Placed| min(visit(placed), ray.tmax);
+        self.scene().along(
+            (&ray, [0.0; 3]),
+            &self.visibility(row),
+            min(limit, ray.tmax),
+            &mut visit,
+        );
+    }
+
+    fn stage(&self, row: usize, placed: &Placed, _: f64) -> Option<(RayRow, [f64; 2])> {
+        let ray = StagedRay::entering_cell(placed, &self.query.rays.get(row));
+        (ray.unit != 0.0).then(|| (ray_row(&ray, placed), [ray.start, ray.unit]))
+    }
+
+    fn limit_after(&self, record: Entry, scale: [f64; 2]) -> f64 {
+        let Proved { t, error, .. } = proved(Name::NONE, record, scale);
+        match self.query_kind {
+            RayQueryKind::Closest => t + error,
+            RayQueryKind::Any => f64::NEG_INFINITY,
+            RayQueryKind::Count | RayQueryKind::All | RayQueryKind::Contains => f64::INFINITY,
         }
     }
 }
 
+impl Traverser<RayQuery<'_>> for Findings<'_, Cast<'_>> {
+    type Memory = ();
+
+    fn traverse(&self, collector: &mut TileCollector, (): &mut ()) {
+        collector.lend(|tile, collectors| {
+            for index in 0..tile.len {
+                for (placed, found) in self.of(tile.start + index) {
+                    let found = found.map(|(scale, entries)| (scale, entries.iter().copied()));
+                    replay(&placed, tile.row(index), found, collectors);
+                }
+            }
+        });
+    }
+}
+
+/// Gives a collector a row's entries for one cell, with their [scale](Proved::staged). Without them, the scalar
+/// backend traces the row there.
+pub(super) fn replay(
+    placed: &Placed,
+    row: Row,
+    found: Option<([f64; 2], impl Iterator<Item = Entry>)>,
+    collectors: &mut dyn Collectors,
+) {
+    let Some((scale, entries)) = found else {
+        row.mark_refined();
+        trace_in(placed, row, collectors);
+        return;
+    };
+    let mut limit = collectors.limit(row.index);
+    for entry in entries {
+        if entry.link == Entry::RECORD && collectors.query_kind() == RayQueryKind::Count {
+            collectors.accept_count(row, entry.tag);
+            continue;
+        }
+        let hit = proved(placed.name(entry.id()), entry, scale);
+        if hit.t - hit.error > limit {
+            continue;
+        }
+        limit = if entry.is(Entry::UNDECIDED) {
+            row.mark_refined();
+            collectors.examine(row, hit.name)
+        } else {
+            collectors.accept(row, hit)
+        };
+    }
+}
+
+fn proved(name: Name, entry: Entry, scale: [f64; 2]) -> Proved {
+    Proved::staged(name, Side::front_if(entry.is(Entry::FRONT)), entry.numbers, scale)
+}
+
+pub(super) fn seen_base(row: Row<'_>) -> Placed<'_> {
+    row.tile.scene.seen_base(&row.visibility()).expect(super::HAS_BASE)
+}
+
+fn ray_row(
+    &StagedRay { origin, direction, tmin, tmax, length, slack, .. }: &StagedRay,
+    placed: &Placed,
+) -> RayRow {
+    // A device may flush a subnormal in one comparison and not in the next.
+    let tmin = if tmin.is_normal() { tmin } else { 0.0 };
+    let (mask, ignored) = (placed.visibility.mask, ignored_word(placed));
+    RayRow { origin, tmin, direction, tmax, length, slack, mask, ignored }
+}
+
 fn staged(tile: &Tile) -> Scratch<StagedRays> {
     let mut staged = scratch!(StagedRays);
-    staged.load(tile);
+    staged.load(tile, &tile.scene.base().expect(super::HAS_BASE).cell.frame, ORIGIN_LIMIT);
     staged
 }

@@ -7,6 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::geom::NONE;
 use crate::primitive::MAX_LEAF_WIDTH;
 use crate::query::Rays;
+use crate::scene::Placed;
 
 /// The columns of a raw ray: origin, head, `tmin`, `tmax`, mask and the id that it ignores.
 pub(super) const RAW_COLUMNS: usize = 10;
@@ -24,6 +25,19 @@ pub(super) const LEAST_FINAL_T: f32 = 1.0 / (1_u64 << 40) as f32;
 /// Stands for a primitive to ignore that does not exist, so that the host gets the row and refuses it.
 pub(super) const BAD_ID: u32 = NONE - 1;
 
+/// Marks what a row ignores as a member of the group, rather than an id.
+pub(super) const WHOLE_MEMBER: u32 = 1 << 30;
+
+/// What a row ignores of a cell, in one word.
+#[inline]
+pub(super) fn ignored_word(placed: &Placed) -> u32 {
+    match placed.visibility.ignored {
+        [start, end] if start == end => NONE,
+        [start, end] if start + 1 == end => start,
+        [start, _] => WHOLE_MEMBER | placed.members().resolve(start).0 as u32,
+    }
+}
+
 /// What holds for a whole chunk.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -40,7 +54,9 @@ pub(super) struct Options {
     pub are_segments: u32,
     /// Whether a pending row's ray follows its record in the list.
     pub returns_rays: u32,
-    pub padding: [u32; 2],
+    pub padding: u32,
+    /// Whether the movers are boxes around the true ones, so that their hits prove nothing.
+    pub is_enlarged: u32,
     /// Whether sweeps are [canonical](crate::driver::sweep::SweepOutput::Canonical).
     pub is_canonical: u32,
     /// A closest hit whose `t` may have a larger relative error is left to the host. This and the rest
@@ -127,6 +143,9 @@ pub(super) struct PointRow {
     /// The maximum distance, rounded up; negative if the shader is to skip the row.
     pub limit: f32,
     pub mask: u32,
+    pub ignored: u32,
+    /// Under a pose, what is nearest in the world can be this many times as far as what is nearest here.
+    pub spread: f32,
 }
 
 /// A [`StagedSweep`](crate::driver::sweep::StagedSweep), and what it can see.
@@ -171,6 +190,9 @@ impl Entry {
     /// The shader could not hold the row, or ran out of stack, steps or list. Its entries mean nothing.
     pub const ABANDONED: u32 = 4;
     pub const PASS_BITS: u32 = 3;
+
+    /// Among a row's [entries](ChunkResults::entries), the link of the one that was its record.
+    pub const RECORD: u32 = 1;
 
     pub const ID_BITS: u32 = (1 << 28) - 1;
     pub const FRONT: u32 = 1 << 28;
@@ -243,8 +265,15 @@ impl<'a> ChunkResults<'a> {
         self.records_from(row)[0]
     }
 
+    /// What a record holds: its best primitive, and then its candidates. `None` if it was abandoned.
+    pub fn entries(self, record: Entry) -> Option<impl Iterator<Item = Entry>> {
+        let best = (record.tag != 0).then_some(Entry { link: Entry::RECORD, ..record });
+        let candidates = self.candidates(record).map(|entry| Entry { link: 0, ..entry });
+        (!record.is_abandoned()).then(|| best.into_iter().chain(candidates))
+    }
+
     /// The candidates that hang from a record, the last found first.
-    pub fn candidates(self, record: Entry) -> impl Iterator<Item = Entry> {
+    fn candidates(self, record: Entry) -> impl Iterator<Item = Entry> {
         let next = move |entry: &Entry| {
             let index = (entry.link >> Entry::LINK_SHIFT).checked_sub(1)?;
             Some(self.list[index as usize])

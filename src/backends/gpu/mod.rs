@@ -15,6 +15,7 @@ mod meter;
 mod nearest;
 mod node;
 mod pairs;
+mod placed;
 mod raw;
 mod resident;
 mod shader;
@@ -35,21 +36,24 @@ use handle::Handle;
 pub use meter::{Meter, Usage};
 use nearest::Nearest;
 use pairs::Table;
-use raw::RawCast;
+use raw::{RawCast, ReadBack};
 pub(super) use resident::DeviceScene;
 use shader::Budget;
 use sweep::SceneSweeps;
 
 use super::cpu::Cpu;
 use super::stage::RAY_COLUMNS;
-use super::{BackendInfo, Execute, Job, Resident, Scalar};
-use crate::driver::nearest::NearestQuery;
-use crate::driver::ray::RayQuery;
-use crate::driver::sweep::SweepQuery;
-use crate::error::{Error, Result};
+use super::{BackendInfo, BufferRows, Execute, Job, Resident};
+use crate::driver::collect::RayQueryKind;
+use crate::driver::ray::{RayOutput, RayQuery};
+use crate::error::{Error, Result, try_resize};
+use crate::error_bounds::FAR_ORIGIN;
+use crate::geom::{Points, Scalars};
+use crate::parallel::Split;
 use crate::primitive::{Primitive, with_kind};
-use crate::query::{BackendKind, Report};
+use crate::query::{BackendKind, Rays, Report};
 use crate::scene::SceneData;
+use crate::vector::sum_abs;
 
 /// The backend that uses a graphics device, through [`wgpu`]. Clones share the device, its compiled
 /// shaders and its buffers.
@@ -113,7 +117,47 @@ impl fmt::Debug for Gpu {
 
 pub(super) const OWN_SCENE: &str = "a scene stays with the backend that prepared it";
 
+const HAS_BASE: &str = "only a scene that is its base alone goes this way";
+
+/// Whether a scene is its base alone, so that each row of a batch is one row on the device.
+fn is_one_cell(scene: &SceneData) -> bool {
+    scene.is_flat() && scene.base().is_some()
+}
+
+/// Whether a sample of the rays start so far from the base that they are better moved to it.
+fn are_far(RayQuery { scene, rays }: RayQuery, rows: usize) -> bool {
+    let is_far = |row| {
+        scene
+            .base()
+            .is_some_and(|it| sum_abs(it.cell.frame.point(rays.origins.get(row))) > FAR_ORIGIN)
+    };
+    (0..rows).step_by(rows.div_ceil(16).max(1)).filter(|&row| is_far(row)).count() > 1
+}
+
 impl Gpu {
+    /// Casts rays that are on the device at a scene that has two levels.
+    fn cast_read_back(
+        &self,
+        query: RayQuery,
+        resident: &DeviceScene,
+        rows: &BufferRows,
+        out: RayOutput,
+    ) -> Result<Report> {
+        let mut table = Vec::new();
+        try_resize(&mut table, out.rows(), [0.0; 8])?;
+        let fetch = ReadBack(RawCast::of_buffer(query, resident, rows, RayQueryKind::Any));
+        stream::run(&self.context, &fetch, &mut table[..], |error, _, _| Err(error))?;
+        let numbers = table.as_flattened();
+        let (origins, heads) = (Points::of_table(numbers, 8, 0)?, Points::of_table(numbers, 8, 4)?);
+        let (tmin, tmax) = (Scalars::of_table(numbers, 8, 3)?, Scalars::of_table(numbers, 8, 7)?);
+        let rays = &Rays { origins, heads, tmin, tmax, ..*query.rays };
+        self.run_or_else(
+            Job::Rays(RayQuery { rays, ..query }, out),
+            Some(resident),
+            &|error, _, _| Err(error),
+        )
+    }
+
     /// On the best adapter among those that `is_wanted`.
     pub(super) fn open(is_wanted: fn(wgpu::DeviceType) -> bool) -> Result<Self> {
         let (device, queue) = adapter::open(is_wanted)?;
@@ -141,32 +185,44 @@ impl Gpu {
             };
         }
         let resident = || resident.expect(OWN_SCENE);
+        // The same, cell by cell unless `$is_direct`.
+        macro_rules! run_in_scene {
+            ($cells:expr, $is_direct:expr, $query:ident, $out:ident => $job:expr) => {
+                if $is_direct {
+                    run!($cells, $out => $job)
+                } else {
+                    placed::run((&self.context, resident()), ($cells, &$query), $out, |error, start, $out| {
+                        rescue(error, start, $job)
+                    })
+                }
+            };
+        }
         match job {
             Job::MeshSweeps(..) => Cpu::new().run_from(0, job),
-            // Without a tree there is nothing to run, and the rows only need their checks.
-            Job::Rays(RayQuery { scene, .. }, _)
-            | Job::Nearest(NearestQuery { scene, .. }, _)
-            | Job::Sweeps(SweepQuery { scene, .. }, _)
-                if scene.trees().is_empty() =>
-            {
-                Scalar.run_from(0, job).map(|report| Report { backend: BackendKind::Gpu, ..report })
-            }
             Job::Rays(query, out) => {
-                match RawCast::of_host_rays(query.scene, resident(), query.rays, out.query_kind()) {
-                    Some(raw) => run!(&raw, out => Job::Rays(query, out)),
-                    None => {
-                        run!(&Cast { query, resident: resident(), query_kind: out.query_kind() }, out => Job::Rays(query, out))
+                let (query_kind, is_direct) =
+                    (out.query_kind(), is_one_cell(query.scene) && !are_far(query, out.rows()));
+                match RawCast::of_host_rays(query.scene, resident(), query.rays, query_kind) {
+                    Some(raw) if is_direct => run!(&raw, out => Job::Rays(query, out)),
+                    _ => {
+                        let cast = &Cast { query, resident: resident(), query_kind };
+                        run_in_scene!(cast, is_direct, query, out => Job::Rays(query, out))
                     }
                 }
             }
-            Job::DeviceRays(query, rows, out) => {
-                run!(&RawCast::of_buffer(query, resident(), rows, out.query_kind()), out => Job::DeviceRays(query, rows, out))
+            Job::DeviceRays(query, rows, out) if is_one_cell(query.scene) => {
+                let raw = &RawCast::of_buffer(query, resident(), rows, out.query_kind());
+                run!(raw, out => Job::DeviceRays(query, rows, out))
             }
+            Job::DeviceRays(query, rows, out) => self.cast_read_back(query, resident(), rows, out),
             Job::Nearest(query, out) => {
-                run!(&Nearest { query, resident: resident() }, out => Job::Nearest(query, out))
+                let nearest = &Nearest { query, resident: resident() };
+                run_in_scene!(nearest, is_one_cell(query.scene), query, out => Job::Nearest(query, out))
             }
             Job::Sweeps(query, out) => {
-                run!(&SceneSweeps { query, resident: resident(), is_canonical: out.is_canonical() }, out => Job::Sweeps(query, out))
+                let sweeps =
+                    &SceneSweeps { query, resident: resident(), is_canonical: out.is_canonical() };
+                run_in_scene!(sweeps, is_one_cell(query.scene), query, out => Job::Sweeps(query, out))
             }
             Job::Pairs(pairs, out) => with_kind!(pairs.shapes.kind, P => {
                 run!(&Table::<{ RAY_COLUMNS + P::WIDTH }>(pairs), out => Job::Pairs(pairs, out))
@@ -195,7 +251,7 @@ impl Execute for Gpu {
     }
 
     fn update(&self, scene: &SceneData, resident: &mut Resident) -> Result<()> {
-        resident.downcast_mut::<DeviceScene>().expect(OWN_SCENE).write(scene)
+        resident.downcast_mut::<DeviceScene>().expect(OWN_SCENE).write(scene).map(drop)
     }
 
     fn run(&self, job: Job, resident: Option<&Resident>) -> Result<Report> {

@@ -16,7 +16,7 @@ use super::tree::{Skeleton, primitive_words};
 use crate::driver::collect::RayQueryKind;
 use crate::error::{Error, Result};
 use crate::primitive::Kind;
-use crate::scene::SceneData;
+use crate::scene::{Cell, Group, Members, Placement, SceneData, Tree};
 
 /// The nodes that a thread encodes and sends at a time: with their primitives, they fit its cache.
 const PIECE_NODES: usize = 1024;
@@ -25,67 +25,137 @@ pub(crate) struct DeviceScene {
     pub(super) context: Arc<Context>,
     /// The list's entries for each raw ray, as the last batch of each kind of query would have it.
     pub(super) densities: Mutex<HashMap<RayQueryKind, f64>>,
-    /// One for each of the scene's trees.
-    skeletons: Vec<Skeleton>,
-    /// Each tree's kind, and its nodes and primitives. An empty scene has a root without children, so
-    /// that a pass can still check rows.
-    pub(super) trees: Vec<(Kind, [Buffer; 2])>,
+    /// By the scene's indices.
+    pub(super) groups: Vec<Option<DeviceGroup>>,
+    /// A root without children, so that a pass can run without a cell.
+    empty: [Buffer; 2],
     /// Whether the buffers match the scene.
     is_current: bool,
 }
 
+/// The stamps are those of what was last sent, or 0.
+pub(super) struct DeviceGroup {
+    stamps: [u64; 2],
+    /// Each one's stamp, and its trees.
+    pub cells: Vec<(u64, Vec<DeviceTree>)>,
+}
+
+#[derive(Clone)]
+pub(super) struct DeviceTree {
+    kind: Kind,
+    skeleton: Arc<Skeleton>,
+    /// Its nodes and its primitives.
+    buffers: [Buffer; 2],
+}
+
 impl DeviceScene {
     pub(super) fn new(context: &Arc<Context>, scene: &SceneData) -> Result<Self> {
-        let skeletons: Vec<_> = scene.trees().iter().map(Skeleton::of).collect();
-        let mut trees = Vec::new();
-        for (tree, skeleton) in scene.trees().iter().zip(&skeletons) {
-            trees.push(allocate(context, tree.kind, skeleton.nodes(), skeleton.primitives)?);
-        }
-        if trees.is_empty() {
-            trees.push(allocate(context, Kind::Sphere, 1, 1)?);
-        }
         let mut resident = Self {
             context: context.clone(),
             densities: Mutex::default(),
-            skeletons,
-            trees,
+            groups: Vec::new(),
+            empty: allocate(context, Kind::Sphere, 1, 1)?,
             is_current: false,
         };
-        resident.write(scene).map(|()| resident)
+        resident.write(scene).map(|_| resident)
     }
 
-    /// Rewrites the buffers from the scene that they were made for, which may have been refitted.
-    pub fn write(&mut self, scene: &SceneData) -> Result<()> {
+    /// Sends what has changed in the scene, and returns the bytes that took. Poses stay on the host.
+    pub fn write(&mut self, scene: &SceneData) -> Result<usize> {
         self.is_current = false;
-        let context = &*self.context;
-        for ((tree, skeleton), (kind, [nodes, primitives])) in
-            scene.trees().iter().zip(&self.skeletons).zip(&self.trees)
-        {
-            in_ranges(0..skeleton.nodes(), PIECE_NODES, &|range| {
-                let offset = range.start * size_of::<Node>();
-                let part = skeleton.encode(tree, scene, range);
-                context.guard(|| {
-                    context.queue.write_buffer(nodes, offset as u64, cast_slice(&part.nodes));
-                    let offset = part.first_primitive * primitive_bytes(*kind);
-                    context.queue.write_buffer(primitives, offset as u64, cast_slice(&part.words));
-                    Ok(())
-                })
-            })?;
+        let (context, mut bytes) = (&*self.context, 0);
+        self.groups.resize_with(scene.groups().len(), || None);
+        for (slot, group) in self.groups.iter_mut().zip(scene.groups()) {
+            slot.take_if(|old| group.as_ref().is_none_or(|new| new.stamps[0] != old.stamps[0]));
+            let Some(group) = group else { continue };
+            let own = match slot {
+                Some(own) => own,
+                None => slot.insert(DeviceGroup::allocate(context, group)?),
+            };
+            bytes += own.write(context, group)?;
         }
         context.guard(|| context.queue.submit([]).ok_or_else(lost))?;
         self.is_current = true;
-        Ok(())
+        Ok(bytes)
     }
 
-    /// A pass over each tree.
-    pub(super) fn passes(&self, context: &Context, task: Task) -> Result<Vec<Pass<'_>>> {
-        if !self.is_current {
-            return Err(Error::Device("the scene's last update did not reach the device".into()));
+    /// A pass over each tree of a placement's cell, or without one a pass that only reads the rows.
+    pub(super) fn passes(
+        &self,
+        context: &Context,
+        task: Task,
+        at: Option<Placement>,
+    ) -> Result<Vec<Pass<'_>>> {
+        let pass = |kind, tree| Ok(Pass { pipeline: context.pipeline(task, kind)?, tree });
+        let group = at.and_then(|at| self.groups.get(at.group as usize)?.as_ref());
+        match at.zip(group) {
+            _ if !self.is_current => {
+                Err(Error::Device("the scene's last update did not reach the device".into()))
+            }
+            Some((at, group)) => group.cells[at.cell as usize]
+                .1
+                .iter()
+                .map(|it| pass(it.kind, &it.buffers[..]))
+                .collect(),
+            None => Ok(vec![pass(Kind::Sphere, &self.empty[..])?]),
         }
-        let trees = self.trees.iter();
-        trees
-            .map(|(kind, tree)| Ok(Pass { pipeline: context.pipeline(task, *kind)?, tree }))
-            .collect()
+    }
+}
+
+impl DeviceGroup {
+    fn allocate(context: &Context, group: &Group) -> Result<Self> {
+        let tree = |tree: &Tree| {
+            let (kind, skeleton) = (tree.kind, Arc::new(Skeleton::of(tree, &group.members)));
+            let buffers = allocate(context, kind, skeleton.nodes(), skeleton.primitives)?;
+            Ok(DeviceTree { kind, skeleton, buffers })
+        };
+        let cell = |cell: &Cell| Ok((0, cell.trees.iter().map(tree).collect::<Result<_>>()?));
+        Ok(Self {
+            stamps: [group.stamps[0], 0],
+            cells: group.cells.iter().map(cell).collect::<Result<_>>()?,
+        })
+    }
+
+    fn write(&mut self, context: &Context, group: &Group) -> Result<usize> {
+        let mut bytes = 0;
+        for ((stamp, trees), cell) in self.cells.iter_mut().zip(&group.cells) {
+            if *stamp != cell.stamp {
+                *stamp = 0;
+                for (own, tree) in trees.iter().zip(&cell.trees) {
+                    bytes += own.write(context, tree, &group.members)?;
+                }
+                *stamp = cell.stamp;
+            }
+        }
+        if self.stamps[1] != group.stamps[1] {
+            let masks: Vec<_> = group.members.masks().collect();
+            for tree in self.cells.iter().flat_map(|(_, trees)| trees) {
+                context.guard(|| {
+                    context.queue.write_buffer(&tree.buffers[1], 0, cast_slice(&masks));
+                    Ok(())
+                })?;
+                bytes += size_of_val(&masks[..]);
+            }
+            self.stamps[1] = group.stamps[1];
+        }
+        Ok(bytes)
+    }
+}
+
+impl DeviceTree {
+    fn write(&self, context: &Context, tree: &Tree, members: &Members) -> Result<usize> {
+        let Self { kind, skeleton, buffers: [nodes, primitives] } = self;
+        in_ranges(0..skeleton.nodes(), PIECE_NODES, &|range| {
+            let offset = range.start * size_of::<Node>();
+            let part = skeleton.encode(tree, members, range);
+            context.guard(|| {
+                context.queue.write_buffer(nodes, offset as u64, cast_slice(&part.nodes));
+                let offset = part.first_primitive * primitive_bytes(*kind);
+                context.queue.write_buffer(primitives, offset as u64, cast_slice(&part.words));
+                Ok(())
+            })
+        })?;
+        Ok((nodes.size() + primitives.size()) as usize)
     }
 }
 
@@ -93,12 +163,7 @@ fn primitive_bytes(kind: Kind) -> usize {
     primitive_words(kind) * size_of::<u32>()
 }
 
-fn allocate(
-    context: &Context,
-    kind: Kind,
-    nodes: usize,
-    primitives: usize,
-) -> Result<(Kind, [Buffer; 2])> {
+fn allocate(context: &Context, kind: Kind, nodes: usize, primitives: usize) -> Result<[Buffer; 2]> {
     let sizes = [nodes * size_of::<Node>(), primitives * primitive_bytes(kind)];
     let addressable = Node::MAX_BLOCKS * CHILDREN * size_of::<Node>();
     let limits = [context.max_binding.min(addressable), context.max_binding];
@@ -108,5 +173,5 @@ fn allocate(
             "the scene needs a GPU buffer of {needed} bytes, and the device allows {allowed}"
         )));
     }
-    context.guard(|| Ok((kind, sizes.map(|bytes| context.buffer(bytes, BufferUsages::STORAGE)))))
+    context.guard(|| Ok(sizes.map(|bytes| context.buffer(bytes, BufferUsages::STORAGE))))
 }

@@ -1,7 +1,7 @@
 //! Puts a shader together from its files, behind a prefix that holds every shared constant.
 
 use super::layout::{
-    BAD_ID, CompactRecord, Entry, LEAST_FINAL_T, MAX_EXPONENT, NUMBERS, RAW_COLUMNS,
+    BAD_ID, CompactRecord, Entry, LEAST_FINAL_T, MAX_EXPONENT, NUMBERS, RAW_COLUMNS, WHOLE_MEMBER,
 };
 use super::node::Node;
 use super::tree::primitive_words;
@@ -193,6 +193,7 @@ fn layout_constants(kind: Kind, budget: Budget) -> String {
         ("RAW_COLUMNS", RAW_COLUMNS as u32),
         ("NONE", NONE),
         ("BAD_ID", BAD_ID),
+        ("WHOLE_MEMBER", WHOLE_MEMBER),
         ("NODE_BYTES", size_of::<Node>() as u32),
         ("LEAF_BIT", Node::LEAF_BIT),
         ("BLOCK_SHIFT", Node::BLOCK_SHIFT),

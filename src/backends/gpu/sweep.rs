@@ -1,24 +1,31 @@
 //! Moving spheres and boxes: the shaders bracket times of impact, and the host finishes the few that
 //! can be first.
 
+use std::ops::Range;
+
 use bytemuck::Zeroable;
 
+use super::HAS_BASE;
 use super::chunk::Pass;
 use super::context::Context;
-use super::layout::{ChunkResults, Entry, Options, SweepPairRow, SweepRow};
+use super::layout::{ChunkResults, Entry, Options, SweepPairRow, SweepRow, ignored_word};
+use super::placed::{CellQuery, Findings};
 use super::resident::DeviceScene;
 use super::shader::Task;
 use super::staged::StagedQuery;
-use crate::backends::scalar::sweep_row;
-use crate::backends::stage::{StagedSweep, StagedSweepPairs};
+use crate::backends::scalar::sweep_in;
+use crate::backends::stage::{StagedSweep, StagedSweepPairs, Stretch};
 use crate::bits::bits_where;
 use crate::driver::sweep::{
-    PAIR_BLOCK, PairVerdicts, SweepCollector, SweepOutput, SweepPairs, SweepQuery,
+    PAIR_BLOCK, PairVerdicts, SweepCollector, SweepOutput, SweepPairs, SweepQuery, check,
+    limit_after,
 };
 use crate::driver::{Isa, Traverser, drive};
 use crate::error::Result;
+use crate::geom::{ConvexKind, Sides};
 use crate::query::ImpactsMut;
-use crate::scene::Visibility;
+use crate::scene::{Placed, SceneData, Visibility};
+use crate::vector::min;
 
 pub(super) struct SceneSweeps<'a> {
     pub query: SweepQuery<'a>,
@@ -26,37 +33,33 @@ pub(super) struct SceneSweeps<'a> {
     pub is_canonical: bool,
 }
 
+/// For a scene that is its base alone.
 impl StagedQuery for SceneSweeps<'_> {
     type Row = SweepRow;
     type Out<'o> = SweepOutput<'o>;
 
     fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>> {
-        self.resident.passes(context, Task::Sweep(self.query.mover))
+        self.resident.passes(
+            context,
+            self.plan(false).0,
+            self.query.scene.base().map(|it| it.placement),
+        )
     }
 
     fn options(&self) -> Options {
-        let (sides, is_canonical) =
-            (self.query.sweeps.movers.sides as u32, self.is_canonical.into());
-        Options { sides, is_canonical, ..Options::default() }
+        self.plan(false).1
     }
 
-    /// A contact at a corner is one with every triangle around it.
     fn density(&self) -> f64 {
-        4.0
+        self.plan(false).2
     }
 
     fn stage(&self, start: usize, rows: &mut [SweepRow]) -> Result<()> {
-        let SweepQuery { scene, sweeps, .. } = self.query;
-        crate::driver::sweep::check(scene, sweeps, start..start + rows.len())?;
+        self.check(start..start + rows.len())?;
         for (row, index) in rows.iter_mut().zip(start..) {
-            let StagedSweep { origin, motion, half_extents, slack, in_filter_range } =
-                StagedSweep::new(scene.frame(), &sweeps.get(index));
-            let Visibility { mask, ignored } = scene.visibility(&sweeps.movers.visibility, index);
-            *row = if in_filter_range {
-                SweepRow { origin, slack, motion, mask, half_extents, ignored }
-            } else {
-                SweepRow { slack: -1.0, ..SweepRow::zeroed() }
-            };
+            let base = self.query.scene.seen_base(&self.visibility(index)).expect(HAS_BASE);
+            let staged = CellQuery::stage(self, index, &base, 1.0);
+            *row = staged.map_or(SweepRow { slack: -1.0, ..SweepRow::zeroed() }, |it| it.0);
         }
         Ok(())
     }
@@ -70,16 +73,88 @@ impl Traverser<SweepQuery<'_>> for ChunkResults<'_> {
     type Memory = ();
 
     fn traverse(&self, collector: &mut SweepCollector, (): &mut ()) {
-        let record = self.record(collector.row);
-        if record.is_abandoned() {
-            collector.refined = true;
-            return sweep_row(collector);
+        let base = collector.scene.seen_base(&collector.visibility).expect(HAS_BASE);
+        let stretch = StagedSweep::new(&base.cell.frame, &collector.sweep).stretch;
+        replay(&base, self.entries(self.record(collector.row)).map(|it| (stretch, it)), collector);
+    }
+}
+
+impl CellQuery for SceneSweeps<'_> {
+    type Row = SweepRow;
+    type Scale = Stretch;
+
+    fn scene(&self) -> &SceneData {
+        self.query.scene
+    }
+
+    fn visibility(&self, row: usize) -> Visibility {
+        self.query.sweeps.movers.visibility.get(row)
+    }
+
+    fn check(&self, rows: Range<usize>) -> Result<()> {
+        check(self.query.scene, self.query.sweeps, rows)
+    }
+
+    /// A contact at a corner is one with every triangle around it.
+    fn plan(&self, is_posed: bool) -> (Task, Options, f64) {
+        let own = (self.query.mover, self.query.sweeps.movers.sides);
+        let (mover, sides) = if is_posed { (ConvexKind::Box, Sides::Both) } else { own };
+        let (sides, is_enlarged, is_canonical) =
+            (sides as u32, is_posed.into(), self.is_canonical.into());
+        (
+            Task::Sweep(mover),
+            Options { sides, is_enlarged, is_canonical, ..Options::default() },
+            4.0,
+        )
+    }
+
+    fn search(&self, row: usize, limit: f64, visit: &mut dyn FnMut(&Placed) -> f64) {
+        let sweep = self.query.sweeps.get(row);
+        let path = (&sweep.path(), sweep.body.half_extents());
+        self.scene()
+            .along(path, &self.visibility(row), min(limit, 1.0), &mut |it| min(visit(it), 1.0));
+    }
+
+    fn stage(&self, row: usize, placed: &Placed, _: f64) -> Option<(SweepRow, Stretch)> {
+        let StagedSweep { origin, motion, half_extents, slack, in_filter_range, stretch } =
+            StagedSweep::enlarged_in(placed, &self.query.sweeps.get(row));
+        let mask = if stretch.staged_limit(1.0) < 0.0 { 0 } else { placed.visibility.mask };
+        let row =
+            SweepRow { origin, slack, motion, mask, half_extents, ignored: ignored_word(placed) };
+        in_filter_range.then_some((row, stretch))
+    }
+
+    fn limit_after(&self, record: Entry, stretch: Stretch) -> f64 {
+        limit_after(stretch.bracket(record.numbers)[1].max(0.0))
+    }
+}
+
+impl Traverser<SweepQuery<'_>> for Findings<'_, SceneSweeps<'_>> {
+    type Memory = ();
+
+    fn traverse(&self, collector: &mut SweepCollector, (): &mut ()) {
+        for (placed, found) in self.of(collector.row) {
+            replay(
+                &placed,
+                found.map(|(stretch, entries)| (stretch, entries.iter().copied())),
+                collector,
+            );
         }
-        let best = record.is(Entry::PROVED).then_some(record);
-        for entry in best.into_iter().chain(self.candidates(record)) {
-            let [low, high] = entry.numbers.map(f64::from);
-            collector.offer(entry.id(), low, high);
-        }
+    }
+}
+
+fn replay(
+    placed: &Placed,
+    found: Option<(Stretch, impl Iterator<Item = Entry>)>,
+    collector: &mut SweepCollector,
+) {
+    let Some((stretch, entries)) = found else {
+        collector.refined = true;
+        return sweep_in(placed, collector);
+    };
+    for entry in entries {
+        let [low, high] = stretch.bracket(entry.numbers);
+        collector.offer(placed.name(entry.id()), low, high);
     }
 }
 

@@ -12,9 +12,9 @@ use bytemuck::Zeroable;
 use super::node::{Boxes, CHILDREN, Node};
 use crate::bvh::Link;
 use crate::primitive::{Kind, Primitive, with_kind};
-use crate::scene::{SceneData, Tree};
+use crate::scene::{Members, Tree};
 
-/// A primitive is its leaf numbers, its id and its object's mask.
+/// A primitive is its leaf numbers, its id and its member.
 pub(super) const fn primitive_words(kind: Kind) -> usize {
     kind.leaf_width() + 2
 }
@@ -43,8 +43,10 @@ const UNUSED: Source =
     Source { link: Link::NONE, children: 0, first_primitive: 0, order: [0; CHILDREN] };
 
 impl Skeleton {
-    pub fn of(tree: &Tree) -> Self {
-        let mut skeleton = Self { sources: vec![UNUSED; CHILDREN], primitives: 0 };
+    /// The members' masks take the places of the first primitives.
+    pub fn of(tree: &Tree, members: &Members) -> Self {
+        let primitives = members.masks().len().div_ceil(primitive_words(tree.kind));
+        let mut skeleton = Self { sources: vec![UNUSED; CHILDREN], primitives };
         skeleton.sources[0].link = Link::ROOT;
         skeleton.expand(tree, 0);
         for source in &mut skeleton.sources {
@@ -81,7 +83,7 @@ impl Skeleton {
     }
 
     /// Some of the nodes, as `tree` is now, with the primitives that they hold.
-    pub fn encode(&self, tree: &Tree, scene: &SceneData, nodes: Range<usize>) -> EncodedNodes {
+    pub fn encode(&self, tree: &Tree, members: &Members, nodes: Range<usize>) -> EncodedNodes {
         let sources = &self.sources[nodes];
         let mut part = EncodedNodes {
             nodes: Vec::with_capacity(sources.len()),
@@ -93,7 +95,7 @@ impl Skeleton {
             part.nodes.push(if link == Link::NONE {
                 Node::zeroed()
             } else if link.is_leaf() {
-                Node::around(&pack(tree, scene, link, &mut part.words), children)
+                Node::around(&pack(tree, members, link, &mut part.words), children)
             } else {
                 let in_order = |planes: [f32; CHILDREN]| order.map(|child| planes[child as usize]);
                 let planes = tree.bvh.nodes[link.node()].planes;
@@ -114,7 +116,7 @@ pub(super) struct EncodedNodes {
 /// Appends a leaf's primitives of `WORDS` each, and returns their boxes, short of rounding.
 fn pack<P: Primitive, const WORDS: usize>(
     tree: &Tree,
-    scene: &SceneData,
+    members: &Members,
     leaf: Link,
     words: &mut Vec<u32>,
 ) -> Boxes {
@@ -122,7 +124,7 @@ fn pack<P: Primitive, const WORDS: usize>(
     for (lane, &id) in tree.ids[leaf.slots()].iter().enumerate().take(CHILDREN) {
         let mut primitive = [id; WORDS];
         primitive.iter_mut().zip(rows).for_each(|(word, row)| *word = row[lane].to_bits());
-        primitive[WORDS - 1] = scene.mask_of(id);
+        primitive[WORDS - 1] = members.resolve(id).0 as u32;
         words.extend_from_slice(&primitive);
     }
     [P::leaf_bounds(rows, 0), P::leaf_bounds(rows, 1), P::leaf_bounds(rows, 2)]

@@ -4,10 +4,9 @@
 //! It takes any finite numbers, so the other backends send it the rare rows that `f32` cannot hold.
 
 mod mesh;
-mod visitors;
 
-pub(super) use mesh::sweep_mesh_row;
-use visitors::{AlongRay, FrameRay, NearPoint, PaddedPoint};
+#[cfg(feature = "simd")]
+pub(super) use mesh::sweep_mesh_in;
 
 use super::{BackendInfo, Execute, Job, Resident};
 use crate::driver::collect::Collectors;
@@ -20,6 +19,7 @@ use crate::driver::tile::Row;
 use crate::driver::{Isa, Traverser};
 use crate::error::Result;
 use crate::query::{BackendKind, Report};
+use crate::scene::{AlongRay, FrameRay, NearPoint, Placed};
 use crate::vector::min;
 
 /// The plain reference backend. It uses neither vector instructions nor the `f32` filter.
@@ -53,44 +53,72 @@ impl Execute for Scalar {
     }
 }
 
-/// Examines every primitive whose box the ray may reach. Returns its collector's limit.
-pub(super) fn trace_row(row: Row, collectors: &mut dyn Collectors) -> f64 {
-    let (ray, scene, mut limit) = (row.ray(), row.tile.scene, collectors.limit(row.index));
+/// Examines every primitive whose box the ray may reach.
+pub(super) fn trace_row(row: Row, collectors: &mut dyn Collectors) {
+    let (ray, limit) = (row.ray(), collectors.limit(row.index));
+    let mut visit = |placed: &Placed| min(trace_in(placed, row, collectors), ray.tmax);
+    row.tile.scene.along((&ray, [0.0; 3]), &row.visibility(), min(limit, ray.tmax), &mut visit);
+}
+
+/// The same within one cell. Returns the collector's limit.
+pub(super) fn trace_in(placed: &Placed, row: Row, collectors: &mut dyn Collectors) -> f64 {
+    let (ray, view, mut limit) = (row.ray(), placed.view(), collectors.limit(row.index));
     if ray.is_empty() {
         return limit;
     }
-    let line = FrameRay::new(&ray, scene.frame());
-    for tree in scene.trees() {
+    let line = FrameRay::new(&ray, &view.frame);
+    for tree in &placed.cell.trees {
         let tmax = if collectors.query_kind().stays_at_origin(tree.kind) { 0.0 } else { ray.tmax };
-        tree.traverse(&mut AlongRay::new(line.as_ref(), min(limit, tmax), &mut |id| {
-            if row.is_visible(id) {
-                limit = collectors.examine(row, id);
-            }
-            min(limit, tmax)
-        }));
+        view.nodes(tree).traverse(&mut AlongRay::new(
+            line.as_ref(),
+            min(limit, tmax),
+            &mut |link| {
+                for name in tree.ids[link.slots()].iter().filter_map(|&id| placed.visible(id)) {
+                    limit = collectors.examine(row, name);
+                }
+                min(limit, tmax)
+            },
+        ));
     }
     limit
 }
 
-/// Examines every primitive whose box the mover may reach.
-pub(super) fn sweep_row(collector: &mut SweepCollector) {
-    let (scene, frame) = (collector.scene, collector.scene.frame());
-    let line = FrameRay::new(&collector.sweep.path(), frame);
-    let line = line.and_then(|line| line.thickened(collector.sweep.body.half_extents(), frame));
-    for tree in scene.trees() {
-        tree.traverse(&mut AlongRay::new(line.as_ref(), collector.limit(), &mut |id| {
-            collector.examine(id);
-            collector.limit()
-        }));
+/// Examines every primitive of a cell whose box the mover may reach.
+pub(super) fn sweep_in(placed: &Placed, collector: &mut SweepCollector) {
+    let view = placed.view();
+    let line = FrameRay::new(&collector.sweep.path(), &view.frame);
+    let line =
+        line.and_then(|line| line.thickened(collector.sweep.body.half_extents(), &view.frame));
+    for tree in &placed.cell.trees {
+        view.nodes(tree).traverse(&mut AlongRay::new(
+            line.as_ref(),
+            collector.limit(),
+            &mut |link| {
+                let names = tree.ids[link.slots()].iter().filter_map(|&id| placed.visible(id));
+                names.for_each(|name| collector.examine(name));
+                collector.limit()
+            },
+        ));
     }
 }
 
-/// Examines every primitive whose box may be near enough.
-pub(super) fn nearest_row(collector: &mut NearestCollector) {
-    let (scene, point) =
-        (collector.scene, PaddedPoint::new(collector.point, collector.scene.frame()));
-    let mut visitor = NearPoint { point, collector };
-    scene.trees().iter().for_each(|tree| tree.traverse(&mut visitor));
+/// Examines every primitive of a cell whose box may be near enough.
+pub(super) fn nearest_in(placed: &Placed, collector: &mut NearestCollector) {
+    let (view, point) = (placed.view(), collector.point);
+    let is_far = placed.cell.is_far(view.frame.point(point));
+    for tree in &placed.cell.trees {
+        view.nodes(tree).traverse(&mut NearPoint::new(
+            point,
+            &view.frame,
+            collector.limit(),
+            &mut |link| {
+                for name in tree.ids[link.slots()].iter().filter_map(|&id| placed.visible(id)) {
+                    if is_far { collector.examine_from_afar(name) } else { collector.examine(name) }
+                }
+                collector.limit()
+            },
+        ));
+    }
 }
 
 impl Traverser<RayQuery<'_>> for Scalar {
@@ -109,7 +137,7 @@ impl Traverser<NearestQuery<'_>> for Scalar {
     type Memory = ();
 
     fn traverse(&self, collector: &mut NearestCollector, (): &mut ()) {
-        nearest_row(collector);
+        collector.each_cell(&mut |collector, placed| nearest_in(placed, collector));
     }
 }
 
@@ -117,7 +145,7 @@ impl Traverser<SweepQuery<'_>> for Scalar {
     type Memory = ();
 
     fn traverse(&self, collector: &mut SweepCollector, (): &mut ()) {
-        sweep_row(collector);
+        collector.each_cell(&mut |collector, placed| sweep_in(placed, collector));
     }
 }
 
@@ -125,7 +153,8 @@ impl Traverser<MeshSweepQuery<'_>> for Scalar {
     type Memory = ();
 
     fn traverse(&self, collector: &mut MeshCollector, (): &mut ()) {
-        sweep_mesh_row(&mut collector.search);
+        let search = &mut collector.search;
+        search.each_cell(search.path, &mut |search, placed| mesh::sweep_mesh_in(placed, search));
     }
 }
 

@@ -198,11 +198,26 @@ impl Answers for HitsMut<'_> {
 
     fn trace_in_order(&mut self, simd: &Simd, order: RowOrder, tiles: Tiles) -> usize {
         let rows = self.rows();
-        with_buffer(&WORDS, 2 * rows, |words| {
+        let optional = usize::from(self.objects.is_some()) + usize::from(self.instances.is_some());
+        with_buffer(&WORDS, (2 + optional) * rows, |words| {
             with_buffer(&FLAGS, rows, |fronts| {
-                let (ids, t) = words.split_at_mut(rows);
-                let t = bytemuck::cast_slice_mut(t);
-                let refined = trace_sorted(simd, HitsMut::plain(t, ids, fronts), tiles);
+                let (ids, mut words) = words.split_at_mut(rows);
+                let mut column =
+                    |is_wanted: bool| is_wanted.then(|| words.split_off_mut(..rows)).flatten();
+                let mut objects = column(self.objects.is_some());
+                let mut instances = column(self.instances.is_some());
+                let t = bytemuck::cast_slice_mut(words);
+                let sorted = HitsMut {
+                    objects: objects.as_deref_mut(),
+                    instances: instances.as_deref_mut(),
+                    ..HitsMut::plain(t, ids, fronts)
+                };
+                let refined = trace_sorted(simd, sorted, tiles);
+                for columns in [(objects, &mut self.objects), (instances, &mut self.instances)] {
+                    if let (Some(sorted), Some(out)) = columns {
+                        order.scatter(sorted, out);
+                    }
+                }
                 order.scatter(ids, self.primitives);
                 order.scatter(fronts, self.fronts);
                 // Any other `t` is worked out afresh.

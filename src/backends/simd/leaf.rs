@@ -2,8 +2,10 @@
 
 use super::filter::Rows;
 use crate::bvh::Link;
+use crate::geom::Frame;
 use crate::lanes::TreeLanes;
-use crate::primitive::{LeafRow, Primitive};
+use crate::primitive::{LeafRow, MAX_LEAF_WIDTH, Primitive};
+use crate::scene::{Placed, Tree};
 
 pub(super) struct Leaf<'a>(pub &'a [LeafRow]);
 
@@ -13,6 +15,22 @@ impl<'a> Leaf<'a> {
     pub fn new<P: Primitive>(rows: &'a [LeafRow], link: Link) -> Self {
         let width = P::LEAF_WIDTH;
         Self(&rows[link.leaf() * width..(link.leaf() + 1) * width])
+    }
+
+    /// The same in the `frame` of a cell's view. With a pose, its primitives are written out in `room`.
+    #[inline(always)]
+    pub fn placed<P: Primitive>(
+        (placed, frame): (&Placed, &Frame),
+        tree: &'a Tree,
+        link: Link,
+        room: &'a mut Option<[LeafRow; MAX_LEAF_WIDTH]>,
+    ) -> Self {
+        if placed.pose.is_none() {
+            return Self::new::<P>(tree.rows(), link);
+        }
+        let rows = room.insert(Default::default());
+        placed.write_leaf(tree, link, frame, rows);
+        Self(&rows[..P::LEAF_WIDTH])
     }
 }
 

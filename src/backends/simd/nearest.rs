@@ -6,43 +6,49 @@ use super::Simd;
 use super::filter::{Filter, SimdPrimitive, splat};
 use super::leaf::Leaf;
 use super::traverse::{Stack, Visitor, traverse};
-use crate::backends::scalar::nearest_row;
+use crate::backends::scalar::nearest_in;
 use crate::backends::stage::StagedPoint;
 use crate::bits::SetBits;
 use crate::bvh::{Link, Node};
 use crate::driver::Traverser;
-use crate::driver::nearest::{NearestCollector, NearestQuery};
+use crate::driver::nearest::{NearestCollector, NearestQuery, staged_distance};
 use crate::error_bounds::{SLAB_DRIFT, SLAB_PAD};
 use crate::lanes::{Kernel, Mask, TreeLanes};
 use crate::primitive::with_kind;
-use crate::scene::Tree;
+use crate::scene::{Placed, Tree, View};
 use crate::vector::min;
 
 impl Traverser<NearestQuery<'_>> for Simd {
     type Memory = Stack;
 
     fn traverse(&self, collector: &mut NearestCollector, stack: &mut Stack) {
-        let (scene, point) =
-            (collector.scene, StagedPoint::new(collector.scene.frame(), collector.point));
-        if !point.in_filter_range {
-            collector.refined = true;
-            return nearest_row(collector);
-        }
-        for tree in scene.trees() {
-            let limit = collector.staged_limit();
-            with_kind!(tree.kind, P => {
-                self.level.run_up_to_avx2((NearPoint { tree, point, collector, limit, kind: PhantomData::<P> }, &mut *stack));
-            });
-        }
+        collector.each_cell(&mut |collector, placed| {
+            let view = &placed.view();
+            let exact = view.frame.point(collector.point);
+            let point = StagedPoint::of(exact, view.frame.is_lossy, 0.0);
+            if !point.in_filter_range || placed.cell.is_far(exact) {
+                collector.refined = true;
+                return nearest_in(placed, collector);
+            }
+            for tree in &placed.cell.trees {
+                let limit = staged_distance(collector.limit(), view.frame.scale);
+                with_kind!(tree.kind, P => {
+                    let visitor = NearPoint { placed, view, tree, point, collector, limit, kind: PhantomData::<P> };
+                    self.level.run_up_to_avx2((visitor, &mut *stack));
+                });
+            }
+        });
     }
 }
 
 /// Its keys are squared distances.
 struct NearPoint<'a, 'w, P> {
+    placed: &'a Placed<'a>,
+    view: &'a View,
     tree: &'a Tree,
     point: StagedPoint,
     collector: &'a mut NearestCollector<'w>,
-    /// As [`NearestCollector::staged_limit`].
+    /// The collector's, staged.
     limit: f32,
     kind: PhantomData<P>,
 }
@@ -51,7 +57,7 @@ impl<P: SimdPrimitive> Kernel for (NearPoint<'_, '_, P>, &mut Stack) {
     #[inline(always)]
     fn run<V: TreeLanes>(self) {
         let (mut visitor, stack) = self;
-        traverse::<V, _>(&visitor.tree.bvh.nodes, stack, &mut visitor);
+        traverse::<V, _>(visitor.view.nodes(visitor.tree), stack, &mut visitor);
     }
 }
 
@@ -76,22 +82,26 @@ impl<V: TreeLanes, P: SimdPrimitive> Visitor<V> for NearPoint<'_, '_, P> {
 
     #[inline(always)]
     fn visit_leaf(&mut self, link: Link) {
-        let (tree, point, unit) = (self.tree, self.point, self.collector.scene.frame().unit);
-        let primitives = P::Lanes::<V>::from_leaf(&Leaf::new::<P>(tree.rows(), link));
+        let Self { placed, tree, point, .. } = *self;
+        let (frame, mut room) = (&self.view.frame, None);
+        let primitives =
+            P::Lanes::<V>::from_leaf(&Leaf::placed::<P>((placed, frame), tree, link, &mut room));
         let [low, high] = primitives.distance(splat(point.position), V::splat(point.slack));
         let (lows, highs, mut bound) = (low.to_array(), high.to_array(), self.limit);
         let mut near = low.le(V::splat(bound)).bits() & link.lanes();
-        if self.collector.sees_everything() {
+        if placed.sees_everything() {
             for lane in SetBits(near) {
                 bound = min(highs[lane], bound);
             }
             near &= low.le(V::splat(bound)).bits();
         }
         for lane in SetBits(near) {
-            let id = tree.ids[link.slots().start + lane];
-            self.collector.offer(id, f64::from(lows[lane]) * unit, f64::from(highs[lane]) * unit);
+            if let Some(name) = placed.visible(tree.ids[link.slots().start + lane]) {
+                let [low, high] = [f64::from(lows[lane]), f64::from(highs[lane])];
+                self.collector.offer(name, low * frame.unit, high * frame.unit);
+            }
         }
-        self.limit = self.collector.staged_limit();
+        self.limit = staged_distance(self.collector.limit(), frame.scale);
     }
 
     #[inline(always)]

@@ -23,9 +23,12 @@ pub(super) struct Slab<V> {
 }
 
 impl Slab<f32> {
-    /// From what [`slab`] gives for each axis.
+    /// As [`slab`] has it on each axis.
     #[inline(always)]
-    pub fn new([(rx, x), (ry, y), (rz, z)]: [(f32, [f32; 2]); 3], tmin: f32, limit: f32) -> Self {
+    pub fn new(origin: [f32; 3], speeds: [f32; 3], half: [f32; 3], tmin: f32, limit: f32) -> Self {
+        let (rx, x) = slab(origin[0], speeds[0], half[0]);
+        let (ry, y) = slab(origin[1], speeds[1], half[1]);
+        let (rz, z) = slab(origin[2], speeds[2], half[2]);
         Self {
             reciprocal: [[rx, ry, rz]; 2],
             shift: [[x[0], y[0], z[0]], [x[1], y[1], z[1]]],
@@ -73,20 +76,11 @@ impl<V: Lanes> Slab<V> {
     }
 }
 
-/// A ray's reciprocal on one axis, and its shifts for near and far planes.
+/// The reciprocal on one axis, and the shifts for near and far planes, of a ray that may be off by `half` or a
+/// mover that extends as far to each side.
 #[inline(always)]
-pub(super) fn slab(origin: f32, speed: f32) -> (f32, [f32; 2]) {
-    padded_slab(origin, speed, origin.abs() * SLAB_PAD + SLAB_DRIFT)
-}
-
-/// The same for a mover that extends `half` to each side.
-#[inline(always)]
-pub(super) fn mover_slab(origin: f32, speed: f32, half: f32) -> (f32, [f32; 2]) {
-    padded_slab(origin, speed, half + ((origin.abs() + half) * SLAB_PAD + SLAB_DRIFT))
-}
-
-#[inline(always)]
-fn padded_slab(origin: f32, speed: f32, pad: f32) -> (f32, [f32; 2]) {
+pub(super) fn slab(origin: f32, speed: f32, half: f32) -> (f32, [f32; 2]) {
+    let pad = half + ((origin.abs() + half) * SLAB_PAD + SLAB_DRIFT);
     let (reciprocal, pad) =
         ((1.0 / max(speed.abs(), LEAST_COMPONENT)).copysign(speed), pad.copysign(speed));
     (reciprocal, [(-pad - origin) * reciprocal, (pad - origin) * reciprocal])

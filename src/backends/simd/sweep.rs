@@ -6,10 +6,10 @@ use super::Simd;
 use super::filter::Rows;
 use super::filter::sweep::{Bracket, Mover, SweepLanes, with_mover};
 use super::leaf::Leaf;
-use super::slab::{Slab, mover_slab};
+use super::slab::Slab;
 use super::traverse::{Stack, Visitor, traverse};
 use crate::backends::Execute;
-use crate::backends::scalar::sweep_row;
+use crate::backends::scalar::sweep_in;
 use crate::backends::stage::{StagedSweep, StagedSweepPairs};
 use crate::bits::{SetBits, bits_where};
 use crate::bvh::{DirSign, Link, Node, WIDTH};
@@ -18,7 +18,7 @@ use crate::driver::sweep::{PAIR_BLOCK, PairVerdicts, SweepCollector, SweepPairs,
 use crate::lanes::{Kernel, Lanes, Mask, TreeLanes};
 use crate::prefetch::prefetch;
 use crate::primitive::{Primitive, with_kind};
-use crate::scene::Tree;
+use crate::scene::{Placed, Tree, View};
 use crate::vector::{Each, max};
 
 /// `work`, for primitives `P` and movers `M`.
@@ -28,47 +28,61 @@ impl Traverser<SweepQuery<'_>> for Simd {
     type Memory = Stack;
 
     fn traverse(&self, collector: &mut SweepCollector, stack: &mut Stack) {
-        let (scene, staged) =
-            (collector.scene, &StagedSweep::new(collector.scene.frame(), &collector.sweep));
-        if !staged.in_filter_range {
-            collector.refined = true;
-            return sweep_row(collector);
-        }
-        for tree in scene.trees() {
-            with_kind!(tree.kind, P => with_mover!(collector.mover, M => {
-                self.level.run(For::<_, P, M>((tree, staged, &mut *collector, &mut *stack), PhantomData));
-            }));
-        }
+        collector.each_cell(&mut |collector, placed| {
+            let view = &placed.view();
+            let staged = &StagedSweep::new(&view.frame, &collector.sweep);
+            if !staged.in_filter_range {
+                collector.refined = true;
+                return sweep_in(placed, collector);
+            }
+            for tree in &placed.cell.trees {
+                let part = PlacedTree { placed, view, tree, staged };
+                with_kind!(tree.kind, P => with_mover!(collector.mover, M => {
+                    self.level.run(For::<_, P, M>((part, &mut *collector, &mut *stack), PhantomData));
+                }));
+            }
+        });
     }
 }
 
+/// One tree of a cell, and the sweep in the frame of its view.
+#[derive(Clone, Copy)]
+struct PlacedTree<'a> {
+    placed: &'a Placed<'a>,
+    view: &'a View,
+    tree: &'a Tree,
+    staged: &'a StagedSweep,
+}
+
 impl<P: Primitive, M: Mover> Kernel
-    for For<(&Tree, &StagedSweep, &mut SweepCollector<'_>, &mut Stack), P, M>
+    for For<(PlacedTree<'_>, &mut SweepCollector<'_>, &mut Stack), P, M>
 {
     #[inline(always)]
     fn run<V: TreeLanes>(self) {
-        let (tree, staged @ StagedSweep { origin, motion, half_extents, .. }, collector, stack) =
-            self.0;
-        let axes = [
-            mover_slab(origin[0], motion[0], half_extents[0]),
-            mover_slab(origin[1], motion[1], half_extents[1]),
-            mover_slab(origin[2], motion[2], half_extents[2]),
-        ];
-        let (limit, dir_signs) = (collector.staged_limit(), motion.each(DirSign::of));
-        let slab = Slab::<V>::splat(&Slab::new(axes, 0.0, limit));
-        let visitor = AlongPath { tree, staged, collector, slab, dir_signs, limit };
-        traverse(&tree.bvh.nodes, stack, &mut For::<_, P, M>(visitor, PhantomData));
+        let (part, collector, stack) = self.0;
+        let StagedSweep { origin, motion, half_extents: [x, y, z], slack, stretch, .. } =
+            *part.staged;
+        let (limit, dir_signs) =
+            (stretch.staged_limit(collector.limit()), motion.each(DirSign::of));
+        let slab = Slab::<V>::splat(&Slab::new(
+            origin,
+            motion,
+            [x + slack, y + slack, z + slack],
+            0.0,
+            limit,
+        ));
+        let visitor = AlongPath { part, collector, slab, dir_signs, limit };
+        traverse(part.view.nodes(part.tree), stack, &mut For::<_, P, M>(visitor, PhantomData));
     }
 }
 
 /// Its keys are the times at which the mover may reach boxes.
 struct AlongPath<'a, 'w, V> {
-    tree: &'a Tree,
-    staged: &'a StagedSweep,
+    part: PlacedTree<'a>,
     collector: &'a mut SweepCollector<'w>,
     slab: Slab<V>,
     dir_signs: [DirSign; 3],
-    /// As [`SweepCollector::staged_limit`].
+    /// The collector's, staged.
     limit: f32,
 }
 
@@ -85,26 +99,36 @@ impl<V: TreeLanes, P: Primitive, M: Mover> Visitor<V> for For<AlongPath<'_, '_, 
 
     #[inline(always)]
     fn visit_leaf(&mut self, link: Link) {
-        let AlongPath { tree, staged, collector, slab, limit, .. } = &mut self.0;
+        let AlongPath {
+            part: PlacedTree { placed, view, tree, staged },
+            collector,
+            slab,
+            limit,
+            ..
+        } = &mut self.0;
         let sweep = SweepLanes::splat(staged, *limit, collector.sweep.sides);
         prefetch(tree.ids.as_ptr().wrapping_add(link.slots().start), 1);
-        let Bracket { possible, low, high } =
-            M::bracket::<V, P>(&Leaf::new::<P>(tree.rows(), link), &sweep);
+        let Bracket { possible, low, high } = M::bracket::<V, P>(
+            &Leaf::placed::<P>((placed, &view.frame), tree, link, &mut None),
+            &sweep,
+        );
         let mut lanes = possible.bits() & link.lanes();
         if lanes == 0 {
             return;
         }
-        if collector.sees_everything() {
+        if placed.sees_everything() {
             // This only spares the offers that the search would drop.
             let soonest = max(-(V::splat(0.0) - high).greatest(), 0.0);
             lanes &= low.le(V::splat(soonest * 1.000_001 + f32::MIN_POSITIVE)).bits();
         }
         let (lows, highs) = (low.to_array(), high.to_array());
         for lane in SetBits(lanes) {
-            let (id, lane) = (tree.ids[link.slots().start + lane], lane % WIDTH);
-            collector.offer(id, lows[lane].into(), highs[lane].into());
+            if let Some(name) = placed.visible(tree.ids[link.slots().start + lane]) {
+                let [low, high] = staged.stretch.bracket([lows[lane % WIDTH], highs[lane % WIDTH]]);
+                collector.offer(name, low, high);
+            }
         }
-        *limit = collector.staged_limit();
+        *limit = staged.stretch.staged_limit(collector.limit());
         slab.limit = V::splat(*limit);
     }
 

@@ -3,7 +3,8 @@
 
 use crate::bits::SetBits;
 use crate::bvh::{Link, MAX_STACK, Node, WIDTH};
-use crate::lanes::{Entries, Mask, TreeLanes};
+use crate::lanes::{Entries, Mask, TreeLanes, apart};
+use crate::scene::{BoxMap, Nodes};
 
 /// Every method must be `#[inline(always)]`.
 pub(super) trait Visitor<V: TreeLanes> {
@@ -38,7 +39,7 @@ impl<const N: usize> Default for Stack<N> {
 /// cannot.
 #[inline(always)]
 pub(super) fn traverse<V: TreeLanes, const N: usize>(
-    nodes: &[Node],
+    nodes: Nodes,
     stack: &mut Stack<N>,
     visitor: &mut impl Visitor<V>,
 ) -> bool {
@@ -50,7 +51,10 @@ pub(super) fn traverse<V: TreeLanes, const N: usize>(
                 return true;
             }
         } else {
-            let node = &nodes[link.node()];
+            let (mut node, mapped) = (&nodes.all[link.node()], &mut None);
+            if let Some(map) = nodes.map {
+                node = mapped.insert(map_node::<V>(map, node));
+            }
             let [keys, most] = visitor.visit_node(node, link);
             let reached = keys.le(most).bits();
             if reached.is_power_of_two() {
@@ -81,6 +85,12 @@ pub(super) fn traverse<V: TreeLanes, const N: usize>(
             }
         }
     }
+}
+
+/// All kernels share this code.
+#[inline(always)]
+pub(super) fn map_node<V: TreeLanes>(map: &BoxMap, node: &Node) -> Node {
+    apart!(V, map.apply(node))
 }
 
 /// An insertion sort of the `reached` children, which leaves the nearest last. Returns their number.

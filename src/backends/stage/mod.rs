@@ -1,5 +1,6 @@
 //! Staging: rows rounded to `f32` for the filters, with bounds on what that cost.
 
+mod entering;
 mod pairs;
 mod ray;
 mod sweep;
@@ -7,9 +8,10 @@ mod sweep;
 #[cfg(feature = "simd")]
 pub(crate) use pairs::{MAX_COLUMNS, PAIR_GROUP};
 pub(super) use pairs::{RAY_COLUMNS, StagedPairs};
-#[cfg(feature = "simd")]
 pub(crate) use ray::StagedRay;
 pub(super) use ray::{StagedPoint, StagedRays};
+#[cfg(any(test, feature = "gpu"))]
+pub(super) use sweep::Stretch;
 pub(super) use sweep::{StagedSweep, StagedSweepPairs};
 
 use crate::driver::TILE;

@@ -11,7 +11,15 @@ use crate::geom::{Frame, Precision, Ray};
 use crate::vector::{Each, Vec3, max, max_abs, min, norm_squared, scale, sub, sum_abs};
 
 /// Staged `t` differ from the caller's by a power of two, of at most this factor (2^890).
-const MAX_RATE: f64 = f64::from_bits((1023 + 890) << 52);
+pub(super) const MAX_RATE: f64 = f64::from_bits((1023 + 890) << 52);
+
+/// The greatest power of two up to a vector's largest component, and its reciprocal. One of them is not positive
+/// unless that component is a normal number under 2^1023.
+#[inline(always)]
+pub(super) fn power_of_two_below(vector: Vec3) -> [f64; 2] {
+    let bits = max_abs(vector).to_bits() & 0x7ff << 52;
+    [f64::from_bits(bits), f64::from_bits((0x7fe_u64 << 52).wrapping_sub(bits))]
+}
 
 /// A point in frame coordinates.
 #[derive(Clone, Copy, Debug)]
@@ -25,13 +33,13 @@ pub(crate) struct StagedPoint {
 }
 
 impl StagedPoint {
+    /// From frame coordinates that may be off by `drift`, summed over the axes.
     #[inline(always)]
-    pub fn new(frame: &Frame, point: Vec3) -> Self {
-        let exact @ [x, y, z] = frame.point(point);
+    pub fn of(exact @ [x, y, z]: Vec3, is_lossy: bool, drift: f64) -> Self {
         let position @ [rx, ry, rz] = [x as f32, y as f32, z as f32];
         let moved = sum_abs(sub(exact, [rx.into(), ry.into(), rz.into()]));
-        let share = if frame.is_lossy { f64::from(HOST_ROUNDOFF) } else { f64::EPSILON };
-        let slack = 1.01 * (moved + share * sum_abs(exact));
+        let share = if is_lossy { f64::from(HOST_ROUNDOFF) } else { f64::EPSILON };
+        let slack = 1.01 * (moved + share * sum_abs(exact) + drift);
         Self { position, slack: slack as f32, in_filter_range: sum_abs(exact) < ORIGIN_LIMIT }
     }
 }
@@ -51,21 +59,25 @@ pub(crate) struct StagedRay {
     pub length: f32,
     /// As [`StagedPoint::slack`].
     pub slack: f32,
+    /// The caller's `t` at the staged origin.
+    pub start: f64,
     /// The caller's `t` for each unit of the staged one: a power of two, or 0 for a ray that needs `f64`.
     pub unit: f64,
 }
 
 impl StagedRay {
-    /// It has no branches, so that a loop over it vectorises with the caller's instruction set.
+    /// From where it starts, unless that is as far out as `reach`. It has no branches, so that a loop over it
+    /// vectorises with the caller's instruction set.
     #[inline(always)]
-    pub fn new(frame: &Frame, ray: &Ray) -> Self {
-        let (start, direction) = (StagedPoint::new(frame, ray.origin), ray.rounded_direction());
-        let exponent_bits = max_abs(direction).to_bits() & 0x7ff << 52;
-        let size = f64::from_bits(exponent_bits);
-        let shrink = f64::from_bits((0x7fe_u64 << 52).wrapping_sub(exponent_bits));
+    pub fn new(frame: &Frame, ray: &Ray, reach: f64) -> Self {
+        let (origin, direction) = (frame.point(ray.origin), ray.rounded_direction());
+        let (start, [size, shrink]) =
+            (StagedPoint::of(origin, frame.is_lossy, 0.0), power_of_two_below(direction));
         let (direction @ [dx, dy, dz], rate) = (scale(direction, shrink), size * frame.scale);
-        let in_filter_range =
-            start.in_filter_range & (rate > 1.0 / MAX_RATE) & (rate < MAX_RATE) & (shrink > 0.0);
+        let in_filter_range = (sum_abs(origin) < reach)
+            & (rate > 1.0 / MAX_RATE)
+            & (rate < MAX_RATE)
+            & (shrink > 0.0);
         let (is_live, [x, y, z]) = (in_filter_range & (ray.tmin <= ray.tmax), start.position);
         let or = |value: f32, fallback: f32| if is_live { value } else { fallback };
         Self {
@@ -75,8 +87,16 @@ impl StagedRay {
             tmax: or(min((ray.tmax * rate) as f32, T_LIMIT), -1.0),
             length: or(norm_squared(direction) as f32, 3.0).sqrt(),
             slack: or(start.slack, 0.0),
+            start: 0.0,
             unit: if in_filter_range { shrink * frame.unit } else { 0.0 },
         }
+    }
+
+    /// A collector's limit, staged.
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn staged_t(&self, limit: f64) -> f32 {
+        ((limit - self.start) / self.unit) as f32
     }
 }
 
@@ -90,6 +110,7 @@ pub(crate) struct StagedRays {
     pub tmax: Column<f32>,
     pub length: Column<f32>,
     pub slack: Column<f32>,
+    pub start: Column<f64>,
     pub unit: Column<f64>,
 }
 
@@ -104,10 +125,11 @@ struct RayColumns<T>([[T; BLOCK]; 8]);
 const NARROW_RANGE: f32 = (1_u64 << 50) as f32;
 
 impl StagedRays {
-    /// Returns whether no ray needs `f64`.
+    /// As [`StagedRay::new`]. Returns whether no ray needs `f64`.
     #[inline(always)]
-    pub fn load(&mut self, tile: &Tile) -> bool {
-        let (frame, rays, mut all_in_range) = (tile.scene.frame(), tile.rays, true);
+    pub fn load(&mut self, tile: &Tile, frame: &Frame, reach: f64) -> bool {
+        let (rays, mut all_in_range) = (tile.rays, true);
+        self.start[..tile.len.min(TILE)].fill(0.0);
         let range = f64::from(1.0 / NARROW_RANGE)..f64::from(NARROW_RANGE);
         let is_narrow =
             rays.precision() == Precision::F32 && !frame.is_lossy && range.contains(&frame.scale);
@@ -117,7 +139,7 @@ impl StagedRays {
             for first in blocks.clone() {
                 let len = BLOCK.min(tile.len - first);
                 tile.gather(first..first + len, &mut block.0);
-                fits &= self.load_narrow(tile, &block, first, len);
+                fits &= self.load_narrow((tile, frame, reach), &block, first, len);
             }
             if fits {
                 return true;
@@ -127,7 +149,7 @@ impl StagedRays {
         for first in blocks {
             let len = BLOCK.min(tile.len - first);
             tile.gather(first..first + len, &mut block.0);
-            all_in_range &= self.load_wide(tile, &block, first, len);
+            all_in_range &= self.load_wide((tile, frame, reach), &block, first, len);
         }
         all_in_range
     }
@@ -135,24 +157,19 @@ impl StagedRays {
     #[inline(always)]
     fn load_wide(
         &mut self,
-        tile: &Tile,
+        (tile, frame, farthest): (&Tile, &Frame, f64),
         block: &RayColumns<f64>,
         first: usize,
         len: usize,
     ) -> bool {
-        let (frame, are_segments, mut out_of_range) =
-            (tile.scene.frame(), tile.rays.are_segments, 0);
+        let (are_segments, mut out_of_range) = (tile.rays.are_segments, 0);
         for at in 0..len.min(BLOCK) {
             let ([ox, oy, oz, hx, hy, hz, tmin, tmax], row) = (&block.0, first + at);
             let ray =
                 Ray::through([ox[at], oy[at], oz[at]], [hx[at], hy[at], hz[at]], are_segments);
-            let ray = StagedRay::new(frame, &Ray { tmin: tmin[at], tmax: tmax[at], ..ray });
-            for axis in 0..3 {
-                (self.origin[axis][row], self.direction[axis][row]) =
-                    (ray.origin[axis], ray.direction[axis]);
-            }
-            (self.tmin[row], self.tmax[row], self.unit[row]) = (ray.tmin, ray.tmax, ray.unit);
-            (self.length[row], self.slack[row]) = (ray.length, ray.slack);
+            let ray =
+                StagedRay::new(frame, &Ray { tmin: tmin[at], tmax: tmax[at], ..ray }, farthest);
+            self.set(row, &ray);
             out_of_range |= u64::from(ray.unit == 0.0);
         }
         out_of_range == 0
@@ -163,12 +180,12 @@ impl StagedRays {
     #[inline(always)]
     fn load_narrow(
         &mut self,
-        tile: &Tile,
+        (tile, frame, farthest): (&Tile, &Frame, f64),
         block: &RayColumns<f32>,
         first: usize,
         len: usize,
     ) -> bool {
-        let (frame, tail_share) = (tile.scene.frame(), f32::from(tile.rays.are_segments));
+        let tail_share = f32::from(tile.rays.are_segments);
         let (center, frame_scale) = (frame.center.each(|at| at as f32), frame.scale as f32);
         let (frame_unit, mut units, mut unfit) = (frame.unit as f32, [0.0; BLOCK], 0);
         for at in 0..len.min(BLOCK) {
@@ -194,7 +211,7 @@ impl StagedRays {
             self.length[row] = norm_squared(direction).sqrt();
             self.slack[row] = 1.01 * (moved * frame_scale);
             units[at] = shrink * frame_unit;
-            let is_near = reach * frame_scale < 0.99 * ORIGIN_LIMIT as f32;
+            let is_near = reach * frame_scale < 0.99 * farthest as f32;
             unfit |= u32::from(!(is_near & (size > 1.0 / NARROW_RANGE) & (size < NARROW_RANGE)));
         }
         // An `f64` in the loop above would halve its lanes.
@@ -206,10 +223,46 @@ impl StagedRays {
     #[cfg(feature = "simd")]
     #[inline(always)]
     pub fn staged_t(&self, row: usize, limit: f64) -> f32 {
-        (limit / self.unit[row]) as f32
+        ((limit - self.start[row]) / self.unit[row]) as f32
     }
 
-    /// Whether the ray needs the reference traversal.
+    #[inline(always)]
+    pub fn set(&mut self, row: usize, ray: &StagedRay) {
+        for axis in 0..3 {
+            (self.origin[axis][row], self.direction[axis][row]) =
+                (ray.origin[axis], ray.direction[axis]);
+        }
+        (self.tmin[row], self.tmax[row]) = (ray.tmin, ray.tmax);
+        (self.length[row], self.slack[row]) = (ray.length, ray.slack);
+        (self.start[row], self.unit[row]) = (ray.start, ray.unit);
+    }
+
+    #[cfg(feature = "gpu")]
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> StagedRay {
+        let [origin, direction] =
+            [&self.origin, &self.direction].each(|it| it.each_ref().each(|it| it[row]));
+        let [tmin, tmax, length, slack] =
+            [&self.tmin, &self.tmax, &self.length, &self.slack].map(|it| it[row]);
+        StagedRay {
+            origin,
+            direction,
+            tmin,
+            tmax,
+            length,
+            slack,
+            start: self.start[row],
+            unit: self.unit[row],
+        }
+    }
+
+    /// A row's [start](StagedRay::start) and [unit](StagedRay::unit).
+    #[inline(always)]
+    pub fn scale(&self, row: usize) -> [f64; 2] {
+        [self.start[row], self.unit[row]]
+    }
+
+    /// Whether the ray is out of the filters' range.
     #[inline(always)]
     pub fn needs_f64(&self, row: usize) -> bool {
         self.unit[row] == 0.0

@@ -2,15 +2,20 @@
 
 use super::ray::StagedPoint;
 use crate::driver::sweep::{PAIR_BLOCK, SweepPairs};
-use crate::error_bounds::{ORIGIN_LIMIT, SCENE_RADIUS, SWEEP_LEAST_SPEED};
+use crate::error_bounds::{
+    MOST_SLACK, ORIGIN_LIMIT, PLACEMENT_ERROR, SCENE_RADIUS, SWEEP_LEAST_SPEED,
+};
 use crate::geom::{ConvexKind, Frame, Sweep, gather_columns};
 use crate::primitive::{MAX_LEAF_WIDTH, Primitive, with_kind};
-use crate::vector::scale;
+use crate::vector::{Each, Vec3, add, max, min, scale, sum_abs};
+
+/// A path that starts this far out (2^25) is cut to the stretch that is near the frame.
+const FAR_START: f64 = 32.0 * SCENE_RADIUS;
 
 /// Raising a small speed can use up twice [`SWEEP_LEAST_SPEED`] of the whole margin, slack included.
 const SLACK_SPARE: f32 = 1.0 + 2.5 * SWEEP_LEAST_SPEED;
 
-/// A sweep in a scene's frame. Its `t` is the caller's.
+/// A sweep in a cell's frame: all of it, or a stretch that leaves out nothing that the frame holds.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct StagedSweep {
     pub origin: [f32; 3],
@@ -21,21 +26,112 @@ pub(crate) struct StagedSweep {
     pub slack: f32,
     /// Whether it is near, short and small enough for the filters. If not, the rest is meaningless.
     pub in_filter_range: bool,
+    pub stretch: Stretch,
+}
+
+/// A part of a path. Its own time runs from 0 to 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Stretch {
+    start: f64,
+    /// Negative if there is no such part.
+    duration: f64,
+}
+
+impl Stretch {
+    pub const WHOLE: Self = Self { start: 0.0, duration: 1.0 };
+
+    /// Where a box with these `half` extents is near a frame. At its start it touches nothing there.
+    #[inline(never)]
+    fn near(origin: Vec3, motion: Vec3, half: Vec3) -> Self {
+        let (mut start, mut end) = (0.0, 1.0);
+        for axis in 0..3 {
+            let (at, speed, reach) =
+                (origin[axis], motion[axis], 4.0 * SCENE_RADIUS + 2.0 * half[axis]);
+            if speed != 0.0 {
+                let (first, second) = ((-reach - at) / speed, (reach - at) / speed);
+                (start, end) = (max(start, min(first, second)), min(end, max(first, second)));
+            } else if at.abs() > reach {
+                end = -1.0;
+            }
+        }
+        if start < end {
+            Self { start, duration: end - start }
+        } else {
+            Self { start: 0.0, duration: -1.0 }
+        }
+    }
+
+    /// The caller's `limit` in its time, rounded up. It is negative if that is before the stretch.
+    #[inline(always)]
+    pub fn staged_limit(self, limit: f64) -> f32 {
+        let own = if self == Self::WHOLE { limit } else { (limit - self.start) / self.duration };
+        if self.duration < 0.0 {
+            -1.0
+        } else {
+            min(own as f32 * (1.0 + f32::EPSILON) + f32::MIN_POSITIVE, 1.0)
+        }
+    }
+
+    /// A filter's bracket in the caller's time.
+    #[inline(always)]
+    pub fn bracket(self, [low, high]: [f32; 2]) -> [f64; 2] {
+        let (low, high) = (f64::from(low), f64::from(high));
+        if self == Self::WHOLE {
+            return [low, high];
+        }
+        let time = |own: f64| self.start + own * self.duration;
+        let proved = min(time(high) * (1.0 + PLACEMENT_ERROR) + f64::MIN_POSITIVE, 1.0);
+        let high = if (0.0..=1.0).contains(&high) { proved } else { high };
+        [time(low) * (1.0 - PLACEMENT_ERROR), high]
+    }
 }
 
 impl StagedSweep {
     #[inline(always)]
     pub fn new(frame: &Frame, sweep: &Sweep) -> Self {
-        let start = StagedPoint::new(frame, sweep.from);
-        let [dx, dy, dz] = frame.vector(sweep.from, sweep.to);
-        let [x, y, z] = scale(sweep.body.half_extents(), frame.scale);
+        let (origin, motion) = (frame.point(sweep.from), frame.vector(sweep.from, sweep.to));
+        Self::of(frame, origin, motion, scale(sweep.body.half_extents(), frame.scale))
+    }
+
+    /// In a placed cell's own frame. Under a pose, the mover becomes a box around all that it may be there.
+    #[cfg(feature = "gpu")]
+    pub fn enlarged_in(placed: &crate::scene::Placed, sweep: &Sweep) -> Self {
+        use crate::error_bounds::POSED_BOX_PAD;
+        use crate::vector::{dot, max_abs, norm_squared, sub};
+
+        let frame = &placed.cell.frame;
+        let Some(pose) = placed.pose else { return Self::new(frame, sweep) };
+        let (from, drift) = pose.point_back(sweep.from, max_abs(placed.cell.bounds.reach()));
+        let (core, radius) = sweep.body.core_and_radius();
+        let half = pose
+            .inverse
+            .each(|row| dot(row.each(f64::abs), core) + radius * norm_squared(row).sqrt());
+        let half = half.each(|side| (side + sum_abs(half) * POSED_BOX_PAD + drift) * frame.scale);
+        let motion = scale(pose.vector_back(sub(sweep.to, sweep.from)), frame.scale);
+        Self::of(frame, frame.point(from), motion, half)
+    }
+
+    /// From frame coordinates.
+    #[inline(always)]
+    fn of(frame: &Frame, mut origin: Vec3, mut motion: Vec3, half: Vec3) -> Self {
+        let (mut stretch, mut drift) = (Stretch::WHOLE, 0.0);
+        if sum_abs(origin) > FAR_START && sum_abs(motion) < f64::MAX {
+            (stretch, drift) =
+                (Stretch::near(origin, motion, half), PLACEMENT_ERROR * sum_abs(origin));
+            let is_near = stretch.duration > 0.0;
+            origin = if is_near { add(origin, scale(motion, stretch.start)) } else { [0.0; 3] };
+            motion = scale(motion, max(stretch.duration, 0.0));
+        }
+        let start = StagedPoint::of(origin, frame.is_lossy, drift);
         Self {
             origin: start.position,
-            motion: [dx as f32, dy as f32, dz as f32],
-            half_extents: [x as f32, y as f32, z as f32],
+            motion: motion.each(|speed| speed as f32),
+            half_extents: half.each(|side| side as f32),
             slack: start.slack * SLACK_SPARE,
             in_filter_range: start.in_filter_range
-                & (dx.abs() + dy.abs() + dz.abs() + x + y + z < ORIGIN_LIMIT),
+                & (drift < MOST_SLACK)
+                & (sum_abs(motion) + sum_abs(half) < ORIGIN_LIMIT),
+            stretch,
         }
     }
 }

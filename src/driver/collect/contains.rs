@@ -8,25 +8,27 @@ use crate::geom::Side;
 use crate::parallel::split_columns;
 use crate::predicate::{crossings, locate};
 use crate::query::{Containment, FillRule};
+use crate::scene::Name;
 
 #[derive(Clone, Default)]
 pub(crate) struct Contains {
-    /// Object 0's back crossings less its front ones. Most scenes have no other object.
-    winding: i32,
-    /// For each other crossing, twice its object, plus 1 for a back.
-    others: Vec<u64>,
+    /// Each instance is a solid of its own. This is the first that is crossed, and its back crossings less its
+    /// front ones. Most rays cross no other.
+    first: Option<(u64, i32)>,
+    /// For each other crossing, its instance, and 1 for a back or −1.
+    others: Vec<(u64, i32)>,
     in_volume: bool,
     on_surface: bool,
 }
 
 impl Contains {
     #[inline(always)]
-    fn cross(&mut self, object: u32, side: Side) {
+    fn cross(&mut self, name: Name, side: Side) {
+        let solid = u64::from(name.object) << 32 | u64::from(name.instance);
         let step = if side == Side::Back { 1 } else { -1 };
-        if object == 0 {
-            self.winding += step;
-        } else {
-            self.others.push(2 * u64::from(object) + u64::from(side == Side::Back));
+        match self.first.get_or_insert((solid, 0)) {
+            (first, winding) if *first == solid => *winding += step,
+            _ => self.others.push((solid, step)),
         }
     }
 
@@ -34,12 +36,11 @@ impl Contains {
         let fills =
             |winding: i32| if rule == FillRule::EvenOdd { winding % 2 != 0 } else { winding != 0 };
         self.others.sort_unstable();
-        let objects = self.others.chunk_by(|a, b| a / 2 == b / 2);
-        let mut windings =
-            objects.map(|steps| steps.iter().map(|step| 2 * (step % 2) as i32 - 1).sum());
+        let solids = self.others.chunk_by(|a, b| a.0 == b.0);
+        let windings = solids.map(|steps| steps.iter().map(|step| step.1).sum());
         if self.on_surface {
             Containment::OnSurface
-        } else if self.in_volume || fills(self.winding) || windings.any(fills) {
+        } else if self.in_volume || windings.chain(self.first.map(|it| it.1)).any(fills) {
             Containment::Inside
         } else {
             Containment::Outside
@@ -57,17 +58,16 @@ impl Collector for Contains {
 
     #[inline(always)]
     fn accept(&mut self, row: Row, hit: Proved) {
-        let (object, _) = row.tile.scene.resolve(hit.id);
-        if row.tile.scene.object_kind(object).is_solid() {
+        if row.tile.scene.kind(hit.name).is_solid() {
             self.in_volume = true;
         } else {
-            self.cross(object, hit.side);
+            self.cross(hit.name, hit.side);
         }
     }
 
-    fn examine(&mut self, row: Row, id: u32) {
+    fn examine(&mut self, row: Row, name: Name) {
         let (ray, scene) = (row.ray(), row.tile.scene);
-        let shape = scene.shape(id);
+        let shape = scene.shape(name);
         match locate(ray.origin, &shape) {
             Ordering::Less => self.in_volume = true,
             Ordering::Equal => self.on_surface = true,
@@ -75,7 +75,7 @@ impl Collector for Contains {
                 if !shape.kind().is_solid()
                     && let [Some(contact), _] = crossings(&ray, &shape)
                 {
-                    self.cross(scene.resolve(id).0, contact.side);
+                    self.cross(name, contact.side);
                 }
             }
         }

@@ -8,6 +8,7 @@ use crate::error::{Error, Result, try_reserve};
 use crate::parallel::Split;
 use crate::predicate::crossings;
 use crate::query::CrossingsMut;
+use crate::scene::Name;
 use crate::vector::max;
 
 #[derive(Clone, Copy, Default)]
@@ -21,8 +22,8 @@ impl Collector for Count {
         self.0 += 1;
     }
 
-    fn examine(&mut self, row: Row, id: u32) {
-        let found = crossings(&row.ray(), &row.tile.scene.shape(id));
+    fn examine(&mut self, row: Row, name: Name) {
+        let found = crossings(&row.ray(), &row.tile.scene.shape(name));
         self.0 += found.iter().flatten().count() as u32;
     }
 
@@ -42,10 +43,10 @@ impl Collector for All {
         self.0.push(hit.into());
     }
 
-    fn examine(&mut self, row: Row, id: u32) {
-        let (ray, shape) = (row.ray(), row.tile.scene.shape(id));
+    fn examine(&mut self, row: Row, name: Name) {
+        let (ray, shape) = (row.ray(), row.tile.scene.shape(name));
         let found = crossings(&ray, &shape).into_iter().flatten();
-        self.0.extend(found.map(|contact| BoundedHit::exact(&ray, &shape, id, contact)));
+        self.0.extend(found.map(|contact| BoundedHit::exact(&ray, &shape, name, contact)));
     }
 }
 
@@ -70,10 +71,10 @@ impl All {
         // the earlier keeps both within their accuracy.
         let (mut floor, out) = (0.0, &mut out.hits);
         for (hit, at) in self.0.iter().zip(rows) {
-            let (named, side, mut t) = (scene.resolve(hit.id), hit.side, hit.t);
+            let (name, side, mut t) = (hit.name, hit.side, hit.t);
             if out.has_details || hit.is_rough(out.t.precision().tolerance()) {
                 // A crossing is the ray's first hit on that side of its primitive.
-                let (ray, known) = (row.ray().sides(side.into()), KnownHit { scene, named, side });
+                let (ray, known) = (row.ray().sides(side.into()), KnownHit { scene, name, side });
                 let values = known.values(&ray, out.t.precision(), out.has_details);
                 t = values.0;
                 if let Some(surface) = values.1 {
@@ -81,7 +82,7 @@ impl All {
                 }
             }
             floor = max(t, floor);
-            out.set(at, floor, named, side);
+            out.set(at, floor, name, side);
         }
         Ok(())
     }

@@ -4,10 +4,11 @@ use std::cmp::Ordering;
 
 use super::Proved;
 use crate::driver::tile::Row;
-use crate::geom::{NONE, Ray, Side};
+use crate::geom::{Ray, Side};
 use crate::lanewise::Interval;
 use crate::predicate::{self, Contact, VALUE_ERROR};
 use crate::primitive::Shape;
+use crate::scene::Name;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct BoundedHit {
@@ -15,7 +16,7 @@ pub(super) struct BoundedHit {
     pub t: f64,
     /// Bounds the error of `t`.
     pub error: f64,
-    pub id: u32,
+    pub name: Name,
     pub side: Side,
     /// Present once `t` has its full accuracy.
     pub contact: Option<Contact>,
@@ -24,13 +25,13 @@ pub(super) struct BoundedHit {
 impl BoundedHit {
     /// No hit: it comes after every real one.
     pub const MISS: Self =
-        Self { t: f64::INFINITY, error: 0.0, id: NONE, side: Side::Back, contact: None };
+        Self { t: f64::INFINITY, error: 0.0, name: Name::NONE, side: Side::Back, contact: None };
 
     #[inline(always)]
-    pub fn exact(ray: &Ray, shape: &Shape, id: u32, contact: Contact) -> Self {
+    pub fn exact(ray: &Ray, shape: &Shape, name: Name, contact: Contact) -> Self {
         let t = contact.t(ray, shape);
         let error = t * VALUE_ERROR + f64::MIN_POSITIVE;
-        Self { t, error, id, side: contact.side, contact: Some(contact) }
+        Self { t, error, name, side: contact.side, contact: Some(contact) }
     }
 
     /// Whether the error bounds alone put this before `other`.
@@ -43,31 +44,31 @@ impl BoundedHit {
     /// Gives `t` its full accuracy, and returns the hit's exact description.
     #[inline(always)]
     fn sharpen(&mut self, row: Row) -> (Shape, Contact) {
-        let shape = row.tile.scene.shape(self.id);
+        let shape = row.tile.scene.shape(self.name);
         if let Some(contact) = self.contact {
             return (shape, contact);
         }
         let ray = row.ray();
         let contact = Contact::known(&ray, &shape, self.side);
-        *self = Self::exact(&ray, &shape, self.id, contact);
+        *self = Self::exact(&ray, &shape, self.name, contact);
         (shape, contact)
     }
 
-    /// The order of two hits of one ray: by exact `t`, then primitive, then front before back.
+    /// The order of two hits of one ray: by exact `t`, then name, then front before back.
     pub fn order(&mut self, other: &mut Self, row: Row) -> Ordering {
         if let Some(order) = self.clear_order(other) {
             return order;
         }
-        if self.id == other.id {
+        if self.name == other.name {
             return self.side.cmp(&other.side);
         }
-        if row.tile.scene.are_plainly_coplanar([self.id, other.id]) {
-            return self.id.cmp(&other.id);
+        if row.tile.scene.are_plainly_coplanar([self.name, other.name]) {
+            return self.name.cmp(&other.name);
         }
         row.mark_refined();
         let ((a, a_contact), (b, b_contact)) = (self.sharpen(row), other.sharpen(row));
         let exact = || predicate::compare(&row.ray(), (&a, a_contact), (&b, b_contact));
-        self.clear_order(other).unwrap_or_else(exact).then(self.id.cmp(&other.id))
+        self.clear_order(other).unwrap_or_else(exact).then(self.name.cmp(&other.name))
     }
 
     #[inline(always)]
@@ -88,7 +89,7 @@ impl BoundedHit {
 
 impl From<Proved> for BoundedHit {
     #[inline(always)]
-    fn from(Proved { id, side, t, error }: Proved) -> Self {
-        Self { t, error, id, side, contact: None }
+    fn from(Proved { name, side, t, error }: Proved) -> Self {
+        Self { t, error, name, side, contact: None }
     }
 }

@@ -13,6 +13,7 @@ use super::tile::Row;
 use crate::geom::Side;
 use crate::predicate::{Contact, first_contact};
 use crate::primitive::Kind;
+use crate::scene::Name;
 
 /// What a collector wants from a traversal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,7 +32,7 @@ pub(crate) enum RayQueryKind {
 
 impl RayQueryKind {
     /// Whether the collector must be given each hit, rather than the best or their number.
-    #[cfg_attr(not(feature = "simd"), allow(dead_code))]
+    #[cfg_attr(not(any(feature = "simd", feature = "gpu")), allow(dead_code))]
     pub const fn lists_hits(self) -> bool {
         matches!(self, Self::All | Self::Contains)
     }
@@ -52,7 +53,7 @@ impl RayQueryKind {
 /// a solid ray, at a start strictly inside the primitive.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Proved {
-    pub id: u32,
+    pub name: Name,
     pub side: Side,
     pub t: f64,
     /// Bounds the error of `t`.
@@ -60,17 +61,18 @@ pub(crate) struct Proved {
 }
 
 impl Proved {
-    /// From a filter's `t` and error, in multiples of `unit`.
+    /// From a filter's `t` and error, in multiples of `unit` from `start` on.
     #[cfg_attr(not(any(feature = "simd", feature = "gpu")), allow(dead_code))]
     #[inline(always)]
-    pub fn staged(id: u32, side: Side, [t, error]: [f32; 2], unit: f64) -> Self {
+    pub fn staged(name: Name, side: Side, [t, error]: [f32; 2], [start, unit]: [f64; 2]) -> Self {
         // A hit at `tmin` inherits that number's underflow.
-        let error = f64::from(error) + f64::from(f32::MIN_POSITIVE);
-        Self { id, side, t: f64::from(t) * unit, error: error * unit }
+        let (t, error) =
+            (start + f64::from(t) * unit, f64::from(error) + f64::from(f32::MIN_POSITIVE));
+        Self { name, side, t, error: error * unit + 4.0 * f64::EPSILON * start }
     }
 }
 
-/// One ray's state. The caller passes only primitives that the ray [can see](Row::is_visible), and each
+/// One ray's state. The caller passes only primitives that the ray can see, and each
 /// either to `accept` (with all its wanted hits) or to `examine`, never to both.
 pub(crate) trait Collector: Clone + Default {
     const QUERY_KIND: RayQueryKind;
@@ -84,14 +86,14 @@ pub(crate) trait Collector: Clone + Default {
     fn accept(&mut self, row: Row, hit: Proved);
 
     /// Decides a primitive exactly.
-    fn examine(&mut self, row: Row, id: u32);
+    fn examine(&mut self, row: Row, name: Name);
 
     /// Accepts a hit on a triangle's border or at an end of the range, whose `t` has full accuracy. If
-    /// it is on a corner, `corner` is a number that no other point of the scene has.
+    /// it is on a corner, `corner` is a number that no other point of its instance has.
     #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     #[inline(always)]
     fn accept_border(&mut self, row: Row, hit: Proved, _contact: Contact, _corner: u32) {
-        self.examine(row, hit.id);
+        self.examine(row, hit.name);
     }
 
     /// Accepts this many proved crossings at once. Only for [`RayQueryKind::Count`].
@@ -109,9 +111,9 @@ pub(crate) trait Collectors {
     fn accept(&mut self, row: Row, hit: Proved) -> f64;
     #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     fn accept_border(&mut self, row: Row, hit: Proved, contact: Contact, corner: u32) -> f64;
-    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+    #[cfg_attr(not(any(feature = "simd", feature = "gpu")), allow(dead_code))]
     fn accept_count(&mut self, row: Row, count: u32) -> f64;
-    fn examine(&mut self, row: Row, id: u32) -> f64;
+    fn examine(&mut self, row: Row, name: Name) -> f64;
 }
 
 impl<C: Collector> Collectors for &mut [C] {
@@ -138,8 +140,8 @@ impl<C: Collector> Collectors for &mut [C] {
         self.limit(row.index)
     }
 
-    fn examine(&mut self, row: Row, id: u32) -> f64 {
-        self[row.index].examine(row, id);
+    fn examine(&mut self, row: Row, name: Name) -> f64 {
+        self[row.index].examine(row, name);
         self.limit(row.index)
     }
 }
@@ -166,7 +168,7 @@ impl Collector for Any {
         self.accept(row, hit);
     }
 
-    fn examine(&mut self, row: Row, id: u32) {
-        self.0 = self.0 || first_contact(&row.ray(), &row.tile.scene.shape(id)).is_some();
+    fn examine(&mut self, row: Row, name: Name) {
+        self.0 = self.0 || first_contact(&row.ray(), &row.tile.scene.shape(name)).is_some();
     }
 }

@@ -10,6 +10,7 @@ use crate::predicate::sweep::{BallPair, EARLINESS};
 use crate::predicate::{ClosestPoint, unit};
 use crate::primitive::{Aabb, BoxFace, Kind, Triangle};
 use crate::query::Impact;
+use crate::scene::Name;
 use crate::vector::{Each, Vec3, add, max_abs, scale, sub};
 
 /// The most tied pairs that have a say in the normal.
@@ -21,7 +22,7 @@ const POINT_ERROR: f64 = 1e-13;
 impl MeshRow<'_> {
     /// The impact of a hit that is no overlap. `ties` are all hits at its time.
     pub(super) fn contact(&self, first: FaceHit, ties: &[FaceHit]) -> Impact {
-        let shape = self.scene.shape(first.id);
+        let shape = self.scene.shape(first.name);
         let surface = match (Obstacle::new(&shape, self.path), first.face) {
             (Some(Obstacle::Ball(ball)), Some(face)) => {
                 let entry =
@@ -43,20 +44,20 @@ impl MeshRow<'_> {
     /// pairs agree on: the tied ones, and those of the mover's other faces at that point.
     fn vote(&self, first: FaceHit, ties: &[FaceHit]) -> Option<(Vec3, Vec3)> {
         let polytope =
-            |touch: &FaceHit| match Obstacle::new(&self.scene.shape(touch.id), self.path)? {
+            |touch: &FaceHit| match Obstacle::new(&self.scene.shape(touch.name), self.path)? {
                 Obstacle::Flat(polytope) => Some(polytope),
                 Obstacle::Ball(_) => None,
             };
         let polytopes: Vec<_> =
-            ties.iter().filter_map(|it| Some((it.id, it.face?, polytope(it)?))).collect();
+            ties.iter().filter_map(|it| Some((it.name, it.face?, polytope(it)?))).collect();
         let pairs = || {
             polytopes
                 .iter()
-                .map(|(id, face, polytope)| (*id, Pair::new(self.mesh.face(*face), polytope)))
+                .map(|(name, face, polytope)| (*name, Pair::new(self.mesh.face(*face), polytope)))
         };
         let least = first.t * (1.0 - TIE - EARLINESS);
         let mut earliest: Vec<(Arrival, Pair)> = Vec::new();
-        for (_, pair) in pairs().filter(|(id, _)| *id == first.id) {
+        for (_, pair) in pairs().filter(|(name, _)| *name == first.name) {
             let arrivals = pair.last_arrivals(least);
             let Some(arrival) = arrivals.first() else { continue };
             match earliest.first().map_or(Equal, |(other, _)| arrival.compare(other, &self.path)) {
@@ -100,14 +101,15 @@ impl MeshRow<'_> {
 
     /// The impact of an overlap. Its normal is the shorter way out for the box around the mesh.
     pub(super) fn overlap(&self, touch: FaceHit) -> Impact {
-        let normal = way_out(&self.scene.shape(touch.id), self.mesh.bounds(), self.path.from);
+        let normal =
+            way_out(&self.scene.shape(touch.name), self.mesh.tight_bounds(), self.path.from);
         let normal = normal.unwrap_or_else(|| self.backwards());
         self.impact_of(FaceHit { overlapped: true, ..touch }, normal, self.shared_point(touch))
     }
 
     /// A point that the mover and the primitive share at the start.
     fn shared_point(&self, touch: FaceHit) -> Vec3 {
-        let (shape, position) = (self.scene.shape(touch.id), self.path.from);
+        let (shape, position) = (self.scene.shape(touch.name), self.path.from);
         let obstacle = Obstacle::new(&shape, ExactVector { from: position, to: position });
         match (
             obstacle.expect("a triangle that is hit has area"),
@@ -132,9 +134,9 @@ impl MeshRow<'_> {
     }
 
     fn impact_of(&self, touch: FaceHit, normal: Vec3, point: Vec3) -> Impact {
-        let (object, primitive) = self.scene.resolve(touch.id);
+        let Name { object, instance, primitive } = touch.name;
         let face =
-            (self.scene.object_kind(object) == Kind::Box).then(|| {
+            (self.scene.kind(touch.name) == Kind::Box).then(|| {
                 let axis = (1..3).fold(0, |best, axis| {
                     if normal[axis].abs() > normal[best].abs() { axis } else { best }
                 });
@@ -142,6 +144,15 @@ impl MeshRow<'_> {
             });
         // Adding zero turns `-0.0` into `0.0`.
         let normal = normal.each(|component| component + 0.0);
-        Impact { t: touch.t, object, primitive, overlapped: touch.overlapped, normal, point, face }
+        Impact {
+            t: touch.t,
+            object,
+            instance,
+            primitive,
+            overlapped: touch.overlapped,
+            normal,
+            point,
+            face,
+        }
     }
 }

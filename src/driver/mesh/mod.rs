@@ -8,7 +8,7 @@ mod solid;
 
 use std::ops::Range;
 
-pub(crate) use placement::Placement;
+pub(crate) use placement::MoverPlacement;
 pub(crate) use search::MeshSearch;
 
 use super::Query;
@@ -18,13 +18,13 @@ use crate::error::{Fault, Result};
 use crate::geom::{Sides, Transform};
 use crate::predicate::mesh::ExactVector;
 use crate::query::Sweeps;
-use crate::scene::{MoverMesh, SceneData, Visibility};
+use crate::scene::{MoverMesh, Name, SceneData, TurnedMesh, Visibility};
 
 /// One mover's sweep.
 #[derive(Clone, Copy)]
 pub(crate) struct MeshRow<'a> {
     pub scene: &'a SceneData,
-    pub mesh: &'a MoverMesh,
+    pub mesh: &'a TurnedMesh<'a>,
     pub path: ExactVector,
     sides: Sides,
     visibility: Visibility,
@@ -37,14 +37,14 @@ pub(crate) struct MeshRow<'a> {
 struct FaceHit {
     pub t: f64,
     pub overlapped: bool,
-    pub id: u32,
+    pub name: Name,
     /// `None` if the primitive is within the mover.
     pub face: Option<u32>,
 }
 
 impl FaceHit {
-    pub fn rank(&self) -> (u64, bool, u32, Option<u32>) {
-        (self.t.to_bits(), !self.overlapped, self.id, self.face)
+    pub fn rank(&self) -> (u64, bool, Name, Option<u32>) {
+        (self.t.to_bits(), !self.overlapped, self.name, self.face)
     }
 }
 
@@ -66,7 +66,7 @@ pub(crate) struct MeshCollector<'a> {
 
 impl<'q> Query for MeshSweepQuery<'q> {
     type Output = SweepOutput<'q>;
-    type Memory = Turned;
+    type Memory = Turned<'q>;
     type Collector<'a>
         = MeshCollector<'a>
     where
@@ -75,13 +75,14 @@ impl<'q> Query for MeshSweepQuery<'q> {
     /// One costs as much as some tens of rays.
     const TILE_ROWS: usize = 64;
 
-    fn begin_tile(&self, _: Isa, rows: Range<usize>) -> Result<Turned> {
-        super::sweep::check(self.scene, self.sweeps, rows).map(|()| Turned::default())
+    fn begin_tile(&self, _: Isa, rows: Range<usize>) -> Result<Turned<'q>> {
+        super::sweep::check(self.scene, self.sweeps, rows)?;
+        Ok(Turned { mesh: TurnedMesh::unturned(self.mesh), rotation: None })
     }
 
     fn start<'a>(
         &'a self,
-        turned: &'a mut Turned,
+        turned: &'a mut Turned<'q>,
         rows: Range<usize>,
         out: &SweepOutput,
     ) -> Result<MeshCollector<'a>> {
@@ -91,7 +92,7 @@ impl<'q> Query for MeshSweepQuery<'q> {
             mesh: turned.get(mesh, movers.rotation(at), at)?,
             path: ExactVector { from: movers.positions.get(at), to: to.get(at) },
             sides: movers.sides,
-            visibility: scene.visibility(&movers.visibility, at),
+            visibility: movers.visibility.get(at),
             is_canonical: out.is_canonical(),
         };
         let wants_impact = !matches!(out, SweepOutput::Overlaps(_));
@@ -145,27 +146,25 @@ impl<'q> Query for MeshSweepQuery<'q> {
     }
 }
 
-/// A copy of the mesh in the last rotation that was asked for.
-#[derive(Default)]
-pub(crate) struct Turned {
-    mesh: Option<MoverMesh>,
+/// The mesh in the last rotation that was asked for.
+pub(crate) struct Turned<'q> {
+    mesh: TurnedMesh<'q>,
     rotation: Option<[f64; 4]>,
 }
 
-impl Turned {
-    fn get<'a>(
-        &'a mut self,
-        mesh: &'a MoverMesh,
+impl<'q> Turned<'q> {
+    fn get(
+        &mut self,
+        mesh: &'q MoverMesh,
         rotation: Option<[f64; 4]>,
         row: usize,
-    ) -> Result<&'a MoverMesh> {
-        let Some(quaternion) = rotation else { return Ok(mesh) };
-        let copy = self.mesh.get_or_insert_with(|| mesh.clone());
-        if self.rotation != rotation {
-            let overflow = |_| Fault::NotFinite(f64::INFINITY).at("rotations", row);
-            copy.turn(Transform::quaternion(quaternion)).map_err(overflow)?;
+    ) -> Result<&TurnedMesh<'q>> {
+        if let Some(quaternion) = rotation.filter(|_| rotation != self.rotation) {
+            let turned = TurnedMesh::new(mesh, Transform::quaternion(quaternion));
+            self.mesh =
+                turned.ok_or_else(|| Fault::NotFinite(f64::INFINITY).at("rotations", row))?;
             self.rotation = rotation;
         }
-        Ok(copy)
+        Ok(&self.mesh)
     }
 }

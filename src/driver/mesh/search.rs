@@ -2,14 +2,15 @@
 
 use super::open::{TouchingCones, covering};
 use super::{FaceHit, MeshRow};
-use crate::geom::{Side, Sides};
+use crate::error_bounds::PLACEMENT_ERROR;
+use crate::geom::{Ray, Side, Sides};
 use crate::predicate::mesh::{
     ExactVector, Obstacle, Pair, Polytope, SeparatingAxis, Separation, has_way_out,
 };
 use crate::predicate::sweep::{BallPair, EARLINESS};
-use crate::primitive::Shape;
-use crate::scene::PairVisitor;
-use crate::vector::{Vec3, min};
+use crate::primitive::{Aabb, Shape};
+use crate::scene::{Name, PairVisitor, Placed};
+use crate::vector::{Each, Vec3, add, max_abs, min, scale, sub, sum_abs};
 
 /// Hits within this share of the first one's time count as tied with it.
 pub(super) const TIE: f64 = EARLINESS;
@@ -54,15 +55,37 @@ impl<'a> MeshSearch<'a> {
         }
     }
 
-    #[inline(always)]
-    fn is_visible(&self, id: u32) -> bool {
-        let is_beaten = self.first.is_some_and(|first| first.overlapped && first.id < id);
-        self.limit >= 0.0 && !is_beaten && self.row.scene.is_visible(self.row.visibility, id)
+    /// Calls `traverse` with each placed cell that the mover may reach on `path`, while any can matter.
+    #[inline]
+    pub fn each_cell(&mut self, path: ExactVector, traverse: &mut dyn FnMut(&mut Self, &Placed)) {
+        let (MeshRow { scene, mesh, visibility, .. }, Aabb { min, max }) =
+            (self.row, self.row.mesh.bounds);
+        let size = sum_abs(path.from) + sum_abs(path.to) + max_abs(mesh.bounds.reach());
+        // The box's centre takes the place of the mesh's origin, which may be far from it.
+        let (center, half) = if size < f64::MAX / 4.0 {
+            let pad = [size * PLACEMENT_ERROR + f64::MIN_POSITIVE; 3];
+            (scale(add(min, max), 0.5), add(scale(sub(max, min), 0.5), pad))
+        } else {
+            ([0.0; 3], mesh.bounds.reach())
+        };
+        let [from, to] = [path.from, path.to].each(|end| add(end, center));
+        scene.along((&Ray::segment(from, to), half), &visibility, self.limit, &mut |placed| {
+            traverse(self, placed);
+            self.limit
+        });
     }
 
-    /// The primitive, unless it is hidden, or its sides or a clear plane rule it out.
-    pub(super) fn shape(&self, id: u32) -> Option<Shape> {
-        let shape = self.is_visible(id).then(|| self.row.scene.shape(id))?;
+    /// The name of a primitive, unless it is hidden or can no longer be the answer.
+    #[inline(always)]
+    pub(super) fn name(&self, placed: &Placed, id: u32) -> Option<Name> {
+        let is_beaten =
+            |name: &Name| self.first.is_some_and(|first| first.overlapped && first.name < *name);
+        placed.visible(id).filter(|name| self.limit >= 0.0 && !is_beaten(name))
+    }
+
+    /// The primitive, unless its sides or a clear plane rule it out.
+    pub(super) fn shape(&self, name: Name) -> Option<Shape> {
+        let shape = self.row.scene.shape(name);
         let Some(triangle) = shape.as_triangle() else { return Some(shape) };
         let is_kept = self.row.sides == Sides::Both || {
             let facing = SeparatingAxis::normal(triangle.corners).along(&self.row.path);
@@ -73,8 +96,8 @@ impl<'a> MeshSearch<'a> {
     }
 
     /// Decides one face against one primitive.
-    fn examine(&mut self, id: u32, index: u32) {
-        let Some(shape) = self.shape(id) else { return };
+    fn examine(&mut self, name: Name, index: u32) {
+        let Some(shape) = self.shape(name) else { return };
         self.refined = true;
         let (face, is_solid) = (self.row.mesh.face(index), self.row.mesh.is_solid);
         // A face of no area bounds nothing, but is a part of an open mesh.
@@ -82,7 +105,7 @@ impl<'a> MeshSearch<'a> {
         let touch = |entry: Option<f64>| FaceHit {
             t: entry.unwrap_or(0.0),
             overlapped: entry.is_none(),
-            id,
+            name,
             face: Some(index),
         };
         match &Obstacle::new(&shape, self.path) {
@@ -182,7 +205,7 @@ impl<'a> MeshSearch<'a> {
         let last = self.first.map_or(0.0, |first| first.t * (1.0 + TIE));
         self.touches.retain(|touch| touch.t <= last);
         self.touches.sort_unstable_by_key(FaceHit::rank);
-        self.touches.dedup_by_key(|touch| (touch.id, touch.face));
+        self.touches.dedup_by_key(|touch| (touch.name, touch.face));
         &self.touches
     }
 }
@@ -190,13 +213,15 @@ impl<'a> MeshSearch<'a> {
 impl PairVisitor for MeshSearch<'_> {
     #[cfg(feature = "simd")]
     #[inline]
-    fn wants(&self, id: u32) -> bool {
+    fn wants(&self, placed: &Placed, id: u32) -> bool {
         let needs_no_shape = self.row.sides == Sides::Both && self.planes.is_empty();
-        self.is_visible(id) && (needs_no_shape || self.shape(id).is_some())
+        self.name(placed, id).is_some_and(|name| needs_no_shape || self.shape(name).is_some())
     }
 
-    fn visit_pair(&mut self, id: u32, face: u32) {
-        self.examine(id, face);
+    fn visit_pair(&mut self, placed: &Placed, id: u32, face: u32) {
+        if let Some(name) = self.name(placed, id) {
+            self.examine(name, face);
+        }
     }
 
     #[inline(always)]

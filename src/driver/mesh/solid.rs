@@ -9,37 +9,44 @@ use crate::predicate::mesh::{
     ExactOffset, ExactVector, Obstacle, Pair, PerturbedPoint, SeparatingAxis,
 };
 use crate::primitive::Aabb;
-use crate::scene::PairVisitor;
+use crate::scene::{Name, PairVisitor, Placed};
 use crate::vector::Each;
 
 impl MeshSearch<'_> {
     /// Notes the primitives that are within the mover at the start, or lie on it and are pushed in.
     pub(super) fn look_inside(&mut self) {
-        let MeshRow { scene, mesh, .. } = self.row;
-        let region = mesh.bounds_at(self.path.from);
-        for tree in scene.trees() {
+        let start = ExactVector { to: self.path.from, ..self.path };
+        self.each_cell(start, &mut Self::look_inside_at);
+    }
+
+    fn look_inside_at(&mut self, placed: &Placed) {
+        let (region, view) = (self.row.mesh.bounds_at(self.path.from), placed.view());
+        for tree in &placed.cell.trees {
             if self.limit() < 0.0 {
                 return;
             }
-            tree.near(scene.frame(), region, &mut |id| {
-                let Aabb { min, max } = scene.shape(id).core();
-                let fits = (0..3)
-                    .all(|axis| min[axis] >= region.min[axis] && max[axis] <= region.max[axis]);
-                // Anything else that sticks out is found at the surface, but a wire only where it goes in.
-                let is_wire = (0..3).filter(|&axis| min[axis] < max[axis]).count() == 1;
-                if (fits || is_wire)
-                    && let Some(touch) = self.start_inside(id)
-                {
-                    self.refined = true;
-                    self.note(touch);
+            view.nodes(tree).near(&view.frame, region, &mut |link| {
+                for &id in &tree.ids[link.slots()] {
+                    let Aabb { min, max } = placed.shape(id).core();
+                    let fits = (0..3)
+                        .all(|axis| min[axis] >= region.min[axis] && max[axis] <= region.max[axis]);
+                    // Anything else that sticks out is found at the surface, but a wire only where it goes in.
+                    let is_wire = (0..3).filter(|&axis| min[axis] < max[axis]).count() == 1;
+                    if (fits || is_wire)
+                        && let Some(touch) =
+                            self.name(placed, id).and_then(|it| self.start_inside(it))
+                    {
+                        self.refined = true;
+                        self.note(touch);
+                    }
                 }
             });
         }
     }
 
-    fn start_inside(&self, id: u32) -> Option<FaceHit> {
-        let (shape, mesh, position) = (self.shape(id)?, self.row.mesh, self.path.from);
-        let within = FaceHit { t: 0.0, overlapped: true, id, face: None };
+    fn start_inside(&self, name: Name) -> Option<FaceHit> {
+        let (shape, mesh, position) = (self.shape(name)?, self.row.mesh, self.path.from);
+        let within = FaceHit { t: 0.0, overlapped: true, name, face: None };
         let polytope = match Obstacle::new(&shape, self.path)? {
             Obstacle::Flat(polytope) => polytope,
             Obstacle::Ball(ball) => {

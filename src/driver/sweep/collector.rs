@@ -6,10 +6,17 @@ use crate::predicate::Surface;
 use crate::predicate::sweep::{ContactHalfSpace, EARLINESS, Touch, first_touch};
 use crate::primitive::Shape;
 use crate::query::Impact;
-use crate::scene::{SceneData, Visibility};
+use crate::scene::{Name, Placed, SceneData, Visibility};
 use crate::vector::min;
 
-/// One sweep's state.
+/// The limit that a hit no later than `time` sets. Finished times are early, so one that is truly a little later
+/// can still come out first.
+#[inline(always)]
+pub(crate) fn limit_after(time: f64) -> f64 {
+    time * (1.0 + 3.0 * EARLINESS) + 4.0 * f64::MIN_POSITIVE
+}
+
+/// One sweep's state. It is given only primitives that the mover can see.
 pub(crate) struct SweepCollector<'a> {
     pub scene: &'a SceneData,
     is_canonical: bool,
@@ -19,7 +26,7 @@ pub(crate) struct SweepCollector<'a> {
     pub sweep: Sweep,
     #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     pub mover: ConvexKind,
-    visibility: Visibility,
+    pub visibility: Visibility,
     limit: f64,
     candidates: &'a mut Vec<Candidate>,
     best: Option<BestTouch>,
@@ -31,13 +38,13 @@ pub(crate) struct SweepCollector<'a> {
 pub(crate) struct Candidate {
     /// If it is hit at all, then no earlier than this.
     low: f64,
-    id: u32,
+    name: Name,
     is_proved: bool,
 }
 
 struct BestTouch {
     touch: Touch,
-    id: u32,
+    name: Name,
     shape: Shape,
     /// Worked out when it is first needed.
     surface: Option<Surface>,
@@ -49,8 +56,8 @@ impl BestTouch {
         *self.surface.get_or_insert_with(|| self.touch.surface(sweep, &self.shape))
     }
 
-    fn rank(&self) -> (f64, bool, u32) {
-        (self.touch.t, !self.touch.overlapped, self.id)
+    fn rank(&self) -> (f64, bool, Name) {
+        (self.touch.t, !self.touch.overlapped, self.name)
     }
 }
 
@@ -63,8 +70,7 @@ impl<'a> SweepCollector<'a> {
         candidates: &'a mut Vec<Candidate>,
     ) -> Self {
         let SweepQuery { scene, sweeps, mover } = *query;
-        let (sweep, visibility) =
-            (sweeps.get(row), scene.visibility(&sweeps.movers.visibility, row));
+        let (sweep, visibility) = (sweeps.get(row), sweeps.movers.visibility.get(row));
         candidates.clear();
         Self {
             scene,
@@ -87,25 +93,20 @@ impl<'a> SweepCollector<'a> {
         self.limit
     }
 
-    /// Whether no primitive is hidden from the mover, so that any proved hit bounds the answer.
-    #[cfg(feature = "simd")]
+    /// Calls `traverse` with each placed cell that the mover may reach in time.
     #[inline(always)]
-    pub fn sees_everything(&self) -> bool {
-        self.scene.sees_everything(self.visibility)
+    pub fn each_cell(&mut self, traverse: &mut impl FnMut(&mut Self, &Placed)) {
+        let path = (&self.sweep.path(), self.sweep.body.half_extents());
+        self.scene.along(path, &{ self.visibility }, self.limit, &mut |placed| {
+            traverse(self, placed);
+            self.limit
+        });
     }
 
-    /// The limit, rounded up to `f32`.
-    #[cfg(feature = "simd")]
-    #[inline(always)]
-    pub fn staged_limit(&self) -> f32 {
-        min(self.limit as f32 * (1.0 + f32::EPSILON) + f32::MIN_POSITIVE, 1.0)
-    }
-
-    /// Notes a hit that is no later than `time`. Finished times are early, so one that is truly a little
-    /// later can still come out first.
+    /// Notes a hit that is no later than `time`.
     #[inline(always)]
     fn tighten(&mut self, time: f64) {
-        self.limit = min(self.limit, time * (1.0 + 3.0 * EARLINESS) + 4.0 * f64::MIN_POSITIVE);
+        self.limit = min(self.limit, limit_after(time));
     }
 
     /// Takes a primitive that a filter has not proved to be missed. If it is hit, then no earlier than
@@ -113,32 +114,32 @@ impl<'a> SweepCollector<'a> {
     /// proved to be hit no later than that; negative if it is proved to be overlapped.
     #[cfg(any(feature = "simd", feature = "gpu"))]
     #[inline(always)]
-    pub fn offer(&mut self, id: u32, low: f64, high: f64) {
-        if low > self.limit || !self.scene.is_visible(self.visibility, id) {
+    pub fn offer(&mut self, name: Name, low: f64, high: f64) {
+        if low > self.limit {
             return;
         }
         if high < 0.0 && !self.is_canonical {
             self.candidates.clear();
             self.limit = -1.0;
-            return self.candidates.push(Candidate { low: -1.0, id, is_proved: true });
+            return self.candidates.push(Candidate { low: -1.0, name, is_proved: true });
         }
         self.tighten(high.max(0.0));
         if self.limit >= 0.0 {
-            self.candidates.push(Candidate { low, id, is_proved: high <= 1.0 });
+            self.candidates.push(Candidate { low, name, is_proved: high <= 1.0 });
         }
     }
 
     /// Decides a primitive exactly, and at once.
-    pub fn examine(&mut self, id: u32) {
-        if self.limit >= 0.0 && self.scene.is_visible(self.visibility, id) {
-            self.decide(id, self.scene.shape(id));
+    pub fn examine(&mut self, name: Name) {
+        if self.limit >= 0.0 {
+            self.decide(name, self.scene.shape(name));
         }
     }
 
     #[inline(always)]
-    fn decide(&mut self, id: u32, shape: Shape) {
+    fn decide(&mut self, name: Name, shape: Shape) {
         let Some(touch) = first_touch(&self.sweep, &shape) else { return };
-        let found = BestTouch { touch, id, shape, surface: None };
+        let found = BestTouch { touch, name, shape, surface: None };
         if self.best.as_ref().is_none_or(|best| found.rank() < best.rank()) {
             self.best = Some(found);
             self.tighten(touch.t);
@@ -155,18 +156,18 @@ impl<'a> SweepCollector<'a> {
         candidates.retain(|candidate| candidate.low <= limit);
         candidates.sort_unstable_by(|a, b| a.low.total_cmp(&b.low));
         let mut half_space = None;
-        for &Candidate { low, id, is_proved } in &candidates {
+        for &Candidate { low, name, is_proved } in &candidates {
             if low > self.limit {
                 break;
             }
-            let shape = self.scene.shape(id);
+            let shape = self.scene.shape(name);
             if let (Some(best), None, false) = (&mut self.best, &half_space, self.is_canonical) {
                 let normal = best.surface(&self.sweep).normal;
                 half_space = ContactHalfSpace::new(&best.touch, &best.shape, normal);
             }
             if half_space.as_ref().is_none_or(|half_space| !half_space.hides(&shape)) {
                 (self.refined, half_space) = (self.refined | !is_proved, None);
-                self.decide(id, shape);
+                self.decide(name, shape);
             }
         }
         *self.candidates = candidates;
@@ -188,12 +189,16 @@ impl<'a> SweepCollector<'a> {
         }
         let best = self.best.as_mut()?;
         let surface = best.surface(&self.sweep);
-        Some(impact(&best.touch, surface, self.scene.resolve(best.id)))
+        Some(impact(&best.touch, surface, best.name))
     }
 }
 
 #[inline(always)]
-pub(super) fn impact(touch: &Touch, surface: Surface, (object, primitive): (u32, u32)) -> Impact {
+pub(super) fn impact(
+    touch: &Touch,
+    surface: Surface,
+    Name { object, instance, primitive }: Name,
+) -> Impact {
     let (Touch { t, overlapped, .. }, Surface { normal, point, face, .. }) = (*touch, surface);
-    Impact { t, object, primitive, overlapped, normal, point, face }
+    Impact { t, object, instance, primitive, overlapped, normal, point, face }
 }

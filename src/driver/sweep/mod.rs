@@ -6,6 +6,8 @@ mod pairs;
 use std::ops::Range;
 
 pub(crate) use collector::SweepCollector;
+#[cfg(feature = "gpu")]
+pub(crate) use collector::limit_after;
 #[cfg(any(feature = "simd", feature = "gpu"))]
 pub(crate) use pairs::PAIR_BLOCK;
 pub(crate) use pairs::{PairVerdicts, SweepPairs};
@@ -103,7 +105,7 @@ impl<'q> Query for SweepQuery<'q> {
 /// An error for the lowest of these `rows` that is invalid.
 pub(crate) fn check(scene: &SceneData, sweeps: &Sweeps, mut rows: Range<usize>) -> Result<()> {
     let (movers, start, len) = (&sweeps.movers, rows.start, rows.len());
-    let are_plainly_valid = movers.visibility.ignore.is_none()
+    let are_plainly_valid = scene.has_ignored(&movers.visibility, rows.clone())
         && movers.rotations.is_none()
         && [&movers.positions, &sweeps.to]
             .iter()

@@ -11,6 +11,7 @@ use crate::geom::{ConvexKind, Precision};
 use crate::predicate::sweep::first_touch;
 use crate::primitive::Shapes;
 use crate::query::{Impact, ImpactsMut, Sweeps};
+use crate::scene::Name;
 
 /// The pairs that are filtered at a time: one for each bit of a word.
 pub(crate) const PAIR_BLOCK: usize = 64;
@@ -52,9 +53,9 @@ impl<'a> SweepPairs<'a> {
         let (sweep, shape) = (self.sweeps.get(row), self.shapes.get(row));
         self.sweeps.check(row)?;
         shape.check(row)?;
-        let named = (0, row as u32 * self.primitive_step);
+        let name = Name::of_pair(row as u32 * self.primitive_step);
         Ok(first_touch(&sweep, &shape)
-            .map(|touch| impact(&touch, touch.surface(&sweep, &shape), named)))
+            .map(|touch| impact(&touch, touch.surface(&sweep, &shape), name)))
     }
 }
 

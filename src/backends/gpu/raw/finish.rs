@@ -1,6 +1,8 @@
 //! Writes raw rays' answers: the final ones as they are, and the pending ones through the collectors.
 
 use super::RawCast;
+use crate::backends::gpu::HAS_BASE;
+use crate::backends::gpu::cast::{replay, seen_base};
 use crate::backends::gpu::layout::{ChunkResults, CompactRecord, Entry};
 use crate::driver::ray::{RayOutput, RayQuery, TileCollector};
 use crate::driver::{Isa, Traverser, drive, in_tiles};
@@ -18,9 +20,9 @@ const GROUP: usize = 32;
 
 /// A chunk's results, whose records are compact records of `width` words.
 #[derive(Clone, Copy)]
-struct CompactRecords<'a> {
-    results: ChunkResults<'a>,
-    width: usize,
+pub(super) struct CompactRecords<'a> {
+    pub results: ChunkResults<'a>,
+    pub width: usize,
 }
 
 /// Answers a chunk, and returns how many of its rows were refined.
@@ -74,19 +76,21 @@ fn write_hits(scene: &SceneData, compact: &[[u32; 2]], hits: &mut HitsMut) {
         (if value == Entry::ID_BITS { NONE } else { value & Entry::ID_BITS }, value >= Entry::FRONT)
     };
     // The commonest case, in loops that have no branch on hit or miss.
-    if let (FloatsMut::F32(ts), false, 1) = (&mut hits.t, hits.has_details, scene.object_count()) {
+    let has_more = hits.has_details || scene.naming() != Default::default();
+    if let (FloatsMut::F32(ts), false) = (&mut hits.t, has_more) {
         ts.iter_mut().zip(compact).for_each(|(t, &[_, bits])| *t = f32::from_bits(bits));
         hits.primitives.iter_mut().zip(compact).for_each(|(id, &[word, _])| *id = hit(word).0);
         hits.fronts.iter_mut().zip(compact).for_each(|(front, &[word, _])| *front = hit(word).1);
         return;
     }
+    let base = scene.base().expect(HAS_BASE);
     for (row, &[word, bits]) in compact.iter().enumerate() {
         match hit(word) {
             _ if CompactRecord(word).is_pending() => {}
             (NONE, _) => hits.set_miss(row),
             (id, front) => {
                 let t = f32::from_bits(bits).into();
-                hits.set(row, t, scene.resolve(id), Side::front_if(front));
+                hits.set(row, t, base.name(id), Side::front_if(front));
             }
         }
     }
@@ -121,10 +125,14 @@ impl<'a> CompactRecords<'a> {
         &self.results.list[self.get(row).value() as usize - 1..]
     }
 
-    /// The ray that follows a pending row's record, standing for every row.
+    /// The origin, `tmin`, head and `tmax` that follow a pending row's record.
+    pub fn returned_numbers(self, row: usize) -> [f32; 8] {
+        bytemuck::cast([1, 2].map(|index| self.full_record(row)[index]))
+    }
+
+    /// That ray, standing for every row.
     fn returned_ray<'r>(self, row: usize, options: &Rays<'r>) -> Rays<'r> {
-        let [[ox, oy, oz, tmin], [hx, hy, hz, tmax]]: [[f32; 4]; 2] =
-            [1, 2].map(|index| bytemuck::cast(self.full_record(row)[index]));
+        let [ox, oy, oz, tmin, hx, hy, hz, tmax] = self.returned_numbers(row);
         let (origins, heads) = ([ox, oy, oz].into(), [hx, hy, hz].into());
         Rays { origins, heads, ..options.tmin(tmin).tmax(tmax) }
     }
@@ -140,12 +148,9 @@ impl Traverser<RayQuery<'_>> for CompactRecords<'_> {
                 // Only a closest hit has any use for `t`.
                 let unit =
                     self.words(row, 1).get(1).map_or(1.0, |&bits| f32::from_bits(bits).into());
-                self.results.replay(
-                    tile.row(index),
-                    Some(self.full_record(row)[0]),
-                    unit,
-                    collectors,
-                );
+                let found =
+                    self.results.entries(self.full_record(row)[0]).map(|it| ([0.0, unit], it));
+                replay(&seen_base(tile.row(index)), tile.row(index), found, collectors);
             }
         });
     }

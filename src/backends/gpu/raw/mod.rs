@@ -2,9 +2,12 @@
 //! most of them their final answers.
 
 mod finish;
+mod read_back;
 mod rows;
 
 use std::ops::Range;
+
+pub(super) use read_back::ReadBack;
 
 use super::buffers::{Buffers, RowBinding};
 use super::chunk::Pass;
@@ -60,7 +63,8 @@ impl<'a> RawCast<'a> {
         match self.query_kind {
             RayQueryKind::Any | RayQueryKind::Count => true,
             RayQueryKind::Closest => {
-                self.scene.precision() == Precision::F32 && self.rays.details == Details::NONE
+                self.scene.result_precision(Precision::F32) == Precision::F32
+                    && self.rays.details == Details::NONE
             }
             RayQueryKind::All | RayQueryKind::Contains => false,
         }
@@ -76,7 +80,8 @@ impl Transfer for RawCast<'_> {
     type Out<'o> = RayOutput<'o>;
 
     fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>> {
-        self.resident.passes(context, Task::RawCast(self.query_kind))
+        let base = self.scene.base().filter(|_| self.scene.is_flat());
+        self.resident.passes(context, Task::RawCast(self.query_kind), base.map(|it| it.placement))
     }
 
     fn sizes(&self) -> [usize; 2] {
@@ -126,9 +131,10 @@ impl Transfer for RawCast<'_> {
     }
 }
 
-/// The scene's frame in `f32`, unless it is too large, too small or too far out for that.
+/// The frame of a scene that is its base alone, in `f32`, unless it is too large, too small or too far out for that.
 fn staging(scene: &SceneData) -> Option<Staging> {
-    let frame = scene.frame();
+    let cell = scene.base().filter(|_| scene.is_flat())?.cell;
+    let frame = &cell.frame;
     let center = frame.center.map(|at| at as f32);
     let center_rest = [0, 1, 2].map(|axis| (frame.center[axis] - f64::from(center[axis])) as f32);
     let scale_exponent = binary_exponent(frame.scale);
@@ -146,7 +152,7 @@ fn staging(scene: &SceneData) -> Option<Staging> {
         (true, false) => 1.01 * f32::EPSILON,
         (true, true) => 1.01 * (2.0 * f32::EPSILON + HOST_ROUNDOFF),
     };
-    let largest_point = scene.bounds().filter(|_| frame.is_lossy).map_or(0.0, |bounds| {
+    let largest_point = Some(cell.bounds).filter(|_| frame.is_lossy).map_or(0.0, |bounds| {
         let (min, max) = (frame.point(bounds.min), frame.point(bounds.max));
         (0..3).map(|axis| min[axis].abs().max(max[axis].abs())).sum()
     });

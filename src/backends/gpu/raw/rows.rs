@@ -6,7 +6,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::backends::gpu::buffers::{Buffers, RowBinding, in_ranges};
 use crate::backends::gpu::context::Context;
-use crate::backends::gpu::layout::{BAD_ID, Column, RAW_COLUMNS};
+use crate::backends::gpu::layout::{BAD_ID, Column, RAW_COLUMNS, ignored_word};
 use crate::backends::job::BufferRows;
 use crate::error::{Error, Result};
 use crate::geom::NONE;
@@ -26,11 +26,11 @@ const PIECE_ROWS: usize = 1 << 14;
 
 /// Whether each column has a value for every row, rather than one for all.
 fn arrays(rays: &Rays) -> [bool; RAW_COLUMNS] {
-    let (numbers, [masks, objects, primitives]) =
+    let (numbers, [masks, _, objects, instances, primitives]) =
         (rays.columns(), rays.visibility.lens().map(|it| it.1));
     std::array::from_fn(|column| match column {
         MASK => masks.is_some(),
-        IGNORED => objects.or(primitives).is_some(),
+        IGNORED => objects.or(instances).or(primitives).is_some(),
         _ => numbers[column].len().is_some(),
     })
 }
@@ -51,17 +51,15 @@ pub(super) fn shared_columns(scene: &SceneData, rays: &Rays) -> Columns {
 
 /// Fills `out` with a column's bits, from row `start` on.
 fn gather(scene: &SceneData, rays: &Rays, column: usize, start: usize, out: &mut [u32]) {
-    let id = |(object, primitive): (u32, u32)| {
-        if (primitive as usize) < scene.object_len(object) {
-            scene.id(object, primitive)
-        } else {
-            BAD_ID
-        }
+    let columns = &rays.visibility;
+    let ignored = |row| match scene.check_ignored(columns, row) {
+        Ok(()) => scene.seen_base(&columns.get(row)).map_or(NONE, |base| ignored_word(&base)),
+        Err(_) => BAD_ID,
     };
     let rows = out.iter_mut().zip(start..);
     match column {
-        MASK => rows.for_each(|(out, row)| *out = rays.visibility.mask(row)),
-        IGNORED => rows.for_each(|(out, row)| *out = rays.visibility.ignored(row).map_or(NONE, id)),
+        MASK => rows.for_each(|(out, row)| *out = columns.masks.map_or(u32::MAX, |it| it.get(row))),
+        IGNORED => rows.for_each(|(out, row)| *out = ignored(row)),
         _ => rays.columns()[column].gather::<f32>(start, cast_slice_mut(out)),
     }
 }

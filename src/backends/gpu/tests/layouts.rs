@@ -43,13 +43,13 @@ macro_rules! assert_twins {
 #[test]
 fn structs_match_their_twins() {
     let trace = &parse(Task::Cast(RayQueryKind::Closest), Kind::Triangle);
-    assert_twins!(trace, Options: zero rows room ceiling sides solid are_segments returns_rays padding is_canonical tolerance staging columns);
+    assert_twins!(trace, Options: zero rows room ceiling sides solid are_segments returns_rays padding is_enlarged is_canonical tolerance staging columns);
     assert_twins!(trace, Staging: center scale_exponent center_rest origin_limit slack_shares slack);
     assert_twins!(trace, Column: first stride padding);
     assert_twins!(trace, Entry: link tag numbers);
     assert_twins!(trace, Node: grid children planes);
     assert_twins!(trace, RayRow: origin tmin direction tmax length slack mask ignored);
-    assert_twins!(&parse(Task::Nearest, Kind::Triangle), PointRow: position slack limit mask);
+    assert_twins!(&parse(Task::Nearest, Kind::Triangle), PointRow: position slack limit mask ignored spread);
     let [sweep, pairs] = &sweep_tasks(ConvexKind::Sphere).map(|task| parse(task, Kind::Triangle));
     assert_twins!(sweep, SweepRow: origin slack motion mask half_extents ignored);
     assert_twins!(pairs, SweepPairRow: motion half_extents primitive);

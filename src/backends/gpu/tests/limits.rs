@@ -6,6 +6,7 @@ use crate::backends::Scalar;
 use crate::backends::gpu::resident::DeviceScene;
 use crate::backends::job::Job;
 use crate::driver::ray::{RayOutput, RayQuery};
+use crate::geom::Transform;
 use crate::scene::SceneData;
 use crate::{BackendKind, Change, Engine, Error, Object, PointQuery, Rays, Shapes, Sides};
 
@@ -162,9 +163,31 @@ fn any_number_of_passes_leaves_the_flags_and_links_alone() {
         let (once, refined) = count(&scene, &rays);
         assert!(once.iter().sum::<u32>() > 100 && refined < 10);
         for passes in 2..=9 {
-            scene.trees.push(scene.trees[0].clone());
+            let (_, trees) = &mut scene.groups[0].as_mut().unwrap().cells[0];
+            trees.push(trees[0].clone());
             let expected = once.iter().map(|count| passes * count).collect();
             assert_eq!(count(&scene, &rays), (expected, refined), "{passes} passes");
         }
     }
+}
+
+#[test]
+fn an_update_sends_only_what_has_changed() {
+    let (large, small) = (soup(5000, 0.05), soup(10, 0.05));
+    let objects = [Object::soup(&large), Object::soup(&small)];
+    let mut data = SceneData::build(&objects).unwrap();
+    let mut scene = SHARED.upload(&data).unwrap();
+    let mut send = |change: Change| {
+        let mut replacements = data.plan(&mut [change].into_iter()).unwrap();
+        data.swap(&mut replacements);
+        scene.write(&data).unwrap()
+    };
+    let [moved, turned] =
+        [Change::shapes(1, Shapes::soup(&small)), Change::transform(1, Transform::IDENTITY)];
+    assert_eq!(send(Change::mask(1, 2)), 2 * size_of::<u32>());
+    for _ in 0..2 {
+        assert!((480..2000).contains(&send(moved)), "ten triangles and their nodes");
+    }
+    assert_eq!([send(turned), send(turned)], [0; 2]);
+    assert!(send(Change::shapes(0, Shapes::soup(&large))) > 5000 * 48);
 }

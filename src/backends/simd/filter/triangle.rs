@@ -145,10 +145,11 @@ impl<V: Lanes> Filter<V> for TriangleLanes<V> {
             all_terms.mul_add(V::splat(FACTORS.plane), shift) * V::splat(1.15) * reciprocal.abs();
         let (t, front) = (Interval { value, error }, edge_functions.det.lt(zero));
         let mut out = t.high().lt(ray.tmin) | t.low().gt(ray.tmax);
+        // Near an edge, the side is only certain if the corners have moved together, and an instance's have not.
         match rules.sides {
             Sides::Both => {}
-            Sides::Front => out = out | !front,
-            Sides::Back => out = out | front,
+            Sides::Front => out = out | inside & !front,
+            Sides::Back => out = out | inside & front,
         }
         let within = t.low().gt(ray.tmin) & t.high().lt(ray.tmax);
         Verdict {

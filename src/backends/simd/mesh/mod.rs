@@ -6,21 +6,24 @@
 mod axes;
 mod queue;
 mod stage;
+mod written;
 
 use axes::{CenteredBox, ContactWindow};
 use queue::{Queue, Subtree, Task};
-use stage::{Stage, Staging, View};
+use stage::{Stage, StagedTree, Staging};
+use written::Written;
 
 use super::Simd;
 use super::filter::splat;
-use crate::backends::scalar::sweep_mesh_row;
+use crate::backends::scalar::sweep_mesh_in;
 use crate::bits::SetBits;
 use crate::bvh::WIDTH;
 use crate::driver::Traverser;
-use crate::driver::mesh::{MeshCollector, MeshSweepQuery, Placement};
+use crate::driver::mesh::{MeshCollector, MeshSweepQuery, MoverPlacement};
 use crate::lanes::{Kernel, TreeLanes};
 use crate::primitive::Kind;
 use crate::scene::PairVisitor;
+use crate::scratch::scratch;
 use crate::vector::max;
 
 const SCENE: usize = 0;
@@ -30,32 +33,33 @@ impl Traverser<MeshSweepQuery<'_>> for Simd {
     type Memory = Queue;
 
     fn traverse(&self, MeshCollector { search, .. }: &mut MeshCollector, queue: &mut Queue) {
-        let stage = match Stage::of(Placement::new(search)) {
-            Staging::Staged(stage) => stage,
-            Staging::Distant => return,
-            Staging::OutOfRange => {
-                search.refined = true;
-                return sweep_mesh_row(search);
+        let (mesh, [theirs, ours]) = (search.row.mesh, &mut *scratch!([Written; 2]));
+        search.each_cell(search.path, &mut |search, placed| {
+            let (view, own) = (&placed.view(), &mesh.placed());
+            let stage = &match Stage::of(MoverPlacement::new(search, &view.frame)) {
+                Staging::Staged(stage) => stage,
+                Staging::Distant => return,
+                Staging::OutOfRange => {
+                    search.refined = true;
+                    return sweep_mesh_in(placed, search);
+                }
+            };
+            for tree in &placed.cell.trees {
+                let (scene, root) = StagedTree::scene(theirs.source(placed, view, tree));
+                let (mover, own_root) =
+                    stage.mover(mesh, ours.source(own, &mesh.view, mesh.tree()));
+                queue.restart([root, own_root]);
+                let views = [scene, mover];
+                self.level.run_up_to_avx2(PairTraversal { stage, views, visitor: search, queue });
             }
-        };
-        let (mover, own_root) = stage.mover(search.row.mesh);
-        for tree in search.row.scene.trees() {
-            let (scene, root) = View::scene(tree);
-            queue.restart([root, own_root]);
-            self.level.run_up_to_avx2(PairTraversal {
-                stage: &stage,
-                views: [scene, mover],
-                visitor: search,
-                queue,
-            });
-        }
+        });
     }
 }
 
 /// The mover's tree holds triangles.
 struct PairTraversal<'a, T> {
     stage: &'a Stage,
-    views: [View<'a>; 2],
+    views: [StagedTree<'a>; 2],
     visitor: &'a mut T,
     queue: &'a mut Queue,
 }
@@ -67,11 +71,17 @@ impl<T: PairVisitor> Kernel for PairTraversal<'_, T> {
         while let Some((now, task)) = self.queue.pop(limit) {
             if let [Some(theirs), Some(ours)] = [task[SCENE].lane, task[MOVER].lane] {
                 let id = self.views[SCENE].id(task[SCENE].link, theirs.into());
-                self.visitor.visit_pair(id, self.views[MOVER].id(task[MOVER].link, ours.into()));
+                let face = self.views[MOVER].id(task[MOVER].link, ours.into());
+                self.visitor.visit_pair(self.views[SCENE].source.placed, id, face);
                 limit = self.stage.time(self.visitor.limit());
                 continue;
             }
             let side = side_to_split(&task);
+            for which in [SCENE, MOVER] {
+                if which == side || task[which].lane.is_some() {
+                    self.views[which].source.write_out::<V>(task[which].link);
+                }
+            }
             let mut window = ContactWindow {
                 lanes: self.views[side].lanes::<V>(task[side].link),
                 entry: V::splat(now),
@@ -105,7 +115,7 @@ impl<T: PairVisitor> PairTraversal<'_, T> {
         if window.open() == 0 {
             return;
         }
-        let is_triangle = self.views[SCENE].tree.kind == Kind::Triangle;
+        let is_triangle = self.views[SCENE].source.tree.kind == Kind::Triangle;
         if split.link.is_leaf() && other.lane.is_some() {
             if side == SCENE {
                 window.reverse();
@@ -153,10 +163,11 @@ impl<T: PairVisitor> PairTraversal<'_, T> {
             let (child, place) = if link.is_leaf() {
                 (link, Some(lane as u8))
             } else {
-                (view.tree.bvh.nodes[link.node()].children[lane], None)
+                (view.source.tree.bvh.nodes[link.node()].children[lane], None)
             };
-            let is_unwanted =
-                side == SCENE && place.is_some() && !self.visitor.wants(view.id(link, lane));
+            let is_unwanted = side == SCENE
+                && place.is_some()
+                && !self.visitor.wants(view.source.placed, view.id(link, lane));
             if !is_unwanted {
                 let center = [centers[0][lane], centers[1][lane], centers[2][lane]];
                 let half = [halves[0][lane], halves[1][lane], halves[2][lane]];

@@ -2,13 +2,14 @@
 
 use super::axes::{Ball, CenteredBox, ContactWindow, Triangle};
 use super::queue::Subtree;
+use super::written::Source;
 use crate::backends::simd::filter::splat;
 use crate::bvh::Link;
-use crate::driver::mesh::Placement;
+use crate::driver::mesh::MoverPlacement;
 use crate::error_bounds::{HOST_ROUNDOFF, SCENE_RADIUS};
 use crate::lanes::TreeLanes;
 use crate::primitive::{Aabb, Kind, LeafRow};
-use crate::scene::{MoverMesh, Tree};
+use crate::scene::TurnedMesh;
 use crate::vector::{Each, add, max, max_abs, min, scale};
 
 /// The share of all lengths that covers every `f32` rounding of a test.
@@ -41,9 +42,10 @@ pub(super) enum Staging {
 }
 
 impl Stage {
-    pub fn of(placement: Option<Placement>) -> Staging {
-        let in_filter_range = |it: &Placement| it.ratio * SCENE_RADIUS + it.slack < LARGEST;
-        let Some(Placement { origin, ratio, motion, slack }) = placement.filter(in_filter_range)
+    pub fn of(placement: Option<MoverPlacement>) -> Staging {
+        let in_filter_range = |it: &MoverPlacement| it.ratio * SCENE_RADIUS + it.slack < LARGEST;
+        let Some(MoverPlacement { origin, ratio, motion, slack }) =
+            placement.filter(in_filter_range)
         else {
             return Staging::OutOfRange;
         };
@@ -88,36 +90,35 @@ impl Stage {
     }
 
     /// The mover's tree, and its root.
-    pub fn mover<'a>(&self, mesh: &'a MoverMesh) -> (View<'a>, Subtree) {
-        let Aabb { min, max } = mesh.bounds();
-        let [low, high] = [min, max].each(|corner| mesh.frame().point(corner));
+    pub fn mover<'a>(&self, mesh: &TurnedMesh, source: Source<'a>) -> (StagedTree<'a>, Subtree) {
+        let Aabb { min, max } = mesh.bounds;
+        let [low, high] = [min, max].each(|corner| mesh.view.frame.point(corner));
         let scaled = |sum: f64| (sum / 2.0) as f32 * self.ratio;
         let center = [0, 1, 2].each(|axis| self.origin[axis] + scaled(high[axis] + low[axis]));
         let half = [0, 1, 2].each(|axis| scaled(high[axis] - low[axis]));
-        let view = View { tree: mesh.tree(), origin: self.origin, ratio: self.ratio };
+        let view = StagedTree { source, origin: self.origin, ratio: self.ratio };
         (view, Subtree { center, half, link: Link::ROOT, lane: None })
     }
 }
 
 /// A tree whose point `p` is at `origin + ratio·p`.
-#[derive(Clone, Copy)]
-pub(super) struct View<'a> {
-    pub tree: &'a Tree,
+pub(super) struct StagedTree<'a> {
+    pub source: Source<'a>,
     origin: [f32; 3],
     ratio: f32,
 }
 
-impl<'a> View<'a> {
+impl<'a> StagedTree<'a> {
     /// One of the scene's trees, and its root.
-    pub fn scene(tree: &'a Tree) -> (Self, Subtree) {
+    pub fn scene(source: Source<'a>) -> (Self, Subtree) {
         let root =
             Subtree { center: [0.0; 3], half: [REACH as f32; 3], link: Link::ROOT, lane: None };
-        (Self { tree, origin: [0.0; 3], ratio: 1.0 }, root)
+        (Self { source, origin: [0.0; 3], ratio: 1.0 }, root)
     }
 
     #[inline(always)]
     pub fn id(&self, leaf: Link, lane: usize) -> u32 {
-        self.tree.ids[leaf.slots().start + lane]
+        self.source.tree.ids[leaf.slots().start + lane]
     }
 
     /// A bit for each child of a node, or each primitive of a leaf.
@@ -126,13 +127,13 @@ impl<'a> View<'a> {
         if link.is_leaf() {
             return link.lanes();
         }
-        (!V::link_masks(&self.tree.bvh.nodes[link.node()].children)[1]).into()
+        (!V::link_masks(&self.source.tree.bvh.nodes[link.node()].children)[1]).into()
     }
 
     /// Three rows of a leaf, scaled: all its primitives, or one in every lane.
     #[inline(always)]
     fn vector<V: TreeLanes>(&self, part: &Subtree, first: usize) -> [V; 3] {
-        let rows = &self.tree.rows()[part.link.leaf() * self.tree.kind.leaf_width() + first..][..3];
+        let rows = &self.source.leaf(part.link)[first..][..3];
         [
             self.scaled(&rows[0], part.lane),
             self.scaled(&rows[1], part.lane),
@@ -176,7 +177,7 @@ impl<'a> View<'a> {
         part: &Subtree,
         faces: &Triangle<V>,
     ) {
-        match self.tree.kind {
+        match self.source.tree.kind {
             Kind::Triangle => window.triangles(faces, &self.triangles(part)),
             Kind::Sphere => {
                 let balls = self.balls(part);
@@ -197,15 +198,14 @@ impl<'a> View<'a> {
     #[inline(always)]
     pub fn blocks<V: TreeLanes>(&self, part: &Subtree) -> CenteredBox<V> {
         if !part.link.is_leaf() {
-            let (planes, mut corners) =
-                (&self.tree.bvh.nodes[part.link.node()].planes, [splat([0.0; 3]); 2]);
+            let (planes, mut corners) = (&self.source.node(part.link).planes, [splat([0.0; 3]); 2]);
             for (axis, [low, high]) in planes.iter().enumerate() {
                 (corners[0][axis], corners[1][axis]) =
                     (self.scaled(low, None), self.scaled(high, None));
             }
             return CenteredBox::between(self.placed(corners[0]), self.placed(corners[1]));
         }
-        match self.tree.kind {
+        match self.source.tree.kind {
             Kind::Triangle => self.triangles(part).bounds(),
             Kind::Sphere => {
                 let Ball { center, radius } = self.balls(part);

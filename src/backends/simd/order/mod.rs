@@ -69,9 +69,10 @@ impl<'a> Family<'a> {
         if rows < FEWEST_ROWS {
             return None;
         }
-        let (tree, bounds) = (scene.trees().iter().max_by_key(|tree| tree.len)?, scene.bounds()?);
+        let cell = scene.base()?.cell;
+        let (tree, bounds) = (cell.main_tree(), cell.bounds);
         let scene_size = sum_abs(sub(bounds.max, bounds.min));
-        let leaf_size = f64::from(tree.leaf_size) * scene.frame().unit;
+        let leaf_size = f64::from(tree.leaf_size) * cell.frame.unit;
         let family = |shared| Self { rays, start, rows, shared, bounds, scene_size, leaf_size };
         let probes = [1, 677, 2023, 3110, FEWEST_ROWS - 1];
         let mut all = [Shared::Direction, Shared::Start, Shared::End].each(family).into_iter();

@@ -11,6 +11,7 @@ use crate::driver::collect::Proved;
 use crate::geom::{NONE, Side};
 use crate::lanes::Lanes;
 use crate::lanewise::Interval;
+use crate::scene::Name;
 
 /// The limit of a ray that is known to hit, if any hit will do.
 pub(super) const BLOCKED: f32 = f32::NEG_INFINITY;
@@ -43,11 +44,11 @@ impl StagedHit {
         self.key & !Self::FRONT
     }
 
-    /// In the caller's units, of which a staged one is `unit`.
+    /// In the caller's units, as [`Proved::staged`] gives it.
     #[inline(always)]
-    pub fn proved(self, unit: f64) -> Proved {
+    pub fn proved(self, name: Name, scale: [f64; 2]) -> Proved {
         let side = Side::front_if(self.key >= Self::FRONT);
-        Proved::staged(self.id(), side, [self.t, self.error], unit)
+        Proved::staged(name, side, [self.t, self.error], scale)
     }
 
     /// Whether this is clearly nearer than the `best`, and else whether it is too close to call. Lowers

@@ -22,7 +22,7 @@ use crate::geom::Sides;
 use crate::lanes::{Lanes, Mask, TreeLanes, apart};
 use crate::prefetch::prefetch;
 use crate::primitive::Kind;
-use crate::scene::{Tree, Visibility};
+use crate::scene::{CellVisibility, Tree};
 
 /// A leaf's primitive at each lane's position.
 struct Lookup<'a, V>(&'a Leaf<'a>, V);
@@ -155,10 +155,14 @@ impl Traversal<'_> {
     ) -> <V::Widest as Lanes>::Mask {
         let (leaf, scratch) = (&Leaf::new::<P>(self.tree.rows(), link), &*self.scratch);
         let ids = V::Widest::lookup_bits(&self.tree.ids.as_chunks().0[link.leaf()], positions);
-        if self.tile.is_selective {
-            let rays = Visibility {
+        if self.rays.is_selective {
+            let [starts, ends] = &scratch.rows.ignored;
+            let rays = CellVisibility {
                 mask: V::Widest::load_bits(lanes_of(&scratch.rows.masks, index, lane)),
-                ignored: V::Widest::load_bits(lanes_of(&scratch.rows.ignored, index, lane)),
+                ignored: [
+                    V::Widest::load_bits(lanes_of(starts, index, lane)),
+                    V::Widest::load_bits(lanes_of(ends, index, lane)),
+                ],
             };
             let masks = match &self.tree.masks {
                 Some(masks) => V::Widest::lookup_bits(&masks.slots[link.leaf()], positions),

@@ -58,7 +58,7 @@ impl Traversal<'_> {
     #[inline(always)]
     fn advance<V: TreeLanes>(&mut self, launcher: &mut Launcher, active: u64) -> u64 {
         let (tree, mut at_leaves, width) = (self.tree, 0, self.tree.kind.leaf_width());
-        let masks = tree.masks_for(self.tile.is_selective).map(|masks| &masks.nodes[..]);
+        let masks = tree.masks_for(self.rays.is_selective).map(|masks| &masks.nodes[..]);
         let nodes = Nodes { all: &tree.bvh.nodes, masks };
         for at in
             SetBits(if launcher.next < TILE / PACKET { first_bits(IN_FLIGHT) } else { active })
@@ -90,7 +90,7 @@ impl Traversal<'_> {
                     && launcher.credit >= 0
                     && rows.may_be_packet(index, *rays, tree.leaf_size);
                 if !(is_tried && packet.start::<V>((rows, index), rays, tree, self.query_kind)) {
-                    self.tile.prefetch_next(index * PACKET, PACKET);
+                    self.rays.prefetch_next(index * PACKET, PACKET);
                     launcher.next += 1;
                 } else if packet.top > 0 {
                     launcher.credit += packet.live.count_ones() as isize;

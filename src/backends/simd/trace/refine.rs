@@ -5,10 +5,11 @@
 
 use bytemuck::Zeroable;
 
+use super::cell_rays::CellRays;
 use super::triangle_soa::TrianglePairs;
 use crate::driver::BULK;
 use crate::driver::collect::{Collectors, Proved};
-use crate::driver::tile::Tile;
+
 use crate::geom::NONE;
 use crate::predicate::{TriangleVerdict, VALUE_ERROR, intersect_f64};
 
@@ -63,17 +64,17 @@ impl RefineQueue {
 
     /// The triangles that the first stage shows to be hits, and those that it leaves undecided.
     #[inline(always)]
-    pub fn refine_f64(&mut self, tile: &Tile) -> [u64; 2] {
+    pub fn refine_f64(&mut self, rays: &CellRays) -> [u64; 2] {
         let len = self.len.min(BULK);
         if len < FEWEST {
             return self.all_undecided();
         }
-        self.pairs.gather(tile, &self.rows[..len], &self.ids[..len]);
+        self.pairs.gather(rays, &self.rows[..len], &self.ids[..len]);
         // With a known length, no candidates are left for a scalar loop.
         for first in (0..len).step_by(16).map(|first| first.min(BULK - 16)) {
             for at in first..first + 16 {
                 (self.verdicts[at], self.t[at], self.errors[at]) =
-                    intersect_f64(&self.pairs.ray(tile, at), &self.pairs.triangle(at));
+                    intersect_f64(&self.pairs.ray(rays.tile, at), &self.pairs.triangle(at));
             }
         }
         let (mut hits, mut undecided) = (0, 0);
@@ -86,10 +87,16 @@ impl RefineQueue {
 
     /// Gives a hit to its row's collector. Returns the row, and its new limit.
     #[inline(always)]
-    pub fn accept(&self, at: usize, tile: &Tile, collectors: &mut dyn Collectors) -> (usize, f64) {
-        let (row, contact) = (tile.row(self.rows[at].into()), self.verdicts[at].contact());
+    pub fn accept(
+        &self,
+        at: usize,
+        rays: &CellRays,
+        collectors: &mut dyn Collectors,
+    ) -> (usize, f64) {
+        let (index, contact) = (usize::from(self.rows[at]), self.verdicts[at].contact());
+        let row = rays.row(index);
         let (t, error) = (self.t[at], self.errors[at]);
-        let hit = Proved { id: self.ids[at], side: contact.side, t, error };
+        let hit = Proved { name: rays.name(index, self.ids[at]), side: contact.side, t, error };
         let limit = if self.verdicts[at].is_plain() {
             collectors.accept(row, hit)
         } else if error <= t * VALUE_ERROR {
@@ -102,8 +109,8 @@ impl RefineQueue {
                 if support.is_power_of_two() { vertex } else { NONE },
             )
         } else {
-            collectors.examine(row, hit.id)
+            collectors.examine(row, hit.name)
         };
-        (row.index, limit)
+        (index, limit)
     }
 }

@@ -4,16 +4,17 @@ use bytemuck::Zeroable;
 
 use super::best_hits::{BLOCKED, BestHits, StagedHit};
 use super::candidates::Candidates;
+use super::cell_rays::CellRays;
 use super::packet::Packets;
 use super::ray_stream::RayStream;
 use super::refine::RefineQueue;
 use super::rows::RowSet;
 use super::tile_rays::TileRays;
-use crate::backends::scalar::trace_row;
+
 use crate::backends::stage::Column;
 use crate::bits::SetBits;
 use crate::driver::TILE;
-use crate::driver::collect::{Closest, Collector, Collectors, RayQueryKind};
+use crate::driver::collect::{Closest, Collector, RayQueryKind};
 use crate::driver::tile::Tile;
 use crate::geom::{FloatsMut, NONE, Precision};
 use crate::query::HitsMut;
@@ -33,36 +34,21 @@ pub(in super::super) struct TraceScratch {
     pub(super) stream: RayStream,
     /// The rows whose collectors have been given something.
     pub(super) collector_used: RowSet,
-    /// The last two primitives that were found to be coplanar. Neighbouring rays ask of the same.
-    pub(super) coplanar: [u32; 2],
+    /// The last two primitives that were found to be coplanar, and their instance. Neighbouring rays ask of the same.
+    pub(super) coplanar: [u32; 3],
 }
 
 impl TraceScratch {
-    /// Readies a tile for its traversals, and answers the rays that `f32` cannot hold.
+    /// Readies the first `rows` staged rays for their traversals.
     #[inline(always)]
-    pub(super) fn stage(
-        &mut self,
-        tile: &Tile,
-        query_kind: RayQueryKind,
-        collectors: &mut dyn Collectors,
-    ) {
-        let (rows, all_in_range) = (tile.len.min(TILE), self.rows.rays.load(tile));
-        (self.collector_used, self.coplanar) = (Default::default(), [NONE; 2]);
+    pub(super) fn reset(&mut self, rows: usize, query_kind: RayQueryKind) {
+        let rows = rows.min(TILE);
+        (self.collector_used, self.coplanar) = (Default::default(), [NONE; 3]);
         self.rows.slabs.reset(&self.rows.rays, rows);
         match query_kind {
             RayQueryKind::Closest => self.best_hits.clear(rows),
             RayQueryKind::Count => self.counts[..rows].fill(0),
             RayQueryKind::Any | RayQueryKind::All | RayQueryKind::Contains => {}
-        }
-        if tile.is_selective {
-            tile.masks(&mut self.rows.masks[..rows]);
-            tile.ignored_ids(&mut self.rows.ignored[..rows]);
-        }
-        for row in 0..if all_in_range { 0 } else { rows } {
-            if self.rows.rays.needs_f64(row) {
-                tile.row(row).mark_refined();
-                self.tighten(row, trace_row(tile.row(row), collectors));
-            }
         }
     }
 
@@ -101,11 +87,26 @@ impl TraceScratch {
         for (id, &key) in out.primitives.iter_mut().zip(keys) {
             *id = if key == NONE { NONE } else { key & !StagedHit::FRONT };
         }
+        let base = tile.scene.base();
+        if let Some(instances) = &mut out.instances {
+            instances
+                .iter_mut()
+                .zip(keys)
+                .for_each(|(out, &key)| *out = if key == NONE { NONE } else { 0 });
+        }
+        match (&mut out.objects, &base) {
+            (Some(objects), Some(base)) => base.members().resolve_all(out.primitives, objects),
+            (Some(objects), None) => objects.fill(NONE),
+            (None, _) => {}
+        }
         for row in self.collector_rows() {
             let (mut closest, best) =
                 (std::mem::take(&mut collectors[row]), self.best_hits.get(row));
-            if best.key != NONE {
-                closest.accept(tile.row(row), best.proved(self.rows.rays.unit[row]));
+            if let Some(base) = base.as_ref().filter(|_| best.key != NONE) {
+                closest.accept(
+                    tile.row(row),
+                    CellRays::new(tile, base, None).proved(&self.rows, row, best),
+                );
             }
             closest.write(out, row);
         }

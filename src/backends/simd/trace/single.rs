@@ -3,94 +3,177 @@
 use std::marker::PhantomData;
 
 use super::best_hits::{BLOCKED, StagedHit, TIE_REACH};
+use crate::backends::scalar::trace_in;
 use crate::backends::simd::filter::{
     Filter, HitRules, RayLanes, SimdPrimitive, farthest_drift, splat,
 };
 use crate::backends::simd::leaf::Leaf;
-use crate::backends::simd::slab::{Slab, slab, unless_hidden};
+use crate::backends::simd::slab::{Slab, unless_hidden};
 use crate::backends::simd::traverse::{Stack, Visitor, traverse};
 use crate::backends::stage::StagedRay;
 use crate::bits::SetBits;
 use crate::bvh::{DirSign, Link, Node, WIDTH};
-use crate::driver::collect::{Collector, Collectors, RayQueryKind};
+use crate::driver::collect::{Collector, Collectors, Proved, RayQueryKind};
 use crate::driver::tile::{Row, Tile};
+use crate::error_bounds::FAR_ORIGIN;
 use crate::geom::NONE;
 use crate::lanes::{Kernel, Mask, Supported, TreeLanes};
 use crate::primitive::with_kind;
-use crate::scene::Tree;
+use crate::scene::{Nodes, Placed, Tree};
 use crate::vector::{Each, min};
 
 /// A ray that has more boxes waiting than this is answered by the reference traversal.
 const STACK: usize = 64;
 
 /// Answers the only row of a tile, for a query that does not [list hits](RayQueryKind::lists_hits).
-/// Returns `false`, and spoils the collector, if the ray may be invalid or if `f32` or the
-/// stack cannot hold it.
+/// Returns `false`, and spoils the collector, if the ray may be invalid or the stack runs out.
 #[inline(always)]
 pub(crate) fn trace_one<C: Collector>(level: Supported, row: Row, collector: &mut C) -> bool {
     const { assert!(!C::QUERY_KIND.lists_hits()) };
-    let mut single = Single {
-        row,
-        query_kind: C::QUERY_KIND,
-        collectors: &mut std::slice::from_mut(collector),
-        best: StagedHit::NONE,
-        count: 0,
-        limit: 0.0,
-        unit: 0.0,
-    };
-    if !level.run(&mut single) {
+    let (scene, collectors) = (row.tile.scene, &mut std::slice::from_mut(collector));
+    if scene.is_flat()
+        && !row.tile.rays.visibility.is_selective()
+        && let Some(base) = &scene.base()
+    {
+        let mut single = Single::new(base, row, (C::QUERY_KIND, collectors), None);
+        match level.run(&mut single) {
+            Outcome::Traced => {
+                let (count, best) = (single.count, single.proved_best());
+                if C::QUERY_KIND == RayQueryKind::Count {
+                    collector.accept_count(count);
+                } else if let Some(best) = best {
+                    collector.accept(row, best);
+                }
+                return true;
+            }
+            Outcome::OutOfStack => return false,
+            Outcome::Unstaged => {}
+        }
+    }
+    trace_all(level, row, collectors)
+}
+
+/// As [`trace_one`], through every cell on the way.
+#[inline(never)]
+fn trace_all(level: Supported, row: Row, collectors: &mut dyn Collectors) -> bool {
+    let (ray, mut limit) = (row.ray(), Some(f64::INFINITY));
+    if !ray.is_plainly_valid() {
         return false;
     }
-    let Single { best, count, unit, .. } = single;
-    if C::QUERY_KIND == RayQueryKind::Count {
-        collector.accept_count(count);
-    } else if best.key != NONE {
-        collector.accept(row, best.proved(unit));
+    row.tile.scene.along((&ray, [0.0; 3]), &row.visibility(), ray.tmax, &mut |placed| {
+        limit = limit.and_then(|limit| trace_placed(level, placed, row, collectors, limit));
+        min(limit.unwrap_or(-1.0), ray.tmax)
+    });
+    limit.is_some()
+}
+
+/// Whether [`trace_placed`] is sure to have the stack for it.
+pub(super) fn fits_stack(placed: &Placed) -> bool {
+    placed.cell.trees.iter().all(|tree| tree.bvh.stack_size <= STACK)
+}
+
+/// Gives a row's collector what its ray finds in one cell up to `limit`, and returns the collector's limit.
+/// Returns `None`, and spoils the collector, if the stack runs out.
+pub(super) fn trace_placed(
+    level: Supported,
+    placed: &Placed,
+    row: Row,
+    collectors: &mut dyn Collectors,
+    limit: f64,
+) -> Option<f64> {
+    let staged = StagedRay::entering_cell(placed, &row.ray());
+    let query_kind = collectors.query_kind();
+    let mut single = Single::new(placed, row, (query_kind, collectors), Some((&staged, limit)));
+    let (outcome, count, best) = (level.run(&mut single), single.count, single.proved_best());
+    match (outcome, best) {
+        (Outcome::OutOfStack, _) => None,
+        (Outcome::Unstaged, _) => {
+            row.mark_refined();
+            Some(trace_in(placed, row, collectors))
+        }
+        (Outcome::Traced, Some(best)) => Some(collectors.accept(row, best)),
+        (Outcome::Traced, None) if count > 0 => Some(collectors.accept_count(row, count)),
+        (Outcome::Traced, None) => Some(collectors.limit(row.index)),
     }
-    true
+}
+
+enum Outcome {
+    Traced,
+    /// The ray may be invalid, or is out of the filters' range. Nothing has been done.
+    Unstaged,
+    OutOfStack,
 }
 
 struct Single<'a> {
+    placed: &'a Placed<'a>,
     row: Row<'a>,
     query_kind: RayQueryKind,
     collectors: &'a mut dyn Collectors,
+    /// The ray and its limit, unless it is to be checked and staged from its own origin.
+    given: Option<(&'a StagedRay, f64)>,
     best: StagedHit,
     count: u32,
     /// Nothing beyond this matters any more.
     limit: f32,
-    /// As [`StagedRay::unit`].
-    unit: f64,
+    /// The ray's [start](StagedRay::start) and [unit](StagedRay::unit).
+    scale: [f64; 2],
 }
 
-impl Kernel<bool> for &mut Single<'_> {
+impl Kernel<Outcome> for &mut Single<'_> {
     #[inline(always)]
-    fn run<V: TreeLanes>(self) -> bool {
-        let Tile { rays, start, scene, .. } = self.row.tile;
-        let ray = rays.get(*start);
-        let staged = &StagedRay::new(scene.frame(), &ray);
-        if !ray.is_plainly_valid() || staged.unit == 0.0 {
-            return false;
-        }
-        (self.limit, self.unit) = (staged.tmax, staged.unit);
-        for tree in scene.trees() {
-            if !with_kind!(tree.kind, P => self.trace::<V, P>(tree, staged)) {
-                return false;
+    fn run<V: TreeLanes>(self) -> Outcome {
+        let cell = self.placed.cell;
+        let staged;
+        if let Some((given, limit)) = self.given {
+            staged = *given;
+            self.limit = min(staged.staged_t(limit), staged.tmax);
+        } else {
+            let Tile { rays, start, .. } = self.row.tile;
+            let ray = rays.get(*start);
+            staged = StagedRay::new(&cell.frame, &ray, FAR_ORIGIN);
+            self.limit = staged.tmax;
+            if !ray.is_plainly_valid() {
+                return Outcome::Unstaged;
             }
         }
-        true
+        if staged.unit == 0.0 {
+            return Outcome::Unstaged;
+        }
+        self.scale = [staged.start, staged.unit];
+        for tree in &cell.trees {
+            if !with_kind!(tree.kind, P => self.trace::<V, P>(tree, &staged)) {
+                return Outcome::OutOfStack;
+            }
+        }
+        Outcome::Traced
     }
 }
 
-impl Single<'_> {
+impl<'a> Single<'a> {
+    #[inline(always)]
+    fn new(
+        placed: &'a Placed,
+        row: Row<'a>,
+        (query_kind, collectors): (RayQueryKind, &'a mut dyn Collectors),
+        given: Option<(&'a StagedRay, f64)>,
+    ) -> Self {
+        let (best, scale) = (StagedHit::NONE, [0.0; 2]);
+        Self { placed, row, query_kind, collectors, given, best, count: 0, limit: 0.0, scale }
+    }
+
+    #[inline(always)]
+    fn proved(&self, hit: StagedHit) -> Proved {
+        hit.proved(self.placed.name(hit.id()), self.scale)
+    }
+
+    #[inline(always)]
+    fn proved_best(&self) -> Option<Proved> {
+        (self.best.key != NONE).then(|| self.proved(self.best))
+    }
     #[inline(always)]
     fn trace<V: TreeLanes, P: SimdPrimitive>(&mut self, tree: &Tree, staged: &StagedRay) -> bool {
         let StagedRay { origin, direction, tmin, tmax, length, slack, .. } = *staged;
-        let axes = [
-            slab(origin[0], direction[0]),
-            slab(origin[1], direction[1]),
-            slab(origin[2], direction[2]),
-        ];
-        let slab = Slab::<V>::splat(&Slab::new(axes, tmin, self.limit));
+        let slab = Slab::<V>::splat(&Slab::new(origin, direction, [slack; 3], tmin, self.limit));
         let reach = origin[0].abs() + origin[1].abs() + origin[2].abs();
         let mut visitor = AlongRay {
             tree,
@@ -107,12 +190,16 @@ impl Single<'_> {
             slab,
             dir_signs: direction.each(DirSign::of),
             masks: tree
-                .masks_for(self.row.tile.is_selective)
-                .map(|it| (&it.nodes[..], self.row.visibility().mask)),
+                .masks_for(!self.placed.sees_everything())
+                .map(|it| (&it.nodes[..], self.placed.visibility.mask)),
             single: self,
             kind: PhantomData::<P>,
         };
-        traverse(&tree.bvh.nodes, &mut Stack::<{ STACK + WIDTH }>::default(), &mut visitor)
+        traverse(
+            Nodes::plain(&tree.bvh.nodes),
+            &mut Stack::<{ STACK + WIDTH }>::default(),
+            &mut visitor,
+        )
     }
 
     /// Classifies these `lanes` of a leaf, whose primitives have these `ids`.
@@ -124,9 +211,9 @@ impl Single<'_> {
         ids: &[u32],
         mut lanes: u64,
     ) {
-        if self.row.tile.is_selective {
-            lanes =
-                SetBits(lanes).map(|lane| u64::from(self.row.is_visible(ids[lane])) << lane).sum();
+        if !self.placed.sees_everything() {
+            let is_seen = |lane: usize| self.placed.visible(ids[lane]).is_some();
+            lanes = SetBits(lanes).map(|lane| u64::from(is_seen(lane)) << lane).sum();
         }
         let rays = self.row.tile.rays;
         let rules = HitRules { sides: rays.sides, solid: rays.solid };
@@ -148,7 +235,7 @@ impl Single<'_> {
         for lane in SetBits(undecided & lanes) {
             if self.limit >= 0.0 {
                 self.row.mark_refined();
-                let limit = self.collectors.examine(self.row, ids[lane]);
+                let limit = self.collectors.examine(self.row, self.placed.name(ids[lane]));
                 self.tighten(limit);
             }
         }
@@ -169,10 +256,11 @@ impl Single<'_> {
 
     #[cold]
     fn resolve_tie(&mut self, other: StagedHit) {
-        match self.best.tie(other, |ids| self.row.tile.scene.are_plainly_coplanar(ids)) {
+        let names = |ids: [u32; 2]| ids.each(|id| self.placed.name(id));
+        match self.best.tie(other, |ids| self.row.tile.scene.are_plainly_coplanar(names(ids))) {
             Some(winner) => self.best = winner,
             None => {
-                let limit = self.collectors.accept(self.row, other.proved(self.unit));
+                let limit = self.collectors.accept(self.row, self.proved(other));
                 self.tighten(limit);
             }
         }
@@ -180,7 +268,7 @@ impl Single<'_> {
 
     #[inline(always)]
     fn tighten(&mut self, limit: f64) {
-        self.limit = min((limit / self.unit) as f32, self.limit);
+        self.limit = min(((limit - self.scale[0]) / self.scale[1]) as f32, self.limit);
     }
 }
 

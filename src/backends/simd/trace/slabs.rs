@@ -50,7 +50,7 @@ impl Slabs {
                 (
                     self.reciprocal[axis][row],
                     [self.shift[0][axis][row], self.shift[1][axis][row]],
-                ) = slab(rays.origin[axis][row], rays.direction[axis][row]);
+                ) = slab(rays.origin[axis][row], rays.direction[axis][row], rays.slack[row]);
             }
         }
         for row in first..first + PACKET {

@@ -18,7 +18,7 @@ use crate::bvh::WIDTH;
 use crate::driver::TILE;
 use crate::driver::collect::RayQueryKind;
 use crate::lanes::{Lanes, Mask, TreeLanes, apart};
-use crate::scene::{Tree, Visibility};
+use crate::scene::{CellVisibility, Tree};
 use crate::vector::min;
 
 /// The candidates from `start` on, a lane for each.
@@ -38,7 +38,7 @@ impl Traversal<'_> {
     /// Traces the stream's rows, each as a ray of its own.
     #[inline(always)]
     pub fn trace_stream<V: TreeLanes, P: SimdPrimitive>(&mut self) {
-        let node_masks = self.tree.masks_for(self.tile.is_selective).map(|masks| &masks.nodes[..]);
+        let node_masks = self.tree.masks_for(self.rays.is_selective).map(|masks| &masks.nodes[..]);
         loop {
             let TraceScratch { stream, rows: TileRays { slabs, masks, .. }, .. } =
                 &mut *self.scratch;
@@ -74,7 +74,7 @@ impl Traversal<'_> {
         let (mut pending, rules) = (0..len, self.rules());
         while !pending.is_empty() {
             let count =
-                self.scratch.gather::<V, P>(self.tree, self.tile.is_selective, &mut pending);
+                self.scratch.gather::<V, P>(self.tree, self.rays.is_selective, &mut pending);
             let undecided = if let Some([entry, exit]) = rules.each_side::<P>(self.query_kind) {
                 let (exits, entries) = (
                     self.scratch.classify::<V, P>(count, exit),
@@ -194,9 +194,9 @@ impl TraceScratch {
                 if is_selective {
                     let mask =
                         tree.masks.as_ref().map_or(tree.mask, |it| it.slots[link.leaf()][lane]);
-                    count -= usize::from(
-                        !Visibility { mask: masks[row], ignored: ignored[row] }.sees(id, mask),
-                    );
+                    let ignored = [ignored[0][row], ignored[1][row]];
+                    count -=
+                        usize::from(!CellVisibility { mask: masks[row], ignored }.sees(id, mask));
                 }
             }
             *pending = start..end;

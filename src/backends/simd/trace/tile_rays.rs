@@ -17,9 +17,10 @@ use crate::vector::Each;
 pub(super) struct TileRays {
     pub rays: StagedRays,
     pub slabs: Slabs,
-    /// Only if the tile [is selective](Tile::is_selective): each row's mask, and the id that it ignores.
+    /// Only if some ray cannot see some primitive: the parts of each row's
+    /// [`CellVisibility`](crate::scene::CellVisibility).
     pub masks: Column<u32>,
-    pub ignored: Column<u32>,
+    pub ignored: [Column<u32>; 2],
 }
 
 impl TileRays {

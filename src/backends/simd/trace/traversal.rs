@@ -2,20 +2,21 @@
 
 use super::PACKET;
 use super::best_hits::{BLOCKED, StagedHit};
+use super::cell_rays::CellRays;
 use super::rows::RowSet;
 use super::scratch::TraceScratch;
 use super::tile_rays::TileRays;
 use crate::backends::simd::filter::HitRules;
 use crate::bits::{SetBits, first_bits};
 use crate::driver::collect::{Collectors, RayQueryKind};
-use crate::driver::tile::Tile;
+
 use crate::lanes::{Lanes, Mask, TreeLanes, apart};
 use crate::primitive::Kind;
 use crate::scene::{Tree, sees_object};
 use crate::vector::min;
 
 pub(super) struct Traversal<'a> {
-    pub tile: &'a Tile<'a>,
+    pub rays: CellRays<'a>,
     pub tree: &'a Tree,
     pub query_kind: RayQueryKind,
     pub scratch: &'a mut TraceScratch,
@@ -25,7 +26,7 @@ pub(super) struct Traversal<'a> {
 impl Traversal<'_> {
     #[inline(always)]
     pub fn rules(&self) -> HitRules {
-        HitRules { sides: self.tile.rays.sides, solid: self.tile.rays.solid }
+        HitRules { sides: self.rays.tile.rays.sides, solid: self.rays.tile.rays.solid }
     }
 
     /// The rows that still have an answer to find, and can see some of this tree.
@@ -34,19 +35,19 @@ impl Traversal<'_> {
         let (TileRays { slabs, masks, .. }, mut rows) = (&mut self.scratch.rows, RowSet::default());
         // The tree of triangles comes first, so no later one needs the whole range again.
         if self.query_kind.stays_at_origin(self.tree.kind) {
-            slabs.limit[..self.tile.len].iter_mut().for_each(|limit| *limit = min(*limit, 0.0));
+            slabs.limit[..self.rays.len].iter_mut().for_each(|limit| *limit = min(*limit, 0.0));
         }
-        for (word, bits) in rows.iter_mut().enumerate().take(self.tile.len.div_ceil(PACKET)) {
+        for (word, bits) in rows.iter_mut().enumerate().take(self.rays.len.div_ceil(PACKET)) {
             for lane in (0..PACKET).step_by(V::COUNT) {
                 let row = word * PACKET + lane;
                 let mut is_live = V::splat(0.0).le(V::load(&slabs.limit[row..]));
-                if self.tile.is_selective {
+                if self.rays.is_selective {
                     is_live = is_live
                         & sees_object(V::load_bits(&masks[row..]), V::splat_bits(self.tree.mask));
                 }
                 *bits |= is_live.bits() << lane;
             }
-            *bits &= first_bits(self.tile.len - word * PACKET);
+            *bits &= first_bits(self.rays.len - word * PACKET);
         }
         rows
     }
@@ -68,11 +69,15 @@ impl Traversal<'_> {
     /// Decides between a hit and its ray's best, which are too close for the filter.
     #[inline(never)]
     pub fn resolve_tie(&mut self, row: usize, other: StagedHit) {
-        let (TraceScratch { best_hits, coplanar, .. }, scene) =
-            (&mut *self.scratch, self.tile.scene);
-        let are_coplanar = |ids: [u32; 2]| {
-            let are_coplanar = *coplanar == ids || scene.are_plainly_coplanar(ids);
-            *coplanar = if are_coplanar { ids } else { *coplanar };
+        let (TraceScratch { best_hits, coplanar, .. }, rays) = (&mut *self.scratch, &self.rays);
+        let are_coplanar = |[first, second]: [u32; 2]| {
+            let key = [first, second, rays.name(row, first).instance];
+            let are_coplanar = *coplanar == key
+                || rays
+                    .tile
+                    .scene
+                    .are_plainly_coplanar([rays.name(row, first), rays.name(row, second)]);
+            *coplanar = if are_coplanar { key } else { *coplanar };
             are_coplanar
         };
         match best_hits.get(row).tie(other, are_coplanar) {
@@ -84,15 +89,15 @@ impl Traversal<'_> {
     /// Gives a proved hit to its ray's collector.
     #[inline(always)]
     pub fn forward(&mut self, row: usize, hit: StagedHit) {
-        let hit = hit.proved(self.scratch.rows.rays.unit[row]);
-        self.scratch.tighten(row, self.collectors.accept(self.tile.row(row), hit));
+        let hit = self.rays.proved(&self.scratch.rows, row, hit);
+        self.scratch.tighten(row, self.collectors.accept(self.rays.row(row), hit));
     }
 
     /// Notes a primitive that the filter left undecided. It is decided by the next [`refine`](Self::refine).
     #[inline(always)]
     pub fn defer(&mut self, row: usize, id: u32) {
         if self.scratch.rows.slabs.limit[row] >= 0.0 {
-            self.tile.row(row).mark_refined();
+            self.rays.row(row).mark_refined();
             self.scratch.deferred.push(row, id);
         }
     }
@@ -102,12 +107,13 @@ impl Traversal<'_> {
     #[inline(never)]
     fn refine_exact(&mut self, [hits, undecided]: [u64; 2]) {
         for at in SetBits(hits) {
-            let (row, limit) = self.scratch.deferred.accept(at, self.tile, self.collectors);
+            let (row, limit) = self.scratch.deferred.accept(at, &self.rays, self.collectors);
             self.scratch.tighten(row, limit);
         }
         for at in SetBits(undecided) {
             let (row, id) = self.scratch.deferred.get(at);
-            self.scratch.tighten(row, self.collectors.examine(self.tile.row(row), id));
+            let limit = self.collectors.examine(self.rays.row(row), self.rays.name(row, id));
+            self.scratch.tighten(row, limit);
         }
         self.scratch.deferred.clear();
     }
@@ -121,7 +127,7 @@ impl Traversal<'_> {
                     self.tree.kind == Kind::Triangle && self.query_kind != RayQueryKind::Contains;
                 let deferred = &mut self.scratch.deferred;
                 let verdicts = if has_f64_stage {
-                    deferred.refine_f64(self.tile)
+                    deferred.refine_f64(&self.rays)
                 } else {
                     deferred.all_undecided()
                 };

@@ -2,9 +2,10 @@
 
 use bytemuck::Zeroable;
 
+use super::cell_rays::CellRays;
 use crate::driver::BULK;
 use crate::driver::tile::Tile;
-use crate::geom::{Ray, pick_columns};
+use crate::geom::{NONE, Ray, pick_columns};
 use crate::primitive::Triangle;
 
 #[derive(Zeroable)]
@@ -13,18 +14,28 @@ pub(crate) struct TrianglePairs {
     /// As [`Rays::columns`](crate::geom::Rays::columns).
     rays: [[f64; BULK]; 8],
     corners: [[f64; BULK]; 9],
-    /// Numbers that no two different points of the scene share, or [`NONE`](crate::NONE).
+    /// Numbers that no two different points of an instance share, or [`NONE`].
     pub vertices: [[u32; 3]; BULK],
 }
 
 impl TrianglePairs {
-    /// Takes a row of the tile and a primitive for each pair. Another shape becomes a point.
+    /// Takes the index of a ray, and a triangle, for each pair.
     #[inline(always)]
-    pub fn gather(&mut self, tile: &Tile, rows: &[u16], ids: &[u32]) {
-        tile.scene.gather_triangles(ids, &mut self.corners, &mut self.vertices);
+    pub fn gather(&mut self, rays: &CellRays, rows: &[u16], ids: &[u32]) {
+        let tile = rays.tile;
+        if !rays.placed.gather_triangles(ids, &mut self.corners, &mut self.vertices) {
+            for (at, (&row, &id)) in rows.iter().zip(ids).enumerate() {
+                let numbers = tile.scene.shape(rays.name(row.into(), id)).numbers();
+                self.corners
+                    .iter_mut()
+                    .zip(numbers)
+                    .for_each(|(column, number)| column[at] = number);
+                self.vertices[at] = [NONE; 3];
+            }
+        }
         let mut offsets = [0; BULK];
         for (offset, &row) in offsets.iter_mut().zip(rows) {
-            *offset = tile.row(row.into()).offset() as u32;
+            *offset = rays.row(row.into()).offset() as u32;
         }
         pick_columns::<_, _, 1>(
             &tile.rays.columns(),

@@ -10,6 +10,7 @@ use crate::backends::{Execute, Scalar, SingleRay};
 use crate::driver::pairs::{Pairs, Verdicts};
 use crate::driver::ray::{RayOutput, RayQuery};
 use crate::driver::tile::Tile;
+use crate::error_bounds::ORIGIN_LIMIT;
 use crate::geom::{Precision, Real};
 use crate::lanes::SimdLevel;
 use crate::primitive::{Kind, Shapes};
@@ -92,7 +93,7 @@ fn follow_as<P: SimdPrimitive, T: Real>(
         Kind::Triangle => Object::boxes(&anchor, &anchor).mask(0),
         _ => Object::soup(&padded),
     };
-    in_scene::<P>(case, hits, &SceneData::build(&[object, anchor]).unwrap(), &rays)
+    in_scene::<P>(case, hits, &SceneData::uncut(&[object, anchor]), &rays)
 }
 
 fn as_pair(case: &Case, hits: bool, pairs: &Pairs) -> Staged {
@@ -131,10 +132,11 @@ fn in_scene<P: SimdPrimitive>(
         let alone = SingleRay::new(simd.isa(), scene, rays, 0).any().unwrap();
         assert_eq!(alone, hits, "a wrong walk of one ray on {level}: {case:?}");
     }
-    let tree = scene.trees().iter().find(|tree| tree.kind == P::KIND).unwrap();
+    let cell = scene.base().unwrap().cell;
+    let tree = cell.trees.iter().find(|tree| tree.kind == P::KIND).unwrap();
     let leaf = Leaf::new::<P>(tree.rows(), tree.bvh.nodes[0].children[0]);
     let mut staged = scratch!(StagedRays);
-    staged.load(&Tile::trusted(scene, rays, 0, 1));
+    staged.load(&Tile::trusted(scene, rays, 0, 1), &cell.frame, ORIGIN_LIMIT);
     (staged.tmax[0] >= 0.0).then(|| Staged {
         origin: staged.origin.each_ref().map(|column| column[0]),
         direction: staged.direction.each_ref().map(|column| column[0]),
@@ -143,7 +145,7 @@ fn in_scene<P: SimdPrimitive>(
         slack: staged.slack[0],
         numbers: (0..P::LEAF_WIDTH).map(|row| leaf.0[row][0]).collect(),
         rate: 1.0 / staged.unit[0],
-        scale: scene.frame().scale,
+        scale: cell.frame.scale,
     })
 }
 

@@ -8,7 +8,7 @@ use fastrand::Rng;
 
 use super::{Mover, SweepLanes};
 use crate::backends::simd::filter::Rows;
-use crate::backends::stage::{StagedSweep, StagedSweepPairs};
+use crate::backends::stage::{StagedSweep, StagedSweepPairs, Stretch};
 use crate::driver::sweep::SweepPairs;
 use crate::geom::{Convex, Floats, Points, Sides, Sweep};
 use crate::lanes::{Kernel, Mask, SimdLevel, Supported, TreeLanes};
@@ -136,12 +136,14 @@ fn stage(dice: &mut Dice, kind: Kind, shape: &Shape, sweep: &Sweep) -> Option<St
     };
     let shapes = Shapes::interleaved(kind, table.view());
     if dice.0.u32(..3) > 0 {
-        let scene = SceneData::build(&[shapes.into()]).unwrap();
-        let (tree, staged) = (&scene.trees()[0], StagedSweep::new(scene.frame(), sweep));
+        let scene = SceneData::uncut(&[shapes.into()]);
+        let cell = scene.base().unwrap().cell;
+        let (tree, staged) = (&cell.trees[0], StagedSweep::new(&cell.frame, sweep));
         assert_eq!(tree.ids.len(), 8, "there is one leaf");
         let lane = tree.ids.iter().position(|&id| id == 0).unwrap();
         let rows = std::array::from_fn(|row| tree.rows().get(row).map_or(0.0, |row| row[lane]));
-        return staged.in_filter_range.then_some(Staged(staged, rows));
+        return (staged.in_filter_range && staged.stretch == Stretch::WHOLE)
+            .then_some(Staged(staged, rows));
     }
     let movers = match sweep.body {
         Convex::Sphere(radius) => Movers::spheres(sweep.from, radius),
@@ -150,8 +152,14 @@ fn stage(dice: &mut Dice, kind: Kind, shape: &Shape, sweep: &Sweep) -> Option<St
     let pairs = SweepPairs::new(&Sweeps { movers, to: Points::from(sweep.to) }, &shapes).unwrap();
     let block = StagedSweepPairs::new(&pairs, 0, 1);
     let (motion, half_extents) = (block.motion.map(|it| it[0]), block.half_extents.map(|it| it[0]));
-    let staged =
-        StagedSweep { origin: [0.0; 3], motion, half_extents, slack: 0.0, in_filter_range: true };
+    let staged = StagedSweep {
+        origin: [0.0; 3],
+        motion,
+        half_extents,
+        slack: 0.0,
+        in_filter_range: true,
+        stretch: Stretch::WHOLE,
+    };
     block.in_filter_range[0].then_some(Staged(staged, block.primitives.map(|it| it[0])))
 }
 

@@ -261,7 +261,7 @@ impl Frustum {
         }
         let mut corners = Slab { limit: 1.0, ..Slab::zeroed() };
         for (side, axis) in [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2)] {
-            let (reciprocal, shifts) = slab(starts[side][axis], ways[side][axis]);
+            let (reciprocal, shifts) = slab(starts[side][axis], ways[side][axis], 0.0);
             (corners.reciprocal[side][axis], corners.shift[side][axis]) =
                 (reciprocal, shifts[side]);
         }

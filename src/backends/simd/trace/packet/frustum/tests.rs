@@ -15,6 +15,7 @@ use crate::backends::simd::trace::tile_rays::TileRays;
 use crate::bits::SetBits;
 use crate::driver::collect::RayQueryKind;
 use crate::driver::tile::Tile;
+use crate::error_bounds::ORIGIN_LIMIT;
 use crate::geom::{Precision, Transform};
 use crate::lanes::{Kernel, Mask, SimdLevel, Supported, TreeLanes};
 use crate::predicate::first_contact;
@@ -33,8 +34,9 @@ impl Kernel<(usize, f32)> for Check<'_> {
     #[inline(always)]
     fn run<V: TreeLanes>(self) -> (usize, f32) {
         let (Self(tile, rows), mut places) = (self, RayPlaces::zeroed());
-        let (tree, shape) = (&tile.scene.trees()[0], tile.scene.shape(0));
-        rows.rays.load(tile);
+        let base = tile.scene.base().unwrap();
+        let (tree, shape) = (&base.cell.trees[0], base.shape(0));
+        rows.rays.load(tile, &base.cell.frame, ORIGIN_LIMIT);
         rows.slabs.reset(&rows.rays, RAYS);
         let live = (0..RAYS).map(|row| u64::from(rows.rays.tmax[row] >= 0.0) << row).sum();
         if live == 0 {
@@ -129,7 +131,7 @@ fn no_ray_that_hits_is_left_out() {
         };
         // A point at zero keeps the frame from taking the shift away.
         let anchor = Object::spheres([0.0_f32; 3], 0.0_f32);
-        let scene = SceneData::build(&[object, anchor][..1 + usize::from(rng.bool())]).unwrap();
+        let scene = SceneData::uncut(&[object, anchor][..1 + usize::from(rng.bool())]);
         let rays =
             rays.tmax([1.0_f32, 2.0][rng.usize(..2)]).tmin([0.0_f32, 0.0, 1.0][rng.usize(..3)]);
         for level in SimdLevel::available().filter_map(Supported::new) {
@@ -148,8 +150,9 @@ impl Kernel<u32> for Start<'_> {
     #[inline(always)]
     fn run<V: TreeLanes>(self) -> u32 {
         let (Self(tile, rows, packet), mut rays) = (self, u64::MAX);
-        let tree = &tile.scene.trees()[0];
-        rows.rays.load(tile);
+        let cell = tile.scene.base().unwrap().cell;
+        let tree = &cell.trees[0];
+        rows.rays.load(tile, &cell.frame, ORIGIN_LIMIT);
         rows.slabs.reset(&rows.rays, PACKET);
         if rows.may_be_packet(0, rays, tree.leaf_size) {
             packet.start::<V>((rows, 0), &mut rays, tree, RayQueryKind::Closest);

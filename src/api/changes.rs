@@ -1,0 +1,66 @@
+//! Changing a scene.
+
+use std::sync::Arc;
+
+use super::Scene;
+use crate::error::Result;
+use crate::scene::{Change, Object, Replacements};
+
+impl Scene {
+    /// Applies the changes in order. Answers are then those of a newly built scene.
+    ///
+    /// It costs time for what changes, not for the rest of the scene. A new transform or new poses leave an
+    /// object's own tree as it is. New coordinates refit it, and once that has made it slow it is built again.
+    ///
+    /// # Errors
+    /// If a change is invalid or the GPU fails. The scene is then as it was.
+    pub fn update<'a>(&mut self, changes: impl IntoIterator<Item = Change<'a>>) -> Result<()> {
+        self.replace(self.data.plan(&mut changes.into_iter())?)
+    }
+
+    /// Adds an object, and returns its index: the lowest that is free.
+    ///
+    /// ```
+    /// use bulkcast::{Object, Rays, Scene};
+    ///
+    /// let ball = |z: f64| Object::spheres([0.0, 0.0, z], 1.0);
+    /// let mut scene = Scene::new([ball(3.0), ball(9.0)])?;
+    /// scene.remove(0)?;
+    /// let up = Rays::new([0.0; 3], [0.0, 0.0, 1.0]);
+    /// assert_eq!(scene.closest_one(up)?.map(|hit| hit.object), Some(1));
+    /// assert_eq!([scene.insert(ball(6.0))?, scene.insert(ball(12.0))?], [0, 2]);
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the object is invalid, the scene would be too large, or the GPU fails. The scene is then as it was.
+    pub fn insert(&mut self, object: Object) -> Result<usize> {
+        let (replacements, index) = self.data.plan_insert(&object)?;
+        self.replace(replacements).map(|()| index)
+    }
+
+    /// Takes an object out. No other object's index changes.
+    ///
+    /// # Errors
+    /// If there is no such object, or the GPU fails. The scene is then as it was.
+    pub fn remove(&mut self, object: usize) -> Result<()> {
+        self.replace(self.data.plan_remove(object)?)
+    }
+
+    fn replace(&mut self, mut replacements: Replacements) -> Result<()> {
+        self.data.swap(&mut replacements);
+        self.update_resident().inspect_err(|_| {
+            self.data.swap(&mut replacements);
+            // If this fails too, no query gives a stale answer.
+            let _ = self.update_resident();
+        })
+    }
+
+    /// What a clone shares must stay as it is.
+    fn update_resident(&mut self) -> Result<()> {
+        match Arc::get_mut(&mut self.resident) {
+            Some(resident) => self.engine.backend.update(&self.data, resident),
+            None => self.engine.backend.prepare(&self.data).map(|own| self.resident = own),
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! Queries of scenes that have two levels. The host traverses the top and stages each row for the cells that it
+//! reaches, and the device traverses those. That goes in rounds, so that what a row finds cuts its way short.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+
+use super::chunk::Pass;
+use super::context::Context;
+use super::layout::{ChunkResults, Entry, Options};
+use super::resident::DeviceScene;
+use super::shader::Task;
+use super::staged::StagedQuery;
+use super::stream;
+use crate::driver::{Isa, Query, TILE, Traverser, drive, in_tiles};
+use crate::error::{Error, Result};
+use crate::parallel::{Split, in_pieces};
+use crate::query::{BackendKind, Report};
+use crate::scene::{Placed, Placement, SceneData, Visibility};
+use crate::vector::min;
+
+/// The most rows whose findings are held at once.
+const BLOCK: usize = 1 << 18;
+
+/// The most visits of one round.
+const MOST_VISITS: usize = 1 << 21;
+
+/// The most placements that a row visits in the first round. Each further round allows four times as many.
+const FIRST_QUOTA: usize = 2;
+
+/// A query's part in that.
+pub(super) trait CellQuery: Sync {
+    /// A row as the shader reads it, and what turns its entries into the caller's units.
+    type Row: Pod + Send + Sync;
+    type Scale: Copy + Send + Sync;
+
+    fn scene(&self) -> &SceneData;
+    fn visibility(&self, row: usize) -> Visibility;
+    fn check(&self, rows: Range<usize>) -> Result<()>;
+
+    /// What runs on a cell that has poses or has none, and a first guess at each visit's candidates.
+    fn plan(&self, is_posed: bool) -> (Task, Options, f64);
+
+    /// Calls `visit` with the cells that a row may reach within `limit`, as [`SceneData::along`] does.
+    fn search(&self, row: usize, limit: f64, visit: &mut dyn FnMut(&Placed) -> f64);
+
+    /// `None` if `f32` cannot hold it.
+    fn stage(&self, row: usize, placed: &Placed, limit: f64) -> Option<(Self::Row, Self::Scale)>;
+
+    /// The limit that a [proved](Entry::PROVED) record sets.
+    fn limit_after(&self, record: Entry, scale: Self::Scale) -> f64;
+}
+
+/// A row in one cell.
+struct Visit<S> {
+    placement: Placement,
+    /// What the device found, unless the host has to traverse the cell.
+    found: Option<(S, Vec<Entry>)>,
+}
+
+struct RowState<Q: CellQuery> {
+    visits: Vec<Visit<Q::Scale>>,
+    /// The staged rows of the last of them, which the device has yet to see.
+    staged: Vec<Option<Q::Row>>,
+    limit: f64,
+    is_finished: bool,
+}
+
+/// What the device found for a block of rows.
+pub(super) struct Findings<'a, Q: CellQuery> {
+    query: &'a Q,
+    start: usize,
+    rows: Vec<RowState<Q>>,
+}
+
+impl<Q: CellQuery> Findings<'_, Q> {
+    /// Each cell that a row has visited, and what was found there.
+    pub fn of(
+        &self,
+        row: usize,
+    ) -> impl Iterator<Item = (Placed<'_>, Option<(Q::Scale, &[Entry])>)> {
+        let (scene, visibility) = (self.query.scene(), self.query.visibility(row));
+        self.rows[row - self.start].visits.iter().filter_map(move |Visit { placement, found }| {
+            let found = found.as_ref().map(|(scale, entries)| (*scale, &entries[..]));
+            Some((scene.seen(*placement, &visibility)?, found))
+        })
+    }
+}
+
+/// Answers all rows of `out`. If the device fails, `rescue(error, first row, output)` gets those that are left.
+pub(super) fn run<'a, C: CellQuery, Q: Query>(
+    (context, resident): (&Context, &DeviceScene),
+    (cells, query): (&'a C, &Q),
+    mut out: Q::Output,
+    rescue: impl FnOnce(Error, usize, Q::Output) -> Result<Report>,
+) -> Result<Report>
+where
+    Findings<'a, C>: Traverser<Q>,
+{
+    let (mut start, mut refined) = (0, 0);
+    while out.rows() > 0 {
+        let len = out.rows().min(BLOCK);
+        let check = |first, piece: &mut [()]| cells.check(first..first + piece.len()).map(|()| 0);
+        in_tiles(start, &mut vec![(); len][..], TILE, &check)?;
+        let findings = match find(context, resident, cells, start..start + len) {
+            Ok(rows) => Findings { query: cells, start, rows },
+            Err(error) => {
+                return rescue(error, start, out)
+                    .map(|rest| Report { refined: refined + rest.refined, ..rest });
+            }
+        };
+        let (head, tail) = out.split_at(len);
+        refined += drive(query, &findings, Isa::best(), start, head)?;
+        (start, out) = (start + len, tail);
+    }
+    Ok(Report::new(BackendKind::Gpu, refined))
+}
+
+fn find<Q: CellQuery>(
+    context: &Context,
+    resident: &DeviceScene,
+    query: &Q,
+    rows: Range<usize>,
+) -> Result<Vec<RowState<Q>>> {
+    let fresh = |_| RowState {
+        visits: Vec::new(),
+        staged: Vec::new(),
+        limit: f64::INFINITY,
+        is_finished: false,
+    };
+    let (mut states, mut quota): (Vec<RowState<Q>>, _) =
+        (rows.clone().map(fresh).collect(), FIRST_QUOTA);
+    loop {
+        let mut live: Vec<_> =
+            rows.clone().zip(&mut states).filter(|(_, it)| !it.is_finished).collect();
+        if live.is_empty() {
+            return Ok(states);
+        }
+        for live in live.chunks_mut(MOST_VISITS.div_ceil(quota)) {
+            let advance = |_, piece: &mut [(usize, &mut RowState<Q>)]| {
+                piece.iter_mut().for_each(|(row, state)| state.advance(query, *row, quota));
+            };
+            in_pieces(0, &mut *live, TILE, &advance, |(), ()| ());
+            run_round(context, resident, query, live)?;
+        }
+        quota = quota.saturating_mul(4);
+    }
+}
+
+impl<Q: CellQuery> RowState<Q> {
+    /// Stages up to `quota` further visits.
+    fn advance(&mut self, query: &Q, row: usize, quota: usize) {
+        let mut done: Vec<_> = self.visits.iter().map(|visit| visit.placement).collect();
+        done.sort_unstable();
+        self.is_finished = true;
+        query.search(row, self.limit, &mut |placed| {
+            if self.limit < 0.0 || done.binary_search(&placed.placement).is_ok() {
+                return self.limit;
+            }
+            if self.staged.len() == quota {
+                self.is_finished = false;
+                return -1.0;
+            }
+            let (staged, scale) = query.stage(row, placed, self.limit).unzip();
+            self.staged.push(staged);
+            self.visits.push(Visit {
+                placement: placed.placement,
+                found: scale.map(|it| (it, Vec::new())),
+            });
+            self.limit
+        });
+    }
+}
+
+/// Sends the staged visits through the device, cell by cell.
+fn run_round<Q: CellQuery>(
+    context: &Context,
+    resident: &DeviceScene,
+    query: &Q,
+    live: &mut [(usize, &mut RowState<Q>)],
+) -> Result<()> {
+    let mut all = Vec::new();
+    for (at, (_, RowState { visits, staged, .. })) in live.iter_mut().enumerate() {
+        for (visit, row) in (visits.len() - staged.len()..).zip(staged.drain(..)) {
+            all.extend(
+                row.map(|row| {
+                    (Placement { instance: 0, ..visits[visit].placement }, at, visit, row)
+                }),
+            );
+        }
+    }
+    all.sort_by_key(|&(cell, ..)| cell);
+    for run in all.chunk_by(|a, b| a.0 == b.0) {
+        let (cell, rows) = (run[0].0, run.iter().map(|it| it.3).collect());
+        let plan = query.plan(query.scene().placed(cell).pose.is_some());
+        let (dispatch, mut found) =
+            (Dispatch { resident, cell, plan, rows }, vec![None; run.len()]);
+        stream::run(context, &dispatch, &mut found[..], |error, _, _| Err(error))?;
+        for (&(_, at, visit, _), entries) in run.iter().zip(found) {
+            let RowState { visits, limit, .. } = &mut *live[at].1;
+            let found = &mut visits[visit].found;
+            *found = found.take().zip(entries).map(|((scale, _), entries)| (scale, entries));
+            if let Some((scale, entries)) = found
+                && let Some(&record) = entries.first().filter(|it| it.link == Entry::RECORD)
+            {
+                *limit = min(query.limit_after(record, *scale), *limit);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The staged visits of one cell.
+struct Dispatch<'a, R> {
+    resident: &'a DeviceScene,
+    cell: Placement,
+    plan: (Task, Options, f64),
+    rows: Vec<R>,
+}
+
+impl<R: Pod + Send + Sync> StagedQuery for Dispatch<'_, R> {
+    type Row = R;
+    type Out<'o> = &'o mut [Option<Vec<Entry>>];
+
+    fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>> {
+        self.resident.passes(context, self.plan.0, Some(self.cell))
+    }
+
+    fn options(&self) -> Options {
+        self.plan.1
+    }
+
+    fn density(&self) -> f64 {
+        self.plan.2
+    }
+
+    fn stage(&self, start: usize, rows: &mut [R]) -> Result<()> {
+        rows.copy_from_slice(&self.rows[start..][..rows.len()]);
+        Ok(())
+    }
+
+    fn finish(&self, results: ChunkResults, out: Self::Out<'_>) -> Result<usize> {
+        for (out, &record) in out.iter_mut().zip(results.records_from(results.start)) {
+            *out = results.entries(record).map(Iterator::collect);
+        }
+        Ok(0)
+    }
+}

@@ -1,0 +1,146 @@
+//! An object's geometry as its trees hold it: what exact decisions are made from.
+
+use std::sync::{Arc, OnceLock};
+
+use super::geometry::Geometry;
+use crate::error::{Error, Result, check_finite};
+use crate::geom::{Floats, Precision, Real, Scalars, Transform};
+use crate::primitive::{Aabb, Kind, Primitive, Shape, Triangle, with_kind};
+use crate::vector::{Each, Vec3};
+
+/// Geometry, with a transform perhaps applied to its numbers. Cloning shares the arrays.
+#[derive(Clone, Debug)]
+pub(super) struct Baked {
+    pub geometry: Geometry,
+    /// The geometry's numbers after the transform.
+    pub numbers: Arc<Floats>,
+    /// Whether the transform mirrors, so that each triangle's last two corners are swapped.
+    pub mirrored: bool,
+    /// Those of the primitives: rounded for spheres, and always finite.
+    pub bounds: Option<Aabb>,
+    closed: Arc<OnceLock<bool>>,
+}
+
+impl Baked {
+    pub fn new(geometry: Geometry, transform: Option<&Transform>) -> Result<Self> {
+        let (numbers, mirrored) = match transform {
+            Some(map) => {
+                let numbers = transformed(&geometry, &geometry.numbers, map)?;
+                (Arc::new(numbers), map.orientation().is_lt())
+            }
+            None => (geometry.numbers.clone(), false),
+        };
+        let baked = Self { geometry, numbers, mirrored, bounds: None, closed: Arc::default() };
+        Ok(Self { bounds: baked.measure(), ..baked })
+    }
+
+    /// Whether a further transform leaves every number finite.
+    pub fn stays_finite(&self, map: &Transform) -> bool {
+        transformed(&self.geometry, &self.numbers, map).is_ok()
+    }
+
+    pub fn has_transform(&self) -> bool {
+        !Arc::ptr_eq(&self.numbers, &self.geometry.numbers)
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.numbers, &other.numbers)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        *self.closed.get_or_init(|| super::closed::is_closed(self))
+    }
+
+    pub fn precision(&self) -> Precision {
+        self.numbers.precision()
+    }
+
+    #[inline(always)]
+    pub fn shape(&self, primitive: usize) -> Shape {
+        match &*self.numbers {
+            Floats::F32(numbers) => self.shape_in(numbers, primitive),
+            Floats::F64(numbers) => self.shape_in(numbers, primitive),
+        }
+    }
+
+    #[inline(always)]
+    fn shape_in<T: Real>(&self, numbers: &[T], primitive: usize) -> Shape {
+        if self.geometry.kind != Kind::Triangle {
+            let row = &numbers[primitive * self.geometry.kind.width()..];
+            return self.geometry.kind.assemble(|at| row[at].into());
+        }
+        let [a, b, c] = self.geometry.corner_rows(primitive);
+        let (b, c) = if self.mirrored { (c, b) } else { (b, c) };
+        let points: &[[T; 3]] = numbers.as_chunks().0;
+        Triangle::new(points[a], points[b], points[c]).into()
+    }
+
+    /// Writes a column for each number of these triangles, and their [rows](Geometry::corner_rows).
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn gather_triangles<const N: usize>(
+        &self,
+        triangles: &[u32],
+        columns: &mut [[f64; N]; 9],
+        rows: &mut [[u32; 3]; N],
+    ) {
+        #[inline(always)]
+        fn copy<T: Real, const N: usize>(
+            all: &[T],
+            rows: &[[u32; 3]],
+            columns: &mut [[f64; N]; 9],
+        ) {
+            for (at, rows) in rows.iter().enumerate().take(N) {
+                for (corner, &row) in rows.iter().enumerate() {
+                    for (axis, number) in
+                        all.as_chunks::<3>().0[row as usize].into_iter().enumerate()
+                    {
+                        columns[3 * corner + axis][at] = number.into();
+                    }
+                }
+            }
+        }
+        // Two short loops, so that the cache misses of each overlap.
+        for (rows, &triangle) in rows.iter_mut().zip(triangles) {
+            let [a, b, c] = self.geometry.corner_rows(triangle as usize);
+            *rows = if self.mirrored { [a, c, b] } else { [a, b, c] }.each(|row| row as u32);
+        }
+        match &*self.numbers {
+            Floats::F32(all) => copy(all, &rows[..triangles.len()], columns),
+            Floats::F64(all) => copy(all, &rows[..triangles.len()], columns),
+        }
+    }
+
+    /// The vertices of triangles.
+    pub fn points(&self) -> impl Iterator<Item = Vec3> {
+        (0..).map_while(|row| self.numbers.row(row))
+    }
+
+    fn measure(&self) -> Option<Aabb> {
+        if self.geometry.kind == Kind::Triangle {
+            let points = self.points().enumerate().filter(|&(row, _)| self.geometry.is_used(row));
+            return points.map(|(_, at)| Aabb { min: at, max: at }).reduce(Aabb::union);
+        }
+        (0..self.geometry.len()).map(|primitive| self.shape(primitive).bounds()).reduce(Aabb::union)
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        let own = if self.has_transform() { self.numbers.heap_bytes() } else { 0 };
+        self.geometry.heap_bytes() + own
+    }
+}
+
+/// `numbers`, which are laid out as the `geometry`'s, under `map`.
+fn transformed(geometry: &Geometry, numbers: &Floats, map: &Transform) -> Result<Floats> {
+    let refuse = |problem| Error::argument("transform", problem);
+    if !map.is_finite() {
+        return Err(refuse("has a number that is not finite"));
+    }
+    let mut table = vec![0.0; numbers.len()];
+    Scalars::from(numbers).gather(0, &mut table);
+    with_kind!(geometry.kind, P => P::transform(&mut table, map)).map_err(refuse)?;
+    for (row, numbers) in table.chunks(geometry.row_width()).enumerate() {
+        check_finite(numbers, "transformed coordinates", row)?;
+    }
+    Ok(Floats::F64(table))
+}

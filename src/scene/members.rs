@@ -1,0 +1,120 @@
+//! The objects of a group, and the ids of their primitives.
+//!
+//! Members are numbered in the order of their objects, and so are the primitives of each. Comparing two
+//! *ids* of a group therefore compares their names.
+
+use std::ops::Range;
+
+use super::baked::Baked;
+use crate::geom::Precision;
+use crate::primitive::{Aabb, Kind, Shape};
+
+#[derive(Clone, Debug)]
+pub(super) struct Member {
+    pub object: u32,
+    pub mask: u32,
+    pub baked: Baked,
+    /// Its object has left the group. It stays in the trees, with a mask of 0, until they are rebuilt.
+    pub has_left: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Members {
+    pub(super) list: Vec<Member>,
+    /// The id of each one's first primitive, and then the number of ids.
+    first_ids: Vec<u32>,
+}
+
+impl Members {
+    pub(super) fn new(list: Vec<Member>) -> Self {
+        let mut first_ids = vec![0];
+        for member in &list {
+            first_ids.push(first_ids[first_ids.len() - 1] + member.baked.geometry.len() as u32);
+        }
+        Self { list, first_ids }
+    }
+
+    /// The number of primitives.
+    pub(super) fn len(&self) -> usize {
+        self.first_ids[self.list.len()] as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn ids_of(&self, member: usize) -> Range<u32> {
+        self.first_ids[member]..self.first_ids[member + 1]
+    }
+
+    /// The member and the primitive that `id` stands for.
+    #[inline(always)]
+    pub fn resolve(&self, id: u32) -> (usize, u32) {
+        if self.list.len() == 1 {
+            return (0, id);
+        }
+        let member = self.first_ids.partition_point(|&first| first <= id) - 1;
+        (member, id - self.first_ids[member])
+    }
+
+    /// Turns `ids` into primitives, and writes their objects. [`NONE`](crate::NONE) stays so in both.
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn resolve_all(&self, ids: &mut [u32], objects: &mut [u32]) {
+        use crate::geom::NONE;
+
+        /// Up to this many members, comparing with all in lanes is quicker than a binary search.
+        const FEW: usize = 32;
+        if self.list.len() > FEW {
+            for (id, object) in ids.iter_mut().zip(objects) {
+                let miss = if *id == NONE { NONE } else { 0 };
+                let (member, primitive) = self.resolve(*id & !miss);
+                (*object, *id) = (self.list[member].object | miss, primitive | miss);
+            }
+            return;
+        }
+        for (ids, objects) in ids.chunks_mut(64).zip(objects.chunks_mut(64)) {
+            let (mut own, mut owners, mut firsts) = ([0; 64], [self.list[0].object; 64], [0; 64]);
+            own[..ids.len()].copy_from_slice(ids);
+            for (&first, member) in self.first_ids[1..].iter().zip(&self.list[1..]) {
+                for at in 0..64 {
+                    owners[at] = owners[at].max(if own[at] >= first { member.object } else { 0 });
+                    firsts[at] = firsts[at].max(if own[at] >= first { first } else { 0 });
+                }
+            }
+            for (at, (id, object)) in ids.iter_mut().zip(objects).enumerate() {
+                let miss = if own[at] == NONE { NONE } else { 0 };
+                (*object, *id) = (owners[at] | miss, (own[at] - firsts[at]) | miss);
+            }
+        }
+    }
+
+    /// The mask of each.
+    pub fn masks(&self) -> impl ExactSizeIterator<Item = u32> {
+        self.list.iter().map(|member| member.mask)
+    }
+
+    /// The mask of the member that `id` belongs to.
+    #[inline(always)]
+    pub(super) fn mask_of(&self, id: u32) -> u32 {
+        self.list[self.resolve(id).0].mask
+    }
+
+    /// A primitive before any pose.
+    #[inline(always)]
+    pub(super) fn shape(&self, id: u32) -> Shape {
+        let (member, primitive) = self.resolve(id);
+        self.list[member].baked.shape(primitive as usize)
+    }
+
+    /// The ids of all primitives of `kind`.
+    pub(super) fn ids(&self, kind: Kind) -> Vec<u32> {
+        let members = (0..self.list.len()).filter(|&at| self.list[at].baked.geometry.kind == kind);
+        members.flat_map(|member| self.ids_of(member)).collect()
+    }
+
+    pub(super) fn bounds(&self) -> Option<Aabb> {
+        self.list.iter().filter_map(|member| member.baked.bounds).reduce(Aabb::union)
+    }
+
+    pub(super) fn precision(&self) -> Precision {
+        self.list.iter().map(|member| member.baked.precision()).max().unwrap_or(Precision::F32)
+    }
+}

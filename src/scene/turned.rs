@@ -1,0 +1,187 @@
+//! A mover's mesh in one row's rotation, and what sweeps ask of it as a whole.
+
+use std::cmp::Ordering;
+
+use super::pose::Pose;
+use super::traverse::{Children, Visitor};
+use super::{MoverMesh, Placed, Placement, Tree, View};
+use crate::bvh::{Link, Node};
+use crate::error_bounds::SLAB_DRIFT;
+use crate::geom::Transform;
+use crate::predicate::mesh::{ExactOffset, ExactVector, PerturbedPoint, SeparatingAxis};
+use crate::primitive::Aabb;
+use crate::vector::{Each, Vec3, add};
+
+/// Its faces are turned as they are needed.
+pub(crate) struct TurnedMesh<'a> {
+    mesh: &'a MoverMesh,
+    pose: Option<Pose>,
+    pub view: View,
+    /// A box that holds its faces.
+    pub bounds: Aabb,
+    /// Whether it is closed and has an interior.
+    pub is_solid: bool,
+}
+
+impl<'a> TurnedMesh<'a> {
+    pub fn unturned(mesh: &'a MoverMesh) -> Self {
+        let view = View::plain(mesh.group.cells[0].frame);
+        Self { mesh, pose: None, view, bounds: mesh.bounds(), is_solid: mesh.is_solid }
+    }
+
+    /// `None` if a turned vertex is not finite.
+    pub fn new(mesh: &'a MoverMesh, rotation: Transform) -> Option<Self> {
+        let (pose, cell) = (Pose::new(rotation, mesh.baked()).ok()?, &mesh.group.cells[0]);
+        let (view, bounds) = (View::posed(cell, &pose), pose.bounds(&cell.bounds).finite());
+        Some(Self { pose: Some(pose), view, bounds, ..Self::unturned(mesh) })
+    }
+
+    #[inline(always)]
+    pub fn placed(&self) -> Placed<'_> {
+        Placed::new(
+            &self.mesh.group,
+            Placement { group: 0, cell: 0, instance: 0 },
+            self.pose.as_ref(),
+        )
+    }
+
+    #[inline(always)]
+    pub fn tree(&self) -> &'a Tree {
+        &self.mesh.group.cells[0].trees[0]
+    }
+
+    /// The least box that holds its faces.
+    pub fn tight_bounds(&self) -> Aabb {
+        let mut bounds = if self.pose.is_some() { Aabb::EMPTY } else { return self.bounds };
+        self.placed().extend_bounds(&mut bounds);
+        bounds
+    }
+
+    #[inline]
+    pub fn face(&self, index: u32) -> [Vec3; 3] {
+        let shape = self.mesh.baked().shape(index as usize);
+        let corners = shape.as_triangle().expect("a mesh is made of triangles").corners;
+        self.pose.as_ref().map_or(corners, |pose| corners.each(|it| pose.transform.apply(it)))
+    }
+
+    /// Whether the inside is on just one side of a face, near its first corner.
+    pub(super) fn is_boundary(&self, face: [Vec3; 3]) -> bool {
+        let SeparatingAxis(first, second) = SeparatingAxis::normal(face);
+        let point = PerturbedPoint {
+            point: face[0],
+            position: [0.0; 3],
+            perturbations: &[first, second],
+            stop: None,
+        };
+        !SeparatingAxis(first, second).is_zero()
+            && self.is_odd(&point, false) != self.is_odd(&point, true)
+    }
+
+    /// Whether a ray from the point crosses an odd number of faces: see [`PerturbedPoint::crosses`].
+    pub fn is_odd(&self, point: &PerturbedPoint, backwards: bool) -> bool {
+        let (mut ray, mut is_odd) = (point.bounds(), false);
+        ray.max[0] = f64::INFINITY;
+        self.faces_in(ray, |_, face| is_odd ^= point.crosses(face, backwards));
+        is_odd
+    }
+
+    /// The first face that holds the point, of those that `accept` does.
+    pub fn face_at(
+        &self,
+        point: &PerturbedPoint,
+        accept: impl Fn([Vec3; 3]) -> bool,
+    ) -> Option<u32> {
+        let mut first = None;
+        self.faces_in(point.bounds(), |index, face| {
+            if first.is_none_or(|first| index < first) && point.is_on(face) && accept(face) {
+                first = Some(index);
+            }
+        });
+        first
+    }
+
+    /// Whether the point is in the interior. Its perturbations must be independent.
+    pub fn holds(&self, point: &PerturbedPoint) -> bool {
+        self.is_odd(point, false)
+            && match point.perturbations.len() {
+                0 | 1 => self.face_at(point, |_| true).is_none(),
+                2 => self.is_odd(point, true),
+                _ => true,
+            }
+    }
+
+    /// Visits the faces whose bounds meet `region`.
+    pub fn faces_in(&self, region: Aabb, mut visit: impl FnMut(u32, [Vec3; 3])) {
+        self.view.nodes(self.tree()).near(&self.view.frame, region, &mut |link| {
+            for &index in &self.tree().ids[link.slots()] {
+                let face = self.face(index);
+                let Aabb { min, max } = Aabb::around(face);
+                if (0..3).all(|axis| min[axis] <= region.max[axis] && max[axis] >= region.min[axis])
+                {
+                    visit(index, face);
+                }
+            }
+        });
+    }
+
+    /// Whether the mesh at `position` has no vertex behind the plane through `point`.
+    pub fn is_ahead(&self, axis: &SeparatingAxis, point: Vec3, position: Vec3) -> bool {
+        let signs = ExactVector::UNITS.each(|unit| axis.along(&unit));
+        let is_ahead = |vertex| axis.across(&ExactOffset { point, position, vertex }).is_le();
+        is_ahead(hindmost(self.bounds, signs)) || {
+            let mut visitor = InHalfSpace { mesh: self, signs, holds: &is_ahead, holds_all: true };
+            self.view.nodes(self.tree()).traverse(&mut visitor);
+            visitor.holds_all
+        }
+    }
+
+    /// The box around it at `position`, rounded to the nearest: so it holds every `f64` point that the
+    /// exact one does.
+    pub fn bounds_at(&self, position: Vec3) -> Aabb {
+        let Aabb { min, max } = self.bounds;
+        Aabb { min: add(min, position), max: add(max, position) }
+    }
+}
+
+/// Looks for a vertex outside a half-space whose inward normal has these `signs`.
+struct InHalfSpace<'a> {
+    mesh: &'a TurnedMesh<'a>,
+    signs: [Ordering; 3],
+    holds: &'a dyn Fn(Vec3) -> bool,
+    holds_all: bool,
+}
+
+impl Visitor for InHalfSpace<'_> {
+    fn visit_node(&self, node: &Node) -> Children {
+        let (frame, whole) = (&self.mesh.view.frame, self.mesh.bounds);
+        let is_inside = |child: usize| {
+            // Rounding keeps order, so the way back from the frame passes no vertex.
+            let [min, max] = [(0, -SLAB_DRIFT), (1, SLAB_DRIFT)].each(|(side, pad)| {
+                let corner = frame.restore(
+                    node.planes.each_ref().each(|planes| f64::from(planes[side][child] + pad)),
+                );
+                [0, 1, 2].each(|axis| corner[axis].clamp(whole.min[axis], whole.max[axis]))
+            });
+            (self.holds)(hindmost(Aabb { min, max }, self.signs))
+        };
+        std::array::from_fn(|child| match node.children[child] {
+            link if link == Link::NONE || is_inside(child) => (Link::NONE, 0.0),
+            link => (link, 0.0),
+        })
+    }
+
+    fn visit_leaf(&mut self, link: Link) {
+        let mut corners =
+            self.mesh.tree().ids[link.slots()].iter().flat_map(|&id| self.mesh.face(id));
+        self.holds_all = self.holds_all && corners.all(self.holds);
+    }
+
+    fn limit(&self) -> f64 {
+        if self.holds_all { 0.0 } else { -1.0 }
+    }
+}
+
+/// The corner that is least along a direction with these `signs`.
+fn hindmost(aabb: Aabb, signs: [Ordering; 3]) -> Vec3 {
+    [0, 1, 2].each(|axis| if signs[axis].is_lt() { aabb.max[axis] } else { aabb.min[axis] })
+}

@@ -1,0 +1,9 @@
+//! Scenes of two levels answer as the same scenes do when every instance is written out as an object.
+
+mod changes;
+mod compare;
+mod errors;
+mod options;
+mod poses;
+mod things;
+mod wide;
