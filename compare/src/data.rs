@@ -44,11 +44,37 @@ impl Mesh {
         Self::new("generated terrain".into(), &numbers, faces.collect())
     }
 
+    /// The cube from -1 to 1.
+    pub fn cube() -> Self {
+        let corner = |at: u32| [0, 1, 2].map(|axis| f64::from(at >> axis & 1) * 2.0 - 1.0);
+        let quads =
+            [[0, 2, 3, 1], [0, 1, 5, 4], [1, 3, 7, 5], [3, 2, 6, 7], [2, 0, 4, 6], [4, 5, 7, 6]];
+        let faces = quads.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]);
+        Self::new("cube".into(), &Floats::F64((0..8).flat_map(corner).collect()), faces.collect())
+    }
+
+    /// This mesh about the origin, with its longest side scaled to `size`.
+    pub fn fitted(&self, size: f32) -> Self {
+        let (min, max) = self.bounds();
+        let (center, factor) = (min.midpoint(max), size / (max - min).max_element());
+        let vertices = self.vertices.iter().map(|&at| ((Vec3::from(at) - center) * factor).into());
+        let (name, faces) = (self.name.clone(), self.faces.clone());
+        Self { name, vertices: vertices.collect(), faces, surveyed: None }
+    }
+
+    fn bounds(&self) -> (Vec3, Vec3) {
+        let grow =
+            |(min, max): (Vec3, Vec3), &at: &[f32; 3]| (min.min(at.into()), max.max(at.into()));
+        self.vertices.iter().fold((Vec3::MAX, Vec3::MIN), grow)
+    }
+
+    pub fn object(&self) -> Object<'_> {
+        Object::mesh(&self.vertices, &self.faces)
+    }
+
     /// Copies of this mesh side by side in a cubic lattice, with at least this many triangles in all.
     pub fn repeated(&self, triangles: usize) -> Self {
-        let (min, max) = self.vertices.iter().fold((Vec3::MAX, Vec3::MIN), |(min, max), &at| {
-            (min.min(at.into()), max.max(at.into()))
-        });
+        let (min, max) = self.bounds();
         let copies = triangles.div_ceil(self.faces.len());
         let (side, mut vertices, mut faces) =
             ((copies as f64).cbrt().ceil() as usize, vec![], vec![]);
@@ -65,7 +91,7 @@ impl Mesh {
     }
 
     pub fn scene(&self, engine: &Engine) -> Result<Scene> {
-        Ok(engine.scene([Object::mesh(&self.vertices, &self.faces)])?)
+        Ok(engine.scene([self.object()])?)
     }
 
     pub fn corners(&self, face: usize) -> [Vec3; 3] {
@@ -80,6 +106,13 @@ pub fn meshes(options: &Options) -> Result<Vec<Mesh>> {
         _ => Err(format!("{name} is not an indexed mesh").into()),
     };
     files.into_iter().map(read).collect()
+}
+
+/// The first of the meshes that has `part` in its name, or else the first.
+pub fn mesh(options: &Options, part: &str) -> Result<Mesh> {
+    let mut all = meshes(options)?;
+    let at = all.iter().position(|mesh| mesh.name.contains(part)).unwrap_or(0);
+    if all.is_empty() { Err("no mesh is chosen".into()) } else { Ok(all.swap_remove(at)) }
 }
 
 /// Spheres as rows of centre and radius.

@@ -19,7 +19,7 @@ pub struct Batch {
 }
 
 impl Batch {
-    fn of(rays: impl Iterator<Item = (Vec3, Vec3)>) -> Self {
+    pub fn of(rays: impl Iterator<Item = (Vec3, Vec3)>) -> Self {
         let (origins, directions) =
             rays.map(|(origin, direction)| (origin.to_array(), direction.to_array())).unzip();
         Self { origins, directions, tmax: f32::INFINITY, width: None, end: None }
@@ -164,7 +164,7 @@ impl Batch {
 }
 
 /// A random unit vector.
-fn direction(random: &mut Rng) -> Vec3 {
+pub fn direction(random: &mut Rng) -> Vec3 {
     let (z, turn) = (2.0 * random.f32() - 1.0, std::f32::consts::TAU * random.f32());
     (Vec2::from_angle(turn) * (1.0 - z * z).sqrt()).extend(z)
 }

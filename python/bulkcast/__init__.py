@@ -18,7 +18,7 @@ from ._errors import BackendError, OpenMeshWarning, RowError
 from ._impacts import Corners, Impacts, Moves, PairImpacts, Pushes, Touches
 from ._mover_mesh import MoverMesh
 from ._object import Object
-from ._options import MoverOptions, RayOptions
+from ._options import MoverOptions, PointOptions, RayOptions
 from ._pairs import pairs, sweep_pairs
 from ._results import Bounces, Contacts, Crossings, Hits, Nearest, Places, Report
 from ._scene import Scene
@@ -43,6 +43,7 @@ __all__ = [
     "OpenMeshWarning",
     "PairImpacts",
     "Places",
+    "PointOptions",
     "Pushes",
     "RayOptions",
     "Report",

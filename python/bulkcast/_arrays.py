@@ -4,7 +4,7 @@ import operator
 from typing import Any, SupportsIndex
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._errors import RowError
 
@@ -96,3 +96,20 @@ def affine(name: str, value: ArrayLike) -> NDArray[np.float64]:
     if square[3].tolist() != last:
         raise RowError(name, (3,), f"{square[3].tolist()} must be {last}", None)
     return square
+
+
+def matrices(name: str, value: ArrayLike) -> Reals:
+    """Matrices of shape (..., 4, 4) or (..., 3, 4). The native code checks their values."""
+    array = reals(name, value)
+    if array.shape == (0,):
+        return array.reshape(0, 4, 4)
+    if array.shape[-2:] not in ((4, 4), (3, 4)):
+        raise ValueError(f"`{name}` must have shape (..., 4, 4) or (..., 3, 4), not {array.shape}")
+    return array
+
+
+def is_single(dtype: DTypeLike) -> bool:
+    """Whether `dtype` is float32, and not float64."""
+    if np.dtype(dtype) not in (np.float32, np.float64):
+        raise TypeError(f"`dtype` must be float32 or float64, not {np.dtype(dtype)}")
+    return bool(np.dtype(dtype) == np.float32)

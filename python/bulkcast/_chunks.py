@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from ._arrays import reals
 from ._errors import RowError
+from ._options import PointOptions
 from ._scene import Scene
 from ._shipping import Parcel, scene_of
 
 # The arguments that have several numbers for each row, with how many, and those that have one.
 VECTORS = dict.fromkeys(("origins", "directions", "ends", "points"), 3)
 VECTORS |= {"positions": 3, "to": 3, "half_extents": 3, "rotations": 4}
-SCALARS = ("tmin", "tmax", "masks", "ignore", "ignore_object", "max_distance", "radius")
+SCALARS = (*PointOptions.__annotations__, "tmin", "tmax", "max_distance", "radius")
 
 Columns = dict[str, NDArray[Any]]
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Flags, Indices, Reals
-from ._results import Result, offsets_of, owners_of
+from ._results import Named, Result, offsets_of, owners_of
 
 
 class PairImpacts(Result):
@@ -29,16 +29,8 @@ class PairImpacts(Result):
     face: NDArray[np.int8]
 
 
-class Impacts(PairImpacts):
-    """`PairImpacts` with a scene, which also say what was hit.
-
-    Attributes:
-        primitive: The row of the face, sphere or box in its object. -1 for a miss.
-        object: The object's position in the scene. -1 for a miss.
-    """
-
-    primitive: Indices
-    object: Indices
+class Impacts(PairImpacts, Named):
+    """`PairImpacts` with a scene, and what was hit: `object`, `instance` and `primitive`."""
 
 
 class Corners(Result):
@@ -64,18 +56,15 @@ class Corners(Result):
         return super()._derive(name)
 
 
-class Touches(Corners):
-    """What stopped or turned each mover, laid out as `Corners`. `point` is where the two touch.
+class Touches(Corners, Named):
+    """What stopped or turned each mover, laid out as `Corners`: `object`, `instance`, `primitive`.
 
     Attributes:
+        point: Where the two touch.
         normal: The unit normal, from the obstacle to the mover.
-        primitive: The row of the face, sphere or box in its object.
-        object: The object's position in the scene.
     """
 
     normal: Reals
-    primitive: Indices
-    object: Indices
 
 
 class Moves(Impacts):

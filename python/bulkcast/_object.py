@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -11,9 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native, _saved
-from ._arrays import ALL_BITS, affine, integer, reals, words
+from ._arrays import ALL_BITS, affine, integer, matrices, reals, words
 
 Kind = Literal["mesh", "soup", "spheres", "boxes"]
+
+# Empty, or else `poses`, and perhaps `masks` and `worlds`.
+Instances = dict[str, NDArray[Any]]
 
 # Each kind's arrays, with the shape of a row.
 ROWS: dict[Kind, dict[str, tuple[int, ...]]] = {
@@ -47,23 +51,51 @@ def _flatten(kind: Kind, given: Mapping[str, ArrayLike]) -> dict[str, NDArray[An
     return {name: _frozen(array, (-1, *rows[name])) for name, array in arrays.items()}
 
 
+def _each(name: str, value: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.uint32]:
+    """An integer for each instance, from an array that broadcasts to the poses' leading axes."""
+    array = words(name, value, 0)
+    if array.size != math.prod(shape) or 1 not in (array.ndim, len(shape)):
+        try:
+            array = np.broadcast_to(array, shape)
+        except ValueError:
+            raise ValueError(f"`{name}` has shape {array.shape}, but the poses {shape}") from None
+    return _frozen(array, (-1,))
+
+
+def _instances(old: Instances, given: Mapping[str, Any]) -> Instances:
+    """The arrays of an object's instances, with any new `poses`, `masks` and `worlds`."""
+    new = dict(old)
+    poses = matrices("poses", given["poses"]) if "poses" in given else old["poses"]
+    if "poses" in given:
+        new["poses"] = _frozen(poses, (-1, *poses.shape[-2:]))
+    for name in ("masks", "worlds"):
+        if name in given:
+            new[name] = _each(name, given[name], poses.shape[:-2])
+        elif name in old and len(old[name]) != len(new["poses"]):
+            raise ValueError(f"`{name}` must be given again when the number of poses changes")
+    return new
+
+
 class Object:
     """A mesh, or a set of triangles, spheres or boxes, to put in a `Scene`.
 
     It holds its own copy of the numbers, and never changes. Leading axes are flattened in C order,
     and a primitive's index is its row. Values are checked when a scene is built.
 
-    Every constructor takes two keywords:
+    Every constructor takes three keywords:
 
     - `transform`, an affine matrix of shape (4, 4) or (3, 4), places the object. It is evaluated
       in float64. Spheres take only similarities, and boxes only maps that keep the axes.
     - `mask` shows the object only to rays and points whose mask shares one of its 32 bits.
+    - `world` shows it only to the rows of that world. By default it is in all.
     """
 
-    __slots__ = ("_arrays", "_kind", "_mask", "_transform")
+    __slots__ = ("_arrays", "_instances", "_kind", "_mask", "_transform", "_world")
     _arrays: dict[str, NDArray[Any]]
+    _instances: Instances
     _kind: Kind
     _mask: int
+    _world: int | None
     _transform: NDArray[np.float64] | None
 
     def __init__(self, *_: object, **__: object) -> None:
@@ -71,13 +103,20 @@ class Object:
 
     @classmethod
     def _of(
-        cls, kind: Kind, arrays: dict[str, NDArray[Any]], transform: ArrayLike | None, mask: int
+        cls,
+        kind: Kind,
+        arrays: dict[str, NDArray[Any]],
+        transform: ArrayLike | None,
+        mask: int,
+        world: int | None,
     ) -> Object:
         self = cls.__new__(cls)
         self._kind, self._arrays, self._mask = kind, arrays, integer("mask", mask, 0, ALL_BITS)
         self._transform = (
             None if transform is None else _frozen(affine("transform", transform), (4, 4))
         )
+        self._world = None if world is None else integer("world", world, 0, ALL_BITS)
+        self._instances = {}
         return self
 
     @classmethod
@@ -88,17 +127,18 @@ class Object:
         *,
         transform: ArrayLike | None = None,
         mask: int = ALL_BITS,
+        world: int | None = None,
     ) -> Object:
         """An indexed mesh: each row of `faces` names three rows of `vertices`."""
         arrays = _flatten("mesh", {"vertices": vertices, "faces": faces})
-        return cls._of("mesh", arrays, transform, mask)
+        return cls._of("mesh", arrays, transform, mask, world)
 
     @classmethod
     def soup(
-        cls, triangles: ArrayLike, *, transform: ArrayLike | None = None, mask: int = ALL_BITS
+        cls, triangles: ArrayLike, *, transform: ArrayLike | None = None, mask: int = ALL_BITS, world: int | None = None,
     ) -> Object:
         """Triangles with their own corners, of shape (..., 3, 3)."""
-        return cls._of("soup", _flatten("soup", {"triangles": triangles}), transform, mask)
+        return cls._of("soup", _flatten("soup", {"triangles": triangles}), transform, mask, world)
 
     @classmethod
     def spheres(
@@ -108,10 +148,11 @@ class Object:
         *,
         transform: ArrayLike | None = None,
         mask: int = ALL_BITS,
+        world: int | None = None,
     ) -> Object:
         """Spheres. The arrays broadcast, so one radius can serve for all."""
         arrays = _flatten("spheres", {"centers": centers, "radii": radii})
-        return cls._of("spheres", arrays, transform, mask)
+        return cls._of("spheres", arrays, transform, mask, world)
 
     @classmethod
     def boxes(
@@ -121,9 +162,10 @@ class Object:
         *,
         transform: ArrayLike | None = None,
         mask: int = ALL_BITS,
+        world: int | None = None,
     ) -> Object:
         """Axis-aligned boxes, from their least and greatest corners."""
-        return cls._of("boxes", _flatten("boxes", {"lo": lo, "hi": hi}), transform, mask)
+        return cls._of("boxes", _flatten("boxes", {"lo": lo, "hi": hi}), transform, mask, world)
 
     @classmethod
     def load(
@@ -132,6 +174,7 @@ class Object:
         *,
         transform: ArrayLike | None = None,
         mask: int = ALL_BITS,
+        world: int | None = None,
     ) -> Object:
         """The geometry in an OBJ, STL, PLY, OFF, glTF, PDB, mmCIF, CSV or .npy file.
 
@@ -149,7 +192,26 @@ class Object:
             given = {"centers": numbers.reshape(-1, 4)[:, :3], "radii": numbers[3::4]}
         else:
             given = {"lo": numbers.reshape(-1, 6)[:, :3], "hi": numbers.reshape(-1, 6)[:, 3:]}
-        return cls._of(kind, _flatten(kind, given), transform, mask)
+        return cls._of(kind, _flatten(kind, given), transform, mask, world)
+
+    def instances(
+        self, poses: ArrayLike, masks: ArrayLike | None = None, worlds: ArrayLike | None = None
+    ) -> Object:
+        """This object once for each pose, in place of any instances that it has. It is stored once.
+
+        Each instance decides exactly as a copy with that pose as its `transform` would. The
+        object's own transform is applied first. Results name an instance by its row.
+
+        Args:
+            poses: Affine matrices, of shape (..., 4, 4) or (..., 3, 4).
+            masks: Bits for each instance, which are ANDed with the object's.
+            worlds: A world for each instance, in place of the object's.
+        """
+        options = {"masks": masks, "worlds": worlds}
+        given = {"poses": poses} | {name: it for name, it in options.items() if it is not None}
+        new = self._of(self._kind, self._arrays, self._transform, self._mask, self._world)
+        new._instances = _instances({}, given)
+        return new
 
     @property
     def kind(self) -> Kind:
@@ -171,11 +233,35 @@ class Object:
         """The object's 32 bits."""
         return self._mask
 
+    @property
+    def world(self) -> int | None:
+        """The object's world, or `None` if it is in all."""
+        return self._world
+
+    @property
+    def poses(self) -> NDArray[np.floating[Any]] | None:
+        """The read-only poses of its instances, of shape (n, 4, 4) or (n, 3, 4), if it has any."""
+        return self._instances.get("poses")
+
+    @property
+    def instance_masks(self) -> NDArray[np.uint32] | None:
+        """The read-only masks of its instances, if they have their own."""
+        return self._instances.get("masks")
+
+    @property
+    def instance_worlds(self) -> NDArray[np.uint32] | None:
+        """The read-only worlds of its instances, if they have their own."""
+        return self._instances.get("worlds")
+
     def _changed(self, changes: Mapping[str, Any]) -> Object:
         """This object with other numbers, for as many primitives."""
-        given = {name: value for name, value in changes.items() if value is not None}
+        given = dict(changes)
         transform, mask = given.pop("transform", self._transform), given.pop("mask", self._mask)
-        arrays = dict(self._arrays) if given else self._arrays
+        world = given.pop("world", self._world)
+        posing = {name: given.pop(name) for name in ("poses", "masks", "worlds") if name in given}
+        if posing and not self._instances:
+            raise TypeError(f"an object without instances has no `{next(iter(posing))}` to update")
+        arrays = dict(self._arrays)
         for name, value in given.items():
             if name not in arrays or name == "faces":
                 raise TypeError(f"an object of kind {self._kind!r} has no `{name}` to update")
@@ -186,7 +272,9 @@ class Object:
             if (rows := len(array.reshape(-1, *row))) != shape[0]:
                 raise ValueError(f"`{name}` has {rows} rows, but {shape[0]} are expected")
             arrays[name] = _frozen(array, shape)
-        return self._of(self._kind, arrays, transform, mask)
+        new = self._of(self._kind, arrays, transform, mask, world)
+        new._instances = _instances(self._instances, posing) if posing else self._instances
+        return new
 
     def __getstate__(self) -> dict[str, Any]:
         return _saved.stamp(
@@ -194,16 +282,21 @@ class Object:
             arrays={name: _saved.pack(array) for name, array in self._arrays.items()},
             transform=None if self._transform is None else self._transform.tolist(),
             mask=self._mask,
+            world=self._world,
+            instances={name: _saved.pack(array) for name, array in self._instances.items()},
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         _saved.check(state)
         arrays = {name: _saved.unpack(packed) for name, packed in state["arrays"].items()}
-        kind = state["kind"]
-        whole = self._of(kind, _flatten(kind, arrays), state["transform"], state["mask"])
+        kind, options = state["kind"], (state["transform"], state["mask"], state.get("world"))
+        whole = self._of(kind, _flatten(kind, arrays), *options)
+        if packed := state.get("instances"):
+            whole = whole.instances(**{name: _saved.unpack(it) for name, it in packed.items()})
         for name in Object.__slots__:
             setattr(self, name, getattr(whole, name))
 
     def __repr__(self) -> str:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in self._arrays.items())
-        return f"<Object.{self._kind}: {shapes}>"
+        instances = "" if self.poses is None else f"; {len(self.poses)} instances"
+        return f"<Object.{self._kind}: {shapes}{instances}>"

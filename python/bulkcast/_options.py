@@ -12,8 +12,27 @@ FillRule = Literal["even-odd", "nonzero"]
 Sides = Literal["both", "front", "back"]
 
 
-class RayOptions(TypedDict, total=False):
-    """The keywords that every ray query takes. Arrays broadcast with the rays.
+class PointOptions(TypedDict, total=False):
+    """The keywords that say what each point, ray or mover sees. Arrays broadcast with the rows.
+
+    Attributes:
+        masks: A row sees the objects and instances whose mask shares one of 32 bits with its own.
+        worlds: A row sees its own world, and what is in all. A scene that has worlds needs this.
+        ignore: A primitive that the row does not see, or -1; such as an earlier `hits.primitive`.
+        ignore_object: That primitive's object, in a scene of several. Without `ignore`, the row
+            sees nothing of this object. -1 hides nothing.
+        ignore_instance: The instance of that primitive or object. -1 stands for all.
+    """
+
+    masks: ArrayLike | None
+    worlds: ArrayLike | None
+    ignore: ArrayLike | None
+    ignore_object: ArrayLike | None
+    ignore_instance: ArrayLike | None
+
+
+class RayOptions(PointOptions, total=False):
+    """The keywords that every ray query takes, with those of `PointOptions`. Arrays broadcast.
 
     Attributes:
         ends: In place of `directions`: makes segments, with `t` from 0 to 1.
@@ -21,9 +40,6 @@ class RayOptions(TypedDict, total=False):
         tmax: Keeps hits with `t <= tmax`. By default it is infinite, or 1 for segments.
         sides: Keeps "both" sides (the default), or only "front" or "back" hits.
         solid: Whether a ray that starts in a sphere or box hits it there, and not where it leaves.
-        masks: A ray sees the objects whose mask shares one of 32 bits with its own.
-        ignore: A primitive that the ray does not see, or -1; such as an earlier `hits.primitive`.
-        ignore_object: That primitive's object, in a scene of several.
     """
 
     ends: ArrayLike | None
@@ -31,25 +47,21 @@ class RayOptions(TypedDict, total=False):
     tmax: ArrayLike | None
     sides: Sides
     solid: bool
-    masks: ArrayLike | None
-    ignore: ArrayLike | None
-    ignore_object: ArrayLike | None
 
 
-class MoverOptions(TypedDict, total=False):
-    """The keywords of every query of movers. Give one of the first three. Arrays broadcast.
+class MoverOptions(PointOptions, total=False):
+    """The keywords of every query of movers, with those of `PointOptions`. Arrays broadcast.
+
+    Give one of the first three.
 
     Attributes:
         radius: Makes the movers spheres. It must be positive.
         half_extents: Makes them axis-aligned boxes. Of shape (..., 3), and positive.
         mesh: Makes them copies of this mesh, each with its position added to the vertices.
-        rotations: Turns each mesh about its own origin, by a quaternion (x, y, z, w). That costs
-            time for every face of every row, so prefer `MoverMesh.posed` for one pose.
+        rotations: Turns each mesh about its own origin, by a quaternion (x, y, z, w). For one
+            pose, `MoverMesh.posed` is quicker.
         sides: Keeps all triangles ("both", the default), or those whose "front" or "back" the
             motion opposes.
-        masks: A mover meets the objects whose mask shares one of 32 bits with its own.
-        ignore: A primitive that the mover does not meet, such as its own, or -1.
-        ignore_object: That primitive's object, in a scene of several.
     """
 
     radius: ArrayLike | None
@@ -57,6 +69,3 @@ class MoverOptions(TypedDict, total=False):
     mesh: "MoverMesh | None"
     rotations: ArrayLike | None
     sides: Sides
-    masks: ArrayLike | None
-    ignore: ArrayLike | None
-    ignore_object: ArrayLike | None

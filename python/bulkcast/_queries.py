@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arrays import Flags, Indices
 from ._errors import OpenMeshWarning
-from ._options import FillRule, RayOptions
+from ._options import FillRule, PointOptions, RayOptions
 from ._results import Bounces, Crossings, Hits, Nearest, Places
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Queries:
         details: bool | None = None,
         **options: Unpack[RayOptions],
     ) -> Hits:
-        """Each ray's hit of least `t`. Exact ties go to the lowest object, then primitive.
+        """Each ray's hit of least `t`. Ties go to the lowest object, instance and primitive.
 
         Args:
             origins: Where the rays start, of shape (..., 3).
@@ -46,8 +46,8 @@ class Queries:
             details: When to compute `point`, `normal`, `uv` and `face`. By default it is when one
                 is first read, for which the result keeps a record of the rays. `True` computes
                 them at once; `False` never does, and keeps no record.
-            **options: `ends`, `tmin`, `tmax`, `sides`, `solid`, `masks`, `ignore` and
-                `ignore_object`; see `RayOptions`.
+            **options: `ends`, `tmin`, `tmax`, `sides`, `solid`, `masks`, `worlds`, `ignore`,
+                `ignore_object` and `ignore_instance`; see `RayOptions`.
         """
         return Hits(_native.cast(self._built, (origins, directions, options), details))
 
@@ -91,26 +91,26 @@ class Queries:
         return Bounces(_native.bounce(self._built, (origins, directions, options)))
 
     def contains(
-        self, points: ArrayLike, *, rule: FillRule = "even-odd", masks: ArrayLike | None = None
+        self, points: ArrayLike, *, rule: FillRule = "even-odd", **options: Unpack[PointOptions]
     ) -> Flags:
         """Whether each point is in an object or on a surface. `locate` tells those apart.
 
         Args:
             points: Of shape (..., 3).
             rule: What a mesh holds. With "nonzero", parts of it that overlap stay filled.
-            masks: A point sees the objects whose mask shares a bit with its own.
+            **options: What each point sees; see `PointOptions`.
 
         Warns:
             OpenMeshWarning: If a mesh is not closed.
         """
-        inside: Flags = _warned(_native.locate(self._built, (points, rule, masks)))["inside"]
+        inside: Flags = _warned(_native.locate(self._built, (points, rule, options)))["inside"]
         return inside
 
     def locate(
-        self, points: ArrayLike, *, rule: FillRule = "even-odd", masks: ArrayLike | None = None
+        self, points: ArrayLike, *, rule: FillRule = "even-odd", **options: Unpack[PointOptions]
     ) -> Places:
         """As `contains`, and also says which points are exactly on a surface."""
-        return Places(_warned(_native.locate(self._built, (points, rule, masks))))
+        return Places(_warned(_native.locate(self._built, (points, rule, options))))
 
     def nearest(
         self,
@@ -119,7 +119,7 @@ class Queries:
         signed: bool = False,
         max_distance: ArrayLike | None = None,
         rule: FillRule = "even-odd",
-        masks: ArrayLike | None = None,
+        **options: Unpack[PointOptions],
     ) -> Nearest:
         """The point of any surface, buried or not, that is nearest to each point.
 
@@ -128,7 +128,7 @@ class Queries:
             signed: Whether distances are negative inside, as `contains` judges it.
             max_distance: A point that is farther than this from every surface finds nothing.
             rule: As for `contains`.
-            masks: As for `contains`.
+            **options: As for `contains`.
         """
-        call = (points, rule, masks)
+        call = (points, rule, options)
         return Nearest(_warned(_native.nearest(self._built, call, signed, max_distance)))

@@ -66,6 +66,25 @@ class Result:
         return f"{type(self).__name__}({', '.join(columns)})"
 
 
+class Named(Result):
+    """A result that names a primitive of a scene in each row.
+
+    Attributes:
+        primitive: The row of the face, sphere or box in its object. -1 where there is none.
+        object: The object's position in the scene, or -1.
+        instance: The row of the instance's pose, which is 0 for an ordinary object, or -1.
+    """
+
+    primitive: Indices
+    object: Indices
+    instance: Indices
+
+    def _derive(self, name: str) -> dict[str, Any]:
+        if name in ("object", "instance"):
+            return {name: np.where(self.primitive >= 0, np.int32(0), np.int32(-1))}
+        return super()._derive(name)
+
+
 class Contacts(Result):
     """A hit or a miss for each ray.
 
@@ -108,21 +127,8 @@ class Contacts(Result):
         return {name: column for name, column in vars(self).items() if name != "_deferred"}
 
 
-class Hits(Contacts):
-    """`Contacts` with a scene, which also say what was hit.
-
-    Attributes:
-        primitive: The row of the face, sphere or box in its object. -1 for a miss.
-        object: The object's position in the scene. -1 for a miss.
-    """
-
-    primitive: Indices
-    object: Indices
-
-    def _derive(self, name: str) -> dict[str, Any]:
-        if name == "object":
-            return {name: np.where(self.hit, np.int32(0), np.int32(-1))}
-        return super()._derive(name)
+class Hits(Contacts, Named):
+    """`Contacts` with a scene, which also say what was hit: `object`, `instance`, `primitive`."""
 
 
 class Crossings(Hits):
@@ -172,19 +178,15 @@ class Places(Result):
     on_surface: Flags
 
 
-class Nearest(Result):
-    """The nearest surface point for each point.
+class Nearest(Named):
+    """The nearest surface point for each point, with its `object`, `instance` and `primitive`.
 
     Attributes:
         found: Whether there is one, within `max_distance`.
         distance: How far it is; negative inside, if signed. Infinite where none was found.
-        primitive: The row of its face, sphere or box, or -1.
-        object: The object's position in the scene, or -1.
         point: Where it is, with a last axis of 3. NaN where none was found.
     """
 
     found: Flags
     distance: Reals
-    primitive: Indices
-    object: Indices
     point: Reals

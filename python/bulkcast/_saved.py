@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-VERSION = 1
+# Format 2 adds objects' worlds and instances, and scenes' dtypes and removed objects.
+VERSION = 2
 
 # A little-endian dtype, a shape, and the values in C order.
 Packed = tuple[str, tuple[int, ...], bytes]

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 from collections.abc import Iterable, Mapping
-from typing import Any
+from types import EllipsisType
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native, _saved
-from ._arrays import integer
+from ._arrays import integer, is_single
 from ._object import Object
 from ._options import BackendName
 from ._queries import Queries
@@ -27,6 +29,21 @@ if hasattr(os, "register_at_fork"):
     )
 
 
+def _trimmed(objects: list[Object | None]) -> tuple[Object | None, ...]:
+    """The objects, without the free indices after the last."""
+    while objects and objects[-1] is None:
+        objects.pop()
+    return tuple(objects)
+
+
+def _find(objects: list[Object | None], key: int) -> tuple[int, Object]:
+    """An object's index, and the object."""
+    index = integer("object", key, 0, sys.maxsize if not objects else len(objects) - 1)
+    if index >= len(objects) or (found := objects[index]) is None:
+        raise ValueError(f"object {index} has been removed")
+    return index, found
+
+
 class Scene(Queries, Sweeps):
     """Objects and their trees: built once, and then asked any number of times, from any thread.
 
@@ -34,49 +51,52 @@ class Scene(Queries, Sweeps):
     Numbers are float32 if every number of the scene and of the query is, and otherwise float64.
 
     Args:
-        objects: What the scene holds. An object's index is its position here.
+        objects: What the scene holds. An object's index is its position here; `None` leaves one free.
         backend: "auto", "scalar", "simd" or "gpu". All make the same decisions.
+        dtype: float32 or float64 for the numbers of all results, whatever the input is. Decisions
+            are still those of the input. Moves in float32 need starts that it can hold.
 
     Raises:
         RowError: If an array holds a bad value.
         BackendError: If the backend cannot run here.
     """
 
-    def __init__(self, objects: Iterable[Object], *, backend: BackendName = "auto") -> None:
+    def __init__(self, objects: Iterable[Object | None], *, backend: BackendName = "auto", dtype: DTypeLike | None = None) -> None:
         if not isinstance(objects, Iterable):
             raise TypeError(f"`objects` must be a list of Object, not {type(objects).__name__}")
-        objects = tuple(objects)
-        for row, item in enumerate(objects):
-            if not isinstance(item, Object):
+        items = list(objects)
+        for row, item in enumerate(items):
+            if not isinstance(item, Object | None):
                 raise TypeError(f"`objects` row {row}: {type(item).__name__} is not an Object")
-        self._built = _native.Scene(objects, backend)
+        self._is_single = None if dtype is None else is_single(dtype)
+        self._built = _native.Scene(_trimmed(items), backend, self._is_single)
 
     @classmethod
-    def mesh(cls, vertices: ArrayLike, faces: ArrayLike, *, backend: BackendName = "auto") -> Scene:
+    def mesh(cls, vertices: ArrayLike, faces: ArrayLike, *, backend: BackendName = "auto", dtype: DTypeLike | None = None) -> Scene:
         """A scene of one mesh: each row of `faces` names three rows of `vertices`."""
-        return cls([Object.mesh(vertices, faces)], backend=backend)
+        return cls([Object.mesh(vertices, faces)], backend=backend, dtype=dtype)
 
     @classmethod
-    def soup(cls, triangles: ArrayLike, *, backend: BackendName = "auto") -> Scene:
+    def soup(cls, triangles: ArrayLike, *, backend: BackendName = "auto", dtype: DTypeLike | None = None) -> Scene:
         """A scene of triangles with their own corners, of shape (..., 3, 3)."""
-        return cls([Object.soup(triangles)], backend=backend)
+        return cls([Object.soup(triangles)], backend=backend, dtype=dtype)
 
     @classmethod
     def spheres(
-        cls, centers: ArrayLike, radii: ArrayLike, *, backend: BackendName = "auto"
+        cls, centers: ArrayLike, radii: ArrayLike, *, backend: BackendName = "auto", dtype: DTypeLike | None = None
     ) -> Scene:
         """A scene of spheres. One radius can serve for all."""
-        return cls([Object.spheres(centers, radii)], backend=backend)
+        return cls([Object.spheres(centers, radii)], backend=backend, dtype=dtype)
 
     @classmethod
-    def boxes(cls, lo: ArrayLike, hi: ArrayLike, *, backend: BackendName = "auto") -> Scene:
+    def boxes(cls, lo: ArrayLike, hi: ArrayLike, *, backend: BackendName = "auto", dtype: DTypeLike | None = None) -> Scene:
         """A scene of axis-aligned boxes, from their least and greatest corners."""
-        return cls([Object.boxes(lo, hi)], backend=backend)
+        return cls([Object.boxes(lo, hi)], backend=backend, dtype=dtype)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, backend: BackendName = "auto") -> Scene:
+    def load(cls, path: str | os.PathLike[str], *, backend: BackendName = "auto", dtype: DTypeLike | None = None) -> Scene:
         """A scene of the geometry in a file; see `Object.load`."""
-        return cls([Object.load(path)], backend=backend)
+        return cls([Object.load(path)], backend=backend, dtype=dtype)
 
     def update(
         self,
@@ -90,35 +110,67 @@ class Scene(Queries, Sweeps):
         hi: ArrayLike | None = None,
         transform: ArrayLike | None = None,
         mask: int | None = None,
+        world: int | EllipsisType | None = ...,
+        poses: ArrayLike | None = None,
+        masks: ArrayLike | None = None,
+        worlds: ArrayLike | None = None,
     ) -> None:
-        """Replaces an object's coordinates (row for row), its transform or its mask.
+        """Replaces an object's coordinates (row for row), transform, mask or world, or the `poses`,
+        `masks` or `worlds` of its instances.
 
-        The trees are refitted, which is much quicker than a build, and the answers are those of a
-        new scene. Queries slow down once primitives are far from their old neighbours; then build
-        `Scene(scene.objects)`. After an error the scene is as it was.
+        It costs time for what changes, and the answers are those of a new scene. If the number of
+        poses changes, any masks and worlds of the instances must be given again. `world=None` puts
+        the object in all worlds. After an error the scene is as it was.
 
-        Queries that other threads have begun finish on the old geometry. The trees are then built
-        anew, and not refitted.
+        Queries that other threads have begun finish on the old geometry. The whole scene is then
+        built anew.
         """
-        arrays = {"vertices": vertices, "triangles": triangles, "centers": centers, "radii": radii}
-        changes = {**arrays, "lo": lo, "hi": hi, "transform": transform, "mask": mask}
-        self.update_many({object: changes})
+        changes: dict[str, Any] = {"vertices": vertices, "triangles": triangles, "lo": lo, "hi": hi}
+        changes |= {"centers": centers, "radii": radii, "transform": transform, "mask": mask}
+        changes |= {"poses": poses, "masks": masks, "worlds": worlds}
+        self.update_many({object: changes if world is ... else changes | {"world": world}})
 
     def update_many(self, changes: Mapping[int, Mapping[str, Any]]) -> None:
-        """Updates several objects at once, with one refit: `{0: {"transform": pose}, 3: ...}`."""
+        """Updates several objects at once: `{0: {"transform": pose}, 3: ...}`."""
         with _UPDATING:
-            objects, changed = list(self.objects), []
+            objects, changed = list(self._built.objects()), []
             for key, fields in changes.items():
-                index = integer("object", key, 0, len(objects) - 1)
-                old, objects[index] = objects[index], objects[index]._changed(fields)
-                changed.append((index, objects[index]._arrays is not old._arrays))
+                index, old = _find(objects, key)
+                given = {name: it for name, it in fields.items() if it is not None or name == "world"}
+                objects[index] = old._changed(given)
+                changed.append((index, list(given)))
             if not self._built.try_update(tuple(objects), changed):
-                self._built = _native.Scene(tuple(objects), self.backend)
+                self._rebuild(objects)
+
+    def insert(self, object: Object) -> int:
+        """Adds an object, and returns its index: the lowest that is free."""
+        if not isinstance(object, Object):
+            raise TypeError(f"`object` must be an Object, not {type(object).__name__}")
+        with _UPDATING:
+            objects = [*self._built.objects(), None]
+            index = objects.index(None)
+            objects[index] = object
+            if not self._built.try_insert(_trimmed(objects), index):
+                self._rebuild(objects)
+            return index
+
+    def remove(self, object: int) -> None:
+        """Takes an object out. No other object's index changes."""
+        with _UPDATING:
+            objects = list(self._built.objects())
+            index, _ = _find(objects, object)
+            objects[index] = None
+            if not self._built.try_remove(_trimmed(objects), index):
+                self._rebuild(objects)
+
+    def _rebuild(self, objects: list[Object | None]) -> None:
+        self._built = _native.Scene(_trimmed(objects), self.backend, self._is_single)
 
     @property
     def objects(self) -> tuple[Object, ...]:
-        """The objects, as last updated."""
-        return self._built.objects()
+        """The objects, as last updated. One that was removed before the last leaves `None`."""
+        # Only callers who remove objects have to reckon with `None`.
+        return cast("tuple[Object, ...]", self._built.objects())
 
     @property
     def backend(self) -> BackendName:
@@ -127,7 +179,7 @@ class Scene(Queries, Sweeps):
 
     @property
     def dtype(self) -> np.dtype[np.floating[Any]]:
-        """float32 if every object is and has no transform, or else float64."""
+        """The one chosen, or else float32 if every object is and has no transform or instances."""
         return np.dtype(np.float32 if self._built.is_single_precision() else np.float64)
 
     @property
@@ -143,31 +195,36 @@ class Scene(Queries, Sweeps):
 
     @property
     def triangle_count(self) -> int:
-        """The number of triangles in all objects."""
+        """The number of triangles in all objects and instances."""
         return self._built.counts()[0]
 
     @property
     def sphere_count(self) -> int:
-        """The number of spheres in all objects."""
+        """The number of spheres in all objects and instances."""
         return self._built.counts()[1]
 
     @property
     def box_count(self) -> int:
-        """The number of boxes in all objects."""
+        """The number of boxes in all objects and instances."""
         return self._built.counts()[2]
 
     @property
     def nbytes(self) -> int:
         """The memory that the scene and its objects hold on the host."""
-        arrays = {id(array): array for item in self.objects for array in item.arrays.values()}
+        held = [(it._arrays, it._instances) for it in self._built.objects() if it is not None]
+        arrays = {id(array): array for both in held for named in both for array in named.values()}
         return self._built.memory_bytes() + sum(array.nbytes for array in arrays.values())
 
+    @property
+    def _chosen_dtype(self) -> str | None:
+        return None if self._is_single is None else self.dtype.name
+
     def __getstate__(self) -> dict[str, Any]:
-        return _saved.stamp(objects=self.objects, backend=self.backend)
+        return _saved.stamp(objects=self.objects, backend=self.backend, dtype=self._chosen_dtype)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         _saved.check(state)
-        Scene.__init__(self, state["objects"], backend=state["backend"])
+        Scene.__init__(self, state["objects"], backend=state["backend"], dtype=state.get("dtype"))
 
     def __repr__(self) -> str:
         triangles, spheres, boxes = self._built.counts()

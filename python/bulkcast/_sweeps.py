@@ -36,7 +36,8 @@ class Sweeps:
             positions: Where the movers start, of shape (..., 3).
             to: Where they are bound.
             **options: One of `radius`, `half_extents` and `mesh`; and `rotations`, `sides`,
-                `masks`, `ignore` and `ignore_object`. See `MoverOptions`.
+                `masks`, `worlds`, `ignore`, `ignore_object` and `ignore_instance`. See
+                `MoverOptions`.
         """
         return Impacts(_native.sweep(self._built, (positions, options), to))
 

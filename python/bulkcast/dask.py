@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,8 @@ except ImportError as error:
     raise ImportError("bulkcast.dask needs Dask: pip install 'bulkcast[dask]'") from error
 
 from ._chunks import Mapped, map_query
-from ._options import FillRule, MoverOptions, RayOptions
+from ._dask_results import WITH_INSTANCE, Crossings, Hits, Impacts, Moves, Nearest, Places, Pushes
+from ._options import FillRule, MoverOptions, PointOptions, RayOptions
 from ._results import DETAILS
 from ._scene import Scene
 from ._shipping import Parcel
@@ -24,86 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Crossings", "DaskScene", "Hits", "Impacts", "Moves", "Nearest", "Places", "Pushes"]
 
-
-class Hits(NamedTuple):
-    """The columns of `bulkcast.Hits`, as Dask arrays. The details are `None` if not asked for."""
-
-    hit: da.Array
-    t: da.Array
-    primitive: da.Array
-    object: da.Array
-    front: da.Array
-    point: da.Array | None = None
-    normal: da.Array | None = None
-    uv: da.Array | None = None
-    face: da.Array | None = None
-
-
-class Crossings(NamedTuple):
-    """The flat columns of `bulkcast.Crossings`, as Dask arrays of unknown length."""
-
-    ray: da.Array
-    t: da.Array
-    primitive: da.Array
-    object: da.Array
-    front: da.Array
-    point: da.Array | None = None
-    normal: da.Array | None = None
-    uv: da.Array | None = None
-    face: da.Array | None = None
-
-
-class Places(NamedTuple):
-    """The columns of `bulkcast.Places`, as Dask arrays."""
-
-    inside: da.Array
-    on_surface: da.Array
-
-
-class Nearest(NamedTuple):
-    """The columns of `bulkcast.Nearest`, as Dask arrays."""
-
-    found: da.Array
-    distance: da.Array
-    primitive: da.Array
-    object: da.Array
-    point: da.Array
-
-
-class Impacts(NamedTuple):
-    """The columns of `bulkcast.Impacts`, as Dask arrays."""
-
-    hit: da.Array
-    t: da.Array
-    overlapped: da.Array
-    primitive: da.Array
-    object: da.Array
-    point: da.Array
-    normal: da.Array
-    face: da.Array
-
-
-class Moves(NamedTuple):
-    """The columns of `bulkcast.Moves` that have a row for each mover, as Dask arrays."""
-
-    end: da.Array
-    exhausted: da.Array
-    hit: da.Array
-    t: da.Array
-    overlapped: da.Array
-    primitive: da.Array
-    object: da.Array
-    point: da.Array
-    normal: da.Array
-    face: da.Array
-
-
-class Pushes(NamedTuple):
-    """The columns of `bulkcast.Pushes`, as Dask arrays."""
-
-    end: da.Array
-    freed: da.Array
-    stuck: da.Array
+_Result = TypeVar("_Result")
 
 
 class DaskScene:
@@ -128,7 +50,8 @@ class DaskScene:
         except ValueError:
             self._client = None
         # It answers in the types that the scene does.
-        self._stand_in = Scene.soup(np.empty((0, 3, 3), scene.dtype))
+        self._stand_in = Scene.soup(np.empty((0, 3, 3), scene.dtype), dtype=scene._chosen_dtype)
+        self._has_instances = scene._built.has_instances()
         parcel = Parcel(scene)
         self._name = parcel.name
         if self._client is None:
@@ -161,7 +84,7 @@ class DaskScene:
         # Details that are put off leave `t` with the very bits of a plain `Scene.cast`.
         when = None if details else False
         given = {"origins": origins, "directions": directions, "details": when, **options}
-        return Hits(**self._map("cast", _wanted(Hits._fields, details), given).columns())
+        return self._ask(Hits, "cast", given, details)
 
     def any(self, origins: Any, directions: Any = None, **options: Unpack[RayOptions]) -> da.Array:
         """As `Scene.any`."""
@@ -185,26 +108,26 @@ class DaskScene:
     ) -> Crossings:
         """As `Scene.all`, chunk after chunk. `ray` numbers the rays of the whole batch."""
         given = {"origins": origins, "directions": directions, "details": details, **options}
-        return Crossings(**self._map("all", _wanted(Crossings._fields, details), given).flat())
+        return self._ask(Crossings, "all", given, details)
 
-    def contains(self, points: Any, *, rule: FillRule = "even-odd", masks: Any = None) -> da.Array:
+    def contains(self, points: Any, *, rule: FillRule = "even-odd", **options: Unpack[PointOptions]) -> da.Array:
         """As `Scene.contains`."""
-        return self.locate(points, rule=rule, masks=masks).inside
+        return self.locate(points, rule=rule, **options).inside
 
-    def locate(self, points: Any, *, rule: FillRule = "even-odd", masks: Any = None) -> Places:
+    def locate(self, points: Any, *, rule: FillRule = "even-odd", **options: Unpack[PointOptions]) -> Places:
         """As `Scene.locate`."""
-        given = {"points": points, "rule": rule, "masks": masks}
-        return Places(**self._map("locate", Places._fields, given).columns())
+        given = {"points": points, "rule": rule, **options}
+        return self._ask(Places, "locate", given)
 
     def nearest(self, points: Any, **options: Any) -> Nearest:
         """As `Scene.nearest`."""
         given = {"points": points, **options}
-        return Nearest(**self._map("nearest", Nearest._fields, given).columns())
+        return self._ask(Nearest, "nearest", given)
 
     def sweep(self, positions: Any, to: Any, **options: Unpack[MoverOptions]) -> Impacts:
         """As `Scene.sweep`."""
         given = {"positions": positions, "to": to, **options}
-        return Impacts(**self._map("sweep", Impacts._fields, given).columns())
+        return self._ask(Impacts, "sweep", given)
 
     def overlaps(self, positions: Any, **options: Unpack[MoverOptions]) -> da.Array:
         """As `Scene.overlaps`."""
@@ -214,21 +137,26 @@ class DaskScene:
     def move_to(self, positions: Any, to: Any, **options: Any) -> Moves:
         """As `Scene.move_to`, without `contacts` and `corners`."""
         given = {"positions": positions, "to": to, **options}
-        return Moves(**self._map("move_to", Moves._fields, given).columns())
+        return self._ask(Moves, "move_to", given)
 
     def slide(self, positions: Any, to: Any, **options: Any) -> Moves:
         """As `Scene.slide`, without `contacts` and `corners`."""
         given = {"positions": positions, "to": to, **options}
-        return Moves(**self._map("slide", Moves._fields, given).columns())
+        return self._ask(Moves, "slide", given)
 
     def push_out(self, positions: Any, **options: Unpack[MoverOptions]) -> Pushes:
         """As `Scene.push_out`."""
         given = {"positions": positions, **options}
-        return Pushes(**self._map("push_out", Pushes._fields, given).columns())
+        return self._ask(Pushes, "push_out", given)
 
     def _map(self, method: str, columns: tuple[str, ...], given: dict[str, Any]) -> Mapped:
         return map_query(self._handle, self._stand_in, method, columns, given)
 
-
-def _wanted(fields: tuple[str, ...], details: bool) -> tuple[str, ...]:
-    return tuple(name for name in fields if details or name not in DETAILS)
+    def _ask(
+        self, result: type[_Result], method: str, given: dict[str, Any], details: bool = True
+    ) -> _Result:
+        kind: Any = WITH_INSTANCE.get(result, result) if self._has_instances else result
+        columns = tuple(name for name in kind._fields if details or name not in DETAILS)
+        mapped = self._map(method, columns, given)
+        answer: _Result = kind(**(mapped.flat() if method == "all" else mapped.columns()))
+        return answer

@@ -74,25 +74,22 @@ impl<'py> Batch<'py> {
         self.reals(name, Reals::new(name, value, 4)?)
     }
 
-    /// Adds an argument with a mask for each row.
-    pub fn masks(&mut self, name: &'static str, value: &Bound<PyAny>) -> PyResult<Words> {
-        self.words(name, Words::new(name, value, 0)?)
-    }
-
-    /// Adds an argument with an index for each row, or -1 for none.
-    pub fn indices(&mut self, name: &'static str, value: &Bound<PyAny>) -> PyResult<Words> {
-        self.words(name, Words::new(name, value, -1)?)
+    /// Adds an argument with an integer of `least` or more for each row.
+    pub fn words(
+        &mut self,
+        name: &'static str,
+        value: &Bound<PyAny>,
+        least: i32,
+    ) -> PyResult<Words> {
+        let words = Words::new(name, value, least)?;
+        self.varies |= !words.0.has_one_row();
+        self.broadcast(name, &words.0.shape).map(|()| words)
     }
 
     fn reals(&mut self, name: &'static str, reals: Reals) -> PyResult<Reals> {
         self.precision = self.precision.max(reals.precision());
         self.varies |= !reals.has_one_row();
         self.broadcast(name, reals.shape()).map(|()| reals)
-    }
-
-    fn words(&mut self, name: &'static str, words: Words) -> PyResult<Words> {
-        self.varies |= !words.0.has_one_row();
-        self.broadcast(name, &words.0.shape).map(|()| words)
     }
 
     fn broadcast(&mut self, name: &'static str, shape: &[usize]) -> PyResult<()> {
@@ -120,7 +117,7 @@ impl<'py> Batch<'py> {
 
     /// Says which scene is asked, once all arguments are in.
     pub fn aim_at(&mut self, state: &State) -> PyResult<()> {
-        self.precision = self.precision.max(state.scene.precision());
+        self.precision = state.precision.unwrap_or(self.precision.max(state.scene.precision()));
         self.plan = state.plan(self.rows)?;
         Ok(())
     }

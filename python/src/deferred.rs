@@ -23,6 +23,8 @@ pub struct Record {
     primitives: Vec<u32>,
     /// Unless the scene has only one.
     objects: Option<Vec<u32>>,
+    /// If it has any.
+    instances: Option<Vec<u32>>,
 }
 
 impl Record {
@@ -31,6 +33,7 @@ impl Record {
             lines: lines.into_owned(),
             primitives: hits.primitives().to_vec(),
             objects: hits.objects().map(<[u32]>::to_vec),
+            instances: hits.instances().map(<[u32]>::to_vec),
         }
     }
 
@@ -40,9 +43,11 @@ impl Record {
         details: Details,
         part: &mut Part,
     ) -> bulkcast::Result<()> {
-        let objects: Integers = self.objects.as_ref().map_or(0.into(), Integers::from);
+        let [objects, instances] =
+            [&self.objects, &self.instances].map(|it| it.as_ref().map_or(0.into(), Integers::from));
         let rays = self.lines.rays().details(details);
-        scene.pairs(&rays, objects, &self.primitives).map(|found| hits::write(&found, part))
+        let found = scene.instance_pairs(&rays, objects, instances, &self.primitives);
+        found.map(|found| hits::write(&found, part))
     }
 }
 
@@ -91,6 +96,7 @@ impl Deferred {
             return self.details_on(py, &state, &names);
         }
         drop(state);
-        self.details_on(py, &State::build(self.objects.bind(py), "scalar")?, &names)
+        let old = State::build(self.objects.bind(py), "scalar", Some(self.precision))?;
+        self.details_on(py, &old, &names)
     }
 }

@@ -24,6 +24,8 @@ pub fn raise_at(error: Error, index: impl FnOnce(&str, usize) -> Vec<usize>) -> 
                 "starts" => "origins",
                 "mins" => "lo",
                 "maxs" => "hi",
+                "ignore_objects" => "ignore_object",
+                "ignore_instances" => "ignore_instance",
                 same => same,
             };
             RowError::new_err((argument, index(argument, row), fault.to_string(), object))

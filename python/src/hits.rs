@@ -9,6 +9,7 @@ pub const T: Column = Column::new("t", Kind::Real);
 pub const FRONT: Column = Column::new("front", Kind::Flag);
 pub const PRIMITIVE: Column = Column::new("primitive", Kind::Index);
 pub const OBJECT: Column = Column::new("object", Kind::Index);
+pub const INSTANCE: Column = Column::new("instance", Kind::Index);
 pub const POINT: Column = Column::vector("point", 3);
 pub const NORMAL: Column = Column::vector("normal", 3);
 pub const UV: Column = Column::vector("uv", 2);
@@ -17,13 +18,29 @@ pub const FACE: Column = Column::new("face", Kind::Code);
 pub const DETAILS: [(Column, Details); 4] =
     [(POINT, Details::POINT), (NORMAL, Details::NORMAL), (UV, Details::UV), (FACE, Details::FACE)];
 
-/// The columns for hits on a scene of this many objects, or on none for pairs. With one object,
-/// Python derives `object` when it is read.
-pub fn columns(objects: Option<usize>, with_details: bool) -> Vec<Column> {
+/// Which indices a scene's results have beside the primitive's. Python derives the others when they are read.
+#[derive(Clone, Copy)]
+pub struct Naming {
+    pub has_objects: bool,
+    pub has_instances: bool,
+}
+
+impl Naming {
+    /// These `columns`, and that of the instances if there are any.
+    pub fn with_instance(self, columns: &[Column]) -> Vec<Column> {
+        columns.iter().copied().chain(self.has_instances.then_some(INSTANCE)).collect()
+    }
+}
+
+/// The columns for hits on a scene, or on none for pairs.
+pub fn columns(naming: Option<Naming>, with_details: bool) -> Vec<Column> {
     let mut columns = Vec::with_capacity(12);
     columns.extend([HIT, T, FRONT]);
-    columns.extend(objects.map(|_| PRIMITIVE));
-    columns.extend(objects.filter(|&count| count > 1).map(|_| OBJECT));
+    if let Some(Naming { has_objects, has_instances }) = naming {
+        columns.push(PRIMITIVE);
+        columns.extend(has_objects.then_some(OBJECT));
+        columns.extend(has_instances.then_some(INSTANCE));
+    }
     columns.extend(DETAILS.iter().filter(|_| with_details).map(|&(column, _)| column));
     columns
 }
@@ -40,6 +57,7 @@ pub fn write(hits: &Hits, part: &mut Part) {
     if let Some(objects) = hits.objects() {
         part.copy(OBJECT, objects);
     }
+    part.copy(INSTANCE, hits.instances().unwrap_or_default());
     for (column, values) in [(POINT, hits.points()), (NORMAL, hits.normals()), (UV, hits.uvs())] {
         if let Some(values) = values {
             part.reals(column, values);

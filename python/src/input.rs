@@ -272,6 +272,12 @@ impl Words {
     pub fn read(&self, block: &Block) -> WordRows<'_> {
         WordRows(self.0.read(block))
     }
+
+    /// All of its own values, not broadcast.
+    pub fn whole(&self) -> Cow<'_, [u32]> {
+        let shape = &self.0.shape[..];
+        self.0.read(&Block { shape, rows: 0..shape.iter().product(), varies: true })
+    }
 }
 
 /// A block's part of [`Words`].

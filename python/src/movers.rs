@@ -12,7 +12,7 @@ use crate::input::{Block, RealRows, Reals};
 use crate::objects::{Matrix, Numbers, transform};
 use crate::rays::SIDES;
 use crate::threads::detached;
-use crate::visibility::Visibility;
+use crate::visibility::{Visibility, with_visibility};
 
 #[pyclass(frozen, module = "bulkcast._native")]
 pub struct MoverMesh {
@@ -91,8 +91,7 @@ impl MoverArguments {
         let Ok([shape]) = <[Shape; 1]>::try_from(shapes) else {
             return Err(PyTypeError::new_err("give one of `radius`, `half_extents` and `mesh`"));
         };
-        let arguments =
-            Self { positions, to, shape, rotations, sides, visibility: visibility.checked()? };
+        let arguments = Self { positions, to, shape, rotations, sides, visibility };
         if arguments.rotations.is_some() && !arguments.are_meshes() {
             return Err(PyTypeError::new_err("`rotations` needs `mesh`"));
         }
@@ -123,20 +122,15 @@ impl MoverArguments {
             Shape::Mesh(mesh) => Movers::mesh(positions.points(), &mesh.get().mesh),
         };
         let rotations = self.rotations.as_ref().map(|it| it.read_each(block));
-        let mut movers = match &rotations {
+        let movers = match &rotations {
             Some(RealRows::F32(parts)) => movers.rotations(parts.as_chunks().0),
             Some(RealRows::F64(parts)) => movers.rotations(parts.as_chunks().0),
             None => movers,
         };
         let (to, visibility) =
             (self.to.as_ref().map(|to| to.read(block)), self.visibility.read(block));
-        if let Some(masks) = visibility.masks() {
-            movers = movers.masks(masks);
-        }
-        if let Some((objects, primitives)) = visibility.ignored() {
-            movers = movers.ignore_in(objects, primitives);
-        }
-        query(&movers.sides(self.sides), to.as_ref().unwrap_or(&positions).points())
+        let movers = with_visibility!(movers.sides(self.sides), visibility);
+        query(&movers, to.as_ref().unwrap_or(&positions).points())
     }
 }
 

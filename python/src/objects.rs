@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use bulkcast::io::Model;
-use bulkcast::{Change, Floats, Object, Points, Scalars, Shapes, Transform};
+use bulkcast::{Change, Floats, Object, Points, Poses, Real, Scalars, Shapes, Transform};
 use numpy::prelude::*;
-use numpy::{PyReadonlyArray2, PyReadonlyArrayDyn};
+use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -25,6 +25,21 @@ impl Numbers<'_> {
             Self::F64(table) => Points::of_table(table.as_slice()?, width, column),
         }
         .map_err(raise)
+    }
+
+    /// Matrices of shape (n, 3, 4) or (n, 4, 4).
+    pub fn poses(&self) -> PyResult<Poses<'_>> {
+        fn poses<'a, T: Real + Element>(all: &'a PyReadonlyArrayDyn<T>) -> PyResult<Poses<'a>> {
+            let rows = all.as_slice()?.as_chunks::<4>().0;
+            Ok(match all.shape() {
+                [_, 3, 4] => rows.as_chunks::<3>().0.into(),
+                _ => rows.as_chunks::<4>().0.into(),
+            })
+        }
+        match self {
+            Self::F32(all) => poses(all),
+            Self::F64(all) => poses(all),
+        }
     }
 
     fn scalars(&self) -> PyResult<Scalars<'_>> {
@@ -47,6 +62,10 @@ pub struct Source<'py> {
     geometry: Geometry<'py>,
     transform: Option<Transform>,
     mask: u32,
+    world: Option<u32>,
+    poses: Option<Numbers<'py>>,
+    instance_masks: Option<PyReadonlyArray1<'py, u32>>,
+    instance_worlds: Option<PyReadonlyArray1<'py, u32>>,
 }
 
 enum View<'a> {
@@ -66,8 +85,15 @@ impl<'py> Source<'py> {
             kind => return Err(PyValueError::new_err(format!("no object is of kind {kind}"))),
         };
         let matrix: Option<Matrix> = object.getattr("transform")?.extract()?;
-        let mask = object.getattr("mask")?.extract()?;
-        Ok(Self { geometry, transform: matrix.map(transform), mask })
+        Ok(Self {
+            geometry,
+            transform: matrix.map(transform),
+            mask: object.getattr("mask")?.extract()?,
+            world: object.getattr("world")?.extract()?,
+            poses: object.getattr("poses")?.extract()?,
+            instance_masks: object.getattr("instance_masks")?.extract()?,
+            instance_worlds: object.getattr("instance_worlds")?.extract()?,
+        })
     }
 
     fn view(&self) -> PyResult<View<'_>> {
@@ -91,19 +117,50 @@ impl<'py> Source<'py> {
             View::Mesh(vertices, faces) => Object::mesh(vertices, faces),
             View::Shapes(shapes) => Object::from(*shapes),
         };
-        Ok(self.transform.map_or(object, |it| object.transform(it)).mask(self.mask))
+        let object = self.transform.map_or(object, |it| object.transform(it)).mask(self.mask);
+        let object = self.world.map_or(object, |world| object.world(world));
+        Ok(self.poses()?.map_or(object, |poses| object.instances(poses)))
     }
 
-    /// The changes that turn object `index` into this one. Its coordinates stay unless it has `moved`.
-    pub fn changes(&self, index: usize, moved: bool) -> PyResult<impl Iterator<Item = Change<'_>>> {
-        let coordinates = match self.view()? {
-            View::Mesh(vertices, _) => Change::vertices(index, vertices),
-            View::Shapes(shapes) => Change::shapes(index, *shapes),
-        };
-        let transform = self.transform.map(|transform| Change::transform(index, transform));
-        let mask = Change::mask(index, self.mask);
-        Ok([moved.then_some(coordinates), transform, Some(mask)].into_iter().flatten())
+    fn poses(&self) -> PyResult<Option<Poses<'_>>> {
+        let Some(poses) = &self.poses else { return Ok(None) };
+        let poses = poses.poses()?;
+        let poses = words(&self.instance_masks)?.map_or(poses, |masks| poses.masks(masks));
+        Ok(Some(words(&self.instance_worlds)?.map_or(poses, |worlds| poses.worlds(worlds))))
     }
+
+    /// The changes that turn object `index` into this one, which differs in these `keywords` of `Scene.update`.
+    pub fn push_changes<'a>(
+        &'a self,
+        index: usize,
+        keywords: &[String],
+        changes: &mut Vec<Change<'a>>,
+    ) -> PyResult<()> {
+        let (mut has_moved, has_poses) = (false, keywords.iter().any(|it| it == "poses"));
+        for keyword in keywords {
+            changes.extend(match &keyword[..] {
+                "transform" => self.transform.map(|it| Change::transform(index, it)),
+                "mask" => Some(Change::mask(index, self.mask)),
+                "world" => Some(Change::world(index, self.world)),
+                "poses" => self.poses()?.map(|poses| Change::poses(index, poses)),
+                "masks" | "worlds" if has_poses => None,
+                "masks" => words(&self.instance_masks)?.map(|it| Change::instance_masks(index, it)),
+                "worlds" => {
+                    words(&self.instance_worlds)?.map(|it| Change::instance_worlds(index, it))
+                }
+                _ if std::mem::replace(&mut has_moved, true) => None,
+                _ => Some(match self.view()? {
+                    View::Mesh(vertices, _) => Change::vertices(index, vertices),
+                    View::Shapes(shapes) => Change::shapes(index, *shapes),
+                }),
+            });
+        }
+        Ok(())
+    }
+}
+
+fn words<'a>(array: &'a Option<PyReadonlyArray1<u32>>) -> PyResult<Option<&'a [u32]>> {
+    Ok(array.as_ref().map(|array| array.as_slice()).transpose()?)
 }
 
 /// The rows of an affine map.

@@ -5,11 +5,12 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::batch::Batch;
-use crate::error::{choose, flag};
-use crate::hits::{OBJECT, POINT, PRIMITIVE};
-use crate::input::{Block, Reals, Words};
+use crate::error::{choose, flag, unknown_option};
+use crate::hits::{INSTANCE, OBJECT, POINT, PRIMITIVE};
+use crate::input::{Block, Reals};
 use crate::scene::Scene;
 use crate::table::{Column, Kind};
+use crate::visibility::{Visibility, with_visibility};
 
 const INSIDE: Column = Column::new("inside", Kind::Flag);
 const ON_SURFACE: Column = Column::new("on_surface", Kind::Flag);
@@ -19,30 +20,32 @@ const DISTANCE: Column = Column::new("distance", Kind::Real);
 const RULES: [(&str, FillRule); 2] =
     [("even-odd", FillRule::EvenOdd), ("nonzero", FillRule::NonZero)];
 
-/// Points, a fill rule, and masks or `None`.
-type PointCall<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>, Option<Bound<'py, PyAny>>);
+/// Points, a fill rule, and the keywords of `PointOptions`.
+type PointCall<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyDict>);
 
 struct PointArguments {
     points: Reals,
     rule: FillRule,
-    masks: Option<Words>,
+    visibility: Visibility,
 }
 
 impl PointArguments {
-    fn new(batch: &mut Batch, (points, rule, masks): &PointCall) -> PyResult<Self> {
-        Ok(Self {
-            points: batch.points("points", points)?,
-            rule: choose("rule", rule, &RULES)?,
-            masks: masks.as_ref().map(|masks| batch.masks("masks", masks)).transpose()?,
-        })
+    fn new(batch: &mut Batch, (points, rule, options): &PointCall) -> PyResult<Self> {
+        let (points, rule) = (batch.points("points", points)?, choose("rule", rule, &RULES)?);
+        let mut visibility = Visibility::default();
+        for (name, value) in options {
+            let name = name.extract()?;
+            if !visibility.take(batch, name, &value)? {
+                return Err(unknown_option(name));
+            }
+        }
+        Ok(Self { points, rule, visibility })
     }
 
     /// Lends a block's points to `query`.
     fn with<A>(&self, block: &Block, query: impl FnOnce(PointQuery) -> A) -> A {
-        let (points, masks) =
-            (self.points.read(block), self.masks.as_ref().map(|it| it.read(block)));
-        let points = PointQuery::new(points.points()).rule(self.rule);
-        query(masks.as_ref().map_or(points, |masks| points.masks(masks.integers())))
+        let (points, visibility) = (self.points.read(block), self.visibility.read(block));
+        query(with_visibility!(PointQuery::new(points.points()).rule(self.rule), visibility))
     }
 }
 
@@ -51,6 +54,7 @@ pub fn locate<'py>(scene: &Scene, call: PointCall<'py>) -> PyResult<Bound<'py, P
     let mut batch = Batch::new(call.0.py());
     let points = PointArguments::new(&mut batch, &call)?;
     let state = scene.read(batch.py);
+    points.visibility.check(&state)?;
     batch.aim_at(&state)?;
     let scene = &state.scene;
     batch.answer(&[INSIDE, ON_SURFACE], |block, part| {
@@ -72,9 +76,11 @@ pub fn nearest<'py>(
     let (points, signed) = (PointArguments::new(&mut batch, &call)?, flag("signed", signed)?);
     let limits = max_distance.map(|it| batch.scalars("max_distance", it)).transpose()?;
     let state = scene.read(batch.py);
+    points.visibility.check(&state)?;
     batch.aim_at(&state)?;
     let scene = &state.scene;
-    batch.answer(&[FOUND, DISTANCE, PRIMITIVE, OBJECT, POINT], |block, part| {
+    let columns = state.naming.with_instance(&[FOUND, DISTANCE, PRIMITIVE, OBJECT, POINT]);
+    batch.answer(&columns, |block, part| {
         let limits = limits.as_ref().map(|limits| limits.read(block));
         let nearest = points.with(block, |points| {
             let points = limits.as_ref().map_or(points, |it| points.max_distance(it.scalars()));
@@ -84,6 +90,7 @@ pub fn nearest<'py>(
         part.reals(DISTANCE, nearest.distances());
         part.copy(PRIMITIVE, nearest.primitives());
         part.copy(OBJECT, nearest.objects());
+        part.copy(INSTANCE, nearest.instances().unwrap_or_default());
         part.reals(POINT, nearest.points());
         Ok(nearest.report())
     })

@@ -26,7 +26,7 @@ fn begin<'a, 'py>(
     let mut batch = Batch::new(call.0.py());
     let rays = RayArguments::new(&mut batch, call)?;
     let state = scene.read(batch.py);
-    rays.visibility.check_objects(state.scene.object_count())?;
+    rays.visibility.check(&state)?;
     batch.aim_at(&state)?;
     if rays.seem_related(&batch) && state.scene.backend_for(1) == BackendKind::Simd {
         batch.expect_related_rows();
@@ -39,7 +39,7 @@ fn begin<'a, 'py>(
 pub fn cast<'py>(owner: &Bound<Scene>, call: RayCall<'py>, details: Option<bool>) -> Answer<'py> {
     let (batch, rays, state) = begin(owner.get(), &call)?;
     let (scene, is_eager) = (&state.scene, details == Some(true));
-    let columns = hits::columns(Some(scene.object_count()), is_eager);
+    let columns = hits::columns(Some(state.naming), is_eager);
     let (answer, records) = batch.answer_and_keep(&columns, |block, part| {
         let (found, lines) =
             rays.with(block, |rays| scene.closest(&rays.details(hits::details(is_eager))))?;
@@ -86,7 +86,7 @@ pub fn crossings<'py>(scene: &Scene, call: RayCall<'py>, details: bool) -> Answe
         Ok((all.report(), all))
     })?;
     let lens: Vec<usize> = blocks.iter().map(|all| all.hits().len()).collect();
-    let (rows, columns) = (lens.iter().sum(), hits::columns(Some(scene.object_count()), details));
+    let (rows, columns) = (lens.iter().sum(), hits::columns(Some(state.naming), details));
     let mut table = Table::new(batch.py, &[rows], batch.precision, &columns)?;
     let jobs = blocks.into_iter().zip(table.parts(lens.into_iter()));
     let Ok(_) = Plan::CPU.run(batch.py, rows, jobs, |(all, mut part)| {
@@ -102,7 +102,7 @@ pub fn crossings<'py>(scene: &Scene, call: RayCall<'py>, details: bool) -> Answe
 pub fn bounce<'py>(scene: &Scene, call: RayCall<'py>) -> Answer<'py> {
     let (batch, rays, state) = begin(scene, &call)?;
     let scene = &state.scene;
-    let mut columns = hits::columns(Some(scene.object_count()), true);
+    let mut columns = hits::columns(Some(state.naming), true);
     columns.extend([FOUND, ORIGIN]);
     batch.answer(&columns, |block, part| {
         let ((found, origins), _) = rays.with(block, |rays| {

@@ -9,7 +9,7 @@ use crate::batch::Batch;
 use crate::error::{choose, flag, unknown_option};
 use crate::input::{Block, RealRows, Reals};
 use crate::threads::Plan;
-use crate::visibility::Visibility;
+use crate::visibility::{Visibility, with_visibility};
 
 /// Origins, directions or `None`, and the keywords of `RayOptions`.
 pub type RayCall<'py> = (Bound<'py, PyAny>, Option<Bound<'py, PyAny>>, Bound<'py, PyDict>);
@@ -59,7 +59,7 @@ impl RayArguments {
             _ => return Err(PyTypeError::new_err("give either `directions` or `ends`")),
         };
         let lines = Lines { origins, heads, are_segments, tmin, tmax, sides, solid };
-        Ok(Self { lines, visibility: visibility.checked()? })
+        Ok(Self { lines, visibility })
     }
 
     /// Whether the rays seem to share a start, a direction or an end, over more than an ordinary block.
@@ -77,14 +77,8 @@ impl RayArguments {
         let Lines { origins, heads, tmin, tmax, .. } = &self.lines;
         let [tmin, tmax] = [tmin, tmax].map(|end| end.as_ref().map(|end| end.read(block)));
         let lines = self.lines.with_numbers(origins.read(block), heads.read(block), tmin, tmax);
-        let (mut rays, visibility) = (lines.rays(), self.visibility.read(block));
-        if let Some(masks) = visibility.masks() {
-            rays = rays.masks(masks);
-        }
-        if let Some((objects, primitives)) = visibility.ignored() {
-            rays = rays.ignore_in(objects, primitives);
-        }
-        Ok((query(rays)?, lines))
+        let visibility = self.visibility.read(block);
+        Ok((query(with_visibility!(lines.rays(), visibility))?, lines))
     }
 }
 

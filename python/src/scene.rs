@@ -5,12 +5,13 @@
 
 use std::sync::{RwLock, RwLockReadGuard, TryLockError};
 
-use bulkcast::{BackendKind, Precision};
+use bulkcast::{BackendKind, Object, Precision};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::engine::{self, GPU_BLOCK_ROWS};
 use crate::error::raise;
+use crate::hits::Naming;
 use crate::objects::Source;
 use crate::threads::{Plan, detached};
 
@@ -22,19 +23,42 @@ pub struct Scene(RwLock<State>);
 
 pub struct State {
     pub scene: bulkcast::Scene,
-    /// The Python objects that `scene` stands for. An update replaces the tuple.
+    /// The Python objects that `scene` stands for, with `None` for those removed before the last. An update
+    /// replaces the tuple.
     pub objects: Py<PyTuple>,
+    pub naming: Naming,
+    /// That of all results, if the caller has chosen one.
+    pub precision: Option<Precision>,
     backend: BackendKind,
     process: u32,
 }
 
+fn naming(objects: &Bound<PyTuple>, scene: &bulkcast::Scene) -> Naming {
+    Naming { has_objects: objects.len() > 1, has_instances: scene.has_instances() }
+}
+
 impl State {
-    pub fn build(objects: &Bound<PyTuple>, backend: &str) -> PyResult<Self> {
+    pub fn build(
+        objects: &Bound<PyTuple>,
+        backend: &str,
+        precision: Option<Precision>,
+    ) -> PyResult<Self> {
         let (backend, engine) = engine::open(objects.py(), backend)?;
-        let sources: Vec<_> = objects.iter().map(|it| Source::new(&it)).collect::<PyResult<_>>()?;
-        let views: Vec<_> = sources.iter().map(Source::object).collect::<PyResult<_>>()?;
-        let scene = detached(objects.py(), true, || engine.scene(views))?.map_err(raise)?;
-        Ok(Self { scene, objects: objects.clone().unbind(), backend, process: std::process::id() })
+        let sources =
+            objects.iter().map(|it| (!it.is_none()).then(|| Source::new(&it)).transpose());
+        let sources: Vec<_> = sources.collect::<PyResult<_>>()?;
+        let nothing = Object::soup::<f32>(&[]);
+        let views = sources.iter().map(|it| it.as_ref().map_or(Ok(nothing), Source::object));
+        let views: Vec<_> = views.collect::<PyResult<_>>()?;
+        let removed: Vec<_> = (0..sources.len()).filter(|&at| sources[at].is_none()).collect();
+        let scene = detached(objects.py(), true, || {
+            let mut scene = engine.scene(views)?;
+            removed.into_iter().try_for_each(|index| scene.remove(index))?;
+            Ok(precision.into_iter().fold(scene, bulkcast::Scene::with_precision))
+        })?
+        .map_err(raise)?;
+        let (naming, objects) = (naming(objects, &scene), objects.clone().unbind());
+        Ok(Self { scene, objects, naming, precision, backend, process: std::process::id() })
     }
 
     /// How to divide a query: into the smallest blocks that run on a GPU, if any do. Call it under
@@ -79,32 +103,61 @@ impl Scene {
             }
         }
     }
+
+    /// Makes the scene stand for `objects` by a `change`, unless it is in use.
+    fn try_change(
+        &self,
+        objects: &Bound<PyTuple>,
+        change: impl FnOnce(&mut bulkcast::Scene) -> bulkcast::Result<()> + Send,
+    ) -> PyResult<bool> {
+        let Ok(mut state) = self.0.try_write() else { return Ok(false) };
+        engine::check(state.backend)?;
+        let scene = &mut state.scene;
+        detached(objects.py(), true, || change(scene))?.map_err(raise)?;
+        state.naming = naming(objects, &state.scene);
+        let old = std::mem::replace(&mut state.objects, objects.clone().unbind());
+        // Freeing the old objects can run Python code, which may query this scene.
+        drop((state, old));
+        Ok(true)
+    }
 }
 
 #[pymethods]
 impl Scene {
     #[new]
-    fn new(objects: &Bound<PyTuple>, backend: &str) -> PyResult<Self> {
-        Ok(Self(RwLock::new(State::build(objects, backend)?)))
+    fn new(objects: &Bound<PyTuple>, backend: &str, is_single: Option<bool>) -> PyResult<Self> {
+        let precision = is_single.map(|it| if it { Precision::F32 } else { Precision::F64 });
+        Ok(Self(RwLock::new(State::build(objects, backend, precision)?)))
     }
 
-    /// Refits the scene to `objects`, unless it is in use. `changed` has the index of each object that
-    /// differs, and whether its coordinates do.
-    fn try_update(&self, objects: &Bound<PyTuple>, changed: Vec<(usize, bool)>) -> PyResult<bool> {
-        let source = |&(index, _): &(usize, bool)| Source::new(&objects.get_item(index)?);
+    /// `changed` has the index of each object that differs, and the keywords that it was updated with.
+    fn try_update(
+        &self,
+        objects: &Bound<PyTuple>,
+        changed: Vec<(usize, Vec<String>)>,
+    ) -> PyResult<bool> {
+        let source = |&(index, _): &(usize, _)| Source::new(&objects.get_item(index)?);
         let sources: Vec<_> = changed.iter().map(source).collect::<PyResult<_>>()?;
         let mut changes = Vec::new();
-        for (source, &(index, moved)) in sources.iter().zip(&changed) {
-            changes.extend(source.changes(index, moved)?);
+        for (source, (index, keywords)) in sources.iter().zip(&changed) {
+            source.push_changes(*index, keywords, &mut changes)?;
         }
-        let Ok(mut state) = self.0.try_write() else { return Ok(false) };
-        engine::check(state.backend)?;
-        let scene = &mut state.scene;
-        detached(objects.py(), true, || scene.update(changes))?.map_err(raise)?;
-        let old = std::mem::replace(&mut state.objects, objects.clone().unbind());
-        // Freeing the old objects can run Python code, which may query this scene.
-        drop((state, old));
-        Ok(true)
+        self.try_change(objects, |scene| scene.update(changes))
+    }
+
+    /// `index` is the lowest that was free.
+    fn try_insert(&self, objects: &Bound<PyTuple>, index: usize) -> PyResult<bool> {
+        let source = Source::new(&objects.get_item(index)?)?;
+        let object = source.object()?;
+        self.try_change(objects, |scene| scene.insert(object).map(drop))
+    }
+
+    fn try_remove(&self, objects: &Bound<PyTuple>, index: usize) -> PyResult<bool> {
+        self.try_change(objects, |scene| scene.remove(index))
+    }
+
+    fn has_instances(&self, py: Python) -> bool {
+        self.read(py).naming.has_instances
     }
 
     fn objects(&self, py: Python) -> Py<PyTuple> {

@@ -5,7 +5,7 @@ use numpy::{Element, IntoPyArray};
 use pyo3::prelude::*;
 
 use crate::error::raise;
-use crate::objects::{Matrix, transform};
+use crate::objects::{Matrix, Numbers, transform};
 use crate::threads::detached;
 
 type Arrays<'py> = PyResult<[Bound<'py, PyAny>; 2]>;
@@ -20,37 +20,49 @@ fn generate<T: Real + Element>(
 
 /// `extent` is the angle of a pinhole camera, or the height of an orthographic one.
 #[pyfunction]
-pub fn camera(
-    py: Python<'_>,
+pub fn camera<'py>(
+    py: Python<'py>,
     is_pinhole: bool,
     view: ([f64; 3], [f64; 3], Option<[f64; 3]>),
     extent: f64,
     pixels: (usize, usize),
+    poses: Option<Numbers>,
     is_single: bool,
-) -> Arrays<'_> {
+) -> Arrays<'py> {
     let ((eye, target, up), (width, height)) = (view, pixels);
     let new = if is_pinhole { Camera::pinhole } else { Camera::orthographic };
     let camera = new(eye, target, extent);
     let camera = up.map_or(camera, |up| camera.up(up));
-    if is_single {
-        generate(py, || camera.rays::<f32>(width, height))
-    } else {
-        generate(py, || camera.rays::<f64>(width, height))
+    match (poses.as_ref().map(Numbers::poses).transpose()?, is_single) {
+        (None, true) => generate(py, || camera.rays::<f32>(width, height)),
+        (None, false) => generate(py, || camera.rays::<f64>(width, height)),
+        (Some(poses), true) => generate(py, || camera.rays_from::<f32>(width, height, poses)),
+        (Some(poses), false) => generate(py, || camera.rays_from::<f64>(width, height, poses)),
     }
 }
 
+/// One pose, or an array of them.
+#[derive(FromPyObject)]
+pub enum LidarPoses<'py> {
+    Many(Numbers<'py>),
+    One(Matrix),
+}
+
 #[pyfunction]
-pub fn lidar(
-    py: Python<'_>,
+pub fn lidar<'py>(
+    py: Python<'py>,
     elevations: Vec<f64>,
     steps: usize,
-    pose: Matrix,
+    poses: LidarPoses,
     is_single: bool,
-) -> Arrays<'_> {
-    let (lidar, pose) = (Lidar::new(elevations, steps), transform(pose));
-    if is_single {
-        generate(py, || lidar.rays::<f32>(&pose))
-    } else {
-        generate(py, || lidar.rays::<f64>(&pose))
+) -> Arrays<'py> {
+    let lidar = Lidar::new(elevations, steps);
+    match &poses {
+        &LidarPoses::One(pose) if is_single => generate(py, || lidar.rays::<f32>(&transform(pose))),
+        &LidarPoses::One(pose) => generate(py, || lidar.rays::<f64>(&transform(pose))),
+        LidarPoses::Many(poses) => match (poses.poses()?, is_single) {
+            (poses, true) => generate(py, || lidar.rays_from::<f32>(poses)),
+            (poses, false) => generate(py, || lidar.rays_from::<f64>(poses)),
+        },
     }
 }

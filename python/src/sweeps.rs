@@ -8,7 +8,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::batch::{Answer, Batch};
-use crate::hits::{self, FACE, HIT, NORMAL, OBJECT, POINT, PRIMITIVE, T};
+use crate::hits::{self, FACE, HIT, INSTANCE, NORMAL, OBJECT, POINT, PRIMITIVE, T};
 use crate::movers::{MoverArguments, MoverCall, of_movers};
 use crate::scene::{Scene, State};
 use crate::table::{Column, Kind, Part, Table};
@@ -35,6 +35,7 @@ fn write(impacts: &Impacts, part: &mut Part) {
     part.reals(NORMAL, impacts.normals());
     hits::write_faces(impacts.faces(), part);
     part.copy(PRIMITIVE, primitives);
+    part.copy(INSTANCE, impacts.instances().unwrap_or_default());
     match impacts.objects() {
         Some(objects) => part.copy(OBJECT, objects),
         None => part.write(OBJECT, primitives.iter().map(|&it| if it == NONE { NONE } else { 0 })),
@@ -49,7 +50,7 @@ fn begin<'a, 'py>(
     let mut batch = Batch::new(call.0.py());
     let movers = MoverArguments::new(&mut batch, call, to)?;
     let state = scene.read(batch.py);
-    movers.visibility.check_objects(state.scene.object_count())?;
+    movers.visibility.check(&state)?;
     batch.aim_at(&state)?;
     if movers.are_meshes() {
         batch.follow(Plan::SLOW);
@@ -61,7 +62,7 @@ fn begin<'a, 'py>(
 pub fn sweep<'py>(scene: &Scene, call: MoverCall<'py>, to: &Bound<PyAny>) -> Answer<'py> {
     let (batch, movers, state) = begin(scene, &call, Some(to))?;
     let scene = &state.scene;
-    batch.answer(&IMPACTS, |block, part| {
+    batch.answer(&state.naming.with_instance(&IMPACTS), |block, part| {
         let impacts =
             movers.with(block, |movers, to| scene.sweep(movers, to)).map_err(of_movers)?;
         write(&impacts, part);
@@ -94,6 +95,7 @@ pub fn travel<'py>(
     batch.expect_slow_rows();
     let (scene, motion) = (&state.scene, Motion::new().skin(skin).least_move(least_move));
     let columns = [&[END, EXHAUSTED, CONTACT_COUNT, CORNER_COUNT][..], &IMPACTS].concat();
+    let columns = state.naming.with_instance(&columns);
     let (answer, blocks) = batch.answer_and_keep(&columns, |block, part| {
         let moves = movers.with(block, |movers, to| match max_slides {
             Some(count) => scene.slide(movers, to, motion.max_slides(count)),
@@ -107,10 +109,11 @@ pub fn travel<'py>(
         part.write(CORNER_COUNT, (0..moves.len()).map(|row| moves.corners(row).len() as u32));
         Ok((moves.report(), moves))
     })?;
-    let columns = [PRIMITIVE, OBJECT, POINT, NORMAL];
+    let columns = state.naming.with_instance(&[PRIMITIVE, OBJECT, POINT, NORMAL]);
     let contacts = flatten(&batch, &blocks, Moves::contacts, &columns, |contacts, part| {
         part.write(PRIMITIVE, contacts.iter().map(|contact| contact.primitive));
         part.write(OBJECT, contacts.iter().map(|contact| contact.object));
+        part.write(INSTANCE, contacts.iter().map(|contact| contact.instance));
         part.round(POINT, contacts.iter().map(|contact| contact.point));
         part.round(NORMAL, contacts.iter().map(|contact| contact.normal));
     })?;

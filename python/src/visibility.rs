@@ -1,71 +1,94 @@
-//! The options that hide objects and primitives from a ray or a mover.
+//! The options that hide objects, instances and primitives from a row.
 
-use bulkcast::Integers;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::batch::Batch;
 use crate::input::{Block, WordRows, Words};
+use crate::scene::State;
 
 /// As whole arrays (`Words`), or a block's part of them (`WordRows`).
 pub struct Visibility<W = Words> {
-    masks: Option<W>,
-    ignore: Option<W>,
-    ignore_object: Option<W>,
+    pub masks: Option<W>,
+    pub worlds: Option<W>,
+    pub ignore: Option<W>,
+    pub ignore_object: Option<W>,
+    pub ignore_instance: Option<W>,
 }
 
 impl Default for Visibility {
     fn default() -> Self {
-        Self { masks: None, ignore: None, ignore_object: None }
+        Self { masks: None, worlds: None, ignore: None, ignore_object: None, ignore_instance: None }
     }
 }
 
 impl Visibility {
     /// Reads a keyword, and says whether it is one of these.
     pub fn take(&mut self, batch: &mut Batch, name: &str, value: &Bound<PyAny>) -> PyResult<bool> {
-        match name {
-            "masks" | "ignore" | "ignore_object" if value.is_none() => {}
-            "masks" => self.masks = Some(batch.masks("masks", value)?),
-            "ignore" => self.ignore = Some(batch.indices("ignore", value)?),
-            "ignore_object" => self.ignore_object = Some(batch.indices("ignore_object", value)?),
+        let (name, column, least) = match name {
+            "masks" => ("masks", &mut self.masks, 0),
+            "worlds" => ("worlds", &mut self.worlds, 0),
+            "ignore" => ("ignore", &mut self.ignore, -1),
+            "ignore_object" => ("ignore_object", &mut self.ignore_object, -1),
+            "ignore_instance" => ("ignore_instance", &mut self.ignore_instance, -1),
             _ => return Ok(false),
+        };
+        if !value.is_none() {
+            *column = Some(batch.words(name, value, least)?);
         }
         Ok(true)
     }
 
-    /// Call it once all keywords are read.
-    pub fn checked(self) -> PyResult<Self> {
-        if self.ignore_object.is_some() && self.ignore.is_none() {
-            return Err(PyTypeError::new_err("`ignore_object` needs `ignore`"));
+    /// Refuses to ignore what could belong to any of several objects or instances.
+    pub fn check(&self, state: &State) -> PyResult<()> {
+        let refuse = |several, given, needed| {
+            Err(PyTypeError::new_err(format!("with several {several}, `{given}` needs `{needed}`")))
+        };
+        let (scene, objects) = (&state.scene, self.ignore_object.as_ref());
+        if state.naming.has_objects && objects.is_none() {
+            if self.ignore.is_some() {
+                return refuse("objects", "ignore", "ignore_object");
+            }
+            if self.ignore_instance.is_some() {
+                return refuse("objects", "ignore_instance", "ignore_object");
+            }
         }
-        Ok(self)
-    }
-
-    /// Refuses primitives to ignore that could belong to any of several objects.
-    pub fn check_objects(&self, objects: usize) -> PyResult<()> {
-        if objects > 1 && self.ignore.is_some() && self.ignore_object.is_none() {
-            return Err(PyTypeError::new_err(
-                "with several objects, `ignore` needs `ignore_object`",
-            ));
+        if state.naming.has_instances && self.ignore.is_some() && self.ignore_instance.is_none() {
+            let has_several = |&object: &u32| scene.instance_count(object as usize) > Some(1);
+            if objects.map_or(has_several(&0), |objects| objects.whole().iter().any(has_several)) {
+                return refuse("instances", "ignore", "ignore_instance");
+            }
         }
         Ok(())
     }
 
     pub fn read(&self, block: &Block) -> Visibility<WordRows<'_>> {
-        let [masks, ignore, ignore_object] = [&self.masks, &self.ignore, &self.ignore_object]
-            .map(|words| words.as_ref().map(|words| words.read(block)));
-        Visibility { masks, ignore, ignore_object }
+        let [masks, worlds, ignore, ignore_object, ignore_instance] =
+            [&self.masks, &self.worlds, &self.ignore, &self.ignore_object, &self.ignore_instance]
+                .map(|words| words.as_ref().map(|words| words.read(block)));
+        Visibility { masks, worlds, ignore, ignore_object, ignore_instance }
     }
 }
 
-impl Visibility<WordRows<'_>> {
-    pub fn masks(&self) -> Option<Integers<'_>> {
-        self.masks.as_ref().map(WordRows::integers)
-    }
-
-    /// Objects and primitives.
-    pub fn ignored(&self) -> Option<(Integers<'_>, Integers<'_>)> {
-        let objects = self.ignore_object.as_ref().map_or(0.into(), WordRows::integers);
-        Some((objects, self.ignore.as_ref()?.integers()))
-    }
+/// Gives a block's options to its rays, points or movers, whose methods are alike.
+macro_rules! with_visibility {
+    ($rows:expr, $visibility:expr) => {{
+        let (mut rows, given) = ($rows, &$visibility);
+        if let Some(masks) = &given.masks {
+            rows = rows.masks(masks.integers());
+        }
+        if let Some(worlds) = &given.worlds {
+            rows = rows.worlds(worlds.integers());
+        }
+        if let Some(instances) = &given.ignore_instance {
+            rows = rows.ignore_instances(instances.integers());
+        }
+        match (&given.ignore_object, &given.ignore) {
+            (Some(objects), Some(ignore)) => rows.ignore_in(objects.integers(), ignore.integers()),
+            (Some(objects), None) => rows.ignore_objects(objects.integers()),
+            (None, Some(ignore)) => rows.ignore(ignore.integers()),
+            (None, None) => rows,
+        }
+    }};
 }
+pub(crate) use with_visibility;

@@ -260,6 +260,11 @@ impl Scene {
         self.data.instance_count(object)
     }
 
+    /// Whether some object has [instances](Object::instances). Only then do results have a column of them.
+    pub fn has_instances(&self) -> bool {
+        self.data.naming().has_instances
+    }
+
     /// The number of triangles in all objects and instances.
     pub fn triangle_count(&self) -> usize {
         self.data.primitive_count(Kind::Triangle)

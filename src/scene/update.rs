@@ -10,8 +10,7 @@ use super::stored::Stored;
 use super::{Change, Object, Placement, SceneData};
 use crate::error::{Error, Result};
 
-/// In a group of no more primitives than this, new transforms are baked: a refit is soon done, and queries
-/// are quicker on one level.
+/// A group of no more primitives than this is soon refitted, and queries are quicker on one level.
 const FEW_PRIMITIVES: usize = 1 << 12;
 
 /// New objects under their indices, and `None` for those that are to go.
@@ -83,11 +82,13 @@ impl SceneData {
     pub fn swap(&mut self, replacements: &mut Replacements) {
         let (moving, mut changed) = (self.moving_primitives(replacements), Vec::new());
         for (&index, object) in &mut replacements.0 {
-            // A group that mostly moves is refitted whole. From any other, what moves is taken out.
+            // A transform costs less than a refit. What moves is taken out of a group that is not refitted.
             let is_refitted =
                 self.moves_in_place(index, object.as_ref()).is_some_and(|(group, new)| {
                     let len = self.group(group).members.len();
-                    2 * moving[&group] >= len && (!new.is_posed() || len <= FEW_PRIMITIVES)
+                    let (mostly_moves, is_small) =
+                        (2 * moving[&group] >= len, len <= FEW_PRIMITIVES);
+                    if new.is_posed() { mostly_moves && is_small } else { mostly_moves || is_small }
                 });
             if let Some(new) = object.as_mut().filter(|it| is_refitted && it.is_posed()) {
                 *new = new.stilled().unwrap_or_else(|_| new.clone());

@@ -29,6 +29,9 @@ pub struct Bench {
     query: RayQuery,
     #[command(flatten)]
     options: RayOptions,
+    /// The world that the rays are in; needed if the scene has worlds
+    #[arg(long, value_name = "N")]
+    world: Option<u32>,
     #[command(flatten)]
     threads: Threads,
 }
@@ -45,6 +48,7 @@ impl Bench {
                 let (rows, threads) = (chunk.len(), rayon::current_num_threads());
                 output::print(format!("{} rays, threads: {threads}\n\n", HumanCount(rows as u64)))?;
                 let rays = self.options.rays(chunk, &(0..rows));
+                let rays = self.world.map_or(rays, |world| rays.worlds(world));
                 Trial { rays, rows, query: self.query }.run(|engine| parts.build(engine))
             };
             let Some(path) = &self.rays else {

@@ -9,11 +9,11 @@ use bulkcast::io::Values;
 use bulkcast::{Answers, Crossings, Floats, Hits, Rays, Scene};
 use clap::Args;
 
-use crate::options::{PerRow, RayQuery, per_row, usage};
+use crate::options::{RayQuery, usage};
 use crate::scene::SceneFiles;
 use crate::stream::{
-    Answered, CHUNK_ROWS, Column, HitColumns, Input, IntegerSource, Plan, Query, RayOptions, Stats,
-    StreamOptions, Table, float_columns, refill,
+    Answered, CHUNK_ROWS, Column, HitColumns, Input, Plan, Query, RayOptions, SceneOptions, Stats,
+    StreamOptions, Table, Visibility, float_columns, instance_column, refill, with_visibility,
 };
 
 #[derive(Args)]
@@ -27,15 +27,8 @@ pub struct Cast {
     query: RayQuery,
     #[command(flatten)]
     options: RayOptions,
-    /// See only the objects whose mask shares a bit with this number, or this column of RAYS
-    #[arg(long, value_name = "N|COLUMN", value_parser = per_row)]
-    mask: Option<PerRow>,
-    /// Pass through the primitive with this index, or the index in this column of RAYS
-    #[arg(long, value_name = "N|COLUMN", value_parser = per_row)]
-    ignore: Option<PerRow>,
-    /// The object of the ignored primitive, in a scene of several
-    #[arg(long, value_name = "N|COLUMN", value_parser = per_row, requires = "ignore")]
-    ignore_object: Option<PerRow>,
+    #[command(flatten)]
+    seen: SceneOptions,
     /// Add the column face: the file's own polygon, or a box's side from 0 (-x) to 5 (+z)
     #[arg(long)]
     face: bool,
@@ -58,17 +51,10 @@ impl Cast {
         self.stream.engine.run(|engine| {
             let output = self.stream.output.create()?;
             let mut table = Table::open(&self.rays, self.options.expect())?;
-            let mask = table.select(self.mask.as_ref())?;
-            let primitive = table.select(self.ignore.as_ref())?;
-            let object = table.select(self.ignore_object.as_ref())?;
-            let loaded = self.scene.load(engine)?;
+            let (loaded, visibility) = self.seen.load(&self.scene, engine, &mut table)?;
             let (scene, has_objects) = (&loaded.scene, loaded.scene.object_count() > 1);
-            if has_objects && primitive.is_some() && object.is_none() {
-                return Err(usage("in a scene of several objects, --ignore needs --ignore-object"));
-            }
-            let ignore = primitive.map(|it| [object.unwrap_or(IntegerSource::Value(0)), it]);
-            let caster = Caster { scene, options: self.options, mask, ignore };
-            let precision = scene.precision().max(table.precision());
+            let caster = Caster { scene, options: self.options, visibility };
+            let precision = self.seen.precision(scene.precision().max(table.precision()));
             let plan = Plan { output, precision, build_time: loaded.build_time };
             let columns = HitColumns::new(has_objects, self.face.then_some(&loaded.faces));
             match self.query {
@@ -91,9 +77,7 @@ impl Cast {
 struct Caster<'a> {
     scene: &'a Scene,
     options: RayOptions,
-    mask: Option<IntegerSource>,
-    /// Object and primitive.
-    ignore: Option<[IntegerSource; 2]>,
+    visibility: Visibility,
 }
 
 impl Caster<'_> {
@@ -105,14 +89,8 @@ impl Caster<'_> {
         stats: &mut Stats,
         query: impl FnOnce(&Scene, &Rays) -> bulkcast::Result<T>,
     ) -> Result<T> {
-        let integers = |source| table.integers(source, rows.clone());
-        let mut rays = self.options.rays(table.chunk(), &rows);
-        if let Some(mask) = self.mask {
-            rays = rays.masks(integers(mask));
-        }
-        if let Some([object, primitive]) = self.ignore {
-            rays = rays.ignore_in(integers(object), integers(primitive));
-        }
+        let rays = self.options.rays(table.chunk(), &rows);
+        let rays = with_visibility!(rays, self.visibility, table, &rows);
         stats.time(|| query(self.scene, &rays)).map_err(|error| table.locate(error, rows.start))
     }
 }
@@ -149,6 +127,7 @@ impl Query for Closest<'_> {
     fn columns(&self, first: u64) -> Vec<Column<'_>> {
         let mut columns = self.columns.columns(Values::sequence(first), &self.hits);
         columns.extend(self.origins.iter().flat_map(|it| float_columns(["ox", "oy", "oz"], it)));
+        columns.extend(instance_column(self.caster.scene, self.hits.instances()));
         columns
     }
 }
@@ -223,6 +202,9 @@ impl Query for All<'_> {
     }
 
     fn columns(&self, _: u64) -> Vec<Column<'_>> {
-        self.columns.columns(Values::integers(&self.rays), self.crossings.hits())
+        let hits = self.crossings.hits();
+        let mut columns = self.columns.columns(Values::integers(&self.rays), hits);
+        columns.extend(instance_column(self.caster.scene, hits.instances()));
+        columns
     }
 }

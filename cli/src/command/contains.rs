@@ -21,8 +21,7 @@ impl Contains {
         self.options.scene.check([self.options.points.as_path()])?;
         self.stream.engine.run(|engine| {
             let output = self.stream.output.create()?;
-            let (table, asker) = self.options.open()?;
-            let mut loaded = self.options.scene.load(engine)?;
+            let (table, mut loaded, asker) = self.options.open(engine)?;
             self.options.warn_if_open(&mut loaded);
             let plan = Plan { output, precision: table.precision(), build_time: loaded.build_time };
             let (places, inside, on_surface) = Default::default();
@@ -44,7 +43,8 @@ impl Query for Places<'_> {
     type Input = Table;
 
     fn answer(&mut self, table: &Table, _: usize, stats: &mut Stats) -> Result<Answered> {
-        (stats.time(|| self.scene.contains_into(self.asker.query(table), &mut self.places)))
+        let query = self.asker.query(table)?;
+        (stats.time(|| self.scene.contains_into(query, &mut self.places)))
             .map_err(|error| table.locate(error, 0))?;
         stats.record(self.places.len(), self.places.report());
         refill(&mut self.inside, self.places.iter().map(|place| place.is_contained()));

@@ -57,7 +57,7 @@ impl Demo {
                 .run(|engine| Ok(engine.scene(demo.objects())?))?;
 
             let camera = Camera::pinhole([19.0, -33.0, 31.0], [0.0, 0.0, -2.6], 24.5_f64.to_radians());
-            let view = View { camera, size: self.size, up: Up::Z };
+            let view = View { camera, size: self.size, up: Up::Z, world: None };
             picture::draw(&scene, &view, Mode::Shaded, self.samples)?.save(file)?;
             output::print(format!("\nSaved a picture of the scene as {}\n", self.output.display()))
         })

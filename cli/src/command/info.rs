@@ -23,6 +23,9 @@ pub struct Info {
 #[derive(Serialize)]
 struct Summary {
     objects: usize,
+    /// If some object has any. An ordinary one counts as one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instances: Option<usize>,
     triangles: usize,
     spheres: usize,
     boxes: usize,
@@ -47,20 +50,29 @@ impl Info {
 
 impl Summary {
     fn of(scene: &Scene) -> Self {
-        let shapes = || {
+        let instances = || {
+            let count = |object: u32| scene.instance_count(object as usize).unwrap_or(0) as u32;
             let objects = 0..scene.object_count() as u32;
-            objects.flat_map(|object| (0..).map_while(move |at| scene.shape(object, at)))
+            objects
+                .flat_map(move |object| (0..count(object)).map(move |instance| (object, instance)))
         };
+        let shapes = instances().flat_map(|(object, instance)| {
+            (0..).map_while(move |at| scene.instance_shape(object, instance, at))
+        });
         let is_degenerate = |shape: &Shape| matches!(shape, Shape::Triangle(it) if has_no_area(it));
+        let (area, degenerate) = shapes.fold((0.0, 0), |(sum, count), shape| {
+            (sum + area(&shape), count + usize::from(is_degenerate(&shape)))
+        });
         Self {
             objects: scene.object_count(),
+            instances: scene.has_instances().then(|| instances().count()),
             triangles: scene.triangle_count(),
             spheres: scene.sphere_count(),
             boxes: scene.box_count(),
             bounds: scene.bounds().map(|bounds| [bounds.min(), bounds.max()]),
-            area: shapes().fold(0.0, |sum, shape| sum + area(&shape)),
+            area,
             closed: scene.is_closed(),
-            degenerate: shapes().filter(is_degenerate).count(),
+            degenerate,
             precision: if scene.precision() == Precision::F32 { "f32" } else { "f64" },
         }
     }
@@ -78,7 +90,12 @@ impl Summary {
             ("degenerate", self.degenerate.to_string()),
             ("precision", self.precision.into()),
         ];
-        lines.map(|(name, value)| format!("{name:12}{value}\n")).concat()
+        let instances = self.instances.map(|count| ("instances", count.to_string()));
+        lines
+            .into_iter()
+            .chain(instances)
+            .map(|(name, value)| format!("{name:12}{value}\n"))
+            .collect()
     }
 }
 

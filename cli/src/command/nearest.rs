@@ -8,7 +8,8 @@ use clap::Args;
 use super::points::{Asker, PointOptions};
 use crate::scene::Loaded;
 use crate::stream::{
-    Answered, Column, Plan, Query, Stats, StreamOptions, Table, float_columns, refill,
+    Answered, Column, Plan, Query, Stats, StreamOptions, Table, float_columns, instance_column,
+    refill,
 };
 
 #[derive(Args)]
@@ -37,8 +38,7 @@ impl Nearest {
         self.options.scene.check([self.options.points.as_path()])?;
         self.stream.engine.run(|engine| {
             let output = self.stream.output.create()?;
-            let (table, asker) = self.options.open()?;
-            let mut loaded = self.options.scene.load(engine)?;
+            let (table, mut loaded, asker) = self.options.open(engine)?;
             if self.signed {
                 self.options.warn_if_open(&mut loaded);
             }
@@ -46,6 +46,7 @@ impl Nearest {
                 Some(_) => Precision::F64,
                 None => loaded.scene.precision().max(table.precision()),
             };
+            let precision = self.options.seen.precision(precision);
             let plan = Plan { output, precision, build_time: loaded.build_time };
             let (nearest, is_found, faces) = Default::default();
             let query = Search { flags: self, loaded: &loaded, asker, nearest, is_found, faces };
@@ -68,7 +69,7 @@ impl Query for Search<'_> {
 
     fn answer(&mut self, table: &Table, _: usize, stats: &mut Stats) -> Result<Answered> {
         let Self { flags, loaded, nearest, .. } = self;
-        let query = self.asker.query(table).signed(flags.signed);
+        let query = self.asker.query(table)?.signed(flags.signed);
         let query = flags.max_distance.map_or(query, |limit| query.max_distance(limit));
         (stats.time(|| loaded.scene.nearest_into(query, nearest)))
             .map_err(|error| table.locate(error, 0))?;
@@ -97,6 +98,7 @@ impl Query for Search<'_> {
         if self.flags.face {
             columns.push(("face", Values::indices(&self.faces)));
         }
+        columns.extend(instance_column(&self.loaded.scene, self.nearest.instances()));
         columns
     }
 }

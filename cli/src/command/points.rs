@@ -5,13 +5,13 @@ use std::time::Instant;
 
 use anyhow::Result;
 use bulkcast::io::Expect;
-use bulkcast::{FillRule, PointQuery};
+use bulkcast::{Engine, FillRule, PointQuery};
 use clap::Args;
 
-use crate::options::{PerRow, RuleName, per_row};
+use crate::options::RuleName;
 use crate::output;
 use crate::scene::{Loaded, SceneFiles};
-use crate::stream::{IntegerSource, Table};
+use crate::stream::{SceneOptions, Table, Visibility, with_visibility};
 
 #[derive(Args)]
 pub struct PointOptions {
@@ -22,22 +22,21 @@ pub struct PointOptions {
     /// What makes a point inside a mesh
     #[arg(long, default_value = "even-odd")]
     rule: RuleName,
-    /// See only the objects whose mask shares a bit with this number, or this column of POINTS
-    #[arg(long, value_name = "N|COLUMN", value_parser = per_row)]
-    mask: Option<PerRow>,
+    #[command(flatten)]
+    pub seen: SceneOptions,
 }
 
 /// How a table's rows become a query.
 pub struct Asker {
     rule: FillRule,
-    mask: Option<IntegerSource>,
+    visibility: Visibility,
 }
 
 impl PointOptions {
-    pub fn open(&self) -> Result<(Table, Asker)> {
+    pub fn open(&self, engine: &Engine) -> Result<(Table, Loaded, Asker)> {
         let mut table = Table::open(&self.points, Expect::Points)?;
-        let mask = table.select(self.mask.as_ref())?;
-        Ok((table, Asker { rule: self.rule.into(), mask }))
+        let (loaded, visibility) = self.seen.load(&self.scene, engine, &mut table)?;
+        Ok((table, loaded, Asker { rule: self.rule.into(), visibility }))
     }
 
     /// The check is made once for a scene, so its time counts as building.
@@ -56,9 +55,9 @@ impl PointOptions {
 }
 
 impl Asker {
-    pub fn query<'a>(&self, table: &'a Table) -> PointQuery<'a> {
+    pub fn query<'a>(&self, table: &'a Table) -> Result<PointQuery<'a>> {
         let rows = 0..table.chunk().len();
         let query = PointQuery::new(table.chunk().points(0, &rows)).rule(self.rule);
-        self.mask.map_or(query, |mask| query.masks(table.integers(mask, rows)))
+        Ok(with_visibility!(query, self.visibility, table, &rows))
     }
 }

@@ -1,15 +1,16 @@
 //! `bulkcast rays`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use bulkcast::io::Values;
 use bulkcast::{BackendKind, Engine, Floats, Lidar, Precision, RayBuffer, Transform};
 use clap::{Args, Subcommand, value_parser};
 
 use crate::options::{numbers, usage};
 use crate::output::TableOutput;
 use crate::picture::CameraOptions;
-use crate::scene::{SceneFiles, rotation};
+use crate::scene::{PoseFile, SceneFiles, rotation};
 use crate::stream::{float_columns, table_writer, write};
 
 #[derive(Subcommand)]
@@ -40,11 +41,12 @@ pub enum Generator {
 #[derive(Args)]
 pub struct LidarOptions {
     /// Where the lidar is
-    #[arg(long, value_name = "X,Y,Z", default_value = "0,0,0")]
+    #[arg(long, value_name = "X,Y,Z", default_value = "0,0,0", conflicts_with = "poses")]
     #[arg(value_parser = numbers::<3>, allow_hyphen_values = true)]
     position: [f64; 3],
     /// Turn it about an axis; 1,0,0,-90 suits a scene with y up
     #[arg(long, value_name = "X,Y,Z,DEGREES", value_parser = numbers::<4>, allow_hyphen_values = true)]
+    #[arg(conflicts_with = "poses")]
     rotate: Option<[f64; 4]>,
     /// How many beams it has
     #[arg(long, value_name = "N", default_value_t = 32, value_parser = value_parser!(u16).range(1..))]
@@ -62,6 +64,9 @@ pub struct LidarOptions {
 pub struct RayTable {
     #[command(flatten)]
     output: TableOutput,
+    /// Write the rays once for each pose in this table, which carries the sensor; its column world is copied
+    #[arg(long, value_name = "FILE")]
+    poses: Option<PathBuf>,
     /// Round the numbers to f32
     #[arg(long)]
     f32: bool,
@@ -79,21 +84,31 @@ impl Generator {
                         camera.view(Some((path, &loaded.scene)))?
                     }
                 };
-                table.write(view.rays()?)
+                let (width, height) = (view.size.width.into(), view.size.height.into());
+                table.write(match table.poses.as_deref().map(PoseFile::read).transpose()? {
+                    Some(file) => view
+                        .camera
+                        .rays_from(width, height, file.poses())
+                        .map_err(|it| file.locate(it))?,
+                    None => view.rays()?,
+                })
             }
-            Self::Lidar { lidar, table } => table.write(lidar.rays()?),
+            Self::Lidar { lidar, table } => table.write(lidar.rays(table.poses.as_deref())?),
         }
     }
 }
 
 impl LidarOptions {
-    fn rays(&self) -> Result<RayBuffer<f64>> {
+    fn rays(&self, poses: Option<&Path>) -> Result<RayBuffer<f64>> {
         if self.rotate.is_some_and(|rotate| rotate[..3] == [0.0; 3]) {
             return Err(usage("--rotate has no axis"));
         }
         let turn = self.rotate.map_or(Transform::IDENTITY, rotation);
         let [first, last] = self.elevations.map(f64::to_radians);
         let lidar = Lidar::even(self.beams, first, last, self.steps as usize);
+        if let Some(file) = poses.map(PoseFile::read).transpose()? {
+            return lidar.rays_from(file.poses()).map_err(|error| file.locate(error));
+        }
         Ok(lidar.rays(&turn.then(Transform::translation(self.position)))?)
     }
 }
@@ -103,11 +118,12 @@ impl RayTable {
         let rows = rays.origins.len();
         let [origins, directions] =
             [rays.origins, rays.directions].map(|rows| Floats::F64(rows.into_flattened()));
-        let columns = [
+        let mut columns = [
             float_columns(["ox", "oy", "oz"], &origins),
             float_columns(["dx", "dy", "dz"], &directions),
         ]
         .concat();
+        columns.extend(rays.worlds.as_ref().map(|worlds| ("world", Values::indices(worlds))));
         let precision = if self.f32 { Precision::F32 } else { Precision::F64 };
         let mut writer = table_writer(self.output.create()?, &columns, precision)?;
         write(&mut writer, rows, &columns)?;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{Args, value_parser};
 
 use crate::options::EngineOptions;
-use crate::picture::{self, CameraOptions, Mode};
+use crate::picture::{self, CameraOptions, Mode, View};
 use crate::scene::SceneFiles;
 
 #[derive(Args)]
@@ -22,6 +22,9 @@ pub struct Render {
     /// Rays to the sky for each pixel, in the modes shaded and ao
     #[arg(long, value_name = "N", default_value_t = 32, value_parser = value_parser!(u16).range(1..))]
     samples: u16,
+    /// The world to draw; needed if the scene has worlds
+    #[arg(long, value_name = "N")]
+    world: Option<u32>,
     #[command(flatten)]
     engine: EngineOptions,
     #[command(flatten)]
@@ -33,8 +36,11 @@ impl Render {
         self.scene.check(None)?;
         self.engine.run(|engine| {
             let file = picture::create(&self.output)?;
-            let scene = self.scene.load(engine)?.scene;
-            let view = self.camera.view(Some((&self.scene.scene, &scene)))?;
+            let loaded = self.scene.load(engine)?;
+            loaded.check_world(self.world.is_some())?;
+            let scene = loaded.scene;
+            let view =
+                View { world: self.world, ..self.camera.view(Some((&self.scene.scene, &scene)))? };
             picture::draw(&scene, &view, self.mode, self.samples)?.save(file)
         })
     }

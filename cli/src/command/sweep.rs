@@ -8,12 +8,12 @@ use bulkcast::io::{Expect, Model, Values};
 use bulkcast::{Floats, Motion, MoverMesh, Movers, Moves, NONE, Points, Precision, Scene};
 use clap::Args;
 
-use crate::options::{PerRow, SidesName, finite, numbers, per_row, positive};
+use crate::options::{SidesName, finite, numbers, positive};
 use crate::output;
 use crate::scene::SceneFiles;
 use crate::stream::{
-    Answered, Column, Input, IntegerSource, Plan, Query, Stats, StreamOptions, Table,
-    float_columns, refill,
+    Answered, Column, Input, Plan, Query, SceneOptions, Stats, StreamOptions, Table, Visibility,
+    float_columns, instance_column, refill, with_visibility,
 };
 
 #[derive(Args)]
@@ -41,9 +41,8 @@ pub struct Sweep {
         Motion::DEFAULT_MAX_SLIDES
     ))]
     max_slides: Option<u32>,
-    /// Meet only the objects whose mask shares a bit with this number, or this column of MOVES
-    #[arg(long, value_name = "N|COLUMN", value_parser = per_row)]
-    mask: Option<PerRow>,
+    #[command(flatten)]
+    seen: SceneOptions,
     #[command(flatten)]
     stream: StreamOptions,
 }
@@ -84,8 +83,7 @@ impl Sweep {
         self.stream.engine.run(|engine| {
             let output = self.stream.output.create()?;
             let mut table = Table::open(&self.moves, Expect::Segments)?;
-            let mask = table.select(self.mask.as_ref())?;
-            let mut loaded = self.scene.load(engine)?;
+            let (mut loaded, visibility) = self.seen.load(&self.scene, engine, &mut table)?;
             let mover = match self.shape {
                 Shape { sphere: Some(radius), .. } => Mover::Sphere(radius),
                 Shape { half_extents: Some(half_extents), .. } => Mover::Box(half_extents),
@@ -99,7 +97,8 @@ impl Sweep {
             };
             let (moves, is_hit, has_warned) = Default::default();
             let scene = &loaded.scene;
-            let mut query = Travel { flags: self, scene, mover, mask, moves, is_hit, has_warned };
+            let mut query =
+                Travel { flags: self, scene, mover, visibility, moves, is_hit, has_warned };
             let precision = query.precision(table.precision())?;
             self.stream.run(Plan { output, precision, build_time: loaded.build_time }, table, query)
         })
@@ -122,7 +121,7 @@ struct Travel<'a> {
     flags: &'a Sweep,
     scene: &'a Scene,
     mover: Mover,
-    mask: Option<IntegerSource>,
+    visibility: Visibility,
     moves: Moves,
     is_hit: Vec<bool>,
     has_warned: bool,
@@ -133,7 +132,7 @@ impl Travel<'_> {
     /// says so before anything is written.
     fn precision(&mut self, of_table: Precision) -> Result<Precision> {
         let none = if of_table == Precision::F32 { Floats::default() } else { Floats::F64(vec![]) };
-        let movers = self.mover.at((&none).into());
+        let movers = self.mover.at((&none).into()).worlds(0);
         self.scene.move_to_into(&movers, &none, Motion::new(), &mut self.moves)?;
         Ok(self.moves.ends().precision())
     }
@@ -157,7 +156,7 @@ impl Query for Travel<'_> {
         let rows = 0..table.chunk().len();
         let [from, to] = [0, 3].map(|column| table.chunk().points(column, &rows));
         let movers = self.mover.at(from).sides(flags.sides.into());
-        let movers = self.mask.map_or(movers, |mask| movers.masks(table.integers(mask, rows)));
+        let movers = with_visibility!(movers, self.visibility, table, &rows);
         let motion = Motion::new().skin(flags.skin).least_move(flags.least_move);
         let motion = flags.max_slides.map_or(motion, |count| motion.max_slides(count));
         let travel = if flags.slide { Scene::slide_into } else { Scene::move_to_into };
@@ -191,6 +190,7 @@ impl Query for Travel<'_> {
         if self.flags.max_slides.is_some() {
             columns.push(("exhausted", Values::flags(self.moves.exhausted())));
         }
+        columns.extend(instance_column(self.scene, impacts.instances()));
         columns
     }
 }

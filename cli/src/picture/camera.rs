@@ -4,7 +4,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::Result;
-use bulkcast::{Aabb, Camera, RayBuffer, Scene};
+use bulkcast::{Aabb, Camera, RayBuffer, Rays, Scene};
 use clap::{Args, ValueEnum};
 
 use crate::options::{finite, numbers, positive, usage};
@@ -91,9 +91,14 @@ pub struct View {
     pub camera: Camera,
     pub size: Size,
     pub up: Up,
+    pub world: Option<u32>,
 }
 
 impl View {
+    /// These rays, in the world that is viewed.
+    pub fn of_world<'a>(&self, rays: Rays<'a>) -> Rays<'a> {
+        self.world.map_or(rays, |world| rays.worlds(world))
+    }
     pub fn rays(&self) -> Result<RayBuffer<f64>> {
         Ok(self.camera.rays(self.size.width.into(), self.size.height.into())?)
     }
@@ -140,7 +145,7 @@ impl CameraOptions {
                 Camera::pinhole(eye(distance), target, self.fov.to_radians())
             }
         };
-        Ok(View { camera: camera.up(top), size: self.size, up })
+        Ok(View { camera: camera.up(top), size: self.size, up, world: None })
     }
 
     /// The picture's right and top, and the direction from the target to the eye.

@@ -28,7 +28,7 @@ const GAMMA: f64 = 2.2;
 
 pub fn of_surface(scene: &Scene, hit: &Hit) -> Vec3 {
     let Some(Shape::Sphere(sphere)) = scene.shape(hit.object, hit.primitive) else {
-        return PALETTE[hit.object as usize % PALETTE.len()];
+        return PALETTE[(hit.object as usize + hit.instance as usize) % PALETTE.len()];
     };
     let radius = sphere.radius() as f32;
     match ATOMS.iter().find(|&&(known, _)| known == radius) {
@@ -38,7 +38,8 @@ pub fn of_surface(scene: &Scene, hit: &Hit) -> Vec3 {
 }
 
 pub fn of_primitive(hit: &Hit) -> [u8; 3] {
-    let mut random = Rng::with_seed(u64::from(hit.object) << 32 | u64::from(hit.primitive));
+    let owner = hit.object ^ hit.instance.reverse_bits();
+    let mut random = Rng::with_seed(u64::from(owner) << 32 | u64::from(hit.primitive));
     [(); 3].map(|()| random.u8(48..))
 }
 

@@ -43,6 +43,7 @@ struct Spot {
 
 struct Painter<'a> {
     scene: &'a Scene,
+    view: &'a View,
     /// A ray for the middle of each pixel.
     centers: &'a RayBuffer<f64>,
     width: usize,
@@ -63,7 +64,7 @@ pub fn draw(
     let forward = centers.directions[usize::from(view.size.height) / 2 * width + width / 2];
     let sun = (lights == Lights::SunAndSky).then(|| sun(forward, view.up.basis()[2]));
     let rounds = usize::from(samples).div_ceil(SUBPIXELS.len());
-    let painter = Painter { scene, centers, width, sun, rounds };
+    let painter = Painter { scene, view, centers, width, sun, rounds };
     let (mut pixels, mut progress) = (Vec::with_capacity(count), Progress::new(true));
     for start in (0..count).step_by(BAND_PIXELS) {
         pixels.extend(painter.band(start..count.min(start + BAND_PIXELS))?);
@@ -85,7 +86,9 @@ impl Painter<'_> {
         let origins: Vec<_> = spots.iter().map(|spot| spot.origin).collect();
         let sky = self.sky_shares(&spots, &origins, pixels.start)?;
         let shadows = match self.sun {
-            Some(sun) => Some((sun, self.scene.any(&Rays::new(&origins, sun))?)),
+            Some(sun) => {
+                Some((sun, self.scene.any(&self.view.of_world(Rays::new(&origins, sun)))?))
+            }
             None => None,
         };
         let mut sums = vec![([0.0; 3], 0.0); pixels.len()];
@@ -111,7 +114,7 @@ impl Painter<'_> {
         };
         let (origins, directions) =
             (spread(&self.centers.origins), spread(&self.centers.directions));
-        let rays = Rays::new(&origins, &directions).details(Details::NORMAL);
+        let rays = self.view.of_world(Rays::new(&origins, &directions)).details(Details::NORMAL);
         let hits = self.scene.closest(&rays)?;
         let bounces: Vec<_> = self.scene.bounce_origins(&rays, &hits)?.iter().collect();
         let spot = |(ray, origin): (usize, Vec3)| {
@@ -157,7 +160,8 @@ impl Painter<'_> {
                 combine(&spot.basis, [area.sqrt() * cos, area.sqrt() * sin, (1.0 - area).sqrt()])
             };
             let directions: Vec<_> = spots.par_iter().map(direction).collect();
-            let rays = Rays::new(origins, &directions).tmax(SKY_RANGE * diagonal);
+            let rays =
+                self.view.of_world(Rays::new(origins, &directions)).tmax(SKY_RANGE * diagonal);
             for (share, &is_covered) in shares.iter_mut().zip(&self.scene.any(&rays)?) {
                 *share += f64::from(u8::from(!is_covered)) / self.rounds as f64;
             }

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use bulkcast::io::Output;
-use bulkcast::{Details, Hit, RayBuffer, Scene};
+use bulkcast::{Details, Hit, Rays, Scene};
 use clap::ValueEnum;
 
 use crate::options::usage;
@@ -19,7 +19,7 @@ pub use camera::{CameraOptions, Size, Up, View};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Mode {
-    /// Lit by a sun and the sky, with a colour for each object or size of sphere
+    /// Lit by a sun and the sky, with a colour for each object, instance or size of sphere
     Shaded,
     /// Ambient occlusion: the share of the sky that each point sees
     Ao,
@@ -48,33 +48,34 @@ pub fn create(path: &Path) -> Result<Output> {
 }
 
 pub fn draw(scene: &Scene, view: &View, mode: Mode, samples: u16) -> Result<Picture> {
-    let rays = view.rays()?;
+    let centers = view.rays()?;
+    let rays = view.of_world(centers.rays());
     let pixels = match mode {
-        Mode::Shaded => light::draw(scene, view, &rays, light::Lights::SunAndSky, samples)?,
-        Mode::Ao => light::draw(scene, view, &rays, light::Lights::Sky, samples)?,
-        Mode::Depth => depth(scene, &rays)?,
-        Mode::Normals => paint(scene, &rays, Details::NORMAL, |hit| {
+        Mode::Shaded => light::draw(scene, view, &centers, light::Lights::SunAndSky, samples)?,
+        Mode::Ao => light::draw(scene, view, &centers, light::Lights::Sky, samples)?,
+        Mode::Depth => depth(scene, rays)?,
+        Mode::Normals => paint(scene, rays, Details::NORMAL, |hit| {
             hit.normal.unwrap_or_default().map(|part| color::byte(0.5 + part / 2.0))
         })?,
-        Mode::Primitives => paint(scene, &rays, Details::NONE, color::of_primitive)?,
+        Mode::Primitives => paint(scene, rays, Details::NONE, color::of_primitive)?,
     };
     Ok(Picture { size: view.size, pixels })
 }
 
 fn paint(
     scene: &Scene,
-    rays: &RayBuffer<f64>,
+    rays: Rays,
     details: Details,
     color: impl Fn(&Hit) -> [u8; 3],
 ) -> Result<Vec<Pixel>> {
-    let hits = scene.closest(&rays.rays().details(details))?;
+    let hits = scene.closest(&rays.details(details))?;
     Ok(hits.iter().map(|hit| pixel(hit.as_ref().map(&color))).collect())
 }
 
-fn depth(scene: &Scene, rays: &RayBuffer<f64>) -> Result<Vec<Pixel>> {
+fn depth(scene: &Scene, rays: Rays) -> Result<Vec<Pixel>> {
     /// The farthest hit stays lighter than a black page.
     const DARKEST: f64 = 0.15;
-    let hits = scene.closest(&rays.rays())?;
+    let hits = scene.closest(&rays)?;
     let distances = || hits.iter().flatten().map(|hit| hit.t);
     let (near, far) = (distances().fold(f64::MAX, f64::min), distances().fold(0.0, f64::max));
     let grey = |hit: Hit| {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use bulkcast::Transform;
 use serde::Deserialize;
 
-use super::Part;
+use super::{Part, PoseFile};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = r#"{"objects": [{"file": …}, …]}"#)]
@@ -27,6 +27,9 @@ struct Entry {
     /// Rows of three factors and an offset.
     matrix: Option<[[f64; 4]; 3]>,
     mask: Option<u32>,
+    world: Option<u32>,
+    /// A table with a row for each instance.
+    poses: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -45,7 +48,10 @@ pub(super) fn read(path: &Path) -> Result<Vec<Part>> {
         let name = format!("{}: object {index}", name());
         let transform = entry.transform().context(name.clone())?;
         let part = Part::read(&folder.join(&entry.file)).context(name.clone())?;
-        Ok(Part { name, transform, mask: entry.mask.unwrap_or(part.mask), ..part })
+        let poses = entry.poses.as_ref().map(|file| PoseFile::read(&folder.join(file)));
+        let (poses, mask) =
+            (poses.transpose().context(name.clone())?, entry.mask.unwrap_or(part.mask));
+        Ok(Part { name, transform, mask, world: entry.world, poses, ..part })
     };
     list.objects.iter().enumerate().map(part).collect()
 }

@@ -2,17 +2,19 @@
 
 pub mod demo;
 mod list;
+mod poses;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use bulkcast::io::{Mesh, Model};
 use bulkcast::{Engine, Error, NONE, Object, Scene, Transform};
 use clap::Args;
 
-use crate::options::check_standard_input;
+use crate::options::{check_standard_input, usage};
 pub use list::rotation;
+pub use poses::PoseFile;
 
 #[derive(Args)]
 pub struct SceneFiles {
@@ -45,8 +47,9 @@ impl SceneFiles {
         let start = Instant::now();
         let scene = parts.build(engine)?;
         let build_time = start.elapsed();
+        let has_worlds = parts.0.iter().any(Part::has_worlds);
         let faces = Faces(parts.0.into_iter().map(Part::into_faces).collect());
-        Ok(Loaded { scene, faces, build_time })
+        Ok(Loaded { scene, faces, has_worlds, build_time })
     }
 
     /// What messages call the scene.
@@ -71,17 +74,31 @@ struct Part {
     model: Model,
     transform: Option<Transform>,
     mask: u32,
+    world: Option<u32>,
+    poses: Option<PoseFile>,
 }
 
 impl Part {
     fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        Ok(Self { name, model: Model::read(path)?, transform: None, mask: u32::MAX })
+        let model = Model::read(path)?;
+        Ok(Self { name, model, transform: None, mask: u32::MAX, world: None, poses: None })
     }
 
     fn object(&self) -> Object<'_> {
         let object = self.model.object().mask(self.mask);
-        self.transform.map_or(object, |transform| object.transform(transform))
+        let object = self.transform.map_or(object, |transform| object.transform(transform));
+        let object = self.world.map_or(object, |world| object.world(world));
+        self.poses.as_ref().map_or(object, |file| object.instances(file.poses()))
+    }
+
+    fn has_worlds(&self) -> bool {
+        self.world.is_some() || self.poses.as_ref().is_some_and(PoseFile::has_worlds)
+    }
+
+    fn blame(&self, error: Error) -> anyhow::Error {
+        let error = if let Some(file) = &self.poses { file.locate(error) } else { error.into() };
+        error.context(self.name.clone())
     }
 
     fn into_faces(self) -> FacesOf {
@@ -99,10 +116,8 @@ pub struct Parts(Vec<Part>);
 impl Parts {
     pub fn build(&self, engine: &Engine) -> Result<Scene> {
         engine.scene(self.0.iter().map(Part::object)).map_err(|error| match (error, &self.0[..]) {
-            (Error::Object { object, cause, .. }, parts) => {
-                anyhow!("{}: {cause}", parts[object].name)
-            }
-            (error, [part]) => anyhow!("{}: {error}", part.name),
+            (Error::Object { object, cause, .. }, parts) => parts[object].blame(*cause),
+            (error, [part]) => part.blame(error),
             (error, _) => error.into(),
         })
     }
@@ -111,7 +126,18 @@ impl Parts {
 pub struct Loaded {
     pub scene: Scene,
     pub faces: Faces,
+    pub has_worlds: bool,
     pub build_time: Duration,
+}
+
+impl Loaded {
+    /// Refuses a scene that has worlds, unless one `is_given`.
+    pub fn check_world(&self, is_given: bool) -> Result<()> {
+        if self.has_worlds && !is_given {
+            return Err(usage("the scene has worlds, so --world is needed"));
+        }
+        Ok(())
+    }
 }
 
 /// The files' own faces for the triangles of each object.

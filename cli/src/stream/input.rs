@@ -1,5 +1,6 @@
 //! A table that is being read, and views of its chunk for the engine.
 
+use std::fmt::Display;
 use std::ops::Range;
 use std::path::Path;
 
@@ -61,14 +62,22 @@ impl Table {
     pub fn integers(&self, source: IntegerSource, rows: Range<usize>) -> Integers<'_> {
         match source {
             IntegerSource::Value(value) => value.into(),
-            IntegerSource::Column(column) => self.reader.integers(column)[rows].into(),
+            IntegerSource::Column(column) => self.column(column)[rows].into(),
         }
+    }
+
+    pub fn column(&self, column: usize) -> &[u32] {
+        self.reader.integers(column)
+    }
+
+    pub fn row_error(&self, row: usize, cause: impl Display) -> anyhow::Error {
+        self.reader.row_error(row, cause).into()
     }
 
     /// Places in the file what the engine said of the chunk's rows from `start` on.
     pub fn locate(&self, error: Error, start: usize) -> anyhow::Error {
         let Error::Invalid { array, row, fault, .. } = error else { return error.into() };
-        self.reader.row_error(start + row, format_args!("{array}: {fault}")).into()
+        self.row_error(start + row, format_args!("{array}: {fault}"))
     }
 }
 

@@ -8,6 +8,7 @@ mod input;
 mod pairs;
 mod rays;
 mod stats;
+mod visibility;
 
 use std::io::{IsTerminal, stdout};
 use std::ops::Range;
@@ -15,7 +16,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use bulkcast::io::{self, ColumnType, Output, TableFormat, TableWriter, Values};
-use bulkcast::{Floats, Precision};
+use bulkcast::{Floats, Precision, Scene};
 use clap::Args;
 use indicatif::HumanCount;
 
@@ -27,6 +28,8 @@ pub use input::{Chunk, IntegerSource, Table};
 pub use pairs::PairTables;
 pub use rays::RayOptions;
 pub use stats::Stats;
+pub(crate) use visibility::with_visibility;
+pub use visibility::{SceneOptions, Visibility};
 
 /// Enough to keep many cores or a GPU busy, and at most some 100 MB with the answers.
 pub const CHUNK_ROWS: usize = 1 << 18;
@@ -160,6 +163,11 @@ pub fn float_columns<'a, const N: usize>(
     table: &'a Floats,
 ) -> [Column<'a>; N] {
     std::array::from_fn(|column| (names[column], Values::floats(table, N, column)))
+}
+
+/// The last column of a result, if its scene has instances.
+pub fn instance_column<'a>(scene: &Scene, instances: Option<&'a [u32]>) -> Option<Column<'a>> {
+    scene.has_instances().then(|| ("instance", Values::indices(instances.unwrap_or_default())))
 }
 
 /// Replaces the content of `buffer`, and keeps its memory.

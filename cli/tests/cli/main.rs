@@ -3,6 +3,7 @@
 mod cases;
 mod cast;
 mod failures;
+mod instances;
 mod pairs;
 mod pictures;
 mod points;

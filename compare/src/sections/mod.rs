@@ -1,14 +1,17 @@
 //! The tables that can be printed.
 
 mod casts;
+mod changes;
 mod command;
 mod hard;
+mod instances;
 mod mesh_sweeps;
 mod pairs;
 mod points;
 mod scenes;
 mod sweeps;
 mod unfiltered;
+mod wide;
 
 use clap::ValueEnum;
 
@@ -62,6 +65,14 @@ pub enum Section {
     MeshSweeps,
     /// Building, refitting and memory.
     Build,
+    /// Scenes that are too wide for `f32`, and rows from far away.
+    Wide,
+    /// Random rays in a forest of instances, and its memory.
+    Forest,
+    /// A lidar in each of thousands of worlds whose objects move.
+    Worlds,
+    /// Moving objects in a scene, and a tree that has been refitted often.
+    Changes,
     /// Two threads against one.
     Threads,
 }
@@ -92,6 +103,10 @@ impl Section {
             Self::Sweeps => sweeps::run(options),
             Self::MeshSweeps => mesh_sweeps::run(options),
             Self::Build => scenes::build(options),
+            Self::Wide => wide::run(options),
+            Self::Forest => instances::forest(options),
+            Self::Worlds => instances::worlds(options),
+            Self::Changes => changes::run(options),
             Self::Threads => scenes::threads(options),
         }
     }

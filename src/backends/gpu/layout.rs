@@ -268,8 +268,8 @@ impl<'a> ChunkResults<'a> {
     /// What a record holds: its best primitive, and then its candidates. `None` if it was abandoned.
     pub fn entries(self, record: Entry) -> Option<impl Iterator<Item = Entry>> {
         let best = (record.tag != 0).then_some(Entry { link: Entry::RECORD, ..record });
-        let candidates = self.candidates(record).map(|entry| Entry { link: 0, ..entry });
-        (!record.is_abandoned()).then(|| best.into_iter().chain(candidates))
+        let candidates = || self.candidates(record).map(|entry| Entry { link: 0, ..entry });
+        (!record.is_abandoned()).then(|| best.into_iter().chain(candidates()))
     }
 
     /// The candidates that hang from a record, the last found first.

@@ -14,6 +14,8 @@ pub enum Expect {
     Points,
     /// [`Layout::Spheres`], [`Layout::Boxes`] or [`Layout::Triangles`].
     Primitives,
+    /// [`Layout::Poses`] or [`Layout::SquarePoses`].
+    Poses,
 }
 
 /// What the rows of a table are.
@@ -34,7 +36,16 @@ pub enum Layout {
     Boxes,
     /// `ax ay az bx by bz cx cy cz`.
     Triangles,
+    /// `m00 m01 m02 m03 m10` … `m23`: three rows of a matrix, each of three factors and an offset.
+    Poses,
+    /// `m00` … `m33`: the same with a fourth row.
+    SquarePoses,
 }
+
+const MATRIX: [&str; 16] = [
+    "m00", "m01", "m02", "m03", "m10", "m11", "m12", "m13", "m20", "m21", "m22", "m23", "m30",
+    "m31", "m32", "m33",
+];
 
 impl Layout {
     /// The names of the columns, in the order in which a chunk holds them.
@@ -47,6 +58,8 @@ impl Layout {
             Self::Spheres => &["x", "y", "z", "radius"],
             Self::Boxes => &["xmin", "ymin", "zmin", "xmax", "ymax", "zmax"],
             Self::Triangles => &["ax", "ay", "az", "bx", "by", "bz", "cx", "cy", "cz"],
+            Self::Poses => &MATRIX[..12],
+            Self::SquarePoses => &MATRIX,
         }
     }
 
@@ -59,6 +72,8 @@ impl Layout {
             Self::Spheres => "spheres",
             Self::Boxes => "boxes",
             Self::Triangles => "triangles",
+            Self::Poses => "3 × 4 poses",
+            Self::SquarePoses => "4 × 4 poses",
         };
         format!("{noun} ({} columns: {})", self.columns().len(), self.columns().join(" "))
     }
@@ -80,6 +95,7 @@ impl Layout {
             Self::Triangles | Self::Rays | Self::RaysWithRange | Self::Segments | Self::Points => {
                 None
             }
+            Self::Poses | Self::SquarePoses => None,
         }
     }
 }
@@ -92,6 +108,7 @@ impl Expect {
             Self::Segments => &[Layout::Segments],
             Self::Points => &[Layout::Points],
             Self::Primitives => &[Layout::Triangles, Layout::Spheres, Layout::Boxes],
+            Self::Poses => &[Layout::Poses, Layout::SquarePoses],
         }
     }
 

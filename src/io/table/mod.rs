@@ -84,6 +84,14 @@ impl TableReader {
         self.precision
     }
 
+    /// Whether the header names this column.
+    pub fn has_column(&self, name: &str) -> bool {
+        match &self.body {
+            Body::Text(table) => names::has(table.names(), name),
+            Body::Npy(table) => names::has(table.names(), name),
+        }
+    }
+
     /// Also reads the column that the header calls `name`, such as a mask or a primitive's index.
     /// Returns the number by which [`TableReader::integers`] knows it.
     ///

@@ -27,6 +27,8 @@ enum Name {
     Radius,
     TMin,
     TMax,
+    /// Of a 4 × 4 matrix, counted row by row.
+    Entry(usize),
 }
 
 /// The sets of vectors that make a layout. Of two that match, the earlier is the more specific.
@@ -68,6 +70,9 @@ fn parse(name: &[u8]) -> Option<Name> {
         "tmin" | "mint" | "tnear" | "near" | "t0" | "tstart" => return Some(Name::TMin),
         "tmax" | "maxt" | "tfar" | "far" | "t1" | "tend" => return Some(Name::TMax),
         _ => {}
+    }
+    if let Some(at) = Layout::SquarePoses.columns().iter().position(|&entry| entry == name) {
+        return Some(Name::Entry(at));
     }
     ['x', 'y', 'z'].into_iter().enumerate().find_map(|(axis, letter)| {
         let mut stems = name.strip_suffix(letter).into_iter().chain(name.strip_prefix(letter));
@@ -114,12 +119,16 @@ pub(super) fn are_complete(header: &[&[u8]]) -> bool {
 
 /// The layouts whose columns are all among `names`, each with the names of those columns.
 fn matches(names: &[Option<Name>]) -> impl Iterator<Item = (Layout, Vec<Name>)> {
-    PATTERNS.into_iter().filter_map(|(layout, vectors)| {
+    let of_vectors = PATTERNS.into_iter().map(|(layout, vectors)| {
         let axes = vectors.iter().flat_map(|&v| (0..3).map(move |axis| Name::Axis(v, axis)));
         let radius = layout.columns().contains(&"radius").then_some(Name::Radius);
-        let needed: Vec<_> = axes.chain(radius).collect();
-        needed.iter().all(|&name| names.contains(&Some(name))).then_some((layout, needed))
-    })
+        (layout, Vec::from_iter(axes.chain(radius)))
+    });
+    let has_last_row = names.iter().any(|name| matches!(name, Some(Name::Entry(12..))));
+    let poses = if has_last_row { Layout::SquarePoses } else { Layout::Poses };
+    let of_matrix = (poses, (0..poses.columns().len()).map(Name::Entry).collect());
+    let all = of_vectors.chain([of_matrix]);
+    all.filter(|(_, needed)| needed.iter().all(|&name| names.contains(&Some(name))))
 }
 
 /// Selects columns by name, or by position if the header says nothing that speaks against it.
@@ -160,6 +169,10 @@ pub(super) fn select(header: &[&[u8]], expect: Expect) -> Result<Selection> {
     Ok(Selection { layout, columns, names: header.iter().map(|name| simplify(name)).collect() })
 }
 
+pub(super) fn has(names: &[String], name: &str) -> bool {
+    names.contains(&simplify(name.as_bytes()))
+}
+
 /// The place of the one column called `name` among the simplified `names`.
 pub(super) fn position(names: &[String], name: &str) -> Result<usize> {
     let wanted = simplify(name.as_bytes());
@@ -194,8 +207,9 @@ fn by_position(header: &[&[u8]], names: &[Option<Name>], expect: Expect) -> Resu
     };
     match Selection::by_position(header.len(), expect) {
         Ok(selection)
-            if names.iter().all(Option::is_none)
-                && !simple.iter().any(is_label)
+            if names.iter().all(|name| {
+                name.is_none() || expect != Expect::Poses && matches!(name, Some(Name::Entry(_)))
+            }) && !simple.iter().any(is_label)
                 && !simple.iter().enumerate().any(is_misplaced) =>
         {
             Ok(selection)

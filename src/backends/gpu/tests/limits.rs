@@ -183,11 +183,13 @@ fn an_update_sends_only_what_has_changed() {
         scene.write(&data).unwrap()
     };
     let [moved, turned] =
-        [Change::shapes(1, Shapes::soup(&small)), Change::transform(1, Transform::IDENTITY)];
+        [Change::shapes(1, Shapes::soup(&small)), Change::transform(0, Transform::IDENTITY)];
     assert_eq!(send(Change::mask(1, 2)), 2 * size_of::<u32>());
     for _ in 0..2 {
         assert!((480..2000).contains(&send(moved)), "ten triangles and their nodes");
     }
-    assert_eq!([send(turned), send(turned)], [0; 2]);
+    // The first gives it a tree of its own.
+    send(turned);
+    assert_eq!(send(turned), 0);
     assert!(send(Change::shapes(0, Shapes::soup(&large))) > 5000 * 48);
 }

@@ -127,6 +127,10 @@ impl NpyTable {
         })
     }
 
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
     pub fn select_integers(&mut self, name: &str) -> Result<usize> {
         let at = names::position(&self.names, name)?;
         self.fields[at].number_type()?;
@@ -256,8 +260,10 @@ fn plain(header: &Header, expect: Expect) -> Result<Shape> {
     let (rows, vectors, size) = match header.shape[..] {
         [0] => (0, 1, Selection::of_empty_table(expect).columns.len() as u64),
         [size] => (1, 1, size),
+        [vectors @ 3..=4, 4] if expect == Expect::Poses => (1, vectors as usize, 4),
         [rows, size] => (rows, 1, size),
         [rows, vectors @ 1..=3, 3] => (rows, vectors as usize, 3),
+        [rows, vectors @ 3..=4, 4] if expect == Expect::Poses => (rows, vectors as usize, 4),
         _ => return Err(wrong_shape()),
     };
     let size = usize::try_from(size).map_err(|_| wrong_shape())?;

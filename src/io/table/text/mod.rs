@@ -70,6 +70,10 @@ impl TextTable {
         })
     }
 
+    pub fn names(&self) -> &[String] {
+        &self.dialect.selection.names
+    }
+
     pub fn select_integers(&mut self, name: &str) -> Result<usize> {
         let at = names::position(&self.dialect.selection.names, name)?;
         self.integers.push(IntegerColumn::new(name, self.dialect.margin + at));

@@ -1,10 +1,14 @@
 //! Embree 4 through its C API, in every mode that could be its fastest.
 
+mod instances;
+
 use std::array::from_fn;
 use std::ffi::{CString, c_char, c_void};
 use std::hint::select_unpredictable;
+use std::ops::Range;
 use std::sync::atomic::{AtomicIsize, Ordering};
 
+pub use self::instances::Instances;
 use crate::Level;
 use crate::data::{Mesh, Molecule};
 use crate::rays::Batch;
@@ -86,6 +90,7 @@ extern "C" fn monitor(_: Handle, bytes: isize, _: bool) -> bool {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Quality {
+    Low = 0,
     Medium = 1,
     /// With spatial splits.
     High = 2,
@@ -107,6 +112,8 @@ pub struct Outputs {
     pub t: Vec<f32>,
     pub blocked: Vec<bool>,
     primitives: Vec<u32>,
+    /// Objects and instances, for a scene that has them.
+    names: Option<[Vec<u32>; 2]>,
     points: Vec<[f32; 3]>,
     normals: Vec<[f32; 3]>,
     uvs: Vec<[f32; 2]>,
@@ -118,10 +125,15 @@ impl Outputs {
             t: vec![0.0; rows],
             blocked: vec![false; rows],
             primitives: vec![0; rows],
+            names: None,
             points: vec![[0.0; 3]; rows],
             normals: vec![[0.0; 3]; rows],
             uvs: vec![[0.0; 2]; rows],
         }
+    }
+
+    pub fn with_instances(rows: usize) -> Self {
+        Self { names: Some([vec![0; rows], vec![0; rows]]), ..Self::new(rows) }
     }
 
     /// Writes a traced packet, whose lanes are `runs` of `WIDE` rows. The arithmetic is in lanes.
@@ -155,6 +167,10 @@ impl Outputs {
         let t = or(f32::INFINITY, packet.tfar);
         scatter::<_, WIDE>(&mut self.t, runs.clone(), |lane| t[lane]);
         scatter::<_, WIDE>(&mut self.primitives, runs.clone(), |lane| packet.primitive[lane]);
+        for (column, ids) in self.names.iter_mut().flatten().zip(&packet.geometry_and_instance[1..])
+        {
+            scatter::<_, WIDE>(column, runs.clone(), |lane| ids[lane]);
+        }
         if query == Query::Details {
             let (Packet { origin, direction, .. }, [x, y, z, u, v]) =
                 (packet, &packet.normal_and_uv);
@@ -314,6 +330,17 @@ pub struct Scene<'a> {
 impl Scene<'_> {
     /// Casts the batch, and writes the columns that `query` asks for.
     pub fn cast(&self, batch: &Batch, query: Query, mode: Mode, out: &mut Outputs) {
+        self.cast_rows(batch, 0..batch.len(), query, mode, out);
+    }
+
+    pub fn cast_rows(
+        &self,
+        batch: &Batch,
+        rows: Range<usize>,
+        query: Query,
+        mode: Mode,
+        out: &mut Outputs,
+    ) {
         let arguments = Arguments {
             flags: u32::from(mode.coherent) << 16,
             features: self.features,
@@ -328,20 +355,21 @@ impl Scene<'_> {
             (_, true) => Self::cast_packets::<16, 4>,
             (_, false) => Self::cast_packets::<16, 16>,
         };
-        cast(self, batch, query, &arguments, out);
+        cast(self, batch, rows, query, &arguments, out);
     }
 
     /// Packets of `N` rays, in tiles that are `WIDE` pixels wide.
     fn cast_packets<const N: usize, const WIDE: usize>(
         &self,
         batch: &Batch,
+        rows: Range<usize>,
         query: Query,
         arguments: &Arguments,
         out: &mut Outputs,
     ) {
-        assert!(batch.len().is_multiple_of(16), "the number of rays must be a multiple of 16");
+        assert!(rows.len().is_multiple_of(16), "the number of rays must be a multiple of 16");
         let width = batch.width.unwrap_or(WIDE);
-        for top in (0..batch.len()).step_by(width * N / WIDE) {
+        for top in rows.step_by(width * N / WIDE) {
             for left in (top..top + width).step_by(WIDE) {
                 let runs = (0..N / WIDE).map(|run| (run * WIDE, left + run * width));
                 let mut packet = Packet {

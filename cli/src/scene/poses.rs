@@ -1,0 +1,61 @@
+//! A table of poses, for instances or sensors.
+
+use std::path::Path;
+
+use anyhow::Result;
+use bulkcast::io::{Expect, Layout, TableReader};
+use bulkcast::{Error, Floats, NONE, Poses};
+
+pub struct PoseFile {
+    /// It has read the whole file as one chunk, and so can place any row.
+    reader: TableReader,
+    numbers: Floats,
+    masks: Option<usize>,
+    worlds: Option<usize>,
+}
+
+impl PoseFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        let (mut reader, mut numbers) =
+            (TableReader::open(path, Expect::Poses)?, Floats::default());
+        let mut select =
+            |name| reader.has_column(name).then(|| reader.select_integers(name)).transpose();
+        let (masks, worlds) = (select("mask")?, select("world")?);
+        reader.read_chunk(&mut numbers, usize::MAX)?;
+        if let Some(row) =
+            worlds.and_then(|at| reader.integers(at).iter().position(|&it| it == NONE))
+        {
+            return Err(reader.row_error(row, "world: the cell names no world").into());
+        }
+        Ok(Self { reader, numbers, masks, worlds })
+    }
+
+    pub fn poses(&self) -> Poses<'_> {
+        let poses = match (&self.numbers, self.reader.layout()) {
+            (Floats::F32(all), Layout::Poses) => {
+                Poses::new(all.as_chunks::<4>().0.as_chunks::<3>().0)
+            }
+            (Floats::F64(all), Layout::Poses) => {
+                Poses::new(all.as_chunks::<4>().0.as_chunks::<3>().0)
+            }
+            (Floats::F32(all), _) => Poses::new(all.as_chunks::<4>().0.as_chunks::<4>().0),
+            (Floats::F64(all), _) => Poses::new(all.as_chunks::<4>().0.as_chunks::<4>().0),
+        };
+        let poses = self.masks.map_or(poses, |at| poses.masks(self.reader.integers(at)));
+        self.worlds.map_or(poses, |at| poses.worlds(self.reader.integers(at)))
+    }
+
+    pub fn has_worlds(&self) -> bool {
+        self.worlds.is_some()
+    }
+
+    /// Places in the file what the engine said of a pose.
+    pub fn locate(&self, error: Error) -> anyhow::Error {
+        match error {
+            Error::Invalid { array: "poses", row, fault, .. } => {
+                self.reader.row_error(row, fault).into()
+            }
+            error => error.into(),
+        }
+    }
+}

@@ -1,0 +1,147 @@
+"""What queries through Dask return.
+
+They are named tuples, which `dask.compute` takes as they are. Callers may unpack them, so `instance`
+is a field only for a scene that has instances, and is otherwise derived.
+"""
+
+from __future__ import annotations
+
+from collections import namedtuple
+from typing import Any, NamedTuple
+
+import dask.array as da
+import numpy as np
+
+
+def _only_instance(primitive: da.Array) -> da.Array:
+    instance: da.Array = (primitive >= 0).astype(np.int32) - 1
+    return instance
+
+
+class Hits(NamedTuple):
+    """The columns of `bulkcast.Hits`, as Dask arrays. The details are `None` if not asked for."""
+
+    hit: da.Array
+    t: da.Array
+    primitive: da.Array
+    object: da.Array
+    front: da.Array
+    point: da.Array | None = None
+    normal: da.Array | None = None
+    uv: da.Array | None = None
+    face: da.Array | None = None
+
+    @property
+    def instance(self) -> da.Array:
+        """The instance that is named in each row."""
+        return _only_instance(self.primitive)
+
+
+class Crossings(NamedTuple):
+    """The flat columns of `bulkcast.Crossings`, as Dask arrays of unknown length."""
+
+    ray: da.Array
+    t: da.Array
+    primitive: da.Array
+    object: da.Array
+    front: da.Array
+    point: da.Array | None = None
+    normal: da.Array | None = None
+    uv: da.Array | None = None
+    face: da.Array | None = None
+
+    @property
+    def instance(self) -> da.Array:
+        """The instance that is named in each row."""
+        return _only_instance(self.primitive)
+
+
+class Places(NamedTuple):
+    """The columns of `bulkcast.Places`, as Dask arrays."""
+
+    inside: da.Array
+    on_surface: da.Array
+
+
+class Nearest(NamedTuple):
+    """The columns of `bulkcast.Nearest`, as Dask arrays."""
+
+    found: da.Array
+    distance: da.Array
+    primitive: da.Array
+    object: da.Array
+    point: da.Array
+
+    @property
+    def instance(self) -> da.Array:
+        """The instance that is named in each row."""
+        return _only_instance(self.primitive)
+
+
+class Impacts(NamedTuple):
+    """The columns of `bulkcast.Impacts`, as Dask arrays."""
+
+    hit: da.Array
+    t: da.Array
+    overlapped: da.Array
+    primitive: da.Array
+    object: da.Array
+    point: da.Array
+    normal: da.Array
+    face: da.Array
+
+    @property
+    def instance(self) -> da.Array:
+        """The instance that is named in each row."""
+        return _only_instance(self.primitive)
+
+
+class Moves(NamedTuple):
+    """The columns of `bulkcast.Moves` that have a row for each mover, as Dask arrays."""
+
+    end: da.Array
+    exhausted: da.Array
+    hit: da.Array
+    t: da.Array
+    overlapped: da.Array
+    primitive: da.Array
+    object: da.Array
+    point: da.Array
+    normal: da.Array
+    face: da.Array
+
+    @property
+    def instance(self) -> da.Array:
+        """The instance that is named in each row."""
+        return _only_instance(self.primitive)
+
+
+class Pushes(NamedTuple):
+    """The columns of `bulkcast.Pushes`, as Dask arrays."""
+
+    end: da.Array
+    freed: da.Array
+    stuck: da.Array
+
+
+def _with_instance(base: Any) -> Any:
+    """A subclass that has `instance` as its last field."""
+    name, defaults = f"Instance{base.__name__}", (*base._field_defaults.values(), None)
+    fields = namedtuple(name, (*base._fields, "instance"), defaults=defaults)  # type: ignore[misc]
+    return type(name, (fields, base), {"__slots__": (), "__module__": __name__})
+
+
+# Pickles find them by these names.
+InstanceHits = _with_instance(Hits)
+InstanceCrossings = _with_instance(Crossings)
+InstanceNearest = _with_instance(Nearest)
+InstanceImpacts = _with_instance(Impacts)
+InstanceMoves = _with_instance(Moves)
+
+WITH_INSTANCE: dict[type, Any] = {
+    Hits: InstanceHits,
+    Crossings: InstanceCrossings,
+    Nearest: InstanceNearest,
+    Impacts: InstanceImpacts,
+    Moves: InstanceMoves,
+}
