@@ -49,7 +49,8 @@ def _ask_chunk(*arguments: Any, query: Query, block_info: Any = None) -> Columns
     try:
         columns = query.ask(scene_of(handle), arrays)
     except RowError as error:
-        spans = block_info[query.names.index(error.argument)]["array-location"]
+        given = query.names.index(error.argument) if error.argument in query.names else None
+        spans = block_info[given]["array-location"]
         index = [at + start for at, (start, _) in zip(error.index, spans, strict=False)]
         raise RowError(error.argument, index, error.problem, error.object) from None
     spans, shape = block_info[None]["array-location"], block_info[None]["shape"]

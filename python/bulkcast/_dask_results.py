@@ -1,12 +1,12 @@
 """What queries through Dask return.
 
 They are named tuples, which `dask.compute` takes as they are. Callers may unpack them, so `instance`
-is a field only for a scene that has instances, and is otherwise derived.
+is an attribute outside the tuple.
 """
 
 from __future__ import annotations
 
-from collections import namedtuple
+from dataclasses import make_dataclass
 from typing import Any, NamedTuple
 
 import dask.array as da
@@ -125,10 +125,29 @@ class Pushes(NamedTuple):
 
 
 def _with_instance(base: Any) -> Any:
-    """A subclass that has `instance` as its last field."""
-    name, defaults = f"Instance{base.__name__}", (*base._field_defaults.values(), None)
-    fields = namedtuple(name, (*base._fields, "instance"), defaults=defaults)  # type: ignore[misc]
-    return type(name, (fields, base), {"__slots__": (), "__module__": __name__})
+    """A subclass that stores `instance`. Dask rebuilds a dataclass from all of its fields."""
+
+    def new(cls: type, *columns: Any, **named: Any) -> Any:
+        size = len(base._fields)
+        instance = columns[size] if columns[size:] else named.pop("instance", None)
+        self = base.__new__(cls, *columns[:size], **named)
+        self.instance = instance
+        return self
+
+    def replace(self: Any, **changes: Any) -> Any:
+        return type(self)(**{**self._asdict(), "instance": self.instance, **changes})
+
+    kind = make_dataclass(
+        f"Instance{base.__name__}",
+        [*base._fields, "instance"],
+        bases=(base,),
+        namespace={"__new__": new, "_replace": replace, "instance": None},
+        init=False,
+        repr=False,
+        eq=False,
+    )
+    kind.__module__ = __name__
+    return kind
 
 
 # Pickles find them by these names.

@@ -156,7 +156,8 @@ class DaskScene:
         self, result: type[_Result], method: str, given: dict[str, Any], details: bool = True
     ) -> _Result:
         kind: Any = WITH_INSTANCE.get(result, result) if self._has_instances else result
-        columns = tuple(name for name in kind._fields if details or name not in DETAILS)
+        names = kind._fields if kind is result else (*kind._fields, "instance")
+        columns = tuple(name for name in names if details or name not in DETAILS)
         mapped = self._map(method, columns, given)
         answer: _Result = kind(**(mapped.flat() if method == "all" else mapped.columns()))
         return answer

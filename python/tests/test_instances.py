@@ -192,7 +192,10 @@ def test_dask_names_instances(random):
         (found,) = pickle.loads(pickle.dumps(dask.compute(lazy)))
         assert found.instance.tolist() == [2, 0, -1, 1]
         assert lazy.point.dtype == found.point.dtype == np.float32
-    assert isinstance(scene.cast(ABOVE, DOWN, worlds=0), Hits)
+    assert len(found) == len(lazy) == len(found._fields) and "instance" not in found._fields
+    hits = scene.cast(ABOVE, DOWN, worlds=0)
+    assert isinstance(hits, Hits) and len(hits) == 9
+    assert dask.delayed(lambda it: it._replace(t=None).instance)(hits).compute() == 0
     assert scene.all(ABOVE, DOWN, worlds=worlds).instance.compute().tolist() == [2, 2, 0, 0, 1, 1]
     inside = scene.contains([0, 0, 3], worlds=1, ignore_instance=worlds % 3)
     assert inside.compute().tolist() == [True, True, True, False]

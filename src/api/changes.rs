@@ -48,19 +48,18 @@ impl Scene {
     }
 
     fn replace(&mut self, mut replacements: Replacements) -> Result<()> {
+        let Some(resident) = Arc::get_mut(&mut self.resident) else {
+            // What a clone shares must stay as it is, and it only serves this very data.
+            let mut data = self.data.clone();
+            data.swap(&mut replacements);
+            (self.resident, self.data) = (self.engine.backend.prepare(&data)?, data);
+            return Ok(());
+        };
         self.data.swap(&mut replacements);
-        self.update_resident().inspect_err(|_| {
+        self.engine.backend.update(&self.data, resident).inspect_err(|_| {
             self.data.swap(&mut replacements);
             // If this fails too, no query gives a stale answer.
-            let _ = self.update_resident();
+            let _ = self.engine.backend.update(&self.data, resident);
         })
-    }
-
-    /// What a clone shares must stay as it is.
-    fn update_resident(&mut self) -> Result<()> {
-        match Arc::get_mut(&mut self.resident) {
-            Some(resident) => self.engine.backend.update(&self.data, resident),
-            None => self.engine.backend.prepare(&self.data).map(|own| self.resident = own),
-        }
     }
 }

@@ -136,10 +136,15 @@ impl Node {
     /// The box around all children.
     #[inline]
     pub fn around(&self) -> Bounds {
+        // By halves, so that the steps do not wait for each other.
+        #[inline(always)]
+        fn reduce(all: &[f32; WIDTH], pick: impl Fn(f32, f32) -> f32) -> f32 {
+            let [a, b, c, d, e, f, g, h] = *all;
+            pick(pick(pick(a, e), pick(c, g)), pick(pick(b, f), pick(d, h)))
+        }
         let mut all = Bounds::EMPTY;
         for (axis, [lows, highs]) in self.planes.iter().enumerate() {
-            all.min[axis] = lows.iter().fold(all.min[axis], |least, &at| min(at, least));
-            all.max[axis] = highs.iter().fold(all.max[axis], |most, &at| max(at, most));
+            (all.min[axis], all.max[axis]) = (reduce(lows, min), reduce(highs, max));
         }
         all
     }

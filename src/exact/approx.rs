@@ -15,13 +15,16 @@ const ROUNDING: f64 = 1.01 * f64::EPSILON / 2.0;
 const FLOOR: f64 = 1.0 / (1_u128 << 80) as f64;
 const MAX_DEGREE: u32 = 12;
 
+/// Exceeds the error of any polynomial, relative to its magnitude (2^-40).
+const MOST_ERROR: f64 = 1.0 / (1_u64 << 40) as f64;
+
 /// A rounded value that is within `roundings · ROUNDING · magnitude` of the true one.
 ///
 /// `roundings` and `degree` depend on the polynomial alone, so they fold to constants.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Approx {
     value: f64,
-    /// The polynomial with every term made positive. It is zero only if every term is exactly zero.
+    /// At most the polynomial with every term made positive. It is zero only if every term is exactly zero.
     magnitude: f64,
     roundings: u32,
     degree: u32,
@@ -77,6 +80,13 @@ impl Number for Approx {
     #[inline(always)]
     fn difference(a: f64, b: f64) -> Self {
         Self { roundings: 1, ..Self::of(a - b) }
+    }
+
+    #[inline(always)]
+    fn cancelled_square(self) -> Self {
+        let (square, ceiling) = (self * self, self.value.abs() + MOST_ERROR * self.magnitude);
+        // The further degree allows for the smaller magnitude.
+        Self { magnitude: ceiling * self.magnitude, degree: square.degree + 1, ..square }
     }
 }
 

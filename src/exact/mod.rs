@@ -42,6 +42,12 @@ pub(crate) trait Number: Ring + Neg<Output = Self> {
         Self::of(a) - Self::of(b)
     }
 
+    /// Its square. Prefer it where much has cancelled in the number: its error does not grow with the square of that.
+    #[inline(always)]
+    fn cancelled_square(self) -> Self {
+        self.clone() * self
+    }
+
     /// The vector `to - from`.
     #[inline(always)]
     fn between(from: Vec3, to: Vec3) -> [Self; 3] {

@@ -6,7 +6,7 @@ use super::geometry::Geometry;
 use crate::error::{Error, Result, check_finite};
 use crate::geom::{Floats, Precision, Real, Scalars, Transform};
 use crate::primitive::{Aabb, Kind, Primitive, Shape, Triangle, with_kind};
-use crate::vector::{Each, Vec3};
+use crate::vector::{Each, Vec3, max, max_abs};
 
 /// Geometry, with a transform perhaps applied to its numbers. Cloning shares the arrays.
 #[derive(Clone, Debug)]
@@ -18,6 +18,8 @@ pub(super) struct Baked {
     pub mirrored: bool,
     /// Those of the primitives: rounded for spheres, and always finite.
     pub bounds: Option<Aabb>,
+    /// The greatest magnitude of its numbers and bounds. Vertices that no face has count too.
+    pub reach: f64,
     closed: Arc<OnceLock<bool>>,
 }
 
@@ -30,8 +32,10 @@ impl Baked {
             }
             None => (geometry.numbers.clone(), false),
         };
-        let baked = Self { geometry, numbers, mirrored, bounds: None, closed: Arc::default() };
-        Ok(Self { bounds: baked.measure(), ..baked })
+        let baked =
+            Self { geometry, numbers, mirrored, bounds: None, reach: 0.0, closed: Arc::default() };
+        let (bounds, reach) = baked.measure();
+        Ok(Self { bounds, reach, ..baked })
     }
 
     /// Whether a further transform leaves every number finite.
@@ -116,12 +120,22 @@ impl Baked {
         (0..).map_while(|row| self.numbers.row(row))
     }
 
-    fn measure(&self) -> Option<Aabb> {
-        if self.geometry.kind == Kind::Triangle {
-            let points = self.points().enumerate().filter(|&(row, _)| self.geometry.is_used(row));
-            return points.map(|(_, at)| Aabb { min: at, max: at }).reduce(Aabb::union);
-        }
-        (0..self.geometry.len()).map(|primitive| self.shape(primitive).bounds()).reduce(Aabb::union)
+    /// Its bounds and its reach.
+    fn measure(&self) -> (Option<Aabb>, f64) {
+        let mut unused = 0.0;
+        let bounds = if self.geometry.kind == Kind::Triangle {
+            let points = self.points().enumerate().filter(|&(row, at)| {
+                let is_used = self.geometry.is_used(row);
+                unused = if is_used { unused } else { max(max_abs(at), unused) };
+                is_used
+            });
+            points.map(|(_, at)| Aabb { min: at, max: at }).reduce(Aabb::union)
+        } else {
+            (0..self.geometry.len())
+                .map(|primitive| self.shape(primitive).bounds())
+                .reduce(Aabb::union)
+        };
+        (bounds, max(bounds.map_or(0.0, |it| max_abs(it.reach())), unused))
     }
 
     pub fn heap_bytes(&self) -> usize {

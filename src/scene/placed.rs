@@ -8,10 +8,10 @@ use super::tree::pack;
 use super::view::View;
 use super::{CellVisibility, Name, Placement, Tree};
 use crate::bvh::{Link, WIDTH};
-use crate::error_bounds::PLACEMENT_ERROR;
+use crate::error_bounds::{PLACEMENT_ERROR, SLAB_DRIFT};
 use crate::geom::Frame;
 use crate::primitive::{Aabb, LeafRow, MAX_LEAF_WIDTH, Shape};
-use crate::vector::{Each, max};
+use crate::vector::{Each, Vec3, add, max, sub};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Placed<'a> {
@@ -94,14 +94,13 @@ impl<'a> Placed<'a> {
     }
 
     /// A box of the world that holds it. It may be infinite.
-    #[inline]
+    #[inline(always)]
     pub fn bounds(&self) -> Aabb {
-        let bounds = &self.cell.bounds;
+        let bounds @ Aabb { min, max } = &self.cell.bounds;
+        let pad = |corner: &Vec3| corner.each(|it| it.abs() * PLACEMENT_ERROR + f64::MIN_POSITIVE);
         match self.pose {
             Some(pose) => pose.bounds(bounds),
-            None => {
-                bounds.grown(bounds.reach().each(|it| it * PLACEMENT_ERROR + f64::MIN_POSITIVE))
-            }
+            None => Aabb { min: sub(*min, pad(min)), max: add(*max, pad(max)) },
         }
     }
 
@@ -138,7 +137,7 @@ impl<'a> Placed<'a> {
         }
     }
 
-    /// Visits the children that stick out, the farthest first.
+    /// Visits the children that stick out, the farthest first. Their planes may have lost an underflow.
     fn extend_below(&self, view: &View, tree: &Tree, link: Link, bounds: &mut Aabb) {
         if link.is_leaf() {
             let shapes = tree.ids[link.slots()].iter().map(|&id| self.shape(id).bounds());
@@ -157,7 +156,8 @@ impl<'a> Placed<'a> {
             };
             let left =
                 (0..WIDTH).filter(|&at| node.children[at] != Link::NONE).map(|at| (at, excess(at)));
-            let Some((at, _)) = left.filter(|it| it.1 >= 0.0).max_by(|a, b| a.1.total_cmp(&b.1))
+            let Some((at, _)) =
+                left.filter(|it| it.1 >= -f64::from(SLAB_DRIFT)).max_by(|a, b| a.1.total_cmp(&b.1))
             else {
                 return;
             };

@@ -2,6 +2,9 @@
 //!
 //! Derivation: docs/numerics.md, "Instances".
 
+#[cfg(all(test, any(feature = "simd", feature = "gpu")))]
+mod tests;
+
 use super::baked::Baked;
 use crate::error::Fault;
 use crate::error_bounds::{PLACEMENT_ERROR, POSED_BOX_PAD};
@@ -15,6 +18,9 @@ const LARGEST_NORM: f64 = f64::from_bits((1023 + 200) << 52);
 const WORST_CONDITION: f64 = (1 << 30) as f64;
 /// and their product is within this (2^-20) of the identity.
 const WORST_RESIDUAL: f64 = 1.0 / (1 << 20) as f64;
+
+/// No coordinate that is bounded by this can overflow as it is worked out.
+const SAFE_SIZE: f64 = f64::MAX / 4.0;
 
 type Matrix = [Vec3; 3];
 
@@ -34,26 +40,24 @@ pub(crate) struct Pose {
 
 impl Pose {
     /// That of an instance of `baked`, if the transform can place that.
-    pub(super) fn new(transform: Transform, baked: &Baked) -> Result<Self, Fault> {
-        let Transform { matrix, translation } = transform;
-        if let Some(&bad) = matrix.iter().chain([&translation]).flatten().find(|it| !it.is_finite())
-        {
-            return Err(Fault::NotFinite(bad));
+    #[inline(always)]
+    pub(super) fn new(transform: &Transform, baked: &Baked) -> Result<Self, Fault> {
+        let (&Transform { matrix, translation }, kind) = (transform, baked.geometry.kind);
+        // Every NaN and infinity reaches this sum.
+        let size = sum_abs(matrix.each(sum_abs)) * baked.reach + sum_abs(translation);
+        if !(size < SAFE_SIZE && kind == Kind::Triangle) {
+            check(transform, baked)?;
         }
-        let kind = baked.geometry.kind;
-        with_kind!(kind, P => P::transform(&mut [], &transform)).map_err(Fault::BadPose)?;
-        check_range(&transform, baked)?;
-
         let [x, y, z] = transform.columns();
         let cofactors = [cross(y, z), cross(z, x), cross(x, y)];
-        let reciprocal = 1.0 / dot(x, cofactors[0]);
-        let inverse = cofactors.each(|row| scale(row, reciprocal));
+        let determinant = dot(x, cofactors[0]);
+        let inverse = cofactors.each(|row| scale(row, 1.0 / determinant));
         let (forward, back) = (norm(&matrix), norm(&inverse));
         let residual = from_identity(&inverse, &[x, y, z]);
         let is_usable = max(forward, back) < LARGEST_NORM
             && forward * back < WORST_CONDITION
             && residual < WORST_RESIDUAL
-            && inverse.as_flattened().iter().all(|it| it.is_finite());
+            && sum_abs(inverse.each(sum_abs)).is_finite();
         let shape_error = match kind {
             Kind::Triangle => 0.0,
             Kind::Sphere => {
@@ -64,12 +68,15 @@ impl Pose {
             }
             Kind::Box => 2.0 * back * max_abs(matrix.each(off_axis)),
         };
+        // The sum of the determinant's terms' magnitudes is at most the cube of the norm.
+        let is_plain =
+            is_usable && determinant.abs() > PLACEMENT_ERROR * forward * forward * forward;
         Ok(Self {
-            transform,
+            transform: *transform,
             inverse,
             inverse_norm: if is_usable { back } else { f64::INFINITY },
             distortion: residual + shape_error + 4.0 * PLACEMENT_ERROR * forward * back,
-            mirrored: transform.orientation().is_lt(),
+            mirrored: if is_plain { determinant < 0.0 } else { transform.orientation().is_lt() },
         })
     }
 
@@ -102,8 +109,9 @@ impl Pose {
     /// Bounds, on each axis, what rounding does to the image of a point in `bounds`.
     #[inline(always)]
     pub fn rounding(&self, bounds: &Aabb) -> Vec3 {
-        let lengths =
-            add(self.stretched(bounds.reach()), self.transform.translation.each(f64::abs));
+        // Bounds that have been cut off at the end of `f64` overflow here, and so give an infinite box.
+        let reach = scale(self.stretched(scale(bounds.reach(), 2.0)), 0.5);
+        let lengths = add(reach, self.transform.translation.each(f64::abs));
         lengths.each(|length| length * PLACEMENT_ERROR + f64::MIN_POSITIVE)
     }
 
@@ -144,11 +152,22 @@ impl Pose {
     }
 }
 
+/// An error unless the transform can place `baked`.
+#[inline(never)]
+fn check(transform: &Transform, baked: &Baked) -> Result<(), Fault> {
+    let mut numbers = transform.matrix.iter().chain([&transform.translation]).flatten();
+    if let Some(&bad) = numbers.find(|it| !it.is_finite()) {
+        return Err(Fault::NotFinite(bad));
+    }
+    with_kind!(baked.geometry.kind, P => P::transform(&mut [], transform))
+        .map_err(Fault::BadPose)?;
+    check_range(transform, baked)
+}
+
 /// An error unless every written-out number is finite.
 pub(super) fn check_range(transform: &Transform, baked: &Baked) -> Result<(), Fault> {
-    let reach = baked.bounds.map_or(0.0, |bounds| max_abs(bounds.reach()));
-    let size = norm(&transform.matrix) * reach + max_abs(transform.translation);
-    if size < f64::MAX / 4.0 || baked.stays_finite(transform) {
+    let size = norm(&transform.matrix) * baked.reach + max_abs(transform.translation);
+    if size < SAFE_SIZE || baked.stays_finite(transform) {
         Ok(())
     } else {
         Err(Fault::BadPose("takes a coordinate beyond the range of f64"))

@@ -16,6 +16,7 @@ use crate::primitive::Shape;
 #[derive(Clone, Debug)]
 pub(super) struct Stored {
     pub baked: Baked,
+    /// Out of date while it is [moving](Posing::Moving).
     transform: Option<Transform>,
     pub mask: u32,
     pub world: Option<u32>,
@@ -105,12 +106,26 @@ impl Stored {
         if self.baked.has_transform() {
             self.baked = Baked::new(self.baked.geometry.clone(), None)?;
         }
-        match Pose::new(transform, &self.baked) {
+        match Pose::new(&transform, &self.baked) {
             Ok(pose) => self.posing = Posing::Moving(pose),
             // This words the error as it is for a new object.
-            Err(_) => *self = self.stilled()?,
+            Err(_) => *self = self.baked_with(Some(transform))?,
         }
         Ok(())
+    }
+
+    /// The pose that a transform gives it, if it already moves and can take that one.
+    #[inline(always)]
+    pub fn next_pose(&self, transform: &Transform) -> Option<Pose> {
+        matches!(self.posing, Posing::Moving(_)).then(|| Pose::new(transform, &self.baked).ok())?
+    }
+
+    /// Swaps its own with a [next pose](Self::next_pose).
+    #[inline(always)]
+    pub fn swap_pose(&mut self, pose: &mut Pose) {
+        if let Posing::Moving(own) = &mut self.posing {
+            std::mem::swap(own, pose);
+        }
     }
 
     fn set_geometry(&mut self, geometry: Geometry) -> Result<()> {
@@ -126,8 +141,12 @@ impl Stored {
 
     /// An object without instances, with its transform baked.
     pub fn stilled(&self) -> Result<Self> {
-        let baked = Baked::new(self.baked.geometry.clone(), self.transform.as_ref())?;
-        Ok(Self { baked, posing: Posing::Still, ..*self })
+        self.baked_with(self.poses().first().map(|pose| pose.transform).or(self.transform))
+    }
+
+    fn baked_with(&self, transform: Option<Transform>) -> Result<Self> {
+        let baked = Baked::new(self.baked.geometry.clone(), transform.as_ref())?;
+        Ok(Self { baked, transform, posing: Posing::Still, ..*self })
     }
 
     /// The number of its primitives.
@@ -144,6 +163,11 @@ impl Stored {
     #[inline(always)]
     pub fn has_instances(&self) -> bool {
         self.instances().is_some()
+    }
+
+    #[cfg(feature = "simd")]
+    pub fn has_instance_masks(&self) -> bool {
+        self.instances().is_some_and(|it| it.masks.is_some())
     }
 
     pub fn has_worlds(&self) -> bool {
@@ -250,7 +274,7 @@ impl Instances {
         let worlds = column("worlds", given.worlds, &self.worlds)?;
         try_reserve(&mut poses, count)?;
         for row in 0..count {
-            poses.push(Pose::new(given.get(row)?, baked).map_err(|fault| fault.at("poses", row))?);
+            poses.push(Pose::new(&given.get(row)?, baked).map_err(|fault| fault.at("poses", row))?);
         }
         Ok(Self { poses: Arc::new(poses), masks, worlds })
     }

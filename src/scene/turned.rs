@@ -31,7 +31,7 @@ impl<'a> TurnedMesh<'a> {
 
     /// `None` if a turned vertex is not finite.
     pub fn new(mesh: &'a MoverMesh, rotation: Transform) -> Option<Self> {
-        let (pose, cell) = (Pose::new(rotation, mesh.baked()).ok()?, &mesh.group.cells[0]);
+        let (pose, cell) = (Pose::new(&rotation, mesh.baked()).ok()?, &mesh.group.cells[0]);
         let (view, bounds) = (View::posed(cell, &pose), pose.bounds(&cell.bounds).finite());
         Some(Self { pose: Some(pose), view, bounds, ..Self::unturned(mesh) })
     }

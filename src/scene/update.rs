@@ -6,15 +6,25 @@ use std::collections::btree_map::Entry;
 use super::cell::MOST_CUTS;
 use super::group::Group;
 use super::members::Member;
+use super::object::What;
+use super::pose::Pose;
 use super::stored::Stored;
-use super::{Change, Object, Placement, SceneData};
+use super::{Change, Object, Placed, Placement, SceneData};
 use crate::error::{Error, Result};
 
 /// A group of no more primitives than this is soon refitted, and queries are quicker on one level.
 const FEW_PRIMITIVES: usize = 1 << 12;
 
 /// New objects under their indices, and `None` for those that are to go.
-pub(crate) struct Replacements(BTreeMap<usize, Option<Stored>>);
+type Objects = BTreeMap<usize, Option<Stored>>;
+
+/// Changes that have passed their checks.
+#[derive(Default)]
+pub(crate) struct Replacements {
+    objects: Objects,
+    /// In place of those, where objects that already move only get new transforms.
+    poses: Vec<(usize, Pose)>,
+}
 
 impl SceneData {
     pub fn build(objects: &[Object]) -> Result<Self> {
@@ -45,8 +55,23 @@ impl SceneData {
         scene
     }
 
-    /// The objects that `changes` lead to. Nothing is changed yet.
+    /// What `changes` lead to. Nothing is changed yet.
     pub fn plan(&self, changes: &mut dyn Iterator<Item = Change>) -> Result<Replacements> {
+        let mut poses = Vec::with_capacity(changes.size_hint().0.min(self.objects.len()));
+        while let Some(change) = changes.next() {
+            if let What::Transform(transform) = &change.what
+                && let Some(pose) = self.find(change.object).and_then(|it| it.next_pose(transform))
+            {
+                poses.push((change.object, pose));
+                continue;
+            }
+            let earlier = poses.iter().map(|it| Change::transform(it.0, it.1.transform));
+            return self.plan_objects(&mut earlier.chain([change]).chain(changes));
+        }
+        Ok(Replacements { poses, ..Default::default() })
+    }
+
+    fn plan_objects(&self, changes: &mut dyn Iterator<Item = Change>) -> Result<Replacements> {
         let mut planned = BTreeMap::new();
         for (row, Change { object: index, what }) in changes.enumerate() {
             let object = match planned.entry(index) {
@@ -69,19 +94,43 @@ impl SceneData {
 
     pub fn plan_remove(&self, index: usize) -> Result<Replacements> {
         self.checked(index, "object", 0)?;
-        Ok(Replacements([(index, None)].into()))
+        self.within_limits([(index, None)].into())
     }
 
-    fn within_limits(&self, planned: BTreeMap<usize, Option<Stored>>) -> Result<Replacements> {
+    fn within_limits(&self, objects: Objects) -> Result<Replacements> {
         let mut totals = self.totals;
-        planned.iter().for_each(|(&index, new)| totals.replace(self.find(index), new.as_ref()));
-        totals.check().map(|()| Replacements(planned))
+        objects.iter().for_each(|(&index, new)| totals.replace(self.find(index), new.as_ref()));
+        totals.check().map(|()| Replacements { objects, ..Default::default() })
     }
 
-    /// Swaps the objects in, and brings the trees up to date. A second call undoes the first.
-    pub fn swap(&mut self, replacements: &mut Replacements) {
+    /// Swaps the replacements in, and brings the trees up to date. A second call undoes the first.
+    pub fn swap(&mut self, Replacements { objects, poses }: &mut Replacements) {
+        if objects.is_empty() {
+            self.swap_poses(poses);
+        } else {
+            self.swap_objects(objects);
+        }
+        (self.bounds, self.closed) = Default::default();
+    }
+
+    fn swap_poses(&mut self, poses: &mut [(usize, Pose)]) {
+        for (index, pose) in &mut *poses {
+            self.objects[*index].iter_mut().for_each(|object| object.swap_pose(pose));
+        }
+        let mut changed: Vec<_> =
+            poses.iter().map(|it| (self.homes[it.0].0 as usize, Some(it.0))).collect();
+        if !changed.is_sorted_by(|a, b| a.1 < b.1) {
+            // An object may have come twice.
+            poses.reverse();
+            changed.sort_unstable();
+            changed.dedup();
+        }
+        self.update_top(&changed);
+    }
+
+    fn swap_objects(&mut self, replacements: &mut Objects) {
         let (moving, mut changed) = (self.moving_primitives(replacements), Vec::new());
-        for (&index, object) in &mut replacements.0 {
+        for (&index, object) in replacements {
             // A transform costs less than a refit. What moves is taken out of a group that is not refitted.
             let is_refitted =
                 self.moves_in_place(index, object.as_ref()).is_some_and(|(group, new)| {
@@ -110,7 +159,6 @@ impl SceneData {
             }
         }
         self.place(changed);
-        (self.bounds, self.closed) = Default::default();
     }
 
     /// The group of an object that stands still and gets `new` numbers or a new transform.
@@ -125,9 +173,9 @@ impl SceneData {
     }
 
     /// How many primitives of each group do so.
-    fn moving_primitives(&self, replacements: &Replacements) -> BTreeMap<u32, usize> {
+    fn moving_primitives(&self, replacements: &Objects) -> BTreeMap<u32, usize> {
         let mut counts = BTreeMap::new();
-        for (&index, new) in &replacements.0 {
+        for (&index, new) in replacements {
             if let Some((group, new)) = self.moves_in_place(index, new.as_ref()) {
                 *counts.entry(group).or_default() += new.len();
             }
@@ -223,17 +271,36 @@ impl SceneData {
             changed.sort_unstable();
             changed.dedup();
         }
+        let objects = |group: usize| self.groups[group].as_ref()?.objects().next();
+        self.update_top(&Vec::from_iter(changed.into_iter().map(|it| (it, objects(it)))));
+    }
+
+    /// Gives the top the placements of the `changed` groups, but for the base. Each comes once, with one of its
+    /// objects if it has any.
+    fn update_top(&mut self, changed: &[(usize, Option<usize>)]) {
         let mut top = std::mem::take(&mut self.top);
-        for index in changed {
-            let object = self.some_object(index);
-            top.set(
-                index,
-                self.placements(index).map(|placement| {
-                    let world = object?.instance_world(placement.instance);
-                    (Some(placement) != self.base)
-                        .then(|| (placement, world, self.placed(placement).bounds()))
-                }),
-            );
+        for &(index, object) in changed {
+            let Some((group, object)) =
+                self.groups[index].as_ref().zip(object.and_then(|it| self.find(it)))
+            else {
+                top.truncate(index, 0);
+                continue;
+            };
+            let (poses, mut position) = (object.poses(), 0);
+            for instance in 0..object.instance_count() as u32 {
+                for cell in 0..group.cells.len() as u32 {
+                    let placement = Placement { group: index as u32, cell, instance };
+                    if Some(placement) == self.base {
+                        top.clear(index, position);
+                    } else {
+                        let bounds =
+                            Placed::new(group, placement, poses.get(instance as usize)).bounds();
+                        top.set(position, placement, object.instance_world(instance), &bounds);
+                    }
+                    position += 1;
+                }
+            }
+            top.truncate(index, position);
         }
         let position = |it: Placement| {
             it.instance as usize * self.group(it.group).cells.len() + it.cell as usize
@@ -242,14 +309,11 @@ impl SceneData {
         self.top = top;
     }
 
-    /// All objects of a group have the same world.
-    fn some_object(&self, group: usize) -> Option<&Stored> {
-        self.find(self.groups[group].as_ref()?.objects().next()?)
-    }
-
     /// The cell of a group that could be the base, and its size.
     fn largest_still_cell(&self, group: usize) -> Option<(usize, Placement)> {
-        self.some_object(group).filter(|it| !it.is_posed() && it.world.is_none())?;
+        // All objects of a group have the same world.
+        let object = self.find(self.groups[group].as_ref()?.objects().next()?);
+        object.filter(|it| !it.is_posed() && it.world.is_none())?;
         self.placements(group).map(|it| (self.placed(it).cell.len(), it)).max()
     }
 }

@@ -172,6 +172,25 @@ impl SceneData {
         Some(Placed { visibility, ..placed })
     }
 
+    /// The placements of one cell by their instances, if each row of a batch has the default visibility of each.
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn seen_alike<'a>(
+        &'a self,
+        first: Placement,
+        columns: &VisibilityColumns,
+    ) -> Option<impl Fn(Placement) -> Placed<'a> + use<'a>> {
+        let (placed, owner) = (self.placed(first), self.owner(self.group(first.group)));
+        let poses = owner.map_or(&[][..], |owner| owner.poses());
+        let is_alike = !columns.is_selective()
+            && owner.is_none_or(|it| it.mask != 0 && !it.has_instance_masks());
+        is_alike.then_some(move |placement: Placement| Placed {
+            placement,
+            pose: poses.get(placement.instance as usize),
+            ..placed
+        })
+    }
+
     #[inline(always)]
     pub fn seen_base(&self, row: &Visibility) -> Option<Placed<'_>> {
         self.base().map(|base| Placed { visibility: self.cell_visibility(&base, row), ..base })

@@ -95,10 +95,12 @@ fn a_bad_pose_is_placed_in_its_file() {
 #[test]
 fn results_are_f32_on_request() {
     let folder = stack("", [""; 3]);
-    let end = |flags: &str| {
-        folder.ok(&format!("sweep list.json moves.csv --sphere 0.1 {flags}")).column("z")[0].len()
+    let ends_at_an_f32 = |flags: &str| {
+        let table = folder.ok(&format!("sweep list.json moves.csv --sphere 0.1 {flags}"));
+        let z: f64 = table.column("z")[0].parse().unwrap();
+        f64::from(z as f32) == z
     };
-    assert!(end("--f32") <= 10 && end("") > 10);
+    assert!(ends_at_an_f32("--f32") && !ends_at_an_f32(""));
     folder.write("moves.csv", "1,0.5,10.1,1,0.5,0\n");
     folder.fails("sweep list.json moves.csv --sphere 1 --f32", 1, "10.1 is not an f32 number");
 }

@@ -121,7 +121,7 @@ impl CellQuery for SceneSweeps<'_> {
         let mask = if stretch.staged_limit(1.0) < 0.0 { 0 } else { placed.visibility.mask };
         let row =
             SweepRow { origin, slack, motion, mask, half_extents, ignored: ignored_word(placed) };
-        in_filter_range.then_some((row, stretch))
+        (in_filter_range && !(self.is_canonical && stretch.is_late())).then_some((row, stretch))
     }
 
     fn limit_after(&self, record: Entry, stretch: Stretch) -> f64 {

@@ -119,7 +119,7 @@ impl<V: TreeLanes, P: Primitive, M: Mover> Visitor<V> for For<AlongPath<'_, '_, 
         if placed.sees_everything() {
             // This only spares the offers that the search would drop.
             let soonest = max(-(V::splat(0.0) - high).greatest(), 0.0);
-            lanes &= low.le(V::splat(soonest * 1.000_001 + f32::MIN_POSITIVE)).bits();
+            lanes &= low.le(V::splat(staged.stretch.limit_after(soonest))).bits();
         }
         let (lows, highs) = (low.to_array(), high.to_array());
         for lane in SetBits(lanes) {

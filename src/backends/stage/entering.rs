@@ -11,33 +11,82 @@ use crate::vector::{Each, Vec3, add, dot, max, max_abs, min, norm_squared, scale
 /// A moved origin stops this much staged `t` before the ray passes the frame's centre: outside all that it holds.
 const STAND_OFF: f64 = 8.0 * SCENE_RADIUS;
 
+/// A ray in the coordinates of some geometry.
+#[derive(Clone, Copy)]
+pub(crate) struct Line {
+    origin: Vec3,
+    /// The true direction is `factor` times this one.
+    direction: Vec3,
+    factor: f64,
+    /// As `Pose::point_back` gives it.
+    drift: f64,
+    range: [f64; 2],
+}
+
+impl Line {
+    /// For boxes and primitives that are along the world's axes. The ray must be valid.
+    #[inline(always)]
+    pub fn of(ray: &Ray) -> Self {
+        let (origin, direction) = (ray.origin, ray.rounded_direction());
+        Self { origin, direction, factor: 1.0, drift: 0.0, range: [ray.tmin, ray.tmax] }
+    }
+
+    /// For a placed cell's trees.
+    #[inline(always)]
+    pub fn in_cell(placed: &Placed, ray: &Ray) -> Self {
+        let line = Self::of(ray);
+        let Some(pose) = placed.pose else { return line };
+        let (origin, drift) = pose.point_back(line.origin, max_abs(placed.cell.bounds.reach()));
+        let [factor, shrink] = power_of_two_below(line.direction);
+        let direction = pose.vector_back(scale(line.direction, shrink));
+        Self { origin, direction, factor, drift, ..line }
+    }
+
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn numbers(self) -> [f64; 10] {
+        let Self { origin: [x, y, z], direction: [dx, dy, dz], range: [first, last], .. } = self;
+        [x, y, z, dx, dy, dz, self.factor, self.drift, first, last]
+    }
+
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn from_numbers([x, y, z, dx, dy, dz, factor, drift, first, last]: [f64; 10]) -> Self {
+        Self { origin: [x, y, z], direction: [dx, dy, dz], factor, drift, range: [first, last] }
+    }
+}
+
+#[cfg(feature = "simd")]
+impl super::StagedRays {
+    /// Stages each of these `rows` from its `line`. Returns whether none needs `f64`.
+    #[inline(always)]
+    pub fn enter(
+        &mut self,
+        frame: Frame,
+        rows: std::ops::Range<usize>,
+        line: impl Fn(usize) -> Line,
+    ) -> bool {
+        let mut out_of_range = 0;
+        for row in rows.start..rows.end.min(super::TILE) {
+            let ray = StagedRay::entering(&frame, &line(row));
+            self.set(row, &ray);
+            out_of_range |= u64::from(ray.unit == 0.0);
+        }
+        out_of_range == 0
+    }
+}
+
 impl StagedRay {
     /// For a placed cell's trees. The ray must be valid.
     #[inline(always)]
     pub fn entering_cell(placed: &Placed, ray: &Ray) -> Self {
-        let (cell, direction) = (placed.cell, ray.rounded_direction());
-        let Some(pose) = placed.pose else { return Self::entering(&cell.frame, ray) };
-        let (origin, drift) = pose.point_back(ray.origin, max_abs(cell.bounds.reach()));
-        let [size, shrink] = power_of_two_below(direction);
-        let direction = pose.vector_back(scale(direction, shrink));
-        Self::moved(&cell.frame, ray, (origin, direction), size, drift)
+        Self::entering(&placed.cell.frame, &Line::in_cell(placed, ray))
     }
 
-    /// For boxes and primitives that are along the world's axes.
+    /// It has no branches, so that a loop over it vectorises.
     #[inline(always)]
-    pub fn entering(frame: &Frame, ray: &Ray) -> Self {
-        Self::moved(frame, ray, (ray.origin, ray.rounded_direction()), 1.0, 0.0)
-    }
-
-    /// The range of `ray`, on a line whose true direction is `factor` times this one.
-    #[inline(always)]
-    fn moved(
-        frame: &Frame,
-        ray: &Ray,
-        (origin, direction): (Vec3, Vec3),
-        factor: f64,
-        drift: f64,
-    ) -> Self {
+    fn entering(frame: &Frame, line: &Line) -> Self {
+        let Line { origin, direction, factor, drift, range: [first, last] } = *line;
         let [size, shrink] = power_of_two_below(direction);
         let (direction, rate) = (scale(direction, shrink), size * frame.scale * factor);
         let (origin, square) = (frame.point(origin), norm_squared(direction));
@@ -47,9 +96,9 @@ impl StagedRay {
         let origin = add(origin, scale(direction, way));
         let in_filter_range =
             (drift < MOST_SLACK) & (rate > 1.0 / MAX_RATE) & (rate < MAX_RATE) & (square >= 1.0);
-        let (tmin, tmax) = (max(ray.tmin * rate - way, 0.0), ray.tmax * rate - way);
+        let (tmin, tmax) = (max(first * rate - way, 0.0), last * rate - way);
         // From here, a line that is still far away only gets farther, or passes by.
-        let is_live = in_filter_range & (ray.tmin <= ray.tmax) & (max_abs(origin) < FAR_ORIGIN);
+        let is_live = in_filter_range & (first <= last) & (max_abs(origin) < FAR_ORIGIN);
         let or = |value: f32, fallback: f32| if is_live { value } else { fallback };
         let start = StagedPoint::of(origin, frame.is_lossy, drift);
         let unit = if in_filter_range { 1.0 / rate } else { 0.0 };

@@ -6,6 +6,8 @@ mod ray;
 mod sweep;
 
 #[cfg(feature = "simd")]
+pub(crate) use entering::Line;
+#[cfg(feature = "simd")]
 pub(crate) use pairs::{MAX_COLUMNS, PAIR_GROUP};
 pub(super) use pairs::{RAY_COLUMNS, StagedPairs};
 pub(crate) use ray::StagedRay;

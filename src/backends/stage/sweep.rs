@@ -72,6 +72,22 @@ impl Stretch {
         }
     }
 
+    /// The limit that a hit no later than its `time` sets, rounded up.
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn limit_after(self, time: f32) -> f32 {
+        if self == Self::WHOLE {
+            return time * 1.000_001 + f32::MIN_POSITIVE;
+        }
+        self.staged_limit(crate::driver::sweep::limit_after(self.bracket([0.0, time])[1]))
+    }
+
+    /// Whether it starts so late that the shaders' margin on its times may not hold all ties.
+    #[cfg(feature = "gpu")]
+    pub fn is_late(self) -> bool {
+        self.duration > 0.0 && self.start > 256.0 * self.duration
+    }
+
     /// A filter's bracket in the caller's time.
     #[inline(always)]
     pub fn bracket(self, [low, high]: [f32; 2]) -> [f64; 2] {

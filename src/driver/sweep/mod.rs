@@ -6,7 +6,7 @@ mod pairs;
 use std::ops::Range;
 
 pub(crate) use collector::SweepCollector;
-#[cfg(feature = "gpu")]
+#[cfg(any(feature = "simd", feature = "gpu"))]
 pub(crate) use collector::limit_after;
 #[cfg(any(feature = "simd", feature = "gpu"))]
 pub(crate) use pairs::PAIR_BLOCK;

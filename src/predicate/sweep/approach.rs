@@ -165,7 +165,8 @@ impl Point {
         let is_near = is_closing
             && sign!(N => {
                 let (offset, speed) = terms::<N>(self, path, time);
-                norm_squared(offset) - path.radius_squared::<N>() * square(speed)
+                let [x, y, z] = offset.each(N::cancelled_square);
+                x + y + z - path.radius_squared::<N>() * square(speed)
             })
             .is_lt();
         [is_closing, is_near]

@@ -71,12 +71,11 @@ impl<S: Shift> RegionBoundary<'_, S> {
             let skew = sign!(N => line.skew::<N>(path));
             let rise = sign!(N => plane.height(path.motion::<N>()));
             let is_closing = skew.is_ne() && rise.is_ne() && (skew == rise) == self.is_outer;
-            let is_near = is_closing
-                && sign!(N => {
-                    square(line.skew::<N>(path)) * norm_squared(formulas::normal(plane.0))
-                        - square(self.level(path.motion::<N>())) * path.radius_squared()
-                })
-                .is_lt();
+            let is_near = is_closing && sign!(N => {
+                line.skew::<N>(path).cancelled_square() * norm_squared(formulas::normal(plane.0))
+                    - square(self.level(path.motion::<N>())) * path.radius_squared()
+            })
+            .is_lt();
             [is_closing, is_near]
         };
         Exit { next: self.next, is_closing, is_near }

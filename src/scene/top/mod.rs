@@ -17,9 +17,6 @@ pub(crate) struct Placement {
     pub instance: u32,
 }
 
-/// A placement, its world unless it is in all, and a box that holds it.
-pub(super) type Item = (Placement, Option<u32>, Aabb);
-
 #[derive(Clone, Debug, Default)]
 pub(super) struct Top {
     /// What is in all worlds comes first. One that has no placements is unused.
@@ -27,7 +24,7 @@ pub(super) struct Top {
     /// The index in that of each world that has placements, and the unused ones.
     indices: BTreeMap<u32, u32>,
     unused: Vec<u32>,
-    /// For each group, the leaves of its placements, in their order.
+    /// For each group, the leaves of its placements by their *positions*: their places in its order.
     leaves: Vec<Vec<Leaf>>,
     /// The worlds that have to [settle](Self::settle).
     changed: Vec<u32>,
@@ -53,6 +50,10 @@ struct Leaf {
     index: u32,
 }
 
+impl Leaf {
+    const NONE: Self = Self { world: u32::MAX, region: 0, index: 0 };
+}
+
 /// Gives the box of a placement.
 pub(super) type Measure<'a> = &'a dyn Fn(Placement) -> Aabb;
 
@@ -69,38 +70,64 @@ impl Top {
         index.and_then(|&index| self.worlds.get(index as usize)).map_or(&[], |it| &it.regions)
     }
 
-    /// Replaces the placements of a group. A position without an item has none. Queries have to wait for
-    /// [`settle`](Self::settle), and so has another call for the same group.
-    pub fn set(&mut self, group: usize, items: impl ExactSizeIterator<Item = Option<Item>>) {
-        const NONE: Leaf = Leaf { world: u32::MAX, region: 0, index: 0 };
-        self.leaves.resize_with(self.leaves.len().max(group + 1), Vec::new);
-        let (mut leaves, count) = (std::mem::take(&mut self.leaves[group]), items.len());
-        leaves.resize(count.max(leaves.len()), NONE);
-        for (leaf, item) in leaves.iter_mut().zip(items.chain(std::iter::repeat(None))) {
-            if leaf.world != NONE.world {
-                let world = self.touch(leaf.world);
-                let region = &mut world.regions[leaf.region as usize];
-                if let Some((placement, number, bounds)) = &item
-                    && *number == world.number
-                    && region.fits(bounds)
-                {
-                    region.set(leaf.index as usize, *placement, bounds);
-                    continue;
-                }
-                region.remove(leaf.index as usize);
-                world.len -= 1;
-                (self.len, *leaf) = (self.len - 1, NONE);
-            }
-            if let Some((placement, number, bounds)) = item {
-                let index = self.index_of(number);
-                let world = self.touch(index);
-                world.waiting.push((placement, bounds));
-                world.len += 1;
-                self.len += 1;
+    /// Puts a placement at a position of its group, in one world or in all, with a box that holds it. Queries
+    /// have to wait for [`settle`](Self::settle), and so has another change of that position.
+    #[inline(always)]
+    pub fn set(
+        &mut self,
+        position: usize,
+        placement: Placement,
+        number: Option<u32>,
+        bounds: &Aabb,
+    ) {
+        let leaf = self.leaves.get(placement.group as usize).and_then(|it| it.get(position));
+        if let Some(&leaf) = leaf.filter(|it| it.world != Leaf::NONE.world) {
+            let world = self.touch(leaf.world);
+            let region = &mut world.regions[leaf.region as usize];
+            if world.number == number && region.set(leaf.index as usize, placement, bounds) {
+                return;
             }
         }
-        leaves.truncate(count);
-        self.leaves[group] = leaves;
+        self.set_anew(position, placement, number, *bounds);
+    }
+
+    #[inline(never)]
+    fn set_anew(
+        &mut self,
+        position: usize,
+        placement: Placement,
+        number: Option<u32>,
+        bounds: Aabb,
+    ) {
+        self.clear(placement.group as usize, position);
+        let index = self.index_of(number);
+        let world = self.touch(index);
+        world.waiting.push((placement, bounds));
+        world.len += 1;
+        self.len += 1;
+    }
+
+    /// Leaves a position of a group without a placement.
+    pub fn clear(&mut self, group: usize, position: usize) {
+        self.leaves.resize_with(self.leaves.len().max(group + 1), Vec::new);
+        let leaves = &mut self.leaves[group];
+        leaves.resize(leaves.len().max(position + 1), Leaf::NONE);
+        let leaf = std::mem::replace(&mut leaves[position], Leaf::NONE);
+        if leaf.world != Leaf::NONE.world {
+            let world = self.touch(leaf.world);
+            world.regions[leaf.region as usize].remove(leaf.index as usize);
+            world.len -= 1;
+            self.len -= 1;
+        }
+    }
+
+    /// Takes out a group's positions from `len` on.
+    #[inline(always)]
+    pub fn truncate(&mut self, group: usize, len: usize) {
+        for position in (len..self.leaves.get(group).map_or(0, Vec::len)).rev() {
+            self.clear(group, position);
+            self.leaves[group].pop();
+        }
     }
 
     #[inline]
@@ -157,7 +184,8 @@ impl World {
             waiting.last().filter(|_| 4 * waiting.len() <= self.len)
         {
             // The finest frame that holds it.
-            let fitting = self.regions.iter_mut().enumerate().filter(|it| it.1.fits(bounds));
+            let fitting =
+                self.regions.iter_mut().enumerate().filter(|it| it.1.fit(bounds).is_some());
             let best = fitting.min_by(|a, b| a.1.frame.unit.total_cmp(&b.1.frame.unit));
             let Some((region, leaf)) =
                 best.and_then(|(at, it)| Some((at, it.insert(*placement, bounds)?)))

@@ -8,7 +8,7 @@ use crate::error_bounds::SCENE_RADIUS;
 use crate::geom::{Frame, Precision};
 use crate::primitive::Aabb;
 use crate::scene::cell::in_frame;
-use crate::vector::{max_abs, sub};
+use crate::vector::{Each, max, max_abs, sub};
 
 /// Insertions may make a tree this much deeper than it was built.
 const MOST_ADDED_DEPTH: u8 = 6;
@@ -120,18 +120,24 @@ impl Region {
         usize::from(self.depth) * (WIDTH - 1) + 1
     }
 
+    #[inline]
     fn bounds_at(&self, place: u32) -> Bounds {
         self.nodes[place as usize / WIDTH].bounds(place as usize % WIDTH)
     }
 
-    /// Whether its frame can hold this box.
-    #[inline]
-    pub fn fits(&self, bounds: &Aabb) -> bool {
-        let Aabb { min, max } = bounds.finite();
-        max_abs(self.frame.point(min)).max(max_abs(self.frame.point(max))) <= SCENE_RADIUS
+    /// A box as its tree would have it, if its frame can hold that.
+    #[inline(always)]
+    pub fn fit(&self, bounds: &Aabb) -> Option<Bounds> {
+        let [low, high] = [bounds.min, bounds.max].each(|it| self.frame.point(it));
+        let holds = |low, high| max(max_abs(low), max_abs(high)) <= SCENE_RADIUS;
+        let holds_finite_part = || {
+            let Aabb { min, max } = bounds.finite();
+            holds(self.frame.point(min), self.frame.point(max))
+        };
+        (holds(low, high) || holds_finite_part()).then(|| Bounds::rounded(low, high).padded())
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_place(&mut self, place: u32, link: Link, bounds: Bounds) {
         let (node, child_index) = (place as usize / WIDTH, place as usize % WIDTH);
         self.nodes[node].children[child_index] = link;
@@ -141,25 +147,23 @@ impl Region {
         }
     }
 
-    /// Gives a leaf a box that [fits](Self::fits).
-    #[inline]
-    pub fn set(&mut self, leaf: usize, placement: Placement, bounds: &Aabb) {
+    /// Gives a leaf a box, if that [fits](Self::fit). Returns whether it does.
+    #[inline(always)]
+    pub fn set(&mut self, leaf: usize, placement: Placement, bounds: &Aabb) -> bool {
+        let Some(fitted) = self.fit(bounds) else { return false };
         (self.placements[leaf], self.bounds) = (placement, self.bounds.union(*bounds));
-        self.set_place(
-            self.leaf_places[leaf],
-            Link::to_leaf(leaf, 1),
-            in_frame(bounds, &self.frame),
-        );
+        self.set_place(self.leaf_places[leaf], Link::to_leaf(leaf, 1), fitted);
+        true
     }
 
     pub fn remove(&mut self, leaf: usize) {
         self.set_place(self.leaf_places[leaf], Link::NONE, Bounds::EMPTY);
     }
 
-    /// Adds a leaf that [fits](Self::fits), below the children that grow least. Returns its index, or `None` if
+    /// Adds a leaf that [fits](Self::fit), below the children that grow least. Returns its index, or `None` if
     /// the tree would be too deep there.
     pub fn insert(&mut self, placement: Placement, bounds: &Aabb) -> Option<usize> {
-        let (new, mut index) = (in_frame(bounds, &self.frame), 0);
+        let (new, mut index) = (self.fit(bounds)?, 0);
         let place = loop {
             let node = &self.nodes[index];
             let growth =
@@ -216,12 +220,23 @@ impl Region {
         self.nodes.len() > 1 && self.cost.has_drifted_from(self.built_cost, 1.0)
     }
 
-    /// The placements that have not been removed.
+    /// The leaves that have not been removed, and their boxes.
+    #[inline]
+    pub fn leaves(&self) -> impl Iterator<Item = (usize, Bounds)> {
+        let is_there = |&(leaf, &place): &(usize, &u32)| {
+            self.nodes[place as usize / WIDTH].children[place as usize % WIDTH]
+                == Link::to_leaf(leaf, 1)
+        };
+        self.leaf_places
+            .iter()
+            .enumerate()
+            .filter(is_there)
+            .map(|(leaf, &place)| (leaf, self.bounds_at(place)))
+    }
+
+    /// Their placements.
     pub fn live(&self) -> impl Iterator<Item = Placement> {
-        let links = self.nodes.iter().flat_map(|node| node.children);
-        links
-            .filter(|&it| it.is_leaf() && it != Link::NONE)
-            .map(|link| self.placements[link.leaf()])
+        self.leaves().map(|(leaf, _)| self.placements[leaf])
     }
 
     pub fn heap_bytes(&self) -> usize {

@@ -72,7 +72,7 @@ impl Simd {
             scratch.reset(tile.len, query_kind);
         }
         if !(are_near && tile.scene.is_flat()) {
-            rounds::trace_placements(self, tile, scratch, collectors);
+            rounds::trace_placements(self, tile, (scratch, are_near), collectors);
         }
         kept
     }

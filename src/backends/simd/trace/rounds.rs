@@ -7,11 +7,12 @@ use super::best_hits::{BLOCKED, StagedHit};
 use super::cell_rays::{CellRays, Visit};
 use super::scratch::TraceScratch;
 use super::single::{fits_stack, trace_placed};
-use super::top::{Advance, TopStream};
+use super::tile_rays::TileRays;
+use super::top::{Advance, Regions, Scan, TopStream, runs};
 use crate::backends::Execute;
 use crate::backends::scalar::trace_in;
 use crate::backends::simd::Simd;
-use crate::backends::stage::{Column, StagedRay};
+use crate::backends::stage::{Column, Line};
 use crate::driver::TILE;
 use crate::driver::collect::{Collectors, RayQueryKind};
 use crate::driver::tile::Tile;
@@ -29,7 +30,9 @@ struct Memory {
     /// As [`Rays::columns`](crate::Rays::columns).
     rays: [Column<f64>; 8],
     /// Nothing beyond this matters to each row any more.
-    limits: [f64; TILE],
+    limits: Column<f64>,
+    /// The numbers of a [`Line`] for each visit to one cell.
+    lines: [Column<f64>; 10],
     cell: TraceScratch,
 }
 
@@ -43,18 +46,18 @@ struct Rounds<'a> {
 }
 
 /// Gives the collectors all that the traversal of the `base` has left out: the other cells, and the base itself
-/// for the rays that it could not stage.
+/// for the rays that it could not stage, unless all `are_staged`.
 #[inline(never)]
 pub(super) fn trace_placements(
     simd: &Simd,
     tile: &Tile,
-    base: &mut TraceScratch,
+    (base, are_staged): (&mut TraceScratch, bool),
     collectors: &mut dyn Collectors,
 ) {
     let (memory, visits) = (&mut *scratch!(Memory), &mut *scratch!([Visit; TILE]));
     let mut rounds = Rounds { simd, tile, collectors, base, memory };
     rounds.start();
-    if let Some(Placed { placement, .. }) = tile.scene.base() {
+    if let Some(Placed { placement, .. }) = tile.scene.base().filter(|_| !are_staged) {
         let far = (0..tile.len).filter(|&row| rounds.base.rows.rays.needs_f64(row));
         let count = visits
             .iter_mut()
@@ -73,50 +76,66 @@ pub(super) fn trace_placements(
     let mut numbers = [0; TILE];
     tile.integers(worlds, &mut numbers[..tile.len]);
     for rank in 0.. {
-        let (mut rest, mut has_any) = (&mut regions[..], false);
+        let (mut rest, mut has_more) = (&mut regions[..], false);
         for run in numbers[..tile.len].chunk_by(u32::eq) {
-            let region = tile.scene.regions(Some(run[0]))[1].get(rank);
-            rest.split_off_mut(..run.len()).unwrap_or_default().fill(region);
-            has_any |= region.is_some();
-        }
-        if !has_any {
-            return;
+            let own = tile.scene.regions(Some(run[0]))[1];
+            rest.split_off_mut(..run.len()).unwrap_or_default().fill(own.get(rank));
+            has_more |= own.len() > rank + 1;
         }
         rounds.traverse(&regions, visits);
+        if !has_more {
+            return;
+        }
     }
+}
+
+#[inline(always)]
+fn row_of<const N: usize>(columns: &[Column<f64>; N], row: usize) -> [f64; N] {
+    let mut numbers = [0.0; N];
+    for at in 0..N {
+        numbers[at] = columns[at][row];
+    }
+    numbers
+}
+
+/// A row of [`Memory::rays`].
+#[inline(always)]
+fn ray_at(rays: &[Column<f64>; 8], row: usize, are_segments: bool) -> Ray {
+    let [ox, oy, oz, hx, hy, hz, tmin, tmax] = row_of(rays, row);
+    Ray { tmin, tmax, ..Ray::through([ox, oy, oz], [hx, hy, hz], are_segments) }
 }
 
 impl Rounds<'_> {
     fn start(&mut self) {
         let (Memory { rays, limits, .. }, base) = (&mut *self.memory, &*self.base);
+        let (tile, query_kind) = (self.tile, self.collectors.query_kind());
         self.simd.isa().vectorized(
             #[inline(always)]
-            || self.tile.gather(0..self.tile.len, rays),
-        );
-        for (row, limit) in limits[..self.tile.len].iter_mut().enumerate() {
-            *limit = match self.collectors.query_kind() {
-                RayQueryKind::Closest => {
-                    let StagedHit { t, error, .. } = base.best_hits.get(row);
-                    let staged = f64::from(t) + f64::from(error) + f64::from(f32::MIN_POSITIVE);
-                    min(staged * base.rows.rays.unit[row], f64::INFINITY)
+            || {
+                tile.gather(0..tile.len, rays);
+                for (row, limit) in limits[..tile.len.min(TILE)].iter_mut().enumerate() {
+                    *limit = match query_kind {
+                        RayQueryKind::Closest => {
+                            let StagedHit { t, error, .. } = base.best_hits.get(row);
+                            let staged =
+                                f64::from(t) + f64::from(error) + f64::from(f32::MIN_POSITIVE);
+                            min(staged * base.rows.rays.unit[row], f64::INFINITY)
+                        }
+                        RayQueryKind::Any if base.rows.slabs.limit[row] == BLOCKED => {
+                            f64::NEG_INFINITY
+                        }
+                        _ => f64::INFINITY,
+                    };
                 }
-                RayQueryKind::Any if base.rows.slabs.limit[row] == BLOCKED => f64::NEG_INFINITY,
-                _ => f64::INFINITY,
-            };
-        }
+            },
+        );
         base.collector_rows()
             .for_each(|row| limits[row] = min(limits[row], self.collectors.limit(row)));
     }
 
     #[inline(always)]
     fn ray(&self, row: usize) -> Ray {
-        let ([ox, oy, oz, hx, hy, hz, tmin, tmax], row) = (&self.memory.rays, row % TILE);
-        let (origin, head) = ([ox[row], oy[row], oz[row]], [hx[row], hy[row], hz[row]]);
-        Ray {
-            tmin: tmin[row],
-            tmax: tmax[row],
-            ..Ray::through(origin, head, self.tile.rays.are_segments)
-        }
+        ray_at(&self.memory.rays, row % TILE, self.tile.rays.are_segments)
     }
 
     /// Notes that a row's collector has been given something, and now has this limit.
@@ -127,11 +146,13 @@ impl Rounds<'_> {
     }
 
     /// Takes each row through its region, if it has one.
-    fn traverse(&mut self, regions: &[Option<&Region>; TILE], visits: &mut [Visit; TILE]) {
-        let (stream, mut row) = (&mut *scratch!(TopStream), 0);
-        while row < self.tile.len {
-            stream.clear();
-            row = self.launch(stream, regions, row);
+    fn traverse(&mut self, regions: &Regions, visits: &mut [Visit; TILE]) {
+        let stream = &mut *scratch!(TopStream);
+        if !self.stage_top(stream, regions) {
+            self.traverse_in_f64(stream, regions);
+        }
+        self.simd.level.run(Scan { stream, regions, len: self.tile.len });
+        while stream.launch(regions) {
             loop {
                 let limits = &self.memory.limits;
                 match self.simd.level.run(Advance { stream, regions, limits, visits }) {
@@ -142,34 +163,46 @@ impl Rounds<'_> {
         }
     }
 
-    /// Launches the rows from `first` on while there is room. Returns the next.
-    fn launch(
-        &mut self,
-        stream: &mut TopStream,
-        regions: &[Option<&Region>; TILE],
-        first: usize,
-    ) -> usize {
-        for (row, region) in regions.iter().enumerate().take(self.tile.len).skip(first) {
-            let Some(region) = region.filter(|_| self.memory.limits[row] >= 0.0) else { continue };
-            let ray = self.ray(row);
-            let staged = StagedRay::entering(&region.frame, &ray);
-            if staged.unit == 0.0 {
-                let (tile, limit) = (self.tile, min(self.memory.limits[row], ray.tmax));
-                tile.scene.along_in(
-                    region,
-                    (&ray, [0.0; 3]),
-                    &tile.row(row).visibility(),
-                    limit,
-                    &mut |placed| {
-                        self.trace_in_f64(placed, row);
-                        min(self.memory.limits[row], ray.tmax)
-                    },
-                );
-            } else if staged.tmax >= 0.0 && !stream.launch(row, &staged, region) {
-                return row;
-            }
+    /// Stages each row in the frame of its region. Returns whether none needs `f64`.
+    fn stage_top(&self, stream: &mut TopStream, regions: &Regions) -> bool {
+        let (Memory { rays, limits, .. }, TopStream { staged, slabs, .. }) =
+            (&*self.memory, stream);
+        let (len, are_segments) = (self.tile.len.min(TILE), self.tile.rays.are_segments);
+        self.simd.isa().vectorized(
+            #[inline(always)]
+            move || {
+                let (staged, mut are_in_range) = (staged, true);
+                for (rows, region) in runs(regions, len) {
+                    let Some(&Region { frame, .. }) = region else { continue };
+                    are_in_range &= staged.enter(
+                        frame,
+                        rows,
+                        #[inline(always)]
+                        move |row| Line::of(&ray_at(rays, row, are_segments)),
+                    );
+                }
+                slabs.reset(staged, len);
+                slabs.tighten(staged, &limits[..len]);
+                are_in_range
+            },
+        )
+    }
+
+    /// Takes the rows that could not be staged through their regions.
+    #[cold]
+    fn traverse_in_f64(&mut self, stream: &TopStream, regions: &Regions) {
+        let tile = self.tile;
+        for row in (0..tile.len).filter(|&row| stream.staged.needs_f64(row)) {
+            let Some(region) = regions[row].filter(|_| self.memory.limits[row] >= 0.0) else {
+                continue;
+            };
+            let (ray, visibility) = (self.ray(row), tile.row(row).visibility());
+            let limit = min(self.memory.limits[row], ray.tmax);
+            tile.scene.along_in(region, (&ray, [0.0; 3]), &visibility, limit, &mut |placed| {
+                self.trace_in_f64(placed, row);
+                min(self.memory.limits[row], ray.tmax)
+            });
         }
-        self.tile.len
     }
 
     #[cold]
@@ -190,47 +223,79 @@ impl Rounds<'_> {
             let is_alone = run.len() < FEWEST
                 && !self.collectors.query_kind().lists_hits()
                 && fits_stack(&placed);
-            let count = self.stage(run, is_alone);
+            let count = self.select(run, is_alone);
             if count > 0 {
+                self.stage(&placed, &run[..count]);
                 self.trace(CellRays::new(self.tile, &placed, Some(&run[..count])));
             }
         }
     }
 
-    /// Stages the visits that have something to find, and moves them to the front. Returns how many. Those that
-    /// go alone or need `f64` are traced at once.
-    fn stage(&mut self, visits: &mut [Visit], is_alone: bool) -> usize {
+    /// Moves the visits that have something to find to the front, and notes their lines. Returns how many. Those
+    /// that go alone are traced at once.
+    fn select(&mut self, visits: &mut [Visit], is_alone: bool) -> usize {
         let (tile, mut count) = (self.tile, 0);
+        let alike = tile.scene.seen_alike(visits[0].placement, &tile.rays.visibility);
         for at in 0..visits.len() {
             let (visit, row) = (visits[at], visits[at].row as usize % TILE);
-            let Some(placed) = tile.scene.seen(visit.placement, &tile.row(row).visibility()) else {
-                continue;
+            let placed = match &alike {
+                Some(place) => Some(place(visit.placement)),
+                None => tile.scene.seen(visit.placement, &tile.row(row).visibility()),
             };
+            let Some(placed) = placed else { continue };
             let (ray, limit) = (self.ray(row), self.memory.limits[row]);
-            if !placed.may_meet(&ray, [0.0; 3], min(limit, ray.tmax)) {
+            if placed.is_cut() && !placed.may_meet(&ray, [0.0; 3], min(limit, ray.tmax)) {
                 continue;
             }
             if is_alone {
-                let limit =
-                    trace_placed(self.simd.level, &placed, tile.row(row), self.collectors, limit);
+                let limit = trace_placed(
+                    self.simd.level,
+                    &{ placed },
+                    tile.row(row),
+                    self.collectors,
+                    limit,
+                );
                 self.tighten(row, limit.expect("the stack is deep enough"));
                 continue;
             }
-            let staged = StagedRay::entering_cell(&placed, &ray);
-            if staged.unit == 0.0 {
-                self.trace_in_f64(&placed, row);
-                continue;
+            let (Memory { lines, cell, .. }, index) = (&mut *self.memory, count % TILE);
+            for (column, number) in lines.iter_mut().zip(Line::in_cell(&placed, &ray).numbers()) {
+                column[index] = number;
             }
-            let rows = &mut self.memory.cell.rows;
-            rows.rays.set(count % TILE, &staged);
-            (
-                rows.masks[count % TILE],
-                [rows.ignored[0][count % TILE], rows.ignored[1][count % TILE]],
-            ) = (placed.visibility.mask, placed.visibility.ignored);
-            visits[count] = visit;
-            count += usize::from(staged.tmax >= 0.0);
+            let TileRays { masks, ignored: [starts, ends], .. } = &mut cell.rows;
+            (masks[index], [starts[index], ends[index]]) =
+                (placed.visibility.mask, placed.visibility.ignored);
+            (visits[count], count) = (visit, count + 1);
         }
         count
+    }
+
+    /// Stages the lines of some visits to one cell. Those that need `f64` are traced at once.
+    fn stage(&mut self, placed: &Placed, visits: &[Visit]) {
+        let (Memory { lines, cell, .. }, frame) = (&mut *self.memory, placed.cell.frame);
+        let (lines, len) = (&*lines, visits.len());
+        let are_in_range = self.simd.isa().vectorized(
+            #[inline(always)]
+            move || {
+                cell.rows.rays.enter(
+                    frame,
+                    0..len,
+                    #[inline(always)]
+                    move |index| Line::from_numbers(row_of(lines, index)),
+                )
+            },
+        );
+        if are_in_range {
+            return;
+        }
+        for (index, visit) in visits.iter().enumerate() {
+            let row = self.tile.row(visit.row as usize);
+            if self.memory.cell.rows.rays.needs_f64(index)
+                && let Some(placed) = self.tile.scene.seen(visit.placement, &row.visibility())
+            {
+                self.trace_in_f64(&placed, row.index);
+            }
+        }
     }
 
     /// Traces staged rays, and gives the collectors all that they find.

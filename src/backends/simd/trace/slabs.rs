@@ -10,6 +10,7 @@ use crate::backends::stage::{Column, StagedRays};
 use crate::bvh::DirSign;
 use crate::driver::TILE;
 use crate::lanes::Lanes;
+use crate::vector::min;
 
 /// A [`Slab`] for each row of a tile.
 #[derive(Zeroable)]
@@ -34,6 +35,14 @@ impl Slabs {
     pub fn reset(&mut self, rays: &StagedRays, rows: usize) {
         self.limit[..rows].copy_from_slice(&rays.tmax[..rows]);
         self.prepared = 0;
+    }
+
+    /// Brings the first rows' limits down to these, which are in the caller's units.
+    #[inline(always)]
+    pub fn tighten(&mut self, rays: &StagedRays, limits: &[f64]) {
+        for (row, &limit) in limits.iter().enumerate().take(TILE) {
+            self.limit[row] = min(rays.staged_t(row, limit), self.limit[row]);
+        }
     }
 
     /// Readies the rows of one packet, but for their [signs](Self::dir_sign). There is a short loop for each
