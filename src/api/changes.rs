@@ -15,7 +15,7 @@ impl Scene {
     /// # Errors
     /// If a change is invalid or the GPU fails. The scene is then as it was.
     pub fn update<'a>(&mut self, changes: impl IntoIterator<Item = Change<'a>>) -> Result<()> {
-        self.replace(self.data.plan(&mut changes.into_iter())?)
+        self.replace(self.data.plan(changes.into_iter())?)
     }
 
     /// Adds an object, and returns its index: the lowest that is free.

@@ -11,6 +11,7 @@ use super::pose::Pose;
 use super::stored::Stored;
 use super::{Change, Object, Placed, Placement, SceneData};
 use crate::error::{Error, Result};
+use crate::geom::Transform;
 
 /// A group of no more primitives than this is soon refitted, and queries are quicker on one level.
 const FEW_PRIMITIVES: usize = 1 << 12;
@@ -56,19 +57,23 @@ impl SceneData {
     }
 
     /// What `changes` lead to. Nothing is changed yet.
-    pub fn plan(&self, changes: &mut dyn Iterator<Item = Change>) -> Result<Replacements> {
+    pub fn plan<'a>(&self, mut changes: impl Iterator<Item = Change<'a>>) -> Result<Replacements> {
         let mut poses = Vec::with_capacity(changes.size_hint().0.min(self.objects.len()));
         while let Some(change) = changes.next() {
-            if let What::Transform(transform) = &change.what
-                && let Some(pose) = self.find(change.object).and_then(|it| it.next_pose(transform))
+            if !matches!(change.what, What::Transform(it) if self.plan_pose(change.object, &it, &mut poses))
             {
-                poses.push((change.object, pose));
-                continue;
+                let earlier = poses.iter().map(|it| Change::transform(it.0, it.1.transform));
+                return self.plan_objects(&mut earlier.chain([change]).chain(changes));
             }
-            let earlier = poses.iter().map(|it| Change::transform(it.0, it.1.transform));
-            return self.plan_objects(&mut earlier.chain([change]).chain(changes));
         }
         Ok(Replacements { poses, ..Default::default() })
+    }
+
+    /// Lists the pose of an object that already moves, if it can take this transform. Returns whether it did.
+    #[inline(never)]
+    fn plan_pose(&self, index: usize, transform: &Transform, out: &mut Vec<(usize, Pose)>) -> bool {
+        let pose = self.find(index).and_then(|it| it.next_pose(transform));
+        pose.map(|pose| out.push((index, pose))).is_some()
     }
 
     fn plan_objects(&self, changes: &mut dyn Iterator<Item = Change>) -> Result<Replacements> {

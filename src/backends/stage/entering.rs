@@ -56,26 +56,6 @@ impl Line {
     }
 }
 
-#[cfg(feature = "simd")]
-impl super::StagedRays {
-    /// Stages each of these `rows` from its `line`. Returns whether none needs `f64`.
-    #[inline(always)]
-    pub fn enter(
-        &mut self,
-        frame: Frame,
-        rows: std::ops::Range<usize>,
-        line: impl Fn(usize) -> Line,
-    ) -> bool {
-        let mut out_of_range = 0;
-        for row in rows.start..rows.end.min(super::TILE) {
-            let ray = StagedRay::entering(&frame, &line(row));
-            self.set(row, &ray);
-            out_of_range |= u64::from(ray.unit == 0.0);
-        }
-        out_of_range == 0
-    }
-}
-
 impl StagedRay {
     /// For a placed cell's trees. The ray must be valid.
     #[inline(always)]
@@ -85,7 +65,7 @@ impl StagedRay {
 
     /// It has no branches, so that a loop over it vectorises.
     #[inline(always)]
-    fn entering(frame: &Frame, line: &Line) -> Self {
+    pub fn entering(frame: &Frame, line: &Line) -> Self {
         let Line { origin, direction, factor, drift, range: [first, last] } = *line;
         let [size, shrink] = power_of_two_below(direction);
         let (direction, rate) = (scale(direction, shrink), size * frame.scale * factor);

@@ -2,6 +2,8 @@
 //!
 //! Derivation: docs/numerics.md, "Staging".
 
+use std::ops::Range;
+
 use bytemuck::Zeroable;
 
 use super::{Column, TILE};
@@ -125,19 +127,22 @@ struct RayColumns<T>([[T; BLOCK]; 8]);
 const NARROW_RANGE: f32 = (1_u64 << 50) as f32;
 
 impl StagedRays {
-    /// As [`StagedRay::new`]. Returns whether no ray needs `f64`.
+    /// As [`StagedRay::new`], for some `rows` that start at a whole run. Returns whether no ray needs `f64`.
     #[inline(always)]
-    pub fn load(&mut self, tile: &Tile, frame: &Frame, reach: f64) -> bool {
+    pub fn load(&mut self, tile: &Tile, rows: Range<usize>, frame: &Frame, reach: f64) -> bool {
         let (rays, mut all_in_range) = (tile.rays, true);
-        self.start[..tile.len.min(TILE)].fill(0.0);
+        self.start[rows.clone()].fill(0.0);
         let range = f64::from(1.0 / NARROW_RANGE)..f64::from(NARROW_RANGE);
         let is_narrow =
             rays.precision() == Precision::F32 && !frame.is_lossy && range.contains(&frame.scale);
-        let blocks = (0..tile.len.min(TILE)).step_by(BLOCK).map(|first| first.min(TILE - BLOCK));
+        let blocks = rows.clone().step_by(BLOCK).map(|first| {
+            // The limits of the tile change nothing, but spare the loops their bounds checks.
+            let first = first.min(TILE);
+            (first, BLOCK.min(rows.end - first).min(TILE - first))
+        });
         if is_narrow {
             let (mut block, mut fits) = (RayColumns([[0.0; BLOCK]; 8]), true);
-            for first in blocks.clone() {
-                let len = BLOCK.min(tile.len - first);
+            for (first, len) in blocks.clone() {
                 tile.gather(first..first + len, &mut block.0);
                 fits &= self.load_narrow((tile, frame, reach), &block, first, len);
             }
@@ -146,8 +151,7 @@ impl StagedRays {
             }
         }
         let mut block = RayColumns([[0.0; BLOCK]; 8]);
-        for first in blocks {
-            let len = BLOCK.min(tile.len - first);
+        for (first, len) in blocks {
             tile.gather(first..first + len, &mut block.0);
             all_in_range &= self.load_wide((tile, frame, reach), &block, first, len);
         }
@@ -215,7 +219,10 @@ impl StagedRays {
             unfit |= u32::from(!(is_near & (size > 1.0 / NARROW_RANGE) & (size < NARROW_RANGE)));
         }
         // An `f64` in the loop above would halve its lanes.
-        self.unit[first..].iter_mut().zip(units).for_each(|(wide, unit)| *wide = unit.into());
+        self.unit[first..][..len]
+            .iter_mut()
+            .zip(units)
+            .for_each(|(wide, unit)| *wide = unit.into());
         unfit == 0
     }
 

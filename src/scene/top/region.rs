@@ -46,7 +46,10 @@ impl Region {
         let Some(bounds) = items.iter().map(|it| it.1).reduce(Aabb::union) else { return };
         // The frame leaves room to move in.
         let room = bounds.grown([max_abs(sub(bounds.max, bounds.min)) / 2.0; 3]).finite();
-        let frame = Frame::around(Some([room.min, room.max]), Precision::F64);
+        let [narrow, wide] = [Precision::F32, Precision::F64]
+            .each(|it| Frame::around(Some([room.min, room.max]), it));
+        // Rays are staged sooner about a centre that is an `f32`. The boxes are padded, so their rounding is no loss.
+        let frame = if 2.0 * narrow.scale >= wide.scale { narrow } else { wide };
         let boxes: Vec<_> = items.iter().map(|it| in_frame(&it.1, &frame)).collect();
         let (mut bvh, slots) = Bvh::build(boxes.clone());
         bvh.refit(&mut [], 0, &|leaf, _| {

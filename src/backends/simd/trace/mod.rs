@@ -7,6 +7,7 @@
 mod best_hits;
 mod candidates;
 mod cell_rays;
+mod lines;
 mod packet;
 mod packet_leaf;
 mod packets;
@@ -25,6 +26,7 @@ mod traversal;
 mod triangle_soa;
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use cell_rays::CellRays;
 pub(super) use rows::PACKET;
@@ -35,11 +37,13 @@ use traversal::Traversal;
 use super::Simd;
 use super::filter::SimdPrimitive;
 use crate::backends::Execute;
+use crate::backends::stage::StagedRays;
 use crate::driver::Traverser;
 use crate::driver::collect::Collectors;
 use crate::driver::ray::{RayQuery, TileCollector};
 use crate::driver::tile::Tile;
 use crate::error_bounds::FAR_ORIGIN;
+use crate::geom::Frame;
 use crate::lanes::{Kernel, TreeLanes, apart};
 use crate::primitive::with_kind;
 use crate::scratch::{Scratch, scratch};
@@ -53,28 +57,39 @@ impl Simd {
         collectors: &mut dyn Collectors,
     ) -> Scratch<TraceScratch> {
         let (mut kept, query_kind) = (scratch!(TraceScratch), collectors.query_kind());
-        let (scratch, mut are_near) = (&mut *kept, true);
-        if let Some(base) = &tile.scene.base() {
-            let rays = CellRays::new(tile, base, None);
-            self.isa().vectorized(
-                #[inline(always)]
-                || {
-                    are_near = scratch.rows.rays.load(tile, &base.cell.frame, FAR_ORIGIN);
-                    scratch.reset(tile.len, query_kind);
-                    if rays.is_selective {
-                        rays.write_visibilities(&mut scratch.rows);
-                    }
-                },
-            );
-            self.trace_cell(rays, scratch, collectors);
-        } else {
-            scratch.rows.rays.tmax.fill(-1.0);
-            scratch.reset(tile.len, query_kind);
-        }
+        let (scratch, base) = (&mut *kept, tile.scene.base());
+        let rays = base.as_ref().map(|base| CellRays::new(tile, base, None));
+        let are_near = match &base {
+            Some(base) => self.load(&mut scratch.rows.rays, tile, 0..tile.len, &base.cell.frame),
+            None => {
+                scratch.rows.rays.tmax.fill(-1.0);
+                true
+            }
+        };
+        self.isa().vectorized(
+            #[inline(always)]
+            || {
+                scratch.reset(tile.len, query_kind);
+                if let Some(rays) = rays.filter(|it| it.is_selective) {
+                    rays.write_visibilities(&mut scratch.rows);
+                }
+            },
+        );
         if !(are_near && tile.scene.is_flat()) {
-            rounds::trace_placements(self, tile, (scratch, are_near), collectors);
+            rounds::trace_levels(self, tile, (rays, are_near), scratch, collectors);
+        } else if let Some(rays) = rays {
+            self.trace_cell(rays, scratch, collectors);
         }
         kept
+    }
+
+    /// Stages some `rows` from where they start. Returns whether all are near enough for that.
+    #[inline(never)]
+    fn load(&self, out: &mut StagedRays, tile: &Tile, rows: Range<usize>, frame: &Frame) -> bool {
+        self.isa().vectorized(
+            #[inline(always)]
+            || out.load(tile, rows, frame, FAR_ORIGIN),
+        )
     }
 
     /// Traces staged rays through each tree of their cell.

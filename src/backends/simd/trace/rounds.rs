@@ -5,6 +5,7 @@ use bytemuck::Zeroable;
 
 use super::best_hits::{BLOCKED, StagedHit};
 use super::cell_rays::{CellRays, Visit};
+use super::lines::{LineBlock, row_of};
 use super::scratch::TraceScratch;
 use super::single::{fits_stack, trace_placed};
 use super::tile_rays::TileRays;
@@ -12,10 +13,10 @@ use super::top::{Advance, Regions, Scan, TopStream, runs};
 use crate::backends::Execute;
 use crate::backends::scalar::trace_in;
 use crate::backends::simd::Simd;
-use crate::backends::stage::{Column, Line};
+use crate::backends::stage::{Column, Line, StagedRay};
 use crate::driver::TILE;
 use crate::driver::collect::{Collectors, RayQueryKind};
-use crate::driver::tile::Tile;
+use crate::driver::tile::{RUN, Tile};
 use crate::geom::{NONE, Ray};
 use crate::scene::{Placed, Region};
 use crate::scratch::scratch;
@@ -23,6 +24,9 @@ use crate::vector::min;
 
 /// Fewer rays are quicker through a cell one at a time.
 const FEWEST: usize = 6;
+
+/// Fewer rays are quicker to stage for a region one at a time.
+const FEWEST_LOADED: usize = 16;
 
 /// What a thread keeps for the rounds.
 #[derive(Zeroable)]
@@ -45,57 +49,42 @@ struct Rounds<'a> {
     memory: &'a mut Memory,
 }
 
-/// Gives the collectors all that the traversal of the `base` has left out: the other cells, and the base itself
-/// for the rays that it could not stage, unless all `are_staged`.
+/// Traces a tile's rays through both levels. They are staged in `base` for the base's `rays`, unless some are not
+/// near. The collectors are given all else.
 #[inline(never)]
-pub(super) fn trace_placements(
+pub(super) fn trace_levels(
     simd: &Simd,
     tile: &Tile,
-    (base, are_staged): (&mut TraceScratch, bool),
+    (rays, are_near): (Option<CellRays>, bool),
+    base: &mut TraceScratch,
     collectors: &mut dyn Collectors,
 ) {
     let (memory, visits) = (&mut *scratch!(Memory), &mut *scratch!([Visit; TILE]));
-    let mut rounds = Rounds { simd, tile, collectors, base, memory };
-    rounds.start();
-    if let Some(Placed { placement, .. }) = tile.scene.base().filter(|_| !are_staged) {
-        let far = (0..tile.len).filter(|&row| rounds.base.rows.rays.needs_f64(row));
-        let count = visits
-            .iter_mut()
-            .zip(far)
-            .map(|(out, row)| *out = Visit { placement, row: row as u32 })
-            .count();
-        rounds.visit(&mut visits[..count]);
-    }
-    // Each row has those of all worlds, and then those of its own.
-    let mut regions = [None; TILE];
-    for region in tile.scene.regions(None)[0] {
-        regions[..tile.len].fill(Some(region));
-        rounds.traverse(&regions, visits);
-    }
-    let Some(worlds) = tile.rays.visibility.worlds else { return };
-    let mut numbers = [0; TILE];
-    tile.integers(worlds, &mut numbers[..tile.len]);
-    for rank in 0.. {
-        let (mut rest, mut has_more) = (&mut regions[..], false);
-        for run in numbers[..tile.len].chunk_by(u32::eq) {
-            let own = tile.scene.regions(Some(run[0]))[1];
-            rest.split_off_mut(..run.len()).unwrap_or_default().fill(own.get(rank));
-            has_more |= own.len() > rank + 1;
+    simd.isa().vectorized(
+        #[inline(always)]
+        || tile.gather(0..tile.len, &mut memory.rays),
+    );
+    memory.limits[..tile.len].fill(f64::INFINITY);
+    let (mut rounds, shared) =
+        (Rounds { simd, tile, collectors, base, memory }, tile.scene.regions(None)[0]);
+    // What a row has to itself is mostly near it, and shortens its way through what all rows share.
+    rounds.traverse_worlds(visits);
+    if let Some(rays) = rays {
+        simd.trace_cell(rays, rounds.base, rounds.collectors);
+        if !are_near {
+            let placement = rays.placed.placement;
+            let far = (0..tile.len).filter(|&row| rounds.base.rows.rays.needs_f64(row));
+            let visit = |(out, row): (&mut _, usize)| *out = Visit { placement, row: row as u32 };
+            let count = visits.iter_mut().zip(far).map(visit).count();
+            rounds.visit(&mut visits[..count]);
         }
-        rounds.traverse(&regions, visits);
-        if !has_more {
-            return;
+        if !shared.is_empty() {
+            rounds.follow_base();
         }
     }
-}
-
-#[inline(always)]
-fn row_of<const N: usize>(columns: &[Column<f64>; N], row: usize) -> [f64; N] {
-    let mut numbers = [0.0; N];
-    for at in 0..N {
-        numbers[at] = columns[at][row];
+    for region in shared {
+        rounds.traverse(&[Some(region); TILE], visits);
     }
-    numbers
 }
 
 /// A row of [`Memory::rays`].
@@ -106,29 +95,44 @@ fn ray_at(rays: &[Column<f64>; 8], row: usize, are_segments: bool) -> Ray {
 }
 
 impl Rounds<'_> {
-    fn start(&mut self) {
-        let (Memory { rays, limits, .. }, base) = (&mut *self.memory, &*self.base);
-        let (tile, query_kind) = (self.tile, self.collectors.query_kind());
-        self.simd.isa().vectorized(
-            #[inline(always)]
-            || {
-                tile.gather(0..tile.len, rays);
-                for (row, limit) in limits[..tile.len.min(TILE)].iter_mut().enumerate() {
-                    *limit = match query_kind {
-                        RayQueryKind::Closest => {
-                            let StagedHit { t, error, .. } = base.best_hits.get(row);
-                            let staged =
-                                f64::from(t) + f64::from(error) + f64::from(f32::MIN_POSITIVE);
-                            min(staged * base.rows.rays.unit[row], f64::INFINITY)
-                        }
-                        RayQueryKind::Any if base.rows.slabs.limit[row] == BLOCKED => {
-                            f64::NEG_INFINITY
-                        }
-                        _ => f64::INFINITY,
-                    };
+    /// Takes each row through the regions of its own world.
+    fn traverse_worlds(&mut self, visits: &mut [Visit; TILE]) {
+        let tile = self.tile;
+        let Some(worlds) = tile.rays.visibility.worlds else { return };
+        let (mut numbers, mut regions) = ([0; TILE], [None; TILE]);
+        tile.integers(worlds, &mut numbers[..tile.len]);
+        for rank in 0.. {
+            let (mut rest, mut most) = (&mut regions[..], 0);
+            for run in numbers[..tile.len].chunk_by(u32::eq) {
+                let own = tile.scene.regions(Some(run[0]))[1];
+                rest.split_off_mut(..run.len()).unwrap_or_default().fill(own.get(rank));
+                most = most.max(own.len());
+            }
+            if rank < most {
+                self.traverse(&regions, visits);
+            }
+            if rank + 1 >= most {
+                return;
+            }
+        }
+    }
+
+    /// Brings the limits down to what the base has found.
+    fn follow_base(&mut self) {
+        let (limits, base) = (&mut self.memory.limits, &*self.base);
+        let (len, query_kind) = (self.tile.len.min(TILE), self.collectors.query_kind());
+        for (row, limit) in limits[..len].iter_mut().enumerate() {
+            let found = match query_kind {
+                RayQueryKind::Closest => {
+                    let StagedHit { t, error, .. } = base.best_hits.get(row);
+                    let staged = f64::from(t) + f64::from(error) + f64::from(f32::MIN_POSITIVE);
+                    staged * base.rows.rays.unit[row]
                 }
-            },
-        );
+                RayQueryKind::Any if base.rows.slabs.limit[row] == BLOCKED => f64::NEG_INFINITY,
+                _ => f64::INFINITY,
+            };
+            *limit = min(found, *limit);
+        }
         base.collector_rows()
             .for_each(|row| limits[row] = min(limits[row], self.collectors.limit(row)));
     }
@@ -168,24 +172,29 @@ impl Rounds<'_> {
         let (Memory { rays, limits, .. }, TopStream { staged, slabs, .. }) =
             (&*self.memory, stream);
         let (len, are_segments) = (self.tile.len.min(TILE), self.tile.rays.are_segments);
-        self.simd.isa().vectorized(
-            #[inline(always)]
-            move || {
-                let (staged, mut are_in_range) = (staged, true);
-                for (rows, region) in runs(regions, len) {
-                    let Some(&Region { frame, .. }) = region else { continue };
-                    are_in_range &= staged.enter(
-                        frame,
-                        rows,
-                        #[inline(always)]
-                        move |row| Line::of(&ray_at(rays, row, are_segments)),
-                    );
+        let mut are_in_range = true;
+        for (mut rows, region) in runs(regions, len) {
+            let Some(Region { frame, .. }) = region else { continue };
+            // Most rows are near enough to stay where they start, which is quicker.
+            let first = rows.start.next_multiple_of(RUN);
+            let end = if rows.end == len { len } else { rows.end / RUN * RUN };
+            let mut rest = 0..0;
+            if first + FEWEST_LOADED <= end && self.simd.load(staged, self.tile, first..end, frame)
+            {
+                (rest, rows) = (end..rows.end, rows.start..first);
+            }
+            for rows in [rows, rest].into_iter().filter(|rows| !rows.is_empty()) {
+                let lines = rows.clone().map(|row| Line::of(&ray_at(rays, row, are_segments)));
+                for (row, line) in rows.zip(lines) {
+                    let ray = StagedRay::entering(frame, &line);
+                    staged.set(row, &ray);
+                    are_in_range &= ray.unit != 0.0;
                 }
-                slabs.reset(staged, len);
-                slabs.tighten(staged, &limits[..len]);
-                are_in_range
-            },
-        )
+            }
+        }
+        slabs.reset(staged, len);
+        slabs.tighten(staged, &limits[..len]);
+        are_in_range
     }
 
     /// Takes the rows that could not be staged through their regions.
@@ -277,11 +286,12 @@ impl Rounds<'_> {
         let are_in_range = self.simd.isa().vectorized(
             #[inline(always)]
             move || {
-                cell.rows.rays.enter(
+                LineBlock::default().stage(
                     frame,
                     0..len,
                     #[inline(always)]
                     move |index| Line::from_numbers(row_of(lines, index)),
+                    &mut cell.rows.rays,
                 )
             },
         );
