@@ -135,7 +135,12 @@ class Object:
 
     @classmethod
     def soup(
-        cls, triangles: ArrayLike, *, transform: ArrayLike | None = None, mask: int = ALL_BITS, world: int | None = None,
+        cls,
+        triangles: ArrayLike,
+        *,
+        transform: ArrayLike | None = None,
+        mask: int = ALL_BITS,
+        world: int | None = None,
     ) -> Object:
         """Triangles with their own corners, of shape (..., 3, 3)."""
         return cls._of("soup", _flatten("soup", {"triangles": triangles}), transform, mask, world)

@@ -61,7 +61,13 @@ class Scene(Queries, Sweeps):
         BackendError: If the backend cannot run here.
     """
 
-    def __init__(self, objects: Iterable[Object | None], *, backend: BackendName = "auto", dtype: DTypeLike | None = None) -> None:
+    def __init__(
+        self,
+        objects: Iterable[Object | None],
+        *,
+        backend: BackendName = "auto",
+        dtype: DTypeLike | None = None,
+    ) -> None:
         if not isinstance(objects, Iterable):
             raise TypeError(f"`objects` must be a list of Object, not {type(objects).__name__}")
         items = list(objects)
@@ -72,29 +78,56 @@ class Scene(Queries, Sweeps):
         self._built = _native.Scene(_trimmed(items), backend, self._is_single)
 
     @classmethod
-    def mesh(cls, vertices: ArrayLike, faces: ArrayLike, *, backend: BackendName = "auto", dtype: DTypeLike | None = None) -> Scene:
+    def mesh(
+        cls,
+        vertices: ArrayLike,
+        faces: ArrayLike,
+        *,
+        backend: BackendName = "auto",
+        dtype: DTypeLike | None = None,
+    ) -> Scene:
         """A scene of one mesh: each row of `faces` names three rows of `vertices`."""
         return cls([Object.mesh(vertices, faces)], backend=backend, dtype=dtype)
 
     @classmethod
-    def soup(cls, triangles: ArrayLike, *, backend: BackendName = "auto", dtype: DTypeLike | None = None) -> Scene:
+    def soup(
+        cls, triangles: ArrayLike, *, backend: BackendName = "auto", dtype: DTypeLike | None = None
+    ) -> Scene:
         """A scene of triangles with their own corners, of shape (..., 3, 3)."""
         return cls([Object.soup(triangles)], backend=backend, dtype=dtype)
 
     @classmethod
     def spheres(
-        cls, centers: ArrayLike, radii: ArrayLike, *, backend: BackendName = "auto", dtype: DTypeLike | None = None
+        cls,
+        centers: ArrayLike,
+        radii: ArrayLike,
+        *,
+        backend: BackendName = "auto",
+        dtype: DTypeLike | None = None,
     ) -> Scene:
         """A scene of spheres. One radius can serve for all."""
         return cls([Object.spheres(centers, radii)], backend=backend, dtype=dtype)
 
     @classmethod
-    def boxes(cls, lo: ArrayLike, hi: ArrayLike, *, backend: BackendName = "auto", dtype: DTypeLike | None = None) -> Scene:
+    def boxes(
+        cls,
+        lo: ArrayLike,
+        hi: ArrayLike,
+        *,
+        backend: BackendName = "auto",
+        dtype: DTypeLike | None = None,
+    ) -> Scene:
         """A scene of axis-aligned boxes, from their least and greatest corners."""
         return cls([Object.boxes(lo, hi)], backend=backend, dtype=dtype)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, backend: BackendName = "auto", dtype: DTypeLike | None = None) -> Scene:
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        backend: BackendName = "auto",
+        dtype: DTypeLike | None = None,
+    ) -> Scene:
         """A scene of the geometry in a file; see `Object.load`."""
         return cls([Object.load(path)], backend=backend, dtype=dtype)
 
@@ -136,7 +169,9 @@ class Scene(Queries, Sweeps):
             objects, changed = list(self._built.objects()), []
             for key, fields in changes.items():
                 index, old = _find(objects, key)
-                given = {name: it for name, it in fields.items() if it is not None or name == "world"}
+                given = {
+                    name: it for name, it in fields.items() if it is not None or name == "world"
+                }
                 objects[index] = old._changed(given)
                 changed.append((index, list(given)))
             if not self._built.try_update(tuple(objects), changed):

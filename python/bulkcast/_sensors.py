@@ -13,7 +13,9 @@ from ._errors import RowError
 Rays = tuple[Reals, Reals]
 
 
-def _from_each(pose: ArrayLike, shape: tuple[int, int], make: Callable[[Reals], list[Reals]]) -> Rays:
+def _from_each(
+    pose: ArrayLike, shape: tuple[int, int], make: Callable[[Reals], list[Reals]]
+) -> Rays:
     """The rays of this `shape` that `make` gives for each of an array of poses."""
     poses = matrices("pose", pose)
     try:
@@ -39,6 +41,7 @@ def _camera(
         raise ValueError(f"`pixels` must be (width, height), not {pixels!r}")
     width, height = (integer("pixels", count, 0, sys.maxsize) for count in pixels)
     extent = float(exactly("angle" if is_pinhole else "height", extent, ()))
+
     def make(poses: Reals | None) -> list[Reals]:
         size = (width, height)
         return _native.camera(is_pinhole, (eye, target, up), extent, size, poses, is_single(dtype))

@@ -110,11 +110,15 @@ class DaskScene:
         given = {"origins": origins, "directions": directions, "details": details, **options}
         return self._ask(Crossings, "all", given, details)
 
-    def contains(self, points: Any, *, rule: FillRule = "even-odd", **options: Unpack[PointOptions]) -> da.Array:
+    def contains(
+        self, points: Any, *, rule: FillRule = "even-odd", **options: Unpack[PointOptions]
+    ) -> da.Array:
         """As `Scene.contains`."""
         return self.locate(points, rule=rule, **options).inside
 
-    def locate(self, points: Any, *, rule: FillRule = "even-odd", **options: Unpack[PointOptions]) -> Places:
+    def locate(
+        self, points: Any, *, rule: FillRule = "even-odd", **options: Unpack[PointOptions]
+    ) -> Places:
         """As `Scene.locate`."""
         given = {"points": points, "rule": rule, **options}
         return self._ask(Places, "locate", given)

@@ -113,7 +113,11 @@ def test_bad_changes_leave_the_scene_as_it_was():
         poses[at] = value
         with pytest.raises(RowError, match=problem) as caught:
             scene.update(1, poses=poses)
-        assert (caught.value.argument, caught.value.index, caught.value.object) == ("poses", (1,), 1)
+        assert (caught.value.argument, caught.value.index, caught.value.object) == (
+            "poses",
+            (1,),
+            1,
+        )
         with pytest.raises(RowError, match="`poses` row 1"):
             scene.insert(BALL.instances(poses))
     for error, words, change in [

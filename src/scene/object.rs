@@ -49,7 +49,8 @@ impl<'a> Object<'a> {
         Self { source, transform: None, mask: u32::MAX, world: None, poses: None }
     }
 
-    /// Places the object. The transformed coordinates are `f64`, and so are the scene's results.
+    /// Places the object. The transformed coordinates are `f64`, and so are the scene's results unless it
+    /// [chooses](crate::Scene::with_precision) otherwise.
     ///
     /// A mirroring transform keeps each triangle's front. Spheres take only transforms that keep
     /// shapes, and boxes only those that keep the axes, both to a relative 1e-6.
@@ -137,7 +138,7 @@ impl<'a> Change<'a> {
         Self { object, what: What::Shapes(shapes) }
     }
 
-    /// Replaces the object's [transform](Object::transform), which makes the scene's results `f64`.
+    /// Replaces the object's [transform](Object::transform), which by default makes the scene's results `f64`.
     pub fn transform(object: usize, transform: Transform) -> Self {
         Self { object, what: What::Transform(transform) }
     }

@@ -199,6 +199,11 @@ fn ray_row(
 
 fn staged(tile: &Tile) -> Scratch<StagedRays> {
     let mut staged = scratch!(StagedRays);
-    staged.load(tile, &tile.scene.base().expect(super::HAS_BASE).cell.frame, ORIGIN_LIMIT);
+    staged.load(
+        tile,
+        0..tile.len,
+        &tile.scene.base().expect(super::HAS_BASE).cell.frame,
+        ORIGIN_LIMIT,
+    );
     staged
 }

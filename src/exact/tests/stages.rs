@@ -8,9 +8,9 @@ use crate::vector::{Vec3, add, cross, dot, norm_squared, scale, sub};
 
 type Points = [Vec3; 4];
 
-const POLYNOMIALS: usize = 5;
+const POLYNOMIALS: usize = 6;
 
-/// Polynomials of degree 2, 3, 4, 12 and 15. All but the first and third vanish for coplanar points.
+/// Polynomials of degree 2, 3, 4, 12, 15 and 9. All but the first and third vanish for coplanar points.
 fn polynomial<N: Number>(which: usize, [a, b, c, d]: Points) -> N {
     let volume = || dot(cross(N::between(a, b), N::between(a, c)), N::between(a, d));
     match which {
@@ -20,6 +20,7 @@ fn polynomial<N: Number>(which: usize, [a, b, c, d]: Points) -> N {
             let moment = cross(N::between(a, b), N::between(c, d));
             norm_squared(N::between(c, d)) * N::of(a[0]) * N::of(a[0]) - norm_squared(moment)
         }
+        5 => volume().cancelled_square() * volume(),
         _ => (0..which).fold(volume(), |power, _| power * volume()),
     }
 }
@@ -44,7 +45,7 @@ fn each_case(mut check: impl FnMut(usize, Points, Exact)) {
 }
 
 #[test]
-fn the_first_rung_stays_within_its_bound() {
+fn the_first_stage_stays_within_its_bound() {
     let mut worst = 0.0_f64;
     each_case(|which, points, exact| {
         let approx: Approx = polynomial(which, points);
@@ -60,7 +61,7 @@ fn the_first_rung_stays_within_its_bound() {
 }
 
 #[test]
-fn the_second_rung_is_exact_whenever_it_is_whole() {
+fn the_second_stage_is_exact_whenever_it_is_whole() {
     let mut whole = 0;
     each_case(|which, points, exact| {
         let residue: Residue = polynomial(which, points);
@@ -73,7 +74,7 @@ fn the_second_rung_is_exact_whenever_it_is_whole() {
 }
 
 #[test]
-fn the_last_rung_is_exact() {
+fn the_last_stage_is_exact() {
     each_case(|which, points, exact| {
         let big: Big = polynomial(which, points);
         assert_eq!(big.sign(), exact.sign(), "{which}: {points:?}");
@@ -82,7 +83,7 @@ fn the_last_rung_is_exact() {
 }
 
 #[test]
-fn the_ladder_gives_exact_signs_and_accurate_values() {
+fn the_stages_give_exact_signs_and_accurate_values() {
     each_case(|which, points, exact| {
         assert_eq!(sign!(N => polynomial::<N>(which, points)), exact.sign(), "{which}: {points:?}");
         let error = exact.error_of(value!(N => polynomial::<N>(which, points)));
@@ -91,7 +92,7 @@ fn the_ladder_gives_exact_signs_and_accurate_values() {
 }
 
 #[test]
-fn the_first_rung_settles_points_in_general_position_and_in_an_axis_plane() {
+fn the_first_stage_settles_points_in_general_position_and_in_an_axis_plane() {
     let mut rng = Rng::with_seed(2);
     for _ in 0..2_000 {
         let points = [(); 4].map(|()| [(); 3].map(|()| number(&mut rng, -3..3)));
@@ -102,7 +103,7 @@ fn the_first_rung_settles_points_in_general_position_and_in_an_axis_plane() {
 }
 
 #[test]
-fn the_second_rung_settles_nearly_coplanar_points_on_a_common_grid() {
+fn the_second_stage_settles_nearly_coplanar_points_on_a_common_grid() {
     let (mut rng, mut climbed) = (Rng::with_seed(3), 0);
     for _ in 0..2_000 {
         // Every bit of an `f64` is in use, and the fourth point is at most one step off the plane.
@@ -115,4 +116,11 @@ fn the_second_rung_settles_nearly_coplanar_points_on_a_common_grid() {
         assert!(polynomial::<Residue>(1, points).is_whole(approx.ceiling()), "{points:?}");
     }
     assert!(climbed > 1_900, "only {climbed} needed the second stage");
+}
+
+#[test]
+fn a_cancelled_square_keeps_the_sign_that_a_product_loses() {
+    let small = Approx::of(1e9) * Approx::of(1.1) - Approx::of(1.1e9 - 1.0);
+    assert_eq!((small * small).sign(), None);
+    assert_eq!(small.cancelled_square().sign(), Some(std::cmp::Ordering::Greater));
 }

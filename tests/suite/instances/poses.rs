@@ -148,3 +148,73 @@ fn more_placed_triangles_than_32_bits_can_count() {
         scene.closest_one(Rays::new([179_997.999, 0.998, 1.0], [0.0, 0.0, -1.0])).unwrap().unwrap();
     assert_eq!((hit.instance, hit.primitive), (59_999, 79_998));
 }
+
+#[test]
+fn geometry_and_rays_in_f32() {
+    let rng = &mut Rng::with_seed(2);
+    let narrow = |at: [f64; 3]| at.map(|it| it as f32);
+    let Geometry::Mesh(vertices, faces) = Geometry::torus(6) else { unreachable!() };
+    let poses: Vec<_> = (0..40).map(|_| Geometry::torus(6).pose(rng, 3.0)).collect();
+    let vertices: Vec<_> = vertices.into_iter().map(narrow).collect();
+    let mesh = Object::mesh(&vertices, &faces);
+    let written = Scene::new(poses.iter().map(|&pose| mesh.transform(pose))).unwrap();
+    let corner = |at: usize| poses[at % 40].apply(vertices[at % 36].map(f64::from));
+    let ends: Vec<_> = (0..2000).map(corner).map(narrow).collect();
+    let starts: Vec<_> = ends.iter().map(|_| narrow(point(rng, 5.0))).collect();
+    let rays = Rays::segments(&starts, &ends).tmax(2.0_f32);
+    let expected = written.all(&rays).unwrap();
+    for (name, engine) in engines() {
+        let mut scene = engine.scene([mesh.instances(&poses), mesh.mask(0)]).unwrap();
+        let found = scene.all(&rays).unwrap();
+        assert_eq!(found.offsets(), expected.offsets(), "{name}");
+        assert_eq!(found.hits().instances(), expected.hits().objects(), "{name}");
+        assert_eq!(found.hits().primitives(), expected.hits().primitives(), "{name}");
+        assert_eq!(scene.precision(), bulkcast::Precision::F64);
+        scene.remove(0).unwrap();
+        assert_eq!(scene.precision(), bulkcast::Precision::F32);
+    }
+}
+
+#[test]
+fn a_sphere_that_reaches_beyond_f64_until_it_is_posed() {
+    let (ball, poses) =
+        (Object::spheres([1.5e308, 0.0, 0.0], 1e308), [Transform::scale([1e-10; 3])]);
+    let ray = Rays::new([2.2e298, 0.0, 5e298], [0.0, 0.0, -1e298]);
+    for (name, engine) in engines() {
+        assert!(engine.scene([ball.instances(&poses)]).unwrap().any(&ray).unwrap()[0], "{name}");
+    }
+}
+
+#[test]
+fn bounds_hold_what_a_pose_all_but_flattens() {
+    let rng = &mut Rng::with_seed(3);
+    let grid = Geometry::grid(30)
+        .map(|[x, y, _]| [x, y, (1.0 - x * x) * (1.0 - y * y) * (rng.f64() - 0.5)]);
+    let (mesh, poses) = (grid.object(), [Transform::scale([1.0, 1.0, 1e-60])]);
+    let bounds = |object| Scene::new([object]).unwrap().bounds();
+    assert_eq!(bounds(mesh.instances(&poses)), bounds(mesh.transform(poses[0])));
+}
+
+#[test]
+fn an_object_that_is_moved_twice_in_one_update_ends_at_its_last_pose() {
+    let (ball, up) = (Object::spheres([0.0; 3], 1.0), Rays::new([0.0; 3], [0.0, 0.0, 1.0]));
+    let to = |z: f64| bulkcast::Change::transform(0, Transform::translation([0.0, 0.0, z]));
+    for (name, engine) in engines() {
+        let mut scene = engine.scene([ball, ball.mask(0), ball.mask(0)]).unwrap();
+        for heights in [[5.0, 6.0], [1e6, 1e9], [9.0, 4.0]] {
+            scene.update(heights.map(to)).unwrap();
+            let crossings = scene.all(&up).unwrap();
+            assert_eq!(crossings.hits().get(0).unwrap().t, heights[1] - 1.0, "{name}");
+            assert_eq!(crossings.hits().len(), 2, "{name}");
+        }
+        scene.update([to(7.0), to(f64::NAN)]).unwrap_err();
+        assert_eq!(scene.closest_one(up).unwrap().unwrap().t, 3.0, "{name}");
+    }
+}
+
+#[test]
+fn a_change_may_not_take_an_unused_vertex_out_of_range() {
+    let vertices = [[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [1e308; 3]];
+    let mut scene = Scene::new([Object::mesh(&vertices, &[[0, 1, 2]])]).unwrap();
+    scene.update([bulkcast::Change::transform(0, Transform::scale([10.0; 3]))]).unwrap_err();
+}

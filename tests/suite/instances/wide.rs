@@ -1,5 +1,6 @@
 //! Scenes that are too wide for one `f32` frame, and rows from far away, leave little to be refined.
 
+use bulkcast::backend::{Backend, Scalar};
 use bulkcast::{BackendKind, Movers, Rays, Transform};
 use fastrand::Rng;
 
@@ -13,17 +14,38 @@ fn check(things: &[Thing], center: Point, distance: f64) {
     let rng = &mut Rng::with_seed(0);
     let ends: Vec<_> = (0..2000).map(|_| add(center, point(rng, 1.0))).collect();
     let starts: Vec<_> = ends.iter().map(|&end| add(end, point(rng, distance))).collect();
-    let (scenes, plain) =
-        (scenes(things), bulkcast::Scene::new([ring(center).geometry.object()]).unwrap());
     let (rays, movers) = (Rays::segments(&starts, &ends), Movers::spheres(&starts, 0.01));
-    let expected = plain.count(&rays).unwrap();
+    let (scenes, expected) = (scenes(things), counts_without_cells(things, &rays, starts.len()));
     for (name, scene) in scenes.iter().filter(|it| it.1.backend_for(1) != BackendKind::Scalar) {
         let (counts, impacts) = (scene.count(&rays).unwrap(), scene.sweep(&movers, &ends).unwrap());
-        assert!(counts.iter().zip(&*expected).filter(|(a, b)| a != b).count() < 20, "{name}");
+        assert_eq!(counts[..], expected[..], "{name}");
         assert!(counts.report().refined < 60, "{name}: {:?}", counts.report());
         assert!(impacts.iter().flatten().count() > 500, "{name}");
     }
     Reference::of(things).check(&scenes, rng, 64, "wide");
+}
+
+/// Each ring is a scene of its own, and each other triangle is paired with every ray.
+fn counts_without_cells(things: &[Thing], rays: &Rays, rows: usize) -> Vec<u32> {
+    let mut counts = vec![0; rows];
+    for thing in things.iter().flat_map(Thing::written_out) {
+        let scene = Scalar::new().scene(&[thing.object()]).unwrap();
+        if scene.is_closed() {
+            counts
+                .iter_mut()
+                .zip(scene.count(rays).unwrap().iter())
+                .for_each(|(sum, it)| *sum += it);
+            continue;
+        }
+        for primitive in 0..thing.geometry.len() as u32 {
+            let hits = scene.pairs(rays, 0, primitive).unwrap();
+            counts
+                .iter_mut()
+                .zip(hits.iter())
+                .for_each(|(sum, it)| *sum += u32::from(it.is_some()));
+        }
+    }
+    counts
 }
 
 fn ring(center: Point) -> Thing {

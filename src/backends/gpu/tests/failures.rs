@@ -50,3 +50,21 @@ fn errors_and_panics_of_wgpu_are_caught() {
     assert_eq!(panicked, Err(Error::Device("hung".into())));
     Twins::mixed(SHARED.clone(), 5).agree(10);
 }
+
+#[test]
+fn an_insertion_that_does_not_fit_leaves_the_scene_and_its_clone_as_they_were() {
+    let (small, large, origins) = (soup(10, 0.5), soup(200, 0.1), points(1, 30));
+    let rays = Rays::segments(&origins, [0.5_f32; 3]);
+    for has_clone in [false, true] {
+        let mut scene = Engine::from(small_gpu(4096, 1)).scene([Object::soup(&small)]).unwrap();
+        let (clone, before) = (has_clone.then(|| scene.clone()), scene.count(&rays).unwrap());
+        assert!(before.iter().any(|&count| count > 0));
+        assert!(matches!(scene.insert(Object::soup(&large)), Err(Error::TooLarge(_))));
+        for scene in clone.iter().chain([&scene]) {
+            assert_eq!(scene.count(&rays).unwrap()[..], before[..]);
+        }
+        assert_eq!(scene.insert(Object::soup(&small)), Ok(1));
+        let after = scene.count(&rays).unwrap();
+        assert!(after.iter().zip(before.iter()).all(|(after, before)| *after == 2 * before));
+    }
+}

@@ -186,3 +186,24 @@ fn time_is_metered_where_the_device_can_tell_it() {
     let usage = gpu.take_usage();
     assert_eq!((usage.rows, usage.nodes, usage.shader_time.is_some()), (1000, 0, can_tell));
 }
+
+#[test]
+fn rays_on_the_device_see_instances_and_their_own_world() {
+    let (triangles, table) = (soup(100, 0.3), table(500, |point| point));
+    let poses = [0.0, 0.1, 0.2].map(|x| Transform::translation([x, 0.0, 0.0]));
+    let objects =
+        [Object::soup(&triangles).instances(crate::Poses::new(&poses).worlds(&[4, 7, 7]))];
+    let tested = crate::Engine::from(SHARED.clone()).scene(objects).unwrap();
+    let (reference, buffer) = (crate::Scene::new(objects).unwrap(), upload(&SHARED, &table));
+    let (given, rays) = (on_device(&buffer, table.len()), segments(&table).worlds(7));
+    assert!(tested.any_on_device(&given).unwrap_err().to_string().contains("worlds"));
+    let (hits, expected) =
+        (tested.closest_on_device(&given.world(7)).unwrap(), reference.closest(&rays).unwrap());
+    assert_same_hits(&hits, &expected);
+    assert_eq!(hits.instances(), expected.instances());
+    assert!(hits.instances().unwrap().contains(&2));
+    assert_eq!(
+        tested.count_on_device(&given.world(7)).unwrap()[..],
+        reference.count(&rays).unwrap()[..]
+    );
+}

@@ -7,7 +7,6 @@
 mod best_hits;
 mod candidates;
 mod cell_rays;
-mod lines;
 mod packet;
 mod packet_leaf;
 mod packets;
@@ -24,6 +23,7 @@ mod tile_rays;
 mod top;
 mod traversal;
 mod triangle_soa;
+mod visits;
 
 use std::marker::PhantomData;
 use std::ops::Range;

@@ -5,48 +5,41 @@ use bytemuck::Zeroable;
 
 use super::best_hits::{BLOCKED, StagedHit};
 use super::cell_rays::{CellRays, Visit};
-use super::lines::{LineBlock, row_of};
 use super::scratch::TraceScratch;
-use super::single::{fits_stack, trace_placed};
-use super::tile_rays::TileRays;
 use super::top::{Advance, Regions, Scan, TopStream, runs};
+use super::visits::Lines;
 use crate::backends::Execute;
-use crate::backends::scalar::trace_in;
 use crate::backends::simd::Simd;
 use crate::backends::stage::{Column, Line, StagedRay};
 use crate::driver::TILE;
 use crate::driver::collect::{Collectors, RayQueryKind};
 use crate::driver::tile::{RUN, Tile};
-use crate::geom::{NONE, Ray};
-use crate::scene::{Placed, Region};
+use crate::geom::Ray;
+use crate::scene::Region;
 use crate::scratch::scratch;
 use crate::vector::min;
-
-/// Fewer rays are quicker through a cell one at a time.
-const FEWEST: usize = 6;
 
 /// Fewer rays are quicker to stage for a region one at a time.
 const FEWEST_LOADED: usize = 16;
 
 /// What a thread keeps for the rounds.
 #[derive(Zeroable)]
-struct Memory {
+pub(super) struct Memory {
     /// As [`Rays::columns`](crate::Rays::columns).
     rays: [Column<f64>; 8],
     /// Nothing beyond this matters to each row any more.
-    limits: Column<f64>,
-    /// The numbers of a [`Line`] for each visit to one cell.
-    lines: [Column<f64>; 10],
-    cell: TraceScratch,
+    pub limits: Column<f64>,
+    pub lines: Lines,
+    pub cell: TraceScratch,
 }
 
-struct Rounds<'a> {
-    simd: &'a Simd,
-    tile: &'a Tile<'a>,
-    collectors: &'a mut dyn Collectors,
-    /// What the base has left.
+pub(super) struct Rounds<'a> {
+    pub simd: &'a Simd,
+    pub tile: &'a Tile<'a>,
+    pub collectors: &'a mut dyn Collectors,
+    /// That of the base, which keeps its own hits.
     base: &'a mut TraceScratch,
-    memory: &'a mut Memory,
+    pub memory: &'a mut Memory,
 }
 
 /// Traces a tile's rays through both levels. They are staged in `base` for the base's `rays`, unless some are not
@@ -87,11 +80,16 @@ pub(super) fn trace_levels(
     }
 }
 
-/// A row of [`Memory::rays`].
 #[inline(always)]
-fn ray_at(rays: &[Column<f64>; 8], row: usize, are_segments: bool) -> Ray {
-    let [ox, oy, oz, hx, hy, hz, tmin, tmax] = row_of(rays, row);
-    Ray { tmin, tmax, ..Ray::through([ox, oy, oz], [hx, hy, hz], are_segments) }
+pub(super) fn row_of<const N: usize, const LEN: usize>(
+    columns: &[[f64; LEN]; N],
+    row: usize,
+) -> [f64; N] {
+    let mut numbers = [0.0; N];
+    for at in 0..N {
+        numbers[at] = columns[at][row];
+    }
+    numbers
 }
 
 impl Rounds<'_> {
@@ -138,13 +136,14 @@ impl Rounds<'_> {
     }
 
     #[inline(always)]
-    fn ray(&self, row: usize) -> Ray {
-        ray_at(&self.memory.rays, row % TILE, self.tile.rays.are_segments)
+    pub fn ray(&self, row: usize) -> Ray {
+        let [ox, oy, oz, hx, hy, hz, tmin, tmax] = row_of(&self.memory.rays, row % TILE);
+        Ray { tmin, tmax, ..Ray::through([ox, oy, oz], [hx, hy, hz], self.tile.rays.are_segments) }
     }
 
     /// Notes that a row's collector has been given something, and now has this limit.
     #[inline(always)]
-    fn tighten(&mut self, row: usize, limit: f64) {
+    pub fn tighten(&mut self, row: usize, limit: f64) {
         self.memory.limits[row % TILE] = min(limit, self.memory.limits[row % TILE]);
         self.base.tighten(row, limit);
     }
@@ -169,31 +168,29 @@ impl Rounds<'_> {
 
     /// Stages each row in the frame of its region. Returns whether none needs `f64`.
     fn stage_top(&self, stream: &mut TopStream, regions: &Regions) -> bool {
-        let (Memory { rays, limits, .. }, TopStream { staged, slabs, .. }) =
-            (&*self.memory, stream);
-        let (len, are_segments) = (self.tile.len.min(TILE), self.tile.rays.are_segments);
+        let (TopStream { staged, slabs, .. }, len) = (stream, self.tile.len.min(TILE));
         let mut are_in_range = true;
-        for (mut rows, region) in runs(regions, len) {
+        for (rows, region) in runs(regions, len) {
             let Some(Region { frame, .. }) = region else { continue };
-            // Most rows are near enough to stay where they start, which is quicker.
-            let first = rows.start.next_multiple_of(RUN);
+            // Most rows are near enough to stay where they start, which is quicker. That takes whole runs.
             let end = if rows.end == len { len } else { rows.end / RUN * RUN };
-            let mut rest = 0..0;
-            if first + FEWEST_LOADED <= end && self.simd.load(staged, self.tile, first..end, frame)
-            {
-                (rest, rows) = (end..rows.end, rows.start..first);
-            }
-            for rows in [rows, rest].into_iter().filter(|rows| !rows.is_empty()) {
-                let lines = rows.clone().map(|row| Line::of(&ray_at(rays, row, are_segments)));
-                for (row, line) in rows.zip(lines) {
-                    let ray = StagedRay::entering(frame, &line);
-                    staged.set(row, &ray);
-                    are_in_range &= ray.unit != 0.0;
-                }
+            let whole = rows.start.next_multiple_of(RUN)..end;
+            let is_loaded = whole.len() >= FEWEST_LOADED
+                && self.simd.load(staged, self.tile, whole.clone(), frame);
+            let loaded = if is_loaded { whole } else { rows.end..rows.end };
+            for row in (rows.start..loaded.start).chain(loaded.end..rows.end) {
+                let ray = StagedRay::entering(frame, &Line::of(&self.ray(row)));
+                staged.set(row, &ray);
+                are_in_range &= ray.unit != 0.0;
             }
         }
-        slabs.reset(staged, len);
-        slabs.tighten(staged, &limits[..len]);
+        self.simd.isa().vectorized(
+            #[inline(always)]
+            || {
+                slabs.reset(staged, len);
+                slabs.tighten(staged, &self.memory.limits[..len]);
+            },
+        );
         are_in_range
     }
 
@@ -211,129 +208,6 @@ impl Rounds<'_> {
                 self.trace_in_f64(placed, row);
                 min(self.memory.limits[row], ray.tmax)
             });
-        }
-    }
-
-    #[cold]
-    fn trace_in_f64(&mut self, placed: &Placed, row: usize) {
-        self.tile.row(row).mark_refined();
-        let limit = trace_in(placed, self.tile.row(row), self.collectors);
-        self.tighten(row, limit);
-    }
-
-    /// No row may come twice.
-    fn visit(&mut self, visits: &mut [Visit]) {
-        let cell = |visit: &Visit| {
-            u64::from(visit.placement.group) << 32 | u64::from(visit.placement.cell)
-        };
-        visits.sort_unstable_by_key(cell);
-        for run in visits.chunk_by_mut(|a, b| cell(a) == cell(b)) {
-            let placed = self.tile.scene.placed(run[0].placement);
-            let is_alone = run.len() < FEWEST
-                && !self.collectors.query_kind().lists_hits()
-                && fits_stack(&placed);
-            let count = self.select(run, is_alone);
-            if count > 0 {
-                self.stage(&placed, &run[..count]);
-                self.trace(CellRays::new(self.tile, &placed, Some(&run[..count])));
-            }
-        }
-    }
-
-    /// Moves the visits that have something to find to the front, and notes their lines. Returns how many. Those
-    /// that go alone are traced at once.
-    fn select(&mut self, visits: &mut [Visit], is_alone: bool) -> usize {
-        let (tile, mut count) = (self.tile, 0);
-        let alike = tile.scene.seen_alike(visits[0].placement, &tile.rays.visibility);
-        for at in 0..visits.len() {
-            let (visit, row) = (visits[at], visits[at].row as usize % TILE);
-            let placed = match &alike {
-                Some(place) => Some(place(visit.placement)),
-                None => tile.scene.seen(visit.placement, &tile.row(row).visibility()),
-            };
-            let Some(placed) = placed else { continue };
-            let (ray, limit) = (self.ray(row), self.memory.limits[row]);
-            if placed.is_cut() && !placed.may_meet(&ray, [0.0; 3], min(limit, ray.tmax)) {
-                continue;
-            }
-            if is_alone {
-                let limit = trace_placed(
-                    self.simd.level,
-                    &{ placed },
-                    tile.row(row),
-                    self.collectors,
-                    limit,
-                );
-                self.tighten(row, limit.expect("the stack is deep enough"));
-                continue;
-            }
-            let (Memory { lines, cell, .. }, index) = (&mut *self.memory, count % TILE);
-            for (column, number) in lines.iter_mut().zip(Line::in_cell(&placed, &ray).numbers()) {
-                column[index] = number;
-            }
-            let TileRays { masks, ignored: [starts, ends], .. } = &mut cell.rows;
-            (masks[index], [starts[index], ends[index]]) =
-                (placed.visibility.mask, placed.visibility.ignored);
-            (visits[count], count) = (visit, count + 1);
-        }
-        count
-    }
-
-    /// Stages the lines of some visits to one cell. Those that need `f64` are traced at once.
-    fn stage(&mut self, placed: &Placed, visits: &[Visit]) {
-        let (Memory { lines, cell, .. }, frame) = (&mut *self.memory, placed.cell.frame);
-        let (lines, len) = (&*lines, visits.len());
-        let are_in_range = self.simd.isa().vectorized(
-            #[inline(always)]
-            move || {
-                LineBlock::default().stage(
-                    frame,
-                    0..len,
-                    #[inline(always)]
-                    move |index| Line::from_numbers(row_of(lines, index)),
-                    &mut cell.rows.rays,
-                )
-            },
-        );
-        if are_in_range {
-            return;
-        }
-        for (index, visit) in visits.iter().enumerate() {
-            let row = self.tile.row(visit.row as usize);
-            if self.memory.cell.rows.rays.needs_f64(index)
-                && let Some(placed) = self.tile.scene.seen(visit.placement, &row.visibility())
-            {
-                self.trace_in_f64(&placed, row.index);
-            }
-        }
-    }
-
-    /// Traces staged rays, and gives the collectors all that they find.
-    fn trace(&mut self, rays: CellRays) {
-        let (Memory { limits, cell, .. }, query_kind) =
-            (&mut *self.memory, self.collectors.query_kind());
-        cell.reset(rays.len, query_kind);
-        for index in 0..rays.len {
-            let limit = cell.rows.rays.staged_t(index, limits[rays.row(index).index % TILE]);
-            cell.rows.slabs.limit[index] = min(limit, cell.rows.slabs.limit[index]);
-        }
-        self.simd.trace_cell(rays, cell, self.collectors);
-        for index in 0..rays.len {
-            let (cell, row) = (&self.memory.cell, rays.row(index));
-            let best = cell.best_hits.get(index);
-            let limit = match query_kind {
-                RayQueryKind::Closest if best.key != NONE => {
-                    self.collectors.accept(row, rays.proved(&cell.rows, index, best))
-                }
-                // The answer is read from the limit.
-                RayQueryKind::Any if cell.rows.slabs.limit[index] == BLOCKED => f64::NEG_INFINITY,
-                RayQueryKind::Count => self.collectors.accept_count(row, cell.counts[index]),
-                _ if cell.collector_used[index / 64] >> (index % 64) & 1 == 1 => {
-                    self.collectors.limit(row.index)
-                }
-                _ => continue,
-            };
-            self.tighten(row.index, limit);
         }
     }
 }

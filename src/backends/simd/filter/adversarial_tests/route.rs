@@ -136,7 +136,7 @@ fn in_scene<P: SimdPrimitive>(
     let tree = cell.trees.iter().find(|tree| tree.kind == P::KIND).unwrap();
     let leaf = Leaf::new::<P>(tree.rows(), tree.bvh.nodes[0].children[0]);
     let mut staged = scratch!(StagedRays);
-    staged.load(&Tile::trusted(scene, rays, 0, 1), &cell.frame, ORIGIN_LIMIT);
+    staged.load(&Tile::trusted(scene, rays, 0, 1), 0..1, &cell.frame, ORIGIN_LIMIT);
     (staged.tmax[0] >= 0.0).then(|| Staged {
         origin: staged.origin.each_ref().map(|column| column[0]),
         direction: staged.direction.each_ref().map(|column| column[0]),
