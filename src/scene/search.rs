@@ -135,12 +135,13 @@ impl Placed<'_> {
         let Aabb { min: low, max: high } =
             bounds.grown(half.each(|it| it * (1.0 + PLACEMENT_ERROR)));
         for (axis, speed) in direction.into_iter().enumerate() {
-            let steps @ [least, greatest] =
-                [low[axis], high[axis]].each(|it| it - ray.origin[axis]);
-            if speed != 0.0 && steps.iter().all(|it| it.is_finite()) {
+            // An overflow may only widen the slab.
+            let least = min(low[axis] - ray.origin[axis], f64::MAX);
+            let greatest = max(high[axis] - ray.origin[axis], f64::MIN);
+            if speed != 0.0 {
                 entry = max(entry, min(least / speed, greatest / speed));
                 exit = min(exit, max(least / speed, greatest / speed));
-            } else if speed == 0.0 && (least > 0.0 || greatest < 0.0) {
+            } else if least > 0.0 || greatest < 0.0 {
                 return false;
             }
         }
