@@ -101,7 +101,11 @@ impl fmt::Display for Fault {
             Self::NotPositive(value) => write!(f, "{value:?} is not positive"),
             Self::InvertedBox => write!(f, "the box's min exceeds its max"),
             Self::NotF32(value) => write!(f, "{value:?} is not an f32 number, as the results are"),
-            Self::NotAffine => write!(f, "the matrix's last row is not (0, 0, 0, 1)"),
+            Self::NotAffine => write!(
+                f,
+                "the matrix's last row is not (0, 0, 0, 1) exactly; transpose it if that holds the translation, \
+                 or give the first three rows"
+            ),
             Self::BadPose(problem) => write!(f, "the pose {problem}"),
             Self::Removed(object) => write!(f, "object {object} has been removed"),
             Self::IndexOutOfRange { index, len } => {

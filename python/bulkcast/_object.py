@@ -263,7 +263,9 @@ class Object:
         given = dict(changes)
         transform, mask = given.pop("transform", self._transform), given.pop("mask", self._mask)
         world = given.pop("world", self._world)
-        posing = {name: given.pop(name) for name in ("poses", "masks", "worlds") if name in given}
+        posing: dict[str, Any] = {
+            name: given.pop(name) for name in ("poses", "masks", "worlds") if name in given
+        }
         if posing and not self._instances:
             raise TypeError(f"an object without instances has no `{next(iter(posing))}` to update")
         arrays = dict(self._arrays)

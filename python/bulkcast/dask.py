@@ -160,7 +160,7 @@ class DaskScene:
         self, result: type[_Result], method: str, given: dict[str, Any], details: bool = True
     ) -> _Result:
         kind: Any = WITH_INSTANCE.get(result, result) if self._has_instances else result
-        names = kind._fields if kind is result else (*kind._fields, "instance")
+        names = (*kind._fields, *(["instance"] if kind in WITH_INSTANCE.values() else []))
         columns = tuple(name for name in names if details or name not in DETAILS)
         mapped = self._map(method, columns, given)
         answer: _Result = kind(**(mapped.flat() if method == "all" else mapped.columns()))

@@ -6,7 +6,7 @@ use super::geometry::Geometry;
 use crate::error::{Error, Result, check_finite};
 use crate::geom::{Floats, Precision, Real, Scalars, Transform};
 use crate::primitive::{Aabb, Kind, Primitive, Shape, Triangle, with_kind};
-use crate::vector::{Each, Vec3, max, max_abs};
+use crate::vector::{Vec3, max, max_abs};
 
 /// Geometry, with a transform perhaps applied to its numbers. Cloning shares the arrays.
 #[derive(Clone, Debug)]
@@ -107,7 +107,7 @@ impl Baked {
         // Two short loops, so that the cache misses of each overlap.
         for (rows, &triangle) in rows.iter_mut().zip(triangles) {
             let [a, b, c] = self.geometry.corner_rows(triangle as usize);
-            *rows = if self.mirrored { [a, c, b] } else { [a, b, c] }.each(|row| row as u32);
+            *rows = if self.mirrored { [a, c, b] } else { [a, b, c] }.map(|row| row as u32);
         }
         match &*self.numbers {
             Floats::F32(all) => copy(all, &rows[..triangles.len()], columns),

@@ -78,6 +78,17 @@ impl<'a> Placed<'a> {
         }
     }
 
+    /// Asks for what [`shape`](Self::shape) reads first, if it is the only mesh in its group.
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn prefetch_shape(&self, id: u32) {
+        if let [only] = &self.members().list[..]
+            && let Some(faces) = only.baked.geometry.faces()
+        {
+            crate::prefetch::prefetch(faces.as_ptr().wrapping_add(id as usize), 1);
+        }
+    }
+
     /// Writes a column for each number of these triangles, if it is the only mesh in its group and has no pose.
     /// Each corner gets a number in `vertices` that no other point of that mesh has.
     #[cfg(feature = "simd")]

@@ -18,8 +18,11 @@ impl PoseFile {
     pub fn read(path: &Path) -> Result<Self> {
         let (mut reader, mut numbers) =
             (TableReader::open(path, Expect::Poses)?, Floats::default());
-        let mut select =
-            |name| reader.has_column(name).then(|| reader.select_integers(name)).transpose();
+        let mut select = |stem: &str| {
+            let names = ["", "s", "_id", "_index"].map(|ending| format!("{stem}{ending}"));
+            let name = names.iter().find(|name| reader.has_column(name));
+            name.map(|name| reader.select_integers(name)).transpose()
+        };
         let (masks, worlds) = (select("mask")?, select("world")?);
         reader.read_chunk(&mut numbers, usize::MAX)?;
         if let Some(row) =

@@ -93,6 +93,22 @@ fn a_bad_pose_is_placed_in_its_file() {
 }
 
 #[test]
+fn a_header_of_poses_is_understood_or_refused() {
+    let folder = stack(",world_id", [",7", ",7", ",9"]);
+    folder.fails("sweep list.json moves.csv --sphere 1", 2, "--world is needed");
+    folder.write("poses.csv", format!("{HEADER}\n1,0,0,5,0,1,0,6,0,0,1,7\n"));
+    let expected = folder.ok("sweep list.json moves.csv --sphere 9").column("nx")[0].to_string();
+    folder.write(
+        "poses.csv",
+        "tx,ty,tz,r11,r12,r13,r21,r22,r23,r31,r32,r33\n5,6,7,1,0,0,0,1,0,0,0,1\n",
+    );
+    assert_eq!(folder.ok("sweep list.json moves.csv --sphere 9").column("nx")[0], expected);
+    assert!(expected.starts_with('-'), "{expected}");
+    folder.write("poses.csv", "e,f,g,h,i,j,k,l,m,n,o,p\n1,0,0,0,1,0,0,0,1,5,6,7\n");
+    folder.fails("info list.json", 1, "does not name all columns");
+}
+
+#[test]
 fn results_are_f32_on_request() {
     let folder = stack("", [""; 3]);
     let ends_at_an_f32 = |flags: &str| {

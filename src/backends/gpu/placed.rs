@@ -73,12 +73,12 @@ pub(super) struct Findings<'a, Q: CellQuery> {
     rows: Vec<RowState<Q>>,
 }
 
+/// A row's scale in one cell and its entries there, unless the device left it to the host.
+type Found<'a, S> = Option<(S, &'a [Entry])>;
+
 impl<Q: CellQuery> Findings<'_, Q> {
     /// Each cell that a row has visited, and what was found there.
-    pub fn of(
-        &self,
-        row: usize,
-    ) -> impl Iterator<Item = (Placed<'_>, Option<(Q::Scale, &[Entry])>)> {
+    pub fn of(&self, row: usize) -> impl Iterator<Item = (Placed<'_>, Found<'_, Q::Scale>)> {
         let (scene, visibility) = (self.query.scene(), self.query.visibility(row));
         self.rows[row - self.start].visits.iter().filter_map(move |Visit { placement, found }| {
             let found = found.as_ref().map(|(scale, entries)| (*scale, &entries[..]));

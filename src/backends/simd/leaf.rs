@@ -28,6 +28,7 @@ impl<'a> Leaf<'a> {
         if placed.pose.is_none() {
             return Self::new::<P>(tree.rows(), link);
         }
+        super::traverse::rarely();
         let rows = room.insert(Default::default());
         placed.write_leaf(tree, link, frame, rows);
         Self(&rows[..P::LEAF_WIDTH])

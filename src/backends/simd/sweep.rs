@@ -123,13 +123,23 @@ impl<V: TreeLanes, P: Primitive, M: Mover> Visitor<V> for For<AlongPath<'_, '_, 
         }
         let (lows, highs) = (low.to_array(), high.to_array());
         for lane in SetBits(lanes) {
-            if let Some(name) = placed.visible(tree.ids[link.slots().start + lane]) {
+            let id = tree.ids[link.slots().start + lane];
+            if let Some(name) = placed.visible(id) {
+                placed.prefetch_shape(id);
                 let [low, high] = staged.stretch.bracket([lows[lane % WIDTH], highs[lane % WIDTH]]);
                 collector.offer(name, low, high);
             }
         }
         *limit = staged.stretch.staged_limit(collector.limit());
         slab.limit = V::splat(*limit);
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, link: Link) {
+        let tree = self.0.part.tree;
+        let leaf = tree.rows().as_ptr().wrapping_add(link.leaf() * P::LEAF_WIDTH).cast::<u8>();
+        let node = tree.bvh.nodes.as_ptr().wrapping_add(link.node()).cast();
+        prefetch(std::hint::select_unpredictable(link.is_leaf(), leaf, node), size_of::<Node>());
     }
 
     #[inline(always)]

@@ -18,6 +18,10 @@ pub(super) trait Visitor<V: TreeLanes> {
 
     fn visit_leaf(&mut self, link: Link);
 
+    /// Is told of the child that waits to be visited after the present one.
+    #[inline(always)]
+    fn prefetch(&self, _: Link) {}
+
     /// A waiting child whose key is beyond this is dropped. It is negative once all are.
     fn limit(&self) -> f32;
 }
@@ -53,6 +57,7 @@ pub(super) fn traverse<V: TreeLanes, const N: usize>(
         } else {
             let (mut node, mapped) = (&nodes.all[link.node()], &mut None);
             if let Some(map) = nodes.map {
+                rarely();
                 node = mapped.insert(map_node::<V>(map, node));
             }
             let [keys, most] = visitor.visit_node(node, link);
@@ -73,6 +78,7 @@ pub(super) fn traverse<V: TreeLanes, const N: usize>(
                     None => sort_into(room, keys.to_array(), &node.children, reached),
                 } - 1;
                 link = stack.links[top];
+                visitor.prefetch(stack.links[top.saturating_sub(1)]);
                 continue;
             }
         }
@@ -86,6 +92,10 @@ pub(super) fn traverse<V: TreeLanes, const N: usize>(
         }
     }
 }
+
+/// Marks a branch as one that the registers are not allotted for.
+#[cold]
+pub(super) fn rarely() {}
 
 /// All kernels share this code.
 #[inline(always)]

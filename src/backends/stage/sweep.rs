@@ -40,6 +40,11 @@ pub(crate) struct Stretch {
 impl Stretch {
     pub const WHOLE: Self = Self { start: 0.0, duration: 1.0 };
 
+    #[inline(always)]
+    fn is_whole(self) -> bool {
+        (self.start == 0.0) & (self.duration == 1.0)
+    }
+
     /// Where a box with these `half` extents is near a frame. At its start it touches nothing there.
     #[inline(never)]
     fn near(origin: Vec3, motion: Vec3, half: Vec3) -> Self {
@@ -64,7 +69,7 @@ impl Stretch {
     /// The caller's `limit` in its time, rounded up. It is negative if that is before the stretch.
     #[inline(always)]
     pub fn staged_limit(self, limit: f64) -> f32 {
-        let own = if self == Self::WHOLE { limit } else { (limit - self.start) / self.duration };
+        let own = if self.is_whole() { limit } else { (limit - self.start) / self.duration };
         if self.duration < 0.0 {
             -1.0
         } else {
@@ -76,7 +81,7 @@ impl Stretch {
     #[cfg(feature = "simd")]
     #[inline(always)]
     pub fn limit_after(self, time: f32) -> f32 {
-        if self == Self::WHOLE {
+        if self.is_whole() {
             return time * 1.000_001 + f32::MIN_POSITIVE;
         }
         self.staged_limit(crate::driver::sweep::limit_after(self.bracket([0.0, time])[1]))
@@ -92,7 +97,7 @@ impl Stretch {
     #[inline(always)]
     pub fn bracket(self, [low, high]: [f32; 2]) -> [f64; 2] {
         let (low, high) = (f64::from(low), f64::from(high));
-        if self == Self::WHOLE {
+        if self.is_whole() {
             return [low, high];
         }
         let time = |own: f64| self.start + own * self.duration;

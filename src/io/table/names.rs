@@ -74,6 +74,11 @@ fn parse(name: &[u8]) -> Option<Name> {
     if let Some(at) = Layout::SquarePoses.columns().iter().position(|&entry| entry == name) {
         return Some(Name::Entry(at));
     }
+    // A rotation and a translation, as papers and KITTI's files have them.
+    let parts = ["r11", "r12", "r13", "tx", "r21", "r22", "r23", "ty", "r31", "r32", "r33", "tz"];
+    if let Some(at) = parts.iter().position(|&entry| entry == name) {
+        return Some(Name::Entry(at));
+    }
     ['x', 'y', 'z'].into_iter().enumerate().find_map(|(axis, letter)| {
         let mut stems = name.strip_suffix(letter).into_iter().chain(name.strip_prefix(letter));
         Some(Name::Axis(stems.find_map(vector)?, axis))
@@ -207,9 +212,8 @@ fn by_position(header: &[&[u8]], names: &[Option<Name>], expect: Expect) -> Resu
     };
     match Selection::by_position(header.len(), expect) {
         Ok(selection)
-            if names.iter().all(|name| {
-                name.is_none() || expect != Expect::Poses && matches!(name, Some(Name::Entry(_)))
-            }) && !simple.iter().any(is_label)
+            // A matrix has too many orders to guess one.
+            if expect != Expect::Poses && names.iter().all(|name| matches!(name, None | Some(Name::Entry(_)))) && !simple.iter().any(is_label)
                 && !simple.iter().enumerate().any(is_misplaced) =>
         {
             Ok(selection)

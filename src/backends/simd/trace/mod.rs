@@ -39,7 +39,7 @@ use super::filter::SimdPrimitive;
 use crate::backends::Execute;
 use crate::backends::stage::StagedRays;
 use crate::driver::Traverser;
-use crate::driver::collect::Collectors;
+use crate::driver::collect::{Collectors, RayQueryKind};
 use crate::driver::ray::{RayQuery, TileCollector};
 use crate::driver::tile::Tile;
 use crate::error_bounds::FAR_ORIGIN;
@@ -101,8 +101,16 @@ impl Simd {
     ) {
         let query_kind = collectors.query_kind();
         for tree in &rays.placed.cell.trees {
-            let traversal = Traversal { rays, tree, query_kind, scratch, collectors };
+            let sums_windings = query_kind == RayQueryKind::Contains
+                && !tree.kind.is_solid()
+                && rays.placed.members().masks().len() == 1;
+            let traversal =
+                Traversal { rays, tree, query_kind, sums_windings, scratch, collectors };
             with_kind!(tree.kind, P => self.level.run((traversal, PhantomData::<P>)));
+            if sums_windings {
+                Traversal { rays, tree, query_kind, sums_windings, scratch, collectors }
+                    .forward_windings();
+            }
         }
     }
 }

@@ -26,7 +26,7 @@ use crate::vector::min;
 pub(in super::super) struct TraceScratch {
     pub(super) rows: TileRays,
     pub(super) best_hits: BestHits,
-    /// The crossings that the filter proved.
+    /// The crossings that the filter proved, or their [windings](super::Traversal::sums_windings).
     pub counts: Column<u32>,
     pub(super) candidates: Candidates,
     pub(super) deferred: RefineQueue,
@@ -47,8 +47,8 @@ impl TraceScratch {
         self.rows.slabs.reset(&self.rows.rays, rows);
         match query_kind {
             RayQueryKind::Closest => self.best_hits.clear(rows),
-            RayQueryKind::Count => self.counts[..rows].fill(0),
-            RayQueryKind::Any | RayQueryKind::All | RayQueryKind::Contains => {}
+            RayQueryKind::Count | RayQueryKind::Contains => self.counts[..rows].fill(0),
+            RayQueryKind::Any | RayQueryKind::All => {}
         }
     }
 

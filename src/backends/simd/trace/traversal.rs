@@ -19,6 +19,8 @@ pub(super) struct Traversal<'a> {
     pub rays: CellRays<'a>,
     pub tree: &'a Tree,
     pub query_kind: RayQueryKind,
+    /// Whether the tree is one mesh's, whose back crossings less its front ones are all that `contains` needs.
+    pub sums_windings: bool,
     pub scratch: &'a mut TraceScratch,
     pub collectors: &'a mut dyn Collectors,
 }
@@ -61,9 +63,26 @@ impl Traversal<'_> {
             RayQueryKind::Closest => return best_hits.offer(row, hit, &mut slabs.limit[row]),
             RayQueryKind::Any => slabs.limit[row] = BLOCKED,
             RayQueryKind::Count => counts[row] += 1,
+            RayQueryKind::Contains if self.sums_windings => {
+                counts[row] = counts[row].wrapping_add_signed(if hit.key >= StagedHit::FRONT {
+                    -1
+                } else {
+                    1
+                });
+            }
             RayQueryKind::All | RayQueryKind::Contains => self.forward(row, hit),
         }
         false
+    }
+
+    /// Gives the collectors the crossings that are left of each row's sum.
+    pub fn forward_windings(&mut self) {
+        for row in 0..self.rays.len {
+            let winding = std::mem::take(&mut self.scratch.counts[row]).cast_signed();
+            for _ in 0..winding.unsigned_abs() {
+                self.forward(row, StagedHit::new(0, winding < 0, [0.0; 2]));
+            }
+        }
     }
 
     /// Decides between a hit and its ray's best, which are too close for the filter.
