@@ -1,7 +1,9 @@
 //! A mover's mesh in one row's rotation, and what sweeps ask of it as a whole.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
+use super::baked::Baked;
 use super::pose::Pose;
 use super::traverse::{Children, Visitor};
 use super::{MoverMesh, Placed, Placement, Tree, View};
@@ -12,9 +14,12 @@ use crate::predicate::mesh::{ExactOffset, ExactVector, PerturbedPoint, Separatin
 use crate::primitive::Aabb;
 use crate::vector::{Each, Vec3, add};
 
-/// Its faces are turned as they are needed.
+/// Up to this many faces, refitting a mesh's tree costs less than the loose boxes of a pose do.
+const FEW_FACES: usize = 2048;
+
+/// The faces of a large mesh are turned as they are needed.
 pub(crate) struct TurnedMesh<'a> {
-    mesh: &'a MoverMesh,
+    mesh: Cow<'a, MoverMesh>,
     pose: Option<Pose>,
     pub view: View,
     /// A box that holds its faces.
@@ -26,14 +31,25 @@ pub(crate) struct TurnedMesh<'a> {
 impl<'a> TurnedMesh<'a> {
     pub fn unturned(mesh: &'a MoverMesh) -> Self {
         let view = View::plain(mesh.group.cells[0].frame);
-        Self { mesh, pose: None, view, bounds: mesh.bounds(), is_solid: mesh.is_solid }
+        let (bounds, is_solid) = (mesh.bounds(), mesh.is_solid);
+        Self { mesh: Cow::Borrowed(mesh), pose: None, view, bounds, is_solid }
     }
 
-    /// `None` if a turned vertex is not finite.
-    pub fn new(mesh: &'a MoverMesh, rotation: Transform) -> Option<Self> {
-        let (pose, cell) = (Pose::new(&rotation, mesh.baked()).ok()?, &mesh.group.cells[0]);
-        let (view, bounds) = (View::posed(cell, &pose), pose.bounds(&cell.bounds).finite());
-        Some(Self { pose: Some(pose), view, bounds, ..Self::unturned(mesh) })
+    /// Gives it this rotation in place of its last. `None` if a turned vertex is not finite.
+    pub fn turn(&mut self, rotation: Transform) -> Option<()> {
+        let baked = self.mesh.baked();
+        if baked.geometry.len() <= FEW_FACES {
+            let turned = Baked::new(baked.geometry.clone(), Some(&rotation)).ok()?;
+            let group = &mut self.mesh.to_mut().group;
+            group.members.list[0].baked = turned;
+            group.cells[0].refit(&group.members, [true; _], true);
+            (self.view, self.bounds) = (View::plain(group.cells[0].frame), group.cells[0].bounds);
+            return Some(());
+        }
+        let (pose, cell) = (Pose::new(&rotation, baked).ok()?, &self.mesh.group.cells[0]);
+        (self.view, self.bounds) = (View::posed(cell, &pose), pose.bounds(&cell.bounds).finite());
+        self.pose = Some(pose);
+        Some(())
     }
 
     #[inline(always)]
@@ -46,7 +62,7 @@ impl<'a> TurnedMesh<'a> {
     }
 
     #[inline(always)]
-    pub fn tree(&self) -> &'a Tree {
+    pub fn tree(&self) -> &Tree {
         &self.mesh.group.cells[0].trees[0]
     }
 

@@ -86,10 +86,10 @@ impl<'q> Query for MeshSweepQuery<'q> {
         rows: Range<usize>,
         out: &SweepOutput,
     ) -> Result<MeshCollector<'a>> {
-        let (Self { scene, sweeps: Sweeps { movers, to }, mesh }, at) = (*self, rows.start);
+        let (Self { scene, sweeps: Sweeps { movers, to }, .. }, at) = (*self, rows.start);
         let row = MeshRow {
             scene,
-            mesh: turned.get(mesh, movers.rotation(at), at)?,
+            mesh: turned.get(movers.rotation(at), at)?,
             path: ExactVector { from: movers.positions.get(at), to: to.get(at) },
             sides: movers.sides,
             visibility: movers.visibility.get(at),
@@ -153,16 +153,10 @@ pub(crate) struct Turned<'q> {
 }
 
 impl<'q> Turned<'q> {
-    fn get(
-        &mut self,
-        mesh: &'q MoverMesh,
-        rotation: Option<[f64; 4]>,
-        row: usize,
-    ) -> Result<&TurnedMesh<'q>> {
+    fn get(&mut self, rotation: Option<[f64; 4]>, row: usize) -> Result<&TurnedMesh<'q>> {
         if let Some(quaternion) = rotation.filter(|_| rotation != self.rotation) {
-            let turned = TurnedMesh::new(mesh, Transform::quaternion(quaternion));
-            self.mesh =
-                turned.ok_or_else(|| Fault::NotFinite(f64::INFINITY).at("rotations", row))?;
+            let turned = self.mesh.turn(Transform::quaternion(quaternion));
+            turned.ok_or_else(|| Fault::NotFinite(f64::INFINITY).at("rotations", row))?;
             self.rotation = rotation;
         }
         Ok(&self.mesh)

@@ -50,9 +50,14 @@ fn a_quaternion_turns_as_its_axis_and_angle_do() {
 
 #[test]
 fn a_rotation_for_each_row_is_that_pose() {
+    // The small ring is refitted, and the large one is turned as it is searched.
+    [5, 33].into_iter().for_each(compare_rotations_with_poses);
+}
+
+fn compare_rotations_with_poses(steps: usize) {
     let mut dice = Dice::new(3, Precision::F64);
     let bodies = scenes::scattered(&mut dice, 6, 0.2);
-    let ring = mover(Precision::F64, &corners(scenes::torus(5)))
+    let ring = mover(Precision::F64, &corners(scenes::torus(steps)))
         .posed(Transform::scale([0.3, 0.2, -0.4]))
         .unwrap();
     let turns: Vec<[f64; 4]> =
