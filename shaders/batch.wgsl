@@ -29,7 +29,7 @@ struct Options {
     solid: u32,
     are_segments: u32,
     returns_rays: u32,
-    padding: u32,
+    serial: u32,
     is_enlarged: u32,
     is_canonical: u32,
     tolerance: f32,

@@ -90,4 +90,7 @@ fn store_record(index: u32, entry: Entry) {
     if QUERY_KIND == QUERY_CLOSEST {
         compact_records[index * COMPACT_WORDS + 1u] = number;
     }
+    if index == 0u {
+        compact_records[options.rows * COMPACT_WORDS] = options.serial;
+    }
 }

@@ -1,4 +1,4 @@
-// Binding 1: a full record for each row.
+// Binding 1: a full record for each row, and then the launch's serial number.
 
 @group(0) @binding(1) var<storage, read_write> records: array<Entry>;
 
@@ -8,4 +8,7 @@ fn load_record(index: u32) -> Entry {
 
 fn store_record(index: u32, entry: Entry) {
     records[index] = entry;
+    if index == 0u {
+        records[options.rows].link = options.serial;
+    }
 }

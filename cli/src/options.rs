@@ -57,13 +57,19 @@ pub struct EngineOptions {
         PossibleValuesParser::new(["auto", "scalar", "simd", "gpu"])
             .try_map(|name| name.parse::<BackendKind>()))]
     backend: BackendKind,
+    /// Run on this GPU: its number in `bulkcast backends --adapters`, or a part of its name
+    #[arg(long, value_name = "N|NAME", conflicts_with = "backend")]
+    adapter: Option<String>,
     #[command(flatten)]
     threads: Threads,
 }
 
 impl EngineOptions {
     pub fn run(&self, work: impl FnOnce(&Engine) -> Result<()> + Send) -> Result<()> {
-        self.threads.run(|| work(&Engine::new(self.backend)?))
+        let open = || {
+            self.adapter.as_deref().map_or_else(|| Engine::new(self.backend), Engine::on_adapter)
+        };
+        self.threads.run(|| work(&open()?))
     }
 }
 

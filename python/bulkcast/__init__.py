@@ -13,7 +13,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from . import _native
-from ._engine import Backend, backends, get_threads, last_report, set_threads
+from ._engine import Backend, adapters, backends, get_threads, last_report, set_threads
 from ._errors import BackendError, OpenMeshWarning, RowError
 from ._impacts import Corners, Impacts, Moves, PairImpacts, Pushes, Touches
 from ._mover_mesh import MoverMesh
@@ -50,6 +50,7 @@ __all__ = [
     "RowError",
     "Scene",
     "Touches",
+    "adapters",
     "backends",
     "get_threads",
     "last_report",

@@ -35,6 +35,11 @@ def backends() -> list[Backend]:
     return found
 
 
+def adapters() -> list[Backend]:
+    """The graphics adapters, the best first, each under a name such as "gpu:0"."""
+    return [Backend(f"gpu:{at}", *it) for at, it in enumerate(_native.adapters())]
+
+
 def set_threads(count: int | None) -> None:
     """Sets how many threads builds and queries use, in the whole process.
 

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 if TYPE_CHECKING:
     from ._mover_mesh import MoverMesh
 
-BackendName = Literal["auto", "scalar", "simd", "gpu"]
+# The others name an adapter, as "gpu:1" does.
+BackendName = Literal["auto", "scalar", "simd", "gpu"] | str
 FillRule = Literal["even-odd", "nonzero"]
 Sides = Literal["both", "front", "back"]
 

@@ -52,7 +52,7 @@ class Scene(Queries, Sweeps):
 
     Args:
         objects: What the scene holds. An object's index is its position here; `None` leaves one free.
-        backend: "auto", "scalar", "simd" or "gpu". All make the same decisions.
+        backend: "auto", "scalar", "simd", "gpu", or one of `adapters()`. All decide alike.
         dtype: float32 or float64 for the numbers of all results, whatever the input is. Decisions
             are still those of the input. Moves in float32 need starts that it can hold.
 

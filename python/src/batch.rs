@@ -169,8 +169,13 @@ impl<'py> Batch<'py> {
         let done = done.map_err(|(start, error)| {
             raise_at(error, |argument, row| self.index_in(argument, start + row))
         })?;
+        let failed = done.iter().find(|(report, _)| report.gpu_failed);
+        if failed.is_some() {
+            let category = self.py.get_type::<pyo3::exceptions::PyRuntimeWarning>();
+            PyErr::warn(self.py, &category, c"the GPU failed, so the CPU has taken over", 2)?;
+        }
         let summary = (
-            done[0].0.backend.name(),
+            failed.unwrap_or(&done[0]).0.backend.name(),
             done.iter().map(|(report, _)| report.refined).sum(),
             done.iter().any(|(report, _)| report.open_mesh),
         );

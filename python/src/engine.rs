@@ -1,5 +1,6 @@
 //! The backends, and the process that the GPU belongs to.
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -38,18 +39,30 @@ pub fn check(kind: BackendKind) -> PyResult<()> {
     Ok(())
 }
 
-/// The named backend. All scenes share one GPU device, and its compiled shaders.
+/// The named backend. All scenes of one name share a GPU device, and its compiled shaders.
 pub fn open(_: Python, name: &str) -> PyResult<(BackendKind, Engine)> {
-    static GPU: Mutex<Option<Engine>> = Mutex::new(None);
-    let kind = name.parse().map_err(raise)?;
+    static GPUS: Mutex<BTreeMap<String, Engine>> = Mutex::new(BTreeMap::new());
+    let adapter = name.strip_prefix("gpu:");
+    let kind = adapter.map_or(name, |_| "gpu").parse().map_err(raise)?;
     if kind != BackendKind::Gpu {
         return Ok((kind, Engine::new(kind).map_err(raise)?));
     }
     check(kind)?;
-    let mut gpu = lock(&GPU);
-    let engine = gpu.clone().map_or_else(|| Engine::new(kind), Ok).map_err(raise)?;
+    let mut gpus = lock(&GPUS);
+    if let Some(engine) = gpus.get(name) {
+        return Ok((kind, engine.clone()));
+    }
+    let engine = adapter.map_or_else(|| Engine::new(kind), Engine::on_adapter).map_err(raise)?;
     claim_gpu();
-    Ok((kind, gpu.insert(engine).clone()))
+    gpus.insert(name.into(), engine.clone());
+    Ok((kind, engine))
+}
+
+/// As [`describe`], for each graphics adapter.
+#[pyfunction]
+pub fn adapters() -> PyResult<Vec<(String, bool)>> {
+    check(BackendKind::Gpu)?;
+    Ok(Engine::adapters().into_iter().map(|info| (info.device, info.is_software)).collect())
 }
 
 /// What a backend runs on, and whether that only emulates a GPU.

@@ -31,7 +31,7 @@ mod _native {
     use crate::{
         batch::last_report,
         deferred::Deferred,
-        engine::describe,
+        engine::{adapters, describe},
         movers::MoverMesh,
         objects::load,
         points::{locate, nearest},

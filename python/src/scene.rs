@@ -30,6 +30,8 @@ pub struct State {
     /// That of all results, if the caller has chosen one.
     pub precision: Option<Precision>,
     backend: BackendKind,
+    /// As the caller gave it, which may name an adapter too.
+    backend_name: String,
     process: u32,
 }
 
@@ -43,7 +45,8 @@ impl State {
         backend: &str,
         precision: Option<Precision>,
     ) -> PyResult<Self> {
-        let (backend, engine) = engine::open(objects.py(), backend)?;
+        let (backend_name, (backend, engine)) =
+            (backend.into(), engine::open(objects.py(), backend)?);
         let sources =
             objects.iter().map(|it| (!it.is_none()).then(|| Source::new(&it)).transpose());
         let sources: Vec<_> = sources.collect::<PyResult<_>>()?;
@@ -58,7 +61,15 @@ impl State {
         })?
         .map_err(raise)?;
         let (naming, objects) = (naming(objects, &scene), objects.clone().unbind());
-        Ok(Self { scene, objects, naming, precision, backend, process: std::process::id() })
+        Ok(Self {
+            scene,
+            objects,
+            naming,
+            precision,
+            backend,
+            backend_name,
+            process: std::process::id(),
+        })
     }
 
     /// How to divide a query: into the smallest blocks that run on a GPU, if any do. Call it under
@@ -164,8 +175,8 @@ impl Scene {
         self.read(py).objects.clone_ref(py)
     }
 
-    fn backend(&self, py: Python) -> &'static str {
-        self.read(py).backend.name()
+    fn backend(&self, py: Python) -> String {
+        self.read(py).backend_name.clone()
     }
 
     fn is_single_precision(&self, py: Python) -> bool {

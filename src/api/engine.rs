@@ -54,6 +54,27 @@ impl Engine {
         }
     }
 
+    /// The graphics adapters, the best first. There are none without the feature `gpu`.
+    pub fn adapters() -> Vec<BackendInfo> {
+        #[cfg(feature = "gpu")]
+        return crate::backends::Gpu::adapters();
+        #[cfg(not(feature = "gpu"))]
+        Vec::new()
+    }
+
+    /// The GPU backend on one of the [adapters](Self::adapters): that at a place such as `"1"`, or the best one
+    /// that has `name` in its own, whatever the case.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new), or if no adapter matches. The message then lists them.
+    #[cfg_attr(not(feature = "gpu"), expect(unused_variables))]
+    pub fn on_adapter(name: &str) -> Result<Self> {
+        #[cfg(feature = "gpu")]
+        return crate::backends::Gpu::open(Some(name), |_| true).map(Self::from);
+        #[cfg(not(feature = "gpu"))]
+        Self::new(BackendKind::Gpu)
+    }
+
     /// The backend, for code that takes any: [`cross_check`](crate::backend::cross_check), or your own.
     pub fn backend(&self) -> &dyn Backend {
         &*self.backend

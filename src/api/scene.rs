@@ -156,8 +156,10 @@ impl Scene {
     /// As [`all`](Self::all), into a buffer that is reused.
     pub fn all_into(&self, rays: &Rays, crossings: &mut Crossings) -> Result<()> {
         crossings.fill(|crossings| {
-            let out = crossings.resize(&self.count(rays)?, self.layout(rays))?;
-            self.cast(&rays.solid(false), RayOutput::All(out))
+            let counts = self.count(rays)?;
+            let out = crossings.resize(&counts, self.layout(rays))?;
+            let report = self.cast(&rays.solid(false), RayOutput::All(out))?;
+            Ok(Report { gpu_failed: report.gpu_failed | counts.report().gpu_failed, ..report })
         })
     }
 
@@ -223,10 +225,11 @@ impl Scene {
             }
             let places = self.contains(*query)?;
             nearest.apply_signs(&places);
-            let Report { refined, open_mesh, .. } = places.report();
+            let Report { refined, open_mesh, gpu_failed, .. } = places.report();
             Ok(Report {
                 refined: (report.refined + refined).min(places.len()),
                 open_mesh,
+                gpu_failed: report.gpu_failed | gpu_failed,
                 ..report
             })
         })

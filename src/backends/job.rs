@@ -33,6 +33,17 @@ pub(crate) struct BufferRows<'a> {
 }
 
 impl<'a> Job<'a> {
+    /// The scene that a device needs for it.
+    #[cfg(feature = "gpu")]
+    pub(super) fn scene(&self) -> Option<&'a crate::scene::SceneData> {
+        match self {
+            Self::Rays(query, _) | Self::DeviceRays(query, ..) => Some(query.scene),
+            Self::Nearest(query, _) => Some(query.scene),
+            Self::Sweeps(query, _) => Some(query.scene),
+            Self::MeshSweeps(..) | Self::Pairs(..) | Self::SweepPairs(..) => None,
+        }
+    }
+
     /// Answers the rows from `start` on with a traverser on the CPU. Returns how many were refined.
     pub(super) fn drive<T>(self, traverser: &T, isa: Isa, start: usize) -> Result<usize>
     where

@@ -21,7 +21,7 @@ pub(crate) enum Convex {
 }
 
 /// The shape of a [`Convex`], without its size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ConvexKind {
     Sphere,
     Box,

@@ -113,7 +113,11 @@ impl Rounds<'_> {
 }
 
 fn merged(earlier: Report, later: Report) -> Report {
-    Report { refined: earlier.refined + later.refined, ..later }
+    Report {
+        refined: earlier.refined + later.refined,
+        gpu_failed: earlier.gpu_failed | later.gpu_failed,
+        ..later
+    }
 }
 
 /// How far a mover extends from its position along each axis.

@@ -65,6 +65,8 @@ pub struct Report {
     /// instance in a scene that has instances. So it was hidden in the first alone.
     /// [`Rays::ignore_hits`](crate::Rays::ignore_hits) names both.
     pub ambiguous_ignore: bool,
+    /// A warning: [`Auto`](BackendKind::Auto) began on a GPU, which failed, and the CPU answered the rest.
+    pub gpu_failed: bool,
 }
 
 impl Report {

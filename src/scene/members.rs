@@ -35,7 +35,7 @@ impl Members {
     }
 
     /// The number of primitives.
-    pub(super) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.first_ids[self.list.len()] as usize
     }
 

@@ -29,6 +29,9 @@ impl Stats {
 
     /// Counts the `rows` of input that a query has answered.
     pub fn record(&mut self, rows: usize, report: Report) {
+        if report.gpu_failed {
+            crate::output::note("warning: the GPU failed, so the CPU has taken over");
+        }
         self.refined += report.refined;
         match self.rows.iter_mut().find(|(backend, _)| *backend == report.backend) {
             Some((_, total)) => *total += rows,

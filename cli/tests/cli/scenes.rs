@@ -83,6 +83,20 @@ fn backends_lists_those_that_are_built_in() {
 }
 
 #[test]
+#[cfg(feature = "gpu")]
+fn an_adapter_is_chosen_by_its_number_or_its_name() {
+    let folder = folder();
+    let first = folder.ok("backends --adapters --json").json()[0].take();
+    assert_eq!(first["adapter"], "0");
+    let word = first["device"].as_str().unwrap().split(' ').next().unwrap().to_uppercase();
+    for name in ["0", &word] {
+        let run = folder.ok(&format!("cast cube.obj rays.csv --stats --adapter {name}"));
+        assert_eq!(run.stats()["backend"], "gpu");
+    }
+    folder.fails("cast cube.obj rays.csv --adapter abacus", 1, "no graphics adapter matches");
+}
+
+#[test]
 fn bench_and_demo_find_the_backends_in_agreement() {
     let folder = folder();
     for arguments in [

@@ -46,7 +46,7 @@ pub(super) fn outruns_the_cpu(device_type: DeviceType) -> bool {
 /// Opened once for the process, if there is one.
 fn discrete_gpu() -> Option<&'static Gpu> {
     static GPU: OnceLock<Option<Gpu>> = OnceLock::new();
-    GPU.get_or_init(|| Gpu::open(outruns_the_cpu).ok()).as_ref()
+    GPU.get_or_init(|| Gpu::open(None, outruns_the_cpu).ok()).as_ref()
 }
 
 /// A scene's copy on the device, made or brought up to date when a query first needs it.
@@ -133,7 +133,7 @@ impl Execute for Offload {
         };
         gpu.run_or_else(job, Some(resident), &|_, start, rest| {
             mirror.has_failed.store(true, Ordering::Relaxed);
-            cpu.run_from(start, rest)
+            cpu.run_from(start, rest).map(|report| Report { gpu_failed: true, ..report })
         })
     }
 }

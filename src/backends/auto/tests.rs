@@ -98,7 +98,9 @@ fn the_cpu_answers_when_the_gpu_cannot() {
         assert_eq!(on_gpu(twins, 100), [true; 6]);
     }
     destroy(&SMALL);
-    assert_eq!(on_gpu(&for_rays, 100), [false; 6]);
+    let reports = for_rays.agree(100);
+    assert!(reports.iter().all(|report| report.backend != BackendKind::Gpu));
+    assert_eq!(reports.map(|report| report.gpu_failed), [true, false, false, false, false, false]);
     assert_eq!(sweeps_on_gpu(&for_sweeps, 100), [false; 3]);
     let queries = points(1, 100);
     let [found, expected] =

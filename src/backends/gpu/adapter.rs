@@ -3,7 +3,9 @@
 use pollster::block_on;
 use wgpu::{Adapter, Device, DeviceType, Instance, InstanceDescriptor, Queue};
 
+use crate::backends::BackendInfo;
 use crate::error::{Error, Result};
+use crate::query::BackendKind;
 
 const DRIVER_ADVICE: &str = if cfg!(target_vendor = "apple") {
     "this machine has no Metal device"
@@ -14,10 +16,61 @@ const DRIVER_ADVICE: &str = if cfg!(target_vendor = "apple") {
      (Mesa's lavapipe emulates one: `mesa-vulkan-drivers` on Debian and Ubuntu)"
 };
 
-/// Opens the best adapter among those that `is_wanted`, with all that its limits allow.
-pub(super) fn open(is_wanted: fn(DeviceType) -> bool) -> Result<(Device, Queue)> {
-    let mut failure = None;
-    for adapter in ranked().iter().filter(|adapter| is_wanted(adapter.get_info().device_type)) {
+/// Chooses among adapters if the caller has not.
+const VARIABLE: &str = "WGPU_ADAPTER_NAME";
+
+/// The adapters that a device may come from.
+#[derive(Clone)]
+pub(super) struct Choice {
+    /// A place in the [ranking](ranked), or a part of a name.
+    name: Option<String>,
+    is_wanted: fn(DeviceType) -> bool,
+}
+
+impl Choice {
+    pub fn new(name: Option<&str>, is_wanted: fn(DeviceType) -> bool) -> Self {
+        let name = name.map(str::to_owned).or_else(|| std::env::var(VARIABLE).ok());
+        Self { name: name.filter(|name| !name.is_empty()), is_wanted }
+    }
+
+    /// The places of those that it names among adapters with these `names`.
+    pub fn among(&self, names: &[String]) -> Result<Vec<usize>> {
+        let Some(name) = self.name.as_ref().filter(|_| !names.is_empty()) else {
+            return Ok((0..names.len()).collect());
+        };
+        // A lone digit is in too many names to stand for one.
+        let place = name.parse().ok().filter(|&place: &usize| place < names.len().max(10));
+        let matches = |&at: &usize| match place {
+            Some(place) => at == place,
+            None => names[at].to_lowercase().contains(&name.to_lowercase()),
+        };
+        let found: Vec<_> = (0..names.len()).filter(matches).collect();
+        if found.is_empty() {
+            let all: Vec<_> =
+                names.iter().enumerate().map(|(at, it)| format!("{at} ({it})")).collect();
+            return Err(Error::Unavailable(format!(
+                "no graphics adapter matches {name:?}: there are {}",
+                all.join(", ")
+            )));
+        }
+        Ok(found)
+    }
+}
+
+pub(super) fn describe(adapter: &wgpu::AdapterInfo) -> BackendInfo {
+    BackendInfo {
+        kind: BackendKind::Gpu,
+        device: format!("{} on {:?}", adapter.name, adapter.backend),
+        is_software: adapter.device_type == DeviceType::Cpu,
+    }
+}
+
+/// Opens the best adapter that is chosen, with all that its limits allow.
+pub(super) fn open(choice: &Choice) -> Result<(Device, Queue)> {
+    let (all, mut failure) = (ranked(), None);
+    let names: Vec<_> = all.iter().map(|adapter| describe(&adapter.get_info()).device).collect();
+    let chosen = choice.among(&names)?.into_iter().map(|at| &all[at]);
+    for adapter in chosen.filter(|adapter| (choice.is_wanted)(adapter.get_info().device_type)) {
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("bulkcast"),
             required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,

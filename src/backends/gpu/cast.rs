@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::chunk::Pass;
+use super::chunk::Passes;
 use super::context::Context;
 use super::layout::{ChunkResults, Entry, Options, RayRow, ignored_word};
 use super::placed::{CellQuery, Findings};
@@ -34,7 +34,7 @@ impl StagedQuery for Cast<'_> {
     type Row = RayRow;
     type Out<'o> = RayOutput<'o>;
 
-    fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>> {
+    fn passes(&self, context: &Context) -> Result<Passes<'_>> {
         self.resident.passes(
             context,
             self.plan(false).0,

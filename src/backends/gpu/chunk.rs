@@ -1,8 +1,11 @@
 //! One chunk's upload, dispatch and read-back.
 
+use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::time::Duration;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Instant;
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice_mut};
 use wgpu::{
@@ -15,9 +18,12 @@ use super::clock::Clock;
 use super::context::{Context, lock};
 use super::handle::lost;
 use super::layout::{ChunkResults, Entry, Header, Options};
-use super::shader::WORKGROUP;
+use super::pace::Pace;
+use super::shader::{Task, WORKGROUP};
+use super::verify::Form;
 use crate::error::{Error, Result, try_resize};
 use crate::parallel::in_pieces;
+use crate::primitive::Kind;
 
 /// The words of records that a thread reads back at a time.
 const PIECE_WORDS: usize = 1 << 15;
@@ -27,6 +33,31 @@ pub(super) struct Pass<'a> {
     pub pipeline: ComputePipeline,
     /// The bindings from 3 on, if it traverses a tree. The list follows them.
     pub tree: &'a [Buffer],
+}
+
+/// What the device is to run on each chunk of a query.
+pub(super) struct Passes<'a> {
+    /// At least one.
+    pub each: Vec<Pass<'a>>,
+    pub form: Form,
+    /// The scene's, if chunks are sized by their time. A pair's work is small and fixed.
+    pub paces: Option<&'a Mutex<HashMap<Task, Pace>>>,
+}
+
+impl Passes<'_> {
+    /// For pairs with this kind of primitive.
+    pub fn of_pairs(context: &Context, task: Task, kind: Kind) -> Result<Self> {
+        let each = vec![Pass { pipeline: context.pipeline(task, kind)?, tree: &[] }];
+        Ok(Self { each, form: Form { task, ids: 0 }, paces: None })
+    }
+}
+
+/// A serial number, which stale memory is unlikely to hold by chance.
+fn new_serial() -> u32 {
+    /// Odd, so that all numbers come up before one repeats.
+    const STEP: u32 = 0x9e37_79b9;
+    static NEXT: AtomicU32 = AtomicU32::new(STEP);
+    NEXT.fetch_add(STEP, Ordering::Relaxed)
 }
 
 /// What a launch runs on.
@@ -48,14 +79,20 @@ impl Plan {
         self.options.rows as usize * self.record_bytes
     }
 
+    /// The place of the serial number takes a whole record.
+    fn signed_bytes(&self) -> usize {
+        self.records_bytes() + self.record_bytes
+    }
+
     /// The timestamps come last, if there are any.
     fn clock_offset(&self) -> usize {
-        (self.records_offset() + self.records_bytes()).next_multiple_of(8)
+        (self.records_offset() + self.signed_bytes()).next_multiple_of(8)
     }
 }
 
 /// Rows that the device is working on.
 pub(super) struct Submitted {
+    pub time: Instant,
     buffers: Buffers,
     plan: Plan,
     passes: usize,
@@ -71,11 +108,12 @@ impl Submitted {
     pub fn new(
         context: &Context,
         mut buffers: Buffers,
-        plan: Plan,
+        mut plan: Plan,
         passes: &[Pass],
     ) -> Result<Self> {
+        plan.options.serial = new_serial();
         let sent = std::mem::take(&mut buffers.upload_bytes);
-        let (list_bytes, records_bytes) = (plan.records_offset(), plan.records_bytes());
+        let (list_bytes, records_bytes) = (plan.records_offset(), plan.signed_bytes());
         let (readback, submission, mapped) = context.guard(|| {
             let storage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
             let uniform =
@@ -109,7 +147,10 @@ impl Submitted {
             if let Some(clock) = clock {
                 clock.copy_to(&mut encoder, readback, plan.clock_offset());
             }
-            let submission = context.queue.submit([encoder.finish()]).ok_or_else(lost)?;
+            let commands = Some(encoder.finish());
+            #[cfg(test)]
+            let commands = commands.filter(|_| !context.faults.aborts.load(Ordering::Relaxed));
+            let submission = context.queue.submit(commands).ok_or_else(lost)?;
 
             let (sender, mapped) = channel();
             let map = |buffer: &Buffer, mode, bytes: u64| {
@@ -123,14 +164,22 @@ impl Submitted {
             }
             Ok((readback.clone(), submission, mapped))
         })?;
-        Ok(Self { buffers, plan, passes: passes.len(), sent, readback, submission, mapped })
+        let (time, passes) = (Instant::now(), passes.len());
+        Ok(Self { time, buffers, plan, passes, sent, readback, submission, mapped })
     }
 
     /// Waits for the device, and reads the results back.
     pub fn read_back(mut self, context: &Context) -> Result<Completed> {
-        context
-            .guard(|| (0..1 + usize::from(self.sent > 0)).try_for_each(|_| self.wait(context)))?;
-        let (mut header, readback) = ([Header::zeroed()], &self.readback);
+        let wait = |_| context.wait(&self.submission, &self.mapped)?.map_err(|_| lost());
+        context.guard(|| (0..1 + usize::from(self.sent > 0)).try_for_each(wait))?;
+        let (mut header, mut words, readback) = ([Header::zeroed()], [0_u32; 2], &self.readback);
+        // What is read must start at a multiple of 8.
+        let end = self.plan.records_offset() + self.plan.records_bytes();
+        read(context, readback, end - end % 8, &mut words)?;
+        // Metal does not report a submission that it has aborted.
+        if words[end % 8 / size_of::<u32>()] != self.plan.options.serial {
+            return Err(Error::Device("the device dropped a submission".into()));
+        }
         read(context, readback, 0, &mut header)?;
         let (offered, plan) = (header[0].offered as usize, &self.plan);
         let Buffers { host_records, host_list, .. } = &mut self.buffers;
@@ -149,6 +198,8 @@ impl Submitted {
             Ok(())
         };
         in_pieces(0, &mut host_records[..], PIECE_WORDS, &fetch, Result::and)?;
+        #[cfg(test)]
+        context.faults.corrupt(host_records, host_list);
         if context.meter.is_some() {
             self.account(context, header[0])?;
         }
@@ -156,22 +207,6 @@ impl Submitted {
             self.readback.unmap();
             Ok(Completed { buffers: self.buffers, plan: self.plan, offered })
         })
-    }
-
-    /// Waits until one more buffer is mapped.
-    fn wait(&self, context: &Context) -> Result<()> {
-        loop {
-            let submission_index = Some(self.submission.clone());
-            let polled =
-                context.device.poll(wgpu::PollType::Wait { submission_index, timeout: None });
-            polled.map_err(|error| Error::Device(error.to_string()))?;
-            // Another thread's poll may be the one that delivers the news, a moment later.
-            match self.mapped.recv_timeout(Duration::from_millis(1)) {
-                Ok(Ok(())) => return Ok(()),
-                Err(RecvTimeoutError::Timeout) => {}
-                Ok(Err(_)) | Err(RecvTimeoutError::Disconnected) => return Err(lost()),
-            }
-        }
     }
 
     /// Adds this chunk to the context's usage.

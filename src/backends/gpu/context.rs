@@ -1,11 +1,13 @@
 //! What all queries on a device share: its pipelines and its idle buffers.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::channel;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use wgpu::ComputePipeline;
+use wgpu::{Buffer, ComputePipeline};
 
 use super::buffers::Buffers;
-use super::handle::Handle;
+use super::handle::{Handle, lost};
 use super::meter::{Meter, Usage};
 use super::shader::{self, Budget, Task};
 use crate::error::Result;
@@ -14,6 +16,9 @@ use crate::primitive::Kind;
 /// How many chunks' buffers are kept between queries.
 const IDLE_BUFFERS: usize = 4;
 
+/// The most bytes that wait in wgpu's staging memory. If that runs out, the device is lost.
+const MOST_STAGED: usize = 32 << 20;
+
 /// No lock here is held across work on the thread pool, so queries can nest and overlap freely.
 pub(super) struct Context {
     handle: Handle,
@@ -21,6 +26,10 @@ pub(super) struct Context {
     pub usage: Mutex<Usage>,
     pipelines: Mutex<Vec<((Task, Kind), ComputePipeline)>>,
     idle: Mutex<Vec<Buffers>>,
+    /// The bytes that have been [sent](Self::send) since the last [flush](Self::flush).
+    staged: AtomicUsize,
+    #[cfg(test)]
+    pub faults: super::tests::Faults,
 }
 
 impl std::ops::Deref for Context {
@@ -33,13 +42,45 @@ impl std::ops::Deref for Context {
 
 impl Context {
     pub fn new(handle: Handle, budget: Budget) -> Self {
-        let (usage, pipelines, idle) = Default::default();
-        Self { handle, budget, usage, pipelines, idle }
+        let (usage, pipelines, idle, staged) = Default::default();
+        Self {
+            handle,
+            budget,
+            usage,
+            pipelines,
+            idle,
+            staged,
+            #[cfg(test)]
+            faults: Default::default(),
+        }
     }
 
     /// Another on the same device, which measures its queries.
     pub fn metered(&self, meter: Meter) -> Self {
-        Self::new(Handle { meter: Some(meter), ..self.handle.clone() }, self.budget)
+        let mut handle = self.handle.clone();
+        handle.meter = Some(meter);
+        Self::new(handle, self.budget)
+    }
+
+    /// Writes to a buffer, by the next [`flush`](Self::flush) at the latest.
+    pub fn send(&self, buffer: &Buffer, offset: usize, bytes: &[u8]) -> Result<()> {
+        self.guard(|| {
+            self.queue.write_buffer(buffer, offset as u64, bytes);
+            if self.staged.fetch_add(bytes.len(), Ordering::Relaxed) + bytes.len() < MOST_STAGED {
+                return Ok(());
+            }
+            let (submission, (sender, news)) = (self.flush()?, channel());
+            self.queue.on_submitted_work_done(move || _ = sender.send(()));
+            self.wait(&submission, &news)
+        })
+    }
+
+    /// Submits what has been sent.
+    pub fn flush(&self) -> Result<wgpu::SubmissionIndex> {
+        let _staged = self.staged.swap(0, Ordering::Relaxed);
+        #[cfg(test)]
+        self.faults.most_staged.fetch_max(_staged, Ordering::Relaxed);
+        self.guard(|| self.queue.submit([]).ok_or_else(lost))
     }
 
     /// The pipeline for a task, compiled on first use.

@@ -1,9 +1,13 @@
 //! An open device: its limits, and calls to it that fail with errors.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
 use pollster::block_on;
-use wgpu::{BufferUsages, Device, ErrorFilter, Queue};
+use wgpu::{BufferUsages, Device, ErrorFilter, PollType, Queue, SubmissionIndex};
 
 use super::layout::Options;
 use super::meter::Meter;
@@ -12,6 +16,9 @@ use crate::error::{Error, Result};
 
 /// The least size of a storage binding that is worth working with, in bytes.
 const LEAST_BINDING: u64 = 1024;
+
+/// The least and the most time between two polls.
+const PAUSES: [Duration; 2] = [Duration::from_micros(20), Duration::from_millis(2)];
 
 #[derive(Clone)]
 pub(super) struct Handle {
@@ -22,6 +29,8 @@ pub(super) struct Handle {
     /// The most rows of one dispatch.
     pub max_invocations: usize,
     pub meter: Option<Meter>,
+    /// Whether it is known to be lost, unless it is the caller's device.
+    loss: Option<Arc<AtomicBool>>,
 }
 
 impl Handle {
@@ -35,7 +44,41 @@ impl Handle {
                 as usize;
         let max_invocations =
             limits.max_compute_workgroups_per_dimension.saturating_mul(WORKGROUP) as usize;
-        Ok(Self { device, queue, max_binding, max_invocations, meter: None })
+        Ok(Self { device, queue, max_binding, max_invocations, meter: None, loss: None })
+    }
+
+    /// For a device that nothing else uses.
+    pub fn owned(self) -> Self {
+        let loss = Arc::new(AtomicBool::new(false));
+        let flag = loss.clone();
+        self.device.set_device_lost_callback(move |_, _| flag.store(true, Ordering::Relaxed));
+        Self { loss: Some(loss), ..self }
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.loss.as_ref().is_some_and(|it| it.load(Ordering::Relaxed))
+    }
+
+    /// Waits for a message that comes once `submission` is done. Call it under a guard.
+    pub fn wait<T>(&self, submission: &SubmissionIndex, news: &Receiver<T>) -> Result<T> {
+        let start = Instant::now();
+        loop {
+            // A poll that waits holds a lock, which a caller's other threads need to present their frames.
+            let poll = match self.loss {
+                Some(_) => {
+                    PollType::Wait { submission_index: Some(submission.clone()), timeout: None }
+                }
+                None => PollType::Poll,
+            };
+            self.device.poll(poll).map_err(|error| Error::Device(error.to_string()))?;
+            // Another thread's poll may be the one that delivers the news, a moment later.
+            let [least, most] = PAUSES;
+            match news.recv_timeout((start.elapsed() / 8).clamp(least, most)) {
+                Ok(message) => return Ok(message),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Err(lost()),
+            }
+        }
     }
 
     /// Runs calls to wgpu, and turns whatever goes wrong in them into an error. Without this, wgpu
@@ -54,9 +97,14 @@ impl Handle {
         if let Some(error) = internal.or(invalid) {
             return Err(Error::Device(error.to_string()));
         }
-        outcome.unwrap_or_else(|panic| {
+        let result = outcome.unwrap_or_else(|panic| {
             Err(panic.downcast::<String>().map_or_else(|_| lost(), |text| Error::Device(*text)))
-        })
+        });
+        // Not every loss is announced at once.
+        if let (Err(Error::Device(_)), Some(loss)) = (&result, &self.loss) {
+            loss.store(true, Ordering::Relaxed);
+        }
+        result
     }
 
     /// A new buffer that can be written to. Call it under [`guard`](Self::guard).

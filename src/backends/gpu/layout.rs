@@ -54,7 +54,8 @@ pub(super) struct Options {
     pub are_segments: u32,
     /// Whether a pending row's ray follows its record in the list.
     pub returns_rays: u32,
-    pub padding: u32,
+    /// What no other launch has. The shader writes it after the last record, which shows that they are its own.
+    pub serial: u32,
     /// Whether the movers are boxes around the true ones, so that their hits prove nothing.
     pub is_enlarged: u32,
     /// Whether sweeps are [canonical](crate::driver::sweep::SweepOutput::Canonical).
@@ -209,6 +210,12 @@ impl Entry {
         self.tag & Self::ID_BITS
     }
 
+    /// The place in the list of its row's next candidate.
+    #[inline(always)]
+    pub fn next(self) -> Option<usize> {
+        ((self.link >> Self::LINK_SHIFT) as usize).checked_sub(1)
+    }
+
     pub fn is(self, flag: u32) -> bool {
         self.tag & flag != 0
     }
@@ -274,10 +281,7 @@ impl<'a> ChunkResults<'a> {
 
     /// The candidates that hang from a record, the last found first.
     fn candidates(self, record: Entry) -> impl Iterator<Item = Entry> {
-        let next = move |entry: &Entry| {
-            let index = (entry.link >> Entry::LINK_SHIFT).checked_sub(1)?;
-            Some(self.list[index as usize])
-        };
+        let next = move |entry: &Entry| entry.next().map(|index| self.list[index]);
         std::iter::successors(next(&record), next)
     }
 }

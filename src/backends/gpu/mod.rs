@@ -11,9 +11,11 @@ mod clock;
 mod context;
 mod handle;
 mod layout;
+mod link;
 mod meter;
 mod nearest;
 mod node;
+mod pace;
 mod pairs;
 mod placed;
 mod raw;
@@ -25,14 +27,15 @@ mod sweep;
 #[cfg(test)]
 pub(super) mod tests;
 mod tree;
+mod verify;
 
 use std::fmt;
 use std::sync::Arc;
 
+use adapter::Choice;
 use cast::Cast;
-use context::Context;
 pub(crate) use context::lock;
-use handle::Handle;
+use link::{Link, SceneCopy};
 pub use meter::{Meter, Usage};
 use nearest::Nearest;
 use pairs::Table;
@@ -51,7 +54,7 @@ use crate::error_bounds::FAR_ORIGIN;
 use crate::geom::{Points, Scalars};
 use crate::parallel::Split;
 use crate::primitive::{Primitive, with_kind};
-use crate::query::{BackendKind, Rays, Report};
+use crate::query::{Rays, Report};
 use crate::scene::SceneData;
 use crate::vector::sum_abs;
 
@@ -60,7 +63,8 @@ use crate::vector::sum_abs;
 ///
 /// Scenes stay on the device. Batches may have any size. Moving meshes are swept on the CPU, as their
 /// report says. The device's failures come back as
-/// [`Error::Device`], and what exceeds its limits or memory as [`Error::TooLarge`].
+/// [`Error::Device`], and what exceeds its limits or memory as [`Error::TooLarge`]. After a loss, the next call opens a new
+/// device and sends its scene there, unless the device is [the caller's](Self::with_device).
 ///
 /// ```no_run
 /// use bulkcast::backend::Gpu;
@@ -72,40 +76,41 @@ use crate::vector::sum_abs;
 /// ```
 #[derive(Clone)]
 pub struct Gpu {
-    context: Arc<Context>,
+    link: Arc<Link>,
 }
 
 impl Gpu {
-    /// Opens the best adapter: a discrete one, an integrated one, or at last a software one.
+    /// Opens the best adapter: a discrete one, an integrated one, or at last a software one. The environment's
+    /// `WGPU_ADAPTER_NAME` can choose another, as [`Engine::on_adapter`](crate::Engine::on_adapter) does.
     ///
     /// # Errors
     /// [`Error::Unavailable`] if there is none. The message names the driver to install.
     pub fn new() -> Result<Self> {
-        Self::open(|_| true)
+        Self::open(None, |_| true)
     }
 
     /// Uses the caller's device and its queue, within the limits that it was opened with. The device's
-    /// error handler and its callback for a loss are left as they are.
+    /// error handler and its callback for a loss are left as they are. Waiting for results takes none of its locks,
+    /// so other threads can go on drawing.
     ///
     /// # Errors
     /// [`Error::Unavailable`] if a limit is too low for the shaders. The defaults of
     /// [`wgpu::Limits`] are enough.
     pub fn with_device(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
-        let budget = Budget::default();
-        Ok(Self { context: Arc::new(Context::new(Handle::new(device, queue, budget)?, budget)) })
+        Ok(Self { link: Arc::new(Link::to_callers(device, queue, Budget::default())?) })
     }
 
     /// A backend on the same device that measures its queries, for [`take_usage`](Self::take_usage).
     /// Build the scenes that are to be measured on it.
     #[must_use]
     pub fn metered(&self, meter: Meter) -> Self {
-        Self { context: Arc::new(self.context.metered(meter)) }
+        Self { link: Arc::new(self.link.metered(meter)) }
     }
 
     /// What the queries of this backend and its clones have cost since the last call. It is all zero
     /// unless the backend is [`metered`](Self::metered).
     pub fn take_usage(&self) -> Usage {
-        std::mem::take(&mut lock(&self.context.usage))
+        std::mem::take(&mut lock(&self.link.latest().usage))
     }
 }
 
@@ -146,7 +151,7 @@ impl Gpu {
         let mut table = Vec::new();
         try_resize(&mut table, out.rows(), [0.0; 8])?;
         let fetch = ReadBack(RawCast::of_buffer(query, resident, rows, RayQueryKind::Any));
-        stream::run(&self.context, &fetch, &mut table[..], |error, _, _| Err(error))?;
+        stream::run(&resident.context, &fetch, &mut table[..], |error, _, _| Err(error))?;
         let numbers = table.as_flattened();
         let (origins, heads) = (Points::of_table(numbers, 8, 0)?, Points::of_table(numbers, 8, 4)?);
         let (tmin, tmax) = (Scalars::of_table(numbers, 8, 3)?, Scalars::of_table(numbers, 8, 7)?);
@@ -158,14 +163,21 @@ impl Gpu {
         )
     }
 
-    /// On the best adapter among those that `is_wanted`.
-    pub(super) fn open(is_wanted: fn(wgpu::DeviceType) -> bool) -> Result<Self> {
-        let (device, queue) = adapter::open(is_wanted)?;
-        Self::with_device(device, queue)
+    /// On the best adapter with this `name` among those that `is_wanted`.
+    pub(crate) fn open(
+        name: Option<&str>,
+        is_wanted: fn(wgpu::DeviceType) -> bool,
+    ) -> Result<Self> {
+        Ok(Self { link: Arc::new(Link::open(Choice::new(name, is_wanted))?) })
+    }
+
+    /// As [`Engine::adapters`](crate::Engine::adapters).
+    pub(crate) fn adapters() -> Vec<BackendInfo> {
+        adapter::ranked().iter().map(|it| adapter::describe(&it.get_info())).collect()
     }
 
     pub(super) fn upload(&self, scene: &SceneData) -> Result<DeviceScene> {
-        DeviceScene::new(&self.context, scene)
+        DeviceScene::new(&self.link.live()?, scene)
     }
 
     /// Runs a job, on this copy of its scene if it has one. If the device fails,
@@ -176,10 +188,11 @@ impl Gpu {
         resident: Option<&DeviceScene>,
         rescue: &dyn Fn(Error, usize, Job) -> Result<Report>,
     ) -> Result<Report> {
+        let context = &*resident.map_or_else(|| self.link.live(), |it| Ok(it.context.clone()))?;
         // Sends `$out` through a transfer, and makes what is left of it a job again.
         macro_rules! run {
             ($transfer:expr, $out:ident => $job:expr) => {
-                stream::run(&self.context, $transfer, $out, |error, start, $out| {
+                stream::run(context, $transfer, $out, |error, start, $out| {
                     rescue(error, start, $job)
                 })
             };
@@ -191,7 +204,7 @@ impl Gpu {
                 if $is_direct {
                     run!($cells, $out => $job)
                 } else {
-                    placed::run((&self.context, resident()), ($cells, &$query), $out, |error, start, $out| {
+                    placed::run((context, resident()), ($cells, &$query), $out, |error, start, $out| {
                         rescue(error, start, $job)
                     })
                 }
@@ -234,12 +247,7 @@ impl Gpu {
 
 impl Execute for Gpu {
     fn describe(&self) -> BackendInfo {
-        let adapter = self.context.device.adapter_info();
-        BackendInfo {
-            kind: BackendKind::Gpu,
-            device: format!("{} on {:?}", adapter.name, adapter.backend),
-            is_software: adapter.device_type == wgpu::DeviceType::Cpu,
-        }
+        adapter::describe(&self.link.latest().device.adapter_info())
     }
 
     fn is_device(&self) -> bool {
@@ -247,14 +255,16 @@ impl Execute for Gpu {
     }
 
     fn prepare(&self, scene: &SceneData) -> Result<Arc<Resident>> {
-        Ok(Arc::new(self.upload(scene)?))
+        Ok(Arc::new(SceneCopy::new(&self.link.live()?, scene)?))
     }
 
     fn update(&self, scene: &SceneData, resident: &mut Resident) -> Result<()> {
-        resident.downcast_mut::<DeviceScene>().expect(OWN_SCENE).write(scene).map(drop)
+        resident.downcast_mut::<SceneCopy>().expect(OWN_SCENE).update(&self.link.live()?, scene)
     }
 
     fn run(&self, job: Job, resident: Option<&Resident>) -> Result<Report> {
-        self.run_or_else(job, resident.and_then(|it| it.downcast_ref()), &|error, _, _| Err(error))
+        let copy = resident.and_then(|it| it.downcast_ref::<SceneCopy>()).zip(job.scene());
+        let copy = copy.map(|(copy, scene)| copy.get(&self.link.live()?, scene)).transpose()?;
+        self.run_or_else(job, copy.as_deref(), &|error, _, _| Err(error))
     }
 }

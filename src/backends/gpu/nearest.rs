@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 
 use super::HAS_BASE;
-use super::chunk::Pass;
+use super::chunk::Passes;
 use super::context::Context;
 use super::layout::{ChunkResults, Entry, Options, PointRow, ignored_word};
 use super::placed::{CellQuery, Findings};
@@ -35,7 +35,7 @@ impl StagedQuery for Nearest<'_> {
     type Row = PointRow;
     type Out<'o> = NearestMut<'o>;
 
-    fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>> {
+    fn passes(&self, context: &Context) -> Result<Passes<'_>> {
         self.resident.passes(context, Task::Nearest, self.query.scene.base().map(|it| it.placement))
     }
 

@@ -1,6 +1,6 @@
 //! Pairs: the shader classifies each row, and the host refines those that it leaves undecided.
 
-use super::chunk::Pass;
+use super::chunk::Passes;
 use super::context::Context;
 use super::layout::{ChunkResults, Entry, Options};
 use super::shader::Task;
@@ -20,8 +20,8 @@ impl<const COLUMNS: usize> StagedQuery for Table<'_, COLUMNS> {
     type Row = [f32; COLUMNS];
     type Out<'o> = HitsMut<'o>;
 
-    fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>> {
-        Ok(vec![Pass { pipeline: context.pipeline(Task::Pairs, self.0.shapes.kind)?, tree: &[] }])
+    fn passes(&self, context: &Context) -> Result<Passes<'_>> {
+        Passes::of_pairs(context, Task::Pairs, self.0.shapes.kind)
     }
 
     fn options(&self) -> Options {

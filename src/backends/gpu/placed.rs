@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::chunk::Pass;
+use super::chunk::Passes;
 use super::context::Context;
 use super::layout::{ChunkResults, Entry, Options};
 use super::resident::DeviceScene;
@@ -110,7 +110,7 @@ where
             }
         };
         let (head, tail) = out.split_at(len);
-        refined += drive(query, &findings, Isa::best(), start, head)?;
+        refined += stream::trusting(|| drive(query, &findings, Isa::best(), start, head))?;
         (start, out) = (start + len, tail);
     }
     Ok(Report::new(BackendKind::Gpu, refined))
@@ -222,7 +222,7 @@ impl<R: Pod + Send + Sync> StagedQuery for Dispatch<'_, R> {
     type Row = R;
     type Out<'o> = &'o mut [Option<Vec<Entry>>];
 
-    fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>> {
+    fn passes(&self, context: &Context) -> Result<Passes<'_>> {
         self.resident.passes(context, self.plan.0, Some(self.cell))
     }
 

@@ -7,12 +7,13 @@ use bytemuck::cast_slice;
 use wgpu::{Buffer, BufferUsages};
 
 use super::buffers::in_ranges;
-use super::chunk::Pass;
+use super::chunk::{Pass, Passes};
 use super::context::Context;
-use super::handle::lost;
 use super::node::{CHILDREN, Node};
+use super::pace::Pace;
 use super::shader::Task;
 use super::tree::{Skeleton, primitive_words};
+use super::verify::Form;
 use crate::driver::collect::RayQueryKind;
 use crate::error::{Error, Result};
 use crate::primitive::Kind;
@@ -25,6 +26,8 @@ pub(crate) struct DeviceScene {
     pub(super) context: Arc<Context>,
     /// The list's entries for each raw ray, as the last batch of each kind of query would have it.
     pub(super) densities: Mutex<HashMap<RayQueryKind, f64>>,
+    /// How many rows the device gets through in good time.
+    pub(super) paces: Mutex<HashMap<Task, Pace>>,
     /// By the scene's indices.
     pub(super) groups: Vec<Option<DeviceGroup>>,
     /// A root without children, so that a pass can run without a cell.
@@ -36,6 +39,8 @@ pub(crate) struct DeviceScene {
 /// The stamps are those of what was last sent, or 0.
 pub(super) struct DeviceGroup {
     stamps: [u64; 2],
+    /// The number of its primitives.
+    ids: u32,
     /// Each one's stamp, and its trees.
     pub cells: Vec<(u64, Vec<DeviceTree>)>,
 }
@@ -53,6 +58,7 @@ impl DeviceScene {
         let mut resident = Self {
             context: context.clone(),
             densities: Mutex::default(),
+            paces: Mutex::default(),
             groups: Vec::new(),
             empty: allocate(context, Kind::Sphere, 1, 1)?,
             is_current: false,
@@ -74,7 +80,7 @@ impl DeviceScene {
             };
             bytes += own.write(context, group)?;
         }
-        context.guard(|| context.queue.submit([]).ok_or_else(lost))?;
+        context.flush()?;
         self.is_current = true;
         Ok(bytes)
     }
@@ -85,20 +91,22 @@ impl DeviceScene {
         context: &Context,
         task: Task,
         at: Option<Placement>,
-    ) -> Result<Vec<Pass<'_>>> {
-        let pass = |kind, tree| Ok(Pass { pipeline: context.pipeline(task, kind)?, tree });
-        let group = at.and_then(|at| self.groups.get(at.group as usize)?.as_ref());
-        match at.zip(group) {
-            _ if !self.is_current => {
-                Err(Error::Device("the scene's last update did not reach the device".into()))
-            }
-            Some((at, group)) => group.cells[at.cell as usize]
-                .1
-                .iter()
-                .map(|it| pass(it.kind, &it.buffers[..]))
-                .collect(),
-            None => Ok(vec![pass(Kind::Sphere, &self.empty[..])?]),
+    ) -> Result<Passes<'_>> {
+        if !self.is_current {
+            return Err(Error::Device("the scene's last update did not reach the device".into()));
         }
+        let pass = |kind, tree| Ok(Pass { pipeline: context.pipeline(task, kind)?, tree });
+        let (each, ids) = match at {
+            Some(at) => {
+                let group = self.groups[at.group as usize].as_ref().expect("it is current");
+                let trees = group.cells[at.cell as usize].1.iter();
+                (trees.map(|it| pass(it.kind, &it.buffers[..])).collect::<Result<_>>()?, group.ids)
+            }
+            None => (vec![pass(Kind::Sphere, &self.empty[..])?], 0),
+        };
+        // Counts must not depend on the device's speed.
+        let paces = (context.meter != Some(super::Meter::Steps)).then_some(&self.paces);
+        Ok(Passes { each, form: Form { task, ids }, paces })
     }
 }
 
@@ -112,6 +120,7 @@ impl DeviceGroup {
         let cell = |cell: &Cell| Ok((0, cell.trees.iter().map(tree).collect::<Result<_>>()?));
         Ok(Self {
             stamps: [group.stamps[0], 0],
+            ids: group.members.len() as u32,
             cells: group.cells.iter().map(cell).collect::<Result<_>>()?,
         })
     }
@@ -130,10 +139,7 @@ impl DeviceGroup {
         if self.stamps[1] != group.stamps[1] {
             let masks: Vec<_> = group.members.masks().collect();
             for tree in self.cells.iter().flat_map(|(_, trees)| trees) {
-                context.guard(|| {
-                    context.queue.write_buffer(&tree.buffers[1], 0, cast_slice(&masks));
-                    Ok(())
-                })?;
+                context.send(&tree.buffers[1], 0, cast_slice(&masks))?;
                 bytes += size_of_val(&masks[..]);
             }
             self.stamps[1] = group.stamps[1];
@@ -148,12 +154,9 @@ impl DeviceTree {
         in_ranges(0..skeleton.nodes(), PIECE_NODES, &|range| {
             let offset = range.start * size_of::<Node>();
             let part = skeleton.encode(tree, members, range);
-            context.guard(|| {
-                context.queue.write_buffer(nodes, offset as u64, cast_slice(&part.nodes));
-                let offset = part.first_primitive * primitive_bytes(*kind);
-                context.queue.write_buffer(primitives, offset as u64, cast_slice(&part.words));
-                Ok(())
-            })
+            context.send(nodes, offset, cast_slice(&part.nodes))?;
+            let offset = part.first_primitive * primitive_bytes(*kind);
+            context.send(primitives, offset, cast_slice(&part.words))
         })?;
         Ok((nodes.size() + primitives.size()) as usize)
     }

@@ -24,7 +24,7 @@ const COORDINATE_LIMIT: f32 = (1_u64 << 60) as f32;
 const PAIR_T_LIMIT: f32 = (1_u128 << 120) as f32;
 
 /// What a shader does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Task {
     Pairs,
     /// Rays that the host has staged.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, cast_slice, zeroed_vec};
 
 use super::buffers::{Buffers, RowBinding, in_ranges};
-use super::chunk::Pass;
+use super::chunk::Passes;
 use super::context::Context;
 use super::layout::{ChunkResults, Entry, Options};
 use super::stream::Transfer;
@@ -22,8 +22,7 @@ pub(super) trait StagedQuery: Sync {
     type Row: Pod + Send;
     type Out<'o>: Split;
 
-    /// What the device is to run on each chunk: at least one pass.
-    fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>>;
+    fn passes(&self, context: &Context) -> Result<Passes<'_>>;
 
     /// The options that are the same for all chunks.
     fn options(&self) -> Options {
@@ -43,7 +42,7 @@ pub(super) trait StagedQuery: Sync {
 impl<Q: StagedQuery> Transfer for Q {
     type Out<'o> = Q::Out<'o>;
 
-    fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>> {
+    fn passes(&self, context: &Context) -> Result<Passes<'_>> {
         StagedQuery::passes(self, context)
     }
 

@@ -2,11 +2,15 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
 
 use super::buffers::{Buffers, RowBinding};
-use super::chunk::{Completed, Pass, Plan, Submitted};
-use super::context::Context;
+use super::chunk::{Completed, Passes, Plan, Submitted};
+use super::context::{Context, lock};
 use super::layout::{ChunkResults, Entry, Options};
+use super::pace::Pace;
+use super::verify::faulty;
 use crate::error::{Error, Result};
 use crate::parallel::Split;
 use crate::query::{BackendKind, Report};
@@ -31,15 +35,15 @@ const SPARE_ROOM: usize = 1024;
 /// The least entries that a row is expected to have. They cost far less to read back than a rerun.
 pub(super) const LEAST_DENSITY: f64 = 1.0 / 32.0;
 
-/// What a buffer may need beyond that: to align a binding, or for the list's header and timestamps.
+/// What a buffer may need beyond that: to align a binding, or for the list's header, the serial number and
+/// the timestamps.
 const OVERHEAD: usize = 256;
 
 /// What goes to the device for each chunk of a query, and what becomes of its results.
 pub(super) trait Transfer: Sync {
     type Out<'o>: Split;
 
-    /// What the device is to run on each chunk: at least one pass.
-    fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>>;
+    fn passes(&self, context: &Context) -> Result<Passes<'_>>;
 
     /// The bytes of a row, and of its record.
     fn sizes(&self) -> [usize; 2];
@@ -90,7 +94,7 @@ pub(super) fn run<'o, Q: Transfer>(
             }
         };
         let (head, tail) = out.split_at(completed.rows().len());
-        refined += query.finish(completed.results(), head)?;
+        refined += trusting(|| query.finish(completed.results(), head))?;
         (start, out) = (completed.rows().end, tail);
         context.return_buffers(completed.buffers);
     }
@@ -98,10 +102,17 @@ pub(super) fn run<'o, Q: Transfer>(
     Ok(Report::new(BackendKind::Gpu, refined))
 }
 
+/// Runs work that takes the shaders' proofs to be true, and may panic if one is not.
+pub(super) fn trusting<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(faulty()))
+}
+
 struct Stream<'a, Q> {
     context: &'a Context,
     query: &'a Q,
-    passes: Vec<Pass<'a>>,
+    passes: Passes<'a>,
+    /// When the last chunk was found to be done.
+    last_done: Instant,
     /// In the order of their rows.
     launched: VecDeque<Submitted>,
     /// The first row that is not launched, and the end of the batch.
@@ -128,6 +139,7 @@ impl<'a, Q: Transfer> Stream<'a, Q> {
             context,
             query,
             passes: query.passes(context)?,
+            last_done: Instant::now(),
             launched: VecDeque::new(),
             next_row: 0,
             end,
@@ -144,7 +156,14 @@ impl<'a, Q: Transfer> Stream<'a, Q> {
                 self.launch()?;
             }
             let launched = self.launched.pop_front().expect("rows are left");
-            let completed = launched.read_back(self.context)?;
+            let (start, completed) =
+                (launched.time.max(self.last_done), launched.read_back(self.context)?);
+            self.last_done = Instant::now();
+            if let Some(paces) = self.passes.paces {
+                let mut paces = lock(paces);
+                let pace = paces.entry(self.passes.form.task).or_default();
+                *pace = pace.after(completed.rows().len(), self.last_done - start);
+            }
             let (rows, Options { room, ceiling, .. }) = (completed.rows(), completed.plan.options);
             let (offered, density) =
                 (completed.offered, completed.offered as f64 / rows.len() as f64);
@@ -152,12 +171,14 @@ impl<'a, Q: Transfer> Stream<'a, Q> {
             // A lone row that cannot fit has marked itself as abandoned.
             if offered <= room as usize || !can_fit && rows.len() == 1 {
                 self.density = (1.25 * density).max(self.density / 2.0).max(LEAST_DENSITY);
+                let returns_rays = completed.plan.options.returns_rays != 0;
+                self.passes.form.verify(completed.results(), rows.len(), returns_rays)?;
                 return Ok(completed);
             }
             if can_fit {
                 let Completed { buffers, mut plan, .. } = completed;
                 plan.options.room = offered as u32;
-                let again = Submitted::new(self.context, buffers, plan, &self.passes)?;
+                let again = Submitted::new(self.context, buffers, plan, &self.passes.each)?;
                 self.launched.push_front(again);
                 self.density = 1.25 * density;
             } else {
@@ -175,7 +196,9 @@ impl<'a, Q: Transfer> Stream<'a, Q> {
         let Self { context, query, next_row: start, max_bytes, density, .. } = *self;
         let ([_, record_bytes], entry_bytes) = (query.sizes(), size_of::<Entry>());
         let fitting = max_bytes as f64 / (record_bytes as f64 + density * entry_bytes as f64);
-        let rows = (fitting as usize).clamp(1, self.max_rows).min(self.end - start);
+        let pace = self.passes.paces.map(|it| *lock(it).entry(self.passes.form.task).or_default());
+        let max_rows = pace.map_or(self.max_rows, |Pace(rows)| rows.min(self.max_rows));
+        let rows = (fitting as usize).clamp(1, max_rows).min(self.end - start);
         let ceiling = (max_bytes - rows * record_bytes) / entry_bytes;
         let room = ((rows as f64 * density) as usize + SPARE_ROOM).min(ceiling);
 
@@ -184,7 +207,7 @@ impl<'a, Q: Transfer> Stream<'a, Q> {
         let options =
             Options { rows: rows as u32, room: room as u32, ceiling: ceiling as u32, ..options };
         let plan = Plan { start, binding, options, record_bytes };
-        self.launched.push_back(Submitted::new(context, buffers, plan, &self.passes)?);
+        self.launched.push_back(Submitted::new(context, buffers, plan, &self.passes.each)?);
         self.next_row += rows;
         Ok(())
     }

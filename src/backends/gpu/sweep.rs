@@ -6,7 +6,7 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 
 use super::HAS_BASE;
-use super::chunk::Pass;
+use super::chunk::Passes;
 use super::context::Context;
 use super::layout::{ChunkResults, Entry, Options, SweepPairRow, SweepRow, ignored_word};
 use super::placed::{CellQuery, Findings};
@@ -38,7 +38,7 @@ impl StagedQuery for SceneSweeps<'_> {
     type Row = SweepRow;
     type Out<'o> = SweepOutput<'o>;
 
-    fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>> {
+    fn passes(&self, context: &Context) -> Result<Passes<'_>> {
         self.resident.passes(
             context,
             self.plan(false).0,
@@ -162,9 +162,8 @@ impl StagedQuery for SweepPairs<'_> {
     type Row = SweepPairRow;
     type Out<'o> = ImpactsMut<'o>;
 
-    fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>> {
-        let task = Task::SweepPairs(self.mover);
-        Ok(vec![Pass { pipeline: context.pipeline(task, self.shapes.kind)?, tree: &[] }])
+    fn passes(&self, context: &Context) -> Result<Passes<'_>> {
+        Passes::of_pairs(context, Task::SweepPairs(self.mover), self.shapes.kind)
     }
 
     fn options(&self) -> Options {

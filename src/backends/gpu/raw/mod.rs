@@ -10,7 +10,7 @@ use std::ops::Range;
 pub(super) use read_back::ReadBack;
 
 use super::buffers::{Buffers, RowBinding};
-use super::chunk::Pass;
+use super::chunk::Passes;
 use super::context::{Context, lock};
 use super::layout::{ChunkResults, MAX_EXPONENT, NUMBERS, Options, Staging};
 use super::resident::DeviceScene;
@@ -79,7 +79,7 @@ impl<'a> RawCast<'a> {
 impl Transfer for RawCast<'_> {
     type Out<'o> = RayOutput<'o>;
 
-    fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>> {
+    fn passes(&self, context: &Context) -> Result<Passes<'_>> {
         let base = self.scene.base().filter(|_| self.scene.is_flat());
         self.resident.passes(context, Task::RawCast(self.query_kind), base.map(|it| it.placement))
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::RawCast;
 use super::finish::CompactRecords;
 use crate::backends::gpu::buffers::{Buffers, RowBinding};
-use crate::backends::gpu::chunk::Pass;
+use crate::backends::gpu::chunk::Passes;
 use crate::backends::gpu::context::Context;
 use crate::backends::gpu::layout::{ChunkResults, Options};
 use crate::backends::gpu::stream::{LEAST_DENSITY, Transfer};
@@ -18,7 +18,7 @@ impl Transfer for ReadBack<'_> {
     /// Each ray's origin, `tmin`, head and `tmax`.
     type Out<'o> = &'o mut [[f32; 8]];
 
-    fn passes(&self, context: &Context) -> Result<Vec<Pass<'_>>> {
+    fn passes(&self, context: &Context) -> Result<Passes<'_>> {
         self.0.passes(context)
     }
 

@@ -1,7 +1,7 @@
 //! What a device cannot do is an error.
 
 use super::sample::{Twins, points, soup};
-use super::{Gpu, SHARED, open, small_gpu};
+use super::{Budget, Gpu, gpu_on_budget, open, small_gpu};
 use crate::{Change, Engine, Error, Object, Rays, Shapes};
 
 #[test]
@@ -26,7 +26,7 @@ fn a_lost_device_fails_every_call() {
     let (ball, rays) = (Object::spheres([0.5_f32; 3], 0.3_f32), Rays::new(&origins, [1.0_f32; 3]));
     let mut scene = engine.scene([ball]).unwrap();
     let mut hits = scene.closest(&rays).unwrap();
-    gpu.context.device.destroy();
+    gpu.link.latest().device.destroy();
     let errors = [
         // The first has its shader and buffers already, and the next have not.
         scene.closest_into(&rays, &mut hits).unwrap_err(),
@@ -43,12 +43,13 @@ fn a_lost_device_fails_every_call() {
 
 #[test]
 fn errors_and_panics_of_wgpu_are_caught() {
-    let context = &SHARED.context;
+    let gpu = gpu_on_budget(Budget::default());
+    let context = gpu.link.latest();
     let refused = context.guard(|| Ok(context.buffer(4, wgpu::BufferUsages::MAP_WRITE)));
     assert!(matches!(refused, Err(Error::Device(_))));
     let panicked = context.guard::<()>(|| std::panic::resume_unwind(Box::new("hung".to_string())));
     assert_eq!(panicked, Err(Error::Device("hung".into())));
-    Twins::mixed(SHARED.clone(), 5).agree(10);
+    Twins::mixed(gpu, 5).agree(10);
 }
 
 #[test]

@@ -43,7 +43,7 @@ macro_rules! assert_twins {
 #[test]
 fn structs_match_their_twins() {
     let trace = &parse(Task::Cast(RayQueryKind::Closest), Kind::Triangle);
-    assert_twins!(trace, Options: zero rows room ceiling sides solid are_segments returns_rays padding is_enlarged is_canonical tolerance staging columns);
+    assert_twins!(trace, Options: zero rows room ceiling sides solid are_segments returns_rays serial is_enlarged is_canonical tolerance staging columns);
     assert_twins!(trace, Staging: center scale_exponent center_rest origin_limit slack_shares slack);
     assert_twins!(trace, Column: first stride padding);
     assert_twins!(trace, Entry: link tag numbers);

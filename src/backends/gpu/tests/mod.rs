@@ -2,17 +2,20 @@
 
 mod boxes;
 mod failures;
+mod faults;
 mod layouts;
 mod limits;
 mod raw;
 pub mod sample;
 mod sweeps;
 mod threads;
+mod translation;
 
 use std::sync::{Arc, LazyLock};
 
-use super::context::Context;
-use super::handle::Handle;
+pub(super) use faults::Faults;
+
+use super::link::Link;
 use super::shader::Budget;
 use super::{Gpu, adapter};
 
@@ -37,12 +40,13 @@ pub fn small_gpu(bytes: u64, workgroups: u32) -> Gpu {
 }
 
 pub fn destroy(gpu: &Gpu) {
-    gpu.context.device.destroy();
+    gpu.link.latest().device.destroy();
 }
 
 fn gpu_on_budget(budget: Budget) -> Gpu {
-    let Handle { device, queue, .. } = Handle::clone(&SHARED.context);
-    Gpu { context: Arc::new(Context::new(Handle::new(device, queue, budget).unwrap(), budget)) }
+    let shared = SHARED.link.latest();
+    let link = Link::to_callers(shared.device.clone(), shared.queue.clone(), budget).unwrap();
+    Gpu { link: Arc::new(link) }
 }
 
 #[test]
@@ -52,4 +56,20 @@ fn a_discrete_adapter_comes_first_and_a_software_one_last() {
     let mut types = [Cpu, IntegratedGpu, DiscreteGpu];
     types.sort_by_key(|&device_type| adapter::rank(device_type));
     assert_eq!(types, [DiscreteGpu, IntegratedGpu, Cpu]);
+}
+
+#[test]
+fn an_adapter_is_chosen_by_its_place_or_by_a_part_of_its_name() {
+    let names = ["GeForce RTX 4090 on Vulkan", "GeForce RTX 4090 on Dx12", "Arc A770 on Vulkan"];
+    let among = |name| adapter::Choice::new(Some(name), |_| true).among(&names.map(String::from));
+    for (name, places) in
+        [("1", &[1][..]), ("4090", &[0, 1]), ("arc", &[2]), ("dx12", &[1]), ("", &[0, 1, 2])]
+    {
+        assert_eq!(among(name).unwrap(), places, "{name}");
+    }
+    for name in ["4", "radeon"] {
+        assert!(among(name).unwrap_err().to_string().contains("2 (Arc A770 on Vulkan)"));
+    }
+    let first = crate::Engine::adapters().swap_remove(0).device;
+    assert_eq!(crate::Engine::on_adapter("0").unwrap().info().device, first);
 }

@@ -33,7 +33,11 @@ fn narrow_gpu() -> Gpu {
 fn upload(gpu: &Gpu, table: &[Row]) -> wgpu::Buffer {
     let contents = &[&[0xff; 20], bytemuck::cast_slice(table)].concat();
     let usage = wgpu::BufferUsages::STORAGE;
-    gpu.context.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
+    gpu.link.latest().device.create_buffer_init(&BufferInitDescriptor {
+        label: None,
+        contents,
+        usage,
+    })
 }
 
 fn on_device(buffer: &wgpu::Buffer, rows: usize) -> DeviceRays<'_> {
@@ -182,7 +186,7 @@ fn time_is_metered_where_the_device_can_tell_it() {
     let gpu = SHARED.metered(Meter::Time);
     let twins = Twins::new(gpu.clone(), &[Object::soup(&soup(50, 0.3))]);
     twins.tested.any(&segments(&table(1000, |point| point))).unwrap();
-    let can_tell = gpu.context.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+    let can_tell = gpu.link.latest().device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
     let usage = gpu.take_usage();
     assert_eq!((usage.rows, usage.nodes, usage.shader_time.is_some()), (1000, 0, can_tell));
 }
