@@ -58,7 +58,7 @@ pub struct EngineOptions {
             .try_map(|name| name.parse::<BackendKind>()))]
     backend: BackendKind,
     /// Run on this GPU: its number in `bulkcast backends --adapters`, or a part of its name
-    #[arg(long, value_name = "N|NAME", conflicts_with = "backend")]
+    #[arg(long, value_name = "N|NAME")]
     adapter: Option<String>,
     #[command(flatten)]
     threads: Threads,
@@ -66,6 +66,13 @@ pub struct EngineOptions {
 
 impl EngineOptions {
     pub fn run(&self, work: impl FnOnce(&Engine) -> Result<()> + Send) -> Result<()> {
+        if self.adapter.is_some() && matches!(self.backend, BackendKind::Scalar | BackendKind::Simd)
+        {
+            return Err(usage(format!(
+                "--adapter chooses a GPU, which --backend {} does not use",
+                self.backend
+            )));
+        }
         let open = || {
             self.adapter.as_deref().map_or_else(|| Engine::new(self.backend), Engine::on_adapter)
         };

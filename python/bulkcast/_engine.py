@@ -36,7 +36,7 @@ def backends() -> list[Backend]:
 
 
 def adapters() -> list[Backend]:
-    """The graphics adapters, the best first, each under a name such as "gpu:0"."""
+    """The graphics adapters, the best first, under names such as "gpu:0". This loads drivers."""
     return [Backend(f"gpu:{at}", *it) for at, it in enumerate(_native.adapters())]
 
 

@@ -62,6 +62,7 @@ pub fn open(_: Python, name: &str) -> PyResult<(BackendKind, Engine)> {
 #[pyfunction]
 pub fn adapters() -> PyResult<Vec<(String, bool)>> {
     check(BackendKind::Gpu)?;
+    claim_gpu();
     Ok(Engine::adapters().into_iter().map(|info| (info.device, info.is_software)).collect())
 }
 

@@ -93,6 +93,8 @@ fn an_adapter_is_chosen_by_its_number_or_its_name() {
         let run = folder.ok(&format!("cast cube.obj rays.csv --stats --adapter {name}"));
         assert_eq!(run.stats()["backend"], "gpu");
     }
+    folder.ok("cast cube.obj rays.csv --backend gpu --adapter 0");
+    folder.fails("cast cube.obj rays.csv --backend simd --adapter 0", 2, "does not use");
     folder.fails("cast cube.obj rays.csv --adapter abacus", 1, "no graphics adapter matches");
 }
 

@@ -8,7 +8,7 @@ use wgpu::DeviceType;
 use crate::backends::cpu::Cpu;
 use crate::backends::gpu::{DeviceScene, Gpu, OWN_SCENE, lock};
 use crate::backends::{BackendInfo, Execute, Job, Resident};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::parallel::Split;
 use crate::query::{BackendKind, Report};
 use crate::scene::SceneData;
@@ -58,6 +58,8 @@ struct Mirror {
     stale: Mutex<Option<DeviceScene>>,
     /// A query failed on the device, so this scene keeps to the CPU until its next update.
     has_failed: AtomicBool,
+    /// The device failed during an upload, and no report has said so yet.
+    is_untold: AtomicBool,
 }
 
 impl Mirror {
@@ -68,10 +70,11 @@ impl Mirror {
             return current.as_ref();
         }
         let stale = lock(&self.stale).take();
-        let uploaded = match stale {
-            Some(mut resident) => resident.write(scene).ok().map(|_| resident),
-            None => gpu.upload(scene).ok(),
-        };
+        // The stale copy may be on a device that has been lost.
+        let rewritten = stale.and_then(|mut resident| resident.write(scene).ok().map(|_| resident));
+        let uploaded = rewritten.map_or_else(|| gpu.upload(scene), Ok);
+        self.is_untold.store(matches!(uploaded, Err(Error::Device(_))), Ordering::Relaxed);
+        let uploaded = uploaded.ok();
         self.current.get_or_init(|| uploaded).as_ref()
     }
 }
@@ -129,11 +132,16 @@ impl Execute for Offload {
         };
         let mirror: &Mirror = resident.and_then(|it| it.downcast_ref()).expect(OWN_SCENE);
         let Some((gpu, resident)) = self.choose(scene, mirror, rows) else {
-            return cpu.run_from(0, job);
+            let gpu_failed = mirror.is_untold.load(Ordering::Relaxed)
+                && mirror.is_untold.swap(false, Ordering::Relaxed);
+            return cpu.run_from(0, job).map(|report| Report { gpu_failed, ..report });
         };
-        gpu.run_or_else(job, Some(resident), &|_, start, rest| {
-            mirror.has_failed.store(true, Ordering::Relaxed);
+        let result = gpu.run_or_else(job, Some(resident), &|_, start, rest| {
             cpu.run_from(start, rest).map(|report| Report { gpu_failed: true, ..report })
-        })
+        });
+        if matches!(result, Ok(Report { gpu_failed: true, .. }) | Err(Error::Device(_))) {
+            mirror.has_failed.store(true, Ordering::Relaxed);
+        }
+        result
     }
 }

@@ -108,3 +108,27 @@ fn the_cpu_answers_when_the_gpu_cannot() {
     assert_eq!(found.primitives(), expected.primitives());
     assert_ne!(found.report().backend, BackendKind::Gpu);
 }
+
+#[test]
+fn a_change_brings_a_scene_to_the_device_that_replaces_a_lost_one() {
+    static OWN: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());
+    let (mut scene, starts) =
+        (Twins::mixed(from_100_rows(|| Some(&OWN)), 20).tested, points(1, 100));
+    let ask = |scene: &Scene| {
+        let report = scene.any(&Rays::new(&starts, [1.0_f32; 3])).unwrap().report();
+        (report.backend == BackendKind::Gpu, report.gpu_failed)
+    };
+    assert_eq!(ask(&scene), (true, false));
+    destroy(&OWN);
+    assert_eq!([ask(&scene), ask(&scene)], [(false, true), (false, false)]);
+    scene.update([Change::mask(0, 3)]).unwrap();
+    assert_eq!(ask(&scene), (true, false));
+}
+
+#[test]
+fn a_device_that_fails_during_the_upload_is_reported_once() {
+    static LOST: LazyLock<Gpu> = LazyLock::new(|| small_gpu(1 << 20, 100));
+    destroy(&LOST);
+    let reports = Twins::mixed(from_100_rows(|| Some(&LOST)), 20).agree(100);
+    assert_eq!(reports.map(|report| report.gpu_failed), [true, false, false, false, false, false]);
+}

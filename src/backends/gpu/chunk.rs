@@ -168,6 +168,10 @@ impl Submitted {
         Ok(Self { time, buffers, plan, passes, sent, readback, submission, mapped })
     }
 
+    pub fn rows(&self) -> usize {
+        self.plan.options.rows as usize
+    }
+
     /// Waits for the device, and reads the results back.
     pub fn read_back(mut self, context: &Context) -> Result<Completed> {
         let wait = |_| context.wait(&self.submission, &self.mapped)?.map_err(|_| lost());

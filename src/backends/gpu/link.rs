@@ -70,7 +70,10 @@ impl SceneCopy {
     pub fn get(&self, context: &Arc<Context>, scene: &SceneData) -> Result<Arc<DeviceScene>> {
         let mut copy = lock(&self.0).clone();
         if !Arc::ptr_eq(&copy.context, context) {
-            copy = Arc::new(DeviceScene::new(context, scene)?);
+            let new = DeviceScene::new(context, scene)?;
+            // A watchdog may have cost the last device, so the chunks stay as small as they have become.
+            lock(&new.paces).clone_from(&lock(&copy.paces));
+            copy = Arc::new(new);
             *lock(&self.0) = copy.clone();
         }
         Ok(copy)

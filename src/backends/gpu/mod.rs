@@ -90,7 +90,7 @@ impl Gpu {
     }
 
     /// Uses the caller's device and its queue, within the limits that it was opened with. The device's
-    /// error handler and its callback for a loss are left as they are. Waiting for results takes none of its locks,
+    /// error handler and its callback for a loss are left as they are. None of its locks is held while results are awaited,
     /// so other threads can go on drawing.
     ///
     /// # Errors

@@ -13,7 +13,7 @@ const FEWEST_ROWS: usize = 1 << 8;
 const MOST_GROWTH: f64 = 8.0;
 
 /// The most rows of the next chunk.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Pace(pub usize);
 
 impl Default for Pace {
@@ -23,6 +23,11 @@ impl Default for Pace {
 }
 
 impl Pace {
+    /// After a chunk of these `rows` has failed, perhaps because a watchdog ended it.
+    pub fn after_failure(rows: usize) -> Self {
+        Self((rows / 8).clamp(FEWEST_ROWS, FIRST_ROWS))
+    }
+
     /// Takes note that the device needed at most `time` for these `rows`.
     pub fn after(self, rows: usize, time: Duration) -> Self {
         let fitting = (rows as f64 * TARGET.div_duration_f64(time).min(MOST_GROWTH)) as usize;

@@ -76,7 +76,13 @@ impl DeviceScene {
             let Some(group) = group else { continue };
             let own = match slot {
                 Some(own) => own,
-                None => slot.insert(DeviceGroup::allocate(context, group)?),
+                None => {
+                    // New geometry may take far longer.
+                    super::lock(&self.paces)
+                        .values_mut()
+                        .for_each(|it| *it = Pace::default().min(*it));
+                    slot.insert(DeviceGroup::allocate(context, group)?)
+                }
             };
             bytes += own.write(context, group)?;
         }

@@ -156,14 +156,7 @@ impl<'a, Q: Transfer> Stream<'a, Q> {
                 self.launch()?;
             }
             let launched = self.launched.pop_front().expect("rows are left");
-            let (start, completed) =
-                (launched.time.max(self.last_done), launched.read_back(self.context)?);
-            self.last_done = Instant::now();
-            if let Some(paces) = self.passes.paces {
-                let mut paces = lock(paces);
-                let pace = paces.entry(self.passes.form.task).or_default();
-                *pace = pace.after(completed.rows().len(), self.last_done - start);
-            }
+            let completed = self.read_back(launched)?;
             let (rows, Options { room, ceiling, .. }) = (completed.rows(), completed.plan.options);
             let (offered, density) =
                 (completed.offered, completed.offered as f64 / rows.len() as f64);
@@ -189,6 +182,22 @@ impl<'a, Q: Transfer> Stream<'a, Q> {
                 self.context.return_buffers(completed.buffers);
             }
         }
+    }
+
+    /// Waits for a chunk, and sets the pace by it.
+    fn read_back(&mut self, launched: Submitted) -> Result<Completed> {
+        let (start, rows) = (launched.time.max(self.last_done), launched.rows());
+        let completed = launched.read_back(self.context);
+        self.last_done = Instant::now();
+        if let Some(paces) = self.passes.paces {
+            let mut paces = lock(paces);
+            let pace = paces.entry(self.passes.form.task).or_default();
+            *pace = match completed {
+                Ok(_) => pace.after(rows, self.last_done - start),
+                Err(_) => Pace::after_failure(rows),
+            };
+        }
+        completed
     }
 
     /// Supplies and launches as many rows as should fit with their candidates.

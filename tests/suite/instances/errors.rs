@@ -22,7 +22,12 @@ fn bad_poses_name_their_row() {
     let cases = [
         ((1, 3), f64::NAN, "NaN is not a finite number"),
         ((3, 0), f64::INFINITY, "inf is not a finite number"),
-        ((3, 1), 1e-9, "the matrix's last row is not (0, 0, 0, 1)"),
+        (
+            (3, 1),
+            1e-9,
+            "the matrix's last row is not (0, 0, 0, 1) exactly; transpose it if that holds the translation, \
+             or give the first three rows",
+        ),
         ((0, 0), 2.0, "the pose would stretch or shear spheres"),
     ];
     for (name, engine) in engines() {

@@ -153,6 +153,12 @@ fn a_slow_scene_gets_small_chunks() {
         (gpu.take_usage().bytes_sent, hits)
     };
     let (whole, divided) = (bytes_sent(4096), bytes_sent(256));
+    gpu.link.latest().faults.aborts.store(true, Ordering::Relaxed);
+    let (task, mut hits) = (Task::RawCast(RayQueryKind::Any), vec![false; starts.len()]);
+    lock(&scene.paces).insert(task, Pace(1 << 20));
+    let job = Job::Rays(RayQuery { scene: &data, rays }, RayOutput::Any(&mut hits));
+    assert_fails(gpu.run_or_else(job, Some(&scene), &|error, _, _| Err(error)), "dropped");
+    assert_eq!(lock(&scene.paces)[&task], Pace(512), "the next try is an eighth as long");
     // Each chunk sends its options. Three are launched before the first is timed.
     assert!(divided.0 - whole.0 >= 3 * size_of::<super::super::layout::Options>() as u64);
     assert_eq!(divided.1, whole.1);
