@@ -23,10 +23,14 @@ def test_a_scene_keeps_the_adapter_that_it_was_given():
 
 
 @pytest.mark.parametrize(("name", "is_found"), [("0", True), ("abacus", False)])
-def test_the_environment_chooses_for_a_whole_process(name, is_found):
+def test_the_environment_chooses_for_a_whole_process(name, is_found, tmp_path):
     code = "import bulkcast; bulkcast.Scene.spheres([0, 0, 3], 1, backend='gpu')"
     environment = {**os.environ, "WGPU_ADAPTER_NAME": name}
     run = subprocess.run(
-        [sys.executable, "-c", code], env=environment, capture_output=True, check=False
+        [sys.executable, "-c", code],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        check=False,
     )
     assert (run.returncode == 0, b"abacus" in run.stderr) == (is_found, not is_found)
