@@ -73,10 +73,12 @@ impl Members {
         for (ids, objects) in ids.chunks_mut(64).zip(objects.chunks_mut(64)) {
             let (mut own, mut owners, mut firsts) = ([0; 64], [self.list[0].object; 64], [0; 64]);
             own[..ids.len()].copy_from_slice(ids);
-            for (&first, member) in self.first_ids[1..].iter().zip(&self.list[1..]) {
+            for (&first, &Member { object, .. }) in self.first_ids[1..].iter().zip(&self.list[1..])
+            {
                 for at in 0..64 {
-                    owners[at] = owners[at].max(if own[at] >= first { member.object } else { 0 });
-                    firsts[at] = firsts[at].max(if own[at] >= first { first } else { 0 });
+                    let reached = u32::from(own[at] >= first).wrapping_neg();
+                    owners[at] = owners[at].max(object & reached);
+                    firsts[at] = firsts[at].max(first & reached);
                 }
             }
             for (at, (id, object)) in ids.iter_mut().zip(objects).enumerate() {
