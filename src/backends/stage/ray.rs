@@ -135,11 +135,7 @@ impl StagedRays {
         let range = f64::from(1.0 / NARROW_RANGE)..f64::from(NARROW_RANGE);
         let is_narrow =
             rays.precision() == Precision::F32 && !frame.is_lossy && range.contains(&frame.scale);
-        let blocks = rows.clone().step_by(BLOCK).map(|first| {
-            // The limits of the tile change nothing, but spare the loops their bounds checks.
-            let first = first.min(TILE);
-            (first, BLOCK.min(rows.end - first).min(TILE - first))
-        });
+        let blocks = rows.clone().step_by(BLOCK).map(|first| (first, BLOCK.min(rows.end - first)));
         if is_narrow {
             let (mut block, mut fits) = (RayColumns([[0.0; BLOCK]; 8]), true);
             for (first, len) in blocks.clone() {
@@ -167,7 +163,9 @@ impl StagedRays {
         len: usize,
     ) -> bool {
         let (are_segments, mut out_of_range) = (tile.rays.are_segments, 0);
-        for at in 0..len.min(BLOCK) {
+        // This spares the loop its bounds checks.
+        assert!(first < TILE && len <= BLOCK && first + len <= TILE);
+        for at in 0..len {
             let ([ox, oy, oz, hx, hy, hz, tmin, tmax], row) = (&block.0, first + at);
             let ray =
                 Ray::through([ox[at], oy[at], oz[at]], [hx[at], hy[at], hz[at]], are_segments);
@@ -192,7 +190,9 @@ impl StagedRays {
         let tail_share = f32::from(tile.rays.are_segments);
         let (center, frame_scale) = (frame.center.each(|at| at as f32), frame.scale as f32);
         let (frame_unit, mut units, mut unfit) = (frame.unit as f32, [0.0; BLOCK], 0);
-        for at in 0..len.min(BLOCK) {
+        // This spares the loop its bounds checks.
+        assert!(first < TILE && len <= BLOCK && first + len <= TILE);
+        for at in 0..len {
             let ([ox, oy, oz, hx, hy, hz, tmin, tmax], row) = (&block.0, first + at);
             let (origin, mut moved, mut reach) = ([ox[at], oy[at], oz[at]], 0.0, 0.0);
             let direction @ [dx, dy, dz] = sub([hx[at], hy[at], hz[at]], scale(origin, tail_share));
