@@ -20,11 +20,12 @@ const FEW_PRIMITIVES: usize = 1 << 12;
 type Objects = BTreeMap<usize, Option<Stored>>;
 
 /// Changes that have passed their checks.
-#[derive(Default)]
-pub(crate) struct Replacements {
-    objects: Objects,
-    /// In place of those, where objects that already move only get new transforms.
-    poses: Vec<(usize, Pose)>,
+pub(crate) struct Replacements(Planned);
+
+enum Planned {
+    Objects(Objects),
+    /// Where objects that already move only get new transforms.
+    Poses(Vec<(usize, Pose)>),
 }
 
 impl SceneData {
@@ -66,7 +67,7 @@ impl SceneData {
                 return self.plan_objects(&mut earlier.chain([change]).chain(changes));
             }
         }
-        Ok(Replacements { poses, ..Default::default() })
+        Ok(Replacements(Planned::Poses(poses)))
     }
 
     /// Lists the pose of an object that already moves, if it can take this transform. Returns whether it did.
@@ -105,15 +106,14 @@ impl SceneData {
     fn within_limits(&self, objects: Objects) -> Result<Replacements> {
         let mut totals = self.totals;
         objects.iter().for_each(|(&index, new)| totals.replace(self.find(index), new.as_ref()));
-        totals.check().map(|()| Replacements { objects, ..Default::default() })
+        totals.check().map(|()| Replacements(Planned::Objects(objects)))
     }
 
     /// Swaps the replacements in, and brings the trees up to date. A second call undoes the first.
-    pub fn swap(&mut self, Replacements { objects, poses }: &mut Replacements) {
-        if objects.is_empty() {
-            self.swap_poses(poses);
-        } else {
-            self.swap_objects(objects);
+    pub fn swap(&mut self, Replacements(planned): &mut Replacements) {
+        match planned {
+            Planned::Objects(objects) => self.swap_objects(objects),
+            Planned::Poses(poses) => self.swap_poses(poses),
         }
         (self.bounds, self.closed) = Default::default();
     }

@@ -149,7 +149,6 @@ fn posed_bounds_hold_what_is_written_out() {
 }
 
 /// How far a point is from the nearest corner on any one axis, or from a sphere's surface.
-#[cfg(any(feature = "simd", feature = "gpu"))]
 fn distance(point: [Big; 3], shape: Shape) -> f64 {
     use crate::vector::{max_abs, norm_squared};
 
@@ -164,7 +163,6 @@ fn distance(point: [Big; 3], shape: Shape) -> f64 {
 
 /// Takes segments that end on the written-out primitive back through the pose. Returns how far from the
 /// geometry's own they then end, as shares of the drift.
-#[cfg(any(feature = "simd", feature = "gpu"))]
 fn drift_shares(rng: &mut Rng, baked: &Baked, pose: &Pose) -> Vec<f64> {
     let (shape, reach) = (baked.shape(0), crate::vector::max_abs(baked.bounds.unwrap().reach()));
     let mut shares = Vec::new();
@@ -181,7 +179,6 @@ fn drift_shares(rng: &mut Rng, baked: &Baked, pose: &Pose) -> Vec<f64> {
     shares
 }
 
-#[cfg(any(feature = "simd", feature = "gpu"))]
 #[test]
 fn a_ray_taken_back_stays_within_the_drift() {
     attack("drift, turned", TURNED, 0.025, drift_shares);
@@ -190,7 +187,6 @@ fn a_ray_taken_back_stays_within_the_drift() {
     attack("drift, boxes", BOXES, 0.9, drift_shares);
 }
 
-#[cfg(any(feature = "simd", feature = "gpu"))]
 #[test]
 fn a_pose_without_a_usable_inverse_has_no_finite_drift() {
     let (baked, _) = instance(&mut Rng::with_seed(0), TURNED);
