@@ -34,29 +34,32 @@ impl<'a> SingleRay<'a> {
                 return Ok(collector);
             }
             row.mark_refined();
-            collector = C::default();
         }
         row.check()?;
         trace_row(row, &mut std::slice::from_mut(&mut collector));
         Ok(collector)
     }
 
-    /// The closest hit, with the values of `layout`, not yet rounded to its precision.
+    /// Gives `take` the closest hit, with the values of `layout`, not yet rounded to its precision. A plain hit
+    /// and a miss each have their own call, which is compiled to what they need.
     #[inline(always)]
-    pub fn closest(&self, layout: Layout) -> Result<Option<Hit>> {
+    pub fn closest<R>(&self, layout: Layout, take: impl FnOnce(Option<Hit>) -> R) -> Result<R> {
         let (name, side, t) = self.trace::<Closest>()?.result(layout.precision);
-        if name.is_none() {
-            return Ok(None);
-        }
-        let hit = Hit::plain(t, name, side);
-        if layout.is_plain() && !t.is_nan() {
-            return Ok(Some(hit));
-        }
-        let known = KnownHit { scene: self.tile.scene, name, side };
+        Ok(if name.is_none() {
+            take(None)
+        } else if layout.is_plain() && !t.is_nan() {
+            take(Some(Hit::plain(t, name, side)))
+        } else {
+            take(Some(self.solve(KnownHit { scene: self.tile.scene, name, side }, layout)))
+        })
+    }
+
+    #[inline(never)]
+    fn solve(&self, known: KnownHit, layout: Layout) -> Hit {
         let (t, surface) =
             known.values(&self.tile.row(0).ray(), layout.precision, layout.has_details());
-        let hit = Hit { t, ..hit };
-        Ok(Some(surface.map_or(hit, |surface| hit.with(&surface, layout.details))))
+        let hit = Hit::plain(t, known.name, known.side);
+        surface.map_or(hit, |surface| hit.with(&surface, layout.details))
     }
 
     #[inline(always)]

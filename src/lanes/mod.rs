@@ -153,6 +153,16 @@ pub(crate) trait Lanes: Copy + Ring + Div<Output = Self> {
     fn sqrt(self) -> Self;
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
+    /// As [`min`](Self::min) and [`max`](Self::max), but of two numbers whose signs are set, either may come out.
+    /// Integer instructions can do that, which on some CPUs leaves more room for multiplications.
+    #[inline(always)]
+    fn loose_min(self, other: Self) -> Self {
+        self.min(other)
+    }
+    #[inline(always)]
+    fn loose_max(self, other: Self) -> Self {
+        self.max(other)
+    }
     /// `self · factor + term`, with one rounding or two.
     fn mul_add(self, factor: Self, term: Self) -> Self;
     /// `self · factor − term`, with one rounding or two.
@@ -262,17 +272,18 @@ pub(crate) trait TreeLanes: Lanes {
     fn apart<R>(work: impl FnOnce() -> R) -> R;
 
     /// The positions of the lanes with `self ≤ limit`, taken in `order` (four bits each, the first lowest),
-    /// for [`lookup`](Lanes::lookup); and how many there are. Further positions are unspecified.
-    fn pick(self, limit: Self, order: u32) -> (Self, usize);
+    /// for [`lookup`](Lanes::lookup); and a bit for each place of `order` that they had. Further positions are
+    /// unspecified.
+    fn pick(self, limit: Self, order: u32) -> (Self, u8);
 
-    /// Writes the lanes that [`pick`](Self::pick) finds, and their links, to the front of `out`. Returns how
-    /// many.
+    /// Writes the lanes that [`pick`](Self::pick) finds, and their links, to the front of `out`. Returns
+    /// their places in `order`.
     #[inline(always)]
-    fn compress(self, limit: Self, links: &[Link; 8], order: u32, out: Entries) -> usize {
-        let (picks, count) = self.pick(limit, order);
+    fn compress(self, limit: Self, links: &[Link; 8], order: u32, out: Entries) -> u8 {
+        let (picks, places) = self.pick(limit, order);
         Self::lookup(&self.to_array(), picks).store(out.0);
         Self::lookup(bytemuck::cast_ref(links), picks).store(bytemuck::cast_slice_mut(out.1));
-        count
+        places
     }
 
     /// Moves the items whose bit is set in `kept` to the front of each array, in order. The rest is

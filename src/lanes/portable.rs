@@ -171,14 +171,16 @@ impl TreeLanes for f32x8 {
     }
 
     #[inline(always)]
-    fn pick(self, limit: Self, order: u32) -> (Self, usize) {
-        let (kept, mut picks, mut count) = (self.simd_le(limit).to_bitmask(), [0_u32; 8], 0);
+    fn pick(self, limit: Self, order: u32) -> (Self, u8) {
+        let (kept, mut picks) = (self.simd_le(limit).to_bitmask(), [0_u32; 8]);
+        let (mut count, mut places) = (0, 0);
         for rank in 0..8 {
             let lane = (order >> (4 * rank)) % 8;
             picks[count % 8] = lane;
             count += (kept >> lane & 1) as usize;
+            places |= ((kept >> lane & 1) as u8) << rank;
         }
-        (cast(picks), count)
+        (cast(picks), places)
     }
 }
 

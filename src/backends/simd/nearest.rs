@@ -57,7 +57,7 @@ impl<P: SimdPrimitive> Kernel for (NearPoint<'_, '_, P>, &mut Stack) {
     #[inline(always)]
     fn run<V: TreeLanes>(self) {
         let (mut visitor, stack) = self;
-        traverse::<V, _>(visitor.view.nodes(visitor.tree), stack, &mut visitor);
+        traverse::<V>(visitor.view.nodes(visitor.tree), stack, &mut visitor);
     }
 }
 

@@ -18,6 +18,7 @@ pub(super) struct Slab<V> {
     /// For near planes and for far ones, on each axis.
     pub reciprocal: [[V; 3]; 2],
     pub shift: [[V; 3]; 2],
+    /// Its sign is not set, even if it is zero.
     pub tmin: V,
     pub limit: V,
 }
@@ -32,7 +33,7 @@ impl Slab<f32> {
         Self {
             reciprocal: [[rx, ry, rz]; 2],
             shift: [[x[0], y[0], z[0]], [x[1], y[1], z[1]]],
-            tmin,
+            tmin: tmin.abs(),
             limit,
         }
     }
@@ -47,7 +48,7 @@ impl<V: Lanes> Slab<V> {
     }
 
     /// Where the ray enters and leaves a box, given its near and far plane on each axis. It misses unless
-    /// `entry ≤ exit`.
+    /// `entry ≤ exit`. As `tmin` is not negative, it does not matter which of two negative numbers is taken.
     #[inline(always)]
     pub fn span(&self, planes: [[V; 2]; 3]) -> [V; 2] {
         let mut at = [[self.tmin; 3]; 2];
@@ -59,8 +60,8 @@ impl<V: Lanes> Slab<V> {
         }
         let [near, far] = at;
         [
-            near[0].max(near[1]).max(near[2].max(self.tmin)),
-            far[0].min(far[1]).min(far[2].min(self.limit)),
+            near[0].loose_max(near[1]).loose_max(near[2].loose_max(self.tmin)),
+            far[0].loose_min(far[1]).loose_min(far[2].loose_min(self.limit)),
         ]
     }
 

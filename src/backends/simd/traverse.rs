@@ -1,6 +1,8 @@
 //! The traversal of one row on its own, with a lane for each child of a node: for a single ray, a sweep or a
 //! nearest point.
 
+use bytemuck::Zeroable;
+
 use crate::bits::SetBits;
 use crate::bvh::{Link, MAX_STACK, Node, WIDTH};
 use crate::lanes::{Entries, Mask, TreeLanes, apart};
@@ -26,33 +28,29 @@ pub(super) trait Visitor<V: TreeLanes> {
     fn limit(&self) -> f32;
 }
 
-/// Up to `N − WIDTH` waiting links, and their keys. A push writes [`WIDTH`] places.
-pub(crate) struct Stack<const N: usize = { MAX_STACK + WIDTH }> {
-    keys: [f32; N],
-    links: [Link; N],
+/// The waiting links, and their keys. A push writes [`WIDTH`] places.
+#[derive(Zeroable)]
+pub(crate) struct Stack {
+    keys: [f32; MAX_STACK + WIDTH],
+    links: [Link; MAX_STACK + WIDTH],
 }
 
-impl<const N: usize> Default for Stack<N> {
+impl Default for Stack {
     #[inline(always)]
     fn default() -> Self {
-        Self { keys: [0.0; N], links: [Link::ROOT; N] }
+        Self::zeroed()
     }
 }
 
-/// Depth first, the nearest child first. Returns `false` if the stack ran out, which one of the default size
-/// cannot.
+/// Depth first, the nearest child first.
 #[inline(always)]
-pub(super) fn traverse<V: TreeLanes, const N: usize>(
-    nodes: Nodes,
-    stack: &mut Stack<N>,
-    visitor: &mut impl Visitor<V>,
-) -> bool {
+pub(super) fn traverse<V: TreeLanes>(nodes: Nodes, stack: &mut Stack, visitor: &mut impl Visitor<V>) {
     let (mut link, mut top) = (Link::ROOT, 0);
     loop {
         if link.is_leaf() {
             visitor.visit_leaf(link);
             if visitor.limit() < 0.0 {
-                return true;
+                return;
             }
         } else {
             let (mut node, mapped) = (&nodes.all[link.node()], &mut None);
@@ -67,23 +65,26 @@ pub(super) fn traverse<V: TreeLanes, const N: usize>(
                 continue;
             }
             if reached != 0 {
-                if top > N - WIDTH {
-                    return false;
-                }
                 let room = (window(&mut stack.keys, top), window(&mut stack.links, top));
-                top += match visitor.octant() {
+                top += reached.count_ones() as usize - 1;
+                link = match visitor.octant() {
                     Some(octant) => {
-                        keys.compress(most, &node.children, node.orders[octant % 8], room)
+                        // The nearest child is known well before it could be read from the stack.
+                        let order = node.orders[octant % 8];
+                        let places = keys.compress(most, &node.children, order, room);
+                        node.children[(order >> (4 * (places | 1).ilog2())) as usize % WIDTH]
                     }
-                    None => sort_into(room, keys.to_array(), &node.children, reached),
-                } - 1;
-                link = stack.links[top];
+                    None => {
+                        sort_into(room, keys.to_array(), &node.children, reached);
+                        stack.links[top]
+                    }
+                };
                 visitor.prefetch(stack.links[top.saturating_sub(1)]);
                 continue;
             }
         }
         loop {
-            let Some(below) = top.checked_sub(1) else { return true };
+            let Some(below) = top.checked_sub(1) else { return };
             top = below;
             if stack.keys[top] <= visitor.limit() {
                 link = stack.links[top];
@@ -103,14 +104,14 @@ pub(super) fn map_node<V: TreeLanes>(map: &BoxMap, node: &Node) -> Node {
     apart!(V, map.apply(node))
 }
 
-/// An insertion sort of the `reached` children, which leaves the nearest last. Returns their number.
+/// An insertion sort of the `reached` children, which leaves the nearest last.
 #[inline(always)]
 fn sort_into(
     (out_keys, out_links): Entries,
     keys: [f32; WIDTH],
     links: &[Link; WIDTH],
     reached: u64,
-) -> usize {
+) {
     let (mut sorted, mut len) = ([0_u64; WIDTH], 0);
     for lane in SetBits(reached).map(|lane| lane % WIDTH) {
         let (entry, mut at) =
@@ -124,7 +125,6 @@ fn sort_into(
     for (at, &entry) in sorted.iter().enumerate().take(len) {
         (out_keys[at], out_links[at]) = (f32::from_bits((entry >> 32) as u32), Link(entry as u32));
     }
-    len
 }
 
 #[inline(always)]

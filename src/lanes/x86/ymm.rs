@@ -95,6 +95,8 @@ impl<L: Level> Lanes for Ymm<L> {
         fn sqrt(self) -> Self { _mm256_sqrt_ps(self.0).into() }
         fn min(self, other: Self) -> Self { _mm256_min_ps(self.0, other.0).into() }
         fn max(self, other: Self) -> Self { _mm256_max_ps(self.0, other.0).into() }
+        fn loose_min(self, other: Self) -> Self { _mm256_castsi256_ps(_mm256_min_epi32(cast(self.0), cast(other.0))).into() }
+        fn loose_max(self, other: Self) -> Self { _mm256_castsi256_ps(_mm256_max_epi32(cast(self.0), cast(other.0))).into() }
         fn mul_add(self, factor: Self, term: Self) -> Self { _mm256_fmadd_ps(self.0, factor.0, term.0).into() }
         fn mul_sub(self, factor: Self, term: Self) -> Self { _mm256_fmsub_ps(self.0, factor.0, term.0).into() }
         fn lt(self, other: Self) -> Self { _mm256_cmp_ps::<_CMP_LT_OQ>(self.0, other.0).into() }
@@ -145,7 +147,7 @@ impl<L: Level> TreeLanes for Ymm<L> {
     }
 
     intrinsics! {
-        fn pick(self, limit: Self, order: u32) -> (Self, usize) {
+        fn pick(self, limit: Self, order: u32) -> (Self, u8) {
             let order = nibbles(order);
             let (kept, picks) = if L::HAS_AVX512 {
                 let margins = _mm256_permutevar8x32_ps(_mm256_sub_ps(limit.0, self.0), order);
@@ -155,7 +157,7 @@ impl<L: Level> TreeLanes for Ymm<L> {
                 let kept = _mm256_movemask_ps(_mm256_permutevar8x32_ps(self.le(limit).0, order)) as u8;
                 (kept, _mm256_permutevar8x32_epi32(order, nibbles(SET_BITS[usize::from(kept)])))
             };
-            (_mm256_castsi256_ps(picks).into(), kept.count_ones() as usize)
+            (_mm256_castsi256_ps(picks).into(), kept)
         }
 
         fn keep(kept: u8, arrays: [[u32; 8]; 2]) -> [[u32; 8]; 2] {

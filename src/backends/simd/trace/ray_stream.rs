@@ -180,7 +180,7 @@ impl RayStream {
                 exit = unless_hidden(exit, &children[link.node()], rays[row]);
             }
             let pushed = entry.compress(exit, &node.children, node.orders[octant], stacks.at(top));
-            let top = top + pushed as u16 - 1;
+            let top = top + pushed.count_ones() as u16 - 1;
             queues.each[NODES].advance(slot, stacks.links[usize::from(top)], top);
         }
     }

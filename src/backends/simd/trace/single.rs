@@ -20,13 +20,11 @@ use crate::geom::NONE;
 use crate::lanes::{Kernel, Mask, Supported, TreeLanes};
 use crate::primitive::with_kind;
 use crate::scene::{Nodes, Placed, Tree};
+use crate::scratch::scratch;
 use crate::vector::{Each, min};
 
-/// A ray that has more boxes waiting than this is answered by the reference traversal.
-const STACK: usize = 64;
-
 /// Answers the only row of a tile, for a query that does not [list hits](RayQueryKind::lists_hits).
-/// Returns `false`, and spoils the collector, if the ray may be invalid or the stack runs out.
+/// Returns `false`, and does nothing, if the ray may be invalid.
 #[inline(always)]
 pub(crate) fn trace_one<C: Collector>(level: Supported, row: Row, collector: &mut C) -> bool {
     const { assert!(!C::QUERY_KIND.lists_hits()) };
@@ -36,18 +34,15 @@ pub(crate) fn trace_one<C: Collector>(level: Supported, row: Row, collector: &mu
         && let Some(base) = &scene.base()
     {
         let mut single = Single::new(base, row, (C::QUERY_KIND, collectors), None);
-        match level.run(&mut single) {
-            Outcome::Traced => {
-                let (count, best) = (single.count, single.proved_best());
-                if C::QUERY_KIND == RayQueryKind::Count {
-                    collector.accept_count(count);
-                } else if let Some(best) = best {
-                    collector.accept(row, best);
-                }
-                return true;
+        if single.trace_cell(level) {
+            let Single { count, best, .. } = single;
+            if C::QUERY_KIND == RayQueryKind::Count {
+                collector.accept_count(count);
+            } else if best.key != NONE {
+                let best = single.proved(best);
+                collector.accept(row, best);
             }
-            Outcome::OutOfStack => return false,
-            Outcome::Unstaged => {}
+            return true;
         }
     }
     trace_all(level, row, collectors)
@@ -56,52 +51,40 @@ pub(crate) fn trace_one<C: Collector>(level: Supported, row: Row, collector: &mu
 /// As [`trace_one`], through every cell on the way.
 #[inline(never)]
 fn trace_all(level: Supported, row: Row, collectors: &mut dyn Collectors) -> bool {
-    let (ray, mut limit) = (row.ray(), Some(f64::INFINITY));
+    let (ray, mut limit) = (row.ray(), f64::INFINITY);
     if !ray.is_plainly_valid() {
         return false;
     }
     row.tile.scene.along((&ray, [0.0; 3]), &row.visibility(), ray.tmax, &mut |placed| {
-        limit = limit.and_then(|limit| trace_placed(level, placed, row, collectors, limit));
-        min(limit.unwrap_or(-1.0), ray.tmax)
+        limit = trace_placed(level, placed, row, collectors, limit);
+        min(limit, ray.tmax)
     });
-    limit.is_some()
-}
-
-/// Whether [`trace_placed`] is sure to have the stack for it.
-pub(super) fn fits_stack(placed: &Placed) -> bool {
-    placed.cell.trees.iter().all(|tree| tree.bvh.stack_size <= STACK)
+    true
 }
 
 /// Gives a row's collector what its ray finds in one cell up to `limit`, and returns the collector's limit.
-/// Returns `None`, and spoils the collector, if the stack runs out.
 pub(super) fn trace_placed(
     level: Supported,
     placed: &Placed,
     row: Row,
     collectors: &mut dyn Collectors,
     limit: f64,
-) -> Option<f64> {
+) -> f64 {
     let staged = StagedRay::entering_cell(placed, &row.ray());
     let query_kind = collectors.query_kind();
     let mut single = Single::new(placed, row, (query_kind, collectors), Some((&staged, limit)));
-    let (outcome, count, best) = (level.run(&mut single), single.count, single.proved_best());
-    match (outcome, best) {
-        (Outcome::OutOfStack, _) => None,
-        (Outcome::Unstaged, _) => {
-            row.mark_refined();
-            Some(trace_in(placed, row, collectors))
-        }
-        (Outcome::Traced, Some(best)) => Some(collectors.accept(row, best)),
-        (Outcome::Traced, None) if count > 0 => Some(collectors.accept_count(row, count)),
-        (Outcome::Traced, None) => Some(collectors.limit(row.index)),
+    if !single.trace_cell(level) {
+        row.mark_refined();
+        return trace_in(placed, row, collectors);
     }
-}
-
-enum Outcome {
-    Traced,
-    /// The ray may be invalid, or is out of the filters' range. Nothing has been done.
-    Unstaged,
-    OutOfStack,
+    match single {
+        Single { best, .. } if best.key != NONE => {
+            let best = single.proved(best);
+            collectors.accept(row, best)
+        }
+        Single { count: 0, .. } => collectors.limit(row.index),
+        Single { count, .. } => collectors.accept_count(row, count),
+    }
 }
 
 struct Single<'a> {
@@ -119,9 +102,22 @@ struct Single<'a> {
     scale: [f64; 2],
 }
 
-impl Kernel<Outcome> for &mut Single<'_> {
+impl Kernel<bool> for (&mut Single<'_>, &mut Stack) {
     #[inline(always)]
-    fn run<V: TreeLanes>(self) -> Outcome {
+    fn run<V: TreeLanes>(self) -> bool {
+        self.0.trace_trees::<V>(self.1)
+    }
+}
+
+impl<'a> Single<'a> {
+    /// Returns `false`, and does nothing, if the ray may be invalid or is out of the filters' range.
+    #[inline(always)]
+    fn trace_cell(&mut self, level: Supported) -> bool {
+        level.run((self, &mut *scratch!(Stack)))
+    }
+
+    #[inline(always)]
+    fn trace_trees<V: TreeLanes>(&mut self, stack: &mut Stack) -> bool {
         let cell = self.placed.cell;
         let staged;
         if let Some((given, limit)) = self.given {
@@ -133,23 +129,19 @@ impl Kernel<Outcome> for &mut Single<'_> {
             staged = StagedRay::new(&cell.frame, &ray, FAR_ORIGIN);
             self.limit = staged.tmax;
             if !ray.is_plainly_valid() {
-                return Outcome::Unstaged;
+                return false;
             }
         }
         if staged.unit == 0.0 {
-            return Outcome::Unstaged;
+            return false;
         }
         self.scale = [staged.start, staged.unit];
         for tree in &cell.trees {
-            if !with_kind!(tree.kind, P => self.trace::<V, P>(tree, &staged)) {
-                return Outcome::OutOfStack;
-            }
+            with_kind!(tree.kind, P => self.trace::<V, P>(tree, &staged, stack));
         }
-        Outcome::Traced
+        true
     }
-}
 
-impl<'a> Single<'a> {
     #[inline(always)]
     fn new(
         placed: &'a Placed,
@@ -167,11 +159,7 @@ impl<'a> Single<'a> {
     }
 
     #[inline(always)]
-    fn proved_best(&self) -> Option<Proved> {
-        (self.best.key != NONE).then(|| self.proved(self.best))
-    }
-    #[inline(always)]
-    fn trace<V: TreeLanes, P: SimdPrimitive>(&mut self, tree: &Tree, staged: &StagedRay) -> bool {
+    fn trace<V: TreeLanes, P: SimdPrimitive>(&mut self, tree: &Tree, staged: &StagedRay, stack: &mut Stack) {
         let StagedRay { origin, direction, tmin, tmax, length, slack, .. } = *staged;
         let slab = Slab::<V>::splat(&Slab::new(origin, direction, [slack; 3], tmin, self.limit));
         let reach = origin[0].abs() + origin[1].abs() + origin[2].abs();
@@ -197,9 +185,7 @@ impl<'a> Single<'a> {
         };
         traverse(
             Nodes::plain(&tree.bvh.nodes),
-            &mut Stack::<{ STACK + WIDTH }>::default(),
-            &mut visitor,
-        )
+            stack, &mut visitor);
     }
 
     /// Classifies these `lanes` of a leaf, whose primitives have these `ids`.

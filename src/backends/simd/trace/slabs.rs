@@ -66,7 +66,7 @@ impl Slabs {
             let StagedRays { origin: [x, y, z], tmin, length, slack, .. } = rays;
             let reach = x[row].abs() + y[row].abs() + z[row].abs();
             (self.tmin[row], self.farthest_drift[row]) =
-                (tmin[row], farthest_drift(reach, length[row], slack[row]));
+                (tmin[row].abs(), farthest_drift(reach, length[row], slack[row]));
         }
     }
 

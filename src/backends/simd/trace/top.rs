@@ -183,7 +183,7 @@ impl Kernel<usize> for Advance<'_> {
                 let [entry, exit] = slabs.splat::<V>(row).spans(node, dir_signs);
                 let pushed =
                     entry.compress(exit, &node.children, node.orders[octant], stacks.at(top));
-                let top = top + pushed as u16 - 1;
+                let top = top + pushed.count_ones() as u16 - 1;
                 let link = stacks.links[usize::from(top)];
                 (ray.top, ray.link) = (top, link);
                 (at_nodes[waiting % TILE], stopped[found % TILE]) = (row as u16, row as u16);

@@ -3,7 +3,7 @@
 use super::best_hits::BLOCKED;
 use super::cell_rays::{CellRays, Visit};
 use super::rounds::{Memory, Rounds, row_of};
-use super::single::{fits_stack, trace_placed};
+use super::single::trace_placed;
 use super::tile_rays::TileRays;
 use crate::backends::Execute;
 use crate::backends::scalar::trace_in;
@@ -38,7 +38,7 @@ impl Rounds<'_> {
             let placed = self.tile.scene.placed(run[0].placement);
             let is_alone = run.len() < FEWEST
                 && !self.collectors.query_kind().lists_hits()
-                && fits_stack(&placed);
+                ;
             let count = self.select(run, is_alone);
             if count > 0 {
                 self.stage(&placed, &run[..count]);
@@ -66,7 +66,7 @@ impl Rounds<'_> {
             if is_alone {
                 let (level, placed) = (self.simd.level, placed);
                 let limit = trace_placed(level, &placed, tile.row(row), self.collectors, limit);
-                self.tighten(row, limit.expect("the stack is deep enough"));
+                self.tighten(row, limit);
                 continue;
             }
             let (Memory { lines, cell, .. }, index) = (&mut *self.memory, count % TILE);

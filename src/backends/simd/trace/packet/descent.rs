@@ -72,7 +72,10 @@ impl Packet {
                 self.stack.children[top] as usize / WIDTH,
                 self.stack.children[top] as usize % WIDTH,
             );
-            let mut rays = self.stack.rays[top] & self.live & self.spanning::<V::Widest>(top, rows);
+            let mut rays = self.stack.rays[top] & self.live;
+            if self.trust > 0 {
+                rays &= self.spanning::<V::Widest>(top, rows);
+            }
             if let Some(masks) = nodes.masks {
                 rays &= self.seeing::<V::Widest>(masks[index][child_index], rows);
             }
@@ -150,7 +153,7 @@ impl Packet {
     ) -> usize {
         let (node, top) = (&nodes[link.node()], top % DEPTH);
         let span @ [entry, exit] = frustum.spans(node, self.dir_signs);
-        let (picks, count) = entry.pick(exit, node.orders[self.octant % 8]);
+        let (picks, places) = entry.pick(exit, node.orders[self.octant % 8]);
         let [entries, exits] = self.boxes.depths(span);
         V::lookup(&entries.to_array(), picks).store(window(&mut self.stack.entries, top));
         V::lookup(&exits.to_array(), picks).store(window(&mut self.stack.exits, top));
@@ -158,6 +161,6 @@ impl Packet {
             picks.and(V::splat_bits(WIDTH as u32 - 1)).or(V::splat_bits(link.0 * WIDTH as u32));
         children.store(bytemuck::cast_slice_mut(window(&mut self.stack.children, top)));
         *window(&mut self.stack.rays, top) = [rays; WIDTH];
-        count
+        places.count_ones() as usize
     }
 }
