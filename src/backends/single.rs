@@ -1,10 +1,12 @@
 //! Rays one at a time, on the CPU, with none of a batch's set-up.
 
+use std::cell::Cell;
+
 use super::scalar::trace_row;
 use crate::driver::Isa;
-use crate::driver::collect::{Any, Closest, Collector, Count};
+use crate::driver::collect::{Any, Closest, Collector, Collectors, Count};
 use crate::driver::finish::KnownHit;
-use crate::driver::tile::Tile;
+use crate::driver::tile::{Row, Tile};
 use crate::error::Result;
 
 use crate::query::{BackendKind, Hit, Layout, Rays};
@@ -13,30 +15,37 @@ use crate::scene::SceneData;
 /// One row of a batch, and the scene that it is cast at.
 pub(crate) struct SingleRay<'a> {
     isa: Isa,
-    tile: Tile<'a>,
+    pub scene: &'a SceneData,
+    pub rays: &'a Rays<'a>,
+    pub row: usize,
+    is_refined: Cell<bool>,
 }
 
 impl<'a> SingleRay<'a> {
     #[inline(always)]
     pub fn new(isa: Isa, scene: &'a SceneData, rays: &'a Rays, row: usize) -> Self {
-        Self { isa, tile: Tile::trusted(scene, rays, row, 1) }
+        Self { isa, scene, rays, row, is_refined: Cell::new(false) }
     }
 
     #[inline(always)]
     fn trace<C: Collector>(&self) -> Result<C> {
-        let (row, mut collector) = (self.tile.row(0), C::default());
-        if self.tile.rays.visibility.ignores() {
-            row.check()?;
-        }
         #[cfg(feature = "simd")]
         if let Some(level) = self.isa.level {
-            if super::simd::trace_one(level, row, &mut collector) {
-                return Ok(collector);
-            }
-            row.mark_refined();
+            return super::simd::trace_one(level, self);
         }
-        row.check()?;
-        trace_row(row, &mut std::slice::from_mut(&mut collector));
+        self.collect(&mut trace_row)
+    }
+
+    /// Checks the ray, and has `trace` fill a collector.
+    #[inline(never)]
+    pub(super) fn collect<C: Collector>(
+        &self,
+        trace: &mut dyn FnMut(Row, &mut dyn Collectors),
+    ) -> Result<C> {
+        let (tile, mut collector) = (Tile::trusted(self.scene, self.rays, self.row, 1), C::default());
+        tile.row(0).check()?;
+        trace(tile.row(0), &mut std::slice::from_mut(&mut collector));
+        self.is_refined.set(self.isa.backend() != BackendKind::Scalar && tile.refined_rows() > 0);
         Ok(collector)
     }
 
@@ -50,14 +59,14 @@ impl<'a> SingleRay<'a> {
         } else if layout.is_plain() && !t.is_nan() {
             take(Some(Hit::plain(t, name, side)))
         } else {
-            take(Some(self.solve(KnownHit { scene: self.tile.scene, name, side }, layout)))
+            take(Some(self.solve(KnownHit { scene: self.scene, name, side }, layout)))
         })
     }
 
     #[inline(never)]
     fn solve(&self, known: KnownHit, layout: Layout) -> Hit {
         let (t, surface) =
-            known.values(&self.tile.row(0).ray(), layout.precision, layout.has_details());
+            known.values(&self.rays.get(self.row), layout.precision, layout.has_details());
         let hit = Hit::plain(t, known.name, known.side);
         surface.map_or(hit, |surface| hit.with(&surface, layout.details))
     }
@@ -76,6 +85,6 @@ impl<'a> SingleRay<'a> {
     /// 1 if a filter left one of its decisions undecided, or else 0.
     #[inline(always)]
     pub fn refined_rows(&self) -> usize {
-        if self.isa.backend() == BackendKind::Scalar { 0 } else { self.tile.refined_rows() }
+        self.is_refined.get().into()
     }
 }

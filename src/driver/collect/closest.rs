@@ -26,6 +26,11 @@ impl Collector for Closest {
     const QUERY_KIND: RayQueryKind = RayQueryKind::Closest;
 
     #[inline(always)]
+    fn of_filter(best: Option<Proved>, _: u32) -> Self {
+        Self { best: best.map_or(BoundedHit::MISS, BoundedHit::from), corner: NONE }
+    }
+
+    #[inline(always)]
     fn limit(&self) -> f64 {
         self.best.t + self.best.error
     }

@@ -18,6 +18,11 @@ impl Collector for Count {
     const QUERY_KIND: RayQueryKind = RayQueryKind::Count;
 
     #[inline(always)]
+    fn of_filter(_: Option<Proved>, count: u32) -> Self {
+        Self(count)
+    }
+
+    #[inline(always)]
     fn accept(&mut self, _: Row, _: Proved) {
         self.0 += 1;
     }

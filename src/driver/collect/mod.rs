@@ -77,6 +77,13 @@ impl Proved {
 pub(crate) trait Collector: Clone + Default {
     const QUERY_KIND: RayQueryKind;
 
+    /// With the `best` hit and the `count` of a filter that left nothing undecided. Only for a query that does
+    /// not [list hits](RayQueryKind::lists_hits).
+    #[cfg_attr(not(feature = "simd"), allow(dead_code))]
+    fn of_filter(_best: Option<Proved>, _count: u32) -> Self {
+        unreachable!("it must be given each hit");
+    }
+
     /// Nothing beyond this `t` can change the answer. It is negative once nothing at all can.
     #[inline(always)]
     fn limit(&self) -> f64 {
@@ -152,6 +159,11 @@ pub(crate) struct Any(pub bool);
 
 impl Collector for Any {
     const QUERY_KIND: RayQueryKind = RayQueryKind::Any;
+
+    #[inline(always)]
+    fn of_filter(best: Option<Proved>, _: u32) -> Self {
+        Self(best.is_some())
+    }
 
     #[inline(always)]
     fn limit(&self) -> f64 {

@@ -1,6 +1,10 @@
 //! One ray on its own: no tile is staged, and nothing waits in a queue.
+//!
+//! The traversal only filters. What it leaves undecided is examined afterwards, so most rays need no collector.
 
 use std::marker::PhantomData;
+
+use bytemuck::Zeroable;
 
 use super::best_hits::{BLOCKED, StagedHit, TIE_REACH};
 use crate::backends::scalar::trace_in;
@@ -10,56 +14,60 @@ use crate::backends::simd::filter::{
 use crate::backends::simd::leaf::Leaf;
 use crate::backends::simd::slab::{Slab, unless_hidden};
 use crate::backends::simd::traverse::{Stack, Visitor, traverse};
+use crate::backends::single::SingleRay;
 use crate::backends::stage::StagedRay;
 use crate::bits::SetBits;
 use crate::bvh::{DirSign, Link, Node, WIDTH};
 use crate::driver::collect::{Collector, Collectors, Proved, RayQueryKind};
-use crate::driver::tile::{Row, Tile};
+use crate::driver::tile::Row;
+use crate::error::Result;
 use crate::error_bounds::FAR_ORIGIN;
 use crate::geom::NONE;
 use crate::lanes::{Kernel, Mask, Supported, TreeLanes};
+use crate::prefetch::prefetch;
 use crate::primitive::with_kind;
-use crate::scene::{Nodes, Placed, Tree};
+use crate::query::Rays;
+use crate::scene::{Nodes, Placed, SceneData, Tree};
 use crate::scratch::scratch;
 use crate::vector::{Each, min};
 
-/// Answers the only row of a tile, for a query that does not [list hits](RayQueryKind::lists_hits).
-/// Returns `false`, and does nothing, if the ray may be invalid.
-#[inline(always)]
-pub(crate) fn trace_one<C: Collector>(level: Supported, row: Row, collector: &mut C) -> bool {
-    const { assert!(!C::QUERY_KIND.lists_hits()) };
-    let (scene, collectors) = (row.tile.scene, &mut std::slice::from_mut(collector));
-    if scene.is_flat()
-        && !row.tile.rays.visibility.is_selective()
-        && let Some(base) = &scene.base()
-    {
-        let mut single = Single::new(base, row, (C::QUERY_KIND, collectors), None);
-        if single.trace_cell(level) {
-            let Single { count, best, .. } = single;
-            if C::QUERY_KIND == RayQueryKind::Count {
-                collector.accept_count(count);
-            } else if best.key != NONE {
-                let best = single.proved(best);
-                collector.accept(row, best);
-            }
-            return true;
-        }
-    }
-    trace_all(level, row, collectors)
+/// A ray that leaves more primitives undecided than this is answered by the reference traversal.
+const MOST_UNDECIDED: usize = 256;
+
+#[derive(Zeroable)]
+struct Memory {
+    stack: Stack,
+    undecided: [u32; MOST_UNDECIDED],
 }
 
-/// As [`trace_one`], through every cell on the way.
-#[inline(never)]
-fn trace_all(level: Supported, row: Row, collectors: &mut dyn Collectors) -> bool {
-    let (ray, mut limit) = (row.ray(), f64::INFINITY);
-    if !ray.is_plainly_valid() {
-        return false;
+/// Answers a ray, for a query that does not [list hits](RayQueryKind::lists_hits).
+#[inline(always)]
+pub(crate) fn trace_one<C: Collector>(level: Supported, ray: &SingleRay) -> Result<C> {
+    const { assert!(!C::QUERY_KIND.lists_hits()) };
+    let SingleRay { scene, rays, row, .. } = *ray;
+    if scene.is_flat()
+        && !rays.visibility.is_selective()
+        && let Some(base) = &scene.base()
+    {
+        let memory = &mut *scratch!(Memory);
+        let single = &mut Single::new(scene, base, rays, C::QUERY_KIND);
+        if level.run((&mut *single, Start::Row(row), &mut *memory)) {
+            return match single.undecided {
+                0 => Ok(C::of_filter(single.proved_best(), single.count)),
+                _ => ray.collect(&mut |row, collectors| _ = single.deliver(memory, row, collectors)),
+            };
+        }
     }
+    ray.collect(&mut |row, collectors| trace_all(level, row, collectors))
+}
+
+/// Through every cell on the way.
+fn trace_all(level: Supported, row: Row, collectors: &mut dyn Collectors) {
+    let (ray, mut limit) = (row.ray(), f64::INFINITY);
     row.tile.scene.along((&ray, [0.0; 3]), &row.visibility(), ray.tmax, &mut |placed| {
         limit = trace_placed(level, placed, row, collectors, limit);
         min(limit, ray.tmax)
     });
-    true
 }
 
 /// Gives a row's collector what its ray finds in one cell up to `limit`, and returns the collector's limit.
@@ -70,96 +78,109 @@ pub(super) fn trace_placed(
     collectors: &mut dyn Collectors,
     limit: f64,
 ) -> f64 {
-    let staged = StagedRay::entering_cell(placed, &row.ray());
-    let query_kind = collectors.query_kind();
-    let mut single = Single::new(placed, row, (query_kind, collectors), Some((&staged, limit)));
-    if !single.trace_cell(level) {
+    let (staged, memory) = (StagedRay::entering_cell(placed, &row.ray()), &mut *scratch!(Memory));
+    let single = &mut Single::new(row.tile.scene, placed, row.tile.rays, collectors.query_kind());
+    if level.run((&mut *single, Start::Staged(&staged, limit), &mut *memory)) {
+        single.deliver(memory, row, collectors)
+    } else {
         row.mark_refined();
-        return trace_in(placed, row, collectors);
-    }
-    match single {
-        Single { best, .. } if best.key != NONE => {
-            let best = single.proved(best);
-            collectors.accept(row, best)
-        }
-        Single { count: 0, .. } => collectors.limit(row.index),
-        Single { count, .. } => collectors.accept_count(row, count),
+        trace_in(placed, row, collectors)
     }
 }
 
+#[derive(Clone, Copy)]
+enum Start<'a> {
+    /// A row that is to be checked, and staged from its own origin.
+    Row(usize),
+    /// A ray, and its limit in the caller's units.
+    Staged(&'a StagedRay, f64),
+}
+
 struct Single<'a> {
+    scene: &'a SceneData,
     placed: &'a Placed<'a>,
-    row: Row<'a>,
+    rays: &'a Rays<'a>,
     query_kind: RayQueryKind,
-    collectors: &'a mut dyn Collectors,
-    /// The ray and its limit, unless it is to be checked and staged from its own origin.
-    given: Option<(&'a StagedRay, f64)>,
     best: StagedHit,
     count: u32,
     /// Nothing beyond this matters any more.
     limit: f32,
+    /// How many primitives the filter has left.
+    undecided: usize,
     /// The ray's [start](StagedRay::start) and [unit](StagedRay::unit).
     scale: [f64; 2],
 }
 
-impl Kernel<bool> for (&mut Single<'_>, &mut Stack) {
+/// Returns `false` if the ray may be invalid, is out of the filters' range, or leaves too much undecided.
+impl Kernel<bool> for (&mut Single<'_>, Start<'_>, &mut Memory) {
     #[inline(always)]
     fn run<V: TreeLanes>(self) -> bool {
-        self.0.trace_trees::<V>(self.1)
+        let (single, start, memory) = self;
+        let (cell, staged) = (single.placed.cell, &mut { single.stage(start) });
+        single.scale = [staged.start, staged.unit];
+        if staged.unit == 0.0 {
+            return false;
+        }
+        for tree in &cell.trees {
+            with_kind!(tree.kind, P => single.trace::<V, P>(tree, staged, memory));
+        }
+        single.undecided <= MOST_UNDECIDED
     }
 }
 
 impl<'a> Single<'a> {
-    /// Returns `false`, and does nothing, if the ray may be invalid or is out of the filters' range.
     #[inline(always)]
-    fn trace_cell(&mut self, level: Supported) -> bool {
-        level.run((self, &mut *scratch!(Stack)))
+    fn new(scene: &'a SceneData, placed: &'a Placed, rays: &'a Rays, query_kind: RayQueryKind) -> Self {
+        let (best, count, limit, undecided, scale) = (StagedHit::NONE, 0, 0.0, 0, [0.0; 2]);
+        Self { scene, placed, rays, query_kind, best, count, limit, undecided, scale }
     }
 
+    /// Also sets the limit. A ray that may be invalid gets no unit.
     #[inline(always)]
-    fn trace_trees<V: TreeLanes>(&mut self, stack: &mut Stack) -> bool {
-        let cell = self.placed.cell;
-        let staged;
-        if let Some((given, limit)) = self.given {
-            staged = *given;
-            self.limit = min(staged.staged_t(limit), staged.tmax);
-        } else {
-            let Tile { rays, start, .. } = self.row.tile;
-            let ray = rays.get(*start);
-            staged = StagedRay::new(&cell.frame, &ray, FAR_ORIGIN);
-            self.limit = staged.tmax;
-            if !ray.is_plainly_valid() {
-                return false;
+    fn stage(&mut self, start: Start) -> StagedRay {
+        match start {
+            Start::Row(row) => {
+                let ray = self.rays.get(row);
+                let staged = StagedRay::new(&self.placed.cell.frame, &ray, FAR_ORIGIN);
+                self.limit = staged.tmax;
+                StagedRay { unit: if ray.is_plainly_valid() { staged.unit } else { 0.0 }, ..staged }
+            }
+            Start::Staged(staged, limit) => {
+                self.limit = min(staged.staged_t(limit), staged.tmax);
+                *staged
             }
         }
-        if staged.unit == 0.0 {
-            return false;
+    }
+
+    #[inline(always)]
+    fn proved_best(&self) -> Option<Proved> {
+        let best = Some(self.best).filter(|best| best.key != NONE)?;
+        Some(best.proved(self.placed.name(best.id()), self.scale))
+    }
+
+    /// Gives the ray's collector all that was found, and returns its limit.
+    fn deliver(&self, memory: &Memory, row: Row, collectors: &mut dyn Collectors) -> f64 {
+        let mut limit = match self.proved_best() {
+            Some(best) => collectors.accept(row, best),
+            None if self.count > 0 => collectors.accept_count(row, self.count),
+            None => collectors.limit(row.index),
+        };
+        for &id in &memory.undecided[..self.undecided] {
+            if limit >= 0.0 {
+                row.mark_refined();
+                limit = collectors.examine(row, self.placed.name(id));
+            }
         }
-        self.scale = [staged.start, staged.unit];
-        for tree in &cell.trees {
-            with_kind!(tree.kind, P => self.trace::<V, P>(tree, &staged, stack));
-        }
-        true
+        limit
     }
 
     #[inline(always)]
-    fn new(
-        placed: &'a Placed,
-        row: Row<'a>,
-        (query_kind, collectors): (RayQueryKind, &'a mut dyn Collectors),
-        given: Option<(&'a StagedRay, f64)>,
-    ) -> Self {
-        let (best, scale) = (StagedHit::NONE, [0.0; 2]);
-        Self { placed, row, query_kind, collectors, given, best, count: 0, limit: 0.0, scale }
-    }
-
-    #[inline(always)]
-    fn proved(&self, hit: StagedHit) -> Proved {
-        hit.proved(self.placed.name(hit.id()), self.scale)
-    }
-
-    #[inline(always)]
-    fn trace<V: TreeLanes, P: SimdPrimitive>(&mut self, tree: &Tree, staged: &StagedRay, stack: &mut Stack) {
+    fn trace<V: TreeLanes, P: SimdPrimitive>(
+        &mut self,
+        tree: &Tree,
+        staged: &StagedRay,
+        Memory { stack, undecided }: &mut Memory,
+    ) {
         let StagedRay { origin, direction, tmin, tmax, length, slack, .. } = *staged;
         let slab = Slab::<V>::splat(&Slab::new(origin, direction, [slack; 3], tmin, self.limit));
         let reach = origin[0].abs() + origin[1].abs() + origin[2].abs();
@@ -181,6 +202,7 @@ impl<'a> Single<'a> {
                 .masks_for(!self.placed.sees_everything())
                 .map(|it| (&it.nodes[..], self.placed.visibility.mask)),
             single: self,
+ undecided,
             kind: PhantomData::<P>,
         };
         traverse(
@@ -196,13 +218,13 @@ impl<'a> Single<'a> {
         ray: &RayLanes<V>,
         ids: &[u32],
         mut lanes: u64,
+ list: &mut [u32; MOST_UNDECIDED],
     ) {
         if !self.placed.sees_everything() {
             let is_seen = |lane: usize| self.placed.visible(ids[lane]).is_some();
             lanes = SetBits(lanes).map(|lane| u64::from(is_seen(lane)) << lane).sum();
         }
-        let rays = self.row.tile.rays;
-        let rules = HitRules { sides: rays.sides, solid: rays.solid };
+                let rules = HitRules { sides: self.rays.sides, solid: self.rays.solid };
         let undecided = if let Some([entry, exit]) = rules.each_side::<P>(self.query_kind) {
             let (entry, exit) = (primitives.classify(ray, entry), primitives.classify(ray, exit));
             let undecided = (entry.undecided() | exit.undecided()).bits();
@@ -214,25 +236,27 @@ impl<'a> Single<'a> {
             let (t, error) = (verdict.t.value.to_array(), verdict.t.error.to_array());
             for lane in SetBits(verdict.certain.bits() & lanes).map(|lane| lane % WIDTH) {
                 let is_front = verdict.front.bits() >> lane & 1 == 1;
-                self.accept(StagedHit::new(ids[lane], is_front, [t[lane], error[lane]]));
+                self.accept(StagedHit::new(ids[lane], is_front, [t[lane], error[lane]]), list);
             }
             verdict.undecided().bits()
         };
         for lane in SetBits(undecided & lanes) {
-            if self.limit >= 0.0 {
-                self.row.mark_refined();
-                let limit = self.collectors.examine(self.row, self.placed.name(ids[lane]));
-                self.tighten(limit);
-            }
+self.defer(ids[lane], list);
         }
     }
 
     #[inline(always)]
-    fn accept(&mut self, hit: StagedHit) {
+    fn defer(&mut self, id: u32, list: &mut [u32; MOST_UNDECIDED]) {
+        list[self.undecided % MOST_UNDECIDED] = id;
+        self.undecided += 1;
+    }
+
+    #[inline(always)]
+    fn accept(&mut self, hit: StagedHit, list: &mut [u32; MOST_UNDECIDED]) {
         match self.query_kind {
             RayQueryKind::Closest => match hit.rank(self.best, &mut self.limit) {
                 (true, _) => self.best = hit,
-                (_, true) => self.resolve_tie(hit),
+                (_, true) => self.resolve_tie(hit, list),
                 _ => {}
             },
             RayQueryKind::Any => (self.best, self.limit) = (hit, BLOCKED),
@@ -241,26 +265,19 @@ impl<'a> Single<'a> {
     }
 
     #[cold]
-    fn resolve_tie(&mut self, other: StagedHit) {
+    fn resolve_tie(&mut self, other: StagedHit, list: &mut [u32; MOST_UNDECIDED]) {
         let names = |ids: [u32; 2]| ids.each(|id| self.placed.name(id));
-        match self.best.tie(other, |ids| self.row.tile.scene.are_plainly_coplanar(names(ids))) {
+        match self.best.tie(other, |ids| self.scene.are_plainly_coplanar(names(ids))) {
             Some(winner) => self.best = winner,
-            None => {
-                let limit = self.collectors.accept(self.row, self.proved(other));
-                self.tighten(limit);
-            }
+            None => self.defer(other.id(), list),
         }
-    }
-
-    #[inline(always)]
-    fn tighten(&mut self, limit: f64) {
-        self.limit = min(((limit - self.scale[0]) / self.scale[1]) as f32, self.limit);
     }
 }
 
 /// Its keys are the `t` at which the ray may reach boxes.
 struct AlongRay<'a, 'r, V, P> {
     single: &'a mut Single<'r>,
+    undecided: &'a mut [u32; MOST_UNDECIDED],
     tree: &'a Tree,
     ray: RayLanes<V>,
     /// The end of its whole range.
@@ -290,6 +307,7 @@ impl<V: TreeLanes, P: SimdPrimitive> Visitor<V> for AlongRay<'_, '_, V, P> {
 
     #[inline(always)]
     fn visit_leaf(&mut self, link: Link) {
+        prefetch(self.tree.ids.as_ptr().wrapping_add(link.slots().start), 1);
         let primitives = P::Lanes::<V>::from_leaf(&Leaf::new::<P>(self.tree.rows(), link));
         let lanes = primitives.cull(&self.ray, self.drift).bits() & link.lanes();
         if lanes != 0 {
@@ -299,9 +317,17 @@ impl<V: TreeLanes, P: SimdPrimitive> Visitor<V> for AlongRay<'_, '_, V, P> {
                 &self.ray,
                 &self.tree.ids[link.slots()],
                 lanes,
+ self.undecided,
             );
             self.slab.limit = V::splat(self.single.limit);
         }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, link: Link) {
+        let leaf = self.tree.rows().as_ptr().wrapping_add(link.leaf() * P::LEAF_WIDTH);
+        let node = self.tree.bvh.nodes.as_ptr().wrapping_add(link.node());
+        prefetch(std::hint::select_unpredictable(link.is_leaf(), leaf.cast(), node), size_of::<Node>());
     }
 
     #[inline(always)]
