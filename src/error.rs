@@ -161,5 +161,9 @@ pub(crate) fn try_resize<T: Clone>(vec: &mut Vec<T>, len: usize, fill: T) -> Res
     if vec.len() == len {
         return Ok(());
     }
-    try_reserve(vec, len).map(|()| vec.resize(len, fill))
+    try_reserve(vec, len)?;
+    let added = len.saturating_sub(vec.len());
+    crate::pages::prepare_for_writing(&mut vec.spare_capacity_mut()[..added]);
+    vec.resize(len, fill);
+    Ok(())
 }

@@ -1,21 +1,40 @@
-//! Large arrays that are read at random, in huge pages where the system gives them on request.
+//! Advice to the system about large arrays. Only Linux is given any.
 
-/// An empty vector with room for `len` items. On Linux, the huge pages within it are asked for, which
-/// saves a traversal most of its address translations.
+const HUGE_PAGE: usize = 2 << 20;
+
+enum Advice {
+    UseHugePages,
+    MapNow,
+}
+
+/// An empty vector with room for `len` items that are read at random. Huge pages save a traversal most of its
+/// address translations.
 pub(crate) fn with_capacity<T>(len: usize) -> Vec<T> {
-    #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
     let mut vec = Vec::<T>::with_capacity(len);
-    #[cfg(target_os = "linux")]
-    {
-        const HUGE_PAGE: usize = 2 << 20;
-        let start = vec.as_mut_ptr().cast::<u8>();
-        let skipped = start.align_offset(HUGE_PAGE);
-        let bytes = (len * size_of::<T>()).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-        if bytes > 0 {
-            // SAFETY: the range is within the vector's allocation, and this advice changes no contents.
-            // If it is refused, the pages are ordinary ones.
-            unsafe { libc::madvise(start.add(skipped).cast(), bytes, libc::MADV_HUGEPAGE) };
-        }
-    }
+    advise(vec.spare_capacity_mut(), HUGE_PAGE, Advice::UseHugePages);
     vec
+}
+
+/// For new memory that is about to be filled: one call maps it sooner than a fault for each page would.
+pub(crate) fn prepare_for_writing<T>(memory: &mut [T]) {
+    advise(memory, HUGE_PAGE, Advice::UseHugePages);
+    advise(memory, HUGE_PAGE / 16, Advice::MapNow);
+}
+
+/// For the whole, aligned blocks of `block` bytes within `memory`.
+fn advise<T>(memory: &mut [T], block: usize, advice: Advice) {
+    let skipped = memory.as_ptr().addr().wrapping_neg() % block;
+    let bytes = size_of_val(memory).saturating_sub(skipped) / block * block;
+    #[cfg(target_os = "linux")]
+    if bytes > 0 {
+        let advice = match advice {
+            Advice::UseHugePages => libc::MADV_HUGEPAGE,
+            Advice::MapNow => libc::MADV_POPULATE_WRITE,
+        };
+        // SAFETY: the range is within `memory`, and neither advice changes its contents. If one is refused,
+        // the pages are ordinary ones.
+        unsafe { libc::madvise(memory.as_mut_ptr().byte_add(skipped).cast(), bytes, advice) };
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = (bytes, advice);
 }

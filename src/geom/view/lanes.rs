@@ -2,9 +2,9 @@
 
 use super::{Points, Scalars, Source, as_table};
 use crate::doubles::{Doubles, MOST_DOUBLES};
-use crate::geom::FloatsRef;
+use crate::geom::FloatsRef::{self, F32, F64};
 use crate::prefetch::prefetch_later_rows;
-use crate::vector::Vec3;
+use crate::vector::{Each, Vec3};
 
 /// `N` vectors from the numbers of the rows from `row` on, which have `N` each.
 #[inline(always)]
@@ -17,13 +17,13 @@ fn load<D: Doubles, const N: usize>(values: FloatsRef, row: usize) -> [D; N] {
     }
     let mut lanes = [D::splat(0.0); N];
     match values {
-        FloatsRef::F32(all) => {
+        F32(all) => {
             let rows = rows::<_, D, N>(all, row);
             for (at, out) in lanes.iter_mut().enumerate() {
                 *out = D::load_f32(&rows[at * D::COUNT..]);
             }
         }
-        FloatsRef::F64(all) => {
+        F64(all) => {
             let rows = rows::<_, D, N>(all, row);
             for (at, out) in lanes.iter_mut().enumerate() {
                 *out = D::load(&rows[at * D::COUNT..]);
@@ -31,6 +31,11 @@ fn load<D: Doubles, const N: usize>(values: FloatsRef, row: usize) -> [D; N] {
         }
     }
     lanes
+}
+
+#[inline(always)]
+fn one<D: Doubles>(column: FloatsRef, row: usize) -> D {
+    load::<D, 1>(column, row)[0]
 }
 
 /// Each lane's point, which is the first three numbers of a row of a table, from `row` on.
@@ -53,13 +58,23 @@ fn copy(column: &Scalars, row: usize, count: usize) -> [f64; MOST_DOUBLES] {
     copy
 }
 
-impl Scalars<'_> {
+impl<'a> Scalars<'a> {
+    #[inline(always)]
+    fn contiguous(&self) -> Option<FloatsRef<'a>> {
+        if let Source::Array { values, stride: 1, .. } = self.0 { Some(values) } else { None }
+    }
+
+    #[inline(always)]
+    fn copied<D: Doubles>(&self, row: usize) -> D {
+        D::load(&copy(self, row, D::COUNT))
+    }
+
     /// The rows from `row` on.
     #[inline(always)]
     pub(crate) fn lanes<D: Doubles>(&self, row: usize) -> D {
         match self.0 {
-            Source::Array { values, stride: 1, .. } => load::<D, 1>(values, row)[0],
-            Source::Array { .. } => D::load(&copy(self, row, D::COUNT)),
+            Source::Array { values, stride: 1, .. } => one(values, row),
+            Source::Array { .. } => self.copied(row),
             Source::Single { value, .. } => D::splat(value),
         }
     }
@@ -72,7 +87,10 @@ pub(crate) enum PointLanes<'a> {
     /// The first three columns of a table of this width.
     Table(FloatsRef<'a>, usize),
     Single(Vec3),
-    Columns(&'a [Scalars<'a>; 3]),
+    /// Contiguous columns of one type.
+    ColumnsF32([&'a [f32]; 3]),
+    ColumnsF64([&'a [f64]; 3]),
+    Mixed(&'a [Scalars<'a>; 3]),
 }
 
 impl<'a> PointLanes<'a> {
@@ -89,7 +107,11 @@ impl<'a> PointLanes<'a> {
             (_, [x, y, z]) if x.len().or(y.len()).or(z.len()).is_none() => {
                 Self::Single([x.get(0), y.get(0), z.get(0)])
             }
-            _ => Self::Columns(columns),
+            _ => match columns.each_ref().each(Scalars::contiguous) {
+                [Some(F32(x)), Some(F32(y)), Some(F32(z))] => Self::ColumnsF32([x, y, z]),
+                [Some(F64(x)), Some(F64(y)), Some(F64(z))] => Self::ColumnsF64([x, y, z]),
+                _ => Self::Mixed(columns),
+            },
         }
     }
 
@@ -126,10 +148,12 @@ impl<'a> PointLanes<'a> {
     fn lanes<D: Doubles>(&self, row: usize) -> [D; 3] {
         match *self {
             Self::Rows(rows) => D::deinterleave(load(rows, row)),
-            Self::Table(FloatsRef::F32(table), width) => D::gather_f32(points(table, width, row)),
-            Self::Table(FloatsRef::F64(table), width) => D::gather(points(table, width, row)),
+            Self::Table(F32(table), width) => D::gather_f32(points(table, width, row)),
+            Self::Table(F64(table), width) => D::gather(points(table, width, row)),
             Self::Single([x, y, z]) => [D::splat(x), D::splat(y), D::splat(z)],
-            Self::Columns([x, y, z]) => [x.lanes(row), y.lanes(row), z.lanes(row)],
+            Self::ColumnsF32([x, y, z]) => [one(F32(x), row), one(F32(y), row), one(F32(z), row)],
+            Self::ColumnsF64([x, y, z]) => [one(F64(x), row), one(F64(y), row), one(F64(z), row)],
+            Self::Mixed([x, y, z]) => [x.copied(row), y.copied(row), z.copied(row)],
         }
     }
 }
