@@ -111,7 +111,11 @@ impl Scene {
             }
             hits.reshape(rows, layout)?;
             self.one_by_one(rays, rows, |row, ray| {
-                ray.closest(layout, #[inline(always)] |hit| hits.set(row, hit))
+                ray.closest(
+                    layout,
+                    #[inline(always)]
+                    |hit| hits.set(row, hit),
+                )
             })
         })
     }

@@ -37,7 +37,11 @@ impl Scene {
 
     fn closest_of_one(&self, rays: &Rays) -> Result<Option<Hit>> {
         let layout = self.layout(rays);
-        self.only(rays)?.closest(layout, #[inline(always)] |hit| Some(hit?.rounded(layout.precision)))
+        self.only(rays)?.closest(
+            layout,
+            #[inline(always)]
+            |hit| Some(hit?.rounded(layout.precision)),
+        )
     }
 
     /// As [`any`](Self::any), for one ray. See [`closest_one`](Self::closest_one).

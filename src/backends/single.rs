@@ -42,7 +42,8 @@ impl<'a> SingleRay<'a> {
         &self,
         trace: &mut dyn FnMut(Row, &mut dyn Collectors),
     ) -> Result<C> {
-        let (tile, mut collector) = (Tile::trusted(self.scene, self.rays, self.row, 1), C::default());
+        let (tile, mut collector) =
+            (Tile::trusted(self.scene, self.rays, self.row, 1), C::default());
         tile.row(0).check()?;
         trace(tile.row(0), &mut std::slice::from_mut(&mut collector));
         self.is_refined.set(self.isa.backend() != BackendKind::Scalar && tile.refined_rows() > 0);

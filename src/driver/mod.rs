@@ -7,6 +7,8 @@
 pub(crate) mod bounce;
 pub(crate) mod collect;
 pub(crate) mod finish;
+#[cfg(any(feature = "simd", feature = "gpu"))]
+pub(crate) mod gather;
 pub(crate) mod indexed_pairs;
 mod isa;
 pub(crate) mod mesh;

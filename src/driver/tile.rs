@@ -10,11 +10,11 @@ use crate::error::Result;
 #[cfg(feature = "simd")]
 use crate::geom::{Integers, prefetch_rows};
 use crate::geom::{Ray, all_pass};
-#[cfg(any(feature = "simd", feature = "gpu"))]
-use crate::geom::{Real, gather_columns, pick_columns};
 use crate::prefetch::Streams;
 use crate::query::Rays;
 use crate::scene::{SceneData, Visibility};
+#[cfg(any(feature = "simd", feature = "gpu"))]
+use {super::gather::Selection, crate::geom::Real};
 
 /// The rows of a [run](RowOrder::Runs).
 pub(crate) const RUN: usize = 8;
@@ -38,6 +38,18 @@ impl RowOrder<'_> {
             Self::Given => index,
             Self::Runs(starts) => starts[index / RUN] as usize + index % RUN,
             Self::Rows(rows) => rows[index] as usize,
+        }
+    }
+
+    /// Without its first `places`, if it is counted from row `start`: the row that the rest is counted from, and
+    /// the rest.
+    #[cfg(any(feature = "simd", feature = "gpu"))]
+    #[inline(always)]
+    fn skip(self, start: usize, places: usize) -> (usize, Self) {
+        match self {
+            Self::Given => (start + places, self),
+            Self::Runs(starts) => (start, Self::Runs(&starts[places / RUN..])),
+            Self::Rows(rows) => (start, Self::Rows(&rows[places..])),
         }
     }
 
@@ -76,6 +88,7 @@ pub(crate) struct Tile<'a> {
 }
 
 /// Checks `len` rays from row `start` on, however many.
+#[inline(never)]
 pub(crate) fn check(
     isa: Isa,
     scene: &SceneData,
@@ -137,11 +150,7 @@ impl<'a> Tile<'a> {
     #[cfg(feature = "simd")]
     #[inline(always)]
     pub fn reordered(&self, order: RowOrder<'a>, first: usize, len: usize) -> Self {
-        let (start, order) = match order {
-            RowOrder::Given => (self.start + first, order),
-            RowOrder::Runs(starts) => (self.start, RowOrder::Runs(&starts[first / RUN..])),
-            RowOrder::Rows(rows) => (self.start, RowOrder::Rows(&rows[first..])),
-        };
+        let (start, order) = order.skip(self.start, first);
         Self {
             order,
             upcoming: self.upcoming.map(|(streams, row)| (streams, row + first)),
@@ -152,20 +161,14 @@ impl<'a> Tile<'a> {
     /// Fills the front of each of [`Rays::columns`] with the tile's `rows`, which start at a whole run.
     #[cfg(any(feature = "simd", feature = "gpu"))]
     #[inline(always)]
-    pub fn gather<T: Real, const N: usize>(&self, rows: Range<usize>, out: &mut [[T; N]; 8]) {
-        let (columns, start) = (&self.rays.columns(), self.start);
-        match self.order {
-            RowOrder::Given => gather_columns(columns, start + rows.start, rows.len(), out),
-            RowOrder::Runs(starts) => {
-                pick_columns::<T, N, RUN>(
-                    columns,
-                    start,
-                    &starts[rows.start / RUN..rows.end / RUN],
-                    out,
-                );
-            }
-            RowOrder::Rows(order) => pick_columns::<T, N, 1>(columns, start, &order[rows], out),
-        }
+    pub fn gather<T: Real, const N: usize>(
+        &self,
+        isa: Isa,
+        rows: Range<usize>,
+        out: &mut [[T; N]; 8],
+    ) {
+        let (start, order) = self.order.skip(self.start, rows.start);
+        Selection { start, order, len: rows.len() }.gather(isa, &self.rays.columns(), out);
     }
 
     /// Asks for what is needed later, as the share of `len` rows from `index` on.

@@ -13,12 +13,12 @@ pub(crate) use frame::Frame;
 pub use ray::{Ray, Side, Sides};
 pub(crate) use sweep::{Convex, ConvexKind, Sweep};
 pub use transform::Transform;
+#[cfg(any(feature = "simd", feature = "gpu"))]
+pub(crate) use view::as_table;
 pub use view::{Integers, Points, Scalars};
 pub(crate) use view::{PointLanes, all_pass, common_len};
 #[cfg(feature = "simd")]
 pub(crate) use view::{add_streams, prefetch_rows};
-#[cfg(any(feature = "simd", feature = "gpu"))]
-pub(crate) use view::{gather_columns, pick_columns};
 
 /// The index that stands for no primitive or object: in results a miss, in
 /// [`Rays::ignore`](crate::Rays::ignore) nothing to ignore.

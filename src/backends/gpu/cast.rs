@@ -200,6 +200,7 @@ fn ray_row(
 fn staged(tile: &Tile) -> Scratch<StagedRays> {
     let mut staged = scratch!(StagedRays);
     staged.load(
+        Isa::best(),
         tile,
         0..tile.len,
         &tile.scene.base().expect(super::HAS_BASE).cell.frame,

@@ -34,7 +34,7 @@ impl<const COLUMNS: usize> StagedQuery for Table<'_, COLUMNS> {
 
     fn stage(&self, start: usize, rows: &mut [[f32; COLUMNS]]) -> Result<()> {
         let staged = &mut *scratch!(StagedPairs);
-        let columns = self.0.stage(start, rows.len(), staged);
+        let columns = self.0.stage(Isa::best(), start, rows.len(), staged);
         for (index, row) in rows.iter_mut().enumerate() {
             *row = std::array::from_fn(|column| columns[column][index]);
         }

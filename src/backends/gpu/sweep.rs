@@ -176,7 +176,7 @@ impl StagedQuery for SweepPairs<'_> {
 
     fn stage(&self, start: usize, rows: &mut [SweepPairRow]) -> Result<()> {
         for (first, block) in (start..).step_by(PAIR_BLOCK).zip(rows.chunks_mut(PAIR_BLOCK)) {
-            let staged = StagedSweepPairs::new(self, first, block.len());
+            let staged = StagedSweepPairs::new(Isa::best(), self, first, block.len());
             for (at, row) in block.iter_mut().enumerate() {
                 *row = if staged.in_filter_range[at] {
                     SweepPairRow {

@@ -52,10 +52,8 @@ pub(super) fn filter(
     // Whole vectors can be read where the caller has them, and only the rest must be copied.
     let whole = len - len % PAIR_GROUP;
     for rows in [0..whole, whole..len].into_iter().filter(|rows| !rows.is_empty()) {
-        let columns = Isa { level: Some(level) }.vectorized(
-            #[inline(always)]
-            || pairs.stage(start + rows.start, rows.len(), staged),
-        );
+        let columns =
+            pairs.stage(Isa { level: Some(level) }, start + rows.start, rows.len(), staged);
         let tile = PairTile { pairs, columns, rows, verdicts };
         with_kind!(pairs.shapes.kind, P => level.run(Classify(tile, PhantomData::<P>)));
     }

@@ -155,7 +155,7 @@ impl Traverser<SweepPairs<'_>> for Simd {
         let PairVerdicts { pairs, ref rows, .. } = *verdicts;
         let staged = self.isa().vectorized(
             #[inline(always)]
-            || StagedSweepPairs::new(pairs, rows.start, rows.len()),
+            || StagedSweepPairs::new(self.isa(), pairs, rows.start, rows.len()),
         );
         with_kind!(pairs.shapes.kind, P => with_mover!(pairs.mover, M => {
             self.level.run(For::<_, P, M>((&staged, &mut *verdicts), PhantomData));

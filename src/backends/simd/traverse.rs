@@ -44,7 +44,11 @@ impl Default for Stack {
 
 /// Depth first, the nearest child first.
 #[inline(always)]
-pub(super) fn traverse<V: TreeLanes>(nodes: Nodes, stack: &mut Stack, visitor: &mut impl Visitor<V>) {
+pub(super) fn traverse<V: TreeLanes>(
+    nodes: Nodes,
+    stack: &mut Stack,
+    visitor: &mut impl Visitor<V>,
+) {
     let (mut link, mut top) = (Link::ROOT, 0);
     loop {
         if link.is_leaf() {

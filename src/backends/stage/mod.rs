@@ -1,6 +1,8 @@
 //! Staging: rows rounded to `f32` for the filters, with bounds on what that cost.
 
 mod entering;
+#[cfg(feature = "simd")]
+mod narrow;
 mod pairs;
 mod ray;
 mod sweep;

@@ -3,8 +3,10 @@
 use bytemuck::Zeroable;
 
 use super::Column;
+use crate::driver::Isa;
+use crate::driver::gather::Selection;
 use crate::driver::pairs::Pairs;
-use crate::geom::{Precision, Scalars, gather_columns};
+use crate::geom::{Precision, Scalars};
 use crate::primitive::{MAX_WIDTH, Primitive, with_shape};
 use crate::vector::sub;
 
@@ -32,9 +34,9 @@ impl Pairs<'_> {
     ///
     /// `f64` rows are first moved so that the filter's subtractions have nothing left to round.
     /// Nothing is checked: a bad row is staged as one that fails the filter.
-    #[inline(always)]
     pub fn stage<'s>(
         &'s self,
+        isa: Isa,
         start: usize,
         len: usize,
         staged: &'s mut StagedPairs,
@@ -58,7 +60,7 @@ impl Pairs<'_> {
                         .zip(sources)
                         .for_each(|(it, source)| *it = borrow(source));
                 } else {
-                    gather_columns(sources, start, len, room);
+                    Selection::range(start, len).gather(isa, sources, room);
                 }
                 at += sources.len();
             }

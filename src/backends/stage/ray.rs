@@ -7,10 +7,11 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 
 use super::{Column, TILE};
+use crate::driver::Isa;
 use crate::driver::tile::Tile;
 use crate::error_bounds::{HOST_ROUNDOFF, ORIGIN_LIMIT, T_LIMIT};
-use crate::geom::{Frame, Precision, Ray};
-use crate::vector::{Each, Vec3, max, max_abs, min, norm_squared, scale, sub, sum_abs};
+use crate::geom::{Frame, Ray};
+use crate::vector::{Vec3, max_abs, min, norm_squared, scale, sub, sum_abs};
 
 /// Staged `t` differ from the caller's by a power of two, of at most this factor (2^890).
 pub(super) const MAX_RATE: f64 = f64::from_bits((1023 + 890) << 52);
@@ -117,39 +118,42 @@ pub(crate) struct StagedRays {
 }
 
 /// The rows that are copied into columns at a time: few enough to stay in the first-level cache.
-const BLOCK: usize = 128;
+pub(super) const BLOCK: usize = 128;
 
 /// As [`Rays::columns`](crate::geom::Rays::columns).
+#[derive(Zeroable)]
 #[repr(align(64))]
-struct RayColumns<T>([[T; BLOCK]; 8]);
+pub(super) struct RayColumns<T>(pub [[T; BLOCK]; 8]);
 
-/// Directions and frames within this factor (2^50) of 1 can be staged in `f32`.
-const NARROW_RANGE: f32 = (1_u64 << 50) as f32;
+/// Some rows, a [`BLOCK`] at a time.
+#[inline(always)]
+pub(super) fn blocks(rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    (rows.start..rows.end).step_by(BLOCK).map(move |first| first..rows.end.min(first + BLOCK))
+}
 
 impl StagedRays {
-    /// As [`StagedRay::new`], for some `rows` that start at a whole run. Returns whether no ray needs `f64`.
-    #[inline(always)]
-    pub fn load(&mut self, tile: &Tile, rows: Range<usize>, frame: &Frame, reach: f64) -> bool {
-        let (rays, mut all_in_range) = (tile.rays, true);
+    /// As [`StagedRay::new`], for some `rows` that start at a whole run. It may spoil the next few rows. Returns
+    /// whether no ray needs `f64`.
+    pub fn load(
+        &mut self,
+        isa: Isa,
+        tile: &Tile,
+        rows: Range<usize>,
+        frame: &Frame,
+        reach: f64,
+    ) -> bool {
         self.start[rows.clone()].fill(0.0);
-        let range = f64::from(1.0 / NARROW_RANGE)..f64::from(NARROW_RANGE);
-        let is_narrow =
-            rays.precision() == Precision::F32 && !frame.is_lossy && range.contains(&frame.scale);
-        let blocks = rows.clone().step_by(BLOCK).map(|first| (first, BLOCK.min(rows.end - first)));
-        if is_narrow {
-            let (mut block, mut fits) = (RayColumns([[0.0; BLOCK]; 8]), true);
-            for (first, len) in blocks.clone() {
-                tile.gather(first..first + len, &mut block.0);
-                fits &= self.load_narrow((tile, frame, reach), &block, first, len);
-            }
-            if fits {
-                return true;
-            }
+        #[cfg(feature = "simd")]
+        if self.load_narrow(isa, tile, rows.clone(), frame, reach) {
+            return true;
         }
-        let mut block = RayColumns([[0.0; BLOCK]; 8]);
-        for (first, len) in blocks {
-            tile.gather(first..first + len, &mut block.0);
-            all_in_range &= self.load_wide((tile, frame, reach), &block, first, len);
+        let (block, mut all_in_range) = (&mut RayColumns::zeroed(), true);
+        for rows in blocks(rows) {
+            tile.gather(isa, rows.clone(), &mut block.0);
+            all_in_range &= isa.vectorized(
+                #[inline(always)]
+                || self.load_wide((*frame, reach, tile.rays.are_segments), block, rows),
+            );
         }
         all_in_range
     }
@@ -157,12 +161,11 @@ impl StagedRays {
     #[inline(always)]
     fn load_wide(
         &mut self,
-        (tile, frame, farthest): (&Tile, &Frame, f64),
+        (frame, farthest, are_segments): (Frame, f64, bool),
         block: &RayColumns<f64>,
-        first: usize,
-        len: usize,
+        rows: Range<usize>,
     ) -> bool {
-        let (are_segments, mut out_of_range) = (tile.rays.are_segments, 0);
+        let (first, len, mut out_of_range) = (rows.start, rows.len(), 0);
         // This spares the loop its bounds checks.
         assert!(first < TILE && len <= BLOCK && first + len <= TILE);
         for at in 0..len {
@@ -170,60 +173,11 @@ impl StagedRays {
             let ray =
                 Ray::through([ox[at], oy[at], oz[at]], [hx[at], hy[at], hz[at]], are_segments);
             let ray =
-                StagedRay::new(frame, &Ray { tmin: tmin[at], tmax: tmax[at], ..ray }, farthest);
+                StagedRay::new(&frame, &Ray { tmin: tmin[at], tmax: tmax[at], ..ray }, farthest);
             self.set(row, &ray);
             out_of_range |= u64::from(ray.unit == 0.0);
         }
         out_of_range == 0
-    }
-
-    /// As [`load_wide`](Self::load_wide) in twice the lanes, for `f32` rays and an `f32` scene. Returns
-    /// whether that served for every row.
-    #[inline(always)]
-    fn load_narrow(
-        &mut self,
-        (tile, frame, farthest): (&Tile, &Frame, f64),
-        block: &RayColumns<f32>,
-        first: usize,
-        len: usize,
-    ) -> bool {
-        let tail_share = f32::from(tile.rays.are_segments);
-        let (center, frame_scale) = (frame.center.each(|at| at as f32), frame.scale as f32);
-        let (frame_unit, mut units, mut unfit) = (frame.unit as f32, [0.0; BLOCK], 0);
-        // This spares the loop its bounds checks.
-        assert!(first < TILE && len <= BLOCK && first + len <= TILE);
-        for at in 0..len {
-            let ([ox, oy, oz, hx, hy, hz, tmin, tmax], row) = (&block.0, first + at);
-            let (origin, mut moved, mut reach) = ([ox[at], oy[at], oz[at]], 0.0, 0.0);
-            let direction @ [dx, dy, dz] = sub([hx[at], hy[at], hz[at]], scale(origin, tail_share));
-            let exponent_bits = max(max(dx.abs(), dy.abs()), dz.abs()).to_bits() & 0xff << 23;
-            let size = f32::from_bits(exponent_bits);
-            let shrink = f32::from_bits((0xfe_u32 << 23).wrapping_sub(exponent_bits));
-            let (direction, rate) = (scale(direction, shrink), size * frame_scale);
-            for axis in 0..3 {
-                // The two remainders add up to exactly what the subtraction lost.
-                let offset = origin[axis] - center[axis];
-                let taken = origin[axis] - offset;
-                moved += ((origin[axis] - (offset + taken)) + (taken - center[axis])).abs();
-                reach += offset.abs();
-                self.origin[axis][row] = offset * frame_scale;
-                self.direction[axis][row] = direction[axis];
-            }
-            self.tmin[row] = min(tmin[at] * rate, T_LIMIT);
-            self.tmax[row] =
-                if tmin[at] <= tmax[at] { min(tmax[at] * rate, T_LIMIT) } else { -1.0 };
-            self.length[row] = norm_squared(direction).sqrt();
-            self.slack[row] = 1.01 * (moved * frame_scale);
-            units[at] = shrink * frame_unit;
-            let is_near = reach * frame_scale < 0.99 * farthest as f32;
-            unfit |= u32::from(!(is_near & (size > 1.0 / NARROW_RANGE) & (size < NARROW_RANGE)));
-        }
-        // An `f64` in the loop above would halve its lanes.
-        self.unit[first..][..len]
-            .iter_mut()
-            .zip(units)
-            .for_each(|(wide, unit)| *wide = unit.into());
-        unfit == 0
     }
 
     /// A collector's limit, staged. An infinite one stays so, even for a ray that needs `f64`.
@@ -247,6 +201,8 @@ impl StagedRays {
     #[cfg(feature = "gpu")]
     #[inline(always)]
     pub fn get(&self, row: usize) -> StagedRay {
+        use crate::vector::Each;
+
         let [origin, direction] =
             [&self.origin, &self.direction].each(|it| it.each_ref().each(|it| it[row]));
         let [tmin, tmax, length, slack] =

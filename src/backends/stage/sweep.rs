@@ -1,11 +1,13 @@
 //! Sweeps rounded to `f32` for the filters. Derivation: docs/sweep-numerics.md, "Staging".
 
 use super::ray::StagedPoint;
+use crate::driver::Isa;
+use crate::driver::gather::Selection;
 use crate::driver::sweep::{PAIR_BLOCK, SweepPairs};
 use crate::error_bounds::{
     MOST_SLACK, ORIGIN_LIMIT, PLACEMENT_ERROR, SCENE_RADIUS, SWEEP_LEAST_SPEED,
 };
-use crate::geom::{ConvexKind, Frame, Sweep, gather_columns};
+use crate::geom::{ConvexKind, Frame, Sweep};
 use crate::primitive::{MAX_LEAF_WIDTH, Primitive, with_kind};
 use crate::vector::{Each, Vec3, add, max, min, scale, sum_abs};
 
@@ -40,11 +42,6 @@ pub(crate) struct Stretch {
 impl Stretch {
     pub const WHOLE: Self = Self { start: 0.0, duration: 1.0 };
 
-    #[inline(always)]
-    fn is_whole(self) -> bool {
-        (self.start == 0.0) & (self.duration == 1.0)
-    }
-
     /// Where a box with these `half` extents is near a frame. At its start it touches nothing there.
     #[inline(never)]
     fn near(origin: Vec3, motion: Vec3, half: Vec3) -> Self {
@@ -69,7 +66,7 @@ impl Stretch {
     /// The caller's `limit` in its time, rounded up. It is negative if that is before the stretch.
     #[inline(always)]
     pub fn staged_limit(self, limit: f64) -> f32 {
-        let own = if self.is_whole() { limit } else { (limit - self.start) / self.duration };
+        let own = if self == Self::WHOLE { limit } else { (limit - self.start) / self.duration };
         if self.duration < 0.0 {
             -1.0
         } else {
@@ -81,7 +78,7 @@ impl Stretch {
     #[cfg(feature = "simd")]
     #[inline(always)]
     pub fn limit_after(self, time: f32) -> f32 {
-        if self.is_whole() {
+        if self == Self::WHOLE {
             return time * 1.000_001 + f32::MIN_POSITIVE;
         }
         self.staged_limit(crate::driver::sweep::limit_after(self.bracket([0.0, time])[1]))
@@ -97,7 +94,7 @@ impl Stretch {
     #[inline(always)]
     pub fn bracket(self, [low, high]: [f32; 2]) -> [f64; 2] {
         let (low, high) = (f64::from(low), f64::from(high));
-        if self.is_whole() {
+        if self == Self::WHOLE {
             return [low, high];
         }
         let time = |own: f64| self.start + own * self.duration;
@@ -174,14 +171,15 @@ pub(crate) struct StagedSweepPairs {
 impl StagedSweepPairs {
     /// Stages `len` unchecked rows from `start` on. The loops run over the rows, so that they vectorise.
     #[inline(always)]
-    pub fn new(pairs: &SweepPairs, start: usize, len: usize) -> Self {
+    pub fn new(isa: Isa, pairs: &SweepPairs, start: usize, len: usize) -> Self {
         let (movers, kind) = (&pairs.sweeps.movers, pairs.shapes.kind);
         // Start, end, reach and primitive.
         let mut given: Columns<f64, 18> = [[0.0; PAIR_BLOCK]; 18];
-        gather_columns(&movers.positions.0, start, len, &mut given);
-        gather_columns(&pairs.sweeps.to.0, start, len, &mut given[3..]);
-        gather_columns(movers.sizes().1, start, len, &mut given[6..]);
-        gather_columns(pairs.shapes.columns(), start, len, &mut given[9..]);
+        let rows = Selection::range(start, len);
+        rows.gather(isa, &movers.positions.0, &mut given);
+        rows.gather(isa, &pairs.sweeps.to.0, &mut given[3..]);
+        rows.gather(isa, movers.sizes().1, &mut given[6..]);
+        rows.gather(isa, pairs.shapes.columns(), &mut given[9..]);
         match pairs.mover {
             ConvexKind::Sphere => (given[7], given[8]) = (given[6], given[6]),
             ConvexKind::Box => {}

@@ -14,7 +14,12 @@ impl Scalars<'_> {
     /// Fills the front of `out` with `RUN` rows from each of these `rows` on, counted from `start`.
     #[cfg_attr(not(any(feature = "simd", feature = "gpu")), allow(dead_code))]
     #[inline(never)]
-    fn pick<T: Real, const RUN: usize>(&self, start: usize, rows: &[u32], out: &mut [T]) {
+    pub(crate) fn pick<T: Real, const RUN: usize>(
+        &self,
+        start: usize,
+        rows: &[u32],
+        out: &mut [T],
+    ) {
         #[inline(always)]
         fn pick<S: Real, T: Real, const RUN: usize>(
             all: &[S],
@@ -98,100 +103,6 @@ fn gather_strided<S: Real, T: Real>(values: &[S], stride: usize, out: &mut [T]) 
     }
 }
 
-/// Fills each of `outs` with `len` rows of its source, from `start` on. Three sources that are the
-/// coordinates of rows of points are read together, which vectorises.
-#[cfg(any(feature = "simd", feature = "gpu"))]
-#[inline(always)]
-pub(crate) fn gather_columns<T: Real, const N: usize>(
-    sources: &[Scalars],
-    start: usize,
-    len: usize,
-    outs: &mut [[T; N]],
-) {
-    #[inline(always)]
-    fn read<S: Real, T: Real, const N: usize>(
-        (table, width): (&[S], usize),
-        outs: [&mut [T; N]; 3],
-        len: usize,
-    ) {
-        let packed;
-        let rows = if width == 3 {
-            table
-        } else {
-            packed = pack::<S, N>(table, width, len);
-            packed.as_flattened()
-        };
-        transpose(rows, outs, len);
-    }
-    #[inline(never)]
-    fn pack<S: Real, const N: usize>(table: &[S], width: usize, len: usize) -> [[S; 3]; N] {
-        let mut packed = [[S::nearest(0.0); 3]; N];
-        for (row, point) in packed.iter_mut().enumerate().take(len) {
-            point.copy_from_slice(&table[row * width..][..3]);
-        }
-        packed
-    }
-    for (sources, outs) in sources.chunks(3).zip(outs.chunks_mut(3)) {
-        match (as_table(sources, start), outs) {
-            (Some((FloatsRef::F32(all), width)), [x, y, z]) => read((all, width), [x, y, z], len),
-            (Some((FloatsRef::F64(all), width)), [x, y, z]) if const { size_of::<T>() == 8 } => {
-                read((all, width), [x, y, z], len)
-            }
-            (_, outs) => {
-                for (source, out) in sources.iter().zip(outs) {
-                    source.gather(start, &mut out[..len]);
-                }
-            }
-        }
-    }
-}
-
-/// As [`gather_columns`], for `RUN` rows from each of these `rows` on, counted from `start`.
-#[cfg(any(feature = "simd", feature = "gpu"))]
-#[inline(always)]
-pub(crate) fn pick_columns<T: Real, const N: usize, const RUN: usize>(
-    sources: &[Scalars],
-    start: usize,
-    rows: &[u32],
-    outs: &mut [[T; N]],
-) {
-    #[inline(always)]
-    fn pick<S: Real, T: Real, const N: usize, const RUN: usize>(
-        (all, width): (&[S], usize),
-        rows: &[u32],
-        outs: [&mut [T; N]; 3],
-    ) {
-        // Whole runs are copied first, so that the transposition vectorises.
-        let mut picked = [[S::nearest(0.0); 3]; N];
-        for (run, &row) in picked.as_chunks_mut::<RUN>().0.iter_mut().zip(rows) {
-            let first = row as usize * width;
-            if width == 3 {
-                run.as_flattened_mut().copy_from_slice(&all[first..][..3 * RUN]);
-                continue;
-            }
-            for (step, point) in run.iter_mut().enumerate() {
-                point.copy_from_slice(&all[first + step * width..][..3]);
-            }
-        }
-        transpose(picked.as_flattened(), outs, N);
-    }
-    for (sources, outs) in sources.chunks(3).zip(outs.chunks_mut(3)) {
-        match (as_table(sources, start), outs) {
-            (Some((FloatsRef::F32(all), width)), [x, y, z]) => {
-                pick::<_, _, N, RUN>((all, width), rows, [x, y, z])
-            }
-            (Some((FloatsRef::F64(all), width)), [x, y, z]) if const { size_of::<T>() == 8 } => {
-                pick::<_, _, N, RUN>((all, width), rows, [x, y, z])
-            }
-            (_, outs) => {
-                for (source, out) in sources.iter().zip(outs) {
-                    source.pick::<_, RUN>(start, rows, out);
-                }
-            }
-        }
-    }
-}
-
 /// Adds the rows of up to three columns from `start` on, which need not exist.
 #[cfg(feature = "simd")]
 #[inline(always)]
@@ -265,20 +176,4 @@ pub(crate) fn all_pass(
         };
     }
     all
-}
-
-/// Writes a column for each coordinate of the first `len` points.
-#[cfg(any(feature = "simd", feature = "gpu"))]
-#[inline(always)]
-fn transpose<S: Real, T: Real, const N: usize>(rows: &[S], outs: [&mut [T; N]; 3], len: usize) {
-    #[inline(always)]
-    fn copy<S: Real, T: Real, const N: usize>(rows: &[[S; 3]], [x, y, z]: [&mut [T; N]; 3]) {
-        for (at, row) in rows.iter().enumerate() {
-            (x[at], y[at], z[at]) =
-                (T::nearest(row[0].into()), T::nearest(row[1].into()), T::nearest(row[2].into()));
-        }
-    }
-    // With a known length, no rows are left for a scalar loop.
-    let (rows, whole) = (rows.as_chunks().0, N / 16 * 16);
-    if len == whole { copy(&rows[..whole], outs) } else { copy(&rows[..len.min(N)], outs) }
 }

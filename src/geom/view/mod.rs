@@ -12,8 +12,7 @@ mod mint;
 pub(crate) use blocks::all_pass;
 #[cfg(feature = "simd")]
 pub(crate) use blocks::{add_streams, prefetch_rows};
-#[cfg(any(feature = "simd", feature = "gpu"))]
-pub(crate) use blocks::{gather_columns, pick_columns};
+
 pub(crate) use lanes::PointLanes;
 
 use super::floats::Convert;
@@ -109,7 +108,10 @@ impl<'a> Scalars<'a> {
 /// If these are three adjacent columns of a table: its numbers from the first one's row `start` on, and
 /// its width.
 #[inline(always)]
-fn as_table<'a>(sources: &[Scalars<'a>], start: usize) -> Option<(FloatsRef<'a>, usize)> {
+pub(crate) fn as_table<'a>(
+    sources: &[Scalars<'a>],
+    start: usize,
+) -> Option<(FloatsRef<'a>, usize)> {
     let Source::Array { values: first, stride: width @ 3.., len: rows } = sources.first()?.0 else {
         return None;
     };

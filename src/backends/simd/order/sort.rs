@@ -10,7 +10,7 @@ use bytemuck::Zeroable;
 use super::{Family, MOST_ROWS, Shared, l1_direction};
 use crate::backends::simd::trace::PACKET;
 use crate::driver::Isa;
-use crate::geom::gather_columns;
+use crate::driver::gather::Selection;
 use crate::query::Rays;
 use crate::vector::{Each, Vec3, add, max, min, scale, sub, sum_abs};
 
@@ -132,19 +132,14 @@ impl Sort {
     }
 
     #[inline(always)]
-    fn find_cells(&self, rays: &Rays, start: usize, cells: &mut [u16]) {
+    fn find_cells(&self, isa: Isa, rays: &Rays, start: usize, cells: &mut [u16]) {
         const BLOCK: usize = 128;
         let (mut block, last) = ([[0.0; BLOCK]; 6], (self.side - 1) as f64);
         let (Self { projection, corner, density, .. }, tail) =
             (*self, f64::from(rays.are_segments));
         let sources = &rays.columns()[..if projection.slopes.is_some() { 3 } else { 6 }];
         for (index, cells) in cells.chunks_mut(BLOCK).enumerate() {
-            gather_columns(
-                sources,
-                start + index * BLOCK,
-                cells.len(),
-                &mut block[..sources.len()],
-            );
+            Selection::range(start + index * BLOCK, cells.len()).gather(isa, sources, &mut block);
             let [ox, oy, oz] = projection.turned([&block[0], &block[1], &block[2]]);
             let [hx, hy, hz] = projection.turned([&block[3], &block[4], &block[5]]);
             let mut wide = [0; BLOCK];
@@ -186,7 +181,7 @@ impl Sorter {
         let (cells, order) = (&mut self.cells[..rows], &mut self.order[..rows]);
         isa.vectorized(
             #[inline(always)]
-            || sort.find_cells(rays, start, cells),
+            || sort.find_cells(isa, rays, start, cells),
         );
         self.places[..SIDE * sort.side].fill(0);
         cells.iter().for_each(|&cell| self.places[usize::from(cell)] += 1);

@@ -44,7 +44,7 @@ use crate::driver::ray::{RayQuery, TileCollector};
 use crate::driver::tile::Tile;
 use crate::error_bounds::FAR_ORIGIN;
 use crate::geom::Frame;
-use crate::lanes::{Kernel, TreeLanes, apart};
+use crate::lanes::{Kernel, TreeLanes};
 use crate::primitive::with_kind;
 use crate::scratch::{Scratch, scratch};
 
@@ -84,12 +84,8 @@ impl Simd {
     }
 
     /// Stages some `rows` from where they start. Returns whether all are near enough for that.
-    #[inline(never)]
     fn load(&self, out: &mut StagedRays, tile: &Tile, rows: Range<usize>, frame: &Frame) -> bool {
-        self.isa().vectorized(
-            #[inline(always)]
-            || out.load(tile, rows, frame, FAR_ORIGIN),
-        )
+        out.load(self.isa(), tile, rows, frame, FAR_ORIGIN)
     }
 
     /// Traces staged rays through each tree of their cell.
@@ -99,16 +95,16 @@ impl Simd {
         scratch: &mut TraceScratch,
         collectors: &mut dyn Collectors,
     ) {
-        let query_kind = collectors.query_kind();
+        let (isa, query_kind) = (self.isa(), collectors.query_kind());
         for tree in &rays.placed.cell.trees {
             let sums_windings = query_kind == RayQueryKind::Contains
                 && !tree.kind.is_solid()
                 && rays.placed.members().masks().len() == 1;
             let traversal =
-                Traversal { rays, tree, query_kind, sums_windings, scratch, collectors };
+                Traversal { isa, rays, tree, query_kind, sums_windings, scratch, collectors };
             with_kind!(tree.kind, P => self.level.run((traversal, PhantomData::<P>)));
             if sums_windings {
-                Traversal { rays, tree, query_kind, sums_windings, scratch, collectors }
+                Traversal { isa, rays, tree, query_kind, sums_windings, scratch, collectors }
                     .forward_windings();
             }
         }
@@ -134,11 +130,7 @@ impl<P: SimdPrimitive> Kernel for (Traversal<'_>, PhantomData<P>) {
         let mut rows = traversal.live_rows::<V::Widest>();
         traversal.trace_packets::<V, P>(&mut rows);
         if rows.iter().any(|&bits| bits != 0) {
-            apart!(
-                V,
-                traversal.scratch.rows.slabs.prepare_stream(&traversal.scratch.rows.rays, &rows)
-            );
-            traversal.scratch.stream.start(traversal.tree, &rows);
+            traversal.start_stream::<V>(&rows);
             traversal.trace_stream::<V, P>();
         }
     }

@@ -38,7 +38,7 @@ impl Traversal<'_> {
             Launcher { rows, next: 0, credit: FIRST_CREDIT, occluders: Occluders::default() };
         let mut active = 0;
         loop {
-            active = apart!(V, self.advance::<V>(&mut launcher, active));
+            active = self.advance::<V>(&mut launcher, active);
             if active == 0 {
                 return self.refine::<V>();
             }
@@ -57,26 +57,28 @@ impl Traversal<'_> {
     /// Returns those that are at a leaf.
     #[inline(always)]
     fn advance<V: TreeLanes>(&mut self, launcher: &mut Launcher, active: u64) -> u64 {
-        let (tree, mut at_leaves, width) = (self.tree, 0, self.tree.kind.leaf_width());
-        let masks = tree.masks_for(self.rays.is_selective).map(|masks| &masks.nodes[..]);
-        let nodes = Nodes { all: &tree.bvh.nodes, masks };
-        for at in
-            SetBits(if launcher.next < TILE / PACKET { first_bits(IN_FLIGHT) } else { active })
-        {
-            let mut is_active = active >> at & 1 == 1;
-            while is_active || self.launch::<V>(launcher, at) {
-                let TraceScratch { packets, rows, .. } = &mut *self.scratch;
-                let packet = &mut packets[at];
-                if packet.next_leaf::<V>(nodes, rows, &mut launcher.credit) {
-                    let leaf = tree.rows().as_ptr().wrapping_add(packet.link.leaf() * width);
-                    prefetch(leaf, size_of::<LeafRow>() * MAX_LEAF_WIDTH);
-                    at_leaves |= 1 << at;
-                    break;
+        apart!(V, {
+            let (tree, mut at_leaves, width) = (self.tree, 0, self.tree.kind.leaf_width());
+            let masks = tree.masks_for(self.rays.is_selective).map(|masks| &masks.nodes[..]);
+            let nodes = Nodes { all: &tree.bvh.nodes, masks };
+            for at in
+                SetBits(if launcher.next < TILE / PACKET { first_bits(IN_FLIGHT) } else { active })
+            {
+                let mut is_active = active >> at & 1 == 1;
+                while is_active || self.launch::<V>(launcher, at) {
+                    let TraceScratch { packets, rows, .. } = &mut *self.scratch;
+                    let packet = &mut packets[at];
+                    if packet.next_leaf::<V>(nodes, rows, &mut launcher.credit) {
+                        let leaf = tree.rows().as_ptr().wrapping_add(packet.link.leaf() * width);
+                        prefetch(leaf, size_of::<LeafRow>() * MAX_LEAF_WIDTH);
+                        at_leaves |= 1 << at;
+                        break;
+                    }
+                    is_active = false;
                 }
-                is_active = false;
             }
-        }
-        at_leaves
+            at_leaves
+        })
     }
 
     /// Starts the next packet in the place `at`, and returns whether there is one.

@@ -7,8 +7,8 @@ use bytemuck::Zeroable;
 
 use super::cell_rays::CellRays;
 use super::triangle_soa::TrianglePairs;
-use crate::driver::BULK;
 use crate::driver::collect::{Collectors, Proved};
+use crate::driver::{BULK, Isa};
 
 use crate::geom::NONE;
 use crate::predicate::{TriangleVerdict, VALUE_ERROR, intersect_f64};
@@ -64,12 +64,12 @@ impl RefineQueue {
 
     /// The triangles that the first stage shows to be hits, and those that it leaves undecided.
     #[inline(always)]
-    pub fn refine_f64(&mut self, rays: &CellRays) -> [u64; 2] {
+    pub fn refine_f64(&mut self, isa: Isa, rays: &CellRays) -> [u64; 2] {
         let len = self.len.min(BULK);
         if len < FEWEST {
             return self.all_undecided();
         }
-        self.pairs.gather(rays, &self.rows[..len], &self.ids[..len]);
+        self.pairs.gather(isa, rays, &self.rows[..len], &self.ids[..len]);
         // With a known length, no candidates are left for a scalar loop.
         for first in (0..len).step_by(16).map(|first| first.min(BULK - 16)) {
             for at in first..first + 16 {

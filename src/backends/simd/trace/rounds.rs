@@ -53,10 +53,7 @@ pub(super) fn trace_levels(
     collectors: &mut dyn Collectors,
 ) {
     let (memory, visits) = (&mut *scratch!(Memory), &mut *scratch!([Visit; TILE]));
-    simd.isa().vectorized(
-        #[inline(always)]
-        || tile.gather(0..tile.len, &mut memory.rays),
-    );
+    tile.gather(simd.isa(), 0..tile.len, &mut memory.rays);
     memory.limits[..tile.len].fill(f64::INFINITY);
     let (mut rounds, shared) =
         (Rounds { simd, tile, collectors, base, memory }, tile.scene.regions(None)[0]);

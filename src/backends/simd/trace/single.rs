@@ -54,7 +54,9 @@ pub(crate) fn trace_one<C: Collector>(level: Supported, ray: &SingleRay) -> Resu
         if level.run((&mut *single, Start::Row(row), &mut *memory)) {
             return match single.undecided {
                 0 => Ok(C::of_filter(single.proved_best(), single.count)),
-                _ => ray.collect(&mut |row, collectors| _ = single.deliver(memory, row, collectors)),
+                _ => {
+                    ray.collect(&mut |row, collectors| _ = single.deliver(memory, row, collectors))
+                }
             };
         }
     }
@@ -130,7 +132,12 @@ impl Kernel<bool> for (&mut Single<'_>, Start<'_>, &mut Memory) {
 
 impl<'a> Single<'a> {
     #[inline(always)]
-    fn new(scene: &'a SceneData, placed: &'a Placed, rays: &'a Rays, query_kind: RayQueryKind) -> Self {
+    fn new(
+        scene: &'a SceneData,
+        placed: &'a Placed,
+        rays: &'a Rays,
+        query_kind: RayQueryKind,
+    ) -> Self {
         let (best, count, limit, undecided, scale) = (StagedHit::NONE, 0, 0.0, 0, [0.0; 2]);
         Self { scene, placed, rays, query_kind, best, count, limit, undecided, scale }
     }
@@ -202,12 +209,10 @@ impl<'a> Single<'a> {
                 .masks_for(!self.placed.sees_everything())
                 .map(|it| (&it.nodes[..], self.placed.visibility.mask)),
             single: self,
- undecided,
+            undecided,
             kind: PhantomData::<P>,
         };
-        traverse(
-            Nodes::plain(&tree.bvh.nodes),
-            stack, &mut visitor);
+        traverse(Nodes::plain(&tree.bvh.nodes), stack, &mut visitor);
     }
 
     /// Classifies these `lanes` of a leaf, whose primitives have these `ids`.
@@ -218,13 +223,13 @@ impl<'a> Single<'a> {
         ray: &RayLanes<V>,
         ids: &[u32],
         mut lanes: u64,
- list: &mut [u32; MOST_UNDECIDED],
+        list: &mut [u32; MOST_UNDECIDED],
     ) {
         if !self.placed.sees_everything() {
             let is_seen = |lane: usize| self.placed.visible(ids[lane]).is_some();
             lanes = SetBits(lanes).map(|lane| u64::from(is_seen(lane)) << lane).sum();
         }
-                let rules = HitRules { sides: self.rays.sides, solid: self.rays.solid };
+        let rules = HitRules { sides: self.rays.sides, solid: self.rays.solid };
         let undecided = if let Some([entry, exit]) = rules.each_side::<P>(self.query_kind) {
             let (entry, exit) = (primitives.classify(ray, entry), primitives.classify(ray, exit));
             let undecided = (entry.undecided() | exit.undecided()).bits();
@@ -241,7 +246,7 @@ impl<'a> Single<'a> {
             verdict.undecided().bits()
         };
         for lane in SetBits(undecided & lanes) {
-self.defer(ids[lane], list);
+            self.defer(ids[lane], list);
         }
     }
 
@@ -317,7 +322,7 @@ impl<V: TreeLanes, P: SimdPrimitive> Visitor<V> for AlongRay<'_, '_, V, P> {
                 &self.ray,
                 &self.tree.ids[link.slots()],
                 lanes,
- self.undecided,
+                self.undecided,
             );
             self.slab.limit = V::splat(self.single.limit);
         }
@@ -327,7 +332,10 @@ impl<V: TreeLanes, P: SimdPrimitive> Visitor<V> for AlongRay<'_, '_, V, P> {
     fn prefetch(&self, link: Link) {
         let leaf = self.tree.rows().as_ptr().wrapping_add(link.leaf() * P::LEAF_WIDTH);
         let node = self.tree.bvh.nodes.as_ptr().wrapping_add(link.node());
-        prefetch(std::hint::select_unpredictable(link.is_leaf(), leaf.cast(), node), size_of::<Node>());
+        prefetch(
+            std::hint::select_unpredictable(link.is_leaf(), leaf.cast(), node),
+            size_of::<Node>(),
+        );
     }
 
     #[inline(always)]

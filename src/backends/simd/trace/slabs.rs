@@ -9,7 +9,7 @@ use crate::backends::simd::slab::{Slab, slab};
 use crate::backends::stage::{Column, StagedRays};
 use crate::bvh::DirSign;
 use crate::driver::TILE;
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, TreeLanes, apart};
 use crate::vector::min;
 
 /// A [`Slab`] for each row of a tile.
@@ -45,14 +45,18 @@ impl Slabs {
         }
     }
 
-    /// Readies the rows of one packet, but for their [signs](Self::dir_sign). There is a short loop for each
-    /// thing, so that each vectorises.
+    /// Readies the rows of one packet, but for their [signs](Self::dir_sign).
     #[inline(always)]
-    pub fn prepare(&mut self, rays: &StagedRays, packet: usize) {
-        if self.prepared >> packet & 1 == 1 {
-            return;
+    pub fn prepare<V: TreeLanes>(&mut self, rays: &StagedRays, packet: usize) {
+        if self.prepared >> packet & 1 == 0 {
+            self.prepared |= 1 << packet;
+            apart!(V, self.fill(rays, packet));
         }
-        self.prepared |= 1 << packet;
+    }
+
+    /// There is a short loop for each thing, so that each vectorises.
+    #[inline(always)]
+    fn fill(&mut self, rays: &StagedRays, packet: usize) {
         let first = packet % (TILE / PACKET) * PACKET;
         for axis in 0..3 {
             for row in first..first + PACKET {
@@ -72,19 +76,21 @@ impl Slabs {
 
     /// Readies these `rows` to be traced one by one.
     #[inline(always)]
-    pub fn prepare_stream(&mut self, rays: &StagedRays, rows: &RowSet) {
-        for (packet, &wanted) in rows.iter().enumerate() {
-            if wanted == 0 {
-                continue;
-            }
-            self.prepare(rays, packet);
-            let first = packet * PACKET;
-            for (dir_signs, speeds) in self.dir_sign.iter_mut().zip(&rays.direction) {
-                (first..first + PACKET).for_each(|row| dir_signs[row] = DirSign::of(speeds[row]));
-            }
-            for row in first..first + PACKET {
-                self.octant[row] = DirSign::octant(self.dir_sign(row).0) as u8;
-            }
+    pub fn prepare_stream<V: TreeLanes>(&mut self, rays: &StagedRays, rows: &RowSet) {
+        for packet in (0..rows.len()).filter(|&packet| rows[packet] != 0) {
+            self.prepare::<V>(rays, packet);
+            apart!(V, self.fill_signs(rays, packet));
+        }
+    }
+
+    #[inline(always)]
+    fn fill_signs(&mut self, rays: &StagedRays, packet: usize) {
+        let first = packet % (TILE / PACKET) * PACKET;
+        for (dir_signs, speeds) in self.dir_sign.iter_mut().zip(&rays.direction) {
+            (first..first + PACKET).for_each(|row| dir_signs[row] = DirSign::of(speeds[row]));
+        }
+        for row in first..first + PACKET {
+            self.octant[row] = DirSign::octant(self.dir_sign(row).0) as u8;
         }
     }
 

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::best_hits::TIE_REACH;
 use super::candidates::{BATCH, Candidates, LIST, RAY_NUMBERS, VerdictMasks};
 use super::queue::RayState;
+use super::rows::RowSet;
 use super::scratch::TraceScratch;
 use super::tile_rays::TileRays;
 use super::traversal::Traversal;
@@ -35,6 +36,13 @@ impl<V: Lanes> Rows<V> for Group<'_> {
 }
 
 impl Traversal<'_> {
+    #[inline(always)]
+    pub fn start_stream<V: TreeLanes>(&mut self, rows: &RowSet) {
+        let TraceScratch { stream, rows: TileRays { rays, slabs, .. }, .. } = &mut *self.scratch;
+        slabs.prepare_stream::<V>(rays, rows);
+        apart!(V, stream.start(self.tree, rows));
+    }
+
     /// Traces the stream's rows, each as a ray of its own.
     #[inline(always)]
     pub fn trace_stream<V: TreeLanes, P: SimdPrimitive>(&mut self) {

@@ -99,7 +99,10 @@ impl Kernel for Scan<'_> {
     #[inline(always)]
     fn run<V: TreeLanes>(self) {
         let TopStream { staged, slabs, reached, unlaunched, .. } = self.stream;
-        slabs.prepare_stream(staged, &std::array::from_fn(|at| u64::from(at * PACKET < self.len)));
+        slabs.prepare_stream::<V>(
+            staged,
+            &std::array::from_fn(|at| u64::from(at * PACKET < self.len)),
+        );
         for (rows, region) in runs(self.regions, self.len) {
             match region {
                 None => reached[rows].fill(0),

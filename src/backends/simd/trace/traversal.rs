@@ -8,6 +8,7 @@ use super::scratch::TraceScratch;
 use super::tile_rays::TileRays;
 use crate::backends::simd::filter::HitRules;
 use crate::bits::{SetBits, first_bits};
+use crate::driver::Isa;
 use crate::driver::collect::{Collectors, RayQueryKind};
 
 use crate::lanes::{Lanes, Mask, TreeLanes, apart};
@@ -16,6 +17,7 @@ use crate::scene::{Tree, sees_object};
 use crate::vector::min;
 
 pub(super) struct Traversal<'a> {
+    pub isa: Isa,
     pub rays: CellRays<'a>,
     pub tree: &'a Tree,
     pub query_kind: RayQueryKind,
@@ -146,7 +148,7 @@ impl Traversal<'_> {
                     self.tree.kind == Kind::Triangle && self.query_kind != RayQueryKind::Contains;
                 let deferred = &mut self.scratch.deferred;
                 let verdicts = if has_f64_stage {
-                    deferred.refine_f64(&self.rays)
+                    deferred.refine_f64(self.isa, &self.rays)
                 } else {
                     deferred.all_undecided()
                 };

@@ -3,9 +3,10 @@
 use bytemuck::Zeroable;
 
 use super::cell_rays::CellRays;
-use crate::driver::BULK;
-use crate::driver::tile::Tile;
-use crate::geom::{NONE, Ray, pick_columns};
+use crate::driver::gather::Selection;
+use crate::driver::tile::{RowOrder, Tile};
+use crate::driver::{BULK, Isa};
+use crate::geom::{NONE, Ray};
 use crate::primitive::Triangle;
 
 #[derive(Zeroable)]
@@ -20,8 +21,8 @@ pub(crate) struct TrianglePairs {
 
 impl TrianglePairs {
     /// Takes the index of a ray, and a triangle, for each pair.
-    #[inline(always)]
-    pub fn gather(&mut self, rays: &CellRays, rows: &[u16], ids: &[u32]) {
+    #[inline(never)]
+    pub fn gather(&mut self, isa: Isa, rays: &CellRays, rows: &[u16], ids: &[u32]) {
         let tile = rays.tile;
         if !rays.placed.gather_triangles(ids, &mut self.corners, &mut self.vertices) {
             for (at, (&row, &id)) in rows.iter().zip(ids).enumerate() {
@@ -37,10 +38,9 @@ impl TrianglePairs {
         for (offset, &row) in offsets.iter_mut().zip(rows) {
             *offset = rays.row(row.into()).offset() as u32;
         }
-        pick_columns::<_, _, 1>(
+        Selection { start: tile.start, order: RowOrder::Rows(&offsets), len: rows.len() }.gather(
+            isa,
             &tile.rays.columns(),
-            tile.start,
-            &offsets[..rows.len()],
             &mut self.rays,
         );
     }

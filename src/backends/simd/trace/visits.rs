@@ -36,9 +36,7 @@ impl Rounds<'_> {
         visits.sort_unstable_by_key(cell);
         for run in visits.chunk_by_mut(|a, b| cell(a) == cell(b)) {
             let placed = self.tile.scene.placed(run[0].placement);
-            let is_alone = run.len() < FEWEST
-                && !self.collectors.query_kind().lists_hits()
-                ;
+            let is_alone = run.len() < FEWEST && !self.collectors.query_kind().lists_hits();
             let count = self.select(run, is_alone);
             if count > 0 {
                 self.stage(&placed, &run[..count]);

@@ -7,6 +7,7 @@ use crate::backends::simd::leaf::Leaf;
 use crate::backends::simd::{Simd, pairs};
 use crate::backends::stage::{RAY_COLUMNS, StagedPairs, StagedRays};
 use crate::backends::{Execute, Scalar, SingleRay};
+use crate::driver::Isa;
 use crate::driver::pairs::{Pairs, Verdicts};
 use crate::driver::ray::{RayOutput, RayQuery};
 use crate::driver::tile::Tile;
@@ -104,7 +105,7 @@ fn as_pair(case: &Case, hits: bool, pairs: &Pairs) -> Staged {
         assert!(is_right, "a wrong pair on {level}: {case:?}");
     }
     let room = &mut *scratch!(StagedPairs);
-    let row = pairs.stage(0, 1, room).map(|column| column[0]);
+    let row = pairs.stage(Isa::best(), 0, 1, room).map(|column| column[0]);
     let (origin, head) = ([row[0], row[1], row[2]], [row[3], row[4], row[5]]);
     let direction = if pairs.stages_segments() { sub(head, origin) } else { head };
     Staged {
@@ -136,7 +137,7 @@ fn in_scene<P: SimdPrimitive>(
     let tree = cell.trees.iter().find(|tree| tree.kind == P::KIND).unwrap();
     let leaf = Leaf::new::<P>(tree.rows(), tree.bvh.nodes[0].children[0]);
     let mut staged = scratch!(StagedRays);
-    staged.load(&Tile::trusted(scene, rays, 0, 1), 0..1, &cell.frame, ORIGIN_LIMIT);
+    staged.load(Isa::best(), &Tile::trusted(scene, rays, 0, 1), 0..1, &cell.frame, ORIGIN_LIMIT);
     (staged.tmax[0] >= 0.0).then(|| Staged {
         origin: staged.origin.each_ref().map(|column| column[0]),
         direction: staged.direction.each_ref().map(|column| column[0]),

@@ -9,6 +9,7 @@ use fastrand::Rng;
 use super::{Mover, SweepLanes};
 use crate::backends::simd::filter::Rows;
 use crate::backends::stage::{StagedSweep, StagedSweepPairs, Stretch};
+use crate::driver::Isa;
 use crate::driver::sweep::SweepPairs;
 use crate::geom::{Convex, Floats, Points, Sides, Sweep};
 use crate::lanes::{Kernel, Mask, SimdLevel, Supported, TreeLanes};
@@ -150,7 +151,7 @@ fn stage(dice: &mut Dice, kind: Kind, shape: &Shape, sweep: &Sweep) -> Option<St
         Convex::Box(half) => Movers::boxes(sweep.from, half),
     };
     let pairs = SweepPairs::new(&Sweeps { movers, to: Points::from(sweep.to) }, &shapes).unwrap();
-    let block = StagedSweepPairs::new(&pairs, 0, 1);
+    let block = StagedSweepPairs::new(Isa::best(), &pairs, 0, 1);
     let (motion, half_extents) = (block.motion.map(|it| it[0]), block.half_extents.map(|it| it[0]));
     let staged = StagedSweep {
         origin: [0.0; 3],

@@ -84,6 +84,7 @@ impl Packet {
             }
             let parent = &nodes.all[index];
             if self.trust == 0 {
+                rows.slabs.prepare::<V>(&rows.rays, self.index);
                 rays &= self.reaching::<V::Widest>(parent, child_index, rows);
                 *credit += rays.count_ones() as isize - TEST_COST;
                 if rays == 0 {
@@ -127,13 +128,13 @@ impl Packet {
 
     /// The rays that may reach the box of one child of a node, each by its own slab test.
     #[inline(always)]
-    fn reaching<V: Lanes>(&self, node: &Node, child_index: usize, rows: &mut TileRays) -> u64 {
+    fn reaching<V: Lanes>(&self, node: &Node, child_index: usize, rows: &TileRays) -> u64 {
         let (mut planes, mut rays) = ([[V::splat(0.0); 2]; 3], 0);
         for (axis, dir_sign) in self.dir_signs.into_iter().enumerate() {
             let [near, far] = node.near_and_far(axis, dir_sign);
             planes[axis] = [V::splat(near[child_index]), V::splat(far[child_index])];
         }
-        rows.slabs.prepare(&rows.rays, self.index);
+
         for lane in (0..PACKET).step_by(V::COUNT) {
             let [entry, exit] = rows.slabs.load::<V>(self.index, lane).span(planes);
             rays |= entry.le(exit).bits() << lane;

@@ -13,6 +13,7 @@ use crate::backends::simd::trace::PACKET;
 use crate::backends::simd::trace::packet::Packet;
 use crate::backends::simd::trace::tile_rays::TileRays;
 use crate::bits::SetBits;
+use crate::driver::Isa;
 use crate::driver::collect::RayQueryKind;
 use crate::driver::tile::Tile;
 use crate::error_bounds::ORIGIN_LIMIT;
@@ -36,7 +37,7 @@ impl Kernel<(usize, f32)> for Check<'_> {
         let (Self(tile, rows), mut places) = (self, RayPlaces::zeroed());
         let base = tile.scene.base().unwrap();
         let (tree, shape) = (&base.cell.trees[0], base.shape(0));
-        rows.rays.load(tile, 0..tile.len, &base.cell.frame, ORIGIN_LIMIT);
+        rows.rays.load(Isa::best(), tile, 0..tile.len, &base.cell.frame, ORIGIN_LIMIT);
         rows.slabs.reset(&rows.rays, RAYS);
         let live = (0..RAYS).map(|row| u64::from(rows.rays.tmax[row] >= 0.0) << row).sum();
         if live == 0 {
@@ -152,7 +153,7 @@ impl Kernel<u32> for Start<'_> {
         let (Self(tile, rows, packet), mut rays) = (self, u64::MAX);
         let cell = tile.scene.base().unwrap().cell;
         let tree = &cell.trees[0];
-        rows.rays.load(tile, 0..tile.len, &cell.frame, ORIGIN_LIMIT);
+        rows.rays.load(Isa::best(), tile, 0..tile.len, &cell.frame, ORIGIN_LIMIT);
         rows.slabs.reset(&rows.rays, PACKET);
         if rows.may_be_packet(0, rays, tree.leaf_size) {
             packet.start::<V>((rows, 0), &mut rays, tree, RayQueryKind::Closest);
