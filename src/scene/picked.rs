@@ -113,8 +113,15 @@ fn copy<S: Real, T: Real>(
     }
     if let Some(faces) = baked.geometry.faces() {
         let points = all.as_chunks().0;
+        // Each of these loops waits for memory once, and a short one has more of its misses in flight.
+        let (mut corners, mut count) = ([[0; 4]; 64], 0);
         for (at, primitive) in primitives {
             let [first, second, third] = faces[primitive];
+            corners[count % 64] = [first, second, third, at as u32];
+            count += 1;
+        }
+        for &[first, second, third, at] in corners.iter().take(count) {
+            let at = at as usize % 64;
             a[at] = point(points[first as usize]);
             b[at] = point(points[second as usize]);
             c[at] = point(points[third as usize]);

@@ -3,6 +3,7 @@
 //! Few lanes of a leaf pass, so the survivors of all waiting rays are gathered as pairs of a ray and a
 //! primitive, and classified with every lane in use.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::best_hits::TIE_REACH;
@@ -19,6 +20,7 @@ use crate::bvh::WIDTH;
 use crate::driver::TILE;
 use crate::driver::collect::RayQueryKind;
 use crate::lanes::{Lanes, Mask, TreeLanes, apart};
+use crate::prefetch::prefetch;
 use crate::scene::{CellVisibility, Tree};
 use crate::vector::min;
 
@@ -153,8 +155,10 @@ impl TraceScratch {
                 let primitives = P::Lanes::<V>::from_leaf(&Leaf::new::<P>(tree.rows(), link));
                 let may_hit = primitives
                     .cull(&self.rows.ray(row), V::splat(self.rows.slabs.farthest_drift[row]));
-                promising =
-                    self.candidates.note(promising, slot, (may_hit.bits() & link.lanes()) as u8);
+                let lanes = (may_hit.bits() & link.lanes()) as u8;
+                let ids = select_unpredictable(lanes != 0, link.slots().start, 0);
+                prefetch(tree.ids.as_ptr().wrapping_add(ids), 1);
+                promising = self.candidates.note(promising, slot, lanes);
             }
             promising
         })
