@@ -143,13 +143,9 @@ impl RayStream {
     #[inline(always)]
     pub fn leave_leaves<V: TreeLanes>(&mut self, tree: &Tree) {
         apart!(V, {
-            let Self { queues, stacks, .. } = self;
-            for slot in 0..queues.len(LEAVES) {
-                let top = queues.each[LEAVES].get(slot).top - 1;
-                queues.each[LEAVES].advance(slot, stacks.links[usize::from(top)], top);
-            }
-            let nodes = queues.lens[NODES];
-            queues.route::<V, LEAVES>();
+            self.pop(LEAVES);
+            let nodes = self.queues.lens[NODES];
+            self.queues.route::<V, LEAVES>();
             self.prefetch(tree, nodes, 0);
         });
     }
@@ -180,8 +176,18 @@ impl RayStream {
                 exit = unless_hidden(exit, &children[link.node()], rays[row]);
             }
             let pushed = entry.compress(exit, &node.children, node.orders[octant], stacks.at(top));
-            let top = top + pushed.count_ones() as u16 - 1;
-            queues.each[NODES].advance(slot, stacks.links[usize::from(top)], top);
+            queues.each[NODES].advance(slot, link, top + pushed.count_ones() as u16);
+        }
+        // By now the pushes have been written, so no pop waits for one.
+        self.pop(NODES);
+    }
+
+    #[inline(always)]
+    fn pop(&mut self, queue: usize) {
+        let Self { queues, stacks, .. } = self;
+        for slot in 0..queues.len(queue) {
+            let top = queues.each[queue].get(slot).top - 1;
+            queues.each[queue].advance(slot, stacks.links[usize::from(top)], top);
         }
     }
 
