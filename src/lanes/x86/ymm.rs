@@ -2,6 +2,7 @@
 
 use std::arch::x86_64::*;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
 
 use bytemuck::cast;
@@ -202,6 +203,7 @@ static SET_BITS: [u32; 256] = {
 #[inline(never)]
 #[target_feature(enable = "avx2,fma,popcnt,bmi1,bmi2")]
 pub(crate) unsafe fn run_avx2<R>(kernel: impl Kernel<R>) -> R {
+    align_stack();
     kernel.run::<Ymm<Avx2>>()
 }
 
@@ -210,5 +212,14 @@ pub(crate) unsafe fn run_avx2<R>(kernel: impl Kernel<R>) -> R {
 #[inline(never)]
 #[target_feature(enable = "avx2,fma,popcnt,bmi1,bmi2,avx512f,avx512vl,avx512dq,avx512bw")]
 pub(crate) unsafe fn run_avx512<R>(kernel: impl Kernel<R>) -> R {
+    align_stack();
     kernel.run::<Ymm<Avx512>>()
+}
+
+/// Makes the compiler align the caller's frame. Otherwise spilled vectors may straddle cache lines and pages,
+/// and a kernel's speed depends on where the stack happens to be.
+#[inline(always)]
+fn align_stack() {
+    let aligned = MaybeUninit::<__m512>::uninit();
+    std::hint::black_box(&aligned);
 }
