@@ -11,6 +11,9 @@ use crate::race::{Table, race_all, rate};
 use crate::rays::Batch;
 use crate::{Options, Result};
 
+/// The command maps the memory for its answers during its first chunk, and Embree's is mapped beforehand.
+const CHUNKS: usize = 4;
+
 pub fn run(options: &Options) -> Result<()> {
     let name = "Random rays, through the command";
     let columns = ["Scene", "bulkcast", "Embree", "× Embree"];
@@ -18,7 +21,7 @@ pub fn run(options: &Options) -> Result<()> {
         (Table::new(&format!("{name} (Mray/s)"), &columns), options.embree(1));
     let folder = tempfile::tempdir()?;
     for mesh in data::meshes(options)? {
-        let batch = Batch::random(&mesh.scene(&options.engine()?)?, options.rows);
+        let batch = Batch::random(&mesh.scene(&options.engine()?)?, CHUNKS * options.rows);
         std::fs::write(folder.path().join("mesh.ply"), ply(&mesh))?;
         std::fs::write(folder.path().join("rays.npy"), npy(&batch))?;
 

@@ -105,6 +105,12 @@ pub(super) trait Filter<V: Lanes>: Sized {
 
     fn classify(&self, ray: &RayLanes<V>, rules: HitRules) -> Verdict<V>;
 
+    /// As [`classify`](Self::classify), for a query that needs no `t`: perhaps with less work and a looser bound.
+    #[inline(always)]
+    fn classify_loosely(&self, ray: &RayLanes<V>, rules: HitRules) -> Verdict<V> {
+        self.classify(ray, rules)
+    }
+
     /// For pairs in table order, with hits on both sides and no solids: a looser test with about half the
     /// work of [`classify`](Self::classify), if there is one.
     fn prefilter(ray: &RayLanes<V>, table: &impl Rows<V>) -> Option<CoarseVerdict<V>>;

@@ -34,6 +34,13 @@ struct EdgeFunctions<V> {
     det: V,
 }
 
+/// What the errors of `d·n`, of `s·n` and of any component of `n` are relative to.
+struct Magnitudes<V> {
+    det: V,
+    height: V,
+    normal: V,
+}
+
 impl<V: Lanes> TriangleLanes<V> {
     #[inline(always)]
     pub(super) fn normal(&self) -> [V; 3] {
@@ -71,6 +78,37 @@ impl<V: Lanes> TriangleLanes<V> {
             square = square.min(dot(other, other));
         }
         (gap, square)
+    }
+
+    #[inline(always)]
+    fn verdict(&self, ray: &RayLanes<V>, rules: HitRules, terms: Magnitudes<V>) -> Verdict<V> {
+        let (edge_functions, offset, zero) =
+            (self.edge_functions(ray), sub(self.corner, ray.origin), V::splat(0.0));
+        let inside =
+            edge_functions.least.max(zero - edge_functions.greatest).gt(edge_functions.error);
+        // Only a ray that is clearly not parallel has a known side and a bounded `t`.
+        let steep = edge_functions.det.abs().gt(terms.det * V::splat(8.0 * FACTORS.plane));
+        let reciprocal = V::splat(1.0) / edge_functions.det;
+        let value = dot(offset, self.normal()) * reciprocal;
+        let all_terms = value.abs().mul_add(terms.det, terms.height);
+        let error = all_terms.mul_add(V::splat(FACTORS.plane), ray.slack * terms.normal)
+            * V::splat(1.15)
+            * reciprocal.abs();
+        let (t, front) = (Interval { value, error }, edge_functions.det.lt(zero));
+        let mut out = t.high().lt(ray.tmin) | t.low().gt(ray.tmax);
+        // Near an edge, the side is only certain if the corners have moved together, and an instance's have not.
+        match rules.sides {
+            Sides::Both => {}
+            Sides::Front => out = out | inside & !front,
+            Sides::Back => out = out | inside & front,
+        }
+        let within = t.low().gt(ray.tmin) & t.high().lt(ray.tmax);
+        Verdict {
+            possible: edge_functions.may_agree() & !(steep & out),
+            certain: inside & steep & within & !out,
+            front,
+            t,
+        }
     }
 
     #[inline(always)]
@@ -129,35 +167,21 @@ impl<V: Lanes> Filter<V> for TriangleLanes<V> {
 
     #[inline(always)]
     fn classify(&self, ray: &RayLanes<V>, rules: HitRules) -> Verdict<V> {
-        let (edge_functions, offset, zero) =
-            (self.edge_functions(ray), sub(self.corner, ray.origin), V::splat(0.0));
-        let inside =
-            edge_functions.least.max(zero - edge_functions.greatest).gt(edge_functions.error);
         let (terms, small) = (self.normal_terms(), V::splat(SMALL));
-        let det_terms = dot(terms, raised(ray.direction, ray.length * small));
-        // Only a ray that is clearly not parallel has a known side and a bounded `t`.
-        let steep = edge_functions.det.abs().gt(det_terms * V::splat(8.0 * FACTORS.plane));
-        let reciprocal = V::splat(1.0) / edge_functions.det;
-        let value = dot(offset, self.normal()) * reciprocal;
-        let all_terms = value.abs().mul_add(det_terms, dot(terms, raised(offset, small)));
-        let shift = ray.slack * terms[0].max(terms[1]).max(terms[2]);
-        let error =
-            all_terms.mul_add(V::splat(FACTORS.plane), shift) * V::splat(1.15) * reciprocal.abs();
-        let (t, front) = (Interval { value, error }, edge_functions.det.lt(zero));
-        let mut out = t.high().lt(ray.tmin) | t.low().gt(ray.tmax);
-        // Near an edge, the side is only certain if the corners have moved together, and an instance's have not.
-        match rules.sides {
-            Sides::Both => {}
-            Sides::Front => out = out | inside & !front,
-            Sides::Back => out = out | inside & front,
-        }
-        let within = t.low().gt(ray.tmin) & t.high().lt(ray.tmax);
-        Verdict {
-            possible: edge_functions.may_agree() & !(steep & out),
-            certain: inside & steep & within & !out,
-            front,
-            t,
-        }
+        let magnitudes = Magnitudes {
+            det: dot(terms, raised(ray.direction, ray.length * small)),
+            height: dot(terms, raised(sub(self.corner, ray.origin), small)),
+            normal: terms[0].max(terms[1]).max(terms[2]),
+        };
+        self.verdict(ray, rules, magnitudes)
+    }
+
+    #[inline(always)]
+    fn classify_loosely(&self, ray: &RayLanes<V>, rules: HitRules) -> Verdict<V> {
+        // No vector of `normal_terms` is longer than this.
+        let normal = self.size * self.size * V::splat(3.2);
+        let height = normal * reach(sub(self.corner, ray.origin));
+        self.verdict(ray, rules, Magnitudes { det: normal * ray.length, height, normal })
     }
 
     #[inline(always)]

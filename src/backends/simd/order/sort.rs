@@ -120,7 +120,7 @@ impl Sort {
         // Numbers that are not negative order as their bits do.
         let spread = f64::from_bits(*spreads.map(f64::to_bits).select_nth_unstable(SAMPLES / 2).1);
         let leaf = (extents[0] + extents[1]) * family.leaf_size / family.scene_size;
-        let (width, side) = (1.25 * max(extents[0], extents[1]), (family.rows / 4).isqrt());
+        let (width, side) = (1.1 * max(extents[0], extents[1]), (family.rows / 4).isqrt());
         let side = side.next_power_of_two().min(SIDE);
         let corner = [0, 1].each(|axis| low[axis].midpoint(high[axis]) - width / 2.0);
         (spread > max(LOOSEST * sorted, WIDEST * leaf)).then_some(Self {

@@ -181,7 +181,10 @@ impl Traversal<'_> {
             self.accept_lanes::<V>(query_kind, row, certain & entry.certain, &entry, ids);
             self.accept_lanes::<V>(query_kind, row, certain & exit.certain, &exit, ids);
         } else {
-            let verdict = primitives.classify(&ray, rules);
+            let verdict = match query_kind {
+                RayQueryKind::Any => primitives.classify_loosely(&ray, rules),
+                _ => primitives.classify(&ray, rules),
+            };
             (undecided, certain) = (wanted & verdict.undecided(), certain & verdict.certain);
             self.accept_lanes::<V>(query_kind, row, certain, &verdict, ids);
         }

@@ -161,8 +161,11 @@ impl<P: SimdPrimitive> Trial<'_, P> {
     #[inline(always)]
     fn t<V: TreeLanes>(&self, shape: &P::Lanes<V>, ray: &RayLanes<V>) -> f64 {
         let case = self.case;
-        let verdict =
-            shape.classify(ray, HitRules { sides: case.ray.sides, solid: case.ray.solid });
+        let rules = HitRules { sides: case.ray.sides, solid: case.ray.solid };
+        let (verdict, loose) = (shape.classify(ray, rules), shape.classify_loosely(ray, rules));
+        let claims_more = loose.certain & !verdict.certain | verdict.possible & !loose.possible;
+        assert!(claims_more.bits() == 0, "the loose bound is too small: {case:?}");
+        assert!(loose.t.error.lt(verdict.t.error).bits() == 0, "{case:?}");
         assert!(verdict.possible.bits() != 0 || self.truth.hit.is_none(), "a false miss: {case:?}");
         if verdict.certain.bits() == 0 {
             return 0.0;

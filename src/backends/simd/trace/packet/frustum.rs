@@ -94,9 +94,9 @@ impl Frustum {
         let (axes @ [.., main], mut alike) = (frustum.axes.each(|axis| axis % 3), 0);
         let signs = frustum.dir_signs.each(|dir_sign| V::splat(dir_sign.order([0.0, -0.0])[0]));
 
-        // Each of these keeps a greatest number, so the least ones are negated.
         let lowest = V::splat(f32::MIN);
-        let (mut ranges, mut depths, mut noise) = ([[[lowest; 2]; 2]; 2], [lowest; 2], zero);
+        let (mut ranges, mut depths, mut noise) =
+            ([[[zero; 2]; 2]; 2], [zero - lowest, lowest], zero);
         for lane in (0..PACKET).step_by(V::COUNT) {
             let (speed, start) = (
                 V::load(lanes_of(&staged.direction[main], packet, lane)),
@@ -115,16 +115,17 @@ impl Frustum {
             depth.store(&mut out.starts[lane..]);
             main_speed.store(&mut out.speeds[lane..]);
             near.store(&mut out.nears[lane..]);
-            raise(&mut depths[0], zero - near, is_alike);
-            raise(
-                &mut depths[1],
-                V::load(lanes_of(&rows.slabs.limit, packet, lane)).mul_add(main_speed, depth),
-                is_alike,
-            );
+            let far = V::load(lanes_of(&rows.slabs.limit, packet, lane)).mul_add(main_speed, depth);
+            depths = [
+                V::select(is_alike, near.min(depths[0]), depths[0]),
+                V::select(is_alike, far.max(depths[1]), depths[1]),
+            ];
+            // The other rays count as zeros below, which can only widen the frustum.
+            let kept = V::select(is_alike, V::splat_bits(u32::MAX), zero);
 
             let (way, reciprocal) = (V::splat(frustum.point[2]) - start, V::splat(1.0) / speed);
             let slack = V::load(lanes_of(&staged.slack, packet, lane));
-            raise(&mut noise, way.abs().mul_add(V::splat(PACKET_ERROR), slack), is_alike);
+            noise = noise.max(way.abs().mul_add(V::splat(PACKET_ERROR), slack).and(kept));
             for (across, axis) in axes.into_iter().enumerate().take(2) {
                 let slope = V::load(lanes_of(&staged.direction[axis], packet, lane)) * reciprocal;
                 let offset = V::load(lanes_of(&staged.origin[axis], packet, lane))
@@ -133,20 +134,21 @@ impl Frustum {
                     [way.mul_add(slope, offset), slope - V::splat(frustum.slopes[across])];
                 for (which, deviation) in deviations.into_iter().enumerate() {
                     deviation.store(&mut out.deviations[which][across][lane..]);
-                    raise(&mut ranges[which][across][0], zero - deviation, is_alike);
-                    raise(&mut ranges[which][across][1], deviation, is_alike);
+                    let ([least, greatest], deviation) =
+                        (ranges[which][across], deviation.and(kept));
+                    ranges[which][across] = [least.min(deviation), greatest.max(deviation)];
                 }
             }
         }
         for (which, across) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
             let [least, greatest] = ranges[which][across];
-            frustum.ranges[which][across] = [-least.greatest(), greatest.greatest()];
+            frustum.ranges[which][across] = [-(zero - least).greatest(), greatest.greatest()];
         }
         let [first, last] = frustum.dir_signs[main]
             .order([bounds.min[main], bounds.max[main]])
             .each(|at| at * frustum.sign());
         frustum.depths = [
-            min(max(-depths[0].greatest(), first), last),
+            min(max(-(zero - depths[0]).greatest(), first), last),
             max(min(depths[1].greatest(), last), first),
         ];
         frustum.noise = noise.greatest();
@@ -298,12 +300,6 @@ impl Frustum {
             growth,
         }
     }
-}
-
-/// Keeps the greater number in the `wanted` lanes.
-#[inline(always)]
-fn raise<V: Lanes>(greatest: &mut V, value: V, wanted: V::Mask) {
-    *greatest = V::select(wanted, value.max(*greatest), *greatest);
 }
 
 /// What a frustum needs to test boxes.

@@ -32,12 +32,14 @@ use crate::scene::Tree;
 /// The most packets in flight. The rest of a tile's start later, and gain from the [`Occluders`] of these.
 pub(super) const IN_FLIGHT: usize = 12;
 
-/// A packet that is at most this many leaves wide is traced by its frustum alone, for this many boxes.
-const NARROW: f32 = 1.5;
-const TRUSTED_BOXES: usize = 32;
+/// A packet that is at most this many leaves wide is traced by its frustum alone, for this many boxes. Where any
+/// hit will do, rays often start among the boxes, and their own tests save more.
+const NARROW: f32 = 3.0;
+const NARROW_FOR_ANY: f32 = 0.7;
+const TRUSTED_BOXES: usize = 16;
 
 /// A packet is refused if the square of its width, in leaves, exceeds this for each ray.
-const MOST_AREA: f32 = 8.0;
+const MOST_AREA: f32 = 24.0;
 
 /// The packets in flight. Sets of them are the bits of a word.
 pub(super) type Packets = [Packet; IN_FLIGHT];
@@ -94,7 +96,8 @@ impl Packet {
         (self.boxes, self.triangles) = (frustum.box_test(), frustum.triangle_test());
         (self.dir_signs, self.index, self.live) = (frustum.dir_signs, index, live);
         // Only triangles have a culling test that is as cheap for the rays that pass beside a leaf.
-        self.trust = if tree.kind == Kind::Triangle && width < NARROW { TRUSTED_BOXES } else { 0 };
+        let narrow = if query_kind == RayQueryKind::Any { NARROW_FOR_ANY } else { NARROW };
+        self.trust = if tree.kind == Kind::Triangle && width < narrow { TRUSTED_BOXES } else { 0 };
         self.top = self.push_children(
             &Slab::<V>::splat(&self.boxes.slab),
             &tree.bvh.nodes,
