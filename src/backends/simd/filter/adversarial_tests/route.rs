@@ -137,7 +137,9 @@ fn in_scene<P: SimdPrimitive>(
     let tree = cell.trees.iter().find(|tree| tree.kind == P::KIND).unwrap();
     let leaf = Leaf::new::<P>(tree.rows(), tree.bvh.nodes[0].children[0]);
     let mut staged = scratch!(StagedRays);
-    staged.load(Isa::best(), &Tile::trusted(scene, rays, 0, 1), 0..1, &cell.frame, ORIGIN_LIMIT);
+    // Half of the cases are staged in `f32` lanes, and half in `f64`.
+    let isa = [Isa::best(), Isa::scalar()][case.ray.origin[0].to_bits().count_ones() as usize % 2];
+    staged.load(isa, &Tile::trusted(scene, rays, 0, 1), 0..1, &cell.frame, ORIGIN_LIMIT);
     (staged.tmax[0] >= 0.0).then(|| Staged {
         origin: staged.origin.each_ref().map(|column| column[0]),
         direction: staged.direction.each_ref().map(|column| column[0]),
