@@ -10,7 +10,7 @@ use crate::error_bounds::PLACEMENT_ERROR;
 #[cfg(any(feature = "simd", feature = "gpu"))]
 use crate::error_bounds::{SLAB_DRIFT, SLAB_PAD, T_LIMIT};
 use crate::predicate::{ClosestPoint, VALUE_ERROR, within};
-use crate::primitive::{Primitive, with_shape};
+use crate::primitive::{Primitive, Shape, with_shape};
 use crate::query::{NearestMut, NearestPoint, PointQuery};
 use crate::scene::{Name, Placed, SceneData, Visibility};
 use crate::vector::{Vec3, dot, min, normalize, sub, sum_abs};
@@ -45,6 +45,17 @@ pub(crate) struct NearestCollector<'a> {
 #[inline(always)]
 pub(crate) fn staged_distance(limit: f64, scale: f64) -> f32 {
     min((limit * scale) as f32 * (1.0 + SLAB_PAD) + SLAB_DRIFT, T_LIMIT / 2.0)
+}
+
+/// A lower bound on the distance from `point` to `shape`: how far that is below the plane through it whose unit
+/// normal is `up`.
+#[inline(always)]
+fn depth_below(point: Vec3, up: Vec3, shape: &Shape) -> f64 {
+    let height = |at: Vec3| {
+        let offset = sub(at, point);
+        min(dot(up, offset) + sum_abs(offset) * PLACEMENT_ERROR + f64::MIN_POSITIVE, f64::INFINITY)
+    };
+    -with_shape!(shape, it => it.support(up, height))
 }
 
 impl NearestCollector<'_> {
@@ -83,17 +94,8 @@ impl NearestCollector<'_> {
     /// The same for a point so far away that very many primitives are nearly as near as the nearest.
     pub fn examine_from_afar(&mut self, name: Name) {
         let (shape, point) = (self.scene.shape(name), self.point);
-        if let Some(up) = self.from_best {
-            let height = |at: Vec3| {
-                let offset = sub(at, point);
-                min(
-                    dot(up, offset) + sum_abs(offset) * PLACEMENT_ERROR + f64::MIN_POSITIVE,
-                    f64::INFINITY,
-                )
-            };
-            if -with_shape!(shape, it => it.support(up, height)) > self.worthwhile {
-                return;
-            }
+        if self.from_best.is_some_and(|up| depth_below(point, up, &shape) > self.worthwhile) {
+            return;
         }
         let closest = ClosestPoint::of(point, &shape);
         let distance = closest.distance.to_f64();
@@ -207,5 +209,38 @@ impl<'q> Query for NearestQuery<'q> {
         // Naming a primitive that is not quite the nearest, and rounding its distance, share the budget.
         out.set(at, collector.finish(out.precision().tolerance() / 4.0));
         Ok(collector.refined.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::exact::attack::{attack, exact, number, rounded, vector};
+    use crate::exact::{Big, Number};
+    use crate::primitive::{Aabb, Sphere, Triangle};
+    use crate::vector::{add, norm_squared, scale};
+
+    /// The plane is the best that there is, so only the margin keeps the bound below the distance.
+    #[test]
+    fn a_plane_never_puts_a_primitive_too_far() {
+        attack("the plane from afar", 0.04, |rng| {
+            let (corner, exponent) = (vector(rng, -4..23), rng.i32(0..60));
+            let away = vector(rng, exponent..exponent + 3);
+            let (point, size) = (add(corner, away), number(rng, -20..-1).abs());
+            let behind = |share: f64| sub(corner, scale(away, share));
+            let (shape, radius): (Shape, _) = match rng.u8(..3) {
+                0 => (Triangle::new(behind(size), corner, behind(1.0)).into(), 0.0),
+                1 => (
+                    Aabb::new(corner, corner).union(Aabb::new(behind(size), behind(size))).into(),
+                    0.0,
+                ),
+                _ => (Sphere::new(corner, size * away[0].abs()).into(), size * away[0].abs()),
+            };
+            let depth = depth_below(point, normalize(sub(point, corner)).unwrap(), &shape);
+            let (reach, square) =
+                (Big::of(depth) + Big::of(radius), norm_squared(sub(exact(point), exact(corner))));
+            let spare = rounded(square - reach.clone() * reach) / (2.0 * (depth + radius));
+            vec![1.0 - spare / (sum_abs(sub(point, corner)) * PLACEMENT_ERROR)]
+        });
     }
 }

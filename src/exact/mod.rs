@@ -11,6 +11,8 @@
 //! Derivations: docs/numerics.md, "Adaptive evaluation".
 
 mod approx;
+#[cfg(test)]
+pub(crate) mod attack;
 mod big;
 mod estimate;
 mod residue;

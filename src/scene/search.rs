@@ -125,10 +125,14 @@ impl Placed<'_> {
     ///
     /// What is left when the fine parts are cut off may be too long for `f32` to tell how thin it is, as the
     /// triangles at a stray vertex are. So such cells get a slab test in the caller's numbers.
-    #[inline]
+    #[inline(always)]
     pub fn may_meet(&self, ray: &Ray, half: Vec3, limit: f64) -> bool {
+        !self.is_cut() || self.may_meet_bounds(ray, half, limit)
+    }
+
+    fn may_meet_bounds(&self, ray: &Ray, half: Vec3, limit: f64) -> bool {
         let direction = ray.rounded_direction();
-        if !self.is_cut() || !max_abs(direction).is_finite() {
+        if !max_abs(direction).is_finite() {
             return true;
         }
         let (bounds, mut entry, mut exit) = (self.bounds(), 0.0, limit);

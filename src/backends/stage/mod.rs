@@ -6,6 +6,8 @@ mod narrow;
 mod pairs;
 mod ray;
 mod sweep;
+#[cfg(test)]
+mod tests;
 
 #[cfg(feature = "simd")]
 pub(crate) use entering::Line;

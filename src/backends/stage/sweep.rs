@@ -34,9 +34,9 @@ pub(crate) struct StagedSweep {
 /// A part of a path. Its own time runs from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Stretch {
-    start: f64,
+    pub(super) start: f64,
     /// Negative if there is no such part.
-    duration: f64,
+    pub(super) duration: f64,
 }
 
 impl Stretch {

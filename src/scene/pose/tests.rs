@@ -1,19 +1,20 @@
 //! Attacks on a pose's bounds, in exact arithmetic. Derivation: docs/numerics.md, "Instances".
 
-use std::ops::Range;
-
 use fastrand::Rng;
 
 use super::Pose;
+use crate::bvh::Link;
+use crate::exact::attack::{self, exact, number, rounded, vector};
 use crate::exact::{Big, Number};
 use crate::geom::Transform;
 use crate::primitive::{Kind, Shape};
 use crate::scene::Object;
 use crate::scene::baked::Baked;
+use crate::scene::cell::Cell;
 use crate::scene::geometry::Geometry;
-use crate::vector::{Each, Vec3, add, dot, scale, sub};
-
-const CASES: u64 = 2_000;
+use crate::scene::members::{Member, Members};
+use crate::scene::view::View;
+use crate::vector::{Each, add, dot, scale, sub};
 
 /// A kind of primitive, and what makes the matrices of its poses.
 type Family = (Kind, fn(&mut Rng) -> Transform);
@@ -22,17 +23,6 @@ const TURNED: Family = (Kind::Triangle, turned);
 const ILL_CONDITIONED: Family = (Kind::Triangle, ill_conditioned);
 const SPHERES: Family = (Kind::Sphere, nearly_similar);
 const BOXES: Family = (Kind::Box, skewed);
-
-/// A number of either sign, often just above a power of two, where rounding is relatively worst.
-fn number(rng: &mut Rng, exponents: Range<i32>) -> f64 {
-    let spread = if rng.bool() { 0.99 } else { 0.01 };
-    let sign = if rng.bool() { 1.0 } else { -1.0 };
-    sign * (1.0 + spread * rng.f64()) * f64::from(rng.i32(exponents)).exp2()
-}
-
-fn vector(rng: &mut Rng, exponents: Range<i32>) -> Vec3 {
-    [(); 3].each(|()| number(rng, exponents.clone()))
-}
 
 /// Half of them mirror.
 fn turned(rng: &mut Rng) -> Transform {
@@ -81,14 +71,6 @@ fn instance(rng: &mut Rng, (kind, matrix): Family) -> (Baked, Pose) {
     (baked, pose)
 }
 
-fn exact(vector: Vec3) -> [Big; 3] {
-    vector.each(Big::of)
-}
-
-fn rounded(number: Big) -> f64 {
-    number.rounded().to_f64()
-}
-
 /// A shape's corners, or a sphere's six poles.
 fn outline(shape: Shape) -> Vec<[Big; 3]> {
     match shape {
@@ -107,32 +89,41 @@ fn outline(shape: Shape) -> Vec<[Big; 3]> {
     }
 }
 
-/// No share of a bound that `trial` finds may reach 1, and the greatest must exceed `floor`.
 fn attack(name: &str, family: Family, floor: f64, trial: fn(&mut Rng, &Baked, &Pose) -> Vec<f64>) {
-    let mut worst = 0.0_f64;
-    for seed in 0..CASES {
-        let rng = &mut Rng::with_seed(seed);
+    attack::attack(name, floor, |rng| {
         let (baked, pose) = instance(rng, family);
-        for share in trial(rng, &baked, &pose) {
-            assert!(share < 1.0, "{name}: {share} of the bound with seed {seed} and {pose:?}");
-            worst = worst.max(share);
-        }
-    }
-    println!("{name}: {worst:.3}");
-    assert!(worst > floor, "{name}: the cases come nowhere near the bound: {worst}");
+        trial(rng, &baked, &pose)
+    });
 }
 
-/// How far the written-out primitive sticks out of its box's exact image, as shares of the padding.
 fn padding_shares(_: &mut Rng, baked: &Baked, pose: &Pose) -> Vec<f64> {
+    let posed = pose.bounds(&baked.bounds.unwrap());
+    shares_of_box(baked, pose, [posed.min, posed.max].each(exact))
+}
+
+/// The same for the box that a view gives the primitive's leaf.
+fn view_shares(_: &mut Rng, baked: &Baked, pose: &Pose) -> Vec<f64> {
+    let member = Member { object: 0, mask: 1, baked: baked.clone(), has_left: false };
+    let cell = &Cell::cover(&Members::new(vec![member]), 0)[0];
+    let view = View::posed(cell, pose);
+    let (bounds, frame) = (view.nodes(&cell.trees[0]).get(Link::ROOT).bounds(0), view.frame);
+    let restore = |[x, y, z, _]: [f32; 4]| {
+        add(exact(frame.center), scale(exact([x, y, z].each(f64::from)), Big::of(frame.unit)))
+    };
+    shares_of_box(baked, pose, [bounds.min, bounds.max].each(restore))
+}
+
+/// How far the written-out primitive sticks out of its box's exact image, as shares of how far a box with these
+/// corners does.
+fn shares_of_box(baked: &Baked, pose: &Pose, [low, high]: [[Big; 3]; 2]) -> Vec<f64> {
     let (own, Transform { matrix, translation }) = (baked.bounds.unwrap(), pose.transform);
-    let (posed, points) = (pose.bounds(&own), outline(pose.place(baked.shape(0))));
-    let mut shares = Vec::new();
+    let (points, mut shares) = (outline(pose.place(baked.shape(0))), Vec::new());
     for (axis, row) in matrix.into_iter().enumerate() {
-        for (side, plane) in [(-1.0, posed.min[axis]), (1.0, posed.max[axis])] {
+        for (side, plane) in [(-1.0, &low[axis]), (1.0, &high[axis])] {
             let end = |at: usize| if side * row[at] < 0.0 { own.min[at] } else { own.max[at] };
             let image = dot(exact(row), exact([0, 1, 2].each(end))) + Big::of(translation[axis]);
             let beyond = |at: Big| side * rounded(at - image.clone());
-            let padding = beyond(Big::of(plane));
+            let padding = beyond(plane.clone());
             assert!(padding > 0.0, "the bounds cut into the exact image under {pose:?}");
             shares.extend(points.iter().map(|point| beyond(point[axis].clone()) / padding));
         }
@@ -146,6 +137,45 @@ fn posed_bounds_hold_what_is_written_out() {
     attack("bounds, ill-conditioned", ILL_CONDITIONED, 0.025, padding_shares);
     attack("bounds, spheres", SPHERES, 0.025, padding_shares);
     attack("bounds, boxes", BOXES, 0.025, padding_shares);
+}
+
+#[test]
+fn a_views_boxes_hold_what_is_written_out() {
+    attack("view, turned", TURNED, 0.025, view_shares);
+    attack("view, ill-conditioned", ILL_CONDITIONED, 0.025, view_shares);
+    attack("view, spheres", SPHERES, 0.025, view_shares);
+    attack("view, boxes", BOXES, 0.025, view_shares);
+}
+
+/// How much longer vectors are in the world than taken back, as shares of both bounds on that.
+#[cfg(feature = "gpu")]
+fn stretch_shares(rng: &mut Rng, _: &Baked, pose: &Pose) -> Vec<f64> {
+    use crate::vector::{norm_squared, normalize};
+
+    if !pose.inverse_norm.is_finite() {
+        return Vec::new();
+    }
+    let [least, greatest] = pose.stretches();
+    // The power method finds the directions of the world that are stretched the most and the least.
+    let extremes = [pose.transform.columns(), pose.inverse].each(|rows| {
+        let step =
+            |way| rows.iter().fold([0.0; 3], |sum, &row| add(sum, scale(row, dot(row, way))));
+        (0..20).fold(vector(rng, 0..1), |way, _| normalize(step(way)).unwrap())
+    });
+    let shares = extremes.each(|way| {
+        let back = pose.inverse.each(|row| dot(exact(row), exact(way)));
+        let stretch = (norm_squared(way) / rounded(norm_squared(back))).sqrt();
+        [stretch / greatest, least / stretch]
+    });
+    shares.concat()
+}
+
+#[cfg(feature = "gpu")]
+#[test]
+fn lengths_change_by_no_more_than_the_stretches() {
+    attack("stretches, turned", TURNED, 0.999_99, stretch_shares);
+    attack("stretches, ill-conditioned", ILL_CONDITIONED, 0.999, stretch_shares);
+    attack("stretches, skewed", SPHERES, 0.999_99, stretch_shares);
 }
 
 /// How far a point is from the nearest corner on any one axis, or from a sphere's surface.

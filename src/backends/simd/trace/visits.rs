@@ -58,7 +58,7 @@ impl Rounds<'_> {
             };
             let Some(placed) = placed else { continue };
             let (ray, limit) = (self.ray(row), self.memory.limits[row]);
-            if placed.is_cut() && !placed.may_meet(&ray, [0.0; 3], min(limit, ray.tmax)) {
+            if !placed.may_meet(&ray, [0.0; 3], min(limit, ray.tmax)) {
                 continue;
             }
             if is_alone {
