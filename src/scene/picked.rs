@@ -7,8 +7,12 @@ use super::stored::Stored;
 use super::{NameColumns, SceneData};
 use crate::bits::{SetBits, bits_where};
 use crate::geom::{Floats, PointLanes, Precision, Real, Scalars};
+use crate::prefetch::prefetch;
 use crate::primitive::{Kind, Primitive, ShapeLanes, with_kind};
 use crate::vector::Each;
+
+/// So much of a mesh's faces stays in the second-level cache while its tree is traversed.
+const CACHED_BYTES: usize = 1 << 17;
 
 /// Each point of 64 primitives: a bit of a `u64` for each. Radii take the front of the array after the points.
 pub(super) type PickedPoints<T> = [[[T; 3]; 64]; 3];
@@ -100,12 +104,11 @@ fn copy_posed<T: Real>(
 fn copy<S: Real, T: Real>(
     baked: &Baked,
     all: &[S],
-    primitives: &[u32],
+    ids: &[u32],
     rows: u64,
     [a, b, c]: &mut PickedPoints<T>,
 ) {
-    let (kind, primitives) =
-        (baked.geometry.kind, SetBits(rows).map(|at| (at, primitives[at] as usize)));
+    let (kind, primitives) = (baked.geometry.kind, SetBits(rows).map(|at| (at, ids[at] as usize)));
     let (b, c) = if baked.mirrored && kind == Kind::Triangle { (c, b) } else { (b, c) };
     #[inline(always)]
     fn point<S: Real, T: Real>([x, y, z]: [S; 3]) -> [T; 3] {
@@ -113,15 +116,14 @@ fn copy<S: Real, T: Real>(
     }
     if let Some(faces) = baked.geometry.faces() {
         let points = all.as_chunks().0;
-        // Each of these loops waits for memory once, and a short one has more of its misses in flight.
-        let (mut corners, mut count) = ([[0; 4]; 64], 0);
+        if size_of_val(faces) > CACHED_BYTES {
+            // A short loop has more of its cache misses in flight.
+            for at in SetBits(rows) {
+                prefetch(faces.as_ptr().wrapping_add(ids[at] as usize), 1);
+            }
+        }
         for (at, primitive) in primitives {
             let [first, second, third] = faces[primitive];
-            corners[count % 64] = [first, second, third, at as u32];
-            count += 1;
-        }
-        for &[first, second, third, at] in corners.iter().take(count) {
-            let at = at as usize % 64;
             a[at] = point(points[first as usize]);
             b[at] = point(points[second as usize]);
             c[at] = point(points[third as usize]);
