@@ -23,7 +23,7 @@ pub(crate) use scale::Cost;
 use crate::parallel::join;
 
 /// Bounds every tree's [`stack_size`](Bvh::stack_size).
-#[cfg(feature = "simd")]
+#[cfg(any(test, feature = "simd"))]
 pub(crate) const MAX_STACK: usize = (WIDTH - 1) * binary::MAX_DEPTH + 1;
 
 /// Subtrees with fewer nodes are refitted on one thread.

@@ -12,13 +12,13 @@ const BLOCK: usize = 4 * CHUNK;
 
 /// The first `len` rows of an order that is counted from row `start`.
 #[derive(Clone, Copy)]
-pub(crate) struct Selection<'a> {
+pub(crate) struct RowList<'a> {
     pub start: usize,
     pub order: RowOrder<'a>,
     pub len: usize,
 }
 
-impl Selection<'_> {
+impl RowList<'_> {
     pub fn range(start: usize, len: usize) -> Self {
         Self { start, order: RowOrder::Given, len }
     }

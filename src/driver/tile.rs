@@ -14,7 +14,7 @@ use crate::prefetch::Streams;
 use crate::query::Rays;
 use crate::scene::{SceneData, Visibility};
 #[cfg(any(feature = "simd", feature = "gpu"))]
-use {super::gather::Selection, crate::geom::Real};
+use {super::gather::RowList, crate::geom::Real};
 
 /// The rows of a [run](RowOrder::Runs).
 pub(crate) const RUN: usize = 8;
@@ -168,7 +168,7 @@ impl<'a> Tile<'a> {
         out: &mut [[T; N]; 8],
     ) {
         let (start, order) = self.order.skip(self.start, rows.start);
-        Selection { start, order, len: rows.len() }.gather(isa, &self.rays.columns(), out);
+        RowList { start, order, len: rows.len() }.gather(isa, &self.rays.columns(), out);
     }
 
     /// Asks for what is needed later, as the share of `len` rows from `index` on.

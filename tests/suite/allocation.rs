@@ -82,5 +82,18 @@ fn one_ray_into_a_reused_buffer_allocates_nothing() {
         assert_ne!(cast(0.1).1, 0, "{name}: the first call fills the buffers");
         // Inside, on an edge, and past it.
         assert_eq!([0.5, 0.75, 1.0].map(cast), [(true, 0), (true, 0), (false, 0)], "{name}");
+
+        // A new thread has nothing to reuse. These rays are near, far and masked.
+        let from = |z: f32| Rays::new([0.25, 0.25, z], [0.0_f32, 0.0, -1.0]);
+        let by_value = || {
+            let before = BLOCKS.get();
+            let found = [from(2.0), from(1e6), from(2.0).masks(1)].map(|ray| scene.any_one(ray));
+            assert_eq!(
+                (found, BLOCKS.get() - before),
+                ([Ok(true), Ok(true), Ok(true)], 0),
+                "{name}"
+            );
+        };
+        std::thread::scope(|scope| _ = scope.spawn(by_value));
     }
 }

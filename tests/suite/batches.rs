@@ -298,3 +298,21 @@ fn a_backend_that_is_not_compiled_in_names_its_feature() {
     }
     assert!("cuda".parse::<BackendKind>().is_err());
 }
+
+/// The scene and the direction are of sizes that `f32` can stage, but the hit's `t` is not an `f32`.
+#[test]
+fn ranges_beyond_f32_are_kept() {
+    for (size, speed) in [(-28, 49), (68, -49)].map(|(a, b)| (2.0_f64.powi(a), 2.0_f64.powi(b))) {
+        let floor = [[[-size, -size, 0.0], [size, -size, 0.0], [0.0, size, 0.0]]];
+        let height = if size < 1.0 { 1e-47 * speed } else { 1e5 * size };
+        let (origins, t) = ([[0.0, 0.0, height]; 9], height / speed);
+        let rays = Rays::new(&origins, [0.0, 0.0, -speed]);
+        for (name, engine) in engines() {
+            let scene = engine.scene([Object::soup(&floor)]).unwrap();
+            let ranges =
+                [rays.tmax(10.0 * t), rays.tmax(t / 2.0), rays.tmin(t / 2.0), rays.tmin(10.0 * t)];
+            let found = ranges.map(|rays| scene.any(&rays).unwrap()[8]);
+            assert_eq!(found, [true, false, true, false], "{name}, at a size of {size}");
+        }
+    }
+}

@@ -1,10 +1,10 @@
 //! One ray a call, with its answer by value.
 
 use bulkcast::Precision::{F32, F64};
-use bulkcast::{BackendKind, Details, Error, Ray, Rays, Scene};
+use bulkcast::{BackendKind, Details, Error, Object, Ray, Rays, Scene};
 
 use crate::support::scenes::{self, rounded, torus};
-use crate::support::{Dice, Format, LAYOUTS, OPTIONS, PackedRays, Subjects};
+use crate::support::{Dice, Format, LAYOUTS, OPTIONS, PackedRays, Subjects, engines};
 
 /// The oracle has checked a batch of one row in each case.
 #[test]
@@ -90,4 +90,25 @@ fn bad_rays_and_batches_are_refused() {
     assert!(refusal(Rays::new([0.0; 3], down).ignore(1)).starts_with("`ignore` row 0"));
     // The sum of these overflows, but each is valid.
     assert_eq!(scene.count_one(Ray::new([f64::MAX; 3], [f64::MAX; 3])), Ok(0));
+}
+
+/// The filter lists up to 256 primitives that it cannot decide.
+#[test]
+fn one_ray_through_the_apex_of_a_large_fan_hits_its_first_triangle_once() {
+    for count in [255, 256, 257, 700] {
+        let rim = |at: u32| {
+            let (sin, cos) = (std::f32::consts::TAU * (at % count) as f32 / count as f32).sin_cos();
+            [cos, sin, 0.0]
+        };
+        let fan: Vec<_> = (0..count).map(|at| [[0.0, 0.0, 0.5], rim(at), rim(at + 1)]).collect();
+        for (name, engine) in engines() {
+            let scene = engine.scene([Object::soup(&fan)]).unwrap();
+            let plain = Rays::new([0.25_f32, 0.125, 2.5], [-0.125_f32, -0.0625, -1.0]);
+            for ray in [plain, plain.masks(1)] {
+                let hit = scene.closest_one(ray).unwrap().map(|hit| (hit.t, hit.primitive));
+                let found = (hit, scene.any_one(ray), scene.count_one(ray));
+                assert_eq!(found, (Some((2.0, 0)), Ok(true), Ok(1)), "{name}, {count} triangles");
+            }
+        }
+    }
 }

@@ -48,7 +48,7 @@ impl<V: Lanes> Slab<V> {
     }
 
     /// Where the ray enters and leaves a box, given its near and far plane on each axis. It misses unless
-    /// `entry ≤ exit`. As `tmin` is not negative, it does not matter which of two negative numbers is taken.
+    /// `entry ≤ exit`. As `tmin` is not negative, taking the wrong one of two negative numbers loses no box.
     #[inline(always)]
     pub fn span(&self, planes: [[V; 2]; 3]) -> [V; 2] {
         let mut at = [[self.tmin; 3]; 2];

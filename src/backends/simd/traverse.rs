@@ -1,8 +1,6 @@
 //! The traversal of one row on its own, with a lane for each child of a node: for a single ray, a sweep or a
 //! nearest point.
 
-use bytemuck::Zeroable;
-
 use crate::bits::SetBits;
 use crate::bvh::{Link, MAX_STACK, Node, WIDTH};
 use crate::lanes::{Entries, Mask, TreeLanes, apart};
@@ -29,16 +27,19 @@ pub(super) trait Visitor<V: TreeLanes> {
 }
 
 /// The waiting links, and their keys. A push writes [`WIDTH`] places.
-#[derive(Zeroable)]
 pub(crate) struct Stack {
     keys: [f32; MAX_STACK + WIDTH],
     links: [Link; MAX_STACK + WIDTH],
 }
 
+impl Stack {
+    pub const EMPTY: Self = Self { keys: [0.0; _], links: [Link::ROOT; _] };
+}
+
 impl Default for Stack {
     #[inline(always)]
     fn default() -> Self {
-        Self::zeroed()
+        Self::EMPTY
     }
 }
 

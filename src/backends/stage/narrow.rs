@@ -52,19 +52,19 @@ impl StagedRays {
         let range = f64::from(1.0 / RANGE)..f64::from(RANGE);
         let Some(level) = isa.level.filter(|_| range.contains(&frame.scale)) else { return false };
         let (center, are_segments) = (frame.center.each(|at| at as f32), tile.rays.are_segments);
-        let is_given =
+        let needs_no_rounding =
             tile.rays.precision() == Precision::F32 && center.each(f64::from) == frame.center;
         let common = Common {
-            center: if is_given { center } else { [0.0; 3] },
-            are_segments: are_segments && is_given,
+            center: if needs_no_rounding { center } else { [0.0; 3] },
+            are_segments: are_segments && needs_no_rounding,
             scale: frame.scale as f32,
-            share: HOST_ROUNDOFF * (f32::from(frame.is_lossy) + f32::from(!is_given)),
+            share: HOST_ROUNDOFF * (f32::from(frame.is_lossy) + f32::from(!needs_no_rounding)),
             farthest: 0.99 * reach as f32,
         };
         let memory = &mut *scratch!(Memory);
         blocks(rows).all(|rows| {
             let mut fits = true;
-            if is_given {
+            if needs_no_rounding {
                 tile.gather(isa, rows.clone(), &mut memory.rays.0);
             } else {
                 tile.gather(isa, rows.clone(), &mut memory.given.0);
@@ -101,11 +101,11 @@ fn round(
             (tmin[at] as f32, if tmin[at] <= tmax[at] { tmax[at] as f32 } else { -1.0 });
     }
     // Such an end neither underflows nor overflows, unless it is beyond `T_LIMIT` at any rate.
-    let is_odd = |t: f64| (t > 0.0) & (t < 1e-30) | (t > 1e30) & (t < 1e50);
+    let is_extreme = |t: f64| (t > 0.0) & (t < 1e-30) | (t > 1e30) & (t < 1e50);
     [(tile.rays.tmin, tmin), (tile.rays.tmax, tmax)].into_iter().all(|(source, ends)| {
         let ends = &ends[..if source.len().is_some() { len } else { 1 }];
         source.precision() == Precision::F32
-            || ends.iter().fold(0, |any, &t| any | u64::from(is_odd(t))) == 0
+            || ends.iter().fold(0, |any, &t| any | u64::from(is_extreme(t))) == 0
     })
 }
 

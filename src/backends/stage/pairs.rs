@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 
 use super::Column;
 use crate::driver::Isa;
-use crate::driver::gather::Selection;
+use crate::driver::gather::RowList;
 use crate::driver::pairs::Pairs;
 use crate::geom::{Precision, Scalars};
 use crate::primitive::{MAX_WIDTH, Primitive, with_shape};
@@ -60,7 +60,7 @@ impl Pairs<'_> {
                         .zip(sources)
                         .for_each(|(it, source)| *it = borrow(source));
                 } else {
-                    Selection::range(start, len).gather(isa, sources, room);
+                    RowList::range(start, len).gather(isa, sources, room);
                 }
                 at += sources.len();
             }

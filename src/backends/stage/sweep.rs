@@ -2,7 +2,7 @@
 
 use super::ray::StagedPoint;
 use crate::driver::Isa;
-use crate::driver::gather::Selection;
+use crate::driver::gather::RowList;
 use crate::driver::sweep::{PAIR_BLOCK, SweepPairs};
 use crate::error_bounds::{
     MOST_SLACK, ORIGIN_LIMIT, PLACEMENT_ERROR, SCENE_RADIUS, SWEEP_LEAST_SPEED,
@@ -175,7 +175,7 @@ impl StagedSweepPairs {
         let (movers, kind) = (&pairs.sweeps.movers, pairs.shapes.kind);
         // Start, end, reach and primitive.
         let mut given: Columns<f64, 18> = [[0.0; PAIR_BLOCK]; 18];
-        let rows = Selection::range(start, len);
+        let rows = RowList::range(start, len);
         rows.gather(isa, &movers.positions.0, &mut given);
         rows.gather(isa, &pairs.sweeps.to.0, &mut given[3..]);
         rows.gather(isa, movers.sizes().1, &mut given[6..]);

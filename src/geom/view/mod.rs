@@ -12,7 +12,6 @@ mod mint;
 pub(crate) use blocks::all_pass;
 #[cfg(feature = "simd")]
 pub(crate) use blocks::{add_streams, prefetch_rows};
-
 pub(crate) use lanes::PointLanes;
 
 use super::floats::Convert;

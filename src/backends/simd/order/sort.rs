@@ -10,7 +10,7 @@ use bytemuck::Zeroable;
 use super::{Family, MOST_ROWS, Shared, l1_direction};
 use crate::backends::simd::trace::PACKET;
 use crate::driver::Isa;
-use crate::driver::gather::Selection;
+use crate::driver::gather::RowList;
 use crate::query::Rays;
 use crate::vector::{Each, Vec3, add, max, min, scale, sub, sum_abs};
 
@@ -139,7 +139,7 @@ impl Sort {
             (*self, f64::from(rays.are_segments));
         let sources = &rays.columns()[..if projection.slopes.is_some() { 3 } else { 6 }];
         for (index, cells) in cells.chunks_mut(BLOCK).enumerate() {
-            Selection::range(start + index * BLOCK, cells.len()).gather(isa, sources, &mut block);
+            RowList::range(start + index * BLOCK, cells.len()).gather(isa, sources, &mut block);
             let [ox, oy, oz] = projection.turned([&block[0], &block[1], &block[2]]);
             let [hx, hy, hz] = projection.turned([&block[3], &block[4], &block[5]]);
             let mut wide = [0; BLOCK];

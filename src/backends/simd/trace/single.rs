@@ -2,9 +2,8 @@
 //!
 //! The traversal only filters. What it leaves undecided is examined afterwards, so most rays need no collector.
 
+use std::cell::RefCell;
 use std::marker::PhantomData;
-
-use bytemuck::Zeroable;
 
 use super::best_hits::{BLOCKED, StagedHit, TIE_REACH};
 use crate::backends::scalar::trace_in;
@@ -28,16 +27,20 @@ use crate::prefetch::prefetch;
 use crate::primitive::with_kind;
 use crate::query::Rays;
 use crate::scene::{Nodes, Placed, SceneData, Tree};
-use crate::scratch::scratch;
+
 use crate::vector::{Each, min};
 
 /// A ray that leaves more primitives undecided than this is answered by the reference traversal.
 const MOST_UNDECIDED: usize = 256;
 
-#[derive(Zeroable)]
 struct Memory {
     stack: Stack,
     undecided: [u32; MOST_UNDECIDED],
+}
+
+thread_local! {
+    /// It is not on the heap, so that one ray allocates nothing. No collector traces rays, so none borrows it twice.
+    static MEMORY: RefCell<Memory> = const { RefCell::new(Memory { stack: Stack::EMPTY, undecided: [0; _] }) };
 }
 
 /// Answers a ray, for a query that does not [list hits](RayQueryKind::lists_hits).
@@ -49,14 +52,11 @@ pub(crate) fn trace_one<C: Collector>(level: Supported, ray: &SingleRay) -> Resu
         && !rays.visibility.is_selective()
         && let Some(base) = &scene.base()
     {
-        let memory = &mut *scratch!(Memory);
         let single = &mut Single::new(scene, base, rays, C::QUERY_KIND);
-        if level.run((&mut *single, Start::Row(row), &mut *memory)) {
+        if single.filter(level, Start::Row(row)) {
             return match single.undecided {
                 0 => Ok(C::of_filter(single.proved_best(), single.count)),
-                _ => {
-                    ray.collect(&mut |row, collectors| _ = single.deliver(memory, row, collectors))
-                }
+                _ => ray.collect(&mut |row, collectors| _ = single.deliver(row, collectors)),
             };
         }
     }
@@ -80,10 +80,10 @@ pub(super) fn trace_placed(
     collectors: &mut dyn Collectors,
     limit: f64,
 ) -> f64 {
-    let (staged, memory) = (StagedRay::entering_cell(placed, &row.ray()), &mut *scratch!(Memory));
+    let staged = StagedRay::entering_cell(placed, &row.ray());
     let single = &mut Single::new(row.tile.scene, placed, row.tile.rays, collectors.query_kind());
-    if level.run((&mut *single, Start::Staged(&staged, limit), &mut *memory)) {
-        single.deliver(memory, row, collectors)
+    if single.filter(level, Start::Staged(&staged, limit)) {
+        single.deliver(row, collectors)
     } else {
         row.mark_refined();
         trace_in(placed, row, collectors)
@@ -113,12 +113,11 @@ struct Single<'a> {
     scale: [f64; 2],
 }
 
-/// Returns `false` if the ray may be invalid, is out of the filters' range, or leaves too much undecided.
 impl Kernel<bool> for (&mut Single<'_>, Start<'_>, &mut Memory) {
     #[inline(always)]
     fn run<V: TreeLanes>(self) -> bool {
         let (single, start, memory) = self;
-        let (cell, staged) = (single.placed.cell, &mut { single.stage(start) });
+        let (cell, staged) = (single.placed.cell, &single.stage(start));
         single.scale = [staged.start, staged.unit];
         if staged.unit == 0.0 {
             return false;
@@ -126,7 +125,7 @@ impl Kernel<bool> for (&mut Single<'_>, Start<'_>, &mut Memory) {
         for tree in &cell.trees {
             with_kind!(tree.kind, P => single.trace::<V, P>(tree, staged, memory));
         }
-        single.undecided <= MOST_UNDECIDED
+        true
     }
 }
 
@@ -140,6 +139,13 @@ impl<'a> Single<'a> {
     ) -> Self {
         let (best, count, limit, undecided, scale) = (StagedHit::NONE, 0, 0.0, 0, [0.0; 2]);
         Self { scene, placed, rays, query_kind, best, count, limit, undecided, scale }
+    }
+
+    /// Returns `false` if the ray may be invalid, is out of the filters' range, or leaves too much undecided.
+    #[inline(always)]
+    fn filter(&mut self, level: Supported, start: Start) -> bool {
+        let is_staged = MEMORY.with_borrow_mut(|memory| level.run((&mut *self, start, memory)));
+        is_staged && self.undecided <= MOST_UNDECIDED
     }
 
     /// Also sets the limit. A ray that may be invalid gets no unit.
@@ -165,16 +171,17 @@ impl<'a> Single<'a> {
         Some(best.proved(self.placed.name(best.id()), self.scale))
     }
 
-    /// Gives the ray's collector all that was found, and returns its limit.
-    fn deliver(&self, memory: &Memory, row: Row, collectors: &mut dyn Collectors) -> f64 {
+    /// Gives the ray's collector all that the [filter](Self::filter) has just found, and returns its limit.
+    fn deliver(&self, row: Row, collectors: &mut dyn Collectors) -> f64 {
         let mut limit = match self.proved_best() {
             Some(best) => collectors.accept(row, best),
             None if self.count > 0 => collectors.accept_count(row, self.count),
             None => collectors.limit(row.index),
         };
-        for &id in &memory.undecided[..self.undecided] {
+        for at in 0..self.undecided {
             if limit >= 0.0 {
                 row.mark_refined();
+                let id = MEMORY.with_borrow(|memory| memory.undecided[at]);
                 limit = collectors.examine(row, self.placed.name(id));
             }
         }
@@ -254,6 +261,9 @@ impl<'a> Single<'a> {
     fn defer(&mut self, id: u32, list: &mut [u32; MOST_UNDECIDED]) {
         list[self.undecided % MOST_UNDECIDED] = id;
         self.undecided += 1;
+        if self.undecided > MOST_UNDECIDED {
+            self.limit = BLOCKED;
+        }
     }
 
     #[inline(always)]

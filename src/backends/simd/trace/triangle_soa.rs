@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 
 use super::cell_rays::CellRays;
-use crate::driver::gather::Selection;
+use crate::driver::gather::RowList;
 use crate::driver::tile::{RowOrder, Tile};
 use crate::driver::{BULK, Isa};
 use crate::geom::{NONE, Ray};
@@ -38,7 +38,7 @@ impl TrianglePairs {
         for (offset, &row) in offsets.iter_mut().zip(rows) {
             *offset = rays.row(row.into()).offset() as u32;
         }
-        Selection { start: tile.start, order: RowOrder::Rows(&offsets), len: rows.len() }.gather(
+        RowList { start: tile.start, order: RowOrder::Rows(&offsets), len: rows.len() }.gather(
             isa,
             &tile.rays.columns(),
             &mut self.rays,

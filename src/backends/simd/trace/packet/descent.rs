@@ -134,7 +134,6 @@ impl Packet {
             let [near, far] = node.near_and_far(axis, dir_sign);
             planes[axis] = [V::splat(near[child_index]), V::splat(far[child_index])];
         }
-
         for lane in (0..PACKET).step_by(V::COUNT) {
             let [entry, exit] = rows.slabs.load::<V>(self.index, lane).span(planes);
             rays |= entry.le(exit).bits() << lane;
