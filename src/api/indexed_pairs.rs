@@ -2,7 +2,7 @@
 
 use super::Scene;
 use crate::driver::indexed_pairs::IndexedPairs;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::geom::{Integers, common_len};
 use crate::query::{Buffer, Hits, Rays, Report};
 
@@ -11,7 +11,7 @@ impl Scene {
     /// A primitive of [`NONE`](crate::NONE) is a miss. One ray is tested against them all.
     ///
     /// Given what [`closest`](Self::closest) found, this finds the same hits without the tree, so their
-    /// details can be computed later. It runs on the CPU.
+    /// details can be computed later. Masks, worlds and `ignore` apply. It runs on the CPU.
     ///
     /// ```
     /// use bulkcast::{Details, Rays, Scene};
@@ -25,13 +25,20 @@ impl Scene {
     /// ```
     ///
     /// # Errors
-    /// As a query, or if an object or primitive does not exist.
+    /// As a query, or if an object or primitive does not exist. A scene that has instances needs
+    /// [`instance_pairs`](Self::instance_pairs).
     pub fn pairs<'a>(
         &self,
         rays: &Rays,
         objects: impl Into<Integers<'a>>,
         primitives: impl Into<Integers<'a>>,
     ) -> Result<Hits> {
+        if self.has_instances() {
+            return Err(Error::argument(
+                "instances",
+                "must be given to `instance_pairs`, since the scene has some",
+            ));
+        }
         self.instance_pairs(rays, objects, 0, primitives)
     }
 

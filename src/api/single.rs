@@ -9,12 +9,13 @@ use crate::query::{Hit, Rays, Report};
 const FEW: usize = 4;
 
 impl Scene {
-    /// As [`closest`](Self::closest), for one ray. It allocates nothing, and runs on the CPU with any
-    /// backend.
+    /// As [`closest`](Self::closest), for one ray. It runs on the CPU with any backend, and allocates only
+    /// if a decision needs big integers.
     ///
-    /// A [`Ray`](crate::Ray) gets every detail, to `f64` accuracy. [`Rays`] of one row get the details and
-    /// the precision that they ask for, and can have a mask and a primitive to ignore. There is no report
-    /// to warn in, so in a scene of several objects use [`Rays::ignore_in`].
+    /// A [`Ray`](crate::Ray) gets every detail, to `f64` accuracy unless the scene has a
+    /// [chosen precision](Self::with_precision). [`Rays`] of one row get the details and the precision that
+    /// they ask for, and can have a mask and a primitive to ignore. There is no report to warn in,
+    /// so in a scene of several objects use [`Rays::ignore_in`].
     ///
     /// ```
     /// use bulkcast::{Ray, Rays, Scene};

@@ -158,7 +158,7 @@ impl Hits {
         &self.fronts
     }
 
-    /// Each row's object, if the scene has more than one; [`NONE`] for a miss.
+    /// Each row's object, unless the scene has only object 0; [`NONE`] for a miss.
     pub fn objects(&self) -> Option<&[u32]> {
         self.naming.has_objects.then_some(&self.objects)
     }

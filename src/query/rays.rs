@@ -69,7 +69,8 @@ impl<'a> Rays<'a> {
         Self { tmin: tmin.into(), ..self }
     }
 
-    /// Keeps hits with `t ≤ tmax`. It may be infinite; below `tmin` the ray misses.
+    /// Keeps hits with `t ≤ tmax`. It may be infinite; below `tmin` the ray misses. For segments it replaces
+    /// the 1, so a greater one reaches beyond their ends.
     #[must_use]
     pub fn tmax(self, tmax: impl Into<Scalars<'a>>) -> Self {
         Self { tmax: tmax.into(), ..self }

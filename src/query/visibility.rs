@@ -14,6 +14,9 @@ macro_rules! visibility_options {
         /// Hides from each row one primitive of the scene's first object, such as the one that it starts on.
         /// [`NONE`](crate::NONE) hides nothing. For scenes only.
         ///
+        /// A row ignores one thing, so this and its like replace each other. Only the
+        /// [instances](Self::ignore_instances) stay until they are given again.
+        ///
         /// In a scene of several objects this sets the report's
         /// [`ambiguous_ignore`](crate::Report::ambiguous_ignore).
         #[must_use]
@@ -40,8 +43,8 @@ macro_rules! visibility_options {
         }
 
         /// Names the [instance](crate::Object::instances) of the object or primitive that each row ignores;
-        /// [`NONE`](crate::NONE) stands for all. Without this, an object is hidden in all its instances, and a
-        /// primitive in instance 0 alone, which sets the report's
+        /// [`NONE`](crate::NONE) stands for all. On its own, it hides an instance of the first object. Without it,
+        /// an object is hidden in all its instances, and a primitive in instance 0 alone, which sets the report's
         /// [`ambiguous_ignore`](crate::Report::ambiguous_ignore).
         #[must_use]
         pub fn ignore_instances(mut self, instances: impl Into<Integers<'a>>) -> Self {

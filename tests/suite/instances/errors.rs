@@ -127,3 +127,12 @@ fn what_is_named_has_to_exist() {
         );
     }
 }
+
+#[test]
+fn pairs_among_instances_must_name_them() {
+    let scene = Scene::new([ball().instances(&[STILL; 2])]).unwrap();
+    let ray = Rays::new([0.0; 3], UP);
+    let message = "`instances` must be given to `instance_pairs`, since the scene has some";
+    refuses(scene.pairs(&ray, 0, 0), message);
+    assert_eq!(scene.instance_pairs(&ray, 0, 1, 0).unwrap().get(0).map(|hit| hit.t), Some(3.0));
+}
