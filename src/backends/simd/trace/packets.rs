@@ -91,7 +91,9 @@ impl Traversal<'_> {
                 let is_tried = *rays != 0
                     && launcher.credit >= 0
                     && rows.may_be_packet(index, *rays, tree.leaf_size);
-                if !(is_tried && packet.start::<V>((rows, index), rays, tree, self.query_kind)) {
+                let (kind, have_paid) =
+                    (self.query_kind, launcher.credit > FIRST_CREDIT + 2 * PACKET as isize);
+                if !(is_tried && packet.start::<V>((rows, index), rays, tree, kind, have_paid)) {
                     self.rays.prefetch_next(index * PACKET, PACKET);
                     launcher.next += 1;
                 } else if packet.top > 0 {

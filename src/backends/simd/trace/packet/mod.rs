@@ -38,8 +38,9 @@ const NARROW: f32 = 3.0;
 const NARROW_FOR_ANY: f32 = 0.7;
 const TRUSTED_BOXES: usize = 16;
 
-/// A packet is refused if the square of its width, in leaves, exceeds this for each ray.
-const MOST_AREA: f32 = 24.0;
+/// A packet is refused if the square of its width, in leaves, exceeds this for each ray: the first until
+/// the tile's packets have paid, and then the second.
+const MOST_AREA: [f32; 2] = [8.0, 24.0];
 
 /// The packets in flight. Sets of them are the bits of a word.
 pub(super) type Packets = [Packet; IN_FLIGHT];
@@ -82,11 +83,13 @@ impl Packet {
         rays: &mut u64,
         tree: &Tree,
         query_kind: RayQueryKind,
+        have_paid: bool,
     ) -> bool {
         let (frustum, live) =
             Frustum::around::<V::Widest>((rows, index), *rays, &tree.bounds, &mut self.lanes);
         let (count, width) = (live.count_ones(), frustum.width() / tree.leaf_size);
-        if 8 * count < rays.count_ones() || width * width > MOST_AREA * count as f32 {
+        let most_area = MOST_AREA[usize::from(have_paid)] * count as f32;
+        if 8 * count < rays.count_ones() || width * width > most_area {
             return false;
         }
         *rays &= !live;

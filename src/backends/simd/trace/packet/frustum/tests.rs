@@ -156,7 +156,7 @@ impl Kernel<u32> for Start<'_> {
         rows.rays.load(Isa::best(), tile, 0..tile.len, &cell.frame, ORIGIN_LIMIT);
         rows.slabs.reset(&rows.rays, PACKET);
         if rows.may_be_packet(0, rays, tree.leaf_size) {
-            packet.start::<V>((rows, 0), &mut rays, tree, RayQueryKind::Closest);
+            packet.start::<V>((rows, 0), &mut rays, tree, RayQueryKind::Closest, false);
         }
         rays.count_zeros()
     }
