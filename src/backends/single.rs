@@ -15,9 +15,9 @@ use crate::scene::SceneData;
 /// One row of a batch, and the scene that it is cast at.
 pub(crate) struct SingleRay<'a> {
     isa: Isa,
-    pub scene: &'a SceneData,
-    pub rays: &'a Rays<'a>,
-    pub row: usize,
+    scene: &'a SceneData,
+    rays: &'a Rays<'a>,
+    row: usize,
     is_refined: Cell<bool>,
 }
 
@@ -31,17 +31,15 @@ impl<'a> SingleRay<'a> {
     fn trace<C: Collector>(&self) -> Result<C> {
         #[cfg(feature = "simd")]
         if let Some(level) = self.isa.level {
-            return super::simd::trace_one(level, self);
+            let ray = (self.scene, self.rays, self.row);
+            return super::simd::trace_one(level, ray, |trace| self.collect(trace));
         }
         self.collect(&mut trace_row)
     }
 
     /// Checks the ray, and has `trace` fill a collector.
     #[inline(never)]
-    pub(super) fn collect<C: Collector>(
-        &self,
-        trace: &mut dyn FnMut(Row, &mut dyn Collectors),
-    ) -> Result<C> {
+    fn collect<C: Collector>(&self, trace: &mut dyn FnMut(Row, &mut dyn Collectors)) -> Result<C> {
         let (tile, mut collector) =
             (Tile::trusted(self.scene, self.rays, self.row, 1), C::default());
         tile.row(0).check()?;

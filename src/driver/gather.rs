@@ -1,7 +1,7 @@
 //! Copying rows from the caller's layout into columns.
 
 use super::isa::Isa;
-use super::tile::{RUN, RowOrder};
+use super::row_order::{RUN, RowOrder};
 use crate::geom::{FloatsRef, Real, Scalars, as_table};
 
 /// The points that are transposed at a time. With a known number, none is left for a scalar loop.

@@ -16,6 +16,7 @@ pub(crate) mod nearest;
 mod pairing;
 pub(crate) mod pairs;
 pub(crate) mod ray;
+pub(crate) mod row_order;
 mod solver;
 pub(crate) mod sweep;
 pub(crate) mod tile;

@@ -9,6 +9,11 @@ use crate::geom::Frame;
 use crate::pages;
 use crate::parallel::in_pieces;
 use crate::primitive::{Kind, LeafNumbers, LeafRow, MAX_LEAF_WIDTH, Primitive, Shape, with_kind};
+#[cfg(feature = "simd")]
+use crate::{
+    bvh::{Link, Node},
+    prefetch::prefetch,
+};
 
 /// Two rows, which fill a cache line.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -109,6 +114,22 @@ impl Tree {
     #[inline(always)]
     pub fn is_large(&self) -> bool {
         self.len >= 20_000
+    }
+
+    /// Asks for the node or the leaf at `link`, without a branch. `P` must be its kind.
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn prefetch_child<P: Primitive>(&self, link: Link) {
+        let leaf = self.rows().as_ptr().wrapping_add(link.leaf() * P::LEAF_WIDTH).cast();
+        let node = self.bvh.nodes.as_ptr().wrapping_add(link.node());
+        prefetch(std::hint::select_unpredictable(link.is_leaf(), leaf, node), size_of::<Node>());
+    }
+
+    /// Asks for the ids of the leaf at `link`.
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn prefetch_ids(&self, link: Link) {
+        prefetch(self.ids.as_ptr().wrapping_add(link.slots().start), 1);
     }
 
     /// The masks that a traversal must heed.

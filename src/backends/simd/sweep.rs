@@ -16,7 +16,6 @@ use crate::bvh::{DirSign, Link, Node, WIDTH};
 use crate::driver::Traverser;
 use crate::driver::sweep::{PAIR_BLOCK, PairVerdicts, SweepCollector, SweepPairs, SweepQuery};
 use crate::lanes::{Kernel, Lanes, Mask, TreeLanes};
-use crate::prefetch::prefetch;
 use crate::primitive::{Primitive, with_kind};
 use crate::scene::{Placed, Tree, View};
 use crate::vector::{Each, max};
@@ -107,7 +106,7 @@ impl<V: TreeLanes, P: Primitive, M: Mover> Visitor<V> for For<AlongPath<'_, '_, 
             ..
         } = &mut self.0;
         let sweep = SweepLanes::splat(staged, *limit, collector.sweep.sides);
-        prefetch(tree.ids.as_ptr().wrapping_add(link.slots().start), 1);
+        tree.prefetch_ids(link);
         let Bracket { possible, low, high } = M::bracket::<V, P>(
             &Leaf::placed::<P>((placed, &view.frame), tree, link, &mut None),
             &sweep,
@@ -136,10 +135,7 @@ impl<V: TreeLanes, P: Primitive, M: Mover> Visitor<V> for For<AlongPath<'_, '_, 
 
     #[inline(always)]
     fn prefetch(&self, link: Link) {
-        let tree = self.0.part.tree;
-        let leaf = tree.rows().as_ptr().wrapping_add(link.leaf() * P::LEAF_WIDTH).cast::<u8>();
-        let node = tree.bvh.nodes.as_ptr().wrapping_add(link.node()).cast();
-        prefetch(std::hint::select_unpredictable(link.is_leaf(), leaf, node), size_of::<Node>());
+        self.0.part.tree.prefetch_child::<P>(link);
     }
 
     #[inline(always)]

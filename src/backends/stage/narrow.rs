@@ -100,7 +100,7 @@ fn round(
         (out[6][at], out[7][at]) =
             (tmin[at] as f32, if tmin[at] <= tmax[at] { tmax[at] as f32 } else { -1.0 });
     }
-    // Such an end neither underflows nor overflows, unless it is beyond `T_LIMIT` at any rate.
+    // Any other end is rounded without underflow or overflow, or is beyond `T_LIMIT` at every rate.
     let is_extreme = |t: f64| (t > 0.0) & (t < 1e-30) | (t > 1e30) & (t < 1e50);
     [(tile.rays.tmin, tmin), (tile.rays.tmax, tmax)].into_iter().all(|(source, ends)| {
         let ends = &ends[..if source.len().is_some() { len } else { 1 }];

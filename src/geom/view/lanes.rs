@@ -58,12 +58,7 @@ fn copy(column: &Scalars, row: usize, count: usize) -> [f64; MOST_DOUBLES] {
     copy
 }
 
-impl<'a> Scalars<'a> {
-    #[inline(always)]
-    fn contiguous(&self) -> Option<FloatsRef<'a>> {
-        if let Source::Array { values, stride: 1, .. } = self.0 { Some(values) } else { None }
-    }
-
+impl Scalars<'_> {
     #[inline(always)]
     fn copied<D: Doubles>(&self, row: usize) -> D {
         D::load(&copy(self, row, D::COUNT))

@@ -94,13 +94,16 @@ impl<'a> Scalars<'a> {
         Self(Source::Single { value: self.get(row), precision: self.precision() })
     }
 
-    /// The column itself, if it is contiguous `f32`.
+    /// The column itself, if it is contiguous.
+    #[inline(always)]
+    fn contiguous(&self) -> Option<FloatsRef<'a>> {
+        if let Source::Array { values, stride: 1, .. } = self.0 { Some(values) } else { None }
+    }
+
+    /// The same, if it is `f32`.
     #[cfg(any(feature = "simd", feature = "gpu"))]
     pub(crate) fn as_f32(&self) -> Option<&'a [f32]> {
-        match self.0 {
-            Source::Array { values: FloatsRef::F32(values), stride: 1, .. } => Some(values),
-            _ => None,
-        }
+        if let FloatsRef::F32(values) = self.contiguous()? { Some(values) } else { None }
     }
 }
 

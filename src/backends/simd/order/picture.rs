@@ -2,7 +2,7 @@
 
 use super::{Family, Shared};
 use crate::driver::TILE;
-use crate::driver::tile::RUN;
+use crate::driver::row_order::RUN;
 use crate::vector::{Vec3, norm_squared, normalize, sub};
 
 /// The widest picture that is looked for.

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::{Order, Sorter};
 use crate::driver::Isa;
-use crate::driver::tile::RUN;
+use crate::driver::row_order::RUN;
 use crate::geom::Transform;
 use crate::query::Rays;
 use crate::scene::{Object, SceneData};

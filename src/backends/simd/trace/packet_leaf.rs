@@ -20,7 +20,6 @@ use crate::driver::TILE;
 use crate::driver::collect::RayQueryKind;
 use crate::geom::Sides;
 use crate::lanes::{Lanes, Mask, TreeLanes, apart};
-use crate::prefetch::prefetch;
 use crate::primitive::Kind;
 use crate::scene::{CellVisibility, Tree};
 
@@ -300,7 +299,7 @@ impl TraceScratch {
         for at in SetBits(packets) {
             let Packet { link, index, rays, .. } = self.packets[at];
             let leaf = Leaf::new::<P>(tree.rows(), link);
-            prefetch(tree.ids.as_ptr().wrapping_add(link.slots().start), 1);
+            tree.prefetch_ids(link);
             if P::KIND == Kind::Triangle {
                 let packet = &mut self.packets[at];
                 let (functions, behind) = packet.triangles.edge_functions::<V>(&leaf);

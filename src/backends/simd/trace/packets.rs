@@ -20,6 +20,9 @@ const LEAST_BLOCKED: u32 = 48;
 /// A tile's [credit](Launcher::credit) at the start.
 const FIRST_CREDIT: isize = 400;
 
+/// Above this credit a tile's packets have paid, and wider ones are started.
+const PAID_CREDIT: isize = FIRST_CREDIT + 2 * PACKET as isize;
+
 /// What is left to launch, and what the launched packets have shown.
 struct Launcher<'a> {
     rows: &'a mut RowSet,
@@ -91,8 +94,7 @@ impl Traversal<'_> {
                 let is_tried = *rays != 0
                     && launcher.credit >= 0
                     && rows.may_be_packet(index, *rays, tree.leaf_size);
-                let (kind, have_paid) =
-                    (self.query_kind, launcher.credit > FIRST_CREDIT + 2 * PACKET as isize);
+                let (kind, have_paid) = (self.query_kind, launcher.credit > PAID_CREDIT);
                 if !(is_tried && packet.start::<V>((rows, index), rays, tree, kind, have_paid)) {
                     self.rays.prefetch_next(index * PACKET, PACKET);
                     launcher.next += 1;

@@ -13,7 +13,6 @@ use crate::backends::simd::filter::{
 use crate::backends::simd::leaf::Leaf;
 use crate::backends::simd::slab::{Slab, unless_hidden};
 use crate::backends::simd::traverse::{Stack, Visitor, traverse};
-use crate::backends::single::SingleRay;
 use crate::backends::stage::StagedRay;
 use crate::bits::SetBits;
 use crate::bvh::{DirSign, Link, Node, WIDTH};
@@ -23,11 +22,9 @@ use crate::error::Result;
 use crate::error_bounds::FAR_ORIGIN;
 use crate::geom::NONE;
 use crate::lanes::{Kernel, Mask, Supported, TreeLanes};
-use crate::prefetch::prefetch;
 use crate::primitive::with_kind;
 use crate::query::Rays;
 use crate::scene::{Nodes, Placed, SceneData, Tree};
-
 use crate::vector::{Each, min};
 
 /// A ray that leaves more primitives undecided than this is answered by the reference traversal.
@@ -43,11 +40,15 @@ thread_local! {
     static MEMORY: RefCell<Memory> = const { RefCell::new(Memory { stack: Stack::EMPTY, undecided: [0; _] }) };
 }
 
-/// Answers a ray, for a query that does not [list hits](RayQueryKind::lists_hits).
+/// Answers a ray, for a query that does not [list hits](RayQueryKind::lists_hits). If it needs a collector,
+/// `collect` must check the ray, and call what it is given with one.
 #[inline(always)]
-pub(crate) fn trace_one<C: Collector>(level: Supported, ray: &SingleRay) -> Result<C> {
+pub(crate) fn trace_one<C: Collector>(
+    level: Supported,
+    (scene, rays, row): (&SceneData, &Rays, usize),
+    collect: impl FnOnce(&mut dyn FnMut(Row, &mut dyn Collectors)) -> Result<C>,
+) -> Result<C> {
     const { assert!(!C::QUERY_KIND.lists_hits()) };
-    let SingleRay { scene, rays, row, .. } = *ray;
     if scene.is_flat()
         && !rays.visibility.is_selective()
         && let Some(base) = &scene.base()
@@ -56,11 +57,11 @@ pub(crate) fn trace_one<C: Collector>(level: Supported, ray: &SingleRay) -> Resu
         if single.filter(level, Start::Row(row)) {
             return match single.undecided {
                 0 => Ok(C::of_filter(single.proved_best(), single.count)),
-                _ => ray.collect(&mut |row, collectors| _ = single.deliver(row, collectors)),
+                _ => collect(&mut |row, collectors| _ = single.deliver(row, collectors)),
             };
         }
     }
-    ray.collect(&mut |row, collectors| trace_all(level, row, collectors))
+    collect(&mut |row, collectors| trace_all(level, row, collectors))
 }
 
 /// Through every cell on the way.
@@ -322,7 +323,7 @@ impl<V: TreeLanes, P: SimdPrimitive> Visitor<V> for AlongRay<'_, '_, V, P> {
 
     #[inline(always)]
     fn visit_leaf(&mut self, link: Link) {
-        prefetch(self.tree.ids.as_ptr().wrapping_add(link.slots().start), 1);
+        self.tree.prefetch_ids(link);
         let primitives = P::Lanes::<V>::from_leaf(&Leaf::new::<P>(self.tree.rows(), link));
         let lanes = primitives.cull(&self.ray, self.drift).bits() & link.lanes();
         if lanes != 0 {
@@ -340,12 +341,7 @@ impl<V: TreeLanes, P: SimdPrimitive> Visitor<V> for AlongRay<'_, '_, V, P> {
 
     #[inline(always)]
     fn prefetch(&self, link: Link) {
-        let leaf = self.tree.rows().as_ptr().wrapping_add(link.leaf() * P::LEAF_WIDTH);
-        let node = self.tree.bvh.nodes.as_ptr().wrapping_add(link.node());
-        prefetch(
-            std::hint::select_unpredictable(link.is_leaf(), leaf.cast(), node),
-            size_of::<Node>(),
-        );
+        self.tree.prefetch_child::<P>(link);
     }
 
     #[inline(always)]

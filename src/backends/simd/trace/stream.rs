@@ -16,11 +16,10 @@ use super::traversal::Traversal;
 use crate::backends::simd::filter::{Filter, HitRules, RayLanes, Rows, SimdPrimitive};
 use crate::backends::simd::leaf::Leaf;
 use crate::bits::{SetBits, first_bits};
-use crate::bvh::WIDTH;
+use crate::bvh::{Link, WIDTH};
 use crate::driver::TILE;
 use crate::driver::collect::RayQueryKind;
 use crate::lanes::{Lanes, Mask, TreeLanes, apart};
-use crate::prefetch::prefetch;
 use crate::scene::{CellVisibility, Tree};
 use crate::vector::min;
 
@@ -156,8 +155,7 @@ impl TraceScratch {
                 let may_hit = primitives
                     .cull(&self.rows.ray(row), V::splat(self.rows.slabs.farthest_drift[row]));
                 let lanes = (may_hit.bits() & link.lanes()) as u8;
-                let ids = select_unpredictable(lanes != 0, link.slots().start, 0);
-                prefetch(tree.ids.as_ptr().wrapping_add(ids), 1);
+                tree.prefetch_ids(select_unpredictable(lanes != 0, link, Link::to_leaf(0, 1)));
                 promising = self.candidates.note(promising, slot, lanes);
             }
             promising

@@ -4,7 +4,8 @@ use bytemuck::Zeroable;
 
 use super::cell_rays::CellRays;
 use crate::driver::gather::RowList;
-use crate::driver::tile::{RowOrder, Tile};
+use crate::driver::row_order::RowOrder;
+use crate::driver::tile::Tile;
 use crate::driver::{BULK, Isa};
 use crate::geom::{NONE, Ray};
 use crate::primitive::Triangle;
