@@ -5,7 +5,9 @@ use super::group::Group;
 use super::members::Member;
 use super::stored::Stored;
 use super::totals::Totals;
+use super::turned::FEW_FACES;
 use super::{Object, TurnedMesh};
+use crate::bvh::WIDTH;
 use crate::error::{Error, Result};
 use crate::geom::{Points, Precision, Transform};
 use crate::primitive::Aabb;
@@ -30,6 +32,8 @@ pub struct MoverMesh {
     pub(super) group: Group,
     /// Whether it is closed and has an interior.
     pub(super) is_solid: bool,
+    /// The distinct vertices of each leaf, if it has [few faces](FEW_FACES).
+    pub(super) leaf_vertices: Vec<Vec<Vec3>>,
 }
 
 impl MoverMesh {
@@ -46,7 +50,10 @@ impl MoverMesh {
         totals.replace(None, Some(&object));
         totals.check()?;
         let member = Member { object: 0, mask: u32::MAX, baked: object.baked, has_left: false };
-        let mesh = Self { group: Group::new(vec![member], 0), is_solid: false };
+        let group = Group::new(vec![member], 0);
+        let leaf_vertices =
+            if faces.len() <= FEW_FACES { leaf_vertices(&group) } else { Vec::new() };
+        let mesh = Self { group, is_solid: false, leaf_vertices };
         let (whole, mut faces) = (TurnedMesh::unturned(&mesh), 0..faces.len() as u32);
         let is_solid = mesh.is_closed() && faces.any(|face| whole.is_boundary(whole.face(face)));
         Ok(Self { is_solid, ..mesh })
@@ -82,4 +89,21 @@ impl MoverMesh {
     pub(super) fn baked(&self) -> &Baked {
         &self.group.members.list[0].baked
     }
+}
+
+fn leaf_vertices(Group { members, cells, .. }: &Group) -> Vec<Vec<Vec3>> {
+    let distinct = |ids: &[u32]| {
+        let mut vertices = Vec::new();
+        for vertex in ids
+            .iter()
+            .flat_map(|&id| members.shape(id).as_triangle().map(|it| it.corners))
+            .flatten()
+        {
+            if !vertices.contains(&vertex) {
+                vertices.push(vertex);
+            }
+        }
+        vertices
+    };
+    cells[0].trees[0].ids.chunks(WIDTH).map(distinct).collect()
 }

@@ -1,26 +1,27 @@
 //! A mover's mesh in one row's rotation, and what sweeps ask of it as a whole.
 
-use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use super::baked::Baked;
+use super::cell::in_frame;
 use super::pose::Pose;
 use super::traverse::{Children, Visitor};
-use super::{MoverMesh, Placed, Placement, Tree, View};
-use crate::bvh::{Link, Node};
+use super::{MoverMesh, Nodes, Placed, Placement, Tree, View};
+use crate::bvh::{Bvh, Link, Node};
 use crate::error_bounds::SLAB_DRIFT;
-use crate::geom::Transform;
+use crate::geom::{Frame, Precision, Transform};
 use crate::predicate::mesh::{ExactOffset, ExactVector, PerturbedPoint, SeparatingAxis};
 use crate::primitive::Aabb;
 use crate::vector::{Each, Vec3, add};
 
-/// Up to this many faces, refitting a mesh's tree costs less than the loose boxes of a pose do.
-const FEW_FACES: usize = 2048;
+/// Up to this many faces, measuring the leaves costs less than the loose boxes of a pose do.
+pub(super) const FEW_FACES: usize = 2048;
 
-/// The faces of a large mesh are turned as they are needed.
+/// Its faces are turned as they are needed.
 pub(crate) struct TurnedMesh<'a> {
-    mesh: Cow<'a, MoverMesh>,
+    mesh: &'a MoverMesh,
     pose: Option<Pose>,
+    /// For a turned mesh of [few faces](FEW_FACES): the least box around each leaf, and the tree over those.
+    fitted: Option<(Vec<Aabb>, Bvh)>,
     pub view: View,
     /// A box that holds its faces.
     pub bounds: Aabb,
@@ -32,23 +33,30 @@ impl<'a> TurnedMesh<'a> {
     pub fn unturned(mesh: &'a MoverMesh) -> Self {
         let view = View::plain(mesh.group.cells[0].frame);
         let (bounds, is_solid) = (mesh.bounds(), mesh.is_solid);
-        Self { mesh: Cow::Borrowed(mesh), pose: None, view, bounds, is_solid }
+        Self { mesh, pose: None, fitted: None, view, bounds, is_solid }
     }
 
     /// Gives it this rotation in place of its last. `None` if a turned vertex is not finite.
     pub fn turn(&mut self, rotation: Transform) -> Option<()> {
-        let baked = self.mesh.baked();
-        if baked.geometry.len() <= FEW_FACES {
-            let turned = Baked::new(baked.geometry.clone(), Some(&rotation)).ok()?;
-            let group = &mut self.mesh.to_mut().group;
-            group.members.list[0].baked = turned;
-            group.cells[0].refit(&group.members, [true; _], true);
-            (self.view, self.bounds) = (View::plain(group.cells[0].frame), group.cells[0].bounds);
+        let (mesh, tree) = (self.mesh, self.tree());
+        let (pose, cell) =
+            (&*self.pose.insert(Pose::new(&rotation, mesh.baked()).ok()?), &mesh.group.cells[0]);
+        if mesh.leaf_vertices.is_empty() {
+            (self.view, self.bounds) =
+                (View::posed(cell, pose), pose.bounds(&cell.bounds).finite());
             return Some(());
         }
-        let (pose, cell) = (Pose::new(&rotation, baked).ok()?, &self.mesh.group.cells[0]);
-        (self.view, self.bounds) = (View::posed(cell, &pose), pose.bounds(&cell.bounds).finite());
-        self.pose = Some(pose);
+        let (boxes, bvh) = self.fitted.get_or_insert_with(|| (Vec::new(), tree.bvh.clone()));
+        let measure = |vertices: &Vec<Vec3>| {
+            let turned = vertices.iter().map(|&vertex| rotation.apply(vertex));
+            turned.fold(Aabb::EMPTY, |all, at| all.union(Aabb { min: at, max: at }))
+        };
+        boxes.clear();
+        boxes.extend(mesh.leaf_vertices.iter().map(measure));
+        self.bounds = boxes.iter().copied().fold(Aabb::EMPTY, Aabb::union);
+        let frame = Frame::around(Some([self.bounds.min, self.bounds.max]), Precision::F64);
+        bvh.refit(&mut [], 0, &|leaf, _| in_frame(&boxes[leaf], &frame));
+        self.view = View::plain(frame);
         Some(())
     }
 
@@ -62,13 +70,23 @@ impl<'a> TurnedMesh<'a> {
     }
 
     #[inline(always)]
-    pub fn tree(&self) -> &Tree {
+    pub fn tree(&self) -> &'a Tree {
         &self.mesh.group.cells[0].trees[0]
+    }
+
+    /// Those of its tree, in the frame of its view.
+    #[inline(always)]
+    pub fn nodes(&self) -> Nodes<'_> {
+        match &self.fitted {
+            Some((_, bvh)) => Nodes::plain(&bvh.nodes),
+            None => self.view.nodes(self.tree()),
+        }
     }
 
     /// The least box that holds its faces.
     pub fn tight_bounds(&self) -> Aabb {
-        let mut bounds = if self.pose.is_some() { Aabb::EMPTY } else { return self.bounds };
+        let is_loose = self.pose.is_some() && self.fitted.is_none();
+        let mut bounds = if is_loose { Aabb::EMPTY } else { return self.bounds };
         self.placed().extend_bounds(&mut bounds);
         bounds
     }
@@ -128,7 +146,7 @@ impl<'a> TurnedMesh<'a> {
 
     /// Visits the faces whose bounds meet `region`.
     pub fn faces_in(&self, region: Aabb, mut visit: impl FnMut(u32, [Vec3; 3])) {
-        self.view.nodes(self.tree()).near(&self.view.frame, region, &mut |link| {
+        self.nodes().near(&self.view.frame, region, &mut |link| {
             for &index in &self.tree().ids[link.slots()] {
                 let face = self.face(index);
                 let Aabb { min, max } = Aabb::around(face);
@@ -146,7 +164,7 @@ impl<'a> TurnedMesh<'a> {
         let is_ahead = |vertex| axis.across(&ExactOffset { point, position, vertex }).is_le();
         is_ahead(hindmost(self.bounds, signs)) || {
             let mut visitor = InHalfSpace { mesh: self, signs, holds: &is_ahead, holds_all: true };
-            self.view.nodes(self.tree()).traverse(&mut visitor);
+            self.nodes().traverse(&mut visitor);
             visitor.holds_all
         }
     }

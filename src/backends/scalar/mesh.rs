@@ -38,7 +38,7 @@ pub(in crate::backends) fn sweep_mesh_in(placed: &Placed, search: &mut MeshSearc
     let (mesh, view) = (search.row.mesh, placed.view());
     let at = MoverPlacement::new(search, &view.frame);
     for tree in &placed.cell.trees {
-        let trees = [(tree, view.nodes(tree)), (mesh.tree(), mesh.view.nodes(mesh.tree()))];
+        let trees = [(tree, view.nodes(tree)), (mesh.tree(), mesh.nodes())];
         traverse_pair((placed, &trees), at.as_ref(), [Subtree::ROOT; 2], search);
     }
 }

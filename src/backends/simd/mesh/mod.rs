@@ -45,9 +45,10 @@ impl Traverser<MeshSweepQuery<'_>> for Simd {
                 }
             };
             for tree in &placed.cell.trees {
-                let (scene, root) = StagedTree::scene(theirs.source(placed, view, tree));
-                let (mover, own_root) =
-                    stage.mover(mesh, ours.source(own, &mesh.view, mesh.tree()));
+                let (scene, root) =
+                    StagedTree::scene(theirs.source(placed, &view.frame, tree, view.nodes(tree)));
+                let (mover, own_root) = stage
+                    .mover(mesh, ours.source(own, &mesh.view.frame, mesh.tree(), mesh.nodes()));
                 queue.restart([root, own_root]);
                 let views = [scene, mover];
                 self.level.run_up_to_avx2(PairTraversal { stage, views, visitor: search, queue });

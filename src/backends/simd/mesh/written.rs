@@ -5,9 +5,10 @@ use bytemuck::Zeroable;
 
 use crate::backends::simd::traverse::map_node;
 use crate::bvh::{Link, Node};
+use crate::geom::Frame;
 use crate::lanes::TreeLanes;
 use crate::primitive::{LeafRow, MAX_LEAF_WIDTH};
-use crate::scene::{Placed, Tree, View};
+use crate::scene::{Nodes, Placed, Tree};
 
 const KEPT: usize = 32;
 
@@ -22,8 +23,9 @@ pub(super) struct Written {
 
 pub(super) struct Source<'a> {
     pub placed: &'a Placed<'a>,
-    view: &'a View,
+    frame: &'a Frame,
     pub tree: &'a Tree,
+    nodes: Nodes<'a>,
     /// Present if it has a pose.
     written: Option<&'a mut Written>,
 }
@@ -33,14 +35,15 @@ impl Written {
     pub fn source<'a>(
         &'a mut self,
         placed: &'a Placed,
-        view: &'a View,
+        frame: &'a Frame,
         tree: &'a Tree,
+        nodes: Nodes<'a>,
     ) -> Source<'a> {
         let written = placed.pose.map(|_| {
             (self.node_links, self.leaf_links) = ([Link::NONE; KEPT], [Link::NONE; KEPT]);
             self
         });
-        Source { placed, view, tree, written }
+        Source { placed, frame, tree, nodes, written }
     }
 }
 
@@ -48,25 +51,24 @@ impl Source<'_> {
     /// Readies a link for [`node`](Self::node) or [`leaf`](Self::leaf), until this is next called.
     #[inline(always)]
     pub fn write_out<V: TreeLanes>(&mut self, link: Link) {
-        let (Some(written), Some(map)) = (&mut self.written, self.view.nodes(self.tree).map) else {
-            return;
-        };
+        let Some(written) = &mut self.written else { return };
         if link.is_leaf() {
             let at = link.leaf() % KEPT;
             if std::mem::replace(&mut written.leaf_links[at], link) != link {
-                self.placed.write_leaf(self.tree, link, &self.view.frame, &mut written.leaves[at]);
+                self.placed.write_leaf(self.tree, link, self.frame, &mut written.leaves[at]);
             }
-        } else if std::mem::replace(&mut written.node_links[link.node() % KEPT], link) != link {
-            written.nodes[link.node() % KEPT] =
-                map_node::<V>(map, &self.tree.bvh.nodes[link.node()]);
+        } else if let Some(map) = self.nodes.map
+            && std::mem::replace(&mut written.node_links[link.node() % KEPT], link) != link
+        {
+            written.nodes[link.node() % KEPT] = map_node::<V>(map, &self.nodes.all[link.node()]);
         }
     }
 
     #[inline(always)]
     pub fn node(&self, link: Link) -> &Node {
         match &self.written {
-            Some(written) => &written.nodes[link.node() % KEPT],
-            None => &self.tree.bvh.nodes[link.node()],
+            Some(written) if self.nodes.map.is_some() => &written.nodes[link.node() % KEPT],
+            _ => &self.nodes.all[link.node()],
         }
     }
 
