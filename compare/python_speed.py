@@ -4,8 +4,7 @@ import argparse
 import math
 import os
 import statistics
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -14,36 +13,12 @@ from typing import Any
 import numpy as np
 import open3d
 import trimesh
+from python_gpu import host_time
 from python_oracle import Array, Rays, count_wrong
+from python_race import Mesh, meshes, race, random_rays, recentred, row, table
 from trimesh.ray.ray_pyembree import RayMeshIntersector
 
 import bulkcast
-
-Mesh = tuple[Array, Array]
-
-
-def meshes(folder: Path, names: Sequence[str]) -> Iterator[tuple[str, Mesh]]:
-    """The folder's meshes, or else a ball and a terrain. Those in float64 are surveyed."""
-    paths = sorted(folder.glob("meshes/*.ply"))
-    for path in paths:
-        if not names or path.stem in names:
-            arrays = bulkcast.Object.load(path).arrays
-            yield path.stem, (arrays["vertices"], arrays["faces"])
-    if not paths:
-        ball = trimesh.creation.icosphere(6)
-        yield "ball", (np.asarray(ball.vertices, "f4"), np.asarray(ball.faces))
-        x, y = np.mgrid[:200, :200].reshape(2, -1)
-        ground = np.column_stack([0.37 * x + 5e5, 0.37 * y + 5e6, np.sin(x / 7) * np.cos(y / 9)])
-        cells = (200 * x + y)[(x < 199) & (y < 199), None]
-        yield "terrain", (ground, (cells + [0, 200, 201, 0, 201, 1]).reshape(-1, 3))
-
-
-def random_rays(vertices: Array, count: int) -> Rays:
-    """From a point of the mesh's box, grown by a tenth on each side, through another within it."""
-    random, low, high = np.random.default_rng(1), vertices.min(0), vertices.max(0)
-    origins = random.uniform(low - (high - low) / 10, high + (high - low) / 10, (count, 3))
-    directions = random.uniform(low, high, (count, 3)) - origins
-    return origins.astype(vertices.dtype), directions.astype(vertices.dtype)
 
 
 def rays_at_edges(mesh: Mesh, count: int) -> tuple[Rays, Array]:
@@ -71,18 +46,6 @@ def embreex(mesh: Mesh) -> Any:
     return intersector(trimesh.Trimesh(*mesh, process=False))
 
 
-def race(rounds: int, contenders: Sequence[Callable[[], object]], calls: int = 1) -> list[float]:
-    """Each one's best seconds a call. They take turns, after a round that does not count."""
-    times: list[list[float]] = [[] for _ in contenders]
-    for _ in range(rounds + 1):
-        for contender, its in zip(contenders, times, strict=True):
-            start = time.perf_counter()
-            for _ in range(calls):
-                contender()
-            its.append((time.perf_counter() - start) / calls)
-    return [min(its[1:]) for its in times]
-
-
 def casts(mesh: Mesh, rays: Rays, threads: int) -> list[Callable[[], Array]]:
     """bulkcast's plain cast and its cast with details, Open3D's, and trimesh's."""
     bulkcast.set_threads(threads)
@@ -93,19 +56,6 @@ def casts(mesh: Mesh, rays: Rays, threads: int) -> list[Callable[[], Array]]:
         partial(Open3d(mesh, threads).cast, np.hstack(rays)),
         partial(embreex(mesh).intersects_first, *rays),
     ]
-
-
-def recentred(mesh: Mesh) -> Mesh:
-    vertices, faces = mesh
-    return (vertices - vertices.mean(0)).astype("f4") if vertices.dtype == "f8" else vertices, faces
-
-
-def table(title: str, *columns: str) -> None:
-    print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) - 1)}")
-
-
-def row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def speed(scenes: dict[str, Mesh], options: argparse.Namespace, threads: int) -> None:
@@ -218,7 +168,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, nargs="*", default=sorted({1, os.cpu_count() or 1}))
     parser.add_argument("--checked", type=int, default=20_000, help="rays to judge exactly")
     tables = ["speed", "calls", "one", "wrong"]
-    parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
+    parser.add_argument("--tables", nargs="+", choices=[*tables, "gpu"], default=tables)
     options = parser.parse_args()
     scenes = dict(meshes(options.data, options.scenes))
     if not scenes:
@@ -226,7 +176,8 @@ def main() -> None:
     print(", ".join(f"{it} {version(it)}" for it in ["open3d-cpu", "trimesh", "embreex", "numpy"]))
     for threads in options.threads if "speed" in options.tables else []:
         speed(scenes, options, threads)
-    for name, print_table in [("calls", calls), ("one", one_ray), ("wrong", wrong_answers)]:
+    others = {"calls": calls, "one": one_ray, "wrong": wrong_answers, "gpu": host_time}
+    for name, print_table in others.items():
         if name in options.tables:
             print_table(scenes, options)
 

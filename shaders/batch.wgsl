@@ -1,56 +1,97 @@
-// What every shader shares: a chunk's options, and the form of its results.
+// What every shader shares: a chunk's options as binding 0, and the entry point. That calls `run(index, lane)` for
+// each row, which another file defines.
 //
-// Binding 0: the options. Each shader declares its records as binding 1, and its rows as binding 2.
 // Names in capitals come from a prefix that src/backends/gpu/shader.rs generates, and
 // src/backends/gpu/layout.rs explains the structs' fields.
-
-struct Staging {
-    center: vec3<f32>,
-    scale_exponent: i32,
-    center_rest: vec3<f32>,
-    origin_limit: f32,
-    slack_shares: vec3<f32>,
-    slack: f32,
-}
 
 struct Column {
     first: u32,
     stride: u32,
+    period: u32,
+    is_f64: u32,
+    shared_bits: vec4<u32>,
+}
+
+struct SceneOptions {
+    base: u32,
+    regions: u32,
+    common_regions: u32,
+    all_regions: u32,
+}
+
+struct SensorOptions {
+    form: u32,
+    height: u32,
+    width: u32,
+    shift: i32,
+    poses: u32,
+    made: u32,
     padding: vec2<u32>,
 }
 
 struct Options {
-    // 0, but no compiler knows that.
-    zero: u32,
     rows: u32,
     room: u32,
     ceiling: u32,
+    serial: u32,
     sides: u32,
     solid: u32,
     are_segments: u32,
-    returns_rays: u32,
-    serial: u32,
     is_enlarged: u32,
     is_canonical: u32,
+    is_nonzero: u32,
+    refuses_all: u32,
+    returns_rays: u32,
+    finishing: u32,
+    ignore_key: u32,
+    phase: u32,
+    shift: i32,
+    searches: u32,
     tolerance: f32,
-    staging: Staging,
-    columns: array<Column, RAW_COLUMNS>,
-}
-
-// A row's record, or a candidate.
-struct Entry {
-    link: u32,
-    tag: u32,
-    numbers: vec2<f32>,
+    patch_words: u32,
+    padding: u32,
+    roots: vec4<u32>,
+    masks: vec4<u32>,
+    scene: SceneOptions,
+    sensor: SensorOptions,
+    inputs: array<Column, INPUTS>,
+    outputs: array<Column, OUTPUTS>,
 }
 
 @group(0) @binding(0) var<uniform> options: Options;
 
+// No compiler knows that this is 0. It does not come from the options, since some drivers compile those in.
+var<private> zero: u32;
+
+@compute @workgroup_size(WORKGROUP)
+fn main(
+    @builtin(global_invocation_id) invocation: vec3<u32>,
+    @builtin(workgroup_id) workgroup: vec3<u32>,
+    @builtin(local_invocation_index) lane: u32,
+) {
+    zero = workgroup.y;
+    if invocation.x < options.rows {
+        run(invocation.x, lane);
+    }
+}
+
 // The same number, which a compiler must now compute as written and cannot rewrite across.
 fn computed(value: f32) -> f32 {
-    return bitcast<f32>(bitcast<u32>(value) ^ options.zero);
+    return bitcast<f32>(bitcast<u32>(value) | zero);
 }
 
 fn computed3(value: vec3<f32>) -> vec3<f32> {
-    return bitcast<vec3<f32>>(bitcast<vec3<u32>>(value) ^ vec3(options.zero));
+    return bitcast<vec3<f32>>(bitcast<vec3<u32>>(value) | vec3(zero));
+}
+
+fn sum_abs(vector: vec3<f32>) -> f32 {
+    return abs(vector.x) + abs(vector.y) + abs(vector.z);
+}
+
+fn least(vector: vec3<f32>) -> f32 {
+    return min(min(vector.x, vector.y), vector.z);
+}
+
+fn greatest(vector: vec3<f32>) -> f32 {
+    return max(max(vector.x, vector.y), vector.z);
 }

@@ -1,12 +1,9 @@
-// The traversal through one tree, and the list of candidates. One invocation serves one row.
+// The traversal through one tree. One invocation serves one row.
 //
-// Bindings: 3 the nodes, 4 the primitives, 5 the list. A query's files define these. MAX_STEPS allows for
-// any loop in them, so that a driver's own silent cap on all iterations together is never reached:
+// Bindings: 3 the nodes, 4 the primitives. A query's files define these. MAX_STEPS allows for any loop in
+// them, so that a driver's own silent cap on all iterations together is seldom reached. If it is, the
+// traversal reports that it did not finish.
 //
-//   read_row(index) -> bool               false leaves the row to the host
-//   load_record, store_record             see records.wgsl
-//   begin()                               gets ready, once the record is loaded
-//   tighten()                             takes account of the record's primitive
 //   visit_node(node, present) -> Reached  the node test
 //   visit_primitive()                     reads `primitive` through `from_leaf` and the like
 
@@ -29,16 +26,8 @@ struct Reached {
     first: u32,
 }
 
-struct List {
-    offered: atomic<u32>,
-    counts: array<atomic<u32>, 6>,
-    padding: u32,
-    entries: array<vec4<u32>>,
-}
-
 @group(0) @binding(3) var<storage, read> nodes: array<Node>;
 @group(0) @binding(4) var<storage, read> primitives: array<Primitive>;
-@group(0) @binding(5) var<storage, read_write> list: List;
 
 // A *group* is the children of one node that still wait, in one word: from BLOCK_SHIFT on their block
 // of nodes, in bits 10–8 `Reached.first`, and in bits 7–0 a bit for each, the next lowest.
@@ -48,14 +37,13 @@ const ROOT_GROUP: u32 = 1u;
 // Each invocation's stack of groups, interleaved so that a wave's accesses fall in different banks.
 var<workgroup> stacks: array<u32, STACK_DEPTH * WORKGROUP>;
 
-// The row's record, as the trees before this one left it.
-var<private> record: Entry;
 // Nothing can change the row's answer any more, or the row is abandoned.
 var<private> is_over: bool;
 // The one that is being visited: its leaf numbers, its id and its member.
 var<private> primitive: Primitive;
 // The nodes and the primitives visited, if COUNTS_STEPS.
 var<private> visited: vec2<u32>;
+var<private> steps: u32;
 
 fn row_bits(index: u32) -> u32 {
     return primitive[index / PRIMITIVE_LANES][index % PRIMITIVE_LANES];
@@ -65,21 +53,14 @@ fn primitive_id() -> u32 {
     return row_bits(LEAF_WIDTH);
 }
 
-// Whether a row with this mask sees the primitive: the twin of `CellVisibility::sees`. `ignored` is an id, a
-// member under WHOLE_MEMBER, or NONE. The members' masks fill the first primitives' places.
-fn is_visible(mask: u32, ignored: u32) -> bool {
-    let member = row_bits(LEAF_WIDTH + 1u);
-    let word = member % (LEAF_WIDTH + 2u);
-    let own = primitives[member / (LEAF_WIDTH + 2u)][word / PRIMITIVE_LANES][word % PRIMITIVE_LANES];
-    return primitive_id() != ignored && (member | WHOLE_MEMBER) != ignored && (own & mask) != 0u;
+fn primitive_member() -> u32 {
+    return row_bits(LEAF_WIDTH + 1u);
 }
 
-// Makes `best` the record's primitive, and returns the one that it replaces.
-fn replace_best(best: Entry) -> Entry {
-    let old = record;
-    record = Entry(old.link, best.tag, best.numbers);
-    tighten();
-    return old;
+// The members' masks fill the places of some primitives, from `masks` on.
+fn member_mask(masks: u32) -> u32 {
+    let word = primitive_member() % (LEAF_WIDTH + 2u);
+    return primitives[masks + primitive_member() / (LEAF_WIDTH + 2u)][word / PRIMITIVE_LANES][word % PRIMITIVE_LANES];
 }
 
 fn grid_of(node: Node) -> Grid {
@@ -114,37 +95,14 @@ fn next_place(group: u32) -> u32 {
     return (firstTrailingBit(group) ^ (group >> 8u)) & 7u;
 }
 
-// Leaves the whole row to the host.
-fn abandon() {
-    record.link |= ABANDONED;
-    is_over = true;
-}
-
-fn entry_words(entry: Entry) -> vec4<u32> {
-    return vec4(entry.link, entry.tag, bitcast<vec2<u32>>(entry.numbers));
-}
-
-// Puts a candidate at the head of the row's chain. The host reruns a chunk that lacked the room, so it
-// never follows a link beyond that.
-fn append(tag: u32, numbers: vec2<f32>) {
-    let rank = atomicAdd(&list.offered, 1u);
-    if rank < options.room {
-        list.entries[rank] = entry_words(Entry(record.link & ~STATUS_BITS, tag, numbers));
-    }
-    record.link = ((rank + 1u) << LINK_SHIFT) | (record.link & STATUS_BITS);
-    if rank >= options.ceiling {
-        abandon();
-    }
-}
-
 // Returns whether it saw all that matters. A step takes a node, a primitive, or one of each.
-fn traverse(lane: u32) -> bool {
-    var group = ROOT_GROUP;
+fn traverse(root_block: u32, lane: u32) -> bool {
+    var group = (root_block << BLOCK_SHIFT) | ROOT_GROUP;
     var top = lane;
     // The primitives that wait, which never go on the stack.
     var leaf = 0u;
     var first_primitive = 0u;
-    for (var steps = 0u; steps < MAX_STEPS; steps++) {
+    for (; steps < MAX_STEPS; steps++) {
         if (leaf & WAITING) == 0u {
             if (group & WAITING) == 0u {
                 if top < WORKGROUP {
@@ -184,39 +142,4 @@ fn traverse(lane: u32) -> bool {
         }
     }
     return false;
-}
-
-// Adds to one of the list's 64-bit counts.
-fn tally(counter: u32, amount: u32) {
-    if atomicAdd(&list.counts[2u * counter], amount) > ~amount {
-        atomicAdd(&list.counts[2u * counter + 1u], 1u);
-    }
-}
-
-@compute @workgroup_size(WORKGROUP)
-fn main(
-    @builtin(global_invocation_id) invocation: vec3<u32>,
-    @builtin(local_invocation_index) lane: u32,
-) {
-    if invocation.x >= options.rows {
-        return;
-    }
-    let is_held = read_row(invocation.x);
-    record = load_record(invocation.x);
-    if is_held && (record.link & ABANDONED) == 0u {
-        begin();
-    } else {
-        abandon();
-    }
-    if !is_over && !traverse(lane) {
-        abandon();
-    }
-    // One more pass is finished. The counter wraps: see `Entry::pass_count`.
-    record.link = (record.link & ~PASS_BITS) | ((record.link & PASS_BITS) % PASS_BITS + 1u);
-    store_record(invocation.x, record);
-    if COUNTS_STEPS {
-        tally(0u, visited.x);
-        tally(1u, visited.y);
-        tally(2u, dot(visited, vec2(NODE_BYTES, PRIMITIVE_BYTES)));
-    }
 }

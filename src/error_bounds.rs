@@ -24,6 +24,9 @@ pub(crate) const ORIGIN_LIMIT: f64 = (1_u64 << 40) as f64;
 /// From this far (2^27) on, the CPU moves a ray's origin towards a cell before it stages the ray.
 pub(crate) const FAR_ORIGIN: f64 = (1 << 27) as f64;
 
+/// A moved origin stops this much staged `t` before the ray passes the frame's centre: outside all that it holds.
+pub(crate) const STAND_OFF: f64 = 8.0 * SCENE_RADIUS;
+
 /// The factor (32 · 2^-53) on the lengths of every `f64` step between the world and a cell.
 pub(crate) const PLACEMENT_ERROR: f64 = 16.0 * f64::EPSILON;
 
@@ -76,6 +79,22 @@ pub(crate) const PREFILTER_PLANE: f32 = 12.0 * HOST_ROUNDOFF;
 /// In the prefilter: the error of a sphere's discriminant, and of its `t`.
 pub(crate) const PREFILTER_DISCRIMINANT: f32 = 26.0 * HOST_ROUNDOFF;
 pub(crate) const PREFILTER_ROOT: f32 = 48.0 * HOST_ROUNDOFF;
+
+/// The square of WGSL's roundoff (2^-46). This and the next five: docs/shader-numerics.md.
+const SQUARED_ROUNDOFF: f32 = f32::EPSILON * f32::EPSILON;
+
+/// The error of any operation on double-floats, and that of a sum of two inputs, relative to their terms.
+pub(crate) const DOUBLE_FLOAT_ROUNDOFF: f32 = 64.0 * SQUARED_ROUNDOFF;
+pub(crate) const DOUBLE_FLOAT_SUM: f32 = 8.0 * SQUARED_ROUNDOFF;
+
+/// The error of a shader's difference of two `f64`, relative to itself and 2^-22 of its terms.
+pub(crate) const DIFFERENCE_ERROR: f32 = 16.0 * SQUARED_ROUNDOFF;
+
+/// The factor on the lengths of a shader's steps between the world and a frame.
+pub(crate) const ENTERING_ERROR: f32 = 160.0 * SQUARED_ROUNDOFF;
+
+/// The error of a sensor's vector before it is rounded, relative to its terms.
+pub(crate) const SENSOR_ERROR: f32 = 96.0 * SQUARED_ROUNDOFF;
 
 /// The factors that depend on how a processor rounds.
 #[derive(Clone, Copy, Debug)]

@@ -57,7 +57,7 @@ mod sensors;
 mod vector;
 
 #[cfg(feature = "gpu")]
-pub use api::DeviceRays;
+pub use api::{DeviceRays, RayBatch};
 pub use api::{Engine, Scene, intersect, pairs, sweep_pairs};
 pub use error::{Error, Fault, Result};
 pub use geom::{
@@ -71,7 +71,7 @@ pub use query::{
 };
 pub use query::{Details, Movers, Rays};
 pub use scene::{Change, MoverMesh, Object, Poses};
-pub use sensors::{Camera, Lidar, RayBuffer};
+pub use sensors::{Camera, Lidar, RayBuffer, Scan};
 pub mod backend {
     //! The backends, and the trait that they share.
     //!

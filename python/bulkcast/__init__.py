@@ -18,11 +18,11 @@ from ._errors import BackendError, OpenMeshWarning, RowError
 from ._impacts import Corners, Impacts, Moves, PairImpacts, Pushes, Touches
 from ._mover_mesh import MoverMesh
 from ._object import Object
-from ._options import MoverOptions, PointOptions, RayOptions
+from ._options import MoverOptions, PointOptions, RayOptions, ScanOptions
 from ._pairs import pairs, sweep_pairs
 from ._results import Bounces, Contacts, Crossings, Hits, Nearest, Places, Report
 from ._scene import Scene
-from ._sensors import lidar, orthographic, pinhole
+from ._sensors import Sensor, lidar, orthographic, pinhole
 
 __version__: str = _native.VERSION
 
@@ -48,7 +48,9 @@ __all__ = [
     "RayOptions",
     "Report",
     "RowError",
+    "ScanOptions",
     "Scene",
+    "Sensor",
     "Touches",
     "adapters",
     "backends",

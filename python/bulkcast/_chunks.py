@@ -18,7 +18,7 @@ from ._shipping import Parcel, scene_of
 
 # The arguments that have several numbers for each row, with how many, and those that have one.
 VECTORS = dict.fromkeys(("origins", "directions", "ends", "points"), 3)
-VECTORS |= {"positions": 3, "to": 3, "half_extents": 3, "rotations": 4}
+VECTORS |= {"positions": 3, "to": 3, "half_extents": 3, "rotations": 4, "pose": 16}
 SCALARS = (*PointOptions.__annotations__, "tmin", "tmax", "max_distance", "radius")
 
 Columns = dict[str, NDArray[Any]]
@@ -37,7 +37,11 @@ class Query:
         """The answer for arrays that all end in an axis along their rows."""
         given = zip(self.names, arrays, strict=True)
         arguments = {name: it if name in VECTORS else it[..., 0] for name, it in given}
-        answer = getattr(scene, self.method)(**arguments, **self.options)
+        if "pose" in arguments:
+            poses = arguments.pop("pose")
+            sensor = self.options["sensor"].at(poses.reshape(*poses.shape[:-1], 4, 4))
+            arguments["sensor"] = sensor
+        answer = getattr(scene, self.method)(**(self.options | arguments))
         if isinstance(answer, np.ndarray):
             return {self.columns[0]: answer}
         return {name: getattr(answer, name) for name in self.columns}
@@ -76,7 +80,7 @@ class Mapped(NamedTuple):
                 getitem,
                 name,
                 chunks=(*tasks.chunks, *((width,) for width in row)),
-                new_axis=[tasks.ndim] if row else None,
+                new_axis=[tasks.ndim + at for at in range(len(row))] or None,
                 meta=np.empty((0,) * (tasks.ndim + len(row)), empty.dtype),
             )
         return columns
@@ -117,7 +121,8 @@ def map_query(
 
     `stand_in` answers an empty batch here, which checks the options and gives the types.
     """
-    names = [name for name in given if name in (*VECTORS, *SCALARS) and given[name] is not None]
+    by_row = (*VECTORS, *(PointOptions.__annotations__ if method == "scan" else SCALARS))
+    names = [name for name in given if name in by_row and given[name] is not None]
     query = Query(method, names, {key: given[key] for key in given if key not in names}, columns)
     arrays = [_chunked(name, given[name]) for name in names]
     empty = query.ask(stand_in, [np.empty((0, array.shape[-1]), array.dtype) for array in arrays])

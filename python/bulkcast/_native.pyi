@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._arrays import Reals
 from ._object import Kind, Object
 from ._options import BackendName
+from ._sensors import Sensor
 
 _Columns: TypeAlias = dict[str, Any]
 _RayCall: TypeAlias = tuple[ArrayLike, ArrayLike | None, Mapping[str, object]]
@@ -14,7 +15,6 @@ _PointCall: TypeAlias = tuple[ArrayLike, str, Mapping[str, object]]
 _MoverCall: TypeAlias = tuple[ArrayLike, Mapping[str, object]]
 _TargetCall: TypeAlias = tuple[str, Sequence[ArrayLike], str]
 _Objects: TypeAlias = tuple[Object | None, ...]
-_Doubles: TypeAlias = NDArray[np.float64]
 
 VERSION: str
 DEFAULT_MAX_SLIDES: int
@@ -68,19 +68,17 @@ def nearest(
     scene: Scene, call: _PointCall, signed: bool, max_distance: ArrayLike | None
 ) -> _Columns: ...
 def load(path: str) -> tuple[Kind, Reals, NDArray[np.uint32]]: ...
-def camera(
-    is_pinhole: bool,
-    view: tuple[_Doubles, _Doubles, _Doubles | None],
-    extent: float,
-    pixels: tuple[int, int],
-    poses: Reals | None,
-    is_single: bool,
-) -> list[Reals]: ...
-def lidar(
-    elevations: list[float], steps: int, poses: Reals | list[list[float]], is_single: bool
-) -> list[Reals]: ...
+def check_sensor(sensor: Sensor) -> None: ...
+def sensor_rays(sensor: Sensor, is_single: bool) -> list[Reals]: ...
+def scan(
+    scene: Scene,
+    sensor: Sensor,
+    options: Mapping[str, object],
+    details: bool,
+    is_single: bool | None,
+) -> _Columns: ...
 def adapters() -> list[tuple[str, bool]]: ...
 def describe(backend: str) -> tuple[str, bool]: ...
-def last_report() -> tuple[str, int, bool] | None: ...
+def last_report() -> tuple[str, int, bool, int] | None: ...
 def get_threads() -> int: ...
 def set_threads(count: int) -> None: ...

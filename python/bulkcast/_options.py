@@ -50,6 +50,22 @@ class RayOptions(PointOptions, total=False):
     solid: bool
 
 
+class ScanOptions(PointOptions, total=False):
+    """The keywords of a scan. Those of `PointOptions` have a value for each pose, or one for all.
+
+    Attributes:
+        tmin: As in `RayOptions`, but one number, which has no say in the results' type.
+        tmax: Likewise.
+        sides: As in `RayOptions`.
+        solid: As in `RayOptions`.
+    """
+
+    tmin: float | None
+    tmax: float | None
+    sides: Sides
+    solid: bool
+
+
 class MoverOptions(PointOptions, total=False):
     """The keywords of every query of movers, with those of `PointOptions`. Arrays broadcast.
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import warnings
 from typing import TYPE_CHECKING, Any
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
-from ._arrays import Flags, Indices
+from ._arrays import Flags, Indices, is_single
 from ._errors import OpenMeshWarning
-from ._options import FillRule, PointOptions, RayOptions
+from ._options import FillRule, PointOptions, RayOptions, ScanOptions
 from ._results import Bounces, Crossings, Hits, Nearest, Places
+from ._sensors import Sensor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -50,6 +51,27 @@ class Queries:
                 `ignore_object` and `ignore_instance`; see `RayOptions`.
         """
         return Hits(_native.cast(self._built, (origins, directions, options), details))
+
+    def scan(
+        self,
+        sensor: Sensor,
+        *,
+        details: bool = False,
+        dtype: DTypeLike | None = None,
+        **options: Unpack[ScanOptions],
+    ) -> Hits:
+        """As `cast(*sensor.rays(dtype))`, without storing the rays. A GPU makes float32 ones itself.
+
+        Args:
+            sensor: A camera or a lidar, at one pose or many.
+            details: Whether to compute `point`, `normal`, `uv` and `face`.
+            dtype: That of the rays. By default it is the scene's.
+            **options: See `ScanOptions`.
+        """
+        if not isinstance(sensor, Sensor):
+            raise TypeError(f"`sensor` must be a Sensor, not {type(sensor).__name__}")
+        single = None if dtype is None else is_single(dtype)
+        return Hits(_native.scan(self._built, sensor, options, details, single))
 
     def any(
         self, origins: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[RayOptions]

@@ -1,5 +1,6 @@
 """What queries return. Each array has the leading shape of the query, unless it says otherwise."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -20,24 +21,41 @@ def owners_of(count: Indices) -> NDArray[np.int64]:
     return np.arange(count.size, dtype=np.int64).repeat(count.ravel())
 
 
-class Report(NamedTuple):
-    """How a query ran.
-
-    Attributes:
-        backend: "scalar", "simd" or "gpu".
-        refined: The rows with a decision that float32 left open, and exact arithmetic settled.
-        open_mesh: Whether the answer depends on the inside of a mesh that is not closed.
-    """
-
+class _ReportTuple(NamedTuple):
     backend: str
     refined: int
     open_mesh: bool
 
 
+# Dask rebuilds a dataclass from all of its fields.
+@dataclass(init=False, repr=False, eq=False)
+class Report(_ReportTuple):
+    """How a query ran. It is a named tuple of the first three.
+
+    Attributes:
+        backend: "scalar", "simd" or "gpu".
+        refined: The rows with a decision that float32 left open, and exact arithmetic settled.
+        open_mesh: Whether the answer depends on the inside of a mesh that is not closed.
+        host_finished: Of the rows that went to a GPU, those whose answer the CPU had to finish.
+    """
+
+    backend: str
+    refined: int
+    open_mesh: bool
+    host_finished: int = 0
+
+    def __new__(  # noqa: PYI034
+        cls, backend: str, refined: int, open_mesh: bool, host_finished: int = 0
+    ) -> "Report":
+        self = super().__new__(cls, backend, refined, open_mesh)
+        self.host_finished = host_finished
+        return self
+
+
 class Result:
     """Named arrays, and the report of the query that made them."""
 
-    _report: tuple[str, int, bool]
+    _report: tuple[str, int, bool, int]
 
     def __init__(self, columns: dict[str, Any]) -> None:
         self.__dict__ = columns

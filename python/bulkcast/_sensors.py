@@ -1,55 +1,105 @@
-"""The rays of cameras and scanners, as `(origins, directions)`: `scene.cast(*pinhole(...))`."""
+"""Cameras and scanners: as descriptions for `scene.scan`, and as rays for `scene.cast`."""
+
+from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
 from ._arrays import Reals, affine, exactly, integer, is_single, matrices, reals
-from ._errors import RowError
 
 Rays = tuple[Reals, Reals]
 
 
-def _from_each(
-    pose: ArrayLike, shape: tuple[int, int], make: Callable[[Reals], list[Reals]]
-) -> Rays:
-    """The rays of this `shape` that `make` gives for each of an array of poses."""
-    poses = matrices("pose", pose)
-    try:
-        origins, directions = make(np.ascontiguousarray(poses.reshape(-1, *poses.shape[-2:])))
-    except RowError as error:
-        index = [int(at) for at in np.unravel_index(error.index[0], poses.shape[:-2])]
-        raise RowError("pose", index, error.problem, None) from None
-    whole = (*poses.shape[:-2], *shape, 3)
-    return origins.reshape(whole), directions.reshape(whole)
+class Sensor:
+    """A camera or a lidar at one pose or many, for `Scene.scan`. It holds no rays.
 
+    Make one with `pinhole`, `orthographic` or `lidar`, whose arguments are those of the functions
+    of the same names. It never changes.
 
-def _camera(
-    is_pinhole: bool,
-    view: tuple[ArrayLike, ArrayLike, ArrayLike | None],
-    extent: float,
-    pixels: tuple[int, int],
-    pose: ArrayLike | None,
-    dtype: DTypeLike,
-) -> Rays:
-    eye, target = exactly("eye", view[0], (3,)), exactly("target", view[1], (3,))
-    up = None if view[2] is None else exactly("up", view[2], (3,))
-    if np.shape(pixels) != (2,):
-        raise ValueError(f"`pixels` must be (width, height), not {pixels!r}")
-    width, height = (integer("pixels", count, 0, sys.maxsize) for count in pixels)
-    extent = float(exactly("angle" if is_pinhole else "height", extent, ()))
+    Attributes:
+        shape: That of its rays: the leading axes of its poses, and then two for its picture.
+    """
 
-    def make(poses: Reals | None) -> list[Reals]:
-        size = (width, height)
-        return _native.camera(is_pinhole, (eye, target, up), extent, size, poses, is_single(dtype))
+    shape: tuple[int, ...]
+    _model: Any
+    _poses: Reals | None
 
-    if pose is not None:
-        return _from_each(pose, (height, width), make)
-    origins, directions = make(None)
-    return origins.reshape(height, width, 3), directions.reshape(height, width, 3)
+    def __init__(self, model: Any, picture: tuple[int, int], pose: ArrayLike | None) -> None:
+        poses = None if pose is None else matrices("pose", pose)
+        self._model = model
+        self._poses = None if poses is None else poses.reshape(-1, *poses.shape[-2:]).copy()
+        self.shape = picture if poses is None else (*poses.shape[:-2], *picture)
+        _native.check_sensor(self)
+
+    @classmethod
+    def _camera(
+        cls,
+        is_pinhole: bool,
+        view: tuple[ArrayLike, ArrayLike, ArrayLike | None],
+        extent: float,
+        pixels: tuple[int, int],
+        pose: ArrayLike | None,
+    ) -> Sensor:
+        eye, target = exactly("eye", view[0], (3,)), exactly("target", view[1], (3,))
+        up = None if view[2] is None else exactly("up", view[2], (3,)).tolist()
+        if np.shape(pixels) != (2,):
+            raise ValueError(f"`pixels` must be (width, height), not {pixels!r}")
+        width, height = (integer("pixels", count, 0, sys.maxsize) for count in pixels)
+        extent = float(exactly("angle" if is_pinhole else "height", extent, ()))
+        return cls((is_pinhole, eye.tolist(), target.tolist(), up, extent), (height, width), pose)
+
+    @classmethod
+    def pinhole(
+        cls,
+        eye: ArrayLike,
+        target: ArrayLike,
+        angle: float,
+        pixels: tuple[int, int],
+        *,
+        up: ArrayLike | None = None,
+        pose: ArrayLike | None = None,
+    ) -> Sensor:
+        """As `bulkcast.pinhole`."""
+        return cls._camera(True, (eye, target, up), angle, pixels, pose)
+
+    @classmethod
+    def orthographic(
+        cls,
+        eye: ArrayLike,
+        target: ArrayLike,
+        height: float,
+        pixels: tuple[int, int],
+        *,
+        up: ArrayLike | None = None,
+        pose: ArrayLike | None = None,
+    ) -> Sensor:
+        """As `bulkcast.orthographic`."""
+        return cls._camera(False, (eye, target, up), height, pixels, pose)
+
+    @classmethod
+    def lidar(cls, elevations: ArrayLike, steps: int, *, pose: ArrayLike | None = None) -> Sensor:
+        """As `bulkcast.lidar`."""
+        beams = reals("elevations", elevations).ravel().tolist()
+        steps = integer("steps", steps, 0, sys.maxsize)
+        if pose is None or reals("pose", pose).ndim <= 2:
+            pose = np.eye(4) if pose is None else affine("pose", pose)
+        return cls(beams, (len(beams), steps), pose)
+
+    def at(self, pose: ArrayLike) -> Sensor:
+        """The same sensor at this pose or these, in place of its own."""
+        return Sensor(self._model, (self.shape[-2], self.shape[-1]), pose)
+
+    def rays(self, dtype: DTypeLike = np.float64) -> Rays:
+        """Its origins and unit directions: the very rays that a scan of this `dtype` casts."""
+        origins, directions = _native.sensor_rays(self, is_single(dtype))
+        return origins.reshape(*self.shape, 3), directions.reshape(*self.shape, 3)
+
+    def __repr__(self) -> str:
+        return f"<bulkcast.Sensor of shape {self.shape}>"
 
 
 def pinhole(
@@ -74,7 +124,7 @@ def pinhole(
             array of poses, of shape (..., 4, 4) or (..., 3, 4), adds its leading axes to the rays.
         dtype: float32 or float64.
     """
-    return _camera(True, (eye, target, up), angle, pixels, pose, dtype)
+    return Sensor.pinhole(eye, target, angle, pixels, up=up, pose=pose).rays(dtype)
 
 
 def orthographic(
@@ -88,7 +138,7 @@ def orthographic(
     dtype: DTypeLike = np.float64,
 ) -> Rays:
     """As `pinhole`, for parallel rays from a rectangle about `eye` that is `height` units high."""
-    return _camera(False, (eye, target, up), height, pixels, pose, dtype)
+    return Sensor.orthographic(eye, target, height, pixels, up=up, pose=pose).rays(dtype)
 
 
 def lidar(
@@ -107,12 +157,4 @@ def lidar(
             shape (..., 4, 4) or (..., 3, 4), adds its leading axes to the rays.
         dtype: float32 or float64.
     """
-    beams = reals("elevations", elevations).ravel().tolist()
-    steps = integer("steps", steps, 0, sys.maxsize)
-    single = is_single(dtype)
-    if pose is not None and reals("pose", pose).ndim > 2:
-        shape = (len(beams), steps)
-        return _from_each(pose, shape, lambda poses: _native.lidar(beams, steps, poses, single))
-    matrix = np.eye(4) if pose is None else affine("pose", pose)
-    origins, directions = _native.lidar(beams, steps, matrix.tolist(), single)
-    return origins.reshape(len(beams), steps, 3), directions.reshape(len(beams), steps, 3)
+    return Sensor.lidar(elevations, steps, pose=pose).rays(dtype)

@@ -13,11 +13,13 @@ try:
 except ImportError as error:
     raise ImportError("bulkcast.dask needs Dask: pip install 'bulkcast[dask]'") from error
 
+from ._arrays import matrices
 from ._chunks import Mapped, map_query
 from ._dask_results import WITH_INSTANCE, Crossings, Hits, Impacts, Moves, Nearest, Places, Pushes
 from ._options import FillRule, MoverOptions, PointOptions, RayOptions
 from ._results import DETAILS
 from ._scene import Scene
+from ._sensors import Sensor
 from ._shipping import Parcel
 
 if TYPE_CHECKING:
@@ -85,6 +87,18 @@ class DaskScene:
         when = None if details else False
         given = {"origins": origins, "directions": directions, "details": when, **options}
         return self._ask(Hits, "cast", given, details)
+
+    def scan(self, sensor: Sensor, pose: Any, *, details: bool = False, **options: Any) -> Hits:
+        """As `Scene.scan` of `sensor.at(pose)`, with a task for each chunk of the poses."""
+        pose = pose if isinstance(pose, da.Array) else da.asarray(matrices("pose", pose))
+        if pose.shape[-2:] == (3, 4):
+            last = da.broadcast_to(np.array([0, 0, 0, 1], pose.dtype), (*pose.shape[:-2], 1, 4))
+            pose = da.concatenate([pose, last], axis=-2)
+        if pose.shape[-2:] != (4, 4):
+            raise ValueError(f"`pose` must have shape (..., 4, 4) or (..., 3, 4), not {pose.shape}")
+        rows = pose.rechunk({pose.ndim - 2: 4, pose.ndim - 1: 4}).reshape(*pose.shape[:-2], 16)
+        given = {"sensor": sensor, "pose": rows, "details": details, **options}
+        return self._ask(Hits, "scan", given, details)
 
     def any(self, origins: Any, directions: Any = None, **options: Unpack[RayOptions]) -> da.Array:
         """As `Scene.any`."""

@@ -13,8 +13,9 @@ use crate::scene::State;
 use crate::table::{Column, Part, Table};
 use crate::threads::Plan;
 
-/// The backend that ran, the rows that were refined, and whether an open mesh was judged.
-type Summary = (&'static str, usize, bool);
+/// The backend that ran, the rows that were refined, whether an open mesh was judged, and the rows that the host
+/// finished for a GPU.
+type Summary = (&'static str, usize, bool, usize);
 
 thread_local! {
     static LAST_REPORT: Cell<Option<Summary>> = const { Cell::new(None) };
@@ -36,6 +37,8 @@ pub struct Batch<'py> {
     arguments: Vec<(&'static str, Vec<usize>)>,
     /// As in a [`Block`].
     varies: bool,
+    /// The last axes of `shape`, which no argument spans. The library then numbers the arguments' rows itself.
+    own_axes: usize,
     plan: Plan,
 }
 
@@ -55,6 +58,7 @@ impl<'py> Batch<'py> {
             precision: Precision::F32,
             arguments,
             varies: false,
+            own_axes: 0,
             plan: Plan::CPU,
         }
     }
@@ -92,7 +96,13 @@ impl<'py> Batch<'py> {
         self.broadcast(name, reals.shape()).map(|()| reals)
     }
 
-    fn broadcast(&mut self, name: &'static str, shape: &[usize]) -> PyResult<()> {
+    /// Gives each row of the arguments so far a picture of this `shape`.
+    pub fn add_axes(&mut self, shape: [usize; 2]) {
+        self.shape.extend(shape);
+        (self.rows, self.own_axes) = (self.rows * shape[0] * shape[1], shape.len());
+    }
+
+    pub fn broadcast(&mut self, name: &'static str, shape: &[usize]) -> PyResult<()> {
         let clashes = |other: &[usize]| {
             shape.iter().rev().zip(other.iter().rev()).any(|(&a, &b)| a != b && a != 1 && b != 1)
         };
@@ -118,7 +128,7 @@ impl<'py> Batch<'py> {
     /// Says which scene is asked, once all arguments are in.
     pub fn aim_at(&mut self, state: &State) -> PyResult<()> {
         self.precision = state.precision.unwrap_or(self.precision.max(state.scene.precision()));
-        self.plan = state.plan(self.rows)?;
+        self.plan = state.plan(self.py, self.rows)?;
         Ok(())
     }
 
@@ -167,7 +177,7 @@ impl<'py> Batch<'py> {
             query(&Block { shape, rows, varies }, &mut part).map_err(|error| (start, error))
         })?;
         let done = done.map_err(|(start, error)| {
-            raise_at(error, |argument, row| self.index_in(argument, start + row))
+            raise_at(error, |argument, row| self.index_in(argument, start, row))
         })?;
         let failed = done.iter().find(|(report, _)| report.gpu_failed);
         if failed.is_some() {
@@ -178,6 +188,7 @@ impl<'py> Batch<'py> {
             failed.unwrap_or(&done[0]).0.backend.name(),
             done.iter().map(|(report, _)| report.refined).sum(),
             done.iter().any(|(report, _)| report.open_mesh),
+            done.iter().map(|(report, _)| report.host_finished).sum(),
         );
         LAST_REPORT.set(Some(summary));
         let answer = table.into_dict()?;
@@ -185,12 +196,13 @@ impl<'py> Batch<'py> {
         Ok((answer, done.into_iter().map(|(_, kept)| kept).collect()))
     }
 
-    /// The index, in one argument, of what the batch has in `row`.
-    fn index_in(&self, argument: &str, row: usize) -> Vec<usize> {
-        let index = unravel(row, &self.shape);
+    /// The index, in one argument, of what the block from `start` on has in `row`.
+    fn index_in(&self, argument: &str, start: usize, row: usize) -> Vec<usize> {
         let Some((_, shape)) = self.arguments.iter().find(|&&(name, _)| name == argument) else {
-            return index;
+            return unravel(start + row, &self.shape);
         };
+        let row = if self.own_axes == 0 { start + row } else { row };
+        let index = unravel(row, &self.shape[..self.shape.len() - self.own_axes]);
         let own = index[index.len() - shape.len()..].iter().zip(shape);
         own.map(|(&at, &len)| if len == 1 { 0 } else { at }).collect()
     }

@@ -2,30 +2,48 @@
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
 use bulkcast::{BackendKind, Engine};
 use pyo3::prelude::*;
 
 use crate::error::{BackendError, raise};
-use crate::threads::lock;
+use crate::threads::{detached, lock};
 
-/// A device's staging buffers are full from this many rows on.
-pub const GPU_BLOCK_ROWS: usize = 1 << 18;
+/// The library cuts this many rows into chunks, and the device works on one while the next is sent.
+pub const GPU_BLOCK_ROWS: usize = 1 << 21;
 
-/// The process that opened a GPU, or 0.
+/// The last process that may have opened a GPU; and how many calls are doing so, or have.
 static GPU_OWNER: AtomicU32 = AtomicU32::new(0);
+static GPU_CLAIMS: AtomicUsize = AtomicUsize::new(0);
 
-/// Notes that this process uses a GPU.
-pub fn claim_gpu() {
+/// Runs `open` without the GIL. From now on, a forked child keeps away from the GPU, unless the result shows that
+/// this process `has_none`.
+pub fn opening<R: Send>(
+    py: Python,
+    open: impl FnOnce() -> R + Send,
+    has_none: impl FnOnce(&R) -> bool,
+) -> PyResult<R> {
+    // Without a desktop session, Mesa's layer for choosing devices prints an error that means nothing.
+    let wanted_by = ["NODEVICE_SELECT", "XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT", "DRI_PRIME"];
+    let is_unset = |name| std::env::var_os(name).is_none_or(|value| value.is_empty());
+    if cfg!(target_os = "linux") && wanted_by.into_iter().all(is_unset) {
+        py.import("os")?.getattr("environ")?.set_item("NODEVICE_SELECT", "1")?;
+    }
     GPU_OWNER.store(std::process::id(), Ordering::Relaxed);
+    GPU_CLAIMS.fetch_add(1, Ordering::Relaxed);
+    let opened = detached(py, true, open);
+    if opened.as_ref().map_or(true, has_none) {
+        GPU_CLAIMS.fetch_sub(1, Ordering::Relaxed);
+    }
+    opened
 }
 
 /// Whether this is a fork of a process that used a GPU. A driver's threads and locks do not survive a
 /// fork, so any call to it could hang.
 pub fn gpu_is_inherited() -> bool {
-    let owner = GPU_OWNER.load(Ordering::Relaxed);
-    owner != 0 && owner != std::process::id()
+    GPU_CLAIMS.load(Ordering::Relaxed) > 0
+        && GPU_OWNER.load(Ordering::Relaxed) != std::process::id()
 }
 
 /// Refuses a backend that this process cannot use.
@@ -40,7 +58,7 @@ pub fn check(kind: BackendKind) -> PyResult<()> {
 }
 
 /// The named backend. All scenes of one name share a GPU device, and its compiled shaders.
-pub fn open(_: Python, name: &str) -> PyResult<(BackendKind, Engine)> {
+pub fn open(py: Python, name: &str) -> PyResult<(BackendKind, Engine)> {
     static GPUS: Mutex<BTreeMap<String, Engine>> = Mutex::new(BTreeMap::new());
     let adapter = name.strip_prefix("gpu:");
     let kind = adapter.map_or(name, |_| "gpu").parse().map_err(raise)?;
@@ -48,22 +66,20 @@ pub fn open(_: Python, name: &str) -> PyResult<(BackendKind, Engine)> {
         return Ok((kind, Engine::new(kind).map_err(raise)?));
     }
     check(kind)?;
-    let mut gpus = lock(&GPUS);
-    if let Some(engine) = gpus.get(name) {
+    if let Some(engine) = lock(&GPUS).get(name) {
         return Ok((kind, engine.clone()));
     }
-    let engine = adapter.map_or_else(|| Engine::new(kind), Engine::on_adapter).map_err(raise)?;
-    claim_gpu();
-    gpus.insert(name.into(), engine.clone());
-    Ok((kind, engine))
+    let open = || adapter.map_or_else(|| Engine::new(kind), Engine::on_adapter);
+    let engine = opening(py, open, Result::is_err)?.map_err(raise)?;
+    Ok((kind, lock(&GPUS).entry(name.into()).or_insert(engine).clone()))
 }
 
 /// As [`describe`], for each graphics adapter.
 #[pyfunction]
-pub fn adapters() -> PyResult<Vec<(String, bool)>> {
+pub fn adapters(py: Python) -> PyResult<Vec<(String, bool)>> {
     check(BackendKind::Gpu)?;
-    claim_gpu();
-    Ok(Engine::adapters().into_iter().map(|info| (info.device, info.is_software)).collect())
+    let adapters = opening(py, Engine::adapters, |_| false)?;
+    Ok(adapters.into_iter().map(|info| (info.device, info.is_software)).collect())
 }
 
 /// What a backend runs on, and whether that only emulates a GPU.

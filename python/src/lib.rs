@@ -37,7 +37,7 @@ mod _native {
         points::{locate, nearest},
         queries::{any, bounce, cast, count, crossings, pairs},
         scene::Scene,
-        sensors::{camera, lidar},
+        sensors::{check_sensor, scan, sensor_rays},
         sweeps::{overlaps, push_out, sweep, sweep_pairs, travel},
         threads::{get_threads, set_threads},
     };

@@ -38,13 +38,16 @@ fn begin<'a, 'py>(
 #[pyfunction]
 pub fn cast<'py>(owner: &Bound<Scene>, call: RayCall<'py>, details: Option<bool>) -> Answer<'py> {
     let (batch, rays, state) = begin(owner.get(), &call)?;
-    let (scene, is_eager) = (&state.scene, details == Some(true));
+    let (scene, spare, is_eager) = (&state.scene, &state.spare_hits, details == Some(true));
     let columns = hits::columns(Some(state.naming), is_eager);
     let (answer, records) = batch.answer_and_keep(&columns, |block, part| {
-        let (found, lines) =
-            rays.with(block, |rays| scene.closest(&rays.details(hits::details(is_eager))))?;
-        hits::write(&found, part);
-        Ok((found.report(), details.is_none().then(|| Record::new(lines, &found))))
+        spare.with(block.rows.len(), |found| {
+            let ((), lines) = rays.with(block, |rays| {
+                scene.closest_into(&rays.details(hits::details(is_eager)), found)
+            })?;
+            hits::write(found, part);
+            Ok((found.report(), details.is_none().then(|| Record::new(lines, found))))
+        })
     })?;
     if let Some(records) = records.into_iter().collect() {
         let name = pyo3::intern!(batch.py, "_deferred");

@@ -3,9 +3,9 @@
 //! A query holds the read lock from start to end. An update never waits for it: if queries are
 //! running, the update is declined, and Python builds another scene in this one's place.
 
-use std::sync::{RwLock, RwLockReadGuard, TryLockError};
+use std::sync::{Mutex, RwLock, RwLockReadGuard, TryLockError};
 
-use bulkcast::{BackendKind, Object, Precision};
+use bulkcast::{BackendKind, Hits, Object, Precision};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -15,8 +15,8 @@ use crate::hits::Naming;
 use crate::objects::Source;
 use crate::threads::{Plan, detached};
 
-/// No block is larger, whatever `auto` would do with it.
-const MOST_BLOCK_ROWS: usize = 1 << 24;
+/// `auto` keeps fewer rows on the CPU, and no block for the CPU has as many.
+const FEW_ROWS: usize = 1 << 18;
 
 #[pyclass(frozen, module = "bulkcast._native")]
 pub struct Scene(RwLock<State>);
@@ -33,6 +33,21 @@ pub struct State {
     /// As the caller gave it, which may name an adapter too.
     backend_name: String,
     process: u32,
+    pub spare_hits: SpareHits,
+}
+
+/// The hits of a GPU's last block. Clearing new memory for each would take a third of the host's time.
+#[derive(Default)]
+pub struct SpareHits(Mutex<Hits>);
+
+impl SpareHits {
+    /// Lends `query` a buffer: this one, if the block is large and it is not in use.
+    pub fn with<R>(&self, rows: usize, query: impl FnOnce(&mut Hits) -> R) -> R {
+        match (rows >= FEW_ROWS).then(|| self.0.try_lock()) {
+            Some(Ok(mut hits)) => query(&mut hits),
+            _ => query(&mut Hits::default()),
+        }
+    }
 }
 
 fn naming(objects: &Bound<PyTuple>, scene: &bulkcast::Scene) -> Naming {
@@ -69,25 +84,19 @@ impl State {
             backend,
             backend_name,
             process: std::process::id(),
+            spare_hits: SpareHits::default(),
         })
     }
 
-    /// How to divide a query: into the smallest blocks that run on a GPU, if any do. Call it under
-    /// the GIL, so that no fork interrupts the opening of a device.
-    pub fn plan(&self, rows: usize) -> PyResult<Plan> {
+    /// How to divide a query: into large blocks if they may run on a GPU.
+    pub fn plan(&self, py: Python, rows: usize) -> PyResult<Plan> {
         engine::check(self.backend)?;
-        if self.backend == BackendKind::Gpu {
-            return Ok(Plan::gpu(GPU_BLOCK_ROWS));
+        let (scene, mut backend) = (&self.scene, self.backend);
+        if backend == BackendKind::Auto && rows >= FEW_ROWS && !engine::gpu_is_inherited() {
+            backend =
+                engine::opening(py, || scene.backend_for(rows), |&it| it != BackendKind::Gpu)?;
         }
-        if rows < GPU_BLOCK_ROWS || engine::gpu_is_inherited() {
-            return Ok(Plan::CPU);
-        }
-        let mut sizes = (0..).map(|doublings| GPU_BLOCK_ROWS << doublings);
-        let size = sizes
-            .by_ref()
-            .take_while(|&size| size <= rows.min(MOST_BLOCK_ROWS))
-            .find(|&size| self.scene.backend_for(size) == BackendKind::Gpu);
-        Ok(size.inspect(|_| engine::claim_gpu()).map_or(Plan::CPU, Plan::gpu))
+        Ok(if backend == BackendKind::Gpu { Plan::gpu(GPU_BLOCK_ROWS) } else { Plan::CPU })
     }
 }
 

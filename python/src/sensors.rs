@@ -1,68 +1,148 @@
-//! The rays of cameras and lidars, as flat arrays of origins and of directions.
+//! Cameras and lidars: their rays as flat arrays, and their scans of a scene.
 
-use bulkcast::{Camera, Lidar, RayBuffer, Real};
+use bulkcast::{Camera, Lidar, Precision, RayBuffer, Real, Scan};
 use numpy::{Element, IntoPyArray};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
 
-use crate::error::raise;
-use crate::objects::{Matrix, Numbers, transform};
+use crate::batch::{Answer, Batch};
+use crate::error::{choose, flag, raise, raise_at, unknown_option};
+use crate::hits;
+use crate::input::{Block, unravel};
+use crate::objects::Numbers;
+use crate::rays::SIDES;
+use crate::scene::Scene;
 use crate::threads::detached;
+use crate::visibility::{Visibility, with_visibility};
 
-type Arrays<'py> = PyResult<[Bound<'py, PyAny>; 2]>;
-
-fn generate<T: Real + Element>(
-    py: Python<'_>,
-    rays: impl FnOnce() -> bulkcast::Result<RayBuffer<T>> + Send,
-) -> Arrays<'_> {
-    let RayBuffer { origins, directions, .. } = detached(py, false, rays)?.map_err(raise)?;
-    Ok([origins, directions].map(|rows| rows.into_flattened().into_pyarray(py).into_any()))
-}
-
-/// `extent` is the angle of a pinhole camera, or the height of an orthographic one.
-#[pyfunction]
-pub fn camera<'py>(
-    py: Python<'py>,
-    is_pinhole: bool,
-    view: ([f64; 3], [f64; 3], Option<[f64; 3]>),
-    extent: f64,
-    pixels: (usize, usize),
-    poses: Option<Numbers>,
-    is_single: bool,
-) -> Arrays<'py> {
-    let ((eye, target, up), (width, height)) = (view, pixels);
-    let new = if is_pinhole { Camera::pinhole } else { Camera::orthographic };
-    let camera = new(eye, target, extent);
-    let camera = up.map_or(camera, |up| camera.up(up));
-    match (poses.as_ref().map(Numbers::poses).transpose()?, is_single) {
-        (None, true) => generate(py, || camera.rays::<f32>(width, height)),
-        (None, false) => generate(py, || camera.rays::<f64>(width, height)),
-        (Some(poses), true) => generate(py, || camera.rays_from::<f32>(width, height, poses)),
-        (Some(poses), false) => generate(py, || camera.rays_from::<f64>(width, height, poses)),
-    }
-}
-
-/// One pose, or an array of them.
+/// The fields of Python's `Sensor`.
 #[derive(FromPyObject)]
-pub enum LidarPoses<'py> {
-    Many(Numbers<'py>),
-    One(Matrix),
+pub struct Sensor<'py> {
+    #[pyo3(attribute("_model"))]
+    model: Model,
+    /// Flat, unless it has no pose.
+    #[pyo3(attribute("_poses"))]
+    poses: Option<Numbers<'py>>,
+    /// That of its poses, and then that of its picture.
+    shape: Vec<usize>,
 }
 
-#[pyfunction]
-pub fn lidar<'py>(
-    py: Python<'py>,
-    elevations: Vec<f64>,
-    steps: usize,
-    poses: LidarPoses,
-    is_single: bool,
-) -> Arrays<'py> {
-    let lidar = Lidar::new(elevations, steps);
-    match &poses {
-        &LidarPoses::One(pose) if is_single => generate(py, || lidar.rays::<f32>(&transform(pose))),
-        &LidarPoses::One(pose) => generate(py, || lidar.rays::<f64>(&transform(pose))),
-        LidarPoses::Many(poses) => match (poses.poses()?, is_single) {
-            (poses, true) => generate(py, || lidar.rays_from::<f32>(poses)),
-            (poses, false) => generate(py, || lidar.rays_from::<f64>(poses)),
-        },
+#[derive(FromPyObject)]
+enum Model {
+    /// Whether it is a pinhole; its eye, target and up; and its angle or height.
+    Camera(bool, [f64; 3], [f64; 3], Option<[f64; 3]>, f64),
+    Lidar(Vec<f64>),
+}
+
+impl Sensor<'_> {
+    fn shapes(&self) -> (&[usize], [usize; 2]) {
+        let (poses, &picture) = self.shape.split_last_chunk().expect("a picture has two axes");
+        (poses, picture)
     }
+
+    fn scan(&self) -> PyResult<Scan<'_>> {
+        let ((leading, [height, width]), poses) =
+            (self.shapes(), self.poses.as_ref().map(Numbers::poses).transpose()?);
+        let scan = match &self.model {
+            &Model::Camera(is_pinhole, eye, target, up, extent) => {
+                let camera = if is_pinhole { Camera::pinhole } else { Camera::orthographic }(
+                    eye, target, extent,
+                );
+                let camera = up.map_or(camera, |up| camera.up(up));
+                poses.map_or_else(
+                    || camera.scan(width, height),
+                    |poses| camera.scan_from(width, height, poses),
+                )
+            }
+            Model::Lidar(elevations) => Lidar::new(elevations.iter().copied(), width)
+                .scan(poses.expect("a lidar has a pose")),
+        };
+        scan.map_err(|mut error| {
+            if let bulkcast::Error::Invalid { array, .. } = &mut error {
+                *array = "pose";
+            }
+            raise_at(error, |_, row| unravel(row, leading))
+        })
+    }
+}
+
+/// Raises what is wrong with it.
+#[pyfunction]
+pub fn check_sensor(sensor: Sensor) -> PyResult<()> {
+    sensor.scan().map(drop)
+}
+
+/// The origins and the directions.
+#[pyfunction]
+pub fn sensor_rays<'py>(
+    py: Python<'py>,
+    sensor: Sensor,
+    is_single: bool,
+) -> PyResult<[Bound<'py, PyAny>; 2]> {
+    fn make<'py, T: Real + Element>(
+        py: Python<'py>,
+        scan: &Scan,
+    ) -> PyResult<[Bound<'py, PyAny>; 2]> {
+        let RayBuffer { origins, directions, .. } =
+            detached(py, true, || scan.rays::<T>())?.map_err(raise)?;
+        Ok([origins, directions].map(|rows| rows.into_flattened().into_pyarray(py).into_any()))
+    }
+    if is_single { make::<f32>(py, &sensor.scan()?) } else { make::<f64>(py, &sensor.scan()?) }
+}
+
+/// The closest hits of its rays. `options` are the keywords of `ScanOptions`.
+#[pyfunction]
+pub fn scan<'py>(
+    scene: &Scene,
+    sensor: Sensor,
+    options: Bound<'py, PyDict>,
+    details: bool,
+    is_single: Option<bool>,
+) -> Answer<'py> {
+    let (mut batch, mut visibility) = (Batch::new(options.py()), Visibility::default());
+    let (mut scan, (poses, picture)) =
+        (sensor.scan()?.details(hits::details(details)), sensor.shapes());
+    batch.broadcast("pose", poses)?;
+    for (name, value) in &options {
+        match name.extract()? {
+            "tmin" | "tmax" if value.is_none() => {}
+            "tmin" => scan = scan.tmin(number("tmin", &value)?),
+            "tmax" => scan = scan.tmax(number("tmax", &value)?),
+            "sides" => scan = scan.sides(choose("sides", &value, &SIDES)?),
+            "solid" => scan = scan.solid(flag("solid", &value)?),
+            name if visibility.take(&mut batch, name, &value)? => {}
+            name => return Err(unknown_option(name)),
+        }
+        if batch.shape != poses {
+            let poses = PyTuple::new(batch.py, poses)?;
+            return Err(PyValueError::new_err(format!(
+                "`{name}` must have one value for each pose, of shape {poses}"
+            )));
+        }
+    }
+    let (state, given) = (
+        scene.read(batch.py),
+        visibility.read(&Block { shape: poses, rows: 0..batch.rows, varies: true }),
+    );
+    visibility.check(&state)?;
+    batch.add_axes(picture);
+    batch.precision = is_single
+        .map_or(state.scene.precision(), |it| if it { Precision::F32 } else { Precision::F64 });
+    let scan = with_visibility!(scan.precision(batch.precision), given);
+    let (scene, spare) = (&state.scene, &state.spare_hits);
+    batch.aim_at(&state)?;
+    batch.expect_related_rows();
+    batch.answer(&hits::columns(Some(state.naming), details), |block, part| {
+        spare.with(block.rows.len(), |found| {
+            scene.scan_into(&scan.clone().part(block.rows.clone()), found)?;
+            hits::write(found, part);
+            Ok(found.report())
+        })
+    })
+}
+
+/// One number, exactly.
+fn number(name: &str, value: &Bound<PyAny>) -> PyResult<f64> {
+    value.py().import("bulkcast._arrays")?.call_method1("exactly", (name, value, ()))?.extract()
 }

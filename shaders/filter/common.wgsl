@@ -53,9 +53,16 @@ fn either(condition: bool, yes: Estimate, no: Estimate) -> Estimate {
     return Estimate(select(no.value, yes.value, condition), select(no.error, yes.error, condition));
 }
 
-// The flags of a proved hit's tag.
-fn proved(verdict: Verdict) -> u32 {
-    return PROVED | select(0u, FRONT, verdict.front);
+fn is_undecided(verdict: Verdict) -> bool {
+    return verdict.possible && !verdict.certain;
+}
+
+// The verdicts on a ray's crossings: of a solid, on its entry and on its exit.
+fn crossings(shape: Shape, ray: Ray) -> array<Verdict, 2> {
+    if IS_SOLID && options.sides == SIDES_BOTH {
+        return array(classify(shape, ray, HitRules(SIDES_FRONT, false)), classify(shape, ray, HitRules(SIDES_BACK, false)));
+    }
+    return array(classify(shape, ray, HitRules(options.sides, false)), Verdict());
 }
 
 fn row(index: u32) -> f32 {
@@ -78,21 +85,9 @@ fn drift(ray: Ray, reach: f32) -> f32 {
     return ray.length * (reach * FACTOR_DRIFT + ray.slack);
 }
 
-fn sum_abs(vector: vec3<f32>) -> f32 {
-    return abs(vector.x) + abs(vector.y) + abs(vector.z);
-}
-
 // `sum_abs`, raised above the reach of underflow.
 fn reach(vector: vec3<f32>) -> f32 {
     return sum_abs(vector) + SMALL;
-}
-
-fn least(vector: vec3<f32>) -> f32 {
-    return min(min(vector.x, vector.y), vector.z);
-}
-
-fn greatest(vector: vec3<f32>) -> f32 {
-    return max(max(vector.x, vector.y), vector.z);
 }
 
 // Widens bounds on a distance by the rounding of the `lengths` that they were made from.

@@ -31,14 +31,14 @@ const WORD: u64 = size_of::<f32>() as u64;
 #[derive(Clone, Copy, Debug)]
 pub struct DeviceRays<'a> {
     buffer: &'a wgpu::Buffer,
-    rows: usize,
+    pub(super) rows: usize,
     offset: u64,
     stride: u64,
     heads_at: u64,
     tmin_at: Option<u64>,
     tmax_at: Option<u64>,
     /// What all rows share. Its own points mean nothing.
-    shared: Rays<'static>,
+    pub(super) shared: Rays<'static>,
 }
 
 impl<'a> DeviceRays<'a> {
@@ -128,14 +128,14 @@ impl<'a> DeviceRays<'a> {
         Self { shared: self.shared.solid(solid), ..self }
     }
 
-    /// As [`Rays::details`]. The host computes them, so every ray that hits is read back.
+    /// As [`Rays::details`].
     #[must_use]
     pub fn details(self, details: Details) -> Self {
         Self { shared: self.shared.details(details), ..self }
     }
 
     /// The rows' places, if they make sense and are in the buffer.
-    fn locate(&self) -> Result<BufferRows<'a>> {
+    pub(super) fn locate(&self) -> Result<BufferRows<'a>> {
         let Self { buffer, rows, offset, stride, heads_at, tmin_at, tmax_at, .. } = *self;
         if !buffer.usage().contains(wgpu::BufferUsages::STORAGE) {
             return Err(Error::argument("buffer", "lacks the usage STORAGE"));
@@ -178,8 +178,8 @@ impl<'a> DeviceRays<'a> {
 /// Queries of [`DeviceRays`]. They also fail if the scene was not built on the GPU backend, or if the
 /// buffer cannot hold the rays as they are described.
 impl Scene {
-    /// As [`closest`](Self::closest). In an `f64` scene the host computes each `t`, so every ray that
-    /// hits is read back.
+    /// As [`closest`](Self::closest). For `f64` results on a device without
+    /// [`SHADER_F64`](wgpu::Features::SHADER_F64), all rays are read back.
     pub fn closest_on_device(&self, rays: &DeviceRays) -> Result<Hits> {
         Hits::filled(|hits| self.closest_on_device_into(rays, hits))
     }

@@ -6,9 +6,12 @@ mod changes;
 mod cross_check;
 #[cfg(feature = "gpu")]
 mod device_rays;
+#[cfg(feature = "gpu")]
+mod device_results;
 mod engine;
 mod indexed_pairs;
 mod motion;
+mod scan;
 mod scene;
 mod single;
 mod sweep;
@@ -17,6 +20,8 @@ pub use backend::Backend;
 pub use cross_check::{Comparable, CrossCheck, cross_check};
 #[cfg(feature = "gpu")]
 pub use device_rays::DeviceRays;
+#[cfg(feature = "gpu")]
+pub use device_results::RayBatch;
 pub use engine::{Engine, intersect, pairs};
 pub use scene::Scene;
 pub use sweep::sweep_pairs;

@@ -229,13 +229,8 @@ impl Scene {
             }
             let places = self.contains(*query)?;
             nearest.apply_signs(&places);
-            let Report { refined, open_mesh, gpu_failed, .. } = places.report();
-            Ok(Report {
-                refined: (report.refined + refined).min(places.len()),
-                open_mesh,
-                gpu_failed: report.gpu_failed | gpu_failed,
-                ..report
-            })
+            let open_mesh = places.report().open_mesh;
+            Ok(Report { open_mesh, ..places.report().then(report).at_most(places.len()) })
         })
     }
 

@@ -1,5 +1,7 @@
 //! What a backend is asked to do.
 
+#[cfg(feature = "gpu")]
+use crate::driver::collect::RayQueryKind;
 use crate::driver::mesh::MeshSweepQuery;
 use crate::driver::nearest::NearestQuery;
 use crate::driver::pairs::Pairs;
@@ -7,7 +9,14 @@ use crate::driver::ray::{RayOutput, RayQuery};
 use crate::driver::sweep::{SweepOutput, SweepPairs, SweepQuery};
 use crate::driver::{Isa, Traverser, drive};
 use crate::error::Result;
-use crate::query::{HitsMut, ImpactsMut, NearestMut};
+#[cfg(feature = "gpu")]
+use crate::query::Rays;
+use crate::query::{HitsMut, ImpactsMut, NearestMut, Report};
+use crate::scene::SceneData;
+use crate::sensors::Scan;
+
+/// The rays of a scan that are made at a time for the CPU: enough for a picture's to be put in order.
+const SCAN_BLOCK: usize = 1 << 17;
 
 /// A query, and the place for its results. The rows' values are not checked yet.
 pub(crate) enum Job<'a> {
@@ -15,6 +24,11 @@ pub(crate) enum Job<'a> {
     /// The query has the options, and the numbers that all rays share.
     #[cfg(feature = "gpu")]
     DeviceRays(RayQuery<'a>, &'a BufferRows<'a>, RayOutput<'a>),
+    /// The scan has its precision, and its options have passed their checks.
+    Scan(&'a SceneData, &'a Scan<'a>, RayOutput<'a>),
+    /// Closest, any or count.
+    #[cfg(feature = "gpu")]
+    IntoBuffer(&'a SceneData, RaySource<'a>, RayQueryKind, Target<'a>),
     Nearest(NearestQuery<'a>, NearestMut<'a>),
     Sweeps(SweepQuery<'a>, SweepOutput<'a>),
     MeshSweeps(MeshSweepQuery<'a>, SweepOutput<'a>),
@@ -24,6 +38,7 @@ pub(crate) enum Job<'a> {
 
 /// Rays in a caller's buffer, which is large enough for them. All places are in words.
 #[cfg(feature = "gpu")]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct BufferRows<'a> {
     pub buffer: &'a wgpu::Buffer,
     pub first: u64,
@@ -32,16 +47,60 @@ pub(crate) struct BufferRows<'a> {
     pub places: [Option<usize>; 8],
 }
 
+#[cfg(feature = "gpu")]
+#[derive(Clone, Copy)]
+pub(crate) enum RaySource<'a> {
+    Host(&'a Rays<'a>),
+    /// The first has the options, and the numbers that all rays share.
+    Buffer(&'a Rays<'a>, &'a BufferRows<'a>),
+    Scan(&'a Scan<'a>),
+}
+
+#[cfg(feature = "gpu")]
+impl<'a> RaySource<'a> {
+    /// With whatever numbers the host has.
+    pub fn options(&self) -> Rays<'a> {
+        match *self {
+            Self::Host(rays) | Self::Buffer(rays, _) => *rays,
+            Self::Scan(scan) => scan.options(),
+        }
+    }
+}
+
+/// The place for some rows' answers in a caller's buffer, which is large enough for them.
+#[cfg(feature = "gpu")]
+#[derive(Clone, Copy)]
+pub(crate) struct Target<'a> {
+    pub buffer: &'a wgpu::Buffer,
+    /// In words: where they begin, and the size of each.
+    pub first: u64,
+    pub words: usize,
+    pub rows: usize,
+}
+
 impl<'a> Job<'a> {
     /// The scene that a device needs for it.
     #[cfg(feature = "gpu")]
-    pub(super) fn scene(&self) -> Option<&'a crate::scene::SceneData> {
+    pub(super) fn scene(&self) -> Option<&'a SceneData> {
         match self {
             Self::Rays(query, _) | Self::DeviceRays(query, ..) => Some(query.scene),
+            Self::Scan(scene, ..) | Self::IntoBuffer(scene, ..) => Some(scene),
             Self::Nearest(query, _) => Some(query.scene),
             Self::Sweeps(query, _) => Some(query.scene),
             Self::MeshSweeps(..) | Self::Pairs(..) | Self::SweepPairs(..) => None,
         }
+    }
+
+    /// Answers the rows from `start` on by `run(first row, job)`, which never gets a scan: the host makes its rays.
+    pub(super) fn with_rays(
+        self,
+        start: usize,
+        run: &dyn Fn(usize, Job) -> Result<Report>,
+    ) -> Result<Report> {
+        let Self::Scan(scene, scan, out) = self else { return run(start, self) };
+        scan.in_blocks(start, out, SCAN_BLOCK, &|rays, _, out| {
+            run(0, Job::Rays(RayQuery { scene, rays }, out))
+        })
     }
 
     /// Answers the rows from `start` on with a traverser on the CPU. Returns how many were refined.
@@ -57,6 +116,12 @@ impl<'a> Job<'a> {
                 "rays",
                 "are on a device, so the scene must be built on the GPU backend",
             )),
+            #[cfg(feature = "gpu")]
+            Self::IntoBuffer(..) => Err(crate::error::Error::argument(
+                "results",
+                "are to stay on a device, so the scene must be built on the GPU backend",
+            )),
+            Self::Scan(..) => unreachable!("its rays have been made"),
             Self::Nearest(query, out) => drive(&query, traverser, isa, start, out),
             Self::Sweeps(query, out) => drive(&query, traverser, isa, start, out),
             Self::MeshSweeps(query, out) => drive(&query, traverser, isa, start, out),

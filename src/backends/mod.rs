@@ -19,9 +19,9 @@ use std::sync::Arc;
 pub use auto::Auto;
 #[cfg(feature = "gpu")]
 pub use gpu::{Gpu, Meter, Usage};
-#[cfg(feature = "gpu")]
-pub(crate) use job::BufferRows;
 pub(crate) use job::Job;
+#[cfg(feature = "gpu")]
+pub(crate) use job::{BufferRows, RaySource, Target};
 pub use scalar::Scalar;
 #[cfg(feature = "simd")]
 pub use simd::Simd;

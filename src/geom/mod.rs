@@ -15,6 +15,8 @@ pub(crate) use sweep::{Convex, ConvexKind, Sweep};
 pub use transform::Transform;
 #[cfg(any(feature = "simd", feature = "gpu"))]
 pub(crate) use view::as_table;
+#[cfg(feature = "gpu")]
+pub(crate) use view::dense_columns;
 pub use view::{Integers, Points, Scalars};
 pub(crate) use view::{PointLanes, all_pass, common_len};
 #[cfg(feature = "simd")]

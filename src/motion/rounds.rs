@@ -77,11 +77,11 @@ impl Rounds<'_> {
         // An empty batch runs too, so that the report names a backend.
         for start in (0..rows.max(1)).step_by(BLOCK) {
             slots.resize_with(BLOCK.min(rows - start), || None);
-            let merge = |head: Result<Report>, tail: Result<Report>| Ok(merged(head?, tail?));
-            report = merged(report, in_pieces(start, &mut slots[..], size, &work, merge)?);
+            let merge = |head: Result<Report>, tail: Result<Report>| Ok(head?.then(tail?));
+            report = report.then(in_pieces(start, &mut slots[..], size, &work, merge)?);
             (start..).zip(slots.drain(..).flatten()).try_for_each(|(row, it)| keep(row, it))?;
         }
-        Ok(Report { refined: report.refined.min(rows), ..report })
+        Ok(report.at_most(rows))
     }
 
     /// Finishes the tasks of the rows from `start` on.
@@ -99,7 +99,7 @@ impl Rounds<'_> {
                 Error::Invalid { array, row, fault } => fault.at(array, active[row].0),
                 error => error,
             })?;
-            report = merged(report, impacts.report());
+            report = report.then(impacts.report());
             let on_result = |first: usize, piece: &mut [(usize, &mut E)]| {
                 (first..).zip(piece).for_each(|(at, (_, task))| task.on_result(impacts.get(at)));
             };
@@ -109,14 +109,6 @@ impl Rounds<'_> {
                 return Ok(report);
             }
         }
-    }
-}
-
-fn merged(earlier: Report, later: Report) -> Report {
-    Report {
-        refined: earlier.refined + later.refined,
-        gpu_failed: earlier.gpu_failed | later.gpu_failed,
-        ..later
     }
 }
 

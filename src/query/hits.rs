@@ -334,6 +334,24 @@ impl<'a> HitsMut<'a> {
         }
     }
 
+    /// Writes a row, whose `hit` has the details that there are columns for.
+    #[cfg(feature = "gpu")]
+    pub fn set_hit(&mut self, row: usize, hit: Option<Hit>) {
+        let Some(hit @ Hit { point, normal, uv, face, .. }) = hit else {
+            return self.set_miss(row);
+        };
+        self.set(row, hit.t, hit.name(), hit.side);
+        self.set_surface(
+            row,
+            &Surface {
+                point: point.unwrap_or_default(),
+                normal: normal.unwrap_or_default(),
+                uv,
+                face,
+            },
+        );
+    }
+
     #[inline(always)]
     pub fn set_miss(&mut self, row: usize) {
         self.set(row, f64::INFINITY, Name::NONE, Side::Back);

@@ -30,7 +30,7 @@ pub use points::{FillRule, PointQuery};
 pub(crate) use ragged::Ragged;
 pub use rays::Rays;
 pub use report::{BackendKind, Report};
-use visibility::visibility_options;
+pub(crate) use visibility::visibility_options;
 
 use crate::error::{Result, try_resize};
 use crate::geom::{Floats, FloatsMut, Precision};

@@ -139,11 +139,11 @@ impl Buffer for NearestPoints {
 
 /// Some rows of [`NearestPoints`], to be written.
 pub(crate) struct NearestMut<'a> {
-    distances: FloatsMut<'a>,
-    objects: &'a mut [u32],
-    instances: Option<&'a mut [u32]>,
-    primitives: &'a mut [u32],
-    points: RowsMut<'a, 3>,
+    pub distances: FloatsMut<'a>,
+    pub objects: &'a mut [u32],
+    pub instances: Option<&'a mut [u32]>,
+    pub primitives: &'a mut [u32],
+    pub points: RowsMut<'a, 3>,
 }
 
 impl NearestMut<'_> {

@@ -58,6 +58,9 @@ pub struct Report {
     /// The rows with a decision that the `f32` filter left undecided, and the host decided. The scalar
     /// backend has no such filter, and reports 0.
     pub refined: usize,
+    /// Of the rows that went to a GPU, those whose answer the host finished. The refined ones
+    /// are among them. The other backends report 0.
+    pub host_finished: usize,
     /// A warning: the answer depends on the inside of a mesh that is not
     /// [closed](crate::Scene::is_closed).
     pub open_mesh: bool,
@@ -72,5 +75,24 @@ pub struct Report {
 impl Report {
     pub(crate) fn new(backend: BackendKind, refined: usize) -> Self {
         Self { backend, refined, ..Self::default() }
+    }
+
+    /// That of a call which went on with the rows of `later`.
+    pub(crate) fn then(self, later: Self) -> Self {
+        Self {
+            refined: self.refined + later.refined,
+            host_finished: self.host_finished + later.host_finished,
+            gpu_failed: self.gpu_failed | later.gpu_failed,
+            ..later
+        }
+    }
+
+    /// That of several queries of the same `rows`.
+    pub(crate) fn at_most(self, rows: usize) -> Self {
+        Self {
+            refined: self.refined.min(rows),
+            host_finished: self.host_finished.min(rows),
+            ..self
+        }
     }
 }

@@ -53,4 +53,4 @@ macro_rules! visibility_options {
         }
     };
 }
-pub(super) use visibility_options;
+pub(crate) use visibility_options;

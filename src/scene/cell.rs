@@ -99,8 +99,14 @@ impl Cell {
     /// Whether a point of its frame, or of a view's, is so far away that many leaves seem equally near in `f32`.
     #[inline(always)]
     pub fn is_far(&self, point: Vec3) -> bool {
-        let beyond = max_abs(point) - SCENE_RADIUS;
-        beyond > 0.0 && beyond > FAR_LEAVES * f64::from(self.main_tree().leaf_size)
+        let reach = max_abs(point);
+        reach > SCENE_RADIUS && reach > self.far()
+    }
+
+    /// The coordinate beyond which a point [is far](Self::is_far).
+    #[inline(always)]
+    pub fn far(&self) -> f64 {
+        SCENE_RADIUS + FAR_LEAVES * f64::from(self.main_tree().leaf_size)
     }
 
     /// The number of primitives.

@@ -6,6 +6,8 @@
 use std::ops::Range;
 
 use super::baked::Baked;
+#[cfg(feature = "gpu")]
+use crate::geom::Floats;
 use crate::geom::Precision;
 use crate::primitive::{Aabb, Kind, Shape};
 
@@ -25,7 +27,33 @@ pub(crate) struct Members {
     first_ids: Vec<u32>,
 }
 
+/// A member as it is stored, before any pose.
+#[cfg(feature = "gpu")]
+pub(crate) struct MemberArrays<'a> {
+    pub object: u32,
+    pub first_id: u32,
+    pub kind: Kind,
+    /// Row-major: the vertices of `faces`, or else the primitives.
+    pub numbers: &'a Floats,
+    pub faces: Option<&'a [[u32; 3]]>,
+    /// Whether each triangle's last two corners are swapped.
+    pub is_mirrored: bool,
+}
+
 impl Members {
+    #[cfg(feature = "gpu")]
+    pub fn arrays(&self) -> impl ExactSizeIterator<Item = MemberArrays<'_>> {
+        self.list.iter().zip(&self.first_ids).map(|(Member { object, baked, .. }, &first_id)| {
+            MemberArrays {
+                object: *object,
+                first_id,
+                kind: baked.geometry.kind,
+                numbers: &baked.numbers,
+                faces: baked.geometry.faces(),
+                is_mirrored: baked.mirrored,
+            }
+        })
+    }
     pub(super) fn new(list: Vec<Member>) -> Self {
         let mut first_ids = vec![0];
         for member in &list {

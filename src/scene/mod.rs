@@ -55,7 +55,7 @@ pub(crate) use visibility::sees_object;
 pub(crate) use visibility::{CellVisibility, Visibility, VisibilityColumns, VisibilityRows};
 pub(crate) use visitors::{AlongRay, FrameRay, NearPoint};
 #[cfg(feature = "gpu")]
-pub(crate) use {cell::Cell, group::Group, members::Members};
+pub(crate) use {group::Group, members::Members, pose::Pose, stored::Posing};
 
 use crate::error::{Fault, Result, check_index};
 use crate::geom::Precision;
@@ -119,6 +119,26 @@ impl SceneData {
     #[cfg(feature = "gpu")]
     pub fn groups(&self) -> &[Option<Group>] {
         &self.groups
+    }
+
+    /// The poses and masks of a group's instances.
+    #[cfg(feature = "gpu")]
+    pub fn posing(&self, group: &Group) -> &Posing {
+        self.owner(group).map_or(&Posing::Still, |it| &it.posing)
+    }
+
+    /// An instance's own mask.
+    #[cfg(feature = "gpu")]
+    pub fn instance_mask(&self, at: Placement) -> u32 {
+        self.owner(self.group(at.group)).map_or(u32::MAX, |it| it.instance_mask(at.instance))
+    }
+
+    /// The regions that are in all worlds, and then those of each world in order.
+    #[cfg(feature = "gpu")]
+    pub fn all_regions(&self) -> impl Iterator<Item = (Option<u32>, &Region)> {
+        self.top
+            .numbers()
+            .flat_map(|world| self.top.regions(world).iter().map(move |it| (world, it)))
     }
 
     #[inline(always)]
@@ -211,7 +231,7 @@ impl SceneData {
     }
 
     /// All of a group's, in their order.
-    fn placements(&self, index: usize) -> impl ExactSizeIterator<Item = Placement> + use<> {
+    pub fn placements(&self, index: usize) -> impl ExactSizeIterator<Item = Placement> + use<> {
         let group = self.groups[index].as_ref();
         let cells = group.map_or(0, |group| group.cells.len());
         let instances = group.and_then(|it| self.owner(it)).map_or(1, Stored::instance_count);

@@ -140,6 +140,12 @@ impl Pose {
         (self.vector_back(offset), rounding + self.distortion * reach + f64::MIN_POSITIVE)
     }
 
+    /// The [norm] of its matrix, and that of its inverse or infinity.
+    #[cfg(feature = "gpu")]
+    pub fn norms(&self) -> [f64; 2] {
+        [norm(&self.transform.matrix), self.inverse_norm]
+    }
+
     /// Bounds the length in the world of a vector that has length 1 in the geometry's coordinates.
     #[cfg(feature = "gpu")]
     pub fn stretches(&self) -> [f64; 2] {

@@ -20,11 +20,12 @@ pub(super) struct Stored {
     transform: Option<Transform>,
     pub mask: u32,
     pub world: Option<u32>,
-    posing: Posing,
+    pub posing: Posing,
 }
 
+/// Cloning shares the arrays.
 #[derive(Clone, Debug)]
-enum Posing {
+pub(crate) enum Posing {
     /// The transform, if any, is baked.
     Still,
     /// The transform has been changed, and serves as the pose of the object's one instance.
@@ -34,10 +35,26 @@ enum Posing {
 }
 
 #[derive(Clone, Debug, Default)]
-struct Instances {
+pub(crate) struct Instances {
     poses: Arc<Vec<Pose>>,
     masks: Option<Arc<[u32]>>,
     worlds: Option<Arc<[u32]>>,
+}
+
+#[cfg(feature = "gpu")]
+impl Posing {
+    /// True only if each instance has the pose and the mask that it has in `other`.
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Still, Self::Still) => true,
+            (Self::Moving(a), Self::Moving(b)) => a.transform == b.transform,
+            (Self::Instances(a), Self::Instances(b)) => {
+                let masks = |it: &Instances| it.masks.as_ref().map(Arc::as_ptr);
+                Arc::ptr_eq(&a.poses, &b.poses) && masks(a) == masks(b)
+            }
+            _ => false,
+        }
+    }
 }
 
 impl Stored {

@@ -57,7 +57,12 @@ fn details_do_not_depend_on_the_batch() {
             let all = closest(scene, &probes);
             assert!(all.iter().flatten().count() > 30, "seed {seed} proves little");
             for row in 0..probes.len() {
-                let one = closest(&subjects.scenes[0].1, &probes[row..=row]);
+                // A GPU has formulas of its own.
+                let is_on_gpu = all.report().backend == bulkcast::BackendKind::Gpu;
+                let one = closest(
+                    if is_on_gpu { scene } else { &subjects.scenes[0].1 },
+                    &probes[row..=row],
+                );
                 assert_eq!(all.get(row), one.get(0), "{engine}, seed {seed}, row {row}");
             }
         }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use bulkcast::io::{self, Expect, Layout, TableReader};
 use bulkcast::{Error, Floats, Integers, Points, Precision, Scalars};
 
-use super::{CHUNK_ROWS, Input};
+use super::Input;
 use crate::options::PerRow;
 
 pub struct Table {
@@ -82,8 +82,8 @@ impl Table {
 }
 
 impl Input for Table {
-    fn advance(&mut self) -> Result<()> {
-        self.read(CHUNK_ROWS)
+    fn advance(&mut self, rows: usize) -> Result<()> {
+        self.read(rows)
     }
 
     fn rows(&self) -> Range<u64> {

@@ -31,8 +31,11 @@ pub use stats::Stats;
 pub(crate) use visibility::with_visibility;
 pub use visibility::{SceneOptions, Visibility};
 
-/// Enough to keep many cores or a GPU busy, and at most some 100 MB with the answers.
+/// Enough to keep many cores busy, and at most some 100 MB with the answers.
 pub const CHUNK_ROWS: usize = 1 << 18;
+
+/// A GPU cuts this many into parts, and works on one while the next is sent.
+const GPU_CHUNK_ROWS: usize = 4 * CHUNK_ROWS;
 
 #[derive(Args)]
 pub struct StreamOptions {
@@ -40,16 +43,16 @@ pub struct StreamOptions {
     pub output: TableOutput,
     #[command(flatten)]
     pub engine: EngineOptions,
-    /// End standard error with a line of JSON: backend, build_seconds, query_seconds and refined
+    /// End standard error with a line of JSON: backend, build_seconds, query_seconds, refined and host_finished
     #[arg(long)]
     stats: bool,
 }
 
 /// Rows that arrive in chunks.
 pub trait Input: Send {
-    /// Replaces the chunk by the next. That has no rows once the input has ended. After an error it
+    /// Replaces the chunk by the next `rows`. It has no rows once the input has ended. After an error it
     /// has the rows before the fault.
-    fn advance(&mut self) -> Result<()>;
+    fn advance(&mut self, rows: usize) -> Result<()>;
     /// The numbers of the chunk's rows within the whole input.
     fn rows(&self) -> Range<u64>;
     fn progress(&self) -> Option<io::Progress>;
@@ -96,7 +99,7 @@ impl StreamOptions {
             Progress::new(plan.output.0.temporary_path().is_some() || !stdout().is_terminal());
         let mut writer = table_writer(plan.output, &query.columns(0), plan.precision)?;
         let mut stats = Stats::new(plan.build_time);
-        let mut unreadable = input.advance().err();
+        let mut unreadable = input.advance(CHUNK_ROWS).err();
         let mut start = 0;
         // An empty input is answered too, so that the statistics name a backend.
         loop {
@@ -119,8 +122,9 @@ impl StreamOptions {
                 start = end;
                 continue;
             }
+            let next = if stats.is_on_gpu() { GPU_CHUNK_ROWS } else { CHUNK_ROWS };
             let (written, read) =
-                rayon::join(|| write(&mut writer, output_rows, &columns), || input.advance());
+                rayon::join(|| write(&mut writer, output_rows, &columns), || input.advance(next));
             written?;
             unreadable = read.err();
             if unreadable.is_none() && input.rows().is_empty() {

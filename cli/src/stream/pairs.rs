@@ -8,7 +8,7 @@ use bulkcast::io::{self, Expect, Layout, Model};
 use bulkcast::{Error, Floats, Precision, Rays, Shapes};
 
 use super::input::Chunk;
-use super::{CHUNK_ROWS, Input, RayOptions, Table};
+use super::{Input, RayOptions, Table};
 use crate::scene::extension;
 
 const MODEL_EXTENSIONS: [&str; 10] =
@@ -95,14 +95,14 @@ impl PairTables {
 }
 
 impl Input for PairTables {
-    fn advance(&mut self) -> Result<()> {
+    fn advance(&mut self, rows: usize) -> Result<()> {
         let (rays_read, primitives_read) = rayon::join(
-            || if self.pairing == Some(Pairing::OneRay) { Ok(()) } else { self.rays.advance() },
+            || if self.pairing == Some(Pairing::OneRay) { Ok(()) } else { self.rays.advance(rows) },
             || {
                 if self.pairing == Some(Pairing::OnePrimitive) {
                     Ok(())
                 } else {
-                    self.primitives.advance()
+                    self.primitives.advance(rows)
                 }
             },
         );
@@ -170,10 +170,10 @@ impl Primitives {
         Ok(Self::Model(Chunk { layout, values }, 0..0))
     }
 
-    fn advance(&mut self) -> Result<()> {
+    fn advance(&mut self, rows: usize) -> Result<()> {
         match self {
-            Self::Table(table) => table.advance()?,
-            Self::Model(all, rows) => *rows = rows.end..all.len().min(rows.end + CHUNK_ROWS),
+            Self::Table(table) => table.advance(rows)?,
+            Self::Model(all, chunk) => *chunk = chunk.end..all.len().min(chunk.end + rows),
         }
         Ok(())
     }

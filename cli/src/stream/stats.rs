@@ -10,6 +10,8 @@ pub struct Stats {
     build_time: Duration,
     query_time: Duration,
     refined: usize,
+    host_finished: usize,
+    latest: BackendKind,
     /// The rows that each backend answered. `auto` may choose anew for each chunk.
     rows: Vec<(BackendKind, usize)>,
 }
@@ -33,10 +35,17 @@ impl Stats {
             crate::output::note("warning: the GPU failed, so the CPU has taken over");
         }
         self.refined += report.refined;
+        self.host_finished += report.host_finished;
+        self.latest = report.backend;
         match self.rows.iter_mut().find(|(backend, _)| *backend == report.backend) {
             Some((_, total)) => *total += rows,
             None => self.rows.push((report.backend, rows)),
         }
+    }
+
+    /// Whether a GPU answered the last rows.
+    pub fn is_on_gpu(&self) -> bool {
+        self.latest == BackendKind::Gpu
     }
 
     pub fn to_json(&self) -> serde_json::Value {
@@ -46,6 +55,7 @@ impl Stats {
             "build_seconds": self.build_time.as_secs_f64(),
             "query_seconds": self.query_time.as_secs_f64(),
             "refined": self.refined,
+            "host_finished": self.host_finished,
             "rows": self.rows.iter().map(|(_, rows)| rows).sum::<usize>(),
         })
     }

@@ -5,6 +5,9 @@ mod offload;
 #[cfg(all(test, feature = "gpu"))]
 mod tests;
 
+#[cfg(feature = "gpu")]
+mod timings;
+
 use std::sync::Arc;
 
 use super::cpu::Cpu;
@@ -16,9 +19,10 @@ use crate::scene::SceneData;
 /// Picks the fastest backend that is compiled in and present, call by call. The result's
 /// [`Report`] says which ran.
 ///
-/// Pairs, moving meshes, small batches and scenes of two levels run on the CPU. With the `gpu` feature, any other scene query
-/// of over a million rows runs on a discrete GPU, if there is one. The first such query opens the device
-/// and uploads the scene. If the scene does not fit or the device fails, the CPU answers instead.
+/// Pairs, moving meshes and small batches run on the CPU. With the `gpu` feature, a scene that gets about half a second
+/// of other queries is tried on a hardware GPU, if there is one. That opens the device and uploads the scene. Each kind of
+/// query then goes to whichever was timed to be faster, so the last digits of its values can differ from run to run. If
+/// the scene does not fit or the device fails, the CPU answers instead.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Auto;
@@ -54,7 +58,7 @@ impl Execute for Auto {
 
 fn chooser() -> impl Execute {
     #[cfg(feature = "gpu")]
-    return offload::Offload::TO_DISCRETE_GPU;
+    return offload::Offload::TO_HARDWARE;
     #[cfg(not(feature = "gpu"))]
     Cpu::new()
 }

@@ -1,52 +1,87 @@
 //! The GPU's part in [`Auto`](crate::backend::Auto): which calls it gets, and what happens if it fails.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
 use wgpu::DeviceType;
 
+use super::timings::{Device, Timings, Work};
 use crate::backends::cpu::Cpu;
 use crate::backends::gpu::{DeviceScene, Gpu, OWN_SCENE, lock};
 use crate::backends::{BackendInfo, Execute, Job, Resident};
+use crate::driver::ray::RayOutput;
 use crate::error::{Error, Result};
 use crate::parallel::Split;
 use crate::query::{BackendKind, Report};
 use crate::scene::SceneData;
 
-/// Smaller batches stay on the CPU: they would not repay opening a device and compiling a shader.
-/// An estimate, as is the next.
-const LEAST_ROWS: usize = 1 << 20;
+/// Smaller batches stay on the CPU, since they would not fill a device.
+const LEAST_ROWS: usize = 1 << 18;
 
-/// Smaller scenes stay on the CPU, which answers a row in the time that it takes to stage it.
-const LEAST_PRIMITIVES: usize = 1 << 10;
+/// Smaller batches are not timed, since they would notice it.
+const LEAST_TIMED_ROWS: usize = 1 << 10;
 
-/// Sends large scene queries to a GPU, and everything else to the CPU.
+/// Sends large scene queries to a GPU if that is faster, and everything else to the CPU.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Offload {
-    /// Whether this many rows, on this many primitives, are worth the transfer.
-    pub(super) is_worthwhile: fn(usize, usize) -> bool,
-    /// Called only for work that is.
+    pub(super) least_rows: usize,
+    /// As [`Timings::choose`] and [`Timings::favours_gpu`].
+    pub(super) choose: fn(&Timings, Option<Work>, usize) -> (Device, usize),
+    pub(super) favours_gpu: fn(&Timings, usize) -> bool,
+    /// Called only for rows that are to go there.
     pub(super) gpu: fn() -> Option<&'static Gpu>,
 }
 
 impl Offload {
-    pub const TO_DISCRETE_GPU: Self = Self { is_worthwhile, gpu: discrete_gpu };
+    pub const TO_HARDWARE: Self = Self {
+        least_rows: LEAST_ROWS,
+        choose: Timings::choose,
+        favours_gpu: Timings::favours_gpu,
+        gpu: hardware_gpu,
+    };
 }
 
-/// The scene has to be uploaded too, so it must not outweigh the batch.
-pub(super) fn is_worthwhile(rows: usize, primitives: usize) -> bool {
-    rows >= LEAST_ROWS && (LEAST_PRIMITIVES..=rows).contains(&primitives)
-}
-
-/// An integrated GPU shares the CPU's memory and power, and a software one is the CPU.
-pub(super) fn outruns_the_cpu(device_type: DeviceType) -> bool {
-    device_type == DeviceType::DiscreteGpu
-}
-
-/// Opened once for the process, if there is one.
-fn discrete_gpu() -> Option<&'static Gpu> {
+/// Opened once for the process, if there is one. A driver does not survive a fork, so a child has none.
+fn hardware_gpu() -> Option<&'static Gpu> {
     static GPU: OnceLock<Option<Gpu>> = OnceLock::new();
-    GPU.get_or_init(|| Gpu::open(None, outruns_the_cpu).ok()).as_ref()
+    static OWNER: AtomicU32 = AtomicU32::new(0);
+    let process = std::process::id();
+    let owner = OWNER.compare_exchange(0, process, Ordering::Relaxed, Ordering::Relaxed).err();
+    let open = || Gpu::open(None, |device_type| device_type != DeviceType::Cpu).ok();
+    owner.is_none_or(|owner| owner == process).then(|| GPU.get_or_init(open).as_ref())?
+}
+
+/// The kind and the number of a job's rows, if they may go to a GPU.
+fn work_of(job: &Job) -> Option<(Work, usize)> {
+    let of_rays = |out: &RayOutput, is_scan| match out {
+        RayOutput::Closest(hits) => {
+            Work::Hits { is_scan, has_details: hits.has_details, precision: hits.t.precision() }
+        }
+        _ => Work::Rays(out.query_kind()),
+    };
+    match job {
+        Job::Rays(_, out) => Some((of_rays(out, false), out.rows())),
+        Job::Scan(.., out) => Some((of_rays(out, true), out.rows())),
+        Job::Nearest(_, out) => Some((Work::Nearest(out.precision()), out.rows())),
+        Job::Sweeps(query, out) => Some((Work::Sweeps(query.mover), out.rows())),
+        _ => None,
+    }
+}
+
+/// The first `rows` of such a job, and the others.
+fn split(job: Job, rows: usize) -> (Job, Job) {
+    fn halves<'a, S: Split>(out: S, rows: usize, job: impl Fn(S) -> Job<'a>) -> (Job<'a>, Job<'a>) {
+        let (head, tail) = out.split_at(rows);
+        (job(head), job(tail))
+    }
+    match job {
+        Job::Rays(query, out) => halves(out, rows, |out| Job::Rays(query, out)),
+        Job::Scan(scene, scan, out) => halves(out, rows, |out| Job::Scan(scene, scan, out)),
+        Job::Nearest(query, out) => halves(out, rows, |out| Job::Nearest(query, out)),
+        Job::Sweeps(query, out) => halves(out, rows, |out| Job::Sweeps(query, out)),
+        _ => unreachable!("the others stay on the CPU"),
+    }
 }
 
 /// A scene's copy on the device, made or brought up to date when a query first needs it.
@@ -60,9 +95,14 @@ struct Mirror {
     has_failed: AtomicBool,
     /// The device failed during an upload, and no report has said so yet.
     is_untold: AtomicBool,
+    timings: Mutex<Timings>,
 }
 
 impl Mirror {
+    /// Lends them, unless they are in use. It does not wait, since a fork may have left them so for good.
+    fn timings<R>(&self, work: impl FnOnce(&mut Timings) -> R) -> Option<R> {
+        self.timings.try_lock().ok().map(|mut timings| work(&mut timings))
+    }
     /// An upload runs on the thread pool, so no thread may wait for another's. If several race to be
     /// the first, each makes a copy and one is kept.
     fn get(&self, gpu: &Gpu, scene: &SceneData) -> Option<&DeviceScene> {
@@ -80,19 +120,13 @@ impl Mirror {
 }
 
 impl Offload {
-    /// The device and the scene on it, if these rows are to go there.
-    fn choose<'a>(
+    /// The device and the scene on it, if it can be had.
+    fn reach<'a>(
         &self,
         scene: &SceneData,
         mirror: &'a Mirror,
-        rows: usize,
     ) -> Option<(&'static Gpu, &'a DeviceScene)> {
-        // The host traverses the top level for the device, which leaves that too little to win.
-        let primitives = scene.base().filter(|_| scene.is_flat())?.cell.len();
-        if !(self.is_worthwhile)(rows, primitives) || mirror.has_failed.load(Ordering::Relaxed) {
-            return None;
-        }
-        let gpu = (self.gpu)()?;
+        let gpu = (!mirror.has_failed.load(Ordering::Relaxed)).then(self.gpu)??;
         Some((gpu, mirror.get(gpu, scene)?))
     }
 }
@@ -116,32 +150,54 @@ impl Execute for Offload {
     }
 
     fn backend_for(&self, scene: &SceneData, resident: &Resident, rows: usize) -> BackendKind {
-        let chosen = self.choose(scene, resident.downcast_ref().expect(OWN_SCENE), rows);
-        chosen.map_or(self.isa().backend(), |_| BackendKind::Gpu)
+        let mirror: &Mirror = resident.downcast_ref().expect(OWN_SCENE);
+        let is_favoured = rows >= self.least_rows
+            && mirror.timings(|it| (self.favours_gpu)(it, rows)) == Some(true);
+        if is_favoured && self.reach(scene, mirror).is_some() {
+            BackendKind::Gpu
+        } else {
+            self.isa().backend()
+        }
     }
 
-    fn run(&self, job: Job, resident: Option<&Resident>) -> Result<Report> {
-        let cpu = Cpu::new();
-        let (scene, rows) = match &job {
-            Job::Rays(query, out) => (query.scene, out.rows()),
-            Job::Nearest(query, out) => (query.scene, out.rows()),
-            Job::Sweeps(query, out) => (query.scene, out.rows()),
-            Job::DeviceRays(..) | Job::MeshSweeps(..) | Job::Pairs(..) | Job::SweepPairs(..) => {
-                return cpu.run_from(0, job);
-            }
+    fn run(&self, mut job: Job, resident: Option<&Resident>) -> Result<Report> {
+        let (cpu, least_rows) = (Cpu::new(), self.least_rows);
+        let timed = work_of(&job).filter(|&(_, rows)| rows >= LEAST_TIMED_ROWS.min(least_rows));
+        let Some(((work, rows), scene)) = timed.zip(job.scene()) else {
+            return cpu.run_from(0, job);
         };
         let mirror: &Mirror = resident.and_then(|it| it.downcast_ref()).expect(OWN_SCENE);
-        let Some((gpu, resident)) = self.choose(scene, mirror, rows) else {
-            let gpu_failed = mirror.is_untold.load(Ordering::Relaxed)
-                && mirror.is_untold.swap(false, Ordering::Relaxed);
-            return cpu.run_from(0, job).map(|report| Report { gpu_failed, ..report });
-        };
-        let result = gpu.run_or_else(job, Some(resident), &|_, start, rest| {
-            cpu.run_from(start, rest).map(|report| Report { gpu_failed: true, ..report })
-        });
-        if matches!(result, Ok(Report { gpu_failed: true, .. }) | Err(Error::Device(_))) {
-            mirror.has_failed.store(true, Ordering::Relaxed);
+        let (mut start, mut report) = (0, Report::default());
+        while start < rows {
+            let (left, began) = (rows - start, Instant::now());
+            let choice = mirror.timings(|it| (self.choose)(it, Some(work), left));
+            let (device, share) =
+                choice.filter(|_| rows >= least_rows).unwrap_or((Device::Cpu, left));
+            let on_gpu = (device == Device::Gpu).then(|| self.reach(scene, mirror)).flatten();
+            let (device, share) = if device == Device::Gpu && on_gpu.is_none() {
+                (Device::Cpu, left)
+            } else {
+                (device, share)
+            };
+            let (head, tail) = split(job, share);
+            let result = match on_gpu {
+                Some((gpu, resident)) => {
+                    gpu.run_or_else(start, head, Some(resident), &|_, start, rest| {
+                        cpu.run_from(start, rest)
+                            .map(|report| Report { gpu_failed: true, ..report })
+                    })
+                }
+                None => cpu.run_from(start, head),
+            };
+            if matches!(result, Ok(Report { gpu_failed: true, .. }) | Err(Error::Device(_))) {
+                mirror.has_failed.store(true, Ordering::Relaxed);
+            }
+            report = report.then(result?);
+            mirror.timings(|it| it.record(work, device, share, began.elapsed().as_secs_f64()));
+            (start, job) = (start + share, tail);
         }
-        result
+        report.gpu_failed |= mirror.is_untold.load(Ordering::Relaxed)
+            && mirror.is_untold.swap(false, Ordering::Relaxed);
+        Ok(report)
     }
 }

@@ -1,13 +1,12 @@
-//! The automatic choice, with whatever adapter is here standing in for a discrete GPU.
+//! The automatic choice, with whatever adapter is here standing in for a fast GPU.
 
 use std::sync::LazyLock;
 
-use wgpu::DeviceType;
-
-use super::offload::{Offload, is_worthwhile, outruns_the_cpu};
+use super::offload::Offload;
+use super::timings::Device;
 use crate::api::Backend;
 use crate::backends::gpu::Gpu;
-use crate::backends::gpu::tests::sample::{Twins, points};
+use crate::backends::gpu::tests::sample::{Twins, assert_same_hits, points};
 use crate::backends::gpu::tests::{SHARED, destroy, small_gpu};
 use crate::{BackendKind, Change, Engine, MoverMesh, Movers, Rays, Scene, Shapes};
 
@@ -18,7 +17,12 @@ impl Backend for Offload {
 }
 
 fn from_100_rows(gpu: fn() -> Option<&'static Gpu>) -> Offload {
-    Offload { is_worthwhile: |rows, _| rows >= 100, gpu }
+    Offload {
+        least_rows: 100,
+        choose: |_, _, rows| (Device::Gpu, rows),
+        favours_gpu: |_, _| true,
+        gpu,
+    }
 }
 
 /// For each query, whether the GPU answered it.
@@ -33,13 +37,35 @@ fn sweeps_on_gpu(twins: &Twins, rows: usize) -> [bool; 3] {
 }
 
 #[test]
-fn only_large_batches_on_a_discrete_gpu_qualify() {
-    assert!(is_worthwhile(2_000_000, 100_000));
-    assert!(!is_worthwhile(100_000, 100_000));
-    assert!(!is_worthwhile(2_000_000, 12));
-    assert!(!is_worthwhile(2_000_000, 50_000_000));
-    let types = [DeviceType::DiscreteGpu, DeviceType::IntegratedGpu, DeviceType::Cpu];
-    assert_eq!(types.map(outruns_the_cpu), [true, false, false]);
+fn trials_divide_a_batch_without_changing_its_answers() {
+    let choose = |_: &_, _, left: usize| {
+        (if left.div_ceil(70) % 2 == 1 { Device::Gpu } else { Device::Cpu }, left.min(70))
+    };
+    let twins = Twins::mixed(Offload { choose, ..from_100_rows(|| Some(&SHARED)) }, 20);
+    assert_eq!((on_gpu(&twins, 300), sweeps_on_gpu(&twins, 300)), ([true; 6], [true; 3]));
+    let scan = crate::Camera::pinhole([3.0; 3], [0.5; 3], 0.3).scan(20, 15).unwrap();
+    assert_same_hits(&twins.tested.scan(&scan).unwrap(), &twins.reference.scan(&scan).unwrap());
+    let mut origins = points(1, 300);
+    for row in [290, 220, 100] {
+        origins[row][0] = f32::NAN;
+        let error = twins.tested.any(&Rays::new(&origins, [1.0_f32; 3])).unwrap_err();
+        assert!(
+            matches!(error, crate::Error::Invalid { row: named, .. } if named == row),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn a_scene_is_tried_on_the_gpu_once_it_has_had_enough_work() {
+    let offload = Offload { least_rows: 1000, gpu: || Some(&SHARED), ..Offload::TO_HARDWARE };
+    let (scene, starts) = (Twins::mixed(offload, 20).tested, points(1, 20_000));
+    let ask = || scene.nearest(&starts).unwrap().report().backend == BackendKind::Gpu;
+    assert!(!ask());
+    while scene.backend_for(starts.len()) != BackendKind::Gpu {
+        assert!(!ask());
+    }
+    assert_eq!([ask(), ask()], [true, true]);
 }
 
 #[test]

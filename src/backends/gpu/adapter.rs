@@ -73,7 +73,8 @@ pub(super) fn open(choice: &Choice) -> Result<(Device, Queue)> {
     for adapter in chosen.filter(|adapter| (choice.is_wanted)(adapter.get_info().device_type)) {
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("bulkcast"),
-            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            required_features: adapter.features()
+                & (wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SHADER_F64),
             required_limits: adapter.limits(),
             ..Default::default()
         };

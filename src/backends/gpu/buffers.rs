@@ -7,7 +7,7 @@ use wgpu::{Buffer, BufferUsages};
 use super::clock::Clock;
 use super::handle::{Handle, lost};
 use super::layout::Entry;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::parallel::in_pieces;
 
 /// The least size of a buffer, since an empty one cannot be bound.
@@ -24,16 +24,37 @@ pub(super) struct Buffers {
     pub options: Option<Buffer>,
     pub records: Option<Buffer>,
     pub list: Option<Buffer>,
+    pub states: Option<Buffer>,
     pub readback: Option<Buffer>,
     pub clock: Option<Clock>,
-    pub host_records: Vec<u32>,
+    pub host_records: Vec<Entry>,
     pub host_list: Vec<Entry>,
 }
 
-/// The bytes of a buffer that hold a chunk's rows.
+/// The bytes of a buffer that hold a chunk's rows, or their answers.
 pub(super) struct RowBinding {
     pub buffer: Buffer,
     pub bytes: Range<u64>,
+}
+
+impl RowBinding {
+    /// For these words of a caller's buffer. Also returns how many words before them it begins.
+    pub fn around(handle: &Handle, buffer: &Buffer, words: Range<u64>) -> Result<(Self, usize)> {
+        const WORD: u64 = size_of::<u32>() as u64;
+        let alignment = u64::from(handle.device.limits().min_storage_buffer_offset_alignment);
+        let skipped = words.start * WORD % alignment;
+        let bytes = words.start * WORD - skipped..words.end * WORD;
+        if bytes.end - bytes.start > handle.max_binding as u64 {
+            return Err(Error::TooLarge("one ray's row exceeds what the device can bind".into()));
+        }
+        Ok((Self { buffer: buffer.clone(), bytes }, (skipped / WORD) as usize))
+    }
+
+    pub fn resource(&self) -> wgpu::BindingResource<'_> {
+        let (offset, size) =
+            (self.bytes.start, wgpu::BufferSize::new(self.bytes.end - self.bytes.start));
+        wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &self.buffer, offset, size })
+    }
 }
 
 /// Memory that the device copies a chunk's rows from. Threads may write to different parts at once.
@@ -43,16 +64,17 @@ pub(super) struct Upload<'a> {
 }
 
 impl Buffers {
-    /// The place to write `bytes` of rows to, and where the next launch will put them.
+    /// The place to write `bytes` of rows to, and where the next launch will put them. A shader may add `spare` more.
     pub fn upload<'a>(
         &'a mut self,
         handle: &'a Handle,
         bytes: usize,
+        spare: usize,
     ) -> Result<(Upload<'a>, RowBinding)> {
         self.upload_bytes = bytes;
         let (upload, rows) = (&mut self.upload, &mut self.rows);
         handle.guard(move || {
-            let rows = fit(handle, rows, bytes, BufferUsages::STORAGE).clone();
+            let rows = fit(handle, rows, bytes + spare, BufferUsages::STORAGE).clone();
             upload.take_if(|buffer| buffer.size() < rows.size());
             let buffer = upload.get_or_insert_with(|| {
                 handle.device.create_buffer(&wgpu::BufferDescriptor {
@@ -71,6 +93,9 @@ impl Upload<'_> {
     /// `offset` is a multiple of 8. No view of the buffer outlives this, because a thread that held one
     /// while it took up another query would block for ever on a lost device.
     pub fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
+        if bytes.is_empty() {
+            return Ok(());
+        }
         self.handle.guard(|| {
             let range = offset as u64..(offset + bytes.len()) as u64;
             self.buffer.get_mapped_range_mut(range).map_err(|_| lost())?.copy_from_slice(bytes);

@@ -1,17 +1,15 @@
-//! One chunk's upload, dispatch and read-back.
+//! One chunk's upload, dispatches and read-back.
 
 use std::collections::HashMap;
+use std::mem::offset_of;
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Instant;
 
-use bytemuck::{Pod, Zeroable, bytes_of, cast_slice_mut};
-use wgpu::{
-    BindingResource, Buffer, BufferAsyncError, BufferUsages, ComputePipeline, MapMode,
-    SubmissionIndex,
-};
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut};
+use wgpu::{Buffer, BufferAsyncError, BufferUsages, ComputePipeline, MapMode, SubmissionIndex};
 
 use super::buffers::{Buffers, RowBinding, fit};
 use super::clock::Clock;
@@ -19,36 +17,53 @@ use super::context::{Context, lock};
 use super::handle::lost;
 use super::layout::{ChunkResults, Entry, Header, Options};
 use super::pace::Pace;
-use super::shader::{Task, WORKGROUP};
-use super::verify::Form;
+use super::shader::{Shader, Task, WORKGROUP};
 use crate::error::{Error, Result, try_resize};
-use crate::parallel::in_pieces;
 use crate::primitive::Kind;
 
-/// The words of records that a thread reads back at a time.
-const PIECE_WORDS: usize = 1 << 15;
+/// What a pass has at one binding.
+#[derive(Clone, Copy)]
+pub(super) enum Slot<'a> {
+    Unused,
+    Rows,
+    /// What comes back for each row, or stays in a caller's buffer.
+    Records,
+    /// What raw rows keep between their passes.
+    States,
+    List,
+    Scene(&'a Buffer),
+}
 
 /// One dispatch over all rows of a chunk.
 pub(super) struct Pass<'a> {
-    pub pipeline: ComputePipeline,
-    /// The bindings from 3 on, if it traverses a tree. The list follows them.
-    pub tree: &'a [Buffer],
+    pipeline: ComputePipeline,
+    /// The bindings from 1 on.
+    slots: Vec<Slot<'a>>,
 }
 
 /// What the device is to run on each chunk of a query.
 pub(super) struct Passes<'a> {
     /// At least one.
     pub each: Vec<Pass<'a>>,
-    pub form: Form,
+    /// Those that come from the scene.
+    pub options: Options,
+    pub task: Task,
+    /// The number of primitives that staged rows' entries may name.
+    pub ids: u32,
     /// The scene's, if chunks are sized by their time. A pair's work is small and fixed.
     pub paces: Option<&'a Mutex<HashMap<Task, Pace>>>,
 }
 
-impl Passes<'_> {
+impl<'a> Passes<'a> {
+    /// One that needs no scene.
+    pub fn alone(task: Task, pass: Pass<'a>) -> Self {
+        Self { each: vec![pass], options: Options::default(), task, ids: 0, paces: None }
+    }
+
     /// For pairs with this kind of primitive.
     pub fn of_pairs(context: &Context, task: Task, kind: Kind) -> Result<Self> {
-        let each = vec![Pass { pipeline: context.pipeline(task, kind)?, tree: &[] }];
-        Ok(Self { each, form: Form { task, ids: 0 }, paces: None })
+        let pass = Pass::new(context, Shader::Staged(task, kind), &[Slot::Records, Slot::Rows])?;
+        Ok(Self::alone(task, pass))
     }
 }
 
@@ -60,33 +75,53 @@ fn new_serial() -> u32 {
     NEXT.fetch_add(STEP, Ordering::Relaxed)
 }
 
+/// The bytes that a row takes in each of a chunk's buffers.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sizes {
+    pub row: usize,
+    pub state: usize,
+    /// Only one of these two is not 0: the second if its answer stays in a caller's buffer.
+    pub record: usize,
+    pub kept: usize,
+}
+
+/// A chunk's rows, once they are ready for the device.
+pub(super) struct Supplied {
+    pub rows: RowBinding,
+    /// The part of a caller's buffer that takes the place of the records.
+    pub target: Option<RowBinding>,
+    pub options: Options,
+}
+
 /// What a launch runs on.
 pub(super) struct Plan {
     /// The batch's row that the chunk starts at.
     pub start: usize,
-    pub binding: RowBinding,
-    pub options: Options,
-    pub record_bytes: usize,
+    pub supplied: Supplied,
+    pub sizes: Sizes,
 }
 
+/// What is read back is the list, the records, the serial number and any timestamps.
 impl Plan {
-    /// What is read back is the list, and from here on the records.
+    pub fn options(&self) -> &Options {
+        &self.supplied.options
+    }
+
     fn records_offset(&self) -> usize {
-        size_of::<Header>() + self.options.room as usize * size_of::<Entry>()
+        size_of::<Header>() + self.options().room as usize * size_of::<Entry>()
     }
 
+    /// For an even number of rows, so that columns can begin at multiples of 8.
     fn records_bytes(&self) -> usize {
-        self.options.rows as usize * self.record_bytes
+        (self.options().rows as usize).next_multiple_of(2) * self.sizes.record
     }
 
-    /// The place of the serial number takes a whole record.
-    fn signed_bytes(&self) -> usize {
-        self.records_bytes() + self.record_bytes
+    fn serial_offset(&self) -> usize {
+        self.records_offset() + self.records_bytes()
     }
 
-    /// The timestamps come last, if there are any.
     fn clock_offset(&self) -> usize {
-        (self.records_offset() + self.signed_bytes()).next_multiple_of(8)
+        self.serial_offset() + 8
     }
 }
 
@@ -95,7 +130,6 @@ pub(super) struct Submitted {
     pub time: Instant,
     buffers: Buffers,
     plan: Plan,
-    passes: usize,
     sent: usize,
     readback: Buffer,
     submission: SubmissionIndex,
@@ -111,39 +145,65 @@ impl Submitted {
         mut plan: Plan,
         passes: &[Pass],
     ) -> Result<Self> {
-        plan.options.serial = new_serial();
+        plan.supplied.options.serial = new_serial();
         let sent = std::mem::take(&mut buffers.upload_bytes);
-        let (list_bytes, records_bytes) = (plan.records_offset(), plan.signed_bytes());
+        let (list_bytes, records_bytes) = (plan.records_offset(), plan.records_bytes());
+        let states_bytes = plan.options().rows as usize * plan.sizes.state;
         let (readback, submission, mapped) = context.guard(|| {
             let storage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
-            let uniform =
-                fit(context, &mut buffers.options, size_of::<Options>(), BufferUsages::UNIFORM);
+            let usage = BufferUsages::UNIFORM | BufferUsages::COPY_SRC;
+            let uniform = fit(context, &mut buffers.options, size_of::<Options>(), usage);
             let records = fit(context, &mut buffers.records, records_bytes, storage);
+            let states = fit(context, &mut buffers.states, states_bytes, storage);
             let list = fit(context, &mut buffers.list, list_bytes, storage);
             buffers.clock = buffers.clock.take().or_else(|| Clock::new(context));
             let (clock, back) = (buffers.clock.as_ref(), plan.clock_offset() + Clock::BYTES);
             let readback = fit(context, &mut buffers.readback, back, BufferUsages::MAP_READ);
-            context.queue.write_buffer(uniform, 0, bytes_of(&plan.options));
+            context.queue.write_buffer(uniform, 0, bytes_of(plan.options()));
 
             let mut encoder = context.device.create_command_encoder(&Default::default());
             let upload = buffers.upload.as_ref().filter(|_| sent > 0);
             if let Some(upload) = upload {
                 upload.unmap();
-                encoder.copy_buffer_to_buffer(upload, 0, &plan.binding.buffer, 0, sent as u64);
+                encoder.copy_buffer_to_buffer(
+                    upload,
+                    0,
+                    &plan.supplied.rows.buffer,
+                    0,
+                    sent as u64,
+                );
             }
-            encoder.clear_buffer(records, 0, Some(records_bytes as u64));
+            // A row begins as zeros in its state, or if it has none in its record.
+            let (zeroed, bytes) =
+                if states_bytes > 0 { (states, states_bytes) } else { (records, records_bytes) };
+            encoder.clear_buffer(zeroed, 0, Some(bytes as u64));
             encoder.clear_buffer(list, 0, Some(size_of::<Header>() as u64));
             let mut compute = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
                 label: None,
                 timestamp_writes: clock.map(Clock::around_pass),
             });
             for pass in passes {
-                pass.encode(context, &mut compute, &plan, [uniform, records, list]);
+                pass.encode(
+                    context,
+                    &mut compute,
+                    &plan.supplied,
+                    [uniform, records, states, list],
+                );
             }
             drop(compute);
-            let [list_bytes, records_bytes] = [list_bytes, records_bytes].map(|it| it as u64);
-            encoder.copy_buffer_to_buffer(list, 0, readback, 0, list_bytes);
-            encoder.copy_buffer_to_buffer(records, 0, readback, list_bytes, records_bytes);
+            for (from, offset, to, bytes) in [
+                (list, 0, 0, list_bytes),
+                (records, 0, list_bytes, records_bytes),
+                (uniform, offset_of!(Options, serial), plan.serial_offset(), size_of::<u32>()),
+            ] {
+                encoder.copy_buffer_to_buffer(
+                    from,
+                    offset as u64,
+                    readback,
+                    to as u64,
+                    bytes as u64,
+                );
+            }
             if let Some(clock) = clock {
                 clock.copy_to(&mut encoder, readback, plan.clock_offset());
             }
@@ -164,65 +224,116 @@ impl Submitted {
             }
             Ok((readback.clone(), submission, mapped))
         })?;
-        let (time, passes) = (Instant::now(), passes.len());
-        Ok(Self { time, buffers, plan, passes, sent, readback, submission, mapped })
+        Ok(Self { time: Instant::now(), buffers, plan, sent, readback, submission, mapped })
     }
 
     pub fn rows(&self) -> usize {
-        self.plan.options.rows as usize
+        self.plan.options().rows as usize
     }
 
-    /// Waits for the device, and reads the results back.
-    pub fn read_back(mut self, context: &Context) -> Result<Completed> {
+    /// Waits for the device, and reads the list back.
+    pub fn read_back(self, context: &Context) -> Result<Completed<'_>> {
         let wait = |_| context.wait(&self.submission, &self.mapped)?.map_err(|_| lost());
         context.guard(|| (0..1 + usize::from(self.sent > 0)).try_for_each(wait))?;
-        let (mut header, mut words, readback) = ([Header::zeroed()], [0_u32; 2], &self.readback);
-        // What is read must start at a multiple of 8.
-        let end = self.plan.records_offset() + self.plan.records_bytes();
-        read(context, readback, end - end % 8, &mut words)?;
+        let Self { mut buffers, plan, readback, sent, .. } = self;
+        let (mut header, mut serial) = ([Header::zeroed()], [0_u32]);
+        read(context, &readback, plan.serial_offset(), &mut serial)?;
         // Metal does not report a submission that it has aborted.
-        if words[end % 8 / size_of::<u32>()] != self.plan.options.serial {
+        if serial != [plan.options().serial] {
             return Err(Error::Device("the device dropped a submission".into()));
         }
-        read(context, readback, 0, &mut header)?;
-        let (offered, plan) = (header[0].offered as usize, &self.plan);
-        let Buffers { host_records, host_list, .. } = &mut self.buffers;
-        try_resize(host_list, offered.min(plan.options.room as usize), Entry::zeroed())?;
-        read(context, readback, size_of::<Header>(), host_list)?;
-
-        try_resize(host_records, plan.records_bytes() / size_of::<u32>(), 0)?;
-        let (width, passes) =
-            (plan.record_bytes / size_of::<u32>(), Entry::pass_count(self.passes));
-        let fetch = |start: usize, words: &mut [u32]| {
-            read(context, readback, plan.records_offset() + start * size_of::<u32>(), words)?;
-            let faults = words.iter().step_by(width).fold(0, |faults, word| faults | word ^ passes);
-            if faults & Entry::PASS_BITS != 0 {
-                return Err(Error::Device("a shader left rows unanswered".into()));
-            }
-            Ok(())
-        };
-        in_pieces(0, &mut host_records[..], PIECE_WORDS, &fetch, Result::and)?;
+        read(context, &readback, 0, &mut header)?;
+        let ([header], list) = (header, &mut buffers.host_list);
+        try_resize(list, header.offered.min(plan.options().room) as usize, Entry::zeroed())?;
+        read(context, &readback, size_of::<Header>(), list)?;
         #[cfg(test)]
-        context.faults.corrupt(host_records, host_list);
+        context.faults.corrupt(&mut [], list);
+        let completed = Completed { context, buffers, plan, header, readback };
         if context.meter.is_some() {
-            self.account(context, header[0])?;
+            completed.account(sent)?;
         }
-        context.guard(|| {
+        Ok(completed)
+    }
+}
+
+/// Lends some bytes of a mapped buffer, from a multiple of 8 on. `look` must not wait for other threads, which could
+/// be stuck on a lost device while the view lasts.
+fn view<R>(
+    context: &Context,
+    buffer: &Buffer,
+    bytes: Range<usize>,
+    look: impl FnOnce(&[u32]) -> R,
+) -> Result<R> {
+    if bytes.is_empty() {
+        return Ok(look(&[]));
+    }
+    context.guard(|| {
+        let view =
+            buffer.get_mapped_range(bytes.start as u64..bytes.end as u64).map_err(|_| lost())?;
+        Ok(look(cast_slice(&view)))
+    })
+}
+
+/// Fills `out` from a mapped buffer.
+fn read<T: Pod>(context: &Context, buffer: &Buffer, offset: usize, out: &mut [T]) -> Result<()> {
+    view(context, buffer, offset..offset + size_of_val(out), |words| {
+        cast_slice_mut(out).copy_from_slice(words)
+    })
+}
+
+/// Rows that are back from the device.
+pub(super) struct Completed<'a> {
+    pub context: &'a Context,
+    pub buffers: Buffers,
+    pub plan: Plan,
+    /// If the list had room for fewer entries than were offered, some are missing.
+    pub header: Header,
+    /// It is still mapped.
+    readback: Buffer,
+}
+
+impl Completed<'_> {
+    /// Its rows of the batch.
+    pub fn rows(&self) -> Range<usize> {
+        self.plan.start..self.plan.start + self.plan.options().rows as usize
+    }
+
+    /// Lends these words of the records, from an even one on, as [`view`] does.
+    pub fn records<R>(&self, words: Range<usize>, look: impl FnOnce(&[u32]) -> R) -> Result<R> {
+        let byte = |word| self.plan.records_offset() + word * size_of::<u32>();
+        #[cfg(test)]
+        let look = |words: &[u32]| {
+            let mut words = words.to_vec();
+            self.context.faults.corrupt(&mut words, &mut []);
+            look(&words)
+        };
+        view(self.context, &self.readback, byte(words.start)..byte(words.end), look)
+    }
+
+    /// Those of staged rows, once they have been [verified](super::verify::staged).
+    pub fn results(&self) -> ChunkResults<'_> {
+        let Buffers { host_records, host_list, .. } = &self.buffers;
+        ChunkResults { start: self.plan.start, records: host_records, list: host_list }
+    }
+
+    /// The device still has the rows, so the plan can run again with these buffers.
+    pub fn close(self) -> Result<(Buffers, Plan)> {
+        self.context.guard(|| {
             self.readback.unmap();
-            Ok(Completed { buffers: self.buffers, plan: self.plan, offered })
+            Ok((self.buffers, self.plan))
         })
     }
 
     /// Adds this chunk to the context's usage.
-    fn account(&self, context: &Context, header: Header) -> Result<()> {
-        let (plan, mut stamps) = (&self.plan, [0; 2]);
+    fn account(&self, sent: usize) -> Result<()> {
+        let (Self { context, plan, .. }, mut stamps) = (self, [0; 2]);
         read(context, &self.readback, plan.clock_offset(), &mut stamps)?;
         let [nodes, primitives, tree_bytes] =
-            header.counts.map(|[low, high]| u64::from(high) << 32 | u64::from(low));
+            self.header.counts.map(|[low, high]| u64::from(high) << 32 | u64::from(low));
         let mut usage = lock(&context.usage);
-        usage.rows += u64::from(plan.options.rows);
-        usage.bytes_sent += (self.sent + size_of::<Options>()) as u64;
-        usage.bytes_received += (plan.records_offset() + plan.records_bytes()) as u64;
+        usage.rows += u64::from(plan.options().rows);
+        usage.bytes_sent += (sent + size_of::<Options>()) as u64;
+        usage.bytes_received += plan.serial_offset() as u64;
         usage.nodes += nodes;
         usage.primitives += primitives;
         usage.tree_bytes += tree_bytes;
@@ -233,56 +344,33 @@ impl Submitted {
     }
 }
 
-/// Fills `out` from a mapped buffer.
-fn read<T: Pod>(context: &Context, buffer: &Buffer, offset: usize, out: &mut [T]) -> Result<()> {
-    let range = offset as u64..(offset + size_of_val(out)) as u64;
-    if range.is_empty() {
-        return Ok(());
-    }
-    context.guard(|| {
-        cast_slice_mut(out).copy_from_slice(&buffer.get_mapped_range(range).map_err(|_| lost())?);
-        Ok(())
-    })
-}
-
-/// Rows that are back from the device.
-pub(super) struct Completed {
-    /// The device still has the rows, so the plan can run again with these.
-    pub buffers: Buffers,
-    pub plan: Plan,
-    /// How many entries the shaders offered. If there was room for fewer, some are missing.
-    pub offered: usize,
-}
-
-impl Completed {
-    /// Its rows of the batch.
-    pub fn rows(&self) -> Range<usize> {
-        self.plan.start..self.plan.start + self.plan.options.rows as usize
+impl<'a> Pass<'a> {
+    pub fn new(context: &Context, shader: Shader, slots: &[Slot<'a>]) -> Result<Self> {
+        Ok(Self { pipeline: context.pipeline(shader)?, slots: slots.to_vec() })
     }
 
-    pub fn results(&self) -> ChunkResults<'_> {
-        let Buffers { host_records, host_list, .. } = &self.buffers;
-        ChunkResults { start: self.plan.start, records: host_records, list: host_list }
-    }
-}
-
-impl Pass<'_> {
     fn encode(
         &self,
         context: &Context,
         compute: &mut wgpu::ComputePass,
-        plan: &Plan,
-        [options, records, list]: [&Buffer; 3],
+        Supplied { rows, target, options }: &Supplied,
+        [uniform, records, states, list]: [&Buffer; 4],
     ) {
-        let RowBinding { buffer, bytes } = &plan.binding;
-        let size = wgpu::BufferSize::new(bytes.end - bytes.start);
-        let rows =
-            BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: bytes.start, size });
-        let walked = self.tree.iter().chain((!self.tree.is_empty()).then_some(list));
-        let resources = [options.as_entire_binding(), records.as_entire_binding(), rows];
+        let resources = self.slots.iter().map(|slot| match slot {
+            Slot::Unused => None,
+            Slot::Rows => Some(rows.resource()),
+            Slot::Records => {
+                Some(target.as_ref().map_or(records.as_entire_binding(), RowBinding::resource))
+            }
+            Slot::States => Some(states.as_entire_binding()),
+            Slot::List => Some(list.as_entire_binding()),
+            Slot::Scene(buffer) => Some(buffer.as_entire_binding()),
+        });
         let entries: Vec<_> = (0..)
-            .zip(resources.into_iter().chain(walked.map(Buffer::as_entire_binding)))
-            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+            .zip([Some(uniform.as_entire_binding())].into_iter().chain(resources))
+            .filter_map(|(binding, resource)| {
+                Some(wgpu::BindGroupEntry { binding, resource: resource? })
+            })
             .collect();
         let bindings = context.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
@@ -291,6 +379,6 @@ impl Pass<'_> {
         });
         compute.set_pipeline(&self.pipeline);
         compute.set_bind_group(0, &bindings, &[]);
-        compute.dispatch_workgroups(plan.options.rows.div_ceil(WORKGROUP), 1, 1);
+        compute.dispatch_workgroups(options.rows.div_ceil(WORKGROUP), 1, 1);
     }
 }

@@ -9,9 +9,8 @@ use wgpu::{Buffer, ComputePipeline};
 use super::buffers::Buffers;
 use super::handle::{Handle, lost};
 use super::meter::{Meter, Usage};
-use super::shader::{self, Budget, Task};
+use super::shader::{self, Budget, Shader};
 use crate::error::Result;
-use crate::primitive::Kind;
 
 /// How many chunks' buffers are kept between queries.
 const IDLE_BUFFERS: usize = 4;
@@ -24,7 +23,7 @@ pub(super) struct Context {
     handle: Handle,
     pub budget: Budget,
     pub usage: Mutex<Usage>,
-    pipelines: Mutex<Vec<((Task, Kind), ComputePipeline)>>,
+    pipelines: Mutex<Vec<(Shader, ComputePipeline)>>,
     idle: Mutex<Vec<Buffers>>,
     /// The bytes that have been [sent](Self::send) since the last [flush](Self::flush).
     staged: AtomicUsize,
@@ -83,14 +82,18 @@ impl Context {
         self.guard(|| self.queue.submit([]).ok_or_else(lost))
     }
 
-    /// The pipeline for a task, compiled on first use.
-    pub fn pipeline(&self, task: Task, kind: Kind) -> Result<ComputePipeline> {
+    pub fn counts_steps(&self) -> bool {
+        self.meter == Some(Meter::Steps)
+    }
+
+    /// It is compiled on first use.
+    pub fn pipeline(&self, shader: Shader) -> Result<ComputePipeline> {
         let mut pipelines = lock(&self.pipelines);
-        if let Some((_, pipeline)) = pipelines.iter().find(|(key, _)| *key == (task, kind)) {
+        if let Some((_, pipeline)) = pipelines.iter().find(|(key, _)| *key == shader) {
             return Ok(pipeline.clone());
         }
-        let label = format!("bulkcast {task:?} {kind:?}");
-        let source = shader::source(task, kind, self.budget, self.meter == Some(Meter::Steps));
+        let label = format!("bulkcast {shader:?}");
+        let source = shader::source(shader, self.budget, self.counts_steps());
         let pipeline = self.guard(|| {
             let module = &self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
                 label: Some(&label),
@@ -109,7 +112,7 @@ impl Context {
                 cache: None,
             }))
         })?;
-        pipelines.push(((task, kind), pipeline.clone()));
+        pipelines.push((shader, pipeline.clone()));
         Ok(pipeline)
     }
 

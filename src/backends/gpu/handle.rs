@@ -55,6 +55,10 @@ impl Handle {
         Self { loss: Some(loss), ..self }
     }
 
+    pub fn has_f64(&self) -> bool {
+        self.device.features().contains(wgpu::Features::SHADER_F64)
+    }
+
     pub fn is_lost(&self) -> bool {
         self.loss.as_ref().is_some_and(|it| it.load(Ordering::Relaxed))
     }

@@ -1,29 +1,71 @@
 //! What the host and the shaders pass each other. Each struct has a twin of the same name in WGSL.
 
-use std::ops::Range;
-
 use bytemuck::{Pod, Zeroable};
 
-use crate::geom::NONE;
+use crate::geom::{NONE, Precision};
 use crate::primitive::MAX_LEAF_WIDTH;
 use crate::query::Rays;
 use crate::scene::Placed;
 
-/// The columns of a raw ray: origin, head, `tmin`, `tmax`, mask and the id that it ignores.
-pub(super) const RAW_COLUMNS: usize = 10;
+/// The columns of a raw row, in the order of [`Rays::columns`]. A point has no head, and its maximum distance as `tmax`.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Input {
+    Origin = 0,
+    Head = 3,
+    Tmin = 6,
+    Tmax,
+    Mask,
+    World,
+    /// What it ignores.
+    Object,
+    Instance,
+    Primitive,
+}
 
-/// A shader stages only coordinates that are zero or of these sizes (2^±100), so that their differences
-/// are zero or normal. This and the next two: docs/numerics.md, "Staging in a shader".
-pub(super) const NUMBERS: Range<f32> = 1.0 / (1_u128 << 100) as f32..(1_u128 << 100) as f32;
+pub(super) const INPUTS: usize = Input::Primitive as usize + 1;
 
-/// The frame's scale, and that of a ray's `t`, have to be within 2 to this power of 1.
-pub(super) const MAX_EXPONENT: u32 = 80;
+/// The columns of a raw row's answer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Output {
+    /// Or a distance.
+    T,
+    /// A primitive, a count or a truth value. A primitive is under [`Entry::FRONT`] unless `Front` is wanted.
+    Id,
+    Object,
+    Instance,
+    Front,
+    Point,
+    Normal,
+    Uv,
+    Face,
+}
 
-/// A lesser staged `t` (2^-40) could underflow in the caller's units, and is left to the host.
-pub(super) const LEAST_FINAL_T: f32 = 1.0 / (1_u64 << 40) as f32;
+impl Output {
+    pub const ALL: [Self; 9] = {
+        use Output::{Face, Front, Id, Instance, Normal, Object, Point, T, Uv};
+        [T, Id, Object, Instance, Front, Point, Normal, Uv, Face]
+    };
 
-/// Stands for a primitive to ignore that does not exist, so that the host gets the row and refuses it.
-pub(super) const BAD_ID: u32 = NONE - 1;
+    pub fn words(self, precision: Precision) -> usize {
+        let number = if precision == Precision::F64 { 2 } else { 1 };
+        match self {
+            Self::T => number,
+            Self::Point | Self::Normal => 3 * number,
+            Self::Uv => 2 * number,
+            Self::Id | Self::Object | Self::Instance | Self::Front | Self::Face => 1,
+        }
+    }
+}
+
+/// Where the values of raw rows come from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Finishing {
+    /// `t` alone, in `f32`: from the filter where that is accurate enough, and else from the pass for values.
+    Plain,
+    Device,
+    /// The device only names each hit.
+    Host,
+}
 
 /// Marks what a row ignores as a member of the group, rather than an id.
 pub(super) const WHOLE_MEMBER: u32 = 1 << 30;
@@ -42,64 +84,104 @@ pub(super) fn ignored_word(placed: &Placed) -> u32 {
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Options {
-    /// Always 0. A shader XORs it into a value to keep its compiler from rewriting across that value.
-    pub zero: u32,
     pub rows: u32,
     /// How many entries the list has room for.
     pub room: u32,
     /// The most room that a rerun could have. Beyond it there is no use in counting on.
     pub ceiling: u32,
+    /// What no other launch has. It is copied last, which shows that what comes back is this launch's.
+    pub serial: u32,
     pub sides: u32,
     pub solid: u32,
     pub are_segments: u32,
-    /// Whether a pending row's ray follows its record in the list.
-    pub returns_rays: u32,
-    /// What no other launch has. The shader writes it after the last record, which shows that they are its own.
-    pub serial: u32,
     /// Whether the movers are boxes around the true ones, so that their hits prove nothing.
     pub is_enlarged: u32,
     /// Whether sweeps are [canonical](crate::driver::sweep::SweepOutput::Canonical).
     pub is_canonical: u32,
-    /// A closest hit whose `t` may have a larger relative error is left to the host. This and the rest
-    /// are for raw rays.
+    /// Whether the fill rule is the nonzero one. This and the rest, but for `roots` and `masks`, are for raw rows.
+    pub is_nonzero: u32,
+    /// Whether every row is to be pending.
+    pub refuses_all: u32,
+    /// Whether a pending row's ray follows it in the list.
+    pub returns_rays: u32,
+    /// A [`Finishing`].
+    pub finishing: u32,
+    /// A row ignores nothing if this [`Input`] is [`NONE`].
+    pub ignore_key: u32,
+    /// How far the chunk's first row is into its [period](Column::period).
+    pub phase: u32,
+    /// A row's lengths are the caller's times 2 to this power.
+    pub shift: i32,
+    /// How many passes search the scene.
+    pub searches: u32,
+    /// The relative error that a value may have.
     pub tolerance: f32,
-    pub staging: Staging,
-    pub columns: [Column; RAW_COLUMNS],
+    /// The words of a row of a caller's buffer, when the host's answers are written to it.
+    pub patch_words: u32,
+    pub padding: u32,
+    /// For each kind of a staged cell, its tree's first block of nodes, and where its primitives begin.
+    pub roots: [u32; 4],
+    pub masks: [u32; 4],
+    pub scene: SceneOptions,
+    pub sensor: SensorOptions,
+    pub inputs: [Column; INPUTS],
+    pub outputs: [Column; Output::ALL.len()],
 }
 
-/// A scene's frame, for a shader that stages rays itself.
+/// Places in a scene's table.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Staging {
-    /// The nearest `f32` to the frame's centre.
-    pub center: [f32; 3],
-    pub scale_exponent: i32,
-    /// What that leaves of the centre.
-    pub center_rest: [f32; 3],
-    /// Origins from this far on, in the caller's units, are left to the host.
-    pub origin_limit: f32,
-    /// A ray's slack is these shares of its staged origin, and `slack` more.
-    pub slack_shares: [f32; 3],
-    pub slack: f32,
+pub(super) struct SceneOptions {
+    /// The base's record, or [`NONE`].
+    pub base: u32,
+    /// A list with the world and the record of each region. Those that are in all worlds come first, and the others
+    /// are sorted.
+    pub regions: u32,
+    pub common_regions: u32,
+    pub all_regions: u32,
 }
 
-/// Where each row has one of its numbers.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Column {
-    /// The first row's word of the binding; or, if the stride is 0, the bits that all rows have.
-    pub first: u32,
-    pub stride: u32,
+pub(super) struct SensorOptions {
+    /// A [`Form`](crate::sensors::Form).
+    pub form: u32,
+    pub height: u32,
+    pub width: u32,
+    /// Times 2 to this power, the terms of its own vectors are under 2.
+    pub shift: i32,
+    /// The words of the rows' binding at which its poses begin, and the vectors that are made.
+    pub poses: u32,
+    pub made: u32,
     pub padding: [u32; 2],
 }
 
+/// Where each row has one of its numbers, in words of a binding.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Column {
+    pub first: u32,
+    /// If it is 0, an input is shared and an output is not wanted.
+    pub stride: u32,
+    /// If it is over 1, that many rows in turn have the same place.
+    pub period: u32,
+    pub is_f64: u32,
+    /// The word that all rows have, or the two of an `f64`.
+    pub shared_bits: [u32; 4],
+}
+
 impl Column {
-    pub fn at(first: usize, stride: usize) -> Self {
-        Self { first: first as u32, stride: stride as u32, padding: [0; 2] }
+    pub fn at(first: usize, stride: usize, precision: Precision) -> Self {
+        let is_f64 = (precision == Precision::F64).into();
+        Self { first: first as u32, stride: stride as u32, is_f64, ..Self::default() }
     }
 
-    pub fn uniform(bits: u32) -> Self {
-        Self { first: bits, ..Self::default() }
+    pub fn shared_word(word: u32) -> Self {
+        Self { shared_bits: [word, 0, 0, 0], ..Self::default() }
+    }
+
+    pub fn shared_number(number: f64) -> Self {
+        Self { shared_bits: bytemuck::cast([number, 0.0]), ..Self::default() }
     }
 }
 
@@ -111,13 +193,14 @@ pub(super) struct Header {
     pub offered: u32,
     /// If steps are counted: the nodes, the primitives and their bytes, each as its low and high word.
     pub counts: [[u32; 2]; 3],
-    pub padding: u32,
+    /// How many workgroups ran the last pass of raw rows. The highest bit is set if a row missed a search.
+    pub reported: u32,
 }
 
 impl Options {
-    /// The rules of a batch of rays.
-    pub fn of_rays(rays: &Rays) -> Self {
-        Self { sides: rays.sides as u32, solid: rays.solid.into(), ..Self::default() }
+    /// With the rules of a batch of rays.
+    pub fn with_rules(self, rays: &Rays) -> Self {
+        Self { sides: rays.sides as u32, solid: rays.solid.into(), ..self }
     }
 }
 
@@ -172,14 +255,15 @@ pub(super) struct SweepPairRow {
     pub primitive: [f32; MAX_LEAF_WIDTH],
 }
 
-/// A row's record, or one of its candidates.
+/// A staged row's record, or one of its candidates. In the list of raw rows, `link` is a pending row of the chunk,
+/// and `tag` says whether it is refined.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Entry {
     /// Bits 31–3 number the row's next candidate from 1, or are 0. In a record, bit 2 is
-    /// [`ABANDONED`](Self::ABANDONED), and bits 1–0 count the passes that finished it, as [`pass_count`](Self::pass_count) does.
+    /// [`ABANDONED`](Self::ABANDONED), and bits 1–0 count the passes that finished it.
     pub link: u32,
-    /// A primitive's id under the flags below, or 0 for nothing. A count's record holds the count.
+    /// A primitive's id under the flags below, or 0 for nothing.
     pub tag: u32,
     /// A proved hit's `t` and error; an undecided one's earliest `t` and 0; or the bounds on a distance or
     /// on a time of impact.
@@ -200,11 +284,6 @@ impl Entry {
     pub const PROVED: u32 = 1 << 29;
     /// The filter could not decide.
     pub const UNDECIDED: u32 = 1 << 30;
-
-    /// The counter after this many passes. It runs 1, 2, 3, 1 and so on: never 0, and never into the next bit.
-    pub fn pass_count(passes: usize) -> u32 {
-        (passes as u32 + Self::PASS_BITS - 1) % Self::PASS_BITS + 1
-    }
 
     pub fn id(self) -> u32 {
         self.tag & Self::ID_BITS
@@ -227,47 +306,23 @@ impl Entry {
 
 const _: () = assert!(crate::bvh::MAX_BOXES <= Entry::ID_BITS as usize);
 
-/// The first word of a raw ray's short record. For a closest hit a second follows: the final `t`, or
-/// in a pending row the caller's units for each staged one.
-///
-/// Bits 31–3 are the value, bit 2 is [`PENDING`](Self::PENDING), and bits 1–0 count the passes.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct CompactRecord(pub u32);
-
-impl CompactRecord {
-    /// The host has to finish the row. The value numbers its full record in the list, from 1.
-    pub const PENDING: u32 = 4;
-
-    /// A count; 1 or 0 for any hit; or a closest hit's id and [`Entry::FRONT`], and for a miss
-    /// [`Entry::ID_BITS`].
-    #[inline(always)]
-    pub fn value(self) -> u32 {
-        self.0 >> Entry::LINK_SHIFT
-    }
-
-    #[inline(always)]
-    pub fn is_pending(self) -> bool {
-        self.0 & Self::PENDING != 0
-    }
-}
-
-/// What the shaders found for a chunk.
+/// What the shaders found for a chunk of staged rows.
 #[derive(Clone, Copy)]
 pub(super) struct ChunkResults<'a> {
     /// The batch's row that the chunk starts at.
     pub start: usize,
-    /// A record for each row: an [`Entry`], or a [`CompactRecord`].
-    pub records: &'a [u32],
+    /// One for each row.
+    pub records: &'a [Entry],
     pub list: &'a [Entry],
 }
 
 impl<'a> ChunkResults<'a> {
-    /// The full records, from a row of the batch on.
+    /// The records, from a row of the batch on.
     pub fn records_from(self, row: usize) -> &'a [Entry] {
-        &bytemuck::cast_slice(self.records)[row - self.start..]
+        &self.records[row - self.start..]
     }
 
-    /// The full record of a row of the batch.
+    /// The record of a row of the batch.
     pub fn record(self, row: usize) -> Entry {
         self.records_from(row)[0]
     }

@@ -8,7 +8,7 @@ use super::adapter::{self, Choice};
 use super::context::{Context, lock};
 use super::handle::Handle;
 use super::meter::Meter;
-use super::resident::DeviceScene;
+use super::scene::DeviceScene;
 use super::shader::Budget;
 use crate::error::Result;
 use crate::scene::SceneData;

@@ -1,4 +1,4 @@
-//! Nearest points: the shaders bracket distances, and the host evaluates the few that can be least.
+//! Nearest points that the device cannot finish: the shaders bracket distances, and the host evaluates the few that can be least.
 
 use std::ops::Range;
 
@@ -7,9 +7,10 @@ use bytemuck::Zeroable;
 use super::HAS_BASE;
 use super::chunk::Passes;
 use super::context::Context;
-use super::layout::{ChunkResults, Entry, Options, PointRow, ignored_word};
+use super::layout::{ChunkResults, Entry, PointRow, ignored_word};
 use super::placed::{CellQuery, Findings};
-use super::resident::DeviceScene;
+use super::scene::DeviceScene;
+use super::scene::records::MOST_SPREAD;
 use super::shader::Task;
 use super::staged::StagedQuery;
 use crate::backends::scalar::nearest_in;
@@ -22,9 +23,6 @@ use crate::query::NearestMut;
 use crate::scene::{Placed, SceneData, Visibility};
 use crate::vector::{Each, Vec3, max_abs, min};
 
-/// Under a pose that stretches one way this many times (2^10) as much as another, the host finds the distance.
-const MOST_SPREAD: f64 = 1024.0;
-
 pub(super) struct Nearest<'a> {
     pub resident: &'a DeviceScene,
     pub query: NearestQuery<'a>,
@@ -35,12 +33,12 @@ impl StagedQuery for Nearest<'_> {
     type Row = PointRow;
     type Out<'o> = NearestMut<'o>;
 
-    fn passes(&self, context: &Context) -> Result<Passes<'_>> {
-        self.resident.passes(context, Task::Nearest, self.query.scene.base().map(|it| it.placement))
+    fn passes(&self, _: &Context) -> Result<Passes<'_>> {
+        self.resident.passes(Task::Nearest, self.query.scene.base().expect(HAS_BASE).placement)
     }
 
     fn density(&self) -> f64 {
-        self.plan(false).2
+        self.plan(false).1
     }
 
     fn stage(&self, start: usize, rows: &mut [PointRow]) -> Result<()> {
@@ -86,8 +84,8 @@ impl CellQuery for Nearest<'_> {
         rows.try_for_each(|row| self.query.collector(row, &mut Vec::new()).map(drop))
     }
 
-    fn plan(&self, _: bool) -> (Task, Options, f64) {
-        (Task::Nearest, Options::default(), 6.0)
+    fn plan(&self, _: bool) -> (Task, f64) {
+        (Task::Nearest, 6.0)
     }
 
     fn search(&self, row: usize, limit: f64, visit: &mut dyn FnMut(&Placed) -> f64) {

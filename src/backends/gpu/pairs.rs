@@ -24,8 +24,11 @@ impl<const COLUMNS: usize> StagedQuery for Table<'_, COLUMNS> {
         Passes::of_pairs(context, Task::Pairs, self.0.shapes.kind)
     }
 
-    fn options(&self) -> Options {
-        Options { are_segments: self.0.stages_segments().into(), ..Options::of_rays(&self.0.rays) }
+    fn options(&self, options: Options) -> Options {
+        Options {
+            are_segments: self.0.stages_segments().into(),
+            ..options.with_rules(&self.0.rays)
+        }
     }
 
     fn density(&self) -> f64 {

@@ -1,4 +1,4 @@
-//! Queries of scenes that have two levels. The host traverses the top and stages each row for the cells that it
+//! Staged queries of scenes that have two levels. The host traverses the top and stages each row for the cells that it
 //! reaches, and the device traverses those. That goes in rounds, so that what a row finds cuts its way short.
 
 use std::ops::Range;
@@ -8,14 +8,14 @@ use bytemuck::Pod;
 use super::chunk::Passes;
 use super::context::Context;
 use super::layout::{ChunkResults, Entry, Options};
-use super::resident::DeviceScene;
+use super::scene::DeviceScene;
 use super::shader::Task;
-use super::staged::StagedQuery;
-use super::stream;
+use super::staged::{self, StagedQuery};
+use super::stream::{self, Batch};
 use crate::driver::{Isa, Query, TILE, Traverser, drive, in_tiles};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::parallel::{Split, in_pieces};
-use crate::query::{BackendKind, Report};
+use crate::query::Report;
 use crate::scene::{Placed, Placement, SceneData, Visibility};
 use crate::vector::min;
 
@@ -39,7 +39,12 @@ pub(super) trait CellQuery: Sync {
     fn check(&self, rows: Range<usize>) -> Result<()>;
 
     /// What runs on a cell that has poses or has none, and a first guess at each visit's candidates.
-    fn plan(&self, is_posed: bool) -> (Task, Options, f64);
+    fn plan(&self, is_posed: bool) -> (Task, f64);
+
+    /// Adds its own options to these, likewise.
+    fn options(&self, _is_posed: bool, options: Options) -> Options {
+        options
+    }
 
     /// Calls `visit` with the cells that a row may reach within `limit`, as [`SceneData::along`] does.
     fn search(&self, row: usize, limit: f64, visit: &mut dyn FnMut(&Placed) -> f64);
@@ -87,33 +92,29 @@ impl<Q: CellQuery> Findings<'_, Q> {
     }
 }
 
-/// Answers all rows of `out`. If the device fails, `rescue(error, first row, output)` gets those that are left.
 pub(super) fn run<'a, C: CellQuery, Q: Query>(
-    (context, resident): (&Context, &DeviceScene),
+    resident: &DeviceScene,
     (cells, query): (&'a C, &Q),
-    mut out: Q::Output,
-    rescue: impl FnOnce(Error, usize, Q::Output) -> Result<Report>,
+    Batch { mut start, mut out, rescue }: Batch<Q::Output>,
 ) -> Result<Report>
 where
     Findings<'a, C>: Traverser<Q>,
 {
-    let (mut start, mut refined) = (0, 0);
+    let (context, mut report) = (&*resident.context, stream::report(0, 0));
     while out.rows() > 0 {
         let len = out.rows().min(BLOCK);
         let check = |first, piece: &mut [()]| cells.check(first..first + piece.len()).map(|()| 0);
         in_tiles(start, &mut vec![(); len][..], TILE, &check)?;
         let findings = match find(context, resident, cells, start..start + len) {
             Ok(rows) => Findings { query: cells, start, rows },
-            Err(error) => {
-                return rescue(error, start, out)
-                    .map(|rest| Report { refined: refined + rest.refined, ..rest });
-            }
+            Err(error) => return rescue(error, start, out).map(|rest| report.then(rest)),
         };
         let (head, tail) = out.split_at(len);
-        refined += stream::trusting(|| drive(query, &findings, Isa::best(), start, head))?;
+        let refined = stream::trusting(|| drive(query, &findings, Isa::best(), start, head))?;
+        report = report.then(stream::report(refined, len));
         (start, out) = (start + len, tail);
     }
-    Ok(Report::new(BackendKind::Gpu, refined))
+    Ok(report)
 }
 
 fn find<Q: CellQuery>(
@@ -192,10 +193,10 @@ fn run_round<Q: CellQuery>(
     all.sort_by_key(|&(cell, ..)| cell);
     for run in all.chunk_by(|a, b| a.0 == b.0) {
         let (cell, rows) = (run[0].0, run.iter().map(|it| it.3).collect());
-        let plan = query.plan(query.scene().placed(cell).pose.is_some());
+        let is_posed = query.scene().placed(cell).pose.is_some();
         let (dispatch, mut found) =
-            (Dispatch { resident, cell, plan, rows }, vec![None; run.len()]);
-        stream::run(context, &dispatch, &mut found[..], |error, _, _| Err(error))?;
+            (Dispatch { resident, query, cell, is_posed, rows }, vec![None; run.len()]);
+        staged::run(context, &dispatch, Batch::unrescued(0, &mut found[..]))?;
         for (&(_, at, visit, _), entries) in run.iter().zip(found) {
             let RowState { visits, limit, .. } = &mut *live[at].1;
             let found = &mut visits[visit].found;
@@ -211,30 +212,31 @@ fn run_round<Q: CellQuery>(
 }
 
 /// The staged visits of one cell.
-struct Dispatch<'a, R> {
+struct Dispatch<'a, Q: CellQuery> {
     resident: &'a DeviceScene,
+    query: &'a Q,
     cell: Placement,
-    plan: (Task, Options, f64),
-    rows: Vec<R>,
+    is_posed: bool,
+    rows: Vec<Q::Row>,
 }
 
-impl<R: Pod + Send + Sync> StagedQuery for Dispatch<'_, R> {
-    type Row = R;
+impl<Q: CellQuery> StagedQuery for Dispatch<'_, Q> {
+    type Row = Q::Row;
     type Out<'o> = &'o mut [Option<Vec<Entry>>];
 
-    fn passes(&self, context: &Context) -> Result<Passes<'_>> {
-        self.resident.passes(context, self.plan.0, Some(self.cell))
+    fn passes(&self, _: &Context) -> Result<Passes<'_>> {
+        self.resident.passes(self.query.plan(self.is_posed).0, self.cell)
     }
 
-    fn options(&self) -> Options {
-        self.plan.1
+    fn options(&self, options: Options) -> Options {
+        self.query.options(self.is_posed, options)
     }
 
     fn density(&self) -> f64 {
-        self.plan.2
+        self.query.plan(self.is_posed).1
     }
 
-    fn stage(&self, start: usize, rows: &mut [R]) -> Result<()> {
+    fn stage(&self, start: usize, rows: &mut [Q::Row]) -> Result<()> {
         rows.copy_from_slice(&self.rows[start..][..rows.len()]);
         Ok(())
     }

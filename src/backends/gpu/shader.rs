@@ -1,18 +1,19 @@
 //! Puts a shader together from its files, behind a prefix that holds every shared constant.
 
-use super::layout::{
-    BAD_ID, CompactRecord, Entry, LEAST_FINAL_T, MAX_EXPONENT, NUMBERS, RAW_COLUMNS, WHOLE_MEMBER,
-};
-use super::node::Node;
-use super::tree::primitive_words;
+use super::layout::{Entry, Finishing, INPUTS, Input, Output, WHOLE_MEMBER};
+use super::raw::sensor;
+use super::scene::node::Node;
+use super::scene::records::{self, ROUGH_LIMIT};
+use super::scene::tree::primitive_words;
 use crate::backends::stage::RAY_COLUMNS;
-use crate::driver::collect::RayQueryKind;
 use crate::error_bounds::{
-    BOX_LEAST_COMPONENT, Factors, LARGE, LEAST_COMPONENT, SLAB_DRIFT, SLAB_PAD, SMALL,
-    SWEEP_LEAST_SPEED, SWEEP_STEPS, SWEEP_TINY, T_LIMIT,
+    BOX_LEAST_COMPONENT, DIFFERENCE_ERROR, DOUBLE_FLOAT_ROUNDOFF, DOUBLE_FLOAT_SUM, ENTERING_ERROR,
+    Factors, LARGE, LEAST_COMPONENT, MOST_SLACK, ORIGIN_LIMIT, SCENE_RADIUS, SENSOR_ERROR,
+    SLAB_DRIFT, SLAB_PAD, SMALL, STAND_OFF, SWEEP_LEAST_SPEED, SWEEP_STEPS, SWEEP_TINY, T_LIMIT,
 };
 use crate::geom::{ConvexKind, NONE, Sides};
 use crate::primitive::{Kind, MAX_LEAF_WIDTH};
+use crate::sensors::Form;
 
 /// The invocations of a workgroup: a whole wave on every vendor's hardware.
 pub(super) const WORKGROUP: u32 = 64;
@@ -23,29 +24,77 @@ const COORDINATE_LIMIT: f32 = (1_u64 << 60) as f32;
 /// Stands for any larger `tmax` of a pair (2^120). No filtered pair has a hit so late.
 const PAIR_T_LIMIT: f32 = (1_u128 << 120) as f32;
 
-/// What a shader does.
+/// The words of a raw row's `State`, and the candidates that a point keeps: three vectors of them.
+const STATE_WORDS: usize = 9;
+const CANDIDATES: usize = 12;
+
+/// The hits that a ray keeps beside its best, if their `t` are too close for the filter to order.
+const RIVALS: usize = 3;
+
+/// What the passes over a chunk do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Task {
     Pairs,
-    /// Rays that the host has staged.
-    Cast(RayQueryKind),
-    /// Rays as the caller has them, with short records.
-    RawCast(RayQueryKind),
+    /// Lists those of staged rays.
+    Crossings,
+    /// Lists the candidates of staged points.
     Nearest,
     Sweep(ConvexKind),
     SweepPairs(ConvexKind),
+    /// Answers rows as the caller has them.
+    Raw(RawQuery),
+    /// Writes the host's answers to a caller's buffer.
+    Patch,
 }
 
-impl Task {
-    /// The most loop iterations in one step of its traversal.
-    fn iterations(self, kind: Kind) -> u32 {
-        let advances = matches!(self, Self::Sweep(mover) if sweep_filter(mover, kind).1);
-        // Newton's steps, and the one that ends them.
-        if advances { SWEEP_STEPS as u32 + 2 } else { 1 }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum RawQuery {
+    Closest,
+    Any,
+    Count,
+    Contains,
+    Nearest,
+}
+
+impl RawQuery {
+    pub const ALL: [Self; 5] =
+        [Self::Closest, Self::Any, Self::Count, Self::Contains, Self::Nearest];
+
+    /// The words that a row has between its passes.
+    pub fn scratch_words(self, counts_steps: bool) -> usize {
+        let candidates = match self {
+            Self::Closest => 3 * RIVALS,
+            Self::Nearest => 4 * CANDIDATES,
+            Self::Any | Self::Count | Self::Contains => 0,
+        };
+        STATE_WORDS + candidates + 3 * usize::from(counts_steps)
     }
 }
 
-/// What one row may spend on one tree before the host takes it over.
+/// What one pass runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shader {
+    /// A task of staged rows.
+    Staged(Task, Kind),
+    /// The passes of raw rows, in their order.
+    Sensor,
+    Search {
+        query: RawQuery,
+        kind: Kind,
+        has_top: bool,
+    },
+    Values {
+        query: RawQuery,
+        kind: Kind,
+        has_top: bool,
+        has_details: bool,
+        has_f64: bool,
+    },
+    Report(RawQuery),
+    Patch,
+}
+
+/// What one row may spend on one kind of primitive before the host takes it over.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Budget {
     /// The nodes on the way from the root that can have children waiting.
@@ -67,40 +116,127 @@ macro_rules! files {
     };
 }
 
-/// The WGSL for one task on one kind of primitive. Its entry point is `main`.
-pub(super) fn source(task: Task, kind: Kind, budget: Budget, counts_steps: bool) -> String {
-    let filter = match kind {
-        Kind::Triangle => files!("filter/triangle"),
-        Kind::Sphere => files!("filter/span", "filter/sphere"),
-        Kind::Box => files!("filter/span", "filter/aabb"),
+/// The WGSL of a shader. Its entry point is `main`.
+pub(super) fn source(shader: Shader, mut budget: Budget, counts_steps: bool) -> String {
+    let filter = |kind| match kind {
+        Kind::Triangle => files!("filter/common", "filter/triangle"),
+        Kind::Sphere => files!("filter/common", "filter/span", "filter/sphere"),
+        Kind::Box => files!("filter/common", "filter/span", "filter/aabb"),
     };
-    let (query_kind, query) = match task {
-        Task::Pairs => (None, files!("records", "pairs")),
-        Task::Cast(query_kind) => {
-            (Some(query_kind), files!("records", "tree", "slabs", "trace", "staged"))
+    let double_floats = files!("raw/numbers", "raw/double_float", "raw/wide");
+    let mut variant = Variant { counts_steps, ..Variant::default() };
+    let parts = match shader {
+        Shader::Staged(task, kind) => {
+            variant.kind = Some(kind);
+            let (sweeps, advances) = match task {
+                Task::Sweep(mover) | Task::SweepPairs(mover) => sweep_filter(mover, kind),
+                _ => ("", false),
+            };
+            // Newton's steps, and the one that ends them.
+            budget.steps /= if advances { SWEEP_STEPS as u32 + 2 } else { 1 };
+            vec![filter(kind), files!("staged/records"), sweeps, staged_files(task)]
         }
-        Task::RawCast(query_kind) => {
-            (Some(query_kind), files!("compact", "tree", "slabs", "trace", "raw"))
+        Shader::Sensor => vec![double_floats, files!("raw/sensor")],
+        Shader::Search { query, kind, has_top } => {
+            variant = Variant { query: Some(query), kind: Some(kind), has_top, ..variant };
+            let own = match query {
+                RawQuery::Nearest => files!("gaps", "raw/nearest"),
+                _ => files!("slabs", "raw/cast"),
+            };
+            let search = files!("tree", "raw/rows", "raw/table", "raw/state", "raw/search");
+            vec![filter(kind), double_floats, search, own]
         }
-        Task::Nearest => (None, files!("records", "tree", "nearest")),
-        Task::Sweep(_) => (None, files!("records", "tree", "slabs", "sweep")),
-        Task::SweepPairs(_) => (None, files!("records", "sweep_pairs")),
+        Shader::Values { query, kind, has_top, has_details, has_f64 } => {
+            variant =
+                Variant { query: Some(query), kind: Some(kind), has_top, has_details, ..variant };
+            let wide = if has_f64 {
+                files!("raw/numbers", "raw/double", "raw/wide")
+            } else {
+                double_floats
+            };
+            let shape = match kind {
+                Kind::Triangle => files!("raw/values/triangle"),
+                Kind::Sphere => files!("raw/values/sphere"),
+                Kind::Box => files!("raw/values/aabb"),
+            };
+            let own = match query {
+                RawQuery::Nearest => files!("raw/values/point"),
+                _ => files!("raw/values/hit"),
+            };
+            vec![
+                wide,
+                files!("raw/rows", "raw/table", "raw/state", "raw/answers", "raw/values/common"),
+                shape,
+                own,
+            ]
+        }
+        Shader::Report(query) => {
+            variant.query = Some(query);
+            vec![files!(
+                "raw/numbers",
+                "raw/rows",
+                "raw/table",
+                "raw/state",
+                "raw/answers",
+                "list",
+                "raw/report"
+            )]
+        }
+        Shader::Patch => vec![files!("raw/numbers", "raw/answers", "list", "raw/patch")],
     };
-    let sweeps = match task {
-        Task::Sweep(mover) | Task::SweepPairs(mover) => {
-            [files!("filter/sweep/windows"), sweep_filter(mover, kind).0].concat()
-        }
-        Task::Pairs | Task::Cast(_) | Task::RawCast(_) | Task::Nearest => String::new(),
-    };
-    let budget = Budget { steps: budget.steps / task.iterations(kind), ..budget };
+    let table_binding = if let Shader::Report(_) = shader { 4 } else { 5 };
     let prefix = [
         bound_constants(),
-        layout_constants(kind, budget),
-        primitive_type(kind),
-        query_kind.map(|query_kind| query_constants(query_kind, kind)).unwrap_or_default(),
-        declare("bool", &[("COUNTS_STEPS", counts_steps)]),
+        layout_constants(budget),
+        variant.constants(),
+        declare("u32", &[("TABLE_BINDING", table_binding)]),
     ];
-    [&prefix.concat(), files!("batch", "filter/common"), filter, &sweeps, query].concat()
+    let extension =
+        if let Shader::Values { has_f64: true, .. } = shader { "enable wgpu_f64;\n" } else { "" };
+    [extension, &prefix.concat(), files!("batch"), &parts.concat()].concat()
+}
+
+fn staged_files(task: Task) -> &'static str {
+    macro_rules! in_a_tree {
+        ($($name:literal),*) => {
+            files!("tree", "list", "staged/candidates", $($name),*)
+        };
+    }
+    match task {
+        Task::Pairs => files!("staged/pairs"),
+        Task::Crossings => in_a_tree!("slabs", "staged/crossings"),
+        Task::Nearest => in_a_tree!("gaps", "staged/nearest"),
+        Task::Sweep(_) => in_a_tree!("slabs", "filter/sweep/windows", "staged/sweep"),
+        Task::SweepPairs(_) => files!("filter/sweep/windows", "staged/sweep_pairs"),
+        Task::Raw(_) | Task::Patch => unreachable!("these have shaders of their own"),
+    }
+}
+
+/// The constants that differ between shaders.
+#[derive(Default)]
+struct Variant {
+    query: Option<RawQuery>,
+    kind: Option<Kind>,
+    has_top: bool,
+    has_details: bool,
+    counts_steps: bool,
+}
+
+impl Variant {
+    fn constants(&self) -> String {
+        let Self { query, kind, has_top, has_details, counts_steps } = *self;
+        let flags =
+            [("HAS_TOP", has_top), ("HAS_DETAILS", has_details), ("COUNTS_STEPS", counts_steps)];
+        let query = query.map(|it| {
+            declare(
+                "u32",
+                &[("QUERY", it as usize), ("SCRATCH_WORDS", it.scratch_words(counts_steps))],
+            )
+        });
+        declare("bool", &flags)
+            + &query.unwrap_or_default()
+            + &kind.map(kind_constants).unwrap_or_default()
+    }
 }
 
 /// The files that define `bracket_sweep`, and whether that runs Newton's method.
@@ -124,15 +260,26 @@ fn sweep_filter(mover: ConvexKind, kind: Kind) -> (&'static str, bool) {
     }
 }
 
-/// A primitive as the widest vectors that it fills.
-fn primitive_type(kind: Kind) -> String {
+/// A `Primitive` is the widest vectors that it fills.
+fn kind_constants(kind: Kind) -> String {
     let words = primitive_words(kind);
     let lanes = if words.is_multiple_of(4) { 4 } else { 2 };
+    let numbers = [
+        ("KIND", kind as usize),
+        ("PRIMITIVE_LANES", lanes),
+        ("PRIMITIVE_BYTES", 4 * words),
+        ("PAIR_COLUMNS", RAY_COLUMNS + kind.width()),
+        ("LEAF_WIDTH", kind.leaf_width()),
+    ];
     format!("alias Primitive = array<vec{lanes}<u32>, {}>;\n", words / lanes)
-        + &declare("u32", &[("PRIMITIVE_LANES", lanes), ("PRIMITIVE_BYTES", 4 * words)])
+        + &declare("u32", &numbers)
+        + &declare("bool", &[("IS_SOLID", kind.is_solid())])
 }
 
-fn declare<T: std::fmt::Debug>(wgsl_type: &str, constants: &[(&str, T)]) -> String {
+fn declare<N: std::fmt::Display, T: std::fmt::Debug>(
+    wgsl_type: &str,
+    constants: &[(N, T)],
+) -> String {
     constants
         .iter()
         .map(|(name, value)| format!("const {name}: {wgsl_type} = {value:?};\n"))
@@ -149,7 +296,18 @@ fn bound_constants() -> String {
         ("BOX_LEAST_COMPONENT", BOX_LEAST_COMPONENT),
         ("SLAB_PAD", SLAB_PAD),
         ("SLAB_DRIFT", SLAB_DRIFT),
-        ("LEAST_FINAL_T", LEAST_FINAL_T),
+        ("T_LIMIT", T_LIMIT),
+        ("SCENE_RADIUS", SCENE_RADIUS as f32),
+        ("ORIGIN_LIMIT", ORIGIN_LIMIT as f32),
+        ("STAND_OFF", STAND_OFF as f32),
+        ("MOST_SLACK", MOST_SLACK as f32),
+        ("ROUGH_LIMIT", ROUGH_LIMIT),
+        ("DOUBLE_ROUNDOFF", f64::EPSILON as f32 / 2.0),
+        ("DOUBLE_FLOAT_ROUNDOFF", DOUBLE_FLOAT_ROUNDOFF),
+        ("DOUBLE_FLOAT_SUM", DOUBLE_FLOAT_SUM),
+        ("DIFFERENCE_ERROR", DIFFERENCE_ERROR),
+        ("ENTERING_ERROR", ENTERING_ERROR),
+        ("SENSOR_ERROR", SENSOR_ERROR),
         ("FACTOR_DRIFT", drift),
         ("FACTOR_EDGE", edge),
         ("FACTOR_PLANE", plane),
@@ -165,22 +323,16 @@ fn bound_constants() -> String {
         ("LEAST_NORMAL_ORDINAL", f32::MIN_POSITIVE.to_bits()),
         ("PAIR_T_LIMIT_ORDINAL", PAIR_T_LIMIT.to_bits()),
         ("INFINITE_ORDINAL", f32::INFINITY.to_bits()),
-        ("T_LIMIT_ORDINAL", T_LIMIT.to_bits()),
-        ("MAX_EXPONENT", MAX_EXPONENT),
     ];
-    let bits = [
-        ("MAGNITUDE_BITS", u32::MAX >> 1),
-        ("COORDINATE_LIMIT_BITS", COORDINATE_LIMIT.to_bits()),
-        ("LEAST_RAW_BITS", NUMBERS.start.to_bits()),
-        ("RAW_LIMIT_BITS", NUMBERS.end.to_bits()),
-    ];
+    let bits =
+        [("MAGNITUDE_BITS", u32::MAX >> 1), ("COORDINATE_LIMIT_BITS", COORDINATE_LIMIT.to_bits())];
     // As `f64`, a number prints with enough digits to be read back exactly.
     declare("f32", &numbers.map(|(name, value)| (name, f64::from(value))))
         + &declare("i32", &ordinals)
         + &declare("u32", &bits)
 }
 
-fn layout_constants(kind: Kind, budget: Budget) -> String {
+fn layout_constants(budget: Budget) -> String {
     let constants = [
         ("WORKGROUP", WORKGROUP),
         ("STACK_DEPTH", budget.stack_depth),
@@ -188,11 +340,12 @@ fn layout_constants(kind: Kind, budget: Budget) -> String {
         ("SWEEP_STEPS", SWEEP_STEPS as u32),
         ("MAX_LEAF_WIDTH", MAX_LEAF_WIDTH as u32),
         ("RAY_COLUMNS", RAY_COLUMNS as u32),
-        ("PAIR_COLUMNS", (RAY_COLUMNS + kind.width()) as u32),
-        ("LEAF_WIDTH", kind.leaf_width() as u32),
-        ("RAW_COLUMNS", RAW_COLUMNS as u32),
+        ("INPUTS", INPUTS as u32),
+        ("OUTPUTS", Output::ALL.len() as u32),
+        ("STATE_WORDS", STATE_WORDS as u32),
+        ("CANDIDATES", CANDIDATES as u32),
+        ("RIVALS", RIVALS as u32),
         ("NONE", NONE),
-        ("BAD_ID", BAD_ID),
         ("WHOLE_MEMBER", WHOLE_MEMBER),
         ("NODE_BYTES", size_of::<Node>() as u32),
         ("LEAF_BIT", Node::LEAF_BIT),
@@ -201,7 +354,6 @@ fn layout_constants(kind: Kind, budget: Budget) -> String {
         ("STATUS_BITS", (1 << Entry::LINK_SHIFT) - 1),
         ("ABANDONED", Entry::ABANDONED),
         ("PASS_BITS", Entry::PASS_BITS),
-        ("PENDING", CompactRecord::PENDING),
         ("ID_BITS", Entry::ID_BITS),
         ("PROVED", Entry::PROVED),
         ("FRONT", Entry::FRONT),
@@ -210,19 +362,28 @@ fn layout_constants(kind: Kind, budget: Budget) -> String {
         ("SIDES_FRONT", Sides::Front as u32),
         ("SIDES_BACK", Sides::Back as u32),
     ];
-    declare("u32", &constants)
-}
-
-fn query_constants(query_kind: RayQueryKind, kind: Kind) -> String {
-    let kinds = [
-        ("QUERY_KIND", query_kind as u32),
-        ("QUERY_CLOSEST", RayQueryKind::Closest as u32),
-        ("QUERY_ANY", RayQueryKind::Any as u32),
-        ("QUERY_COUNT", RayQueryKind::Count as u32),
+    macro_rules! named {
+        ($prefix:literal, $all:expr) => {
+            declare(
+                "u32",
+                &$all.map(|it| (format!("{}_{it:?}", $prefix).to_uppercase(), it as u32)),
+            )
+        };
+    }
+    let inputs = {
+        use Input::{Head, Instance, Mask, Object, Origin, Primitive, Tmax, Tmin, World};
+        [Origin, Head, Tmin, Tmax, Mask, World, Object, Instance, Primitive]
+    };
+    let parts = [
+        declare("u32", &constants),
+        declare("u32", &records::constants()),
+        declare("u32", &sensor::CONSTANTS),
+        named!("IN", inputs),
+        named!("OUT", Output::ALL),
+        named!("QUERY", RawQuery::ALL),
+        named!("KIND", Kind::ALL),
+        named!("FINISHING", [Finishing::Plain, Finishing::Device, Finishing::Host]),
+        named!("FORM", [Form::Pinhole, Form::Orthographic, Form::Lidar]),
     ];
-    let rules = [
-        ("STAYS_AT_ORIGIN", query_kind.stays_at_origin(kind)),
-        ("WANTS_BOTH_SIDES", query_kind.wants_both_sides() && kind.is_solid()),
-    ];
-    declare("u32", &kinds) + &declare("bool", &rules)
+    parts.concat()
 }

@@ -1,17 +1,18 @@
-//! Queries whose rows the host checks and stages, and whose records are full.
+//! Queries whose rows the host checks and stages, and finishes from their candidates.
 
 use std::ops::Range;
 
 use bytemuck::{Pod, cast_slice, zeroed_vec};
 
-use super::buffers::{Buffers, RowBinding, in_ranges};
-use super::chunk::Passes;
+use super::buffers::{Buffers, in_ranges};
+use super::chunk::{Passes, Sizes, Supplied};
 use super::context::Context;
 use super::layout::{ChunkResults, Entry, Options};
-use super::stream::Transfer;
+use super::stream::{self, Batch, Transfer};
 use crate::driver::TILE;
 use crate::error::Result;
 use crate::parallel::Split;
+use crate::query::Report;
 
 /// The rows that a thread stages before it copies them out.
 const PIECE_ROWS: usize = 2 * TILE;
@@ -24,9 +25,9 @@ pub(super) trait StagedQuery: Sync {
 
     fn passes(&self, context: &Context) -> Result<Passes<'_>>;
 
-    /// The options that are the same for all chunks.
-    fn options(&self) -> Options {
-        Options::default()
+    /// Adds its own options to these.
+    fn options(&self, options: Options) -> Options {
+        options
     }
 
     /// A first guess at the candidates for each row.
@@ -39,15 +40,23 @@ pub(super) trait StagedQuery: Sync {
     fn finish(&self, results: ChunkResults, out: Self::Out<'_>) -> Result<usize>;
 }
 
-impl<Q: StagedQuery> Transfer for Q {
-    type Out<'o> = Q::Out<'o>;
+pub(super) fn run<'o, Q: StagedQuery>(
+    context: &Context,
+    query: &Q,
+    batch: Batch<Q::Out<'o>>,
+) -> Result<Report> {
+    stream::run(context, query, batch, |chunk, out| {
+        Ok(stream::report(query.finish(chunk.results(), out)?, chunk.rows().len()))
+    })
+}
 
+impl<Q: StagedQuery> Transfer for Q {
     fn passes(&self, context: &Context) -> Result<Passes<'_>> {
         StagedQuery::passes(self, context)
     }
 
-    fn sizes(&self) -> [usize; 2] {
-        [size_of::<Q::Row>(), size_of::<Entry>()]
+    fn sizes(&self) -> Sizes {
+        Sizes { row: size_of::<Q::Row>(), record: size_of::<Entry>(), ..Sizes::default() }
     }
 
     fn density(&self) -> f64 {
@@ -59,8 +68,9 @@ impl<Q: StagedQuery> Transfer for Q {
         context: &Context,
         rows: Range<usize>,
         buffers: &mut Buffers,
-    ) -> Result<(RowBinding, Options)> {
-        let (upload, binding) = buffers.upload(context, rows.len() * size_of::<Q::Row>())?;
+        options: Options,
+    ) -> Result<Supplied> {
+        let (upload, binding) = buffers.upload(context, rows.len() * size_of::<Q::Row>(), 0)?;
         in_ranges(rows.clone(), PIECE_ROWS, &|piece| {
             let mut staged = zeroed_vec(piece.len());
             for (start, tile) in piece.clone().step_by(TILE).zip(staged.chunks_mut(TILE)) {
@@ -68,10 +78,6 @@ impl<Q: StagedQuery> Transfer for Q {
             }
             upload.write((piece.start - rows.start) * size_of::<Q::Row>(), cast_slice(&staged))
         })?;
-        Ok((binding, self.options()))
-    }
-
-    fn finish(&self, results: ChunkResults, out: Self::Out<'_>) -> Result<usize> {
-        StagedQuery::finish(self, results, out)
+        Ok(Supplied { rows: binding, target: None, options: self.options(options) })
     }
 }

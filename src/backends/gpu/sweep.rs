@@ -10,7 +10,7 @@ use super::chunk::Passes;
 use super::context::Context;
 use super::layout::{ChunkResults, Entry, Options, SweepPairRow, SweepRow, ignored_word};
 use super::placed::{CellQuery, Findings};
-use super::resident::DeviceScene;
+use super::scene::DeviceScene;
 use super::shader::Task;
 use super::staged::StagedQuery;
 use crate::backends::scalar::sweep_in;
@@ -38,20 +38,16 @@ impl StagedQuery for SceneSweeps<'_> {
     type Row = SweepRow;
     type Out<'o> = SweepOutput<'o>;
 
-    fn passes(&self, context: &Context) -> Result<Passes<'_>> {
-        self.resident.passes(
-            context,
-            self.plan(false).0,
-            self.query.scene.base().map(|it| it.placement),
-        )
+    fn passes(&self, _: &Context) -> Result<Passes<'_>> {
+        self.resident.passes(self.plan(false).0, self.query.scene.base().expect(HAS_BASE).placement)
     }
 
-    fn options(&self) -> Options {
-        self.plan(false).1
+    fn options(&self, options: Options) -> Options {
+        CellQuery::options(self, false, options)
     }
 
     fn density(&self) -> f64 {
-        self.plan(false).2
+        self.plan(false).1
     }
 
     fn stage(&self, start: usize, rows: &mut [SweepRow]) -> Result<()> {
@@ -96,16 +92,18 @@ impl CellQuery for SceneSweeps<'_> {
     }
 
     /// A contact at a corner is one with every triangle around it.
-    fn plan(&self, is_posed: bool) -> (Task, Options, f64) {
-        let own = (self.query.mover, self.query.sweeps.movers.sides);
-        let (mover, sides) = if is_posed { (ConvexKind::Box, Sides::Both) } else { own };
-        let (sides, is_enlarged, is_canonical) =
-            (sides as u32, is_posed.into(), self.is_canonical.into());
-        (
-            Task::Sweep(mover),
-            Options { sides, is_enlarged, is_canonical, ..Options::default() },
-            4.0,
-        )
+    fn plan(&self, is_posed: bool) -> (Task, f64) {
+        (Task::Sweep(if is_posed { ConvexKind::Box } else { self.query.mover }), 4.0)
+    }
+
+    fn options(&self, is_posed: bool, options: Options) -> Options {
+        let sides = if is_posed { Sides::Both } else { self.query.sweeps.movers.sides } as u32;
+        Options {
+            sides,
+            is_enlarged: is_posed.into(),
+            is_canonical: self.is_canonical.into(),
+            ..options
+        }
     }
 
     fn search(&self, row: usize, limit: f64, visit: &mut dyn FnMut(&Placed) -> f64) {
@@ -166,8 +164,8 @@ impl StagedQuery for SweepPairs<'_> {
         Passes::of_pairs(context, Task::SweepPairs(self.mover), self.shapes.kind)
     }
 
-    fn options(&self) -> Options {
-        Options { sides: self.sweeps.movers.sides as u32, ..Options::default() }
+    fn options(&self, options: Options) -> Options {
+        Options { sides: self.sweeps.movers.sides as u32, ..options }
     }
 
     fn density(&self) -> f64 {

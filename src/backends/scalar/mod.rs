@@ -35,7 +35,9 @@ impl Scalar {
 
     /// Answers the rows from `start` on.
     pub(super) fn run_from(&self, start: usize, job: Job) -> Result<Report> {
-        job.drive(self, self.isa(), start).map(|_| Report::new(BackendKind::Scalar, 0))
+        job.with_rays(start, &|start, job| {
+            job.drive(self, self.isa(), start).map(|_| Report::new(BackendKind::Scalar, 0))
+        })
     }
 }
 

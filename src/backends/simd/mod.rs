@@ -58,6 +58,10 @@ impl Simd {
 
     /// Answers the rows from `start` on.
     pub(super) fn run_from(&self, start: usize, job: Job) -> Result<Report> {
+        job.with_rays(start, &|start, job| self.run_given(start, job))
+    }
+
+    fn run_given(&self, start: usize, job: Job) -> Result<Report> {
         // These three may reorder their rows, and need a collector for few of them.
         let refined = match job {
             Job::Rays(query, RayOutput::Closest(out)) => cast::fill(self, query, start, out),

@@ -3,13 +3,10 @@
 //! Derivation: docs/numerics.md, "Instances".
 
 use super::ray::{MAX_RATE, StagedPoint, StagedRay, power_of_two_below};
-use crate::error_bounds::{FAR_ORIGIN, MOST_SLACK, PLACEMENT_ERROR, SCENE_RADIUS, T_LIMIT};
+use crate::error_bounds::{FAR_ORIGIN, MOST_SLACK, PLACEMENT_ERROR, STAND_OFF, T_LIMIT};
 use crate::geom::{Frame, Ray};
 use crate::scene::Placed;
 use crate::vector::{Each, Vec3, add, dot, max, max_abs, min, norm_squared, scale, sum_abs};
-
-/// A moved origin stops this much staged `t` before the ray passes the frame's centre: outside all that it holds.
-const STAND_OFF: f64 = 8.0 * SCENE_RADIUS;
 
 /// A ray in the coordinates of some geometry.
 #[derive(Clone, Copy)]

@@ -101,7 +101,7 @@ impl<'a> Scalars<'a> {
     }
 
     /// The same, if it is `f32`.
-    #[cfg(any(feature = "simd", feature = "gpu"))]
+    #[cfg(feature = "simd")]
     pub(crate) fn as_f32(&self) -> Option<&'a [f32]> {
         if let FloatsRef::F32(values) = self.contiguous()? { Some(values) } else { None }
     }
@@ -124,6 +124,18 @@ pub(crate) fn as_table<'a>(
         _ => false,
     };
     (follows(1) && follows(2)).then(|| (first.skip(start * width), width))
+}
+
+/// The first few of these columns, if they are adjacent in a table and fill at least half of it: how many they are,
+/// its numbers from the first one's on, and its width.
+#[cfg(feature = "gpu")]
+pub(crate) fn dense_columns<'a>(sources: &[Scalars<'a>]) -> Option<(usize, FloatsRef<'a>, usize)> {
+    let Source::Array { values: first, stride: width, .. } = sources.first()?.0 else {
+        return None;
+    };
+    let follows = |(at, column): &(usize, &Scalars)| matches!(column.0, Source::Array { values, stride, .. } if stride == width && values.is(first.skip(*at)));
+    let count = sources.iter().take(width).enumerate().take_while(follows).count();
+    (2 * count >= width).then_some((count, first, width))
 }
 
 /// One point or vector for each row, borrowed as rows or as columns of `f32` or `f64`; or one for
@@ -156,15 +168,6 @@ impl<'a> Points<'a> {
 
     pub(crate) fn interleaved(values: FloatsRef<'a>, width: usize, column: usize) -> Self {
         Self([0, 1, 2].each(|axis| Scalars::interleaved(values, width, column + axis)))
-    }
-
-    /// The rows themselves, if they are contiguous `f32`.
-    #[cfg(feature = "gpu")]
-    pub(crate) fn as_f32(&self) -> Option<&'a [f32]> {
-        match as_table(&self.0, 0)? {
-            (FloatsRef::F32(rows), 3) => rows.get(..3 * self.0[0].len()?),
-            _ => None,
-        }
     }
 
     pub(crate) fn lens(&self, array: &'static str) -> [(&'static str, Option<usize>); 3] {

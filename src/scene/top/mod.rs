@@ -70,6 +70,12 @@ impl Top {
         index.and_then(|&index| self.worlds.get(index as usize)).map_or(&[], |it| &it.regions)
     }
 
+    /// `None`, and then each world that has placements, in order.
+    #[cfg(feature = "gpu")]
+    pub fn numbers(&self) -> impl Iterator<Item = Option<u32>> {
+        [None].into_iter().chain(self.indices.keys().copied().map(Some))
+    }
+
     /// Puts a placement at a position of its group, in one world or in all, with a box that holds it. Queries
     /// have to wait for [`settle`](Self::settle), and so has another change of that position.
     #[inline(always)]

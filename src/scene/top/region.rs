@@ -7,7 +7,7 @@ use crate::bvh::{self, Bounds, Bvh, Cost, Link, Node, WIDTH};
 use crate::error_bounds::SCENE_RADIUS;
 use crate::geom::{Frame, Precision};
 use crate::primitive::Aabb;
-use crate::scene::cell::in_frame;
+use crate::scene::cell::{in_frame, new_stamp};
 use crate::vector::{Each, max, max_abs, sub};
 
 /// Insertions may make a tree this much deeper than it was built.
@@ -24,6 +24,11 @@ pub(crate) struct Region {
     pub nodes: Vec<Node>,
     /// What each leaf stands for. A removed one keeps its index.
     pub placements: Vec<Placement>,
+    /// The first is that of its build, and the second changes with every refit.
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+    pub stamps: [u64; 2],
+    /// That of the last refit that changed each node or one of its leaves.
+    pub node_stamps: Vec<u64>,
     /// The place of each leaf, and that of each node but the root.
     leaf_places: Vec<u32>,
     node_places: Vec<u32>,
@@ -93,6 +98,8 @@ impl Region {
             frame,
             bounds,
             placements: items.iter().map(|it| it.0).collect(),
+            stamps: [new_stamp(); 2],
+            node_stamps: vec![0; nodes.len()],
             leaf_places: vec![0; items.len()],
             node_places: vec![0; nodes.len()],
             depths: vec![1; nodes.len()],
@@ -196,6 +203,7 @@ impl Region {
         self.node_places.push(place as u32);
         self.depths.push(depth);
         self.is_stale.push(false);
+        self.node_stamps.push(0);
         self.leaf_places[link.leaf()] = (index * WIDTH) as u32;
         self.cost.within += f64::from(self.bounds_at(place as u32).area());
         self.nodes[place / WIDTH].children[place % WIDTH] = Link::to_node(index);
@@ -204,8 +212,12 @@ impl Region {
 
     /// Brings the boxes above the changed leaves up to date.
     pub fn refit(&mut self) {
+        if !self.stale.is_empty() {
+            self.stamps[1] = new_stamp();
+        }
         while let Some(index) = self.stale.pop() {
             self.is_stale[index as usize] = false;
+            self.node_stamps[index as usize] = self.stamps[1];
             let (bounds, place) =
                 (self.nodes[index as usize].around(), self.node_places[index as usize]);
             if index == 0 {
@@ -243,7 +255,7 @@ impl Region {
     }
 
     pub fn heap_bytes(&self) -> usize {
-        self.nodes.len() * (size_of::<Node>() + size_of::<u32>() + 2)
+        self.nodes.len() * (size_of::<Node>() + size_of::<u32>() + size_of::<u64>() + 2)
             + self.placements.len() * (size_of::<Placement>() + size_of::<u32>())
     }
 }

@@ -19,7 +19,9 @@ fn check(things: &[Thing], center: Point, distance: f64) {
     for (name, scene) in scenes.iter().filter(|it| it.1.backend_for(1) != BackendKind::Scalar) {
         let (counts, impacts) = (scene.count(&rays).unwrap(), scene.sweep(&movers, &ends).unwrap());
         assert_eq!(counts[..], expected[..], "{name}");
-        assert!(counts.report().refined < 60, "{name}: {:?}", counts.report());
+        // A shader moves an origin in double-floats, which have fewer digits than `f64`.
+        let is_too_far = distance > 1e7 && counts.report().backend == BackendKind::Gpu;
+        assert!(is_too_far || counts.report().refined < 60, "{name}: {:?}", counts.report());
         assert!(impacts.iter().flatten().count() > 500, "{name}");
     }
     Reference::of(things).check(&scenes, rng, 64, "wide");

@@ -18,7 +18,7 @@ pub fn engines() -> &'static [(String, Engine)] {
         #[cfg(feature = "simd")]
         all.extend(simd_levels());
         #[cfg(feature = "gpu")]
-        all.push(open(BackendKind::Gpu));
+        all.push(gpu_without_f64().unwrap_or_else(|| open(BackendKind::Gpu)));
         if let Ok(name) = std::env::var("BULKCAST_ENGINE") {
             let kind: BackendKind = name.parse().unwrap();
             all.extend((kind == BackendKind::Auto).then(|| open(kind)));
@@ -28,6 +28,18 @@ pub fn engines() -> &'static [(String, Engine)] {
         all
     });
     &ENGINES
+}
+
+/// The GPU on a device that lacks `SHADER_F64`, if `BULKCAST_SHADER_F64=0` asks for that.
+#[cfg(feature = "gpu")]
+fn gpu_without_f64() -> Option<(String, Engine)> {
+    use bulkcast::wgpu::{Instance, InstanceDescriptor};
+
+    std::env::var("BULKCAST_SHADER_F64").ok().filter(|it| it == "0")?;
+    let instance = Instance::new(InstanceDescriptor::new_without_display_handle());
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
+    let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
+    Some(("gpu".into(), bulkcast::backend::Gpu::with_device(device, queue).unwrap().into()))
 }
 
 /// The levels that this CPU has. The others are named, for `scripts/test` to repeat.

@@ -1,105 +1,189 @@
-//! Casts of `f32` rays that the host does not look at: the shader checks and stages them, and gives
-//! most of them their final answers.
+//! Queries whose rows the host does not look at: the shaders check and stage them, search both levels of the scene,
+//! and work out their values. What they cannot vouch for is [`pending`].
 
-mod finish;
-mod read_back;
+mod answers;
+mod kept;
+mod pending;
 mod rows;
+pub(super) mod sensor;
 
 use std::ops::Range;
 
-pub(super) use read_back::ReadBack;
+pub(super) use pending::rays_of;
 
 use super::buffers::{Buffers, RowBinding};
-use super::chunk::Passes;
+use super::chunk::{Completed, Pass, Passes, Sizes, Slot, Supplied};
 use super::context::{Context, lock};
-use super::layout::{ChunkResults, MAX_EXPONENT, NUMBERS, Options, Staging};
-use super::resident::DeviceScene;
-use super::shader::Task;
+use super::layout::{Column, Finishing, Options, Output};
+use super::scene::DeviceScene;
+use super::shader::{RawQuery, Shader, Task};
 use super::stream::{LEAST_DENSITY, Transfer};
-use crate::backends::job::BufferRows;
-use crate::driver::collect::RayQueryKind;
-use crate::driver::ray::{RayOutput, RayQuery};
+use crate::backends::job::{RaySource, Target};
 use crate::error::Result;
-use crate::error_bounds::{HOST_ROUNDOFF, ORIGIN_LIMIT};
-use crate::exact::binary_exponent;
 use crate::geom::Precision;
-use crate::query::{Details, Rays};
+use crate::primitive::Kind;
+use crate::query::FillRule;
 use crate::scene::SceneData;
 
-pub(super) struct RawCast<'a> {
-    scene: &'a SceneData,
-    resident: &'a DeviceScene,
-    /// With `buffer`, only the options and the numbers that it lacks.
-    rays: &'a Rays<'a>,
-    buffer: Option<&'a BufferRows<'a>>,
-    query_kind: RayQueryKind,
+const WORD: usize = size_of::<u32>();
+
+pub(super) struct Raw<'a> {
+    pub scene: &'a SceneData,
+    pub resident: &'a DeviceScene,
+    pub source: RaySource<'a>,
+    pub query: RawQuery,
+    pub rule: FillRule,
+    /// The columns of its answers in their order, and the precision of their numbers.
+    outputs: Vec<Output>,
+    precision: Precision,
+    finishing: Finishing,
+    /// Where the answers stay, unless they come back.
+    target: Option<Target<'a>>,
+    /// Whether its rays are only to be read back.
+    only_reads: bool,
 }
 
-impl<'a> RawCast<'a> {
-    /// `None` if the host would have work for most rows anyway.
-    pub fn of_host_rays(
+/// Whether the device can work out values of this precision.
+pub(super) fn can_finish(resident: &DeviceScene, precision: Precision) -> bool {
+    let has_numbers = precision == Precision::F32 || resident.context.has_f64();
+    has_numbers && resident.summary().is_ok_and(|it| it.has_geometry)
+}
+
+impl<'a> Raw<'a> {
+    /// With one word for each answer.
+    pub fn new(
         scene: &'a SceneData,
         resident: &'a DeviceScene,
-        rays: &'a Rays<'a>,
-        query_kind: RayQueryKind,
-    ) -> Option<Self> {
-        let cast = Self { scene, resident, rays, buffer: None, query_kind };
-        let suits = rays.precision() == Precision::F32 && cast.finishes_hits();
-        (suits && staging(scene).is_some()).then_some(cast)
-    }
-
-    /// For rays that are on the scene's device.
-    pub fn of_buffer(
-        RayQuery { scene, rays }: RayQuery<'a>,
-        resident: &'a DeviceScene,
-        buffer: &'a BufferRows<'a>,
-        query_kind: RayQueryKind,
+        source: RaySource<'a>,
+        query: RawQuery,
     ) -> Self {
-        Self { scene, resident, rays, buffer: Some(buffer), query_kind }
-    }
-
-    /// Whether a proved hit can be a final answer.
-    fn finishes_hits(&self) -> bool {
-        match self.query_kind {
-            RayQueryKind::Any | RayQueryKind::Count => true,
-            RayQueryKind::Closest => {
-                self.scene.result_precision(Precision::F32) == Precision::F32
-                    && self.rays.details == Details::NONE
-            }
-            RayQueryKind::All | RayQueryKind::Contains => false,
+        Self {
+            scene,
+            resident,
+            source,
+            query,
+            rule: FillRule::EvenOdd,
+            outputs: vec![Output::Id],
+            precision: Precision::F32,
+            finishing: Finishing::Device,
+            target: None,
+            only_reads: false,
         }
     }
 
-    /// The words of a compact record.
-    fn width(&self) -> usize {
-        if self.query_kind == RayQueryKind::Closest { 2 } else { 1 }
+    /// With these columns instead.
+    fn answering(self, outputs: Vec<Output>, precision: Precision) -> Self {
+        let raw = Self { outputs, precision, ..self };
+        let is_plain =
+            precision == Precision::F32 && raw.query == RawQuery::Closest && !raw.has_details();
+        Self { finishing: if is_plain { Finishing::Plain } else { Finishing::Device }, ..raw }
+    }
+
+    fn has_names(&self) -> bool {
+        matches!(self.query, RawQuery::Closest | RawQuery::Nearest)
+    }
+
+    fn has_details(&self) -> bool {
+        self.outputs
+            .iter()
+            .any(|it| matches!(it, Output::Point | Output::Normal | Output::Uv | Output::Face))
+    }
+
+    /// The words of a row's answer.
+    fn words(&self) -> usize {
+        self.outputs.iter().map(|it| it.words(self.precision)).sum()
+    }
+
+    /// Places the answers of some rows: one column after another if they come back, and else row by row.
+    fn place_answers(
+        &self,
+        context: &Context,
+        rows: Range<usize>,
+        options: &mut Options,
+    ) -> Result<Option<RowBinding>> {
+        let target = self.target.map(|it| it.binding(context, &rows)).transpose()?;
+        let mut first = target.as_ref().map_or(0, |&(_, skipped)| skipped);
+        for &output in &self.outputs {
+            let words = output.words(self.precision);
+            let (stride, step) = match target {
+                Some(_) => (self.words(), words),
+                None => (words, words * rows.len().next_multiple_of(2)),
+            };
+            options.outputs[output as usize] = Column::at(first, stride, self.precision);
+            first += step;
+        }
+        Ok(target.map(|(binding, _)| binding))
+    }
+
+    fn returns_rays(&self) -> bool {
+        self.only_reads || matches!(self.source, RaySource::Buffer(..))
     }
 }
 
-impl Transfer for RawCast<'_> {
-    type Out<'o> = RayOutput<'o>;
-
+impl Transfer for Raw<'_> {
     fn passes(&self, context: &Context) -> Result<Passes<'_>> {
-        let base = self.scene.base().filter(|_| self.scene.is_flat());
-        self.resident.passes(context, Task::RawCast(self.query_kind), base.map(|it| it.placement))
+        use Slot::{List, Records, Rows, Scene, States, Unused};
+        let (&Self { resident, query, .. }, mut each) = (self, Vec::new());
+        let (summary, table, has_top) =
+            (resident.summary()?, Scene(resident.table()), !self.scene.is_flat());
+        if let RaySource::Scan(_) = self.source {
+            each.push(Pass::new(context, Shader::Sensor, &[Unused, Rows])?);
+        }
+        // Even an empty scene has its rows checked.
+        let kinds = if summary.kinds.is_empty() { &[Kind::Sphere] } else { &summary.kinds[..] };
+        for &kind in kinds {
+            let [nodes, primitives] = resident.trees(kind).map(Scene);
+            let shader = Shader::Search { query, kind, has_top };
+            each.push(Pass::new(context, shader, &[States, Rows, nodes, primitives, table])?);
+        }
+        if self.has_names() && summary.has_geometry {
+            // Double-floats are enough where all is `f32`, and on most devices they are quicker.
+            let has_f64 =
+                context.has_f64() && self.precision.max(self.scene.precision()) == Precision::F64;
+            for &kind in &summary.kinds {
+                let shader = Shader::Values {
+                    query,
+                    kind,
+                    has_top,
+                    has_details: self.has_details(),
+                    has_f64,
+                };
+                each.push(Pass::new(
+                    context,
+                    shader,
+                    &[States, Rows, Records, Scene(resident.geometry()), table],
+                )?);
+            }
+        }
+        each.push(Pass::new(
+            context,
+            Shader::Report(query),
+            &[States, Rows, Records, table, List],
+        )?);
+        let options = Options { searches: kinds.len() as u32, ..summary.options };
+        Ok(resident.paced(Task::Raw(query), each, options))
     }
 
-    fn sizes(&self) -> [usize; 2] {
-        let row = self.buffer.map_or_else(|| rows::row_words(self.rays), |buffer| buffer.stride);
-        [row, self.width()].map(|words| words.saturating_mul(size_of::<u32>()))
+    fn sizes(&self) -> Sizes {
+        let row = match self.source {
+            RaySource::Host(rays) => rows::row_bytes(rays),
+            RaySource::Buffer(_, buffer) => buffer.stride.saturating_mul(WORD),
+            RaySource::Scan(scan) => sensor::row_bytes(scan),
+        };
+        let state = WORD * self.query.scratch_words(self.resident.context.counts_steps());
+        let (record, kept) =
+            if self.target.is_some() { (0, WORD * self.words()) } else { (WORD * self.words(), 0) };
+        Sizes { row, state, record, kept }
     }
 
     fn density(&self) -> f64 {
-        if !self.finishes_hits() {
-            // Each hit comes back with its ray.
-            return 3.0 + LEAST_DENSITY;
-        }
-        lock(&self.resident.densities).get(&self.query_kind).copied().unwrap_or(LEAST_DENSITY)
+        let last = lock(&self.resident.densities).get(&Task::Raw(self.query)).copied();
+        if self.only_reads { 3.0 } else { last.unwrap_or(LEAST_DENSITY) }
     }
 
     fn remember_density(&self, density: f64) {
-        if self.finishes_hits() {
-            lock(&self.resident.densities).insert(self.query_kind, density);
+        if !self.only_reads {
+            lock(&self.resident.densities).insert(Task::Raw(self.query), density);
         }
     }
 
@@ -108,60 +192,43 @@ impl Transfer for RawCast<'_> {
         context: &Context,
         rows: Range<usize>,
         buffers: &mut Buffers,
-    ) -> Result<(RowBinding, Options)> {
+        options: Options,
+    ) -> Result<Supplied> {
+        let rays = &self.source.options();
         let mut options = Options {
-            are_segments: self.rays.are_segments.into(),
-            returns_rays: self.buffer.is_some().into(),
-            tolerance: if self.finishes_hits() { Precision::F32.tolerance() as f32 } else { 0.0 },
-            // Without a reach, every row is left to the host.
-            staging: staging(self.scene).unwrap_or_default(),
-            columns: rows::shared_columns(self.scene, self.rays),
-            ..Options::of_rays(self.rays)
+            are_segments: rays.are_segments.into(),
+            is_nonzero: (self.rule == FillRule::NonZero).into(),
+            refuses_all: self.only_reads.into(),
+            returns_rays: self.returns_rays().into(),
+            finishing: self.finishing as u32,
+            // Without values, only the order of hits has to be right.
+            tolerance: if self.finishing == Finishing::Host {
+                Precision::F32
+            } else {
+                self.precision
+            }
+            .tolerance() as f32,
+            ..rows::with_shared_inputs(options.with_rules(rays), rays)
         };
-        let columns = &mut options.columns;
-        let binding = match self.buffer {
-            Some(buffer) => buffer.binding(context, rows, columns)?,
-            None => rows::upload(context, self.scene, self.rays, rows, buffers, columns)?,
+        let target = self.place_answers(context, rows.clone(), &mut options)?;
+        let rows = match self.source {
+            RaySource::Host(rays) => {
+                // The host then finds the row that ignores something that is not there.
+                options.refuses_all |=
+                    u32::from(!self.scene.has_ignored(&rays.visibility, rows.clone()));
+                rows::upload(context, rays, rows, buffers, &mut options)?
+            }
+            RaySource::Buffer(_, buffer) => buffer.binding(context, rows, &mut options)?,
+            RaySource::Scan(scan) => sensor::upload(context, scan, rows, buffers, &mut options)?,
         };
-        Ok((binding, options))
+        Ok(Supplied { rows, target, options })
     }
 
-    fn finish(&self, results: ChunkResults, out: RayOutput) -> Result<usize> {
-        finish::fill(self, results, out)
+    fn verify(&self, chunk: &Completed) -> Result<()> {
+        if self.has_names() && self.target.is_none() {
+            answers::verify_names(self.scene, chunk)
+        } else {
+            Ok(())
+        }
     }
-}
-
-/// The frame of a scene that is its base alone, in `f32`, unless it is too large, too small or too far out for that.
-fn staging(scene: &SceneData) -> Option<Staging> {
-    let cell = scene.base().filter(|_| scene.is_flat())?.cell;
-    let frame = &cell.frame;
-    let center = frame.center.map(|at| at as f32);
-    let center_rest = [0, 1, 2].map(|axis| (frame.center[axis] - f64::from(center[axis])) as f32);
-    let scale_exponent = binary_exponent(frame.scale);
-    let is_held = |axis: usize| {
-        let is_exact = f64::from(center[axis]) == frame.center[axis];
-        let is_moderate = |part: f32| NUMBERS.contains(&part.abs());
-        frame.center[axis] == 0.0
-            || is_moderate(center[axis]) && (is_exact || is_moderate(center_rest[axis]))
-    };
-    if scale_exponent.unsigned_abs() > MAX_EXPONENT || !(0..3).all(is_held) {
-        return None;
-    }
-    let share = |axis: usize| match (center[axis] != 0.0, center_rest[axis] != 0.0) {
-        (false, _) => 0.0,
-        (true, false) => 1.01 * f32::EPSILON,
-        (true, true) => 1.01 * (2.0 * f32::EPSILON + HOST_ROUNDOFF),
-    };
-    let largest_point = Some(cell.bounds).filter(|_| frame.is_lossy).map_or(0.0, |bounds| {
-        let (min, max) = (frame.point(bounds.min), frame.point(bounds.max));
-        (0..3).map(|axis| min[axis].abs().max(max[axis].abs())).sum()
-    });
-    Some(Staging {
-        center,
-        scale_exponent,
-        center_rest,
-        origin_limit: (0.99 * ORIGIN_LIMIT * frame.unit) as f32,
-        slack_shares: [0, 1, 2].map(share),
-        slack: 1.01 * HOST_ROUNDOFF * largest_point as f32,
-    })
 }

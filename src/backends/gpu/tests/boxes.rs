@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::SHARED;
 use super::sample::Twins;
-use crate::backends::gpu::node::{Boxes, CHILDREN, Node};
+use crate::backends::gpu::scene::node::{Boxes, CHILDREN, Node};
 use crate::error_bounds::{HOST_ROUNDOFF, LEAST_COMPONENT, SLAB_DRIFT, SLAB_PAD};
 use crate::{Object, PointQuery, Rays};
 

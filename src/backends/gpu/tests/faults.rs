@@ -6,12 +6,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use super::sample::{Twins, points, soup};
 use super::{Budget, Gpu, destroy, gpu_on_budget};
 use crate::backends::Meter;
-use crate::backends::gpu::layout::{CompactRecord, Entry};
+use crate::backends::gpu::layout::Entry;
 use crate::backends::gpu::lock;
 use crate::backends::gpu::pace::Pace;
-use crate::backends::gpu::shader::Task;
+use crate::backends::gpu::shader::{RawQuery, Task};
 use crate::backends::job::Job;
-use crate::driver::collect::RayQueryKind;
 use crate::driver::ray::{RayOutput, RayQuery};
 use crate::scene::SceneData;
 use crate::{Change, Details, Engine, Error, Movers, Object, Rays, Shapes};
@@ -28,6 +27,7 @@ pub struct Faults {
 }
 
 impl Faults {
+    /// It is given some records or the list, and the other is empty.
     pub fn corrupt(&self, records: &mut [u32], list: &mut [Entry]) {
         lock(&self.corruption).iter_mut().for_each(|corrupt| corrupt(records, list));
     }
@@ -69,26 +69,42 @@ fn a_malformed_record_is_an_error() {
     let gpu = gpu_on_budget(Budget::default());
     let (scene, starts) = (Twins::mixed(gpu.clone(), 20).tested, points(1, 200));
     let rays = Rays::new(&starts, [1.0_f32; 3]);
-    let link = |number: u32| number << Entry::LINK_SHIFT;
-    for word in [link(60), link(0) | CompactRecord::PENDING, link(9999) | CompactRecord::PENDING] {
-        corrupt(&gpu, move |records, _| records[0] = word);
+    let in_records = |place: usize, word: u32| {
+        corrupt(&gpu, move |records, _| {
+            records.iter_mut().skip(place).take(1).for_each(|it| *it = word)
+        });
+    };
+    // As primitives and as objects.
+    for word in [20, Entry::FRONT | 60, Entry::PROVED] {
+        corrupt(&gpu, move |records, _| records.fill(word));
         assert_fails(scene.closest(&rays), "faulty record");
-    }
-    for (place, word) in [(0, link(99_999)), (1, Entry::PROVED | 60)] {
-        corrupt(&gpu, move |records, _| records[place] = word);
         assert_fails(scene.closest(&rays.details(Details::ALL)), "faulty record");
         assert_fails(scene.nearest(&starts), "faulty record");
-        assert_fails(
-            scene.sweep(&Movers::spheres(&starts, 0.1_f32), [0.5_f32; 3]),
-            "faulty record",
-        );
     }
-    let circle =
-        move |_: &mut [u32], list: &mut [Entry]| list.iter_mut().for_each(|it| it.link = link(1));
-    corrupt(&gpu, circle);
-    assert_fails(scene.contains(&starts), "faulty record");
-    corrupt(&gpu, |_, list| list[0].numbers[0] = f32::NAN);
-    assert_fails(scene.contains(&starts), "faulty record");
+    // Rays of no length are all pending.
+    for row in [1, 200] {
+        corrupt(&gpu, move |_, list| {
+            list.iter_mut().take(1).for_each(|it| it.link = if it.link == 1 { 2 } else { row })
+        });
+        assert_fails(scene.any(&Rays::new(&starts, [0.0_f32; 3])), "faulty record");
+    }
+    let (link, movers) =
+        (|number: u32| number << Entry::LINK_SHIFT | 3, Movers::spheres(&starts, 0.1_f32));
+    for (place, word, words) in [
+        (0, link(99_999), "faulty record"),
+        (1, Entry::PROVED | 60, "faulty record"),
+        (0, 0, "unanswered"),
+    ] {
+        in_records(place, word);
+        assert_fails(scene.sweep(&movers, [0.5_f32; 3]), words);
+    }
+    // Each triangle is listed with its copy.
+    let scene = Engine::from(gpu.clone()).scene([Object::soup(&soup(20, 0.4).repeat(2))]).unwrap();
+    let movers = Movers::spheres(&starts, 0.01_f32);
+    corrupt(&gpu, move |_, list| list.iter_mut().for_each(|it| it.link = link(1)));
+    assert_fails(scene.sweep(&movers, [0.5_f32; 3]), "faulty record");
+    corrupt(&gpu, |_, list| list.iter_mut().for_each(|it| it.numbers[0] = f32::NAN));
+    assert_fails(scene.sweep(&movers, [0.5_f32; 3]), "faulty record");
 }
 
 #[test]
@@ -97,9 +113,10 @@ fn no_flipped_bit_gets_out_as_a_panic() {
     let (scene, starts) = (Twins::mixed(gpu.clone(), 20).tested, points(1, 20));
     let (rays, mut random) = (Rays::new(&starts, [1.0_f32; 3]), fastrand::Rng::with_seed(1));
     corrupt(&gpu, move |records, list| {
-        let words =
-            if random.bool() || list.is_empty() { records } else { bytemuck::cast_slice_mut(list) };
-        words[random.usize(..words.len())] ^= 1 << random.u32(..32);
+        let words = if list.is_empty() { records } else { bytemuck::cast_slice_mut(list) };
+        if !words.is_empty() && random.bool() {
+            words[random.usize(..words.len())] ^= 1 << random.u32(..32);
+        }
     });
     let mut refused = 0;
     for _ in 0..60 {
@@ -146,18 +163,18 @@ fn a_slow_scene_gets_small_chunks() {
         (SceneData::build(&[Object::soup(&soup(50, 0.4))]).unwrap(), points(1, 4096));
     let (scene, rays) = (gpu.upload(&data).unwrap(), &Rays::new(&starts, [1.0_f32; 3]));
     let bytes_sent = |rows| {
-        lock(&scene.paces).insert(Task::RawCast(RayQueryKind::Any), Pace(rows));
+        lock(&scene.paces).insert(Task::Raw(RawQuery::Any), Pace(rows));
         let mut hits = vec![false; starts.len()];
         let job = Job::Rays(RayQuery { scene: &data, rays }, RayOutput::Any(&mut hits));
-        gpu.run_or_else(job, Some(&scene), &|error, _, _| Err(error)).unwrap();
+        gpu.run_or_else(0, job, Some(&scene), &|error, _, _| Err(error)).unwrap();
         (gpu.take_usage().bytes_sent, hits)
     };
     let (whole, divided) = (bytes_sent(4096), bytes_sent(256));
     gpu.link.latest().faults.aborts.store(true, Ordering::Relaxed);
-    let (task, mut hits) = (Task::RawCast(RayQueryKind::Any), vec![false; starts.len()]);
+    let (task, mut hits) = (Task::Raw(RawQuery::Any), vec![false; starts.len()]);
     lock(&scene.paces).insert(task, Pace(1 << 20));
     let job = Job::Rays(RayQuery { scene: &data, rays }, RayOutput::Any(&mut hits));
-    assert_fails(gpu.run_or_else(job, Some(&scene), &|error, _, _| Err(error)), "dropped");
+    assert_fails(gpu.run_or_else(0, job, Some(&scene), &|error, _, _| Err(error)), "dropped");
     assert_eq!(lock(&scene.paces)[&task], Pace(512), "the next try is an eighth as long");
     // Each chunk sends its options. Three are launched before the first is timed.
     assert!(divided.0 - whole.0 >= 3 * size_of::<super::super::layout::Options>() as u64);

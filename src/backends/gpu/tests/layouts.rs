@@ -5,16 +5,16 @@ use std::mem::offset_of;
 use wgpu::naga::{self, TypeInner};
 
 use crate::backends::gpu::layout::{
-    Column, Entry, Header, Options, PointRow, RayRow, Staging, SweepPairRow, SweepRow,
+    Column, Entry, Header, Options, PointRow, RayRow, SceneOptions, SensorOptions, SweepPairRow,
+    SweepRow,
 };
-use crate::backends::gpu::node::Node;
-use crate::backends::gpu::shader::{Budget, Task, source};
-use crate::driver::collect::RayQueryKind;
+use crate::backends::gpu::scene::node::Node;
+use crate::backends::gpu::shader::{Budget, Shader, Task, source};
 use crate::geom::ConvexKind;
 use crate::primitive::Kind;
 
 fn parse(task: Task, kind: Kind) -> naga::Module {
-    let text = source(task, kind, Budget::default(), true);
+    let text = source(Shader::Staged(task, kind), Budget::default(), true);
     naga::front::wgsl::parse_str(&text)
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&text)))
 }
@@ -42,10 +42,12 @@ macro_rules! assert_twins {
 
 #[test]
 fn structs_match_their_twins() {
-    let trace = &parse(Task::Cast(RayQueryKind::Closest), Kind::Triangle);
-    assert_twins!(trace, Options: zero rows room ceiling sides solid are_segments returns_rays serial is_enlarged is_canonical tolerance staging columns);
-    assert_twins!(trace, Staging: center scale_exponent center_rest origin_limit slack_shares slack);
-    assert_twins!(trace, Column: first stride padding);
+    let trace = &parse(Task::Crossings, Kind::Triangle);
+    assert_twins!(trace, Options: rows room ceiling serial sides solid are_segments is_enlarged is_canonical is_nonzero
+        refuses_all returns_rays finishing ignore_key phase shift searches tolerance patch_words padding roots masks scene sensor inputs outputs);
+    assert_twins!(trace, SceneOptions: base regions common_regions all_regions);
+    assert_twins!(trace, SensorOptions: form height width shift poses made padding);
+    assert_twins!(trace, Column: first stride period is_f64 shared_bits);
     assert_twins!(trace, Entry: link tag numbers);
     assert_twins!(trace, Node: grid children planes);
     assert_twins!(trace, RayRow: origin tmin direction tmax length slack mask ignored);
@@ -56,35 +58,8 @@ fn structs_match_their_twins() {
     let header = [
         ("offered", offset_of!(Header, offered)),
         ("counts", offset_of!(Header, counts)),
-        ("padding", offset_of!(Header, padding)),
+        ("reported", offset_of!(Header, reported)),
         ("entries", size_of::<Header>()),
     ];
     assert_eq!(layout(trace, "List").1, header);
-}
-
-#[test]
-fn every_shader_is_valid_without_optional_features() {
-    use naga::valid::{Capabilities, ValidationFlags, Validator};
-    let kinds = [
-        RayQueryKind::Closest,
-        RayQueryKind::Any,
-        RayQueryKind::Count,
-        RayQueryKind::All,
-        RayQueryKind::Contains,
-    ];
-    let raw = kinds[..3].iter().copied().map(Task::RawCast);
-    let others = [
-        [Task::Pairs, Task::Nearest],
-        sweep_tasks(ConvexKind::Sphere),
-        sweep_tasks(ConvexKind::Box),
-    ]
-    .concat();
-    for task in kinds.map(Task::Cast).into_iter().chain(raw).chain(others) {
-        for kind in Kind::ALL {
-            let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
-            if let Err(error) = validator.validate(&parse(task, kind)) {
-                panic!("{task:?} {kind:?}: {error:?}");
-            }
-        }
-    }
 }

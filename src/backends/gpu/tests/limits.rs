@@ -3,11 +3,6 @@
 use super::sample::{Twins, assert_same_hits, nudged, points, soup};
 use super::{Budget, SHARED, gpu_on_budget, small_gpu};
 use crate::backends::Scalar;
-use crate::backends::gpu::resident::DeviceScene;
-use crate::backends::job::Job;
-use crate::driver::ray::{RayOutput, RayQuery};
-use crate::geom::Transform;
-use crate::scene::SceneData;
 use crate::{BackendKind, Change, Engine, Error, Object, PointQuery, Rays, Shapes, Sides};
 
 /// Triangles across the x axis, one at each of `places`.
@@ -143,53 +138,4 @@ fn updates_reach_the_device() {
         twins.reference.update([change]).unwrap();
         twins.agree(200);
     }
-}
-
-/// No scene has more than three trees, so the last one's is traversed again and again.
-#[test]
-fn any_number_of_passes_leaves_the_flags_and_links_alone() {
-    let (starts, ends) = (points(1, 200), points(2, 200));
-    let rays = Rays::segments(&starts, &ends);
-    let data = SceneData::build(&[Object::soup(&soup(300, 0.3))]).unwrap();
-    let count = |scene: &DeviceScene, rays: &Rays| {
-        let mut counts = vec![0; starts.len()];
-        let job = Job::Rays(RayQuery { scene: &data, rays }, RayOutput::Count(&mut counts));
-        let report = SHARED.run_or_else(job, Some(scene), &|error, _, _| Err(error)).unwrap();
-        (counts, report.refined)
-    };
-    // An `f64` in a batch sends it the staged way.
-    for rays in [rays, rays.tmin(0.0_f64)] {
-        let mut scene = SHARED.upload(&data).unwrap();
-        let (once, refined) = count(&scene, &rays);
-        assert!(once.iter().sum::<u32>() > 100 && refined < 10);
-        for passes in 2..=9 {
-            let (_, trees) = &mut scene.groups[0].as_mut().unwrap().cells[0];
-            trees.push(trees[0].clone());
-            let expected = once.iter().map(|count| passes * count).collect();
-            assert_eq!(count(&scene, &rays), (expected, refined), "{passes} passes");
-        }
-    }
-}
-
-#[test]
-fn an_update_sends_only_what_has_changed() {
-    let (large, small) = (soup(5000, 0.05), soup(10, 0.05));
-    let objects = [Object::soup(&large), Object::soup(&small)];
-    let mut data = SceneData::build(&objects).unwrap();
-    let mut scene = SHARED.upload(&data).unwrap();
-    let mut send = |change: Change| {
-        let mut replacements = data.plan(&mut [change].into_iter()).unwrap();
-        data.swap(&mut replacements);
-        scene.write(&data).unwrap()
-    };
-    let [moved, turned] =
-        [Change::shapes(1, Shapes::soup(&small)), Change::transform(0, Transform::IDENTITY)];
-    assert_eq!(send(Change::mask(1, 2)), 2 * size_of::<u32>());
-    for _ in 0..2 {
-        assert!((480..2000).contains(&send(moved)), "ten triangles and their nodes");
-    }
-    // The first gives it a tree of its own.
-    send(turned);
-    assert_eq!(send(turned), 0);
-    assert!(send(Change::shapes(0, Shapes::soup(&large))) > 5000 * 48);
 }

@@ -1,15 +1,20 @@
 //! What is particular to the GPU, checked against the scalar backend. These tests need an adapter.
 
 mod boxes;
+mod buffers;
+mod double_floats;
 mod failures;
 mod faults;
 mod layouts;
 mod limits;
 mod raw;
 pub mod sample;
+mod scans;
 mod sweeps;
 mod threads;
 mod translation;
+mod updates;
+mod values;
 
 use std::sync::{Arc, LazyLock};
 
@@ -21,6 +26,12 @@ use super::{Gpu, adapter};
 
 /// One device for the tests that do it no harm, so that each shader compiles once.
 pub static SHARED: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());
+
+/// The same without `SHADER_F64`.
+static WITHOUT_F64: LazyLock<Gpu> = LazyLock::new(|| {
+    let (device, queue) = open(wgpu::Limits::default());
+    Gpu::with_device(device, queue).unwrap()
+});
 
 /// A device of its own, with these limits.
 fn open(limits: wgpu::Limits) -> (wgpu::Device, wgpu::Queue) {
@@ -39,8 +50,38 @@ pub fn small_gpu(bytes: u64, workgroups: u32) -> Gpu {
     Gpu::with_device(device, queue).unwrap()
 }
 
+/// A device that binds only 4 KiB of a buffer at a time.
+fn narrow_gpu() -> Gpu {
+    let limits = wgpu::Limits { max_storage_buffer_binding_size: 4096, ..Default::default() };
+    let (device, queue) = open(limits);
+    Gpu::with_device(device, queue).unwrap()
+}
+
 pub fn destroy(gpu: &Gpu) {
     gpu.link.latest().device.destroy();
+}
+
+fn buffer_of(gpu: &Gpu, words: &[u32]) -> wgpu::Buffer {
+    use wgpu::util::{BufferInitDescriptor, DeviceExt};
+    let (contents, usage) =
+        (bytemuck::cast_slice(words), wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC);
+    gpu.link.latest().device.create_buffer_init(&BufferInitDescriptor {
+        label: None,
+        contents,
+        usage,
+    })
+}
+
+fn words_of(gpu: &Gpu, buffer: &wgpu::Buffer) -> Vec<u32> {
+    let context = gpu.link.latest();
+    let copy = context.buffer(buffer.size() as usize, wgpu::BufferUsages::MAP_READ);
+    let mut encoder = context.device.create_command_encoder(&Default::default());
+    encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, buffer.size());
+    let (submission, (sender, news)) =
+        (context.queue.submit([encoder.finish()]).unwrap(), std::sync::mpsc::channel());
+    copy.map_async(wgpu::MapMode::Read, .., move |outcome| sender.send(outcome).unwrap());
+    context.wait(&submission, &news).unwrap().unwrap();
+    bytemuck::cast_slice(&copy.get_mapped_range(..).unwrap()).to_vec()
 }
 
 fn gpu_on_budget(budget: Budget) -> Gpu {

@@ -1,9 +1,7 @@
 //! Rays that the shader checks and stages, from the host's memory and from the device's.
 
-use wgpu::util::{BufferInitDescriptor, DeviceExt};
-
 use super::sample::{Point, Twins, assert_same_hits, points, soup};
-use super::{Gpu, SHARED, open};
+use super::{Gpu, SHARED, buffer_of, narrow_gpu};
 use crate::backends::Meter;
 use crate::{Details, DeviceRays, Error, Object, Points, Rays, Scalars, Sides, Transform};
 
@@ -22,22 +20,9 @@ fn segments(table: &[Row]) -> Rays<'_> {
     Rays::segments(starts, ends).tmin(tmin).tmax(tmax)
 }
 
-/// A device that binds only 4 KiB of a buffer at a time.
-fn narrow_gpu() -> Gpu {
-    let limits = wgpu::Limits { max_storage_buffer_binding_size: 4096, ..Default::default() };
-    let (device, queue) = open(limits);
-    Gpu::with_device(device, queue).unwrap()
-}
-
 /// The table, after 20 bytes of something else.
 fn upload(gpu: &Gpu, table: &[Row]) -> wgpu::Buffer {
-    let contents = &[&[0xff; 20], bytemuck::cast_slice(table)].concat();
-    let usage = wgpu::BufferUsages::STORAGE;
-    gpu.link.latest().device.create_buffer_init(&BufferInitDescriptor {
-        label: None,
-        contents,
-        usage,
-    })
+    buffer_of(gpu, &[&[u32::MAX; 5], bytemuck::cast_slice(table)].concat())
 }
 
 fn on_device(buffer: &wgpu::Buffer, rows: usize) -> DeviceRays<'_> {
@@ -81,9 +66,7 @@ fn extreme_numbers_are_staged_or_left_to_the_host() {
 #[test]
 fn scenes_of_any_size_and_place_keep_the_filter() {
     let triangles = soup(300, 0.3);
-    // The scale, the shift, and whether a shader can stage rays for that.
-    let frames = [(1e-12, 0.0, true), (1e20, 0.0, true), (10.0, 500.1, true), (1e-32, 0.0, false)];
-    for (scale, shift, is_held) in frames {
+    for (scale, shift) in [(1e-12, 0.0), (1e20, 0.0), (10.0, 500.1), (1e-32, 0.0)] {
         let place = |point: Point| point.map(|at| (f64::from(at) * scale + shift) as f32);
         let placed: Vec<_> = triangles.iter().map(|corners| corners.map(place)).collect();
         let transform = Transform::scale([scale; 3]).then(Transform::translation([shift; 3]));
@@ -91,7 +74,7 @@ fn scenes_of_any_size_and_place_keep_the_filter() {
             let twins = Twins::new(SHARED.clone(), &[object]);
             let mut table = table(1000, place);
             let refined = agree(&SHARED, &twins, &table);
-            assert!(if is_held { refined < 30 } else { refined == 1000 }, "{scale}: {refined}");
+            assert!(refined < 30, "{scale}: {refined}");
             // Segments that end within rounding of a corner.
             for (row, corners) in table.iter_mut().zip(placed.iter().cycle()) {
                 row[4..7].copy_from_slice(&corners[0]);
@@ -140,7 +123,7 @@ fn bad_rows_give_the_errors_of_the_reference() {
 }
 
 #[test]
-fn a_ray_whose_candidates_overflow_the_list_still_comes_back() {
+fn a_ray_with_very_many_undecided_primitives_still_comes_back() {
     let gpu = narrow_gpu();
     // The ray is a tangent of every sphere, and passes through the same edge of every box.
     let (centers, corners) = (vec![[0.0_f32, 1.0, 0.0]; 160], vec![[0.0_f32; 3]; 120]);
@@ -172,7 +155,7 @@ fn a_ray_costs_few_steps_and_bytes() {
 
 #[test]
 fn a_scene_of_ties_is_run_again_only_once() {
-    let (gpu, triangles) = (SHARED.metered(Meter::Steps), soup(300, 0.3).repeat(2));
+    let (gpu, triangles) = (SHARED.metered(Meter::Steps), soup(300, 0.3).repeat(5));
     let (twins, table) =
         (Twins::new(gpu.clone(), &[Object::soup(&triangles)]), table(5000, |at| at));
     for runs in [2, 1] {

@@ -63,6 +63,7 @@ fn visit_primitive() {
     var other = Entry(0u, select(UNDECIDED, PROVED, is_proved) | id, vec2(found.low, high));
     if is_proved && (record.tag == 0u || found.high < max(record.numbers.y, 0.0)) {
         other = replace_best(other);
+        tighten();
     }
     if other.tag != 0u && !is_over && other.numbers.x <= limit && (other.tag & ID_BITS) <= last_id {
         append(other.tag, other.numbers);

@@ -15,7 +15,7 @@ use crate::primitive::{Kind, Primitive, with_kind};
 use crate::scene::{Members, Tree};
 
 /// A primitive is its leaf numbers, its id and its member.
-pub(super) const fn primitive_words(kind: Kind) -> usize {
+pub(in super::super) const fn primitive_words(kind: Kind) -> usize {
     kind.leaf_width() + 2
 }
 
@@ -82,8 +82,15 @@ impl Skeleton {
         }
     }
 
-    /// Some of the nodes, as `tree` is now, with the primitives that they hold.
-    pub fn encode(&self, tree: &Tree, members: &Members, nodes: Range<usize>) -> EncodedNodes {
+    /// Some of the nodes, as `tree` is now, with the primitives that they hold. The tree begins at this block of
+    /// nodes, and at this primitive.
+    pub fn encode(
+        &self,
+        tree: &Tree,
+        members: &Members,
+        nodes: Range<usize>,
+        [block, primitive]: [usize; 2],
+    ) -> EncodedNodes {
         let sources = &self.sources[nodes];
         let mut part = EncodedNodes {
             nodes: Vec::with_capacity(sources.len()),
@@ -95,11 +102,15 @@ impl Skeleton {
             part.nodes.push(if link == Link::NONE {
                 Node::zeroed()
             } else if link.is_leaf() {
+                let children = children + (Node::link_primitives(primitive, 1) - Node::LEAF_BIT);
                 Node::around(&pack(tree, members, link, &mut part.words), children)
             } else {
                 let in_order = |planes: [f32; CHILDREN]| order.map(|child| planes[child as usize]);
                 let planes = tree.bvh.nodes[link.node()].planes;
-                Node::around(&planes.map(|sides| sides.map(in_order)), children)
+                Node::around(
+                    &planes.map(|sides| sides.map(in_order)),
+                    children + Node::link_nodes(block, 0),
+                )
             });
         }
         part
@@ -132,7 +143,7 @@ fn pack<P: Primitive, const WORDS: usize>(
 
 /// The child for each place, or from `count` on none. Bit `axis` of a place is set for the children
 /// that lie high on that axis, so a ray meets them roughly in the order of place XOR its octant.
-fn by_octant(boxes: &Boxes, count: usize) -> [usize; CHILDREN] {
+pub(super) fn by_octant(boxes: &Boxes, count: usize) -> [usize; CHILDREN] {
     let mut fits = [[0.0; CHILDREN]; CHILDREN];
     for (axis, [lows, highs]) in boxes.iter().enumerate() {
         let center = |child: usize| lows[child] + highs[child];

@@ -7,7 +7,7 @@ use crate::error_bounds::HOST_ROUNDOFF;
 use crate::vector::{max, min};
 
 /// The places of a node.
-pub(super) const CHILDREN: usize = 8;
+pub(in super::super) const CHILDREN: usize = 8;
 
 /// Planes are widened by this share (2^-18) of their node's largest coordinate on the same axis.
 /// Derivation: docs/numerics.md, "Quantised boxes".
@@ -17,12 +17,12 @@ const GRID_PAD: f32 = 64.0 * HOST_ROUNDOFF;
 const LEAST_STEP: u32 = 127 - 40;
 
 /// For each axis, the least and the greatest coordinate of each place.
-pub(super) type Boxes = [[[f32; CHILDREN]; 2]; 3];
+pub(in super::super) type Boxes = [[[f32; CHILDREN]; 2]; 3];
 
 /// 64 bytes, which a shader reads as four vectors.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Node {
+pub(in super::super) struct Node {
     /// For each axis, bits 31–8 are those of the `f32` at which the grid begins, and bits 7–0 are the
     /// biased exponent of its step.
     pub grid: [u32; 3],

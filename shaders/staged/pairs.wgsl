@@ -63,10 +63,7 @@ fn classify_row() -> Entry {
     return miss;
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) invocation: vec3<u32>) {
-    if invocation.x < options.rows {
-        first_column = invocation.x * PAIR_COLUMNS;
-        store_record(invocation.x, classify_row());
-    }
+fn run(index: u32, lane: u32) {
+    first_column = index * PAIR_COLUMNS;
+    records[index] = classify_row();
 }

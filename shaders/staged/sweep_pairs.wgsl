@@ -27,10 +27,7 @@ fn classify_row() -> u32 {
     return select(0u, select(UNDECIDED, PROVED, found.high <= 1.0), found.possible);
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) invocation: vec3<u32>) {
-    if invocation.x < options.rows {
-        given = rows[invocation.x];
-        store_record(invocation.x, Entry(1u, classify_row(), vec2(0.0)));
-    }
+fn run(index: u32, lane: u32) {
+    given = rows[index];
+    records[index] = Entry(1u, classify_row(), vec2(0.0));
 }

@@ -1,11 +1,19 @@
 //! Rays that cameras and scanners send out.
 
+mod pattern;
+mod scan;
+
 use std::f64::consts::TAU;
 
-use crate::error::{Error, Fault, Result, check_finite, try_reserve, try_resize};
-use crate::geom::Transform;
-use crate::vector::{Each, Vec3, add, cross, normalize, scale, sub};
-use crate::{Poses, Rays, Real};
+pub(crate) use pattern::Form;
+use pattern::Pattern;
+pub use scan::Scan;
+
+use crate::error::{Error, Result};
+use crate::geom::{Real, Transform};
+use crate::query::Rays;
+use crate::scene::Poses;
+use crate::vector::{Vec3, cross, normalize, scale, sub};
 
 /// Generated rays, which own their numbers. Directions have length 1, so `t` is a distance.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,49 +33,6 @@ impl<T: Real> RayBuffer<T> {
         let rays = Rays::new(&self.origins, &self.directions);
         self.worlds.as_ref().map_or(rays, |worlds| rays.worlds(worlds))
     }
-
-    /// A sensor's own rays from each pose in turn. Without `origins` they all start at its origin.
-    fn posed(origins: Option<&[Vec3]>, directions: &[Vec3], poses: &Poses) -> Result<Self> {
-        let (count, each) = (poses.len(), directions.len());
-        let given = poses.worlds_alone()?;
-        let mut rays = Self::grid(0, 0, |_, _| [[0.0; 3]; 2])?;
-        try_reserve(&mut rays.origins, count.saturating_mul(each))?;
-        try_reserve(&mut rays.directions, count.saturating_mul(each))?;
-        for row in 0..count {
-            let pose = poses.get(row)?;
-            check_finite(pose.matrix.as_flattened(), "poses", row)?;
-            check_finite(&pose.translation, "poses", row)?;
-            if pose.orientation().is_eq() {
-                return Err(Fault::BadPose("flattens space").at("poses", row));
-            }
-            let origin = |at: usize| origins.map_or(pose.translation, |all| pose.apply(all[at]));
-            rays.origins.extend((0..each).map(|at| origin(at).each(T::nearest)));
-            rays.directions.extend(directions.iter().map(|&it| turned(&pose, it).each(T::nearest)));
-        }
-        if let Some(given) = given {
-            let worlds = rays.worlds.insert(Vec::new());
-            try_reserve(worlds, rays.origins.len())?;
-            (0..count).for_each(|row| worlds.resize((row + 1) * each, given.get(row)));
-        }
-        Ok(rays)
-    }
-
-    /// `ray(row, column)` for a grid, row after row.
-    fn grid(rows: usize, columns: usize, ray: impl Fn(usize, usize) -> [Vec3; 2]) -> Result<Self> {
-        let (mut origins, mut directions) = (Vec::new(), Vec::new());
-        let (len, zero) = (rows.saturating_mul(columns), [T::nearest(0.0); 3]);
-        try_resize(&mut origins, len, zero)?;
-        try_resize(&mut directions, len, zero)?;
-        for (at, (origin, direction)) in origins.iter_mut().zip(&mut directions).enumerate() {
-            [*origin, *direction] = ray(at / columns, at % columns).each(|it| it.each(T::nearest));
-        }
-        Ok(Self { origins, directions, worlds: None })
-    }
-}
-
-/// A direction under a pose, at unit length.
-fn turned(pose: &Transform, direction: Vec3) -> Vec3 {
-    normalize(Transform { translation: [0.0; 3], ..*pose }.apply(direction)).unwrap_or_default()
 }
 
 /// A pinhole or orthographic camera with square pixels.
@@ -118,6 +83,18 @@ impl Camera {
     /// # Errors
     /// If the camera has no direction or no picture, or the rays cannot be allocated.
     pub fn rays<T: Real>(&self, width: usize, height: usize) -> Result<RayBuffer<T>> {
+        self.scan(width, height)?.rays()
+    }
+
+    /// The same as a description.
+    ///
+    /// # Errors
+    /// If the camera has no direction or no picture.
+    pub fn scan<'a>(&self, width: usize, height: usize) -> Result<Scan<'a>> {
+        Scan::new(self.pattern(width, height)?, None)
+    }
+
+    fn pattern(&self, width: usize, height: usize) -> Result<Pattern> {
         let forward = normalize(sub(self.target, self.eye))
             .ok_or_else(|| Error::argument("target", "and `eye` must be finite and differ"))?;
         let right = match self.up {
@@ -143,15 +120,14 @@ impl Camera {
         let place = |index: usize, count: usize| {
             (index as f64 + 0.5 - count as f64 / 2.0) * extent / height as f64
         };
-        RayBuffer::grid(height, width, |row, column| {
-            let offset = add(scale(right, place(column, width)), scale(down, place(row, height)));
-            match self.lens {
-                Lens::Pinhole { .. } => {
-                    [self.eye, normalize(add(forward, offset)).unwrap_or(forward)]
-                }
-                Lens::Orthographic { .. } => [add(self.eye, offset), forward],
-            }
-        })
+        let [rows, columns] = Pattern::tables([height, width], |axis, at| {
+            if axis == 0 { scale(down, place(at, height)) } else { scale(right, place(at, width)) }
+        })?;
+        let (form, base, shared) = match self.lens {
+            Lens::Pinhole { .. } => (Form::Pinhole, forward, self.eye),
+            Lens::Orthographic { .. } => (Form::Orthographic, self.eye, forward),
+        };
+        Ok(Pattern { form, base, shared, rows, columns })
     }
 
     /// One picture after another, with the camera carried by each pose: its eye, target and up are in the pose's own
@@ -165,8 +141,20 @@ impl Camera {
         height: usize,
         poses: impl Into<Poses<'a>>,
     ) -> Result<RayBuffer<T>> {
-        let own = self.rays::<f64>(width, height)?;
-        RayBuffer::posed(Some(&own.origins), &own.directions, &poses.into())
+        self.scan_from(width, height, poses)?.rays()
+    }
+
+    /// The same as a description.
+    ///
+    /// # Errors
+    /// As [`scan`](Self::scan), or if a pose is not finite, is not affine or flattens space.
+    pub fn scan_from<'a>(
+        &self,
+        width: usize,
+        height: usize,
+        poses: impl Into<Poses<'a>>,
+    ) -> Result<Scan<'a>> {
+        Scan::new(self.pattern(width, height)?, Some(poses.into()))
     }
 }
 
@@ -196,11 +184,11 @@ impl Lidar {
     /// If the pose or an elevation is not finite, the pose flattens space, or the rays cannot be
     /// allocated.
     pub fn rays<T: Real>(&self, pose: &Transform) -> Result<RayBuffer<T>> {
-        let directions = self.directions()?;
+        let pattern = self.pattern()?;
         if !pose.is_finite() || pose.orientation().is_eq() {
             return Err(Error::argument("pose", "must be finite and invertible"));
         }
-        RayBuffer::posed(None, &directions, &std::slice::from_ref(pose).into())
+        Scan::new(pattern, Some(std::slice::from_ref(pose).into()))?.rays()
     }
 
     /// One turn after another, from each pose. Each ray gets its pose's [world](Poses::worlds), if that has one.
@@ -218,22 +206,29 @@ impl Lidar {
     /// # Errors
     /// As [`rays`](Self::rays), or if a pose is not affine.
     pub fn rays_from<'a, T: Real>(&self, poses: impl Into<Poses<'a>>) -> Result<RayBuffer<T>> {
-        RayBuffer::posed(None, &self.directions()?, &poses.into())
+        self.scan(poses)?.rays()
     }
 
-    /// In its own coordinates.
-    fn directions(&self) -> Result<Vec<Vec3>> {
+    /// The same as a description.
+    ///
+    /// # Errors
+    /// If an elevation is not finite, or a pose is not finite, is not affine or flattens space.
+    pub fn scan<'a>(&self, poses: impl Into<Poses<'a>>) -> Result<Scan<'a>> {
+        Scan::new(self.pattern()?, Some(poses.into()))
+    }
+
+    fn pattern(&self) -> Result<Pattern> {
         if !self.elevations.iter().all(|elevation| elevation.is_finite()) {
             return Err(Error::argument("elevations", "must be finite"));
         }
-        let mut directions = Vec::new();
-        try_reserve(&mut directions, self.elevations.len().saturating_mul(self.steps))?;
-        for (up, level) in self.elevations.iter().map(|elevation| elevation.sin_cos()) {
-            directions.extend((0..self.steps).map(|step| {
-                let (y, x) = (TAU * step as f64 / self.steps as f64).sin_cos();
-                [level * x, level * y, up]
-            }));
-        }
-        Ok(directions)
+        let [rows, columns] = Pattern::tables([self.elevations.len(), self.steps], |axis, at| {
+            if axis == 0 {
+                let (up, level) = self.elevations[at].sin_cos();
+                return [level, level, up];
+            }
+            let (y, x) = (TAU * at as f64 / self.steps as f64).sin_cos();
+            [x, y, 1.0]
+        })?;
+        Ok(Pattern { form: Form::Lidar, base: [0.0; 3], shared: [0.0; 3], rows, columns })
     }
 }

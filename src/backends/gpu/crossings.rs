@@ -1,53 +1,48 @@
-//! Ray queries in which the host has work for every row: it stages the rays, and replays what the
-//! shaders found to the collectors.
+//! Lists of crossings. The host stages the rays, and replays what the shaders found to the collectors.
 
 use std::ops::Range;
 
+use super::HAS_BASE;
 use super::chunk::Passes;
 use super::context::Context;
 use super::layout::{ChunkResults, Entry, Options, RayRow, ignored_word};
 use super::placed::{CellQuery, Findings};
-use super::resident::DeviceScene;
+use super::scene::DeviceScene;
 use super::shader::Task;
 use super::staged::StagedQuery;
 use crate::backends::scalar::trace_in;
 use crate::backends::stage::{StagedRay, StagedRays};
-use crate::driver::collect::{Collectors, Proved, RayQueryKind};
+use crate::driver::collect::{Collectors, Proved};
 use crate::driver::ray::{RayOutput, RayQuery, TileCollector};
 use crate::driver::tile::{Row, Tile, check};
 use crate::driver::{Isa, Traverser, drive};
 use crate::error::Result;
 use crate::error_bounds::ORIGIN_LIMIT;
 use crate::geom::Side;
-use crate::scene::{Name, Placed, SceneData, Visibility};
+use crate::scene::{Placed, SceneData, Visibility};
 use crate::scratch::{Scratch, scratch};
 use crate::vector::min;
 
-pub(super) struct Cast<'a> {
+pub(super) struct Crossings<'a> {
     pub query: RayQuery<'a>,
     pub resident: &'a DeviceScene,
-    pub query_kind: RayQueryKind,
 }
 
 /// For a scene that is its base alone.
-impl StagedQuery for Cast<'_> {
+impl StagedQuery for Crossings<'_> {
     type Row = RayRow;
     type Out<'o> = RayOutput<'o>;
 
-    fn passes(&self, context: &Context) -> Result<Passes<'_>> {
-        self.resident.passes(
-            context,
-            self.plan(false).0,
-            self.query.scene.base().map(|it| it.placement),
-        )
+    fn passes(&self, _: &Context) -> Result<Passes<'_>> {
+        self.resident.passes(Task::Crossings, self.query.scene.base().expect(HAS_BASE).placement)
     }
 
-    fn options(&self) -> Options {
-        self.plan(false).1
+    fn options(&self, options: Options) -> Options {
+        CellQuery::options(self, false, options)
     }
 
     fn density(&self) -> f64 {
-        self.plan(false).2
+        self.plan(false).1
     }
 
     fn stage(&self, start: usize, rows: &mut [RayRow]) -> Result<()> {
@@ -85,7 +80,7 @@ impl Traverser<RayQuery<'_>> for ChunkResults<'_> {
     }
 }
 
-impl CellQuery for Cast<'_> {
+impl CellQuery for Crossings<'_> {
     type Row = RayRow;
     type Scale = [f64; 2];
 
@@ -101,9 +96,12 @@ impl CellQuery for Cast<'_> {
         check(Isa::best(), self.query.scene, self.query.rays, rows.start, rows.len())
     }
 
-    fn plan(&self, _: bool) -> (Task, Options, f64) {
-        let density = if self.query_kind.lists_hits() { 3.0 } else { 0.125 };
-        (Task::Cast(self.query_kind), Options::of_rays(self.query.rays), density)
+    fn plan(&self, _: bool) -> (Task, f64) {
+        (Task::Crossings, 3.0)
+    }
+
+    fn options(&self, _: bool, options: Options) -> Options {
+        options.with_rules(self.query.rays)
     }
 
     fn search(&self, row: usize, limit: f64, visit: &mut dyn FnMut(&Placed) -> f64) {
@@ -122,17 +120,12 @@ impl CellQuery for Cast<'_> {
         (ray.unit != 0.0).then(|| (ray_row(&ray, placed), [ray.start, ray.unit]))
     }
 
-    fn limit_after(&self, record: Entry, scale: [f64; 2]) -> f64 {
-        let Proved { t, error, .. } = proved(Name::NONE, record, scale);
-        match self.query_kind {
-            RayQueryKind::Closest => t + error,
-            RayQueryKind::Any => f64::NEG_INFINITY,
-            RayQueryKind::Count | RayQueryKind::All | RayQueryKind::Contains => f64::INFINITY,
-        }
+    fn limit_after(&self, _: Entry, _: [f64; 2]) -> f64 {
+        f64::INFINITY
     }
 }
 
-impl Traverser<RayQuery<'_>> for Findings<'_, Cast<'_>> {
+impl Traverser<RayQuery<'_>> for Findings<'_, Crossings<'_>> {
     type Memory = ();
 
     fn traverse(&self, collector: &mut TileCollector, (): &mut ()) {
@@ -149,7 +142,7 @@ impl Traverser<RayQuery<'_>> for Findings<'_, Cast<'_>> {
 
 /// Gives a collector a row's entries for one cell, with their [scale](Proved::staged). Without them, the scalar
 /// backend traces the row there.
-pub(super) fn replay(
+fn replay(
     placed: &Placed,
     row: Row,
     found: Option<([f64; 2], impl Iterator<Item = Entry>)>,
@@ -160,31 +153,19 @@ pub(super) fn replay(
         trace_in(placed, row, collectors);
         return;
     };
-    let mut limit = collectors.limit(row.index);
     for entry in entries {
-        if entry.link == Entry::RECORD && collectors.query_kind() == RayQueryKind::Count {
-            collectors.accept_count(row, entry.tag);
-            continue;
-        }
-        let hit = proved(placed.name(entry.id()), entry, scale);
-        if hit.t - hit.error > limit {
-            continue;
-        }
-        limit = if entry.is(Entry::UNDECIDED) {
+        let (name, side) = (placed.name(entry.id()), Side::front_if(entry.is(Entry::FRONT)));
+        if entry.is(Entry::UNDECIDED) {
             row.mark_refined();
-            collectors.examine(row, hit.name)
+            collectors.examine(row, name);
         } else {
-            collectors.accept(row, hit)
-        };
+            collectors.accept(row, Proved::staged(name, side, entry.numbers, scale));
+        }
     }
 }
 
-fn proved(name: Name, entry: Entry, scale: [f64; 2]) -> Proved {
-    Proved::staged(name, Side::front_if(entry.is(Entry::FRONT)), entry.numbers, scale)
-}
-
-pub(super) fn seen_base(row: Row<'_>) -> Placed<'_> {
-    row.tile.scene.seen_base(&row.visibility()).expect(super::HAS_BASE)
+fn seen_base(row: Row<'_>) -> Placed<'_> {
+    row.tile.scene.seen_base(&row.visibility()).expect(HAS_BASE)
 }
 
 fn ray_row(
@@ -203,7 +184,7 @@ fn staged(tile: &Tile) -> Scratch<StagedRays> {
         Isa::best(),
         tile,
         0..tile.len,
-        &tile.scene.base().expect(super::HAS_BASE).cell.frame,
+        &tile.scene.base().expect(HAS_BASE).cell.frame,
         ORIGIN_LIMIT,
     );
     staged
