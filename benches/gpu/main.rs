@@ -102,7 +102,8 @@ fn open() -> Result<(wgpu::Device, wgpu::Queue)> {
             format!("no graphics adapter; is the card's Vulkan driver installed? ({error})")
         })?;
     Ok(block_on(adapter.request_device(&wgpu::DeviceDescriptor {
-        required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+        required_features: adapter.features()
+            & (wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SHADER_F64),
         required_limits: adapter.limits(),
         ..Default::default()
     }))?)

@@ -25,7 +25,6 @@ pub fn print_update(setup: &Setup) -> Result {
     let subject = Subject::timed(setup)?;
     let mut scene = subject.scene(setup.gpu.clone())?;
     let wait = || Ok(setup.device.poll(wgpu::PollType::wait_indefinitely()).map(drop)?);
-    // Any change refits and rewrites the whole tree.
     let times =
         setup.race([&mut || subject.scene(setup.gpu.clone()).and_then(|_| wait()), &mut || {
             scene.update([Change::mask(0, 1)]).map_or_else(|error| Err(error.into()), |()| wait())

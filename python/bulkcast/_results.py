@@ -29,7 +29,7 @@ class _ReportTuple(NamedTuple):
 
 # Dask rebuilds a dataclass from all of its fields.
 @dataclass(init=False, repr=False, eq=False)
-class Report(_ReportTuple):
+class Report(_ReportTuple):  # type: ignore[misc]
     """How a query ran. It is a named tuple of the first three.
 
     Attributes:

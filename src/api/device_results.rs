@@ -119,7 +119,7 @@ impl Scene {
         } else {
             1
         };
-        let (offset, size) = (results.offset(), u64::from(results.size()));
+        let (offset, size) = (results.offset(), results.size());
         let needed = rows as u128 * words as u128 * u128::from(WORD);
         let refuse = |problem: String| Err(Error::argument("results", problem));
         if !buffer.usage().contains(wgpu::BufferUsages::STORAGE) {
