@@ -10,13 +10,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-import bulkcast
-from bulkcast import Object, Scene
+from bulkcast import Object, Scene, Sensor
 
 Array = NDArray[np.float64]
 
 WORLDS, CRATES, STEPS = 1000, 12, 20
-ELEVATIONS = np.radians([-8, -4, 0, 4])
+LIDAR = Sensor.lidar(np.radians([-8, -4, 0, 4]), 250)
 
 # The cube from -1 to 1.
 CORNERS = np.array([[x, y, z] for z in (-1, 1) for y in (-1, 1) for x in (-1, 1)], float)
@@ -72,13 +71,13 @@ def main(picture: Path) -> None:
     for step in range(STEPS):
         scene.update(1, poses=crates_at(step))
         lidars = upright(places, np.full(WORLDS, 0.1 * step), np.ones(3))
-        origins, directions = bulkcast.lidar(ELEVATIONS, 250, pose=lidars, dtype=np.float32)
-        hits = scene.cast(origins, directions, worlds=worlds[:, None, None], details=False)
+        hits = scene.scan(LIDAR.at(lidars), worlds=worlds)
     seconds = (time.perf_counter() - start) / STEPS
 
     print(f"{WORLDS} worlds, {hits.t.size:,} rays a step, {1000 * seconds:.0f} ms a step")
     print(f"{np.mean(hits.object == 1):.0%} of the last rays hit a crate")
-    points = (origins[0] + hits.t[0, ..., None] * directions[0]).reshape(-1, 3)
+    origins, directions = LIDAR.at(lidars[0]).rays()
+    points = (origins + hits.t[0, ..., None] * directions).reshape(-1, 3)
     instances = np.where(hits.object[0] == 1, hits.instance[0], -1).ravel()
     draw(picture, crates_at(STEPS - 1)[0], lidars[0], points, instances)
     print(f"world 0 is drawn in {picture}")

@@ -198,6 +198,7 @@ impl<'a> Scan<'a> {
         (self.part.start + row) / self.each()
     }
 
+    #[cfg(feature = "gpu")]
     pub(crate) fn place_of(&self, row: usize) -> usize {
         (self.part.start + row) % self.each()
     }

@@ -32,13 +32,13 @@ pub(crate) enum RayQueryKind {
 
 impl RayQueryKind {
     /// Whether the collector must be given each hit, rather than the best or their number.
-    #[cfg_attr(not(any(feature = "simd", feature = "gpu")), allow(dead_code))]
+    #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     pub const fn lists_hits(self) -> bool {
         matches!(self, Self::All | Self::Contains)
     }
 
     /// Whether a solid's exit is wanted as well as its entry.
-    #[cfg_attr(not(any(feature = "simd", feature = "gpu")), allow(dead_code))]
+    #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     pub const fn wants_both_sides(self) -> bool {
         matches!(self, Self::Count | Self::All)
     }
@@ -118,7 +118,7 @@ pub(crate) trait Collectors {
     fn accept(&mut self, row: Row, hit: Proved) -> f64;
     #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     fn accept_border(&mut self, row: Row, hit: Proved, contact: Contact, corner: u32) -> f64;
-    #[cfg_attr(not(any(feature = "simd", feature = "gpu")), allow(dead_code))]
+    #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     fn accept_count(&mut self, row: Row, count: u32) -> f64;
     fn examine(&mut self, row: Row, name: Name) -> f64;
 }

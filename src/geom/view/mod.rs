@@ -101,7 +101,7 @@ impl<'a> Scalars<'a> {
     }
 
     /// The same, if it is `f32`.
-    #[cfg(feature = "simd")]
+    #[cfg(any(feature = "simd", feature = "gpu"))]
     pub(crate) fn as_f32(&self) -> Option<&'a [f32]> {
         if let FloatsRef::F32(values) = self.contiguous()? { Some(values) } else { None }
     }
