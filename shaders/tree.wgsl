@@ -7,7 +7,7 @@
 //   visit_node(node, present) -> Reached  the node test
 //   visit_primitive()                     reads `primitive` through `from_leaf` and the like
 
-// src/backends/gpu/node.rs explains the fields.
+// src/backends/gpu/scene/node.rs explains the fields.
 struct Node {
     grid: vec3<u32>,
     children: u32,

@@ -24,12 +24,23 @@ fn join_erased(a: &mut (dyn FnMut() + Send), b: &mut (dyn FnMut() + Send)) {
 }
 
 /// Output with a place for each row, which threads can divide between them.
+#[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "only a GPU's rows are answered again"))]
 pub(crate) trait Split: Sized + Send {
+    type Reborrowed<'s>
+    where
+        Self: 's;
+
     fn rows(&self) -> usize;
     fn split_at(self, row: usize) -> (Self, Self);
+    /// The same rows, for an attempt that may fail.
+    fn reborrow(&mut self) -> Self::Reborrowed<'_>;
 }
 
 impl<T: Send> Split for &mut [T] {
+    type Reborrowed<'s>
+        = &'s mut [T]
+    where
+        Self: 's;
     fn rows(&self) -> usize {
         self.len()
     }
@@ -37,16 +48,28 @@ impl<T: Send> Split for &mut [T] {
     fn split_at(self, row: usize) -> (Self, Self) {
         self.split_at_mut(row)
     }
+
+    fn reborrow(&mut self) -> &mut [T] {
+        self
+    }
 }
 
 /// An absent column splits into two absent ones.
 impl<S: Split> Split for Option<S> {
+    type Reborrowed<'s>
+        = Option<S::Reborrowed<'s>>
+    where
+        Self: 's;
     fn rows(&self) -> usize {
         self.as_ref().map_or(0, S::rows)
     }
 
     fn split_at(self, row: usize) -> (Self, Self) {
         self.map(|part| part.split_at(row)).unzip()
+    }
+
+    fn reborrow(&mut self) -> Self::Reborrowed<'_> {
+        self.as_mut().map(S::reborrow)
     }
 }
 
@@ -77,6 +100,7 @@ pub(crate) fn in_pieces<S: Split, R: Send>(
 macro_rules! split_columns {
     ($name:ident { $first:ident $(, $column:ident)* $(; $copied:ident)? }) => {
         impl $crate::parallel::Split for $name<'_> {
+            type Reborrowed<'s> = $name<'s> where Self: 's;
             fn rows(&self) -> usize {
                 $crate::parallel::Split::rows(&self.$first)
             }
@@ -88,6 +112,14 @@ macro_rules! split_columns {
                     Self { $first: $first.0, $($column: $column.0,)* $($copied: self.$copied)? },
                     Self { $first: $first.1, $($column: $column.1,)* $($copied: self.$copied)? },
                 )
+            }
+
+            fn reborrow(&mut self) -> $name<'_> {
+                $name {
+                    $first: $crate::parallel::Split::reborrow(&mut self.$first),
+                    $($column: $crate::parallel::Split::reborrow(&mut self.$column),)*
+                    $($copied: self.$copied)?
+                }
             }
         }
     };

@@ -89,7 +89,7 @@ class Sensor:
             pose = np.eye(4) if pose is None else affine("pose", pose)
         return cls(beams, (len(beams), steps), pose)
 
-    def at(self, pose: ArrayLike) -> Sensor:
+    def at(self, pose: ArrayLike | None) -> Sensor:
         """The same sensor at this pose or these, in place of its own."""
         return Sensor(self._model, (self.shape[-2], self.shape[-1]), pose)
 

@@ -13,6 +13,9 @@ use crate::threads::{detached, lock};
 /// The library cuts this many rows into chunks, and the device works on one while the next is sent.
 pub const GPU_BLOCK_ROWS: usize = 1 << 21;
 
+/// `auto` keeps fewer rows on the CPU, and no block for the CPU has as many.
+pub const LEAST_GPU_ROWS: usize = 1 << 18;
+
 /// The last process that may have opened a GPU; and how many calls are doing so, or have.
 static GPU_OWNER: AtomicU32 = AtomicU32::new(0);
 static GPU_CLAIMS: AtomicUsize = AtomicUsize::new(0);

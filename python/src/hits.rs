@@ -1,7 +1,10 @@
 //! The columns that hits are returned in.
 
+use std::sync::Mutex;
+
 use bulkcast::{BoxFace, Details, Hits, NONE};
 
+use crate::engine::LEAST_GPU_ROWS;
 use crate::table::{Column, Kind, Part};
 
 pub const HIT: Column = Column::new("hit", Kind::Flag);
@@ -68,4 +71,14 @@ pub fn write(hits: &Hits, part: &mut Part) {
 
 pub fn write_faces(faces: &[Option<BoxFace>], part: &mut Part) {
     part.write(FACE, faces.iter().map(|face| face.map_or(-1, |face| face as i8)));
+}
+
+/// Lends `query` a buffer for the hits of some `rows`. A GPU's large blocks share one, unless it is in use, since
+/// clearing new memory for each would take a third of the host's time.
+pub fn with_buffer<R>(rows: usize, query: impl FnOnce(&mut Hits) -> R) -> R {
+    static SPARE: Mutex<Option<Hits>> = Mutex::new(None);
+    match (rows >= LEAST_GPU_ROWS).then(|| SPARE.try_lock()) {
+        Some(Ok(mut hits)) => query(hits.get_or_insert_default()),
+        _ => query(&mut Hits::default()),
+    }
 }

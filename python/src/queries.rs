@@ -38,10 +38,10 @@ fn begin<'a, 'py>(
 #[pyfunction]
 pub fn cast<'py>(owner: &Bound<Scene>, call: RayCall<'py>, details: Option<bool>) -> Answer<'py> {
     let (batch, rays, state) = begin(owner.get(), &call)?;
-    let (scene, spare, is_eager) = (&state.scene, &state.spare_hits, details == Some(true));
+    let (scene, is_eager) = (&state.scene, details == Some(true));
     let columns = hits::columns(Some(state.naming), is_eager);
     let (answer, records) = batch.answer_and_keep(&columns, |block, part| {
-        spare.with(block.rows.len(), |found| {
+        hits::with_buffer(block.rows.len(), |found| {
             let ((), lines) = rays.with(block, |rays| {
                 scene.closest_into(&rays.details(hits::details(is_eager)), found)
             })?;

@@ -3,20 +3,17 @@
 //! A query holds the read lock from start to end. An update never waits for it: if queries are
 //! running, the update is declined, and Python builds another scene in this one's place.
 
-use std::sync::{Mutex, RwLock, RwLockReadGuard, TryLockError};
+use std::sync::{RwLock, RwLockReadGuard, TryLockError};
 
-use bulkcast::{BackendKind, Hits, Object, Precision};
+use bulkcast::{BackendKind, Object, Precision};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::engine::{self, GPU_BLOCK_ROWS};
+use crate::engine::{self, GPU_BLOCK_ROWS, LEAST_GPU_ROWS};
 use crate::error::raise;
 use crate::hits::Naming;
 use crate::objects::Source;
 use crate::threads::{Plan, detached};
-
-/// `auto` keeps fewer rows on the CPU, and no block for the CPU has as many.
-const FEW_ROWS: usize = 1 << 18;
 
 #[pyclass(frozen, module = "bulkcast._native")]
 pub struct Scene(RwLock<State>);
@@ -33,21 +30,6 @@ pub struct State {
     /// As the caller gave it, which may name an adapter too.
     backend_name: String,
     process: u32,
-    pub spare_hits: SpareHits,
-}
-
-/// The hits of a GPU's last block. Clearing new memory for each would take a third of the host's time.
-#[derive(Default)]
-pub struct SpareHits(Mutex<Hits>);
-
-impl SpareHits {
-    /// Lends `query` a buffer: this one, if the block is large and it is not in use.
-    pub fn with<R>(&self, rows: usize, query: impl FnOnce(&mut Hits) -> R) -> R {
-        match (rows >= FEW_ROWS).then(|| self.0.try_lock()) {
-            Some(Ok(mut hits)) => query(&mut hits),
-            _ => query(&mut Hits::default()),
-        }
-    }
 }
 
 fn naming(objects: &Bound<PyTuple>, scene: &bulkcast::Scene) -> Naming {
@@ -84,7 +66,6 @@ impl State {
             backend,
             backend_name,
             process: std::process::id(),
-            spare_hits: SpareHits::default(),
         })
     }
 
@@ -92,7 +73,7 @@ impl State {
     pub fn plan(&self, py: Python, rows: usize) -> PyResult<Plan> {
         engine::check(self.backend)?;
         let (scene, mut backend) = (&self.scene, self.backend);
-        if backend == BackendKind::Auto && rows >= FEW_ROWS && !engine::gpu_is_inherited() {
+        if backend == BackendKind::Auto && rows >= LEAST_GPU_ROWS && !engine::gpu_is_inherited() {
             backend =
                 engine::opening(py, || scene.backend_for(rows), |&it| it != BackendKind::Gpu)?;
         }

@@ -56,7 +56,7 @@ impl Sensor<'_> {
                 )
             }
             Model::Lidar(elevations) => Lidar::new(elevations.iter().copied(), width)
-                .scan(poses.expect("a lidar has a pose")),
+                .scan(poses.unwrap_or_else(|| (&[bulkcast::Transform::IDENTITY]).into())),
         };
         scan.map_err(|mut error| {
             if let bulkcast::Error::Invalid { array, .. } = &mut error {
@@ -130,11 +130,11 @@ pub fn scan<'py>(
     batch.precision = is_single
         .map_or(state.scene.precision(), |it| if it { Precision::F32 } else { Precision::F64 });
     let scan = with_visibility!(scan.precision(batch.precision), given);
-    let (scene, spare) = (&state.scene, &state.spare_hits);
+    let scene = &state.scene;
     batch.aim_at(&state)?;
     batch.expect_related_rows();
     batch.answer(&hits::columns(Some(state.naming), details), |block, part| {
-        spare.with(block.rows.len(), |found| {
+        hits::with_buffer(block.rows.len(), |found| {
             scene.scan_into(&scan.clone().part(block.rows.clone()), found)?;
             hits::write(found, part);
             Ok(found.report())

@@ -50,6 +50,9 @@ def test_a_scan_of_many_blocks_and_one_of_none():
     np.testing.assert_array_equal(hits.hit, scene.any(*camera.rays(np.float32)))
     assert scene.scan(camera.at(np.empty((0, 4, 4)))).t.shape == (0, 500, 700)
     assert scene.scan(Sensor.lidar([], 9)).t.shape == (0, 9)
+    assert np.array_equal(
+        Sensor.lidar([0.1], 8, pose=POSES).at(None).rays(), bulkcast.lidar([0.1], 8)
+    )
 
 
 def test_errors_name_the_argument_and_the_pose():

@@ -19,7 +19,7 @@ fn wide(value: vec3<f32>) -> Wide {
 fn wide_unchecked(bits: Bits, shift: i32) -> Wide {
     let each = exponents(bits);
     let raised = select(max(-(each + shift), vec3(0)), vec3(0), each == vec3(1024));
-    is_unfit = is_unfit || any((raised > vec3(378)) & !are_zero(bits));
+    is_unfit = is_unfit || any((raised > vec3(376)) & !are_zero(bits));
     let parts = pieces(bits, raised + shift);
     let third = Wide(powers_of_two(-(raised / 3)));
     let power = as_written(third * third) * Wide(powers_of_two(2 * (raised / 3) - raised));

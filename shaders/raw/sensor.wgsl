@@ -4,6 +4,9 @@
 
 @group(0) @binding(2) var<storage, read_write> rows: array<u32>;
 
+// Beyond it, the host's own products could underflow or overflow.
+const MOST_SENSOR_SHIFT: i32 = 200;
+
 fn vector_at(at: u32) -> Bits {
     return bits_of(vec2(rows[at], rows[at + 1u]), vec2(rows[at + 2u], rows[at + 3u]), vec2(rows[at + 4u], rows[at + 5u]));
 }
@@ -50,6 +53,7 @@ fn make(index: u32) -> vec3<u32> {
     let at = pose + SENSOR_POSE_COLUMNS;
     let matrix = array(vector_at(at), vector_at(at + 6u), vector_at(at + 12u));
     let shift = bitcast<i32>(rows[pose + SENSOR_POSE_SHIFT]);
+    is_unfit = is_unfit || max(abs(shift), abs(sensor.shift)) > MOST_SENSOR_SHIFT;
     let columns = array(wide_of(matrix[0], shift), wide_of(matrix[1], shift), wide_of(matrix[2], shift));
     let placed = mapped(columns, own);
     present = mat3x3(presence(matrix[0]), presence(matrix[1]), presence(matrix[2])) * present;

@@ -305,7 +305,8 @@ impl Scene {
 
     /// The backend that a query of this many rows would run on, for callers that divide their work
     /// into batches. It is never [`Auto`](BackendKind::Auto), which makes its choice here as it would for
-    /// the query, and so may open a GPU and upload the scene.
+    /// the query, and so may open a GPU and upload the scene. It names the GPU if any kind of query that the scene
+    /// has had would go there.
     pub fn backend_for(&self, rows: usize) -> BackendKind {
         self.engine.backend.backend_for(&self.data, &*self.resident, rows)
     }

@@ -51,6 +51,10 @@ impl RayOutput<'_> {
 }
 
 impl Split for RayOutput<'_> {
+    type Reborrowed<'s>
+        = RayOutput<'s>
+    where
+        Self: 's;
     fn rows(&self) -> usize {
         each_output!(self, out, _ => out.rows())
     }
@@ -60,6 +64,10 @@ impl Split for RayOutput<'_> {
             let (head, tail) = Split::split_at(out, row);
             (wrap(head), wrap(tail))
         })
+    }
+
+    fn reborrow(&mut self) -> RayOutput<'_> {
+        each_output!(self, out, wrap => wrap(out.reborrow()))
     }
 }
 

@@ -284,6 +284,10 @@ impl FloatsMut<'_> {
 }
 
 impl Split for FloatsMut<'_> {
+    type Reborrowed<'s>
+        = FloatsMut<'s>
+    where
+        Self: 's;
     fn rows(&self) -> usize {
         self.len()
     }
@@ -298,6 +302,13 @@ impl Split for FloatsMut<'_> {
                 let (head, tail) = values.split_at_mut(row);
                 (Self::F64(head), Self::F64(tail))
             }
+        }
+    }
+
+    fn reborrow(&mut self) -> FloatsMut<'_> {
+        match self {
+            Self::F32(values) => FloatsMut::F32(values),
+            Self::F64(values) => FloatsMut::F64(values),
         }
     }
 }

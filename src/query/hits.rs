@@ -445,6 +445,10 @@ impl CrossingsMut<'_> {
 }
 
 impl Split for CrossingsMut<'_> {
+    type Reborrowed<'s>
+        = CrossingsMut<'s>
+    where
+        Self: 's;
     fn rows(&self) -> usize {
         self.offsets.len() - 1
     }
@@ -455,5 +459,9 @@ impl Split for CrossingsMut<'_> {
             Self { offsets: &self.offsets[..=ray], hits: head },
             Self { offsets: &self.offsets[ray..], hits: tail },
         )
+    }
+
+    fn reborrow(&mut self) -> CrossingsMut<'_> {
+        CrossingsMut { offsets: self.offsets, hits: self.hits.reborrow() }
     }
 }

@@ -89,6 +89,10 @@ impl<'a, const N: usize> RowsMut<'a, N> {
 }
 
 impl<const N: usize> Split for RowsMut<'_, N> {
+    type Reborrowed<'s>
+        = RowsMut<'s, N>
+    where
+        Self: 's;
     fn rows(&self) -> usize {
         self.0.len() / N
     }
@@ -96,5 +100,9 @@ impl<const N: usize> Split for RowsMut<'_, N> {
     fn split_at(self, row: usize) -> (Self, Self) {
         let (head, tail) = self.0.split_at(row * N);
         (Self(head), Self(tail))
+    }
+
+    fn reborrow(&mut self) -> RowsMut<'_, N> {
+        RowsMut(self.0.reborrow())
     }
 }

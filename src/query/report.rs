@@ -53,7 +53,8 @@ impl FromStr for BackendKind {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Report {
-    /// The backend that ran. It is [`Auto`](BackendKind::Auto) only in a buffer that holds no answer.
+    /// The backend that ran, or that had the most rows while two were being timed. It is [`Auto`](BackendKind::Auto)
+    /// only in a buffer that holds no answer.
     pub backend: BackendKind,
     /// The rows with a decision that the `f32` filter left undecided, and the host decided. The scalar
     /// backend has no such filter, and reports 0.
@@ -68,7 +69,7 @@ pub struct Report {
     /// instance in a scene that has instances. So it was hidden in the first alone.
     /// [`Rays::ignore_hits`](crate::Rays::ignore_hits) names both.
     pub ambiguous_ignore: bool,
-    /// A warning: [`Auto`](BackendKind::Auto) began on a GPU, which failed, and the CPU answered the rest.
+    /// A warning: [`Auto`](BackendKind::Auto) began on a GPU, which failed, and the CPU answered instead.
     pub gpu_failed: bool,
 }
 

@@ -16,7 +16,7 @@ pub(crate) struct Visibility {
     pub ignored: Name,
 }
 
-/// What one row can see of a placed cell, or a row in each lane. `is_visible` in shaders/tree.wgsl is its twin.
+/// What one row can see of a placed cell, or a row in each lane. The shaders' `is_visible` is its twin.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct CellVisibility<W = u32> {
     /// The row's, and the instance's.

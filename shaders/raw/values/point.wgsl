@@ -45,7 +45,7 @@ fn finish(index: u32) {
         return;
     }
     let doubt = scalar(wide_sub(best.distance, lowest)) + best.error;
-    let is_nearest = doubt < 2.0 * share() * distance && left_out > distance * (1.0 + 4.0 * EPSILON - 2.0 * share());
+    let is_nearest = doubt < 2.0 * share() * distance && left_out > distance * (1.0 + 4.0 * EPSILON - 2.0 * share()) + best.error;
     let is_within = scalar(wide_sub(most, best.distance)) > 4.0 * share() * distance;
     let numbers = array(encoded(best.distance, -options.shift), encoded(best.point, -best_shift));
     if !(best.is_accurate && is_nearest && is_within) || is_unfit {

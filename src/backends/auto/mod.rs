@@ -19,9 +19,9 @@ use crate::scene::SceneData;
 /// Picks the fastest backend that is compiled in and present, call by call. The result's
 /// [`Report`] says which ran.
 ///
-/// Pairs, moving meshes and small batches run on the CPU. With the `gpu` feature, a scene that gets about half a second
-/// of other queries is tried on a hardware GPU, if there is one. That opens the device and uploads the scene. Each kind of
-/// query then goes to whichever was timed to be faster, so the last digits of its values can differ from run to run. If
+/// Pairs, moving meshes and small batches run on the CPU. With the `gpu` feature, any other kind of query is tried on a
+/// hardware GPU once a scene has had about half a second of it. That opens the device and uploads the scene. It
+/// then goes to whichever was timed to be faster, so the last digits of its values can differ from run to run. If
 /// the scene does not fit or the device fails, the CPU answers instead.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]

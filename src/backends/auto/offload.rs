@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use wgpu::DeviceType;
 
-use super::timings::{Device, Timings, Work};
+use super::timings::{Device, LEAST_ROWS, Timings, Work};
 use crate::backends::cpu::Cpu;
 use crate::backends::gpu::{DeviceScene, Gpu, OWN_SCENE, lock};
 use crate::backends::{BackendInfo, Execute, Job, Resident};
@@ -16,9 +16,6 @@ use crate::parallel::Split;
 use crate::query::{BackendKind, Report};
 use crate::scene::SceneData;
 
-/// Smaller batches stay on the CPU, since they would not fill a device.
-const LEAST_ROWS: usize = 1 << 18;
-
 /// Smaller batches are not timed, since they would notice it.
 const LEAST_TIMED_ROWS: usize = 1 << 10;
 
@@ -27,7 +24,7 @@ const LEAST_TIMED_ROWS: usize = 1 << 10;
 pub(super) struct Offload {
     pub(super) least_rows: usize,
     /// As [`Timings::choose`] and [`Timings::favours_gpu`].
-    pub(super) choose: fn(&Timings, Option<Work>, usize) -> (Device, usize),
+    pub(super) choose: fn(&Timings, Work, usize) -> (Device, usize),
     pub(super) favours_gpu: fn(&Timings, usize) -> bool,
     /// Called only for rows that are to go there.
     pub(super) gpu: fn() -> Option<&'static Gpu>,
@@ -84,6 +81,16 @@ fn split(job: Job, rows: usize) -> (Job, Job) {
     }
 }
 
+fn reborrow<'s>(job: &'s mut Job) -> Job<'s> {
+    match job {
+        Job::Rays(query, out) => Job::Rays(*query, out.reborrow()),
+        Job::Scan(scene, scan, out) => Job::Scan(scene, scan, out.reborrow()),
+        Job::Nearest(query, out) => Job::Nearest(*query, out.reborrow()),
+        Job::Sweeps(query, out) => Job::Sweeps(*query, out.reborrow()),
+        _ => unreachable!("the others stay on the CPU"),
+    }
+}
+
 /// A scene's copy on the device, made or brought up to date when a query first needs it.
 #[derive(Default)]
 struct Mirror {
@@ -103,6 +110,7 @@ impl Mirror {
     fn timings<R>(&self, work: impl FnOnce(&mut Timings) -> R) -> Option<R> {
         self.timings.try_lock().ok().map(|mut timings| work(&mut timings))
     }
+
     /// An upload runs on the thread pool, so no thread may wait for another's. If several race to be
     /// the first, each makes a copy and one is kept.
     fn get(&self, gpu: &Gpu, scene: &SceneData) -> Option<&DeviceScene> {
@@ -167,35 +175,32 @@ impl Execute for Offload {
             return cpu.run_from(0, job);
         };
         let mirror: &Mirror = resident.and_then(|it| it.downcast_ref()).expect(OWN_SCENE);
-        let (mut start, mut report) = (0, Report::default());
+        let (mut start, mut report, mut rows_on_gpu) = (0, Report::default(), 0);
         while start < rows {
             let (left, began) = (rows - start, Instant::now());
-            let choice = mirror.timings(|it| (self.choose)(it, Some(work), left));
+            let choice = mirror.timings(|it| (self.choose)(it, work, left));
             let (device, share) =
                 choice.filter(|_| rows >= least_rows).unwrap_or((Device::Cpu, left));
             let on_gpu = (device == Device::Gpu).then(|| self.reach(scene, mirror)).flatten();
-            let (device, share) = if device == Device::Gpu && on_gpu.is_none() {
-                (Device::Cpu, left)
-            } else {
-                (device, share)
-            };
-            let (head, tail) = split(job, share);
-            let result = match on_gpu {
-                Some((gpu, resident)) => {
-                    gpu.run_or_else(start, head, Some(resident), &|_, start, rest| {
-                        cpu.run_from(start, rest)
-                            .map(|report| Report { gpu_failed: true, ..report })
-                    })
+            let share = if device == Device::Gpu && on_gpu.is_none() { left } else { share };
+            let (mut head, tail) = split(job, share);
+            let attempt =
+                on_gpu.map(|(gpu, it)| gpu.run_from(start, reborrow(&mut head), Some(it)));
+            let (device, part) = match attempt {
+                None => (Device::Cpu, cpu.run_from(start, head)?),
+                Some(Ok(part)) => (Device::Gpu, part),
+                Some(Err(error @ Error::Invalid { .. })) => return Err(error),
+                Some(Err(_)) => {
+                    mirror.has_failed.store(true, Ordering::Relaxed);
+                    (Device::Gpu, Report { gpu_failed: true, ..cpu.run_from(start, head)? })
                 }
-                None => cpu.run_from(start, head),
             };
-            if matches!(result, Ok(Report { gpu_failed: true, .. }) | Err(Error::Device(_))) {
-                mirror.has_failed.store(true, Ordering::Relaxed);
-            }
-            report = report.then(result?);
-            mirror.timings(|it| it.record(work, device, share, began.elapsed().as_secs_f64()));
-            (start, job) = (start + share, tail);
+            mirror.timings(|it| it.record(work, device, share, began..Instant::now()));
+            rows_on_gpu += if part.backend == BackendKind::Gpu { share } else { 0 };
+            (start, job, report) = (start + share, tail, report.then(part));
         }
+        let is_gpus = 2 * rows_on_gpu > rows && !report.gpu_failed;
+        report.backend = if is_gpus { BackendKind::Gpu } else { self.isa().backend() };
         report.gpu_failed |= mirror.is_untold.load(Ordering::Relaxed)
             && mirror.is_untold.swap(false, Ordering::Relaxed);
         Ok(report)

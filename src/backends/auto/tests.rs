@@ -7,7 +7,7 @@ use super::timings::Device;
 use crate::api::Backend;
 use crate::backends::gpu::Gpu;
 use crate::backends::gpu::tests::sample::{Twins, assert_same_hits, points};
-use crate::backends::gpu::tests::{SHARED, destroy, small_gpu};
+use crate::backends::gpu::tests::{SHARED, destroy, fail_at_read, small_gpu};
 use crate::{BackendKind, Change, Engine, MoverMesh, Movers, Rays, Scene, Shapes};
 
 impl Backend for Offload {
@@ -43,6 +43,7 @@ fn trials_divide_a_batch_without_changing_its_answers() {
     };
     let twins = Twins::mixed(Offload { choose, ..from_100_rows(|| Some(&SHARED)) }, 20);
     assert_eq!((on_gpu(&twins, 300), sweeps_on_gpu(&twins, 300)), ([true; 6], [true; 3]));
+    assert_eq!(on_gpu(&twins, 130), [false; 6], "the GPU had only the last 60 rows");
     let scan = crate::Camera::pinhole([3.0; 3], [0.5; 3], 0.3).scan(20, 15).unwrap();
     assert_same_hits(&twins.tested.scan(&scan).unwrap(), &twins.reference.scan(&scan).unwrap());
     let mut origins = points(1, 300);
@@ -133,6 +134,24 @@ fn the_cpu_answers_when_the_gpu_cannot() {
         [&for_points.tested, &for_points.reference].map(|scene| scene.nearest(&queries).unwrap());
     assert_eq!(found.primitives(), expected.primitives());
     assert_ne!(found.report().backend, BackendKind::Gpu);
+}
+
+#[test]
+fn the_cpu_takes_over_whichever_read_of_a_chunk_fails() {
+    static OWN: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());
+    let starts = points(1, 100);
+    let rays = Rays::new(&starts, [1.0_f32; 3]).details(crate::Details::ALL);
+    let takes_over = |&fatal: &usize| {
+        let twins = Twins::mixed(from_100_rows(|| Some(&OWN)), 20);
+        // This opens a new device in place of the lost one.
+        twins.tested.any(&rays).unwrap();
+        fail_at_read(&OWN, fatal);
+        let hits = twins.tested.closest(&rays).unwrap();
+        assert_same_hits(&hits, &twins.reference.closest(&rays).unwrap());
+        hits.report().gpu_failed
+    };
+    // The list is read first, and the next two check the names.
+    assert!((1..).take_while(takes_over).count() > 5);
 }
 
 #[test]

@@ -34,7 +34,6 @@ use adapter::Choice;
 pub(crate) use context::lock;
 use link::{Link, SceneCopy};
 pub use meter::{Meter, Usage};
-use route::Rescue;
 pub(super) use scene::DeviceScene;
 use shader::Budget;
 
@@ -128,15 +127,14 @@ impl Gpu {
     }
 
     /// Answers a job's rows from `start` on, with this copy of its scene if it has one.
-    pub(super) fn run_or_else(
+    pub(super) fn run_from(
         &self,
         start: usize,
         job: Job,
         resident: Option<&DeviceScene>,
-        rescue: Rescue,
     ) -> Result<Report> {
         let context = resident.map_or_else(|| self.link.live(), |it| Ok(it.context.clone()))?;
-        route::run(&context, resident, start, job, rescue)
+        route::run(&context, resident, start, job)
     }
 }
 
@@ -160,6 +158,6 @@ impl Execute for Gpu {
     fn run(&self, job: Job, resident: Option<&Resident>) -> Result<Report> {
         let copy = resident.and_then(|it| it.downcast_ref::<SceneCopy>()).zip(job.scene());
         let copy = copy.map(|(copy, scene)| copy.get(&self.link.live()?, scene)).transpose()?;
-        self.run_or_else(0, job, copy.as_deref(), &|error, _, _| Err(error))
+        self.run_from(0, job, copy.as_deref())
     }
 }

@@ -95,7 +95,7 @@ impl<Q: CellQuery> Findings<'_, Q> {
 pub(super) fn run<'a, C: CellQuery, Q: Query>(
     resident: &DeviceScene,
     (cells, query): (&'a C, &Q),
-    Batch { mut start, mut out, rescue }: Batch<Q::Output>,
+    Batch { mut start, mut out }: Batch<Q::Output>,
 ) -> Result<Report>
 where
     Findings<'a, C>: Traverser<Q>,
@@ -105,10 +105,8 @@ where
         let len = out.rows().min(BLOCK);
         let check = |first, piece: &mut [()]| cells.check(first..first + piece.len()).map(|()| 0);
         in_tiles(start, &mut vec![(); len][..], TILE, &check)?;
-        let findings = match find(context, resident, cells, start..start + len) {
-            Ok(rows) => Findings { query: cells, start, rows },
-            Err(error) => return rescue(error, start, out).map(|rest| report.then(rest)),
-        };
+        let rows = find(context, resident, cells, start..start + len)?;
+        let findings = Findings { query: cells, start, rows };
         let (head, tail) = out.split_at(len);
         let refined = stream::trusting(|| drive(query, &findings, Isa::best(), start, head))?;
         report = report.then(stream::report(refined, len));
@@ -196,7 +194,7 @@ fn run_round<Q: CellQuery>(
         let is_posed = query.scene().placed(cell).pose.is_some();
         let (dispatch, mut found) =
             (Dispatch { resident, query, cell, is_posed, rows }, vec![None; run.len()]);
-        staged::run(context, &dispatch, Batch::unrescued(0, &mut found[..]))?;
+        staged::run(context, &dispatch, Batch { start: 0, out: &mut found[..] })?;
         for (&(_, at, visit, _), entries) in run.iter().zip(found) {
             let RowState { visits, limit, .. } = &mut *live[at].1;
             let found = &mut visits[visit].found;

@@ -15,7 +15,7 @@ use crate::backends::job::{Job, RaySource, Target};
 use crate::backends::stage::RAY_COLUMNS;
 use crate::driver::collect::RayQueryKind;
 use crate::driver::ray::{RayOutput, RayQuery};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::error_bounds::FAR_ORIGIN;
 use crate::parallel::Split;
 use crate::primitive::{Primitive, with_kind};
@@ -25,9 +25,6 @@ use crate::vector::sum_abs;
 
 /// The rays of a scan that the host makes at a time, if it has to: enough for several chunks.
 const SCAN_BLOCK: usize = 1 << 21;
-
-/// `rescue(error, first row, job)` gets the rows that are left if the device fails.
-pub(in super::super) type Rescue<'a> = &'a dyn Fn(Error, usize, Job) -> Result<Report>;
 
 /// Whether a scene is its base alone, so that each staged row of a batch is one row on the device.
 fn is_one_cell(scene: &SceneData) -> bool {
@@ -60,22 +57,15 @@ pub(super) fn run(
     resident: Option<&DeviceScene>,
     start: usize,
     job: Job,
-    rescue: Rescue,
 ) -> Result<Report> {
-    // The batch of `$out`, whose rest is this job again.
-    macro_rules! batch {
-        ($out:ident => $job:expr) => {
-            Batch { start, out: $out, rescue: &|error, start, $out| rescue(error, start, $job) }
-        };
-    }
     let scene = || resident.expect(OWN_SCENE);
     // Sends it through a staged query: cell by cell, unless `$is_direct`.
     macro_rules! staged {
-        ($cells:expr, $is_direct:expr, $query:ident, $out:ident => $job:expr) => {
+        ($cells:expr, $is_direct:expr, $query:ident, $out:ident) => {
             if $is_direct {
-                staged::run(context, $cells, batch!($out => $job))
+                staged::run(context, $cells, Batch { start, out: $out })
             } else {
-                placed::run(scene(), ($cells, &$query), batch!($out => $job))
+                placed::run(scene(), ($cells, &$query), Batch { start, out: $out })
             }
         };
     }
@@ -83,7 +73,7 @@ pub(super) fn run(
         Job::MeshSweeps(..) => Cpu::new().run_from(start, job),
         Job::Rays(query, out @ RayOutput::All(_)) => {
             let is_direct = is_one_cell(query.scene) && !are_far(query, start, out.rows());
-            staged!(&Crossings { query, resident: scene() }, is_direct, query, out => Job::Rays(query, out))
+            staged!(&Crossings { query, resident: scene() }, is_direct, query, out)
         }
         Job::Rays(query, out) => {
             let raw = Raw::new(
@@ -92,25 +82,25 @@ pub(super) fn run(
                 RaySource::Host(query.rays),
                 raw_query(out.query_kind()),
             );
-            raw.cast(batch!(out => Job::Rays(query, out)))
+            raw.cast(Batch { start, out })
         }
         Job::DeviceRays(query, rows, out) => {
             let source = RaySource::Buffer(query.rays, rows);
             let raw = Raw::new(query.scene, scene(), source, raw_query(out.query_kind()));
             if !raw.needs_lanes(&out) {
-                return raw.cast(Batch::unrescued(start, out));
+                return raw.cast(Batch { start, out });
             }
             let table = raw.read_rays(start + out.rows())?;
             let rays = &rays_of(&table, query.rays)?;
-            run(context, resident, start, Job::Rays(RayQuery { rays, ..query }, out), rescue)
+            run(context, resident, start, Job::Rays(RayQuery { rays, ..query }, out))
         }
         Job::Scan(data, scan, out) => {
             let raw = Raw::new(data, scene(), RaySource::Scan(scan), raw_query(out.query_kind()));
             if sensor::suits(context, scan) && !raw.needs_lanes(&out) {
-                return raw.cast(batch!(out => Job::Scan(data, scan, out)));
+                return raw.cast(Batch { start, out });
             }
             scan.in_blocks(start, out, SCAN_BLOCK, &|rays, _, out| {
-                run(context, resident, 0, Job::Rays(RayQuery { scene: data, rays }, out), rescue)
+                run(context, resident, 0, Job::Rays(RayQuery { scene: data, rays }, out))
             })
         }
         Job::IntoBuffer(data, RaySource::Scan(scan), kind, target)
@@ -133,21 +123,19 @@ pub(super) fn run(
             let (points, rays) = (query.points, Rays::new(query.points.points, [0.0_f32; 3]));
             let rays = &Rays { visibility: points.visibility, ..rays.tmax(points.max_distance) };
             let raw = Raw::new(query.scene, scene(), RaySource::Host(rays), RawQuery::Nearest);
-            raw.find_nearest(batch!(out => Job::Nearest(query, out)))
+            raw.find_nearest(Batch { start, out })
         }
         Job::Nearest(query, out) => {
-            staged!(&Nearest { query, resident: scene() }, is_one_cell(query.scene), query, out => Job::Nearest(query, out))
+            staged!(&Nearest { query, resident: scene() }, is_one_cell(query.scene), query, out)
         }
         Job::Sweeps(query, out) => {
             let sweeps =
                 &SceneSweeps { query, resident: scene(), is_canonical: out.is_canonical() };
-            staged!(sweeps, is_one_cell(query.scene), query, out => Job::Sweeps(query, out))
+            staged!(sweeps, is_one_cell(query.scene), query, out)
         }
         Job::Pairs(pairs, out) => with_kind!(pairs.shapes.kind, P => {
-            staged::run(context, &Table::<{ RAY_COLUMNS + P::WIDTH }>(pairs), batch!(out => Job::Pairs(pairs, out)))
+            staged::run(context, &Table::<{ RAY_COLUMNS + P::WIDTH }>(pairs), Batch { start, out })
         }),
-        Job::SweepPairs(pairs, out) => {
-            staged::run(context, pairs, batch!(out => Job::SweepPairs(pairs, out)))
-        }
+        Job::SweepPairs(pairs, out) => staged::run(context, pairs, Batch { start, out }),
     }
 }

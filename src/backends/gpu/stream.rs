@@ -11,7 +11,7 @@ use super::context::{Context, lock};
 use super::layout::{Entry, Options};
 use super::pace::Pace;
 use super::verify::{self, faulty};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::parallel::Split;
 use crate::query::{BackendKind, Report};
 
@@ -71,47 +71,31 @@ pub(super) trait Transfer: Sync {
     }
 }
 
-/// The rows of a batch from one on, and what is to happen if the device fails: `rescue(error, first row, output)`
-/// gets those that are left.
-pub(super) struct Batch<'a, S> {
+/// The rows of a batch from one on.
+pub(super) struct Batch<S> {
     pub start: usize,
     pub out: S,
-    pub rescue: &'a dyn Fn(Error, usize, S) -> Result<Report>,
 }
 
-impl<S> Batch<'_, S> {
-    /// One whose errors are returned.
-    pub fn unrescued(start: usize, out: S) -> Self {
-        Self { start, out, rescue: &|error, _, _| Err(error) }
-    }
-}
-
-/// Answers a batch, whose chunks' answers `finish` writes. After a rescue, the report names that one's backend.
+/// Answers a batch, whose chunks' answers `finish` writes.
 pub(super) fn run<S: Split>(
     context: &Context,
     query: &dyn Transfer,
-    Batch { mut start, mut out, rescue }: Batch<S>,
+    Batch { start, mut out }: Batch<S>,
     mut finish: impl FnMut(&Completed, S) -> Result<Report>,
 ) -> Result<Report> {
     let mut report = Report::new(BackendKind::Gpu, 0);
     if out.rows() == 0 {
         return Ok(report);
     }
-    let mut stream = match Stream::new(context, query, start..start + out.rows()) {
-        Ok(stream) => stream,
-        Err(error) => return rescue(error, start, out),
-    };
+    let mut stream = Stream::new(context, query, start..start + out.rows())?;
     while out.rows() > 0 {
-        let completed = match stream.next() {
-            Ok(completed) => completed,
-            // A query checks rows either as it supplies them or as it finishes them, and both go in
-            // order. So no lower one is bad.
-            Err(error @ Error::Invalid { .. }) => return Err(error),
-            Err(error) => return rescue(error, start, out).map(|rest| report.then(rest)),
-        };
+        // A query checks rows either as it supplies them or as it finishes them, and both go in order. So an error
+        // names the lowest bad one.
+        let completed = stream.next()?;
         let (head, tail) = out.split_at(completed.rows().len());
         report = report.then(trusting(|| finish(&completed, head))?);
-        (start, out) = (completed.rows().end, tail);
+        out = tail;
         // These answers stand, and the next chunk meets whatever has gone wrong.
         completed.close().into_iter().for_each(|(buffers, _)| context.return_buffers(buffers));
     }

@@ -37,6 +37,10 @@ impl SweepOutput<'_> {
 }
 
 impl Split for SweepOutput<'_> {
+    type Reborrowed<'s>
+        = SweepOutput<'s>
+    where
+        Self: 's;
     fn rows(&self) -> usize {
         match self {
             Self::Impacts(out) | Self::Canonical(out) => out.rows(),
@@ -53,6 +57,14 @@ impl Split for SweepOutput<'_> {
             Self::Impacts(out) => halves(out, row, Self::Impacts),
             Self::Canonical(out) => halves(out, row, Self::Canonical),
             Self::Overlaps(out) => halves(out, row, Self::Overlaps),
+        }
+    }
+
+    fn reborrow(&mut self) -> SweepOutput<'_> {
+        match self {
+            Self::Impacts(out) => SweepOutput::Impacts(out.reborrow()),
+            Self::Canonical(out) => SweepOutput::Canonical(out.reborrow()),
+            Self::Overlaps(out) => SweepOutput::Overlaps(out),
         }
     }
 }

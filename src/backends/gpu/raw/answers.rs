@@ -209,14 +209,18 @@ impl Raw<'_> {
         let outputs = wanted([
             (Output::T, true),
             (Output::Id, true),
-            (Output::Object, true),
+            (Output::Object, naming.has_objects),
             (Output::Instance, naming.has_instances),
             (Output::Point, true),
         ]);
         self.answering(outputs, precision).run(batch, |piece, pending, mut out| {
             piece.copy_numbers(Output::T, Some(&mut out.distances))?;
             piece.map(Output::Id, out.primitives, primitive)?;
-            piece.copy(Output::Object, Some(out.objects))?;
+            if naming.has_objects {
+                piece.copy(Output::Object, Some(out.objects))?;
+            } else {
+                piece.map(Output::Id, out.objects, |word| if word == NONE { NONE } else { 0 })?;
+            }
             piece.copy(Output::Instance, out.instances.as_deref_mut())?;
             piece.copy_numbers(Output::Point, Some(&mut out.points.0))?;
             let mut found = NearestPoints::default();

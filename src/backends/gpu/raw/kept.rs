@@ -56,7 +56,7 @@ impl<'a> Raw<'a> {
         }
         let (raw, mut patches) = (&Self { target: Some(target), ..self }, Vec::new());
         let (context, rows) = (&raw.resident.context, &mut vec![(); target.rows][..]);
-        let report = stream::run(context, raw, Batch::unrescued(0, rows), |chunk, _| {
+        let report = stream::run(context, raw, Batch { start: 0, out: rows }, |chunk, _| {
             let (pending, rows) = (Pending::among(raw, chunk, chunk.rows()), chunk.rows());
             let (answers, words, mut table) = (raw.answer(&pending)?, target.words, Vec::new());
             for (row, answer) in pending.rows().zip(answers.chunks(words)) {
@@ -68,7 +68,9 @@ impl<'a> Raw<'a> {
         })?;
         for patch in &patches {
             let rows = &mut vec![(); patch.table.len() / (target.words + 1)][..];
-            stream::run(context, patch, Batch::unrescued(0, rows), |_, _| Ok(Report::default()))?;
+            stream::run(context, patch, Batch { start: 0, out: rows }, |_, _| {
+                Ok(Report::default())
+            })?;
         }
         Ok(report)
     }

@@ -128,7 +128,7 @@ impl Raw<'_> {
         stream::run(
             &raw.resident.context,
             raw,
-            Batch::unrescued(0, &mut table[..]),
+            Batch { start: 0, out: &mut table[..] },
             |chunk, out| {
                 let pending = Pending::among(raw, chunk, chunk.rows());
                 if pending.rows().len() != out.len() {

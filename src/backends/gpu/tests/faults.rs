@@ -37,6 +37,12 @@ fn corrupt(gpu: &Gpu, corruption: impl FnMut(&mut [u32], &mut [Entry]) + Send + 
     *lock(&gpu.link.latest().faults.corruption) = Some(Box::new(corruption));
 }
 
+/// Makes wgpu seem to panic in one read of what has come back, as it can when a device is lost.
+pub fn fail_at_read(gpu: &Gpu, fatal: usize) {
+    let mut reads = 0..;
+    corrupt(gpu, move |_, _| assert_ne!(reads.next(), Some(fatal), "the device is lost"));
+}
+
 #[track_caller]
 fn assert_fails<T>(result: crate::Result<T>, words: &str) {
     let error = result.err();
@@ -166,7 +172,7 @@ fn a_slow_scene_gets_small_chunks() {
         lock(&scene.paces).insert(Task::Raw(RawQuery::Any), Pace(rows));
         let mut hits = vec![false; starts.len()];
         let job = Job::Rays(RayQuery { scene: &data, rays }, RayOutput::Any(&mut hits));
-        gpu.run_or_else(0, job, Some(&scene), &|error, _, _| Err(error)).unwrap();
+        gpu.run_from(0, job, Some(&scene)).unwrap();
         (gpu.take_usage().bytes_sent, hits)
     };
     let (whole, divided) = (bytes_sent(4096), bytes_sent(256));
@@ -174,7 +180,7 @@ fn a_slow_scene_gets_small_chunks() {
     let (task, mut hits) = (Task::Raw(RawQuery::Any), vec![false; starts.len()]);
     lock(&scene.paces).insert(task, Pace(1 << 20));
     let job = Job::Rays(RayQuery { scene: &data, rays }, RayOutput::Any(&mut hits));
-    assert_fails(gpu.run_or_else(0, job, Some(&scene), &|error, _, _| Err(error)), "dropped");
+    assert_fails(gpu.run_from(0, job, Some(&scene)), "dropped");
     assert_eq!(lock(&scene.paces)[&task], Pace(512), "the next try is an eighth as long");
     // Each chunk sends its options. Three are launched before the first is timed.
     assert!(divided.0 - whole.0 >= 3 * size_of::<super::super::layout::Options>() as u64);

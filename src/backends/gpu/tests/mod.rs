@@ -19,6 +19,7 @@ mod values;
 use std::sync::{Arc, LazyLock};
 
 pub(super) use faults::Faults;
+pub use faults::fail_at_read;
 
 use super::link::Link;
 use super::shader::Budget;

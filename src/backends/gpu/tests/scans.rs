@@ -56,6 +56,18 @@ fn a_shader_makes_the_very_rays_of_the_host_or_leaves_them_to_it() {
 }
 
 #[test]
+fn a_pose_that_strains_f64_is_left_to_the_host() {
+    let (data, huge) = (SceneData::build(&[]).unwrap(), 1.5e308);
+    let turned =
+        Transform::new([[huge, huge, 0.0], [-huge, huge, 0.0], [0.0, 0.0, huge]], [0.0; 3]);
+    let (poses, resident) =
+        ([Transform::scale([1e-305; 3]), turned], SHARED.upload(&data).unwrap());
+    let scan = Lidar::new([0.0], 12).scan(&poses).unwrap().precision(Precision::F32);
+    let made = Raw::new(&data, &resident, RaySource::Scan(&scan), RawQuery::Any).read_rays(24);
+    assert!(made.unwrap().iter().all(|ray| ray[3].is_nan()));
+}
+
+#[test]
 fn a_scan_has_the_hits_of_its_rays_on_any_device() {
     let (poses, masks) = (poses(), [7, 1, 6, 3, 5, 7, 7]);
     for gpu in [SHARED.clone(), WITHOUT_F64.clone(), small_gpu(8192, 2)] {
