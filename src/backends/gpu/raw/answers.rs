@@ -17,7 +17,7 @@ use crate::driver::{Isa, TILE};
 use crate::error::Result;
 use crate::geom::{FloatsMut, NONE};
 use crate::parallel::{Split, in_pieces};
-use crate::primitive::BoxFace;
+use crate::primitive::{BoxFace, Kind};
 use crate::query::{Containment, Hits, HitsMut, Layout, NearestMut, NearestPoints, Report};
 use crate::scene::{Name, SceneData};
 
@@ -83,12 +83,15 @@ pub(super) fn verify_names(scene: &SceneData, chunk: &Completed) -> Result<()> {
                 .enumerate()
                 .all(|(row, &word)| has(at(objects, row), at(instances, row), word));
         }
-        // A miss wraps to 0.
-        let most = Isa::best().vectorized(
+        let count = Kind::ALL.map(|kind| scene.primitive_count(kind) as u32).iter().sum();
+        let is_sound = |word: u32| (word == NONE) | (word & !Entry::FRONT < count);
+        Isa::best().vectorized(
             #[inline(always)]
-            || words.iter().fold(0, |most, &word| primitive(word).wrapping_add(1).max(most)),
-        );
-        has(0, 0, most.wrapping_sub(1))
+            || {
+                words.iter().map(|&word| u32::from(!is_sound(word))).fold(0, |all, it| all | it)
+                    == 0
+            },
+        )
     };
     in_ranges(chunk.rows(), PIECE_ROWS, &|rows| {
         let piece = Piece { chunk, start: rows.start, len: rows.len() };
