@@ -67,7 +67,7 @@ fn solve(line: Line, is_front: bool) -> Solution {
     let weight_error = edges * line.length * moved + size(moment) * (slack + 8.0 * WIDE_ROUNDOFF * edges);
     let height_error = reach * tilt + moved * (size(normal) + tilt);
     var found = Solution();
-    found.is_accurate = det_error + weight_error < share() * abs(scalar(det))
+    found.is_accurate = det_error + select(0.0, weight_error, HAS_DETAILS) < share() * abs(scalar(det))
         && height_error < share() * abs(scalar(height))
         && abs(scalar(det)) > LEAST_LENGTH
         && reach < FARTHEST;

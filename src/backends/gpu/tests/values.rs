@@ -238,6 +238,21 @@ fn the_host_finishes_few_random_rows_whatever_their_options() {
     }
 }
 
+#[test]
+fn the_t_of_a_ray_from_far_away_is_found_on_the_device() {
+    use super::sample::{points, soup};
+    let twins = Twins::new(SHARED.clone(), &[Object::soup(&soup(300, 0.2))]);
+    let ends = points(2, 2000);
+    let starts: Vec<_> =
+        points(1, 2000).iter().map(|it| it.map(|at| 1e5 * f64::from(at))).collect();
+    let rays = Rays::segments(&starts, &ends);
+    let [found, expected] = [&twins.tested, &twins.reference].map(|it| it.closest(&rays).unwrap());
+    let hits: Vec<_> = found.iter().zip(expected.iter()).filter_map(|(a, b)| a.zip(b)).collect();
+    assert!(found.primitives() == expected.primitives() && hits.len() > 500);
+    assert!(hits.iter().all(|(found, expected)| (found.t - expected.t).abs() < 1e-9 * expected.t));
+    assert!(found.report().host_finished < 100 || !SHARED.link.latest().has_f64());
+}
+
 /// The copies are the same, or in the same plane, or apart by too little for the filter.
 #[test]
 fn hits_that_the_filter_cannot_order_are_ordered_on_the_device() {
