@@ -35,7 +35,7 @@ def calls(mesh: Mesh, rows: int, backend: str) -> dict[str, Callable[[], object]
         "float64, any": partial(wide_scene.any, *wide),
         "contains": partial(scene.contains, rays[0]),
         "nearest": partial(scene.nearest, rays[0]),
-        "a lidar's scan, t only": partial(scene.scan, lidar),
+        "a lidar's scan, t only": partial(scene.scan, lidar, dtype=np.float32),
     }
 
 

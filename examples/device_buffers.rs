@@ -5,7 +5,7 @@
 use std::error::Error;
 
 use bulkcast::backend::Gpu;
-use bulkcast::{Engine, Lidar, Object, Transform, wgpu};
+use bulkcast::{Engine, Lidar, Object, Precision, Transform, wgpu};
 
 const ROBOTS: usize = 8;
 const BEAMS: u16 = 16;
@@ -43,7 +43,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let scene = engine.scene([Object::boxes([-1.0_f32, -1.0, 0.0], [1.0_f32, 1.0, 4.0])])?;
     let poses: Vec<_> =
         (0..ROBOTS).map(|robot| Transform::translation([2.0 + robot as f64, 0.3, 1.0])).collect();
-    let scan = Lidar::even(BEAMS, -0.3, 0.3, STEPS).scan(&poses)?;
+    let scan = Lidar::even(BEAMS, -0.3, 0.3, STEPS).scan(&poses)?.precision(Precision::F32);
     let hits = buffer(scan.len() * HIT_BYTES, wgpu::BufferUsages::STORAGE);
     let report = scene.closest_to_buffer(&scan, hits.slice(..))?;
     println!("The host finished {} of {} rays.", report.host_finished, scan.len());

@@ -1,7 +1,7 @@
 //! What scenes and rays cost beside a query's time: updates, steps and bytes.
 
 use bulkcast::backend::Meter;
-use bulkcast::{Change, wgpu};
+use bulkcast::{Change, Transform, wgpu};
 
 use crate::input::{Batch, Subject};
 use crate::{Result, Setup, table};
@@ -25,9 +25,11 @@ pub fn print_update(setup: &Setup) -> Result {
     let subject = Subject::timed(setup)?;
     let mut scene = subject.scene(setup.gpu.clone())?;
     let wait = || Ok(setup.device.poll(wgpu::PollType::wait_indefinitely()).map(drop)?);
-    let times =
-        setup.race([&mut || subject.scene(setup.gpu.clone()).and_then(|_| wait()), &mut || {
-            scene.update([Change::mask(0, 1)]).map_or_else(|error| Err(error.into()), |()| wait())
+    // The transform of a scene's only object is applied to its vertices, so this rewrites the whole tree.
+    let moved = Change::transform(0, Transform::translation([0.1, 0.0, 0.0]));
+    let times = setup
+        .race([&mut || subject.scene(setup.gpu.clone()).and_then(|_| wait()), &mut || {
+            scene.update([moved]).map_or_else(|error| Err(error.into()), |()| wait())
         }])?;
     let [build, update] = times.map(|seconds| seconds * 1e3);
     table("Until the device has the scene (ms)", &["Scene", "Build", "Update", "× build"]);

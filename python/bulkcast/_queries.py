@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
@@ -57,21 +58,21 @@ class Queries:
         sensor: Sensor,
         *,
         details: bool = False,
-        dtype: DTypeLike | None = None,
+        dtype: DTypeLike = np.float64,
         **options: Unpack[ScanOptions],
     ) -> Hits:
-        """As `cast(*sensor.rays(dtype))`, without storing the rays. A GPU makes float32 ones itself.
+        """As `cast(*sensor.rays(dtype))`, without storing the rays.
 
         Args:
             sensor: A camera or a lidar, at one pose or many.
             details: Whether to compute `point`, `normal`, `uv` and `face`.
-            dtype: That of the rays. By default it is the scene's.
+            dtype: That of the rays. float32 is faster, and a GPU makes such rays itself. But it
+                rounds their origins too: by up to 25 cm at survey coordinates.
             **options: See `ScanOptions`.
         """
         if not isinstance(sensor, Sensor):
             raise TypeError(f"`sensor` must be a Sensor, not {type(sensor).__name__}")
-        single = None if dtype is None else is_single(dtype)
-        return Hits(_native.scan(self._built, sensor, options, details, single))
+        return Hits(_native.scan(self._built, sensor, options, details, is_single(dtype)))
 
     def any(
         self, origins: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[RayOptions]

@@ -71,7 +71,7 @@ def main(picture: Path) -> None:
     for step in range(STEPS):
         scene.update(1, poses=crates_at(step))
         lidars = upright(places, np.full(WORLDS, 0.1 * step), np.ones(3))
-        hits = scene.scan(LIDAR.at(lidars), worlds=worlds)
+        hits = scene.scan(LIDAR.at(lidars), worlds=worlds, dtype=np.float32)
     seconds = (time.perf_counter() - start) / STEPS
 
     print(f"{WORLDS} worlds, {hits.t.size:,} rays a step, {1000 * seconds:.0f} ms a step")

@@ -98,12 +98,13 @@ pub fn scan<'py>(
     sensor: Sensor,
     options: Bound<'py, PyDict>,
     details: bool,
-    is_single: Option<bool>,
+    is_single: bool,
 ) -> Answer<'py> {
     let (mut batch, mut visibility) = (Batch::new(options.py()), Visibility::default());
     let (mut scan, (poses, picture)) =
         (sensor.scan()?.details(hits::details(details)), sensor.shapes());
     batch.broadcast("pose", poses)?;
+    ["tmin", "tmax"].into_iter().try_for_each(|name| batch.broadcast(name, &[]))?;
     for (name, value) in &options {
         match name.extract()? {
             "tmin" | "tmax" if value.is_none() => {}
@@ -127,8 +128,7 @@ pub fn scan<'py>(
     );
     visibility.check(&state)?;
     batch.add_axes(picture);
-    batch.precision = is_single
-        .map_or(state.scene.precision(), |it| if it { Precision::F32 } else { Precision::F64 });
+    batch.precision = if is_single { Precision::F32 } else { Precision::F64 };
     let scan = with_visibility!(scan.precision(batch.precision), given);
     let scene = &state.scene;
     batch.aim_at(&state)?;

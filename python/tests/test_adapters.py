@@ -18,7 +18,7 @@ def test_a_scene_keeps_the_adapter_that_it_was_given():
         scene = pickle.loads(pickle.dumps(Scene.spheres([0, 0, 3], 1, backend=name)))
         hits = scene.cast([0, 0, 0], [0, 0, 1])
         assert (scene.backend, hits.report.backend, hits.t) == (name, "gpu", 2)
-    with pytest.raises(BackendError, match=r"no graphics adapter matches .*: there are 0 \("):
+    with pytest.raises(BackendError, match=r"no graphics adapter matches .*: the choices are 0 \("):
         Scene.spheres([0, 0, 3], 1, backend="gpu:abacus")
 
 

@@ -29,13 +29,13 @@ def rooms(backend="auto"):
 
 @pytest.mark.parametrize("backend", ["scalar", "simd", "gpu"])
 @pytest.mark.parametrize("sensor", SENSORS)
-@pytest.mark.parametrize("dtype", [None, np.float64])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_scan_is_a_cast_of_the_sensors_rays(backend, sensor, dtype):
     scene, hidden = rooms(backend), np.array([[-1], [1]])
     options = {"tmax": 4.7, "details": True}
     hits = scene.scan(sensor, worlds=WORLDS, ignore_object=hidden, dtype=dtype, **options)
     by_ray = {"worlds": WORLDS[:, None, None], "ignore_object": hidden[..., None, None]}
-    expected = rooms().cast(*sensor.rays(dtype or np.float32), **by_ray, **options)
+    expected = rooms().cast(*sensor.rays(dtype), **by_ray, **options)
     assert hits.t.shape == sensor.shape and hits.t.dtype == np.float32 and hits.hit.sum() > 200
     for name in ("primitive", "object", "instance", "front"):
         np.testing.assert_array_equal(getattr(hits, name), getattr(expected, name))
@@ -46,13 +46,22 @@ def test_a_scan_is_a_cast_of_the_sensors_rays(backend, sensor, dtype):
 def test_a_scan_of_many_blocks_and_one_of_none():
     scene = Scene.spheres(np.zeros(3, "f4"), np.float32(1))
     camera = Sensor.pinhole([0, -5, 0], [0, 0, 0], 0.5, (700, 500))
-    hits = scene.scan(pickle.loads(pickle.dumps(camera)))
+    hits = scene.scan(pickle.loads(pickle.dumps(camera)), dtype=np.float32)
     np.testing.assert_array_equal(hits.hit, scene.any(*camera.rays(np.float32)))
     assert scene.scan(camera.at(np.empty((0, 4, 4)))).t.shape == (0, 500, 700)
     assert scene.scan(Sensor.lidar([], 9)).t.shape == (0, 9)
     assert np.array_equal(
         Sensor.lidar([0.1], 8, pose=POSES).at(None).rays(), bulkcast.lidar([0.1], 8)
     )
+
+
+@pytest.mark.parametrize("backend", ["simd", "gpu"])
+def test_float32_results_do_not_move_a_sensor(backend):
+    wall = Object.boxes([499995, 5700000.05, -5], [500005, 5700000.1, 5])
+    lidar = Sensor.lidar([0], 4, pose=moved(x=5e5, y=5700000.2))
+    hits = Scene([wall], dtype=np.float32, backend=backend).scan(lidar)
+    assert hits.t.dtype == np.float32
+    np.testing.assert_allclose(hits.t, [[np.inf, np.inf, np.inf, 0.1]], rtol=1e-4)
 
 
 def test_errors_name_the_argument_and_the_pose():
@@ -67,7 +76,7 @@ def test_errors_name_the_argument_and_the_pose():
         ({}, "`worlds` must be given"),
         ({"worlds": np.zeros((4, 2, 3), int)}, r"`worlds` must have one value for each pose"),
         ({"worlds": 0, "tmax": [1, 2]}, r"`tmax` must have shape \(\)"),
-        ({"worlds": 0, "tmin": -1}, "`tmin` row"),
+        ({"worlds": 0, "tmin": -1}, "`tmin` row 0:"),
     ]:
         with pytest.raises(ValueError, match=words):
             scene.scan(sensor, **options)

@@ -110,7 +110,9 @@ impl Scene {
         let (source, rows) = match &rays {
             Source::Host(rays) => (RaySource::Host(rays), rays.rows()?),
             Source::Device(rays) => (RaySource::Buffer(&rays.shared, &rays.locate()?), rays.rows),
-            Source::Scan(scan) => (RaySource::Scan(&scan.checked(&self.data)?), scan.len()),
+            Source::Scan(scan) => {
+                (RaySource::Scan(scan), scan.check(&self.data).map(|()| scan.len())?)
+            }
         };
         let Rays { visibility, details, .. } = source.options();
         self.data.check_worlds(&visibility)?;

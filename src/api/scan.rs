@@ -18,8 +18,9 @@ impl Scene {
     /// As [`scan`](Self::scan), into a buffer that is reused.
     pub fn scan_into(&self, scan: &Scan, hits: &mut Hits) -> Result<()> {
         hits.fill(|hits| {
-            let (scan, options) = (&scan.checked(&self.data)?, &scan.options());
-            let precision = self.data.result_precision(scan.precision.unwrap_or(Precision::F32));
+            scan.check(&self.data)?;
+            let (options, precision) =
+                (&scan.options(), self.data.result_precision(scan.precision));
             let out = hits.resize(scan.len(), Layout { precision, ..self.layout(options) })?;
             let report = self.run(Job::Scan(&self.data, scan, RayOutput::Closest(out)))?;
             Ok(Report {

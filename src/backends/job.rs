@@ -24,7 +24,7 @@ pub(crate) enum Job<'a> {
     /// The query has the options, and the numbers that all rays share.
     #[cfg(feature = "gpu")]
     DeviceRays(RayQuery<'a>, &'a BufferRows<'a>, RayOutput<'a>),
-    /// The scan has its precision, and its options have passed their checks.
+    /// The scan's options have passed their checks.
     Scan(&'a SceneData, &'a Scan<'a>, RayOutput<'a>),
     /// Closest, any or count.
     #[cfg(feature = "gpu")]

@@ -17,7 +17,8 @@ const PIECE_ROWS: usize = 1 << 13;
 
 /// The rays of a [`Camera`](super::Camera) or a [`Lidar`](super::Lidar) from one pose or many, and what to ask of them.
 ///
-/// [`Scene::scan`](crate::Scene::scan) casts them without ever holding them all, and a GPU makes `f32` ones itself.
+/// [`Scene::scan`](crate::Scene::scan) casts them without ever holding them all, and a GPU makes
+/// [`f32` ones](Self::precision) itself.
 /// On every backend they are exactly those that [`rays`](Self::rays) gives. Cloning is cheap.
 ///
 /// An array of masks, worlds or things to ignore has a row for each pose.
@@ -25,10 +26,10 @@ const PIECE_ROWS: usize = 1 << 13;
 /// ```
 /// use bulkcast::{Lidar, Scene, Transform};
 ///
-/// let scene = Scene::spheres([0.0_f32; 3], 5.0_f32)?;
+/// let scene = Scene::spheres([0.0; 3], 5.0)?;
 /// let poses = [0.0, 2.0].map(|x| Transform::translation([x, 0.0, 0.0]));
 /// let ranges = scene.scan(&Lidar::new([0.0], 2).scan(&poses)?.tmax(6.0))?;
-/// assert_eq!(ranges.t().as_f32(), Some(&[5.0, 5.0, 3.0, f32::INFINITY][..]));
+/// assert_eq!(ranges.t().as_f64(), Some(&[5.0, 5.0, 3.0, f64::INFINITY][..]));
 /// # Ok::<(), bulkcast::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -39,7 +40,7 @@ pub struct Scan<'a> {
     /// Its points mean nothing.
     rules: Rays<'static>,
     visibility: VisibilityColumns<'a>,
-    pub(crate) precision: Option<Precision>,
+    pub(crate) precision: Precision,
 }
 
 #[derive(Debug)]
@@ -73,7 +74,7 @@ impl<'a> Scan<'a> {
             part,
             rules,
             visibility,
-            precision: None,
+            precision: Precision::F64,
         })
     }
 
@@ -95,10 +96,11 @@ impl<'a> Scan<'a> {
         Self { part: start..end, ..self }
     }
 
-    /// Rounds the rays to this precision. By default it is the [scene's](crate::Scene::precision).
+    /// Rounds the rays to this precision. By default they are `f64`. `f32` rays are faster, above all on a GPU, but their
+    /// origins are rounded too: by up to 25 cm at survey coordinates.
     #[must_use]
     pub fn precision(self, precision: Precision) -> Self {
-        Self { precision: Some(precision), ..self }
+        Self { precision, ..self }
     }
 
     /// One [`Rays::tmin`] for all rays. It has no say in the precision of the results.
@@ -164,15 +166,14 @@ impl<'a> Scan<'a> {
             .map(drop)
     }
 
-    /// With its precision in this scene, if its options are valid there.
-    pub(crate) fn checked(&self, scene: &SceneData) -> Result<Self> {
+    /// An error unless its options are valid in this scene.
+    pub(crate) fn check(&self, scene: &SceneData) -> Result<()> {
         self.check_lens()?;
         self.rules.get(0).check(0)?;
         scene.check_worlds(&self.visibility)?;
         let mut poses =
             if self.is_empty() { 0..0 } else { self.pose_of(0)..self.pose_of(self.len() - 1) + 1 };
-        poses.try_for_each(|pose| scene.check_ignored(&self.visibility, pose))?;
-        Ok(self.clone().precision(self.precision.unwrap_or(scene.result_precision(Precision::F32))))
+        poses.try_for_each(|pose| scene.check_ignored(&self.visibility, pose))
     }
 
     /// Its points mean nothing, and its arrays have a row for each pose.
@@ -253,8 +254,8 @@ impl<'a> Scan<'a> {
                 cast(&Rays { origins, heads, visibility, ..self.rules }, start, head)
             };
             let result = match self.precision {
-                Some(Precision::F32) => cast(self.make::<f32>(rows.clone())?.rays()),
-                _ => cast(self.make::<f64>(rows.clone())?.rays()),
+                Precision::F32 => cast(self.make::<f32>(rows.clone())?.rays()),
+                Precision::F64 => cast(self.make::<f64>(rows.clone())?.rays()),
             };
             report = match result {
                 Err(Error::Invalid { array, row, fault }) => {

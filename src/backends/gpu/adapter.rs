@@ -49,7 +49,7 @@ impl Choice {
             let all: Vec<_> =
                 names.iter().enumerate().map(|(at, it)| format!("{at} ({it})")).collect();
             return Err(Error::Unavailable(format!(
-                "no graphics adapter matches {name:?}: there are {}",
+                "no graphics adapter matches {name:?}: the choices are {}",
                 all.join(", ")
             )));
         }

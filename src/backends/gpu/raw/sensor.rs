@@ -48,7 +48,7 @@ fn pattern_bytes(scan: &Scan) -> usize {
 
 /// Whether the device can make a scan's rays. The pattern and two poses may take half of a chunk's bytes.
 pub(in super::super) fn suits(context: &Context, scan: &Scan) -> bool {
-    scan.precision == Some(Precision::F32)
+    scan.precision == Precision::F32
         && scan.each() < 1 << 31
         && pattern_bytes(scan) + 2 * size_of::<SensorPose>() <= max_bytes(context) / 2
 }
