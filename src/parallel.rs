@@ -69,7 +69,7 @@ impl<S: Split> Split for Option<S> {
     }
 
     fn reborrow(&mut self) -> Self::Reborrowed<'_> {
-        self.as_mut().map(S::reborrow)
+        Some(self.as_mut()?.reborrow())
     }
 }
 

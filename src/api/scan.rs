@@ -4,7 +4,6 @@ use super::Scene;
 use crate::backends::Job;
 use crate::driver::ray::RayOutput;
 use crate::error::Result;
-use crate::geom::Precision;
 use crate::query::{Buffer, Hits, Layout, Report};
 use crate::sensors::Scan;
 
