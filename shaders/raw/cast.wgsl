@@ -43,7 +43,7 @@ fn read_row(index: u32) -> bool {
         check(head, shift);
         let way = difference(head, origin, shift);
         let exponent = exponent_of(greatest(abs(way.high)));
-        is_unfit = is_unfit || exponent < -40;
+        is_unfit |= exponent < -40;
         let rate = power_of_two(-max(exponent, -40));
         direction = times_power(way, rate);
         direction_exponent = exponent - shift;

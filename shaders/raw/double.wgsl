@@ -19,7 +19,7 @@ fn wide(value: vec3<f32>) -> Wide {
 fn wide_unchecked(bits: Bits, shift: i32) -> Wide {
     let each = exponents(bits);
     let raised = select(max(-(each + shift), vec3(0)), vec3(0), each == vec3(1024));
-    is_unfit = is_unfit || any((raised > vec3(376)) & !are_zero(bits));
+    is_unfit |= any((raised > vec3(376)) & !are_zero(bits));
     let parts = pieces(bits, raised + shift);
     let third = Wide(powers_of_two(-(raised / 3)));
     let power = as_written(third * third) * Wide(powers_of_two(2 * (raised / 3) - raised));
@@ -45,7 +45,7 @@ fn wide_mul(a: Wide, b: Wide) -> Wide {
 // No accuracy is promised for quotients and roots, so each is multiplied out again.
 fn check_product(a: Wide, b: Wide, product: Wide) {
     let miss = abs(wide_add(wide_mul(a, b), -product));
-    is_unfit = is_unfit || any(miss > abs(product) * f64(4.0 * DOUBLE_ROUNDOFF));
+    is_unfit |= any(miss > abs(product) * f64(4.0 * DOUBLE_ROUNDOFF));
 }
 
 fn wide_div(a: Wide, b: Wide) -> Wide {
@@ -88,7 +88,7 @@ fn scaled_doubles(values: Wide, shift: i32) -> Bits {
     let whole = vec3<u32>(scaled);
     let low = vec3<u32>(as_written(scaled - Wide(whole)) * 4294967296.0lf);
     let field = exponent + shift + 1023;
-    is_unfit = is_unfit || any(!is_zero & ((field < vec3(1)) | (field > vec3(2046))));
+    is_unfit |= any(!is_zero & ((field < vec3(1)) | (field > vec3(2046))));
     let high = (near & vec3(SIGN)) | (vec3<u32>(field) << vec3(20u)) | (whole & vec3(0xfffffu));
     return Bits(select(high, vec3(0u), is_zero), select(low, vec3(0u), is_zero));
 }
@@ -101,5 +101,5 @@ fn check_arithmetic() {
     let factors = Wide(1.25lf, 1.5lf, 1.75lf);
     let products = wide_add(wide_mul(wide_add(one, ulp), factors), -factors);
     let is_right = (sums == ulp * Wide(0.0lf, 0.0lf, 1.0lf)) & (products == ulp * Wide(1.0lf, 2.0lf, 2.0lf));
-    is_unfit = is_unfit || !all(is_right);
+    is_unfit |= !all(is_right);
 }

@@ -76,7 +76,7 @@ fn power_of_two(exponent: i32) -> f32 {
 fn check(bits: Bits, shift: i32) {
     let each = exponents(bits);
     let is_large = (each == vec3(1024)) | (each + shift > vec3(GREATEST_EXPONENT));
-    is_unfit = is_unfit || any((is_large & !are_zero(bits)) | are_subnormal(bits));
+    is_unfit |= any((is_large & !are_zero(bits)) | are_subnormal(bits));
 }
 
 // The numbers times 2^shift, as their first 24 bits, the next 24 and the last 5. A larger or infinite one gets
@@ -100,6 +100,6 @@ fn scaled_singles(values: vec3<f32>, shift: i32) -> vec3<u32> {
     let bits = bitcast<vec3<u32>>(values);
     let field = vec3<i32>((bits & vec3(MAGNITUDE_BITS)) >> vec3(23u));
     let is_zero = field == vec3(0);
-    is_unfit = is_unfit || any(!is_zero & ((field + shift < vec3(1)) | (field + shift > vec3(254))));
+    is_unfit |= any(!is_zero & ((field + shift < vec3(1)) | (field + shift > vec3(254))));
     return select(bits + vec3(bitcast<u32>(shift) << 23u), vec3(0u), is_zero);
 }

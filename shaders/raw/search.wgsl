@@ -68,7 +68,7 @@ fn from_anchor(frame: u32, point: Bits) -> Wide {
     is_unfit = has_flag(frame, IS_UNFIT);
     check(point, shift);
     let offset = difference(point, table_bits(frame + FRAME_ANCHOR), shift);
-    is_unfit = is_unfit || sum_abs(offset.high) >= FARTHEST;
+    is_unfit |= sum_abs(offset.high) >= FARTHEST;
     return offset;
 }
 

@@ -24,7 +24,7 @@ fn nearest_single(value: Wide, error: vec3<f32>) -> vec3<f32> {
     let spacing = computed3(abs(neighbour - value.high));
     let excess = computed3(abs(value.low) - 0.5 * spacing);
     let is_zero = error == vec3(0.0);
-    is_unfit = is_unfit || !all(is_zero | ((abs(excess) > error) & (8.0 * error < spacing)));
+    is_unfit |= !all(is_zero | ((abs(excess) > error) & (8.0 * error < spacing)));
     return select(select(value.high, neighbour, excess > vec3(0.0)), vec3(0.0), is_zero);
 }
 
@@ -53,7 +53,7 @@ fn make(index: u32) -> vec3<u32> {
     let at = pose + SENSOR_POSE_COLUMNS;
     let matrix = array(vector_at(at), vector_at(at + 6u), vector_at(at + 12u));
     let shift = bitcast<i32>(rows[pose + SENSOR_POSE_SHIFT]);
-    is_unfit = is_unfit || max(abs(shift), abs(sensor.shift)) > MOST_SENSOR_SHIFT;
+    is_unfit |= max(abs(shift), abs(sensor.shift)) > MOST_SENSOR_SHIFT;
     let columns = array(wide_of(matrix[0], shift), wide_of(matrix[1], shift), wide_of(matrix[2], shift));
     let placed = mapped(columns, own);
     present = mat3x3(presence(matrix[0]), presence(matrix[1]), presence(matrix[2])) * present;

@@ -67,11 +67,9 @@ fn cell_shift() -> i32 {
 }
 
 fn stored_number(owner: u32, index: u32) -> vec2<u32> {
-    let first = table[owner + MEMBER_NUMBERS];
-    if table[owner + MEMBER_IS_F64] != 0u {
-        return vec2(geometry[first + 2u * index], geometry[first + 2u * index + 1u]);
-    }
-    return widened(geometry[first + index]);
+    let is_f64 = table[owner + MEMBER_IS_F64];
+    let at = table[owner + MEMBER_NUMBERS] + (index << is_f64);
+    return select(widened(geometry[at]), vec2(geometry[at], geometry[at + is_f64]), is_f64 != 0u);
 }
 
 fn stored_bits(owner: u32, index: u32) -> Bits {

@@ -8,7 +8,7 @@ use crate::api::Backend;
 use crate::backends::gpu::Gpu;
 use crate::backends::gpu::tests::sample::{Twins, assert_same_hits, points};
 use crate::backends::gpu::tests::{SHARED, destroy, fail_at_read, small_gpu};
-use crate::{BackendKind, Change, Engine, MoverMesh, Movers, Rays, Scene, Shapes};
+use crate::{BackendKind, Change, Engine, MoverMesh, Movers, Object, Rays, Scene, Shapes};
 
 impl Backend for Offload {
     fn engine(&self) -> Engine {
@@ -140,18 +140,19 @@ fn the_cpu_answers_when_the_gpu_cannot() {
 fn the_cpu_takes_over_whichever_read_of_a_chunk_fails() {
     static OWN: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap());
     let starts = points(1, 100);
-    let rays = Rays::new(&starts, [1.0_f32; 3]).details(crate::Details::ALL);
+    let rays = Rays::new(&starts, [1.0_f32; 3]);
     let takes_over = |&fatal: &usize| {
-        let twins = Twins::mixed(from_100_rows(|| Some(&OWN)), 20);
+        let twins =
+            Twins::new(from_100_rows(|| Some(&OWN)), &[Object::spheres([0.5_f32; 3], 0.3_f32)]);
         // This opens a new device in place of the lost one.
-        twins.tested.any(&rays).unwrap();
+        twins.tested.closest(&rays).unwrap();
         fail_at_read(&OWN, fatal);
         let hits = twins.tested.closest(&rays).unwrap();
         assert_same_hits(&hits, &twins.reference.closest(&rays).unwrap());
         hits.report().gpu_failed
     };
-    // The list is read first, and the next two check the names.
-    assert!((1..).take_while(takes_over).count() > 5);
+    // After the list, one read checks the names, and three copy the columns.
+    assert_eq!((1..).take_while(takes_over).count(), 4);
 }
 
 #[test]
