@@ -151,8 +151,8 @@ fn the_cpu_takes_over_whichever_read_of_a_chunk_fails() {
         assert_same_hits(&hits, &twins.reference.closest(&rays).unwrap());
         hits.report().gpu_failed
     };
-    // After the list, one read checks the names, and three copy the columns.
-    assert_eq!((1..).take_while(takes_over).count(), 4);
+    // After the list, three reads check the names, and three copy the columns.
+    assert_eq!((1..).take_while(takes_over).count(), 6);
 }
 
 #[test]
