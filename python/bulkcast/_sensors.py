@@ -85,8 +85,8 @@ class Sensor:
         """As `bulkcast.lidar`."""
         beams = reals("elevations", elevations).ravel().tolist()
         steps = integer("steps", steps, 0, sys.maxsize)
-        if pose is None or reals("pose", pose).ndim <= 2:
-            pose = np.eye(4) if pose is None else affine("pose", pose)
+        if pose is not None and reals("pose", pose).ndim <= 2:
+            pose = affine("pose", pose)
         return cls(beams, (len(beams), steps), pose)
 
     def at(self, pose: ArrayLike | None) -> Sensor:
