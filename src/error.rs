@@ -61,6 +61,10 @@ pub enum Error {
     /// The graphics device failed or was lost.
     #[error("the GPU failed: {0}")]
     Device(String),
+
+    /// The caller has [stopped](crate::Progress::cancel) the query.
+    #[error("cancelled")]
+    Cancelled,
 }
 
 /// What is wrong with a value.

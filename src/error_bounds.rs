@@ -63,6 +63,12 @@ pub(crate) const SOLVE_LIMIT: f64 = (1_u128 << 100) as f64;
 /// Is added to every length in a solution's bounds (2^-100), so that they outweigh any underflow.
 pub(crate) const SOLVE_FLOOR: f64 = 1.0 / SOLVE_LIMIT;
 
+/// The error (5.5 · 2^-53) of the gap from a point to one of a triangle, for each unit of that one's way from a corner.
+pub(crate) const GAP_ERROR: f64 = 2.75 * f64::EPSILON;
+
+/// The error of a ray's start or end in a frame, for each unit of its way from the staged origin.
+pub(crate) const END_ERROR: f32 = 64.0 * HOST_ROUNDOFF;
+
 /// The sweep filters raise a speed to this share (2^-6) of its slab's error before they divide by it.
 pub(crate) const SWEEP_LEAST_SPEED: f32 = 1.0 / 64.0;
 

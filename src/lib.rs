@@ -16,6 +16,7 @@
 //! rounded, and within a relative 1e-4 in `f32` and 1e-9 in `f64`.
 //!
 //! - [`Scene`] holds meshes, spheres and boxes, and answers [`Rays`] and points.
+//! - [`Scene::exposure`] looks from many points in many [`directions`], without storing the rays.
 //! - [`pairs`] tests rays against [`Shapes`] row by row, and [`intersect`] one against one.
 //! - [`Scene::sweep`] and [`sweep_pairs`] find what [`Movers`] run into, and [`Scene::slide`] moves them.
 //! - [`Backend`](backend::Backend) is the trait of the three backends, and [`Engine`] a handle to any of them.
@@ -33,6 +34,7 @@ mod backends;
 mod bits;
 
 mod bvh;
+pub mod directions;
 mod doubles;
 mod driver;
 mod error;
@@ -54,6 +56,7 @@ mod query;
 mod scene;
 mod scratch;
 mod sensors;
+mod surface_points;
 mod vector;
 
 #[cfg(feature = "gpu")]
@@ -61,7 +64,7 @@ pub use api::{DeviceRays, RayBatch};
 pub use api::{Engine, Scene, intersect, pairs, sweep_pairs};
 pub use error::{Error, Fault, Result};
 pub use geom::{
-    Floats, Integers, NONE, Points, Precision, Ray, Real, Scalars, Side, Sides, Transform,
+    Floats, Integers, NONE, Nearness, Points, Precision, Ray, Real, Scalars, Side, Sides, Transform,
 };
 pub use motion::{Contact, Motion, Move, Moves, Push, Pushes};
 pub use primitive::{Aabb, BoxFace, Shape, Shapes, Sphere, Triangle};
@@ -69,9 +72,10 @@ pub use query::{
     Answers, BackendKind, BounceOrigins, Containment, Crossings, FillRule, Hit, Hits, Impact,
     Impacts, NearestPoint, NearestPoints, PointQuery, Report,
 };
-pub use query::{Details, Movers, Rays};
+pub use query::{Details, Exposure, ExposureQuery, Movers, Progress, Rays};
 pub use scene::{Change, MoverMesh, Object, Poses};
 pub use sensors::{Camera, Lidar, RayBuffer, Scan};
+pub use surface_points::SurfacePoints;
 pub mod backend {
     //! The backends, and the trait that they share.
     //!

@@ -126,13 +126,13 @@ impl Batch {
     /// Towards the sun, from random points on the faces, in the faces' order.
     pub fn sun(scene: &Scene, mesh: &Mesh, rows: usize) -> Self {
         let (sun, lift) = (Vec3::new(0.4, 0.5, 0.75).normalize(), Region::of(scene).lift());
-        Self::of(points_on_faces(mesh, rows).map(|point| (point + sun * lift, sun)))
+        Self::of(points_on_faces(mesh, rows).map(|point| (point.as_vec3() + sun * lift, sun)))
     }
 
     /// Segments from the same points to a lamp.
     pub fn lamp(scene: &Scene, mesh: &Mesh, rows: usize) -> Self {
         let (lamp, lift) = (Region::of(scene).lamp(), Region::of(scene).lift());
-        let starts = points_on_faces(mesh, rows).map(|at| at + (lamp - at).normalize() * lift);
+        let starts = points_on_faces(mesh, rows).map(|at| at.as_vec3()).map(|at| at + (lamp - at).normalize() * lift);
         Self { tmax: 1.0, end: Some(lamp.into()), ..Self::of(starts.map(|at| (at, lamp - at))) }
     }
 
@@ -170,13 +170,13 @@ pub fn direction(random: &mut Rng) -> Vec3 {
 }
 
 /// Random points of random faces, in the faces' order.
-fn points_on_faces(mesh: &Mesh, rows: usize) -> impl Iterator<Item = Vec3> {
+pub fn points_on_faces(mesh: &Mesh, rows: usize) -> impl Iterator<Item = DVec3> {
     let mut random = Rng::with_seed(5);
     let mut faces: Vec<_> = (0..rows).map(|_| random.usize(..mesh.faces.len())).collect();
     faces.sort_unstable();
     faces.into_iter().map(move |face| {
-        let ([a, b, c], across, along) = (mesh.corners(face), random.f32(), random.f32().sqrt());
-        a.lerp(b.lerp(c, across), along)
+        let ([a, b, c], across, along) = (mesh.corners(face).map(|at| at.as_dvec3()), random.f32(), random.f32().sqrt());
+        a.lerp(b.lerp(c, across.into()), along.into())
     })
 }
 
@@ -205,7 +205,7 @@ impl Region {
         (self.center + DVec3::new(-0.2, 0.6, 0.7) * self.size.length()).as_vec3()
     }
 
-    fn lift(&self) -> f32 {
+    pub fn lift(&self) -> f32 {
         LIFT * self.size.length() as f32
     }
 

@@ -4,7 +4,9 @@ use super::Backend;
 use crate::error::Result;
 use crate::geom::{Floats, Precision};
 use crate::motion::{Moves, Pushes};
-use crate::query::{Answers, Crossings, Hit, Hits, Impact, Impacts, NearestPoint, NearestPoints};
+use crate::query::{
+    Answers, Crossings, Exposure, Hit, Hits, Impact, Impacts, NearestPoint, NearestPoints,
+};
 
 /// The answers of two backends to one batch, and where they differ.
 #[derive(Clone, Debug)]
@@ -59,10 +61,11 @@ pub fn cross_check<R: Comparable>(
 /// | [`Hits`], [`Crossings`] | hit or miss, object, instance, primitive, side, face | `t`, normal, `uv` |
 /// | [`Impacts`] | hit or miss, overlapped; on the same primitive, the face | `t`; on the same primitive, the normal |
 /// | [`NearestPoints`] | whether anything is found | the distance, with its sign |
+/// | [`Exposure`] | the count, and which rays are visible | |
 /// | [`Answers`], [`Moves`], [`Pushes`] | everything | |
 ///
 /// A sweep or a search for the nearest point may name any of several primitives that tie, so that is not
-/// compared. Nor is any point, since its accuracy is relative to coordinates that a result does not hold.
+/// compared. Nor is any point or total, since its accuracy is relative to numbers that a result does not hold.
 #[expect(private_bounds, reason = "the private supertrait seals this one")]
 pub trait Comparable: Rows {}
 
@@ -108,6 +111,7 @@ comparable! {
         Accuracy::of(a.distances(), b.distances()).is_relative(x.distance, y.distance)
     });
     Moves: |a, b, row| (a.get(row), a.contacts(row), a.corners(row)) == (b.get(row), b.contacts(row), b.corners(row));
+    Exposure: |a, b, row| (a.counts()[row], a.visible_from(row)) == (b.counts()[row], b.visible_from(row));
     Pushes: |a, b, row| a.get(row) == b.get(row);
 }
 

@@ -4,7 +4,7 @@ use super::Scene;
 use crate::backends::{BufferRows, Job};
 use crate::driver::ray::{RayOutput, RayQuery};
 use crate::error::{Error, Result};
-use crate::geom::Sides;
+use crate::geom::{Nearness, Sides};
 use crate::query::{Answers, Buffer, Details, Hits, Rays};
 
 const WORD: u64 = size_of::<f32>() as u64;
@@ -128,6 +128,18 @@ impl<'a> DeviceRays<'a> {
         Self { shared: self.shared.solid(solid), ..self }
     }
 
+    /// One [`Rays::start_on_surface`] for all rows.
+    #[must_use]
+    pub fn start_on_surface(self, nearness: impl Into<Nearness<'static>>) -> Self {
+        Self { shared: self.shared.start_on_surface(nearness), ..self }
+    }
+
+    /// One [`Rays::end_on_surface`] for all rows.
+    #[must_use]
+    pub fn end_on_surface(self, nearness: impl Into<Nearness<'static>>) -> Self {
+        Self { shared: self.shared.end_on_surface(nearness), ..self }
+    }
+
     /// As [`Rays::details`].
     #[must_use]
     pub fn details(self, details: Details) -> Self {
@@ -137,6 +149,9 @@ impl<'a> DeviceRays<'a> {
     /// The rows' places, if they make sense and are in the buffer.
     pub(super) fn locate(&self) -> Result<BufferRows<'a>> {
         let Self { buffer, rows, offset, stride, heads_at, tmin_at, tmax_at, .. } = *self;
+        if self.shared.are_on_surface() {
+            self.shared.check_shared()?;
+        }
         if !buffer.usage().contains(wgpu::BufferUsages::STORAGE) {
             return Err(Error::argument("buffer", "lacks the usage STORAGE"));
         }

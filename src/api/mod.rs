@@ -9,10 +9,12 @@ mod device_rays;
 #[cfg(feature = "gpu")]
 mod device_results;
 mod engine;
+mod exposure;
 mod indexed_pairs;
 mod motion;
 mod scan;
 mod scene;
+mod self_hits;
 mod single;
 mod sweep;
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Engine;
+use super::self_hits::Found;
 use crate::backends::{Job, Resident};
 use crate::driver::Isa;
 use crate::driver::collect::ContainsOutput;
@@ -107,7 +108,11 @@ impl Scene {
         hits.fill(|hits| {
             let (rows, layout) = (rays.rows()?, self.layout(rays));
             if !self.is_few(rows) {
-                return self.cast(rays, RayOutput::Closest(hits.resize(rows, layout)?));
+                let report = self.cast(rays, RayOutput::Closest(hits.resize(rows, layout)?))?;
+                return Ok(Report {
+                    self_hits: self.has_self_hits(rays, Found::Hits(hits)),
+                    ..report
+                });
             }
             hits.reshape(rows, layout)?;
             self.one_by_one(rays, rows, |row, ray| {
@@ -128,7 +133,10 @@ impl Scene {
     /// As [`any`](Self::any), into a buffer that is reused.
     pub fn any_into(&self, rays: &Rays, answers: &mut Answers<bool>) -> Result<()> {
         answers.fill(|answers| match answers.resize(rays.rows()?)? {
-            out if !self.is_few(out.len()) => self.cast(rays, RayOutput::Any(out)),
+            out if !self.is_few(out.len()) => {
+                let report = self.cast(rays, RayOutput::Any(out))?;
+                Ok(Report { self_hits: self.has_self_hits(rays, Found::Any(out)), ..report })
+            }
             out => self.one_by_one(rays, out.len(), |row, ray| ray.any().map(|it| out[row] = it)),
         })
     }
@@ -146,7 +154,10 @@ impl Scene {
     pub fn count_into(&self, rays: &Rays, counts: &mut Answers<u32>) -> Result<()> {
         let rays = &rays.solid(false);
         counts.fill(|counts| match counts.resize(rays.rows()?)? {
-            out if !self.is_few(out.len()) => self.cast(rays, RayOutput::Count(out)),
+            out if !self.is_few(out.len()) => {
+                let report = self.cast(rays, RayOutput::Count(out))?;
+                Ok(Report { self_hits: self.has_self_hits(rays, Found::Counts(out)), ..report })
+            }
             out => self.one_by_one(rays, out.len(), |row, ray| ray.count().map(|it| out[row] = it)),
         })
     }
@@ -163,7 +174,8 @@ impl Scene {
             let counts = self.count(rays)?;
             let out = crossings.resize(&counts, self.layout(rays))?;
             let report = self.cast(&rays.solid(false), RayOutput::All(out))?;
-            Ok(Report { gpu_failed: report.gpu_failed | counts.report().gpu_failed, ..report })
+            let Report { gpu_failed, self_hits, .. } = counts.report();
+            Ok(Report { gpu_failed: report.gpu_failed | gpu_failed, self_hits, ..report })
         })
     }
 
@@ -184,6 +196,7 @@ impl Scene {
         let query = points.into();
         let rays = Rays {
             visibility: query.visibility,
+            nearness: [query.ignore_surface, false.into()],
             ..Rays::new(query.points, [1.0_f32, 0.0, 0.0]).solid(true)
         };
         places.fill(|places| {
@@ -195,6 +208,9 @@ impl Scene {
                 Ok(report) => Ok(Report { open_mesh: !self.is_closed(), ..report }),
                 Err(Error::Invalid { array: "origins", row, fault }) => {
                     Err(fault.at("points", row))
+                }
+                Err(Error::Invalid { array: "start_on_surface", row, fault }) => {
+                    Err(fault.at("ignore_surface", row))
                 }
                 Err(error) => Err(error),
             }
@@ -227,7 +243,7 @@ impl Scene {
             if !query.signed {
                 return Ok(report);
             }
-            let places = self.contains(*query)?;
+            let places = self.contains(query.ignore_surface(false))?;
             nearest.apply_signs(&places);
             let open_mesh = places.report().open_mesh;
             Ok(Report { open_mesh, ..places.report().then(report).at_most(places.len()) })

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "gpu")]
 use crate::driver::collect::RayQueryKind;
+use crate::driver::exposure::{ExposureJob, Occlusion};
 use crate::driver::mesh::MeshSweepQuery;
 use crate::driver::nearest::NearestQuery;
 use crate::driver::pairs::Pairs;
@@ -11,7 +12,7 @@ use crate::driver::{Isa, Traverser, drive};
 use crate::error::Result;
 #[cfg(feature = "gpu")]
 use crate::query::Rays;
-use crate::query::{HitsMut, ImpactsMut, NearestMut, Report};
+use crate::query::{ExposureMut, HitsMut, ImpactsMut, NearestMut, Report};
 use crate::scene::SceneData;
 use crate::sensors::Scan;
 
@@ -29,6 +30,7 @@ pub(crate) enum Job<'a> {
     /// Closest, any or count.
     #[cfg(feature = "gpu")]
     IntoBuffer(&'a SceneData, RaySource<'a>, RayQueryKind, Target<'a>),
+    Exposure(ExposureJob<'a>, ExposureMut<'a>),
     Nearest(NearestQuery<'a>, NearestMut<'a>),
     Sweeps(SweepQuery<'a>, SweepOutput<'a>),
     MeshSweeps(MeshSweepQuery<'a>, SweepOutput<'a>),
@@ -85,6 +87,7 @@ impl<'a> Job<'a> {
         match self {
             Self::Rays(query, _) | Self::DeviceRays(query, ..) => Some(query.scene),
             Self::Scan(scene, ..) | Self::IntoBuffer(scene, ..) => Some(scene),
+            Self::Exposure(job, _) => Some(job.scene),
             Self::Nearest(query, _) => Some(query.scene),
             Self::Sweeps(query, _) => Some(query.scene),
             Self::MeshSweeps(..) | Self::Pairs(..) | Self::SweepPairs(..) => None,
@@ -106,6 +109,7 @@ impl<'a> Job<'a> {
     /// Answers the rows from `start` on with a traverser on the CPU. Returns how many were refined.
     pub(super) fn drive<T>(self, traverser: &T, isa: Isa, start: usize) -> Result<usize>
     where
+        T: Occlusion,
         T: Traverser<RayQuery<'a>> + Traverser<NearestQuery<'a>> + Traverser<SweepQuery<'a>>,
         T: Traverser<MeshSweepQuery<'a>> + Traverser<Pairs<'a>> + Traverser<SweepPairs<'a>>,
     {
@@ -122,6 +126,7 @@ impl<'a> Job<'a> {
                 "are to stay on a device, so the scene must be built on the GPU backend",
             )),
             Self::Scan(..) => unreachable!("its rays have been made"),
+            Self::Exposure(job, out) => job.drive(traverser, isa, start, out),
             Self::Nearest(query, out) => drive(&query, traverser, isa, start, out),
             Self::Sweeps(query, out) => drive(&query, traverser, isa, start, out),
             Self::MeshSweeps(query, out) => drive(&query, traverser, isa, start, out),

@@ -4,8 +4,8 @@ use crate::error::{Error, Result, try_resize};
 use crate::geom::{Precision, Ray};
 use crate::parallel::in_pieces;
 use crate::predicate::first_contact;
-use crate::query::{Answers, BounceOrigins, Hit, Hits, Rays};
-use crate::scene::{SceneData, VisibilityRows};
+use crate::query::{Answers, BounceOrigins, Hit, Hits, RayRows, Rays};
+use crate::scene::SceneData;
 use crate::vector::{Each, Vec3, add, max_abs, scale};
 
 /// How much farther from the hit each attempt is than the last.
@@ -31,7 +31,7 @@ impl BounceQuery<'_> {
         try_resize(&mut origins, rows, None)?;
         for_each(&mut attempts, |row, attempt| {
             let ray = rays.get(row);
-            ray.check(row)?;
+            rays.check(row)?;
             if let Some(hit) = hits.get(row) {
                 *attempt = Attempt::first(row, &ray, self.accurate_t(&ray, &hit, row)?, precision);
                 self.place(attempt, &ray, hits, precision);
@@ -78,6 +78,7 @@ impl BounceQuery<'_> {
     }
 
     fn accurate_t(&self, ray: &Ray, hit: &Hit, row: usize) -> Result<f64> {
+        let ray = &ray.sides(hit.side.into());
         let t = self
             .scene
             .find_shape(hit.name())
@@ -103,15 +104,15 @@ impl BounceQuery<'_> {
 
     /// Whether the segment from each attempt's origin to its point touches anything that its ray sees.
     fn blocked(&self, rays: &Rays, attempts: &[Attempt]) -> Result<Vec<bool>> {
-        let rows = || attempts.iter().map(|attempt| attempt.row);
-        let mut visibility = VisibilityRows::default();
-        visibility.gather(&rays.visibility, rows());
-        let starts: Vec<Vec3> = rows().map(|row| rays.origins.get(row)).collect();
+        let (rows, mut copy): (Vec<_>, _) =
+            (attempts.iter().map(|it| it.row).collect(), RayRows::default());
+        let Rays { origins, visibility, nearness: [start, _], .. } = copy.gather(rays, &rows)?;
         let ends: Vec<Vec3> = attempts.iter().map(|attempt| attempt.point).collect();
         let tmin: Vec<f64> = attempts.iter().map(|it| rays.tmin.get(it.row) / it.t()).collect();
         let segments =
-            Rays::segments(&starts, &ends).tmin(&tmin).sides(rays.sides).solid(rays.solid);
-        Ok((self.any)(&Rays { visibility: visibility.columns(), ..segments })?.into_vec())
+            Rays::segments(origins, &ends).tmin(&tmin).sides(rays.sides).solid(rays.solid);
+        Ok((self.any)(&Rays { visibility, nearness: [start, false.into()], ..segments })?
+            .into_vec())
     }
 }
 

@@ -28,8 +28,13 @@ pub(crate) fn finish(isa: Isa, tile: &Tile, out: &mut HitsMut) {
                 let unfinished = match (&out.t, out.has_details) {
                     (FloatsMut::F32(t), false) => bits_where(&t[rows], f32::is_nan),
                     _ => {
-                        let hits = bits_where(&out.primitives[rows], |it| it != NONE);
-                        hits & !solve_block(isa, (tile, solver), out, (first, hits)).hits
+                        let hits = bits_where(&out.primitives[rows.clone()], |it| it != NONE);
+                        let solved = solve_block(isa, (tile, solver), out, (first, hits));
+                        // The solver gives a solid's entry even if the ray has passed that.
+                        let are_passed = solved.fronts != 0 && tile.rays.are_on_surface();
+                        let backs =
+                            if are_passed { bits_where(&out.fronts[rows], |it| !it) } else { 0 };
+                        hits & (!solved.hits | solved.fronts & backs)
                     }
                 };
                 SetBits(unfinished).for_each(|at| finish_row(tile, out, first + at));
@@ -84,7 +89,7 @@ pub(super) fn finish_row(tile: &Tile, out: &mut HitsMut, at: usize) {
     }
 }
 
-/// A ray's first hit on a primitive, which is known to exist.
+/// A ray's first hit on one side of a primitive, which is known to exist.
 pub(crate) struct KnownHit<'a> {
     pub scene: &'a SceneData,
     pub name: Name,
@@ -99,7 +104,7 @@ impl KnownHit<'_> {
         precision: Precision,
         has_details: bool,
     ) -> (f64, Option<Surface>) {
-        let shape = self.scene.shape(self.name);
+        let (ray, shape) = (&ray.sides(self.side.into()), self.scene.shape(self.name));
         let Solution { is_accurate, t, point, normal, uv, .. } =
             Solution::of(ray, &shape, precision);
         let (t, surface) = if is_accurate {

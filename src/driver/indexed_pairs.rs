@@ -9,7 +9,6 @@ use crate::bits::{SetBits, bits_where, spread_bits};
 use crate::error::{Result, check_index};
 use crate::geom::{Integers, NONE, Side};
 use crate::parallel::Split;
-use crate::predicate::first_contact;
 use crate::query::{HitsMut, Rays};
 use crate::scene::{Name, SceneData, VisibilityColumns};
 
@@ -102,11 +101,16 @@ impl IndexedPairs<'_> {
 fn answer_block(isa: Isa, (tile, solver): (&Tile, &Solver), out: &mut HitsMut, first: usize) {
     let rows = first..tile.len.min(first + BULK);
     let named = bits_where(&out.primitives[rows.clone()], |it| it != NONE);
-    let Solved { hits, misses, fronts } = solve_block(isa, (tile, solver), out, (first, named));
+    let Solved { mut hits, misses, fronts } = solve_block(isa, (tile, solver), out, (first, named));
+    if tile.rays.are_on_surface() {
+        hits &= !near_rows(tile, out, first, hits);
+    }
     spread_bits(fronts & hits, &mut out.fronts[rows]);
     for at in SetBits(named & !hits) {
-        let (row, shape) = (first + at, tile.scene.shape(out.names(first).get(at)));
-        let decide = || first_contact(&tile.row(row).ray(), &shape);
+        let (row, name) = (first + at, out.names(first).get(at));
+        let shape = &tile.scene.shape(name);
+        let decide =
+            || tile.row(row).passing(name, shape).first_contact(&tile.row(row).ray(), shape);
         match (misses >> at & 1 == 0).then(decide).flatten() {
             Some(contact) => {
                 out.fronts[row] = contact.side == Side::Front;
@@ -115,4 +119,14 @@ fn answer_block(isa: Isa, (tile, solver): (&Tile, &Solver), out: &mut HitsMut, f
             None => out.set_miss(row),
         }
     }
+}
+
+/// Those of a block's `rows` whose primitives are near their rays' starts or ends.
+#[inline(never)]
+fn near_rows(tile: &Tile, out: &HitsMut, first: usize, rows: u64) -> u64 {
+    let is_near = |&at: &usize| {
+        let name = out.names(first).get(at);
+        tile.row(first + at).passing(name, &tile.scene.shape(name)).is_near()
+    };
+    SetBits(rows).filter(is_near).map(|at| 1 << at).sum()
 }

@@ -6,6 +6,7 @@
 
 pub(crate) mod bounce;
 pub(crate) mod collect;
+pub(crate) mod exposure;
 pub(crate) mod finish;
 #[cfg(any(feature = "simd", feature = "gpu"))]
 pub(crate) mod gather;

@@ -12,7 +12,7 @@ use crate::bits::{SetBits, bits_where, first_bits, spread_bits};
 use crate::error::Result;
 use crate::geom::{FloatsMut, NONE, Precision};
 use crate::parallel::Split;
-use crate::predicate::first_contact;
+use crate::predicate::Passing;
 use crate::primitive::{ShapeLanes, Shapes};
 use crate::query::{HitsMut, Rays};
 use crate::scene::Name;
@@ -103,11 +103,34 @@ impl<'a> Pairs<'a> {
         }
     }
 
+    fn passing(&self, row: usize) -> Passing {
+        if !self.rays.are_on_surface() {
+            return Passing::default();
+        }
+        Passing::of(
+            &self.rays.get(row),
+            self.rays.deltas(row),
+            &self.shapes.get(row),
+            self.shapes.precision(),
+        )
+    }
+
+    /// Decides again the hits of a filter whose primitives are near their rays' starts or ends.
+    fn pass_surfaces(&self, start: usize, out: &mut HitsMut) -> Result<()> {
+        for (at, row) in (start..start + out.rows()).enumerate() {
+            self.rays.check(row)?;
+            if out.primitives[at] != NONE && self.passing(row).is_near() {
+                self.examine(row, out, at)?;
+            }
+        }
+        Ok(())
+    }
+
     fn examine(&self, row: usize, out: &mut HitsMut, at: usize) -> Result<()> {
         let (ray, shape) = (self.rays.get(row), self.shapes.get(row));
-        ray.check(row)?;
+        self.rays.check(row)?;
         shape.check(row)?;
-        let Some(contact) = first_contact(&ray, &shape) else {
+        let Some(contact) = self.passing(row).first_contact(&ray, &shape) else {
             out.set_miss(at);
             return Ok(());
         };
@@ -176,9 +199,11 @@ impl<'q> Query for Pairs<'q> {
     ) -> Result<usize> {
         let (PairCollector { pairs, verdicts, next, .. }, start) =
             (&*collector, collector.rows.start);
-        match next {
+        let refined = match next {
             NextStage::Exact => {
-                (0..out.rows()).try_for_each(|at| pairs.examine(start + at, out, at)).map(|()| 0)
+                return (0..out.rows())
+                    .try_for_each(|at| pairs.examine(start + at, out, at))
+                    .map(|()| 0);
             }
             NextStage::Solve => isa.vectorized(
                 #[inline(always)]
@@ -188,7 +213,11 @@ impl<'q> Query for Pairs<'q> {
                 #[inline(always)]
                 || pairs.write_verdicts(isa, start, verdicts, out),
             ),
+        }?;
+        if pairs.rays.are_on_surface() {
+            pairs.pass_surfaces(start, out)?;
         }
+        Ok(refined)
     }
 }
 

@@ -168,10 +168,9 @@ impl<'q> Query for RayQuery<'q> {
                 .enumerate()
                 .try_for_each(|(at, all)| all.write(tile.row(at), out))?,
             RayOutput::Contains(ContainsOutput { places, rule }) => {
-                places
-                    .iter_mut()
-                    .zip(&mut lists.contains)
-                    .for_each(|(out, point)| *out = point.place(*rule));
+                for (at, (out, point)) in places.iter_mut().zip(&mut lists.contains).enumerate() {
+                    *out = point.place(tile.row(at), *rule);
+                }
             }
         }
         Ok(tile.refined_rows())

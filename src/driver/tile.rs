@@ -10,12 +10,14 @@ use super::isa::Isa;
 use super::row_order::RUN;
 use super::row_order::RowOrder;
 use crate::error::Result;
+use crate::geom::{Delta, Ray, all_pass};
 #[cfg(feature = "simd")]
 use crate::geom::{Integers, prefetch_rows};
-use crate::geom::{Ray, all_pass};
+use crate::predicate::Passing;
 use crate::prefetch::Streams;
+use crate::primitive::Shape;
 use crate::query::Rays;
-use crate::scene::{SceneData, Visibility};
+use crate::scene::{Name, SceneData, Visibility};
 #[cfg(any(feature = "simd", feature = "gpu"))]
 use {super::gather::RowList, crate::geom::Real};
 
@@ -53,11 +55,18 @@ pub(crate) fn check(
                 && all_pass(&rays.heads.0, start, len, is_finite)
                 && all_pass(&[rays.tmin], start, len, |tmin| tmin >= 0.0)
                 && all_pass(&[rays.tmax], start, len, |tmax| !tmax.is_nan())
+                && (!rays.are_on_surface() || are_distances_valid(rays, start, len))
                 && scene.has_ignored(&rays.visibility, start..start + len)
         },
     );
     let tile = Tile::trusted(scene, rays, start, len);
     if is_valid { Ok(()) } else { (0..len).try_for_each(|index| tile.row(index).check()) }
+}
+
+#[inline(never)]
+fn are_distances_valid(rays: &Rays, start: usize, len: usize) -> bool {
+    let mut given = rays.nearness.iter().filter_map(|it| it.distances());
+    given.all(|it| all_pass(&[it], start, len, |delta| (0.0..f64::INFINITY).contains(&delta)))
 }
 
 impl<'a> Tile<'a> {
@@ -191,6 +200,26 @@ impl Row<'_> {
         self.tile.rays.visibility.get(self.tile.start + self.offset())
     }
 
+    /// Its δ at its start and at its end.
+    #[inline(always)]
+    pub fn deltas(self) -> [Option<Delta>; 2] {
+        self.tile.rays.deltas(self.tile.start + self.offset())
+    }
+
+    /// Whether a primitive, which has this `shape`, is near its start and its end.
+    #[inline(always)]
+    pub fn passing(self, name: Name, shape: &Shape) -> Passing {
+        if !self.tile.rays.are_on_surface() {
+            return Passing::default();
+        }
+        self.passing_surface(name, shape)
+    }
+
+    #[inline(never)]
+    fn passing_surface(self, name: Name, shape: &Shape) -> Passing {
+        Passing::of(&self.ray(), self.deltas(), shape, self.tile.scene.precision_of(name.object))
+    }
+
     /// Notes that the filter left one of this ray's decisions undecided.
     #[inline(always)]
     pub fn mark_refined(self) {
@@ -200,7 +229,7 @@ impl Row<'_> {
     #[inline]
     pub fn check(self) -> Result<()> {
         let row = self.tile.start + self.offset();
-        self.ray().check(row)?;
+        self.tile.rays.check(row)?;
         self.tile.scene.check_ignored(&self.tile.rays.visibility, row)
     }
 }

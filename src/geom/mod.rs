@@ -2,6 +2,7 @@
 
 mod floats;
 mod frame;
+mod nearness;
 mod ray;
 mod sweep;
 mod transform;
@@ -10,6 +11,8 @@ mod view;
 pub use floats::{Floats, Precision, Real};
 pub(crate) use floats::{FloatsMut, FloatsRef};
 pub(crate) use frame::Frame;
+pub(crate) use nearness::Delta;
+pub use nearness::Nearness;
 pub use ray::{Ray, Side, Sides};
 pub(crate) use sweep::{Convex, ConvexKind, Sweep};
 pub use transform::Transform;

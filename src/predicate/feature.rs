@@ -60,6 +60,20 @@ pub(crate) enum Feature {
     Sphere(Sphere),
 }
 
+/// A distance that an `f64` may not hold: the sum of two terms, times a factor.
+#[derive(Clone, Copy)]
+pub(super) struct Limit {
+    pub terms: [f64; 2],
+    pub factor: f64,
+}
+
+impl Limit {
+    #[inline(always)]
+    fn get<N: Number>(self) -> N {
+        N::difference(self.terms[0], -self.terms[1]) * N::of(self.factor)
+    }
+}
+
 /// One to three features, the nearest among them.
 pub(super) type Features = [Option<Feature>; 3];
 
@@ -90,22 +104,29 @@ impl Feature {
         }
     }
 
-    pub(super) fn within(&self, point: Vec3, limit: f64) -> bool {
+    pub(super) fn within(&self, point: Vec3, limit: Limit) -> bool {
         let excess = match self {
             Self::Point(at) => {
-                sign!(N => norm_squared(N::between(*at, point)) - square(N::of(limit)))
+                sign!(N => norm_squared(N::between(*at, point)) - square(limit.get::<N>()))
             }
             Self::Edge([a, b]) => sign!(N => {
                 let area = cross(N::between(*a, point), N::between(*a, *b));
-                norm_squared(area) - square(N::of(limit)) * norm_squared(N::between(*a, *b))
+                norm_squared(area) - square(limit.get::<N>()) * norm_squared(N::between(*a, *b))
             }),
             Self::Face(triangle) => sign!(N => {
                 let base = norm_squared(normal::<N>(triangle));
-                square(height::<N>(point, triangle)) - square(N::of(limit)) * base
+                square(height::<N>(point, triangle)) - square(limit.get::<N>()) * base
             }),
             Self::Sphere(Sphere { center, radius }) => {
-                let beyond = |pad: f64| sign!(N => norm_squared(N::between(*center, point)) - square(N::difference(*radius, -pad)));
-                return beyond(limit).is_le() && (limit >= *radius || beyond(-limit).is_ge());
+                let beyond = |side: f64| {
+                    sign!(N => {
+                        let rim = N::of(*radius) + Limit { factor: side * limit.factor, ..limit }.get::<N>();
+                        norm_squared(N::between(*center, point)) - square(rim)
+                    })
+                };
+                return beyond(1.0).is_le()
+                    && (beyond(-1.0).is_ge()
+                        || sign!(N => limit.get::<N>() - N::of(*radius)).is_ge());
             }
         };
         excess.is_le()

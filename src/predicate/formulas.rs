@@ -58,7 +58,7 @@ pub(super) fn shares(weights: [Scaled; 3]) -> [f64; 3] {
 
 /// The point with these barycentric coordinates.
 #[inline(always)]
-pub(super) fn blend(triangle: &Triangle, shares: [f64; 3]) -> Vec3 {
+pub(crate) fn blend(triangle: &Triangle, shares: [f64; 3]) -> Vec3 {
     let [a, b, c] = triangle.corners;
     let mut point = [0.0; 3];
     for (axis, coordinate) in point.iter_mut().enumerate() {

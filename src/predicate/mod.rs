@@ -8,7 +8,9 @@ mod contact;
 mod feature;
 mod formulas;
 pub(crate) mod mesh;
+mod near;
 mod order;
+mod passing;
 mod primitive;
 mod solve;
 pub(crate) mod sweep;
@@ -17,8 +19,12 @@ mod triangle_f64;
 
 pub(crate) use contact::{Contact, Surface, VALUE_ERROR, WHOLE};
 pub(crate) use feature::ClosestPoint;
-pub(crate) use formulas::{front_normal, unit};
+pub(crate) use formulas::{blend, front_normal, unit};
+pub(crate) use near::is_near;
+#[cfg(feature = "simd")]
+pub(crate) use near::is_near_f64;
 pub(crate) use order::{are_plainly_coplanar, compare, shares_support};
+pub(crate) use passing::Passing;
 pub(crate) use primitive::{ExactPrimitive, crossings, facing, first_contact, locate, within};
 pub(crate) use solve::{RayLanes, Solution};
 #[cfg(feature = "simd")]

@@ -2,7 +2,7 @@
 
 use super::visibility_options;
 use crate::error::Result;
-use crate::geom::{Integers, Points, Precision, Scalars, common_len};
+use crate::geom::{Integers, Nearness, Points, Precision, Scalars, common_len};
 use crate::scene::VisibilityColumns;
 
 /// Which points a mesh holds, judged by the crossings of a ray from the point along +x.
@@ -23,6 +23,7 @@ pub enum FillRule {
 pub struct PointQuery<'a> {
     pub(crate) points: Points<'a>,
     pub(crate) rule: FillRule,
+    pub(crate) ignore_surface: Nearness<'a>,
     pub(crate) signed: bool,
     pub(crate) max_distance: Scalars<'a>,
     pub(crate) visibility: VisibilityColumns<'a>,
@@ -34,6 +35,7 @@ impl<'a> PointQuery<'a> {
         Self {
             points: points.into(),
             rule: FillRule::EvenOdd,
+            ignore_surface: false.into(),
             signed: false,
             max_distance: Scalars::constant(f64::INFINITY),
             visibility: VisibilityColumns::default(),
@@ -44,6 +46,15 @@ impl<'a> PointQuery<'a> {
     #[must_use]
     pub fn rule(self, rule: FillRule) -> Self {
         Self { rule, ..self }
+    }
+
+    /// For `contains`: leaves out what each point is on, or nearly on. Pass `true`, or a distance δ.
+    ///
+    /// That is each sphere or box whose surface is within δ, and each mesh or instance of one that has a triangle
+    /// within δ. The point is then inside something else, or outside.
+    #[must_use]
+    pub fn ignore_surface(self, nearness: impl Into<Nearness<'a>>) -> Self {
+        Self { ignore_surface: nearness.into().of_points(self.points.precision()), ..self }
     }
 
     /// For `nearest`: whether distances are negative inside.
@@ -70,8 +81,12 @@ impl<'a> PointQuery<'a> {
 
     /// The number of points, if the arrays agree on it.
     pub(crate) fn rows(&self) -> Result<usize> {
-        let options =
-            [("max_distance", self.max_distance.len())].into_iter().chain(self.visibility.lens());
+        let options = [
+            ("max_distance", self.max_distance.len()),
+            ("ignore_surface", self.ignore_surface.len()),
+        ]
+        .into_iter()
+        .chain(self.visibility.lens());
         common_len(self.points.lens("points").into_iter().chain(options))
     }
 

@@ -3,10 +3,9 @@
 use super::details::Details;
 use super::hits::Hits;
 use super::{Precision, visibility_options};
-use crate::error::Result;
-use crate::geom::{Integers, Points, Ray, Scalars, Sides, common_len};
+use crate::error::{Error, Result};
+use crate::geom::{Delta, Integers, Nearness, Points, Ray, Scalars, Sides, common_len};
 use crate::scene::VisibilityColumns;
-#[cfg(feature = "simd")]
 use crate::vector::Each;
 
 /// A batch of rays or segments, borrowed from the caller, and what to ask of them.
@@ -35,12 +34,17 @@ pub struct Rays<'a> {
     pub(crate) tmin: Scalars<'a>,
     pub(crate) tmax: Scalars<'a>,
     pub(crate) visibility: VisibilityColumns<'a>,
+    /// At the start, and at the end.
+    pub(crate) nearness: [Nearness<'a>; 2],
     pub(crate) sides: Sides,
     pub(crate) solid: bool,
     pub(crate) details: Details,
 }
 
 impl<'a> Rays<'a> {
+    /// The names of the options for the start and for the end.
+    pub(crate) const NEARNESS_NAMES: [&'static str; 2] = ["start_on_surface", "end_on_surface"];
+
     /// The points `origin + t·direction` for `t ≥ 0`. Directions may have any length, so `t` is a
     /// distance only if they have length 1.
     pub fn new(origins: impl Into<Points<'a>>, directions: impl Into<Points<'a>>) -> Self {
@@ -51,6 +55,7 @@ impl<'a> Rays<'a> {
             tmin: Scalars::constant(0.0),
             tmax: Scalars::constant(f64::INFINITY),
             visibility: VisibilityColumns::default(),
+            nearness: [false.into(), false.into()],
             sides: Sides::Both,
             solid: false,
             details: Details::NONE,
@@ -87,6 +92,36 @@ impl<'a> Rays<'a> {
     #[must_use]
     pub fn solid(self, solid: bool) -> Self {
         Self { solid, ..self }
+    }
+
+    /// Lets each ray pass through the surface that its origin is on, or nearly on: pass `true`, or a distance δ.
+    ///
+    /// The ray passes every triangle that is within δ of its origin, whatever its `tmin`. A sphere or box whose
+    /// surface is that near loses the crossing that is nearer to the origin, and does not hold a
+    /// [`solid`](Self::solid) ray's start. Whether a primitive is that near is decided exactly. A distance has no say
+    /// in the precision of the results.
+    ///
+    /// ```
+    /// use bulkcast::{Rays, Scene};
+    ///
+    /// let scene = Scene::spheres([0.0; 3], 1.0)?;
+    /// let rays = Rays::new([0.6, 0.8, 0.0], &[[0.6, 0.8, 0.0], [-0.6, -0.8, 0.0]]).start_on_surface(true);
+    /// let hits = scene.closest(&rays)?;
+    /// assert_eq!((hits.get(0), hits.get(1).map(|hit| hit.t.round())), (None, Some(2.0)));
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    #[must_use]
+    pub fn start_on_surface(mut self, nearness: impl Into<Nearness<'a>>) -> Self {
+        self.nearness[0] = nearness.into().of_points(self.origins.precision());
+        self
+    }
+
+    /// As [`start_on_surface`](Self::start_on_surface), for the ends of [segments](Self::segments). For rays it is
+    /// an error.
+    #[must_use]
+    pub fn end_on_surface(mut self, nearness: impl Into<Nearness<'a>>) -> Self {
+        self.nearness[1] = nearness.into().of_points(self.heads.precision());
+        self
     }
 
     /// Computes these further values for each hit.
@@ -136,17 +171,68 @@ impl<'a> Rays<'a> {
     #[inline(always)]
     pub(crate) fn rows(&self) -> Result<usize> {
         let are_single = self.columns().iter().all(|column| column.len().is_none());
-        if are_single && self.visibility.is_empty() { Ok(1) } else { self.common_len() }
+        if are_single && self.visibility.is_empty() && !self.are_on_surface() {
+            Ok(1)
+        } else {
+            self.common_len()
+        }
     }
 
     fn common_len(&self) -> Result<usize> {
         let [origins, heads] = Ray::array_names(self.are_segments);
         let ([ox, oy, oz], [hx, hy, hz]) = (self.origins.lens(origins), self.heads.lens(heads));
         let arrays = [ox, oy, oz, hx, hy, hz, ("tmin", self.tmin.len()), ("tmax", self.tmax.len())];
-        if self.visibility.is_empty() {
+        if self.visibility.is_empty() && !self.are_on_surface() {
             return common_len(arrays.iter().copied());
         }
-        common_len(arrays.iter().chain(&self.visibility.lens()).copied())
+        if self.nearness[1].is_on() && !self.are_segments {
+            return Err(Error::argument(
+                Self::NEARNESS_NAMES[1],
+                "needs segments, since a ray has no end",
+            ));
+        }
+        common_len(arrays[..6].iter().copied().chain(self.option_lens()))
+    }
+
+    /// The name and the length of each array but the origins and the heads.
+    pub(crate) fn option_lens(
+        &self,
+    ) -> impl Iterator<Item = (&'static str, Option<usize>)> + use<> {
+        let [start, end] = [0, 1].each(|at| (Self::NEARNESS_NAMES[at], self.nearness[at].len()));
+        [("tmin", self.tmin.len()), ("tmax", self.tmax.len()), start, end]
+            .into_iter()
+            .chain(self.visibility.lens())
+    }
+
+    /// Whether they start or end on a surface.
+    #[inline(always)]
+    pub(crate) fn are_on_surface(&self) -> bool {
+        self.nearness[0].is_on() | self.nearness[1].is_on()
+    }
+
+    /// A row's δ at its start and at its end.
+    #[inline(always)]
+    pub(crate) fn deltas(&self, row: usize) -> [Option<Delta>; 2] {
+        [self.nearness[0].get(row), self.nearness[1].get(row)]
+    }
+
+    /// An error unless a row's numbers are valid.
+    #[inline]
+    pub(crate) fn check(&self, row: usize) -> Result<()> {
+        self.get(row).check(row)?;
+        self.nearness[0].check(Self::NEARNESS_NAMES[0], row)?;
+        self.nearness[1].check(Self::NEARNESS_NAMES[1], row)
+    }
+
+    /// The same for the options of rays that are described, not listed. Each must be one value.
+    pub(crate) fn check_shared(&self) -> Result<()> {
+        if let Some(at) = self.nearness.iter().position(|it| it.len().is_some()) {
+            return Err(Error::argument(
+                Self::NEARNESS_NAMES[at],
+                "must be one value for all of these rays",
+            ));
+        }
+        self.rows().and_then(|_| self.check(0))
     }
 
     #[inline(always)]
@@ -184,6 +270,7 @@ impl<'a> Rays<'a> {
             heads: self.heads.broadcast(),
             tmin: self.tmin.broadcast(),
             tmax: self.tmax.broadcast(),
+            nearness: self.nearness.each(|it| it.map(|distances| distances.broadcast())),
             ..*self
         }
     }

@@ -71,6 +71,10 @@ pub struct Report {
     pub ambiguous_ignore: bool,
     /// A warning: [`Auto`](BackendKind::Auto) began on a GPU, which failed, and the CPU answered instead.
     pub gpu_failed: bool,
+    /// A warning: many rays hit the very surface that they start or end on, and ignore nothing. They probably need
+    /// [`start_on_surface`](crate::Rays::start_on_surface) or [`end_on_surface`](crate::Rays::end_on_surface). It is
+    /// judged from a sample of a batch of at least 100 [`Rays`](crate::Rays).
+    pub self_hits: bool,
 }
 
 impl Report {

@@ -4,6 +4,7 @@ use super::baked::Baked;
 use super::cell::{Cell, new_stamp};
 use super::members::{Member, Members};
 use super::tree::Tree;
+use crate::geom::Precision;
 use crate::primitive::Kind;
 
 /// Some objects that stand still in one world, or one object that may have poses.
@@ -61,6 +62,7 @@ impl Group {
         let is_new = !old.is_same(baked);
         if is_new {
             (*old, self.moved[baked.geometry.kind as usize]) = (baked.clone(), true);
+            self.members.has_f32 |= baked.precision() == Precision::F32;
         }
         is_new
     }

@@ -25,6 +25,8 @@ pub(crate) struct Members {
     pub(super) list: Vec<Member>,
     /// The id of each one's first primitive, and then the number of ids.
     first_ids: Vec<u32>,
+    /// Whether one has ever been `f32`.
+    pub(super) has_f32: bool,
 }
 
 /// A member as it is stored, before any pose.
@@ -59,7 +61,8 @@ impl Members {
         for member in &list {
             first_ids.push(first_ids[first_ids.len() - 1] + member.baked.geometry.len() as u32);
         }
-        Self { list, first_ids }
+        let has_f32 = list.iter().any(|it| it.baked.precision() == Precision::F32);
+        Self { list, first_ids, has_f32 }
     }
 
     /// The number of primitives.
@@ -142,6 +145,12 @@ impl Members {
 
     pub(super) fn bounds(&self) -> Option<Aabb> {
         self.list.iter().filter_map(|member| member.baked.bounds).reduce(Aabb::union)
+    }
+
+    /// None has a lesser one.
+    #[inline(always)]
+    pub(super) fn least_precision(&self) -> Precision {
+        if self.has_f32 { Precision::F32 } else { Precision::F64 }
     }
 
     pub(super) fn precision(&self) -> Precision {

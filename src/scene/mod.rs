@@ -61,6 +61,7 @@ use crate::error::{Fault, Result, check_index};
 use crate::geom::Precision;
 use crate::predicate::are_plainly_coplanar;
 use crate::primitive::{Aabb, Kind, Shape};
+use crate::vector::Vec3;
 
 /// Everything that the host keeps of a scene. How it is stored is private to this module: queries see its
 /// [placed](Placed) cells, and its primitives by name.
@@ -183,6 +184,12 @@ impl SceneData {
         self.object(name.object).baked.geometry.kind
     }
 
+    /// `F32` if an object was given so, and has no transform or pose.
+    #[inline(always)]
+    pub fn precision_of(&self, object: u32) -> Precision {
+        self.object(object).precision()
+    }
+
     /// Whether a triangle has its last two corners swapped.
     #[inline(always)]
     pub fn is_mirrored(&self, name: Name) -> bool {
@@ -199,6 +206,37 @@ impl SceneData {
         self.find(object as usize).is_some_and(|it| {
             (instance as usize) < it.instance_count() && (primitive as usize) < it.len()
         })
+    }
+
+    /// Each instance of each object, in order: the name that its first primitive has, and how many it has.
+    pub fn instances(&self) -> impl Iterator<Item = (Name, u32)> {
+        let objects =
+            (0..).zip(&self.objects).filter_map(|(object, it)| Some((object, it.as_ref()?)));
+        objects.flat_map(|(object, it)| {
+            (0..it.instance_count() as u32)
+                .map(move |instance| (Name { object, instance, primitive: 0 }, it.len() as u32))
+        })
+    }
+
+    /// Those of all primitives, in order.
+    pub fn names(&self) -> impl Iterator<Item = Name> {
+        self.instances()
+            .flat_map(|(first, len)| (0..len).map(move |primitive| Name { primitive, ..first }))
+    }
+
+    /// The written-out vertices of the instance of a mesh that a triangle is in.
+    pub fn vertices(&self, name: Name) -> impl ExactSizeIterator<Item = Vec3> {
+        let object = self.object(name.object);
+        let (numbers, pose) = (&object.baked.numbers, object.poses().get(name.instance as usize));
+        let vertices = (0..numbers.len() / 3).map(|row| numbers.row(row).unwrap_or_default());
+        vertices.map(move |at| pose.map_or(at, |pose| pose.transform.apply(at)))
+    }
+
+    /// Which of those are the corners of the triangle's [shape](Self::shape).
+    pub fn corner_rows(&self, name: Name) -> [usize; 3] {
+        let [a, b, c] =
+            self.object(name.object).baked.geometry.corner_rows(name.primitive as usize);
+        if self.is_mirrored(name) { [a, c, b] } else { [a, b, c] }
     }
 
     /// As [`shape`](Self::shape), for a primitive that may not exist.

@@ -9,9 +9,9 @@ use super::view::View;
 use super::{CellVisibility, Name, Placement, Tree};
 use crate::bvh::{Link, WIDTH};
 use crate::error_bounds::{PLACEMENT_ERROR, SLAB_DRIFT};
-use crate::geom::Frame;
+use crate::geom::{Delta, Frame, Precision};
 use crate::primitive::{Aabb, LeafRow, MAX_LEAF_WIDTH, Shape};
-use crate::vector::{Each, Vec3, add, max, sub};
+use crate::vector::{Each, Vec3, add, max, max_abs, sub};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Placed<'a> {
@@ -112,6 +112,27 @@ impl<'a> Placed<'a> {
         match self.pose {
             Some(pose) => pose.bounds(bounds),
             None => Aabb { min: sub(*min, pad(min)), max: add(*max, pad(max)) },
+        }
+    }
+
+    /// The least and the greatest [precision](super::SceneData::precision_of) of its objects, or wider bounds.
+    #[inline(always)]
+    pub fn precisions(&self) -> [Precision; 2] {
+        match self.pose {
+            Some(_) => [Precision::F64; 2],
+            None if self.cell.frame.is_lossy => [self.members().least_precision(), Precision::F64],
+            None => [Precision::F32; 2],
+        }
+    }
+
+    /// No primitive is near a point with this `delta` that is farther from it than this.
+    #[inline(always)]
+    pub fn ceiling(&self, delta: Delta) -> f64 {
+        match delta {
+            Delta::Distance(_) => delta.ceiling(0.0),
+            Delta::Rounding(_) => {
+                delta.on(self.precisions()[0]).ceiling(max_abs(self.bounds().reach()))
+            }
         }
     }
 

@@ -140,6 +140,13 @@ impl Pose {
         (self.vector_back(offset), rounding + self.distortion * reach + f64::MIN_POSITIVE)
     }
 
+    /// Bounds the length of a [vector](Self::vector_back) that has length 1 in the world.
+    #[cfg(feature = "simd")]
+    #[inline(always)]
+    pub fn stretch_back(&self) -> f64 {
+        1.74 * self.inverse_norm
+    }
+
     /// The [norm] of its matrix, and that of its inverse or infinity.
     #[cfg(feature = "gpu")]
     pub fn norms(&self) -> [f64; 2] {

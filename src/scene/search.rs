@@ -1,9 +1,12 @@
 //! Finds the placed cells that one row may reach. Each is given with what the row sees of it.
 
-use super::{AlongRay, FrameRay, NearPoint, Nodes, Placed, Region, SceneData, Visibility};
+use super::{
+    AlongRay, FrameRay, NearPoint, Nodes, Placed, Placement, Region, SceneData, Visibility,
+};
 use crate::bvh::Link;
 use crate::error_bounds::PLACEMENT_ERROR;
-use crate::geom::Ray;
+use crate::geom::{Delta, Ray};
+use crate::predicate::is_near;
 use crate::primitive::Aabb;
 use crate::vector::{Each, Vec3, max, max_abs, min};
 
@@ -15,6 +18,38 @@ impl SceneData {
     #[inline]
     pub fn regions(&self, world: Option<u32>) -> [&[Region]; 2] {
         [self.top.regions(None), world.map_or(&[], |_| self.top.regions(world))]
+    }
+
+    /// Whether a row sees a triangle of one instance of a mesh within δ of `point`.
+    pub fn is_near_mesh(
+        &self,
+        (point, delta): (Vec3, Delta),
+        [object, instance]: [u32; 2],
+        visibility: &Visibility,
+    ) -> bool {
+        let (group, delta) = (self.homes[object as usize].0, delta.on(self.precision_of(object)));
+        let cells = 0..self.group(group).cells.len() as u32;
+        cells.filter_map(|cell| self.seen(Placement { group, cell, instance }, visibility)).any(
+            |placed| {
+                let (view, tree, mut is_found) = (placed.view(), &placed.cell.trees[0], false);
+                let limit = delta.ceiling(max_abs(placed.bounds().reach()));
+                let mut examine = |link: Link| {
+                    is_found = is_found
+                        || tree.ids[link.slots()].iter().any(|&id| {
+                            placed.visible(id).is_some_and(|name| name.object == object)
+                                && is_near(point, &placed.shape(id), delta)
+                        });
+                    if is_found { -1.0 } else { limit }
+                };
+                view.nodes(tree).traverse(&mut NearPoint::new(
+                    point,
+                    &view.frame,
+                    limit,
+                    &mut examine,
+                ));
+                is_found
+            },
+        )
     }
 
     /// Visits those that a box with these `half` extents may reach on its `path` by `limit`: the base, and then the

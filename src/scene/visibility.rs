@@ -112,6 +112,13 @@ impl<'a> VisibilityColumns<'a> {
         }
     }
 
+    /// One row's options, standing for all.
+    pub fn row(&self, row: usize) -> Self {
+        let [masks, worlds, objects, instances, primitives] =
+            self.all().map(|column| column.map(|it| it.get(row).into()));
+        Self { masks, worlds, objects, instances, primitives }
+    }
+
     /// What a row ignores, if anything.
     #[inline(always)]
     fn ignored(&self, row: usize) -> Option<Name> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::RayBuffer;
 use super::pattern::Pattern;
 use crate::error::{Error, Fault, Result, check_finite, try_reserve, try_resize};
-use crate::geom::{Integers, Precision, Real, Scalars, Sides, Transform, common_len};
+use crate::geom::{Integers, Nearness, Precision, Real, Scalars, Sides, Transform, common_len};
 use crate::parallel::{Split, in_pieces};
 use crate::query::{Details, Rays, Report, visibility_options};
 use crate::scene::{Poses, SceneData, VisibilityColumns, VisibilityRows};
@@ -127,6 +127,12 @@ impl<'a> Scan<'a> {
         Self { rules: self.rules.solid(solid), ..self }
     }
 
+    /// One [`Rays::start_on_surface`] for all rays, for a sensor that sits on a surface.
+    #[must_use]
+    pub fn start_on_surface(self, nearness: impl Into<Nearness<'static>>) -> Self {
+        Self { rules: self.rules.start_on_surface(nearness), ..self }
+    }
+
     /// As [`Rays::details`].
     #[must_use]
     pub fn details(self, details: Details) -> Self {
@@ -169,7 +175,7 @@ impl<'a> Scan<'a> {
     /// An error unless its options are valid in this scene.
     pub(crate) fn check(&self, scene: &SceneData) -> Result<()> {
         self.check_lens()?;
-        self.rules.get(0).check(0)?;
+        self.rules.check_shared()?;
         scene.check_worlds(&self.visibility)?;
         let mut poses =
             if self.is_empty() { 0..0 } else { self.pose_of(0)..self.pose_of(self.len() - 1) + 1 };
@@ -178,7 +184,8 @@ impl<'a> Scan<'a> {
 
     /// Its points mean nothing, and its arrays have a row for each pose.
     pub(crate) fn options(&self) -> Rays<'a> {
-        Rays { visibility: self.visibility, ..self.rules }
+        let nearness = self.rules.nearness.each(|it| it.of_points(self.precision));
+        Rays { visibility: self.visibility, nearness, ..self.rules }
     }
 
     pub(crate) fn pattern(&self) -> &Pattern {
@@ -251,7 +258,7 @@ impl<'a> Scan<'a> {
             visibility.gather(&self.visibility, rows.clone().map(|row| self.pose_of(row)));
             let ((head, tail), visibility) = (out.split_at(rows.len()), visibility.columns());
             let cast = |Rays { origins, heads, .. }: Rays| {
-                cast(&Rays { origins, heads, visibility, ..self.rules }, start, head)
+                cast(&Rays { origins, heads, visibility, ..self.options() }, start, head)
             };
             let result = match self.precision {
                 Precision::F32 => cast(self.make::<f32>(rows.clone())?.rays()),

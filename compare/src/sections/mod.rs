@@ -3,6 +3,7 @@
 mod casts;
 mod changes;
 mod command;
+mod exposure;
 mod hard;
 mod instances;
 mod mesh_sweeps;
@@ -31,6 +32,10 @@ pub enum Section {
     Sun,
     /// Any hit from those points to a lamp.
     Lamp,
+    /// Rays to the sun that start right on their faces.
+    OnSurface,
+    /// Points on the faces, each in every direction of the sky.
+    Exposure,
     /// Random rays and segments across the scene's box.
     Crossing,
     /// Closest hits of diffuse bounces.
@@ -86,6 +91,8 @@ impl Section {
             Self::Bounces => casts::bounces(options),
             Self::Sun => casts::sun(options),
             Self::Lamp => casts::lamp(options),
+            Self::OnSurface => exposure::on_surface(options),
+            Self::Exposure => exposure::run(options),
             Self::Lidar => casts::lidar(options),
             Self::Parallel => casts::parallel(options),
             Self::Crossing => casts::crossing(options),

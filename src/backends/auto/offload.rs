@@ -49,7 +49,7 @@ fn hardware_gpu() -> Option<&'static Gpu> {
     owner.is_none_or(|owner| owner == process).then(|| GPU.get_or_init(open).as_ref())?
 }
 
-/// The kind and the number of a job's rows, if they may go to a GPU.
+/// The kind and the number of a job's rows, if they may go to a GPU. Those of an exposure are its rays.
 fn work_of(job: &Job) -> Option<(Work, usize)> {
     let of_rays = |out: &RayOutput, is_scan| match out {
         RayOutput::Closest(hits) => {
@@ -60,6 +60,7 @@ fn work_of(job: &Job) -> Option<(Work, usize)> {
     match job {
         Job::Rays(_, out) => Some((of_rays(out, false), out.rows())),
         Job::Scan(.., out) => Some((of_rays(out, true), out.rows())),
+        Job::Exposure(_, out) => Some((Work::Exposure, out.rows() * out.directions)),
         Job::Nearest(_, out) => Some((Work::Nearest(out.precision()), out.rows())),
         Job::Sweeps(query, out) => Some((Work::Sweeps(query.mover), out.rows())),
         _ => None,
@@ -75,6 +76,7 @@ fn split(job: Job, rows: usize) -> (Job, Job) {
     match job {
         Job::Rays(query, out) => halves(out, rows, |out| Job::Rays(query, out)),
         Job::Scan(scene, scan, out) => halves(out, rows, |out| Job::Scan(scene, scan, out)),
+        Job::Exposure(job, out) => halves(out, rows, |out| Job::Exposure(job, out)),
         Job::Nearest(query, out) => halves(out, rows, |out| Job::Nearest(query, out)),
         Job::Sweeps(query, out) => halves(out, rows, |out| Job::Sweeps(query, out)),
         _ => unreachable!("the others stay on the CPU"),
@@ -85,6 +87,7 @@ fn reborrow<'s>(job: &'s mut Job) -> Job<'s> {
     match job {
         Job::Rays(query, out) => Job::Rays(*query, out.reborrow()),
         Job::Scan(scene, scan, out) => Job::Scan(scene, scan, out.reborrow()),
+        Job::Exposure(job, out) => Job::Exposure(*job, out.reborrow()),
         Job::Nearest(query, out) => Job::Nearest(*query, out.reborrow()),
         Job::Sweeps(query, out) => Job::Sweeps(*query, out.reborrow()),
         _ => unreachable!("the others stay on the CPU"),
@@ -176,6 +179,8 @@ impl Execute for Offload {
         };
         let mirror: &Mirror = resident.and_then(|it| it.downcast_ref()).expect(OWN_SCENE);
         let (mut start, mut report, mut rows_on_gpu) = (0, Report::default(), 0);
+        // The rows that are not to be parted.
+        let each = if let Job::Exposure(_, out) = &job { out.directions } else { 1 };
         while start < rows {
             let (left, began) = (rows - start, Instant::now());
             let choice = mirror.timings(|it| (self.choose)(it, work, left));
@@ -183,16 +188,17 @@ impl Execute for Offload {
                 choice.filter(|_| rows >= least_rows).unwrap_or((Device::Cpu, left));
             let on_gpu = (device == Device::Gpu).then(|| self.reach(scene, mirror)).flatten();
             let share = if device == Device::Gpu && on_gpu.is_none() { left } else { share };
-            let (mut head, tail) = split(job, share);
+            let (first, share) = (start / each, share.next_multiple_of(each));
+            let (mut head, tail) = split(job, share / each);
             let attempt =
-                on_gpu.map(|(gpu, it)| gpu.run_from(start, reborrow(&mut head), Some(it)));
+                on_gpu.map(|(gpu, it)| gpu.run_from(first, reborrow(&mut head), Some(it)));
             let (device, part) = match attempt {
-                None => (Device::Cpu, cpu.run_from(start, head)?),
+                None => (Device::Cpu, cpu.run_from(first, head)?),
                 Some(Ok(part)) => (Device::Gpu, part),
-                Some(Err(error @ Error::Invalid { .. })) => return Err(error),
+                Some(Err(error @ (Error::Invalid { .. } | Error::Cancelled))) => return Err(error),
                 Some(Err(_)) => {
                     mirror.has_failed.store(true, Ordering::Relaxed);
-                    (Device::Gpu, Report { gpu_failed: true, ..cpu.run_from(start, head)? })
+                    (Device::Gpu, Report { gpu_failed: true, ..cpu.run_from(first, head)? })
                 }
             };
             mirror.timings(|it| it.record(work, device, share, began..Instant::now()));

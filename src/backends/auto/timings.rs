@@ -39,6 +39,7 @@ pub(super) enum Device {
 pub(super) enum Work {
     Rays(RayQueryKind),
     Hits { is_scan: bool, has_details: bool, precision: Precision },
+    Exposure,
     Nearest(Precision),
     Sweeps(ConvexKind),
 }

@@ -9,14 +9,15 @@ mod mesh;
 pub(super) use mesh::sweep_mesh_in;
 
 use super::{BackendInfo, Execute, Job, Resident};
-use crate::driver::collect::Collectors;
+use crate::driver::collect::{Any, Collectors};
+use crate::driver::exposure::{Occlusion, Tracer};
 use crate::driver::mesh::{MeshCollector, MeshSweepQuery};
 use crate::driver::nearest::{NearestCollector, NearestQuery};
 use crate::driver::pairs::{PairCollector, Pairs};
 use crate::driver::ray::{RayQuery, TileCollector};
 use crate::driver::sweep::{PairVerdicts, SweepCollector, SweepPairs, SweepQuery};
 use crate::driver::tile::Row;
-use crate::driver::{Isa, Traverser};
+use crate::driver::{Isa, TILE, Traverser};
 use crate::error::Result;
 use crate::query::{BackendKind, Report};
 use crate::scene::{AlongRay, FrameRay, NearPoint, Placed};
@@ -132,6 +133,18 @@ impl Traverser<RayQuery<'_>> for Scalar {
                 trace_row(tile.row(index), collectors);
             }
         });
+    }
+}
+
+impl Occlusion for Scalar {
+    fn tracer(&self, _: usize) -> Tracer<'_> {
+        Box::new(|tile, blocked| {
+            let mut collectors = &mut [Any::default(); TILE][..tile.len];
+            for (index, is_blocked) in blocked.iter_mut().enumerate().filter(|(_, it)| !**it) {
+                trace_row(tile.row(index), &mut collectors);
+                *is_blocked = collectors[index].0;
+            }
+        })
     }
 }
 

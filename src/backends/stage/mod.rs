@@ -1,5 +1,7 @@
 //! Staging: rows rounded to `f32` for the filters, with bounds on what that cost.
 
+#[cfg(feature = "simd")]
+mod ends;
 mod entering;
 #[cfg(feature = "simd")]
 mod narrow;
@@ -9,6 +11,8 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 
+#[cfg(feature = "simd")]
+pub(crate) use ends::{End, StagedEnds};
 #[cfg(feature = "simd")]
 pub(crate) use entering::Line;
 #[cfg(feature = "simd")]

@@ -198,7 +198,6 @@ impl StagedRays {
         (self.start[row], self.unit[row]) = (ray.start, ray.unit);
     }
 
-    #[cfg(feature = "gpu")]
     #[inline(always)]
     pub fn get(&self, row: usize) -> StagedRay {
         use crate::vector::Each;

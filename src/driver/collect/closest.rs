@@ -4,7 +4,7 @@ use super::found::BoundedHit;
 use super::{Collector, Proved, RayQueryKind};
 use crate::driver::tile::Row;
 use crate::geom::{NONE, Precision, Side};
-use crate::predicate::{Contact, WHOLE, facing, first_contact, shares_support};
+use crate::predicate::{Contact, WHOLE, facing, shares_support};
 use crate::primitive::Shape;
 use crate::query::HitsMut;
 use crate::scene::Name;
@@ -69,11 +69,12 @@ impl Collector for Closest {
 
     fn examine(&mut self, row: Row, name: Name) {
         let shape = row.tile.scene.shape(name);
-        if self.resolve_neighbor(row, name, &shape) {
+        let passing = row.passing(name, &shape);
+        if !passing.is_near() && self.resolve_neighbor(row, name, &shape) {
             return;
         }
         let ray = row.ray();
-        if let Some(contact) = first_contact(&ray, &shape) {
+        if let Some(contact) = passing.first_contact(&ray, &shape) {
             self.resolve_tie(row, BoundedHit::exact(&ray, &shape, name, contact));
         }
     }

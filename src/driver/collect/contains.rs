@@ -1,4 +1,4 @@
-//! Whether a point is in a scene. Its ray is solid, and runs along +x.
+//! Whether a point is in a scene. Its ray is solid, and runs along +x. To ignore a surface, it starts on that.
 
 use std::cmp::Ordering;
 
@@ -32,15 +32,24 @@ impl Contains {
         }
     }
 
-    pub fn place(&mut self, rule: FillRule) -> Containment {
-        let fills =
-            |winding: i32| if rule == FillRule::EvenOdd { winding % 2 != 0 } else { winding != 0 };
+    pub fn place(&mut self, row: Row, rule: FillRule) -> Containment {
+        // The ray has passed some triangles of a mesh that is near, but that mesh is left out whatever its winding.
+        let is_near = |solid: u64| {
+            row.deltas()[0].is_some_and(|delta| {
+                let mesh = [(solid >> 32) as u32, solid as u32];
+                row.tile.scene.is_near_mesh((row.ray().origin, delta), mesh, &row.visibility())
+            })
+        };
+        let fills = |(solid, winding): (u64, i32)| {
+            (if rule == FillRule::EvenOdd { winding % 2 != 0 } else { winding != 0 })
+                && !is_near(solid)
+        };
         self.others.sort_unstable();
         let solids = self.others.chunk_by(|a, b| a.0 == b.0);
-        let windings = solids.map(|steps| steps.iter().map(|step| step.1).sum());
+        let windings = solids.map(|steps| (steps[0].0, steps.iter().map(|step| step.1).sum()));
         if self.on_surface {
             Containment::OnSurface
-        } else if self.in_volume || windings.chain(self.first.map(|it| it.1)).any(fills) {
+        } else if self.in_volume || windings.chain(self.first).any(fills) {
             Containment::Inside
         } else {
             Containment::Outside
@@ -68,6 +77,9 @@ impl Collector for Contains {
     fn examine(&mut self, row: Row, name: Name) {
         let (ray, scene) = (row.ray(), row.tile.scene);
         let shape = scene.shape(name);
+        if row.passing(name, &shape).is_near() {
+            return;
+        }
         match locate(ray.origin, &shape) {
             Ordering::Less => self.in_volume = true,
             Ordering::Equal => self.on_surface = true,

@@ -6,7 +6,6 @@ use crate::driver::finish::KnownHit;
 use crate::driver::tile::Row;
 use crate::error::{Error, Result, try_reserve};
 use crate::parallel::Split;
-use crate::predicate::crossings;
 use crate::query::CrossingsMut;
 use crate::scene::Name;
 use crate::vector::max;
@@ -28,7 +27,8 @@ impl Collector for Count {
     }
 
     fn examine(&mut self, row: Row, name: Name) {
-        let found = crossings(&row.ray(), &row.tile.scene.shape(name));
+        let shape = &row.tile.scene.shape(name);
+        let found = row.passing(name, shape).crossings(&row.ray(), shape);
         self.0 += found.iter().flatten().count() as u32;
     }
 
@@ -50,7 +50,7 @@ impl Collector for All {
 
     fn examine(&mut self, row: Row, name: Name) {
         let (ray, shape) = (row.ray(), row.tile.scene.shape(name));
-        let found = crossings(&ray, &shape).into_iter().flatten();
+        let found = row.passing(name, &shape).crossings(&ray, &shape).into_iter().flatten();
         self.0.extend(found.map(|contact| BoundedHit::exact(&ray, &shape, name, contact)));
     }
 }
@@ -78,9 +78,11 @@ impl All {
         for (hit, at) in self.0.iter().zip(rows) {
             let (name, side, mut t) = (hit.name, hit.side, hit.t);
             if out.has_details || hit.is_rough(out.t.precision().tolerance()) {
-                // A crossing is the ray's first hit on that side of its primitive.
-                let (ray, known) = (row.ray().sides(side.into()), KnownHit { scene, name, side });
-                let values = known.values(&ray, out.t.precision(), out.has_details);
+                let values = KnownHit { scene, name, side }.values(
+                    &row.ray(),
+                    out.t.precision(),
+                    out.has_details,
+                );
                 t = values.0;
                 if let Some(surface) = values.1 {
                     out.set_surface(at, &surface);

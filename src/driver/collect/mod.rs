@@ -11,7 +11,7 @@ pub(crate) use crossings::{All, Count};
 
 use super::tile::Row;
 use crate::geom::Side;
-use crate::predicate::{Contact, first_contact};
+use crate::predicate::Contact;
 use crate::primitive::Kind;
 use crate::scene::Name;
 
@@ -50,7 +50,7 @@ impl RayQueryKind {
 }
 
 /// A hit that a filter proved: strictly inside a triangle's edges, strictly inside the range or, for
-/// a solid ray, at a start strictly inside the primitive.
+/// a solid ray, at a start strictly inside the primitive. The ray does not [pass](crate::predicate::Passing) it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Proved {
     pub name: Name,
@@ -181,6 +181,9 @@ impl Collector for Any {
     }
 
     fn examine(&mut self, row: Row, name: Name) {
-        self.0 = self.0 || first_contact(&row.ray(), &row.tile.scene.shape(name)).is_some();
+        if !self.0 {
+            let shape = &row.tile.scene.shape(name);
+            self.0 = row.passing(name, shape).first_contact(&row.ray(), shape).is_some();
+        }
     }
 }

@@ -7,8 +7,6 @@ use super::{Points, Scalars, Source, as_table};
 use crate::geom::{FloatsRef, Real};
 #[cfg(feature = "simd")]
 use crate::prefetch::{Streams, prefetch};
-#[cfg(feature = "simd")]
-use crate::vector::Each;
 
 impl Scalars<'_> {
     /// Fills the front of `out` with `RUN` rows from each of these `rows` on, counted from `start`.
@@ -79,8 +77,7 @@ impl Points<'_> {
             FloatsRef::F32(rows) => (cast_slice(rows.get(..3 * len)?), size_of::<[f32; 3]>()),
             FloatsRef::F64(rows) => (cast_slice(rows.get(..3 * len)?), size_of::<[f64; 3]>()),
         };
-        (bytes.get(step..)? == &bytes[..bytes.len() - step])
-            .then(|| Self(self.0.each(|it| it.repeated(start))))
+        (bytes.get(step..)? == &bytes[..bytes.len() - step]).then(|| self.repeated(start))
     }
 }
 

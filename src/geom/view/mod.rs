@@ -90,8 +90,8 @@ impl<'a> Scalars<'a> {
         self.repeated(0)
     }
 
-    fn repeated(&self, row: usize) -> Self {
-        Self(Source::Single { value: self.get(row), precision: self.precision() })
+    fn repeated(&self, row: usize) -> Scalars<'static> {
+        Scalars(Source::Single { value: self.get(row), precision: self.precision() })
     }
 
     /// The column itself, if it is contiguous.
@@ -184,7 +184,12 @@ impl<'a> Points<'a> {
     }
 
     pub(crate) fn broadcast(&self) -> Self {
-        Self(self.0.each_ref().each(Scalars::broadcast))
+        self.repeated(0)
+    }
+
+    /// One row, standing for all.
+    pub(crate) fn repeated(&self, row: usize) -> Points<'static> {
+        Points(self.0.each_ref().each(|column| column.repeated(row)))
     }
 }
 

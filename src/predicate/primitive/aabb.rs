@@ -16,7 +16,7 @@ use crate::predicate::feature::{Feature, Features};
 use crate::predicate::formulas::start_point;
 use crate::predicate::solve::{End, RayLanes, Solution, l1_norm};
 use crate::primitive::{Aabb, BoxFace};
-use crate::vector::{Each, Vec3, sub};
+use crate::vector::{Each, Vec3, dot, sub};
 
 impl ExactPrimitive for Aabb {
     fn first_contact(&self, ray: &Ray) -> Option<Contact> {
@@ -25,6 +25,25 @@ impl ExactPrimitive for Aabb {
 
     fn crossings(&self, ray: &Ray) -> [Option<Contact>; 2] {
         span::both(ray, Passage::new(ray, self))
+    }
+
+    #[expect(clippy::clone_on_copy, reason = "the last type that `sign!` tries is not `Copy`")]
+    fn middle(&self, ray: &Ray, t: f64) -> Ordering {
+        let is_in_face = |axis: usize| {
+            ray.head[axis] == ray.tail[axis]
+                && [self.min[axis], self.max[axis]].contains(&ray.origin[axis])
+        };
+        match Passage::new(ray, self).map(|passage| passage.faces) {
+            Some([entry, exit])
+                if !(0..3).any(is_in_face) && order(ray, self, entry, exit) == Less =>
+            {
+                sign!(N => {
+                    let (a, b) = (fraction::<N>(ray, self, entry), fraction::<N>(ray, self, exit));
+                    dot([a.0, b.0, N::of(-2.0 * t)], [b.1.clone(), a.1.clone(), a.1 * b.1])
+                })
+            }
+            _ => Ordering::Equal,
+        }
     }
 
     #[inline(always)]

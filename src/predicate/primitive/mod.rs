@@ -12,7 +12,7 @@ use std::cmp::Ordering;
 pub(crate) use triangle::facing;
 
 use super::contact::{Contact, ExactT, Place, Surface};
-use super::feature::{ClosestPoint, Features};
+use super::feature::{ClosestPoint, Features, Limit};
 use super::solve::{RayLanes, Solution};
 use crate::doubles::Doubles;
 use crate::exact::{Number, Scaled};
@@ -27,6 +27,10 @@ pub(crate) trait ExactPrimitive: Primitive {
 
     /// Where a ray that has a length crosses it: at most once from each side.
     fn crossings(&self, ray: &Ray) -> [Option<Contact>; 2];
+
+    /// How the middle of the way of a ray's line through its interior compares with `t`: `Equal` if there is no
+    /// such way. The ray has a length, and any range.
+    fn middle(&self, ray: &Ray, t: f64) -> Ordering;
 
     /// The first hit on `side`, which is known to exist, if that takes no test.
     fn evident_contact(&self, ray: &Ray, side: Side) -> Option<Contact>;
@@ -65,6 +69,11 @@ pub(crate) fn crossings(ray: &Ray, shape: &Shape) -> [Option<Contact>; 2] {
     with_shape!(shape, it => it.crossings(ray))
 }
 
+/// As [`ExactPrimitive::middle`].
+pub(super) fn middle(ray: &Ray, shape: &Shape, t: f64) -> Ordering {
+    with_shape!(shape, it => it.middle(ray, t))
+}
+
 /// As [`ExactPrimitive::locate`].
 pub(crate) fn locate(point: Vec3, shape: &Shape) -> Ordering {
     with_shape!(shape, it => it.locate(point))
@@ -72,6 +81,10 @@ pub(crate) fn locate(point: Vec3, shape: &Shape) -> Ordering {
 
 /// Whether some point of the surface of `shape` is at most `limit` from `point`, exactly.
 pub(crate) fn within(point: Vec3, shape: &Shape, limit: f64) -> bool {
+    within_limit(point, shape, Limit { terms: [limit, 0.0], factor: 1.0 })
+}
+
+pub(super) fn within_limit(point: Vec3, shape: &Shape, limit: Limit) -> bool {
     let features = with_shape!(shape, it => it.features(point));
     features.iter().flatten().any(|feature| feature.within(point, limit))
 }

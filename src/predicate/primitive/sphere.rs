@@ -27,6 +27,13 @@ impl ExactPrimitive for Sphere {
         span::both(ray, Chord::new(ray, self))
     }
 
+    fn middle(&self, ray: &Ray, t: f64) -> Ordering {
+        if sign!(N => discriminant::<N>(ray, self)).is_le() {
+            return Equal;
+        }
+        receding(ray, self, t).reverse()
+    }
+
     #[inline(always)]
     fn evident_contact(&self, ray: &Ray, side: Side) -> Option<Contact> {
         (!ray.solid && !ray.has_zero_length()).then_some(Contact { side, place: Place::Root })
@@ -109,6 +116,11 @@ fn offset_at<N: Number>(ray: &Ray, sphere: &Sphere, t: f64) -> [N; 3] {
     add(N::between(sphere.center, ray.origin), scale(direction(ray), N::of(t)))
 }
 
+/// Whether the ray approaches the centre (`Less`) or recedes from it at `t`.
+fn receding(ray: &Ray, sphere: &Sphere, t: f64) -> Ordering {
+    sign!(N => dot(offset_at::<N>(ray, sphere, t), direction(ray)))
+}
+
 /// `B`.
 #[inline(always)]
 fn recession<N: Number>(ray: &Ray, sphere: &Sphere) -> N {
@@ -146,7 +158,7 @@ impl Span for Chord<'_> {
         if outside == Less {
             return [Less, Greater];
         }
-        let receding = sign!(N => dot(offset_at::<N>(ray, sphere, t), direction(ray)));
+        let receding = receding(ray, sphere, t);
         match (outside, receding) {
             (Equal, Less) => [Equal, Greater],
             (Equal, Greater) => [Less, Equal],

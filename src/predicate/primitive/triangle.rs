@@ -31,6 +31,10 @@ impl ExactPrimitive for Triangle {
         [crossing(ray, self), None]
     }
 
+    fn middle(&self, _: &Ray, _: f64) -> Ordering {
+        Equal
+    }
+
     #[inline(always)]
     fn evident_contact(&self, _: &Ray, side: Side) -> Option<Contact> {
         Some(Contact::on_triangle(side, WHOLE))

@@ -16,13 +16,14 @@ mod triangle;
 use prefilter::CoarseVerdict;
 pub(super) use ray::{RayLanes, farthest_drift};
 
+use crate::backends::stage::End;
 use crate::driver::collect::RayQueryKind;
 use crate::error_bounds::{Factors, SMALL};
 use crate::geom::Sides;
 use crate::lanes::Lanes;
 use crate::lanewise::Interval;
 use crate::primitive::Primitive;
-use crate::vector::Each;
+use crate::vector::{Each, add, scale};
 
 const FACTORS: Factors = Factors::CPU;
 
@@ -117,6 +118,12 @@ pub(super) trait Filter<V: Lanes>: Sized {
 
     /// The distance from `point` to the surface: a lower and an upper bound.
     fn distance(&self, point: [V; 3], slack: V) -> [V; 2];
+
+    /// The lanes whose surface is proved not to be near this `end` of a ray, given its origin and its direction.
+    #[inline(always)]
+    fn is_clear_of(&self, [origin, direction]: [[V; 3]; 2], end: End<V>) -> V::Mask {
+        self.distance(add(origin, scale(direction, end.t)), end.margin)[0].gt(V::splat(0.0))
+    }
 }
 
 #[inline(always)]

@@ -6,6 +6,7 @@ use super::{
     FACTORS, Filter, HitRules, RayLanes, Rows, SimdPrimitive, Verdict, cross, dot, reach, sum_abs,
     widen,
 };
+use crate::backends::stage::End;
 use crate::error_bounds::{LARGE, PREFILTER_EDGE, PREFILTER_PLANE, SMALL};
 use crate::geom::Sides;
 use crate::lanes::Lanes;
@@ -210,6 +211,16 @@ impl<V: Lanes> Filter<V> for TriangleLanes<V> {
             CoarseVerdict { hit, miss, front: reciprocal.lt(zero), t }
                 .trusted((reach + size + length + bound).lt(V::splat(LARGE)), ray),
         )
+    }
+
+    /// By the distance to its plane.
+    #[inline(always)]
+    fn is_clear_of(&self, [origin, direction]: [[V; 3]; 2], end: End<V>) -> V::Mask {
+        let (offset, normal) = (sub(self.corner, origin), self.normal());
+        let height = end.t.mul_sub(dot(direction, normal), dot(offset, normal));
+        height
+            .abs()
+            .gt(self.size * self.size * reach(offset).mul_add(V::splat(FACTORS.plane), end.margin))
     }
 
     /// Any point of the triangle bounds the distance from above, and the direction to it gives a plane

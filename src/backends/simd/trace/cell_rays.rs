@@ -24,13 +24,28 @@ pub(super) struct CellRays<'a> {
     pub len: usize,
     /// Whether some ray cannot see some primitive.
     pub is_selective: bool,
+    /// Whether the rays start on a surface, and whether they end on one.
+    pub on_surface: [bool; 2],
 }
 
 impl<'a> CellRays<'a> {
     #[inline(always)]
     pub fn new(tile: &'a Tile, placed: &'a Placed, visits: Option<&'a [Visit]>) -> Self {
         let is_selective = tile.rays.visibility.is_selective() || placed.has_hidden_member();
-        Self { tile, placed, visits, len: visits.map_or(tile.len, <[_]>::len), is_selective }
+        let on_surface = tile.rays.nearness.each_ref().map(|it| it.is_on());
+        Self {
+            tile,
+            placed,
+            visits,
+            len: visits.map_or(tile.len, <[_]>::len),
+            is_selective,
+            on_surface,
+        }
+    }
+
+    #[inline(always)]
+    pub fn are_on_surface(&self) -> bool {
+        self.on_surface != [false; 2]
     }
 
     #[inline(always)]

@@ -14,6 +14,7 @@ use super::tile_rays::TileRays;
 use super::traversal::Traversal;
 use crate::backends::simd::filter::{Filter, HitRules, Rows, SimdPrimitive, Verdict};
 use crate::backends::simd::leaf::Leaf;
+use crate::backends::stage::End;
 use crate::bits::SetBits;
 use crate::bvh::{Link, WIDTH};
 use crate::driver::TILE;
@@ -169,14 +170,22 @@ impl Traversal<'_> {
             };
             wanted = wanted & rays.sees(ids, masks);
         }
+        let row = index % (TILE / PACKET) * PACKET + lane % PACKET;
+        if !scratch.rows.known.is_empty() {
+            wanted = scratch.rows.known.lacking(row, ids, wanted);
+            if wanted.bits() == 0 {
+                return wanted;
+            }
+        }
         let (primitives, ray) =
             (P::Lanes::from_leaf(&Lookup(leaf, positions)), scratch.rows.rays_of(index, lane));
-        let (row, mut certain) = (index % (TILE / PACKET) * PACKET + lane % PACKET, wanted);
-        let undecided;
+        let (mut certain, undecided);
         if let Some([entry, exit]) = rules.each_side::<P>(query_kind) {
             let (entry, exit) = (primitives.classify(&ray, entry), primitives.classify(&ray, exit));
-            undecided = wanted & (entry.undecided() | exit.undecided());
-            certain = certain & !undecided;
+            let possible = wanted & (entry.possible | exit.possible);
+            certain = possible & !(entry.undecided() | exit.undecided());
+            certain = self.clear_of_ends::<V, P>((leaf, positions), row, certain);
+            undecided = possible & !certain;
             self.accept_lanes::<V>(query_kind, row, certain & entry.certain, &entry, ids);
             self.accept_lanes::<V>(query_kind, row, certain & exit.certain, &exit, ids);
         } else {
@@ -184,13 +193,42 @@ impl Traversal<'_> {
                 RayQueryKind::Any => primitives.classify_loosely(&ray, rules),
                 _ => primitives.classify(&ray, rules),
             };
-            (undecided, certain) = (wanted & verdict.undecided(), certain & verdict.certain);
+            certain = self.clear_of_ends::<V, P>((leaf, positions), row, wanted & verdict.certain);
+            undecided = wanted & verdict.possible & !certain;
             self.accept_lanes::<V>(query_kind, row, certain, &verdict, ids);
         }
         if undecided.bits() != 0 {
             self.defer_lanes::<V>(row, undecided.bits(), ids.spill());
         }
         certain
+    }
+
+    /// Those of these `lanes` from `row` on whose primitives are proved not to be near their rays' starts or ends.
+    #[inline(always)]
+    fn clear_of_ends<V: TreeLanes, P: SimdPrimitive>(
+        &self,
+        (leaf, positions): (&Leaf, V::Widest),
+        row: usize,
+        mut lanes: <V::Widest as Lanes>::Mask,
+    ) -> <V::Widest as Lanes>::Mask {
+        if !self.rays.are_on_surface() || lanes.bits() == 0 {
+            return lanes;
+        }
+        apart!(V, {
+            let (rows, primitives) =
+                (&self.scratch.rows, P::Lanes::from_leaf(&Lookup(leaf, positions)));
+            let ray = rows.rays_of::<V::Widest>(row / PACKET, row % PACKET);
+            for (End { t, margin }, is_on) in rows.ends.0.iter().zip(self.rays.on_surface) {
+                if is_on {
+                    let end = End {
+                        t: V::Widest::load(&t[row % TILE..]),
+                        margin: V::Widest::load(&margin[row % TILE..]),
+                    };
+                    lanes = lanes & primitives.is_clear_of([ray.origin, ray.direction], end);
+                }
+            }
+            lanes
+        })
     }
 
     #[inline(always)]

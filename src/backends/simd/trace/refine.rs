@@ -7,6 +7,7 @@ use bytemuck::Zeroable;
 
 use super::cell_rays::CellRays;
 use super::triangle_soa::TrianglePairs;
+use crate::bits::first_bits;
 use crate::driver::collect::{Collectors, Proved};
 use crate::driver::{BULK, Isa};
 
@@ -15,6 +16,15 @@ use crate::predicate::{TriangleVerdict, VALUE_ERROR, intersect_f64};
 
 /// Fewer candidates are quicker to examine one by one.
 const FEWEST: usize = 4;
+
+/// What the first stage has shown, with a bit for each candidate.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Refined {
+    pub hits: u64,
+    pub undecided: u64,
+    /// The triangles that are near their rays' starts.
+    pub at_start: u64,
+}
 
 /// Up to [`BULK`] candidates that a filter left undecided.
 #[derive(Zeroable)]
@@ -58,31 +68,44 @@ impl RefineQueue {
 
     /// No hits, and every candidate undecided.
     #[inline(always)]
-    pub fn all_undecided(&self) -> [u64; 2] {
-        [0, u64::MAX.unbounded_shr((BULK - self.len) as u32)]
+    pub(super) fn all_undecided(&self) -> Refined {
+        Refined { undecided: first_bits(self.len), ..Refined::default() }
     }
 
-    /// The triangles that the first stage shows to be hits, and those that it leaves undecided.
+    /// The first stage, for triangles.
     #[inline(always)]
-    pub fn refine_f64(&mut self, isa: Isa, rays: &CellRays) -> [u64; 2] {
+    pub(super) fn refine_f64(&mut self, isa: Isa, rays: &CellRays) -> Refined {
         let len = self.len.min(BULK);
         if len < FEWEST {
             return self.all_undecided();
         }
         self.pairs.gather(isa, rays, &self.rows[..len], &self.ids[..len]);
+        let ([at_start, at_end], clear) = if rays.are_on_surface() {
+            self.pairs.nearness(isa, rays, &self.rows[..len])
+        } else {
+            ([0; 2], u64::MAX)
+        };
+        let left = first_bits(len) & !(at_start | at_end);
         // With a known length, no candidates are left for a scalar loop.
         for first in (0..len).step_by(16).map(|first| first.min(BULK - 16)) {
+            if left >> first & 0xffff == 0 {
+                continue;
+            }
             for at in first..first + 16 {
                 (self.verdicts[at], self.t[at], self.errors[at]) =
                     intersect_f64(&self.pairs.ray(rays.tile, at), &self.pairs.triangle(at));
             }
         }
         let (mut hits, mut undecided) = (0, 0);
-        for (at, verdict) in self.verdicts[..len].iter().enumerate() {
+        for (at, verdict) in self.verdicts[..if left == 0 { 0 } else { len }].iter().enumerate() {
             hits |= u64::from(verdict.is_hit()) << at;
             undecided |= u64::from(verdict.is_undecided()) << at;
         }
-        [hits, undecided]
+        Refined {
+            hits: hits & clear & left,
+            undecided: (undecided | hits & !clear) & left,
+            at_start,
+        }
     }
 
     /// Gives a hit to its row's collector. Returns the row, and its new limit.

@@ -52,6 +52,15 @@ impl TraceScratch {
         }
     }
 
+    /// Ends the rays that are known to be `blocked`.
+    #[inline(always)]
+    pub(super) fn block(&mut self, blocked: &[bool]) {
+        let TileRays { rays, slabs, .. } = &mut self.rows;
+        for ((limit, &tmax), &is_blocked) in slabs.limit.iter_mut().zip(&rays.tmax).zip(blocked) {
+            *limit = if is_blocked { BLOCKED } else { tmax };
+        }
+    }
+
     /// Brings a ray's limit down to its collector's, which has been given something.
     #[inline(always)]
     pub(super) fn tighten(&mut self, row: usize, limit: f64) {

@@ -13,7 +13,7 @@ use crate::backends::simd::filter::{
 use crate::backends::simd::leaf::Leaf;
 use crate::backends::simd::slab::{Slab, unless_hidden};
 use crate::backends::simd::traverse::{Stack, Visitor, traverse};
-use crate::backends::stage::StagedRay;
+use crate::backends::stage::{End, StagedRay};
 use crate::bits::SetBits;
 use crate::bvh::{DirSign, Link, Node, WIDTH};
 use crate::driver::collect::{Collector, Collectors, Proved, RayQueryKind};
@@ -21,7 +21,7 @@ use crate::driver::tile::Row;
 use crate::error::Result;
 use crate::error_bounds::FAR_ORIGIN;
 use crate::geom::NONE;
-use crate::lanes::{Kernel, Mask, Supported, TreeLanes};
+use crate::lanes::{Kernel, Mask, Supported, TreeLanes, apart};
 use crate::primitive::with_kind;
 use crate::query::Rays;
 use crate::scene::{Nodes, Placed, SceneData, Tree};
@@ -50,7 +50,7 @@ pub(crate) fn trace_one<C: Collector>(
 ) -> Result<C> {
     const { assert!(!C::QUERY_KIND.lists_hits()) };
     if scene.is_flat()
-        && !rays.visibility.is_selective()
+        && !(rays.visibility.is_selective() | rays.are_on_surface())
         && let Some(base) = &scene.base()
     {
         let single = &mut Single::new(scene, base, rays, C::QUERY_KIND);
@@ -81,8 +81,13 @@ pub(super) fn trace_placed(
     collectors: &mut dyn Collectors,
     limit: f64,
 ) -> f64 {
-    let staged = StagedRay::entering_cell(placed, &row.ray());
-    let single = &mut Single::new(row.tile.scene, placed, row.tile.rays, collectors.query_kind());
+    let (ray, rays) = (&row.ray(), row.tile.rays);
+    let mut staged = StagedRay::entering_cell(placed, ray);
+    let ends = rays.are_on_surface().then(|| staged.ends(placed, ray, row.deltas()));
+    let single = &mut Single {
+        ends: ends.as_ref(),
+        ..Single::new(row.tile.scene, placed, rays, collectors.query_kind())
+    };
     if single.filter(level, Start::Staged(&staged, limit)) {
         single.deliver(row, collectors)
     } else {
@@ -104,6 +109,8 @@ struct Single<'a> {
     placed: &'a Placed<'a>,
     rays: &'a Rays<'a>,
     query_kind: RayQueryKind,
+    /// If it starts or ends on a surface.
+    ends: Option<&'a [Option<End>; 2]>,
     best: StagedHit,
     count: u32,
     /// Nothing beyond this matters any more.
@@ -139,7 +146,7 @@ impl<'a> Single<'a> {
         query_kind: RayQueryKind,
     ) -> Self {
         let (best, count, limit, undecided, scale) = (StagedHit::NONE, 0, 0.0, 0, [0.0; 2]);
-        Self { scene, placed, rays, query_kind, best, count, limit, undecided, scale }
+        Self { scene, placed, rays, query_kind, ends: None, best, count, limit, undecided, scale }
     }
 
     /// Returns `false` if the ray may be invalid, is out of the filters' range, or leaves too much undecided.
@@ -227,7 +234,7 @@ impl<'a> Single<'a> {
     #[inline(always)]
     fn classify<V: TreeLanes, P: SimdPrimitive>(
         &mut self,
-        primitives: &P::Lanes<V>,
+        (primitives, leaf): (&P::Lanes<V>, &Leaf),
         ray: &RayLanes<V>,
         ids: &[u32],
         mut lanes: u64,
@@ -238,20 +245,26 @@ impl<'a> Single<'a> {
             lanes = SetBits(lanes).map(|lane| u64::from(is_seen(lane)) << lane).sum();
         }
         let rules = HitRules { sides: self.rays.sides, solid: self.rays.solid };
+        let unclear = match self.ends {
+            Some(ends) => unclear_of::<V, P>(ends, leaf, [ray.origin, ray.direction]),
+            None => 0,
+        };
         let undecided = if let Some([entry, exit]) = rules.each_side::<P>(self.query_kind) {
             let (entry, exit) = (primitives.classify(ray, entry), primitives.classify(ray, exit));
-            let undecided = (entry.undecided() | exit.undecided()).bits();
+            let undecided = (entry.undecided() | exit.undecided()).bits()
+                | (entry.certain | exit.certain).bits() & unclear;
             self.count += (entry.certain.bits() & lanes & !undecided).count_ones();
             self.count += (exit.certain.bits() & lanes & !undecided).count_ones();
             undecided
         } else {
             let verdict = primitives.classify(ray, rules);
             let (t, error) = (verdict.t.value.to_array(), verdict.t.error.to_array());
-            for lane in SetBits(verdict.certain.bits() & lanes).map(|lane| lane % WIDTH) {
+            for lane in SetBits(verdict.certain.bits() & lanes & !unclear).map(|lane| lane % WIDTH)
+            {
                 let is_front = verdict.front.bits() >> lane & 1 == 1;
                 self.accept(StagedHit::new(ids[lane], is_front, [t[lane], error[lane]]), list);
             }
-            verdict.undecided().bits()
+            verdict.undecided().bits() | verdict.certain.bits() & unclear
         };
         for lane in SetBits(undecided & lanes) {
             self.defer(ids[lane], list);
@@ -290,6 +303,24 @@ impl<'a> Single<'a> {
     }
 }
 
+/// The primitives of a leaf that are not proved not to be near the `ends` of a `line`.
+#[inline(always)]
+fn unclear_of<V: TreeLanes, P: SimdPrimitive>(
+    ends: &[Option<End>; 2],
+    leaf: &Leaf,
+    line: [[V; 3]; 2],
+) -> u64 {
+    apart!(V, {
+        let (primitives, mut unclear) = (P::Lanes::<V>::from_leaf(leaf), 0);
+        for &End { t, margin } in ends.iter().flatten() {
+            unclear |= (!primitives
+                .is_clear_of(line, End { t: V::splat(t), margin: V::splat(margin) }))
+            .bits();
+        }
+        unclear
+    })
+}
+
 /// Its keys are the `t` at which the ray may reach boxes.
 struct AlongRay<'a, 'r, V, P> {
     single: &'a mut Single<'r>,
@@ -324,12 +355,13 @@ impl<V: TreeLanes, P: SimdPrimitive> Visitor<V> for AlongRay<'_, '_, V, P> {
     #[inline(always)]
     fn visit_leaf(&mut self, link: Link) {
         self.tree.prefetch_ids(link);
-        let primitives = P::Lanes::<V>::from_leaf(&Leaf::new::<P>(self.tree.rows(), link));
+        let leaf = &Leaf::new::<P>(self.tree.rows(), link);
+        let primitives = P::Lanes::<V>::from_leaf(leaf);
         let lanes = primitives.cull(&self.ray, self.drift).bits() & link.lanes();
         if lanes != 0 {
             self.ray.tmax = V::splat(min(self.single.limit * TIE_REACH, self.tmax));
             self.single.classify::<V, P>(
-                &primitives,
+                (&primitives, leaf),
                 &self.ray,
                 &self.tree.ids[link.slots()],
                 lanes,

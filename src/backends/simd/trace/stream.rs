@@ -15,6 +15,7 @@ use super::tile_rays::TileRays;
 use super::traversal::Traversal;
 use crate::backends::simd::filter::{Filter, HitRules, RayLanes, Rows, SimdPrimitive};
 use crate::backends::simd::leaf::Leaf;
+use crate::backends::stage::End;
 use crate::bits::{SetBits, first_bits};
 use crate::bvh::{Link, WIDTH};
 use crate::driver::TILE;
@@ -84,12 +85,18 @@ impl Traversal<'_> {
         while !pending.is_empty() {
             let count =
                 self.scratch.gather::<V, P>(self.tree, self.rays.is_selective, &mut pending);
+            let unclear = match self.rays.are_on_surface() {
+                true => self.scratch.unclear_of_ends::<V, P>(count, self.rays.on_surface),
+                false => 0,
+            };
             let undecided = if let Some([entry, exit]) = rules.each_side::<P>(self.query_kind) {
                 let (exits, entries) = (
                     self.scratch.classify::<V, P>(count, exit),
                     self.scratch.classify::<V, P>(count, entry),
                 );
-                let undecided = entries.undecided | exits.undecided;
+                let undecided = entries.undecided
+                    | exits.undecided
+                    | unclear & (entries.certain | exits.certain);
                 self.accept_all::<V>(VerdictMasks {
                     certain: entries.certain & !undecided,
                     ..entries
@@ -100,8 +107,11 @@ impl Traversal<'_> {
                 undecided
             } else {
                 let verdicts = self.scratch.classify::<V, P>(count, rules);
-                self.accept_all::<V>(verdicts);
-                verdicts.undecided
+                self.accept_all::<V>(VerdictMasks {
+                    certain: verdicts.certain & !unclear,
+                    ..verdicts
+                });
+                verdicts.undecided | verdicts.certain & unclear
             };
             for at in SetBits(undecided) {
                 let Candidates { rows, ids, .. } = &self.scratch.candidates;
@@ -173,7 +183,7 @@ impl TraceScratch {
     ) -> usize {
         apart!(V, {
             let TraceScratch {
-                rows: TileRays { rays, slabs, masks, ignored },
+                rows: TileRays { rays, slabs, masks, ignored, .. },
                 stream,
                 candidates,
                 ..
@@ -211,6 +221,39 @@ impl TraceScratch {
             }
             *pending = start..end;
             count
+        })
+    }
+
+    /// The candidates that are not proved not to be near their rays' starts or ends.
+    #[inline(always)]
+    fn unclear_of_ends<V: TreeLanes, P: SimdPrimitive>(
+        &self,
+        count: usize,
+        on_surface: [bool; 2],
+    ) -> u64 {
+        apart!(V, {
+            let (Candidates { numbers, rows, .. }, mut unclear) = (&self.candidates, 0);
+            for (End { t, margin }, _) in self.rows.ends.0.iter().zip(on_surface).filter(|it| it.1)
+            {
+                let mut ends = [[0; BATCH]; 2];
+                for (at, &row) in rows.iter().enumerate().take(count) {
+                    let row = usize::from(row) % TILE;
+                    (ends[0][at], ends[1][at]) = (t[row].to_bits(), margin[row].to_bits());
+                }
+                for start in (0..count.min(BATCH)).step_by(V::Widest::COUNT) {
+                    let (rays, ends) =
+                        (Group { columns: numbers, start }, Group { columns: &ends, start });
+                    let primitives = P::Lanes::<V::Widest>::from_leaf(&Group {
+                        columns: &numbers[RAY_NUMBERS..],
+                        start,
+                    });
+                    let end = End { t: ends.row(0), margin: ends.row(1) };
+                    unclear |= (!primitives.is_clear_of([rays.point(0), rays.point(3)], end))
+                        .bits()
+                        << start;
+                }
+            }
+            unclear
         })
     }
 

@@ -4,9 +4,10 @@ use bytemuck::Zeroable;
 
 use super::PACKET;
 use super::best_hits::TIE_REACH;
+use super::known::KnownSurfaces;
 use super::slabs::Slabs;
 use crate::backends::simd::filter::RayLanes;
-use crate::backends::stage::{Column, StagedRays};
+use crate::backends::stage::{Column, StagedEnds, StagedRays};
 use crate::driver::TILE;
 use crate::lanes::Lanes;
 use crate::vector::Each;
@@ -21,6 +22,9 @@ pub(super) struct TileRays {
     /// [`CellVisibility`](crate::scene::CellVisibility).
     pub masks: Column<u32>,
     pub ignored: [Column<u32>; 2],
+    /// Only for rays that start or end on a surface.
+    pub ends: StagedEnds,
+    pub known: KnownSurfaces,
 }
 
 impl TileRays {

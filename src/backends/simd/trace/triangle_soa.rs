@@ -3,12 +3,15 @@
 use bytemuck::Zeroable;
 
 use super::cell_rays::CellRays;
+use crate::bits::{bits_where, first_bits};
 use crate::driver::gather::RowList;
 use crate::driver::row_order::RowOrder;
 use crate::driver::tile::Tile;
 use crate::driver::{BULK, Isa};
-use crate::geom::{NONE, Ray};
+use crate::geom::{Delta, NONE, Ray};
+use crate::predicate::is_near_f64;
 use crate::primitive::Triangle;
+use crate::vector::{Each, max, max_abs};
 
 #[derive(Zeroable)]
 #[repr(C, align(64))]
@@ -44,6 +47,45 @@ impl TrianglePairs {
             &tile.rays.columns(),
             &mut self.rays,
         );
+    }
+
+    /// The pairs whose triangle is certainly near the start, and the end; and those where it is certainly near neither.
+    #[inline(never)]
+    pub fn nearness(&self, isa: Isa, rays: &CellRays, rows: &[u16]) -> ([u64; 2], u64) {
+        let (mut near, mut clear, present) = ([0; 2], u64::MAX, first_bits(rows.len()));
+        for (end, nearness) in rays.tile.rays.nearness.iter().enumerate() {
+            let Some(delta) = nearness.get(rays.tile.start) else { continue };
+            let (mut distances, mut shares) = ([0.0; BULK], [0.0; 2]);
+            match delta {
+                Delta::Rounding(_) => {
+                    shares = rays.placed.precisions().map(|it| delta.on(it).at(1.0))
+                }
+                Delta::Distance(distance) if nearness.len().is_none() => distances.fill(distance),
+                Delta::Distance(_) => distances.iter_mut().zip(rows).for_each(|(out, &row)| {
+                    *out = rays.row(row.into()).deltas()[end].map_or(0.0, |it| it.at(0.0));
+                }),
+            }
+            let (points, mut verdicts) = (&self.rays[3 * end..][..3], [0_u64; BULK]);
+            let [are_near, are_far] = isa.vectorized(
+                #[inline(always)]
+                || {
+                    for first in (0..rows.len()).step_by(8).map(|first| first.min(BULK - 8)) {
+                        for at in first..first + 8 {
+                            let (point, triangle) = (point(points, at), self.triangle(at));
+                            let magnitude =
+                                max(max_abs(point), max_abs(triangle.corners.each(max_abs)));
+                            let [most, least] =
+                                shares.each(|share| share * magnitude + distances[at]);
+                            let [is_near, is_far] = is_near_f64(point, &triangle, [least, most]);
+                            verdicts[at] = u64::from(is_near) | u64::from(is_far) << 1;
+                        }
+                    }
+                    [bits_where(&verdicts, |it| it == 1), bits_where(&verdicts, |it| it == 2)]
+                },
+            );
+            (near[end], clear) = (are_near & present, clear & are_far);
+        }
+        (near, clear)
     }
 
     #[inline(always)]

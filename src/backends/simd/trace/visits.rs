@@ -40,6 +40,9 @@ impl Rounds<'_> {
             let count = self.select(run, is_alone);
             if count > 0 {
                 self.stage(&placed, &run[..count]);
+                if self.tile.rays.are_on_surface() {
+                    self.stage_ends(&run[..count]);
+                }
                 self.trace(CellRays::new(self.tile, &placed, Some(&run[..count])));
             }
         }
@@ -96,6 +99,18 @@ impl Rounds<'_> {
             {
                 self.trace_in_f64(&placed, row.index);
             }
+        }
+    }
+
+    /// Stages the starts and ends of visits whose lines are staged.
+    #[inline(never)]
+    fn stage_ends(&mut self, visits: &[Visit]) {
+        for (index, visit) in visits.iter().enumerate() {
+            let (row, placed) = (visit.row as usize, &self.tile.scene.placed(visit.placement));
+            let mut staged = self.memory.cell.rows.rays.get(index);
+            let ends = staged.ends(placed, &self.ray(row), self.tile.row(row).deltas());
+            self.memory.cell.rows.rays.tmin[index] = staged.tmin;
+            self.memory.cell.rows.ends.set(index, ends);
         }
     }
 

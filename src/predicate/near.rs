@@ -1,0 +1,67 @@
+//! Whether a primitive is within δ of a point.
+//!
+//! Derivation: docs/numerics.md, "Starting on a surface".
+
+use super::feature::Limit;
+use super::primitive::within_limit;
+use super::{ClosestPoint, VALUE_ERROR};
+use crate::error_bounds::{GAP_ERROR, SOLVE_ERROR};
+use crate::geom::Delta;
+use crate::primitive::{Primitive, Shape, Triangle, with_shape};
+use crate::vector::{Each, Vec3, cross, dot, max, max_abs, min, scale, sub, sum_abs};
+
+/// Whether some point of the surface of `shape` is within δ of `point`, exactly.
+pub(crate) fn is_near(point: Vec3, shape: &Shape, delta: Delta) -> bool {
+    let (core, radius) = with_shape!(shape, it => it.core_bounds());
+    let (own, reach) = (max_abs(point), max_abs(core.reach()));
+    let rounded = delta.at(max(own, reach + radius));
+    let gaps = [0, 1, 2].each(|at| max(core.min[at] - point[at], point[at] - core.max[at]));
+    if max(max(gaps[0], gaps[1]), gaps[2])
+        > (rounded + radius) * (1.0 + SOLVE_ERROR) + f64::MIN_POSITIVE
+    {
+        return false;
+    }
+    if let Some(triangle) = shape.as_triangle() {
+        let [is_near, is_far] = is_near_f64(point, triangle, [rounded; 2]);
+        if is_near || is_far {
+            return is_near;
+        }
+        // This takes polynomials of half the degree that the exact comparison has.
+        let distance = ClosestPoint::of(point, shape).distance.to_f64();
+        if (distance - rounded).abs() > 2.0 * VALUE_ERROR * distance + f64::MIN_POSITIVE {
+            return distance < rounded;
+        }
+    }
+    let is_within = |terms, factor| within_limit(point, shape, Limit { terms, factor });
+    match delta {
+        Delta::Distance(distance) => is_within([distance, 0.0], 1.0),
+        Delta::Rounding(precision) => {
+            let share = precision.surface_share();
+            // Rounding keeps order, so only a tie is in doubt.
+            own <= reach + radius && is_within([reach, radius], share)
+                || own >= reach + radius && is_within([own, 0.0], share)
+        }
+    }
+}
+
+/// Whether a triangle is certainly within `least` of a point, and whether it is certainly beyond `most`. It has no
+/// branches, so a loop over it vectorises.
+#[inline(always)]
+pub(crate) fn is_near_f64(point: Vec3, triangle: &Triangle, [least, most]: [f64; 2]) -> [bool; 2] {
+    const TINY: f64 = f64::MIN_POSITIVE;
+    let [a, b, c] = triangle.corners;
+    let (offset, ab, ac) = (sub(point, a), sub(b, a), sub(c, a));
+    let (normal, sizes) = (cross(ab, ac), [sum_abs(ab), sum_abs(ac)]);
+
+    // Any point of the triangle bounds the distance, so these weights only have to be good. A NaN becomes 0.
+    let (turned, reciprocal) = (cross(normal, offset), 1.0 / dot(normal, normal));
+    let u = min(max(dot(turned, ac) * reciprocal, 0.0), 1.0);
+    let v = min(max(-dot(turned, ab) * reciprocal, 0.0), 1.0 - u);
+    let gap = sum_abs(sub(sub(offset, scale(ab, u)), scale(ac, v)));
+    let rounding = GAP_ERROR * (u * sizes[0] + v * sizes[1]);
+    let is_near = gap * (1.0 + SOLVE_ERROR) + rounding + TINY < least;
+
+    let height = dot(offset, normal).abs();
+    let clearance = most * (1.0 + SOLVE_ERROR) + SOLVE_ERROR * sum_abs(offset) + TINY;
+    [is_near, (height > clearance * (sizes[0] * sizes[1] + TINY) + TINY) & (height < f64::INFINITY)]
+}
