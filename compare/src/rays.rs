@@ -132,7 +132,9 @@ impl Batch {
     /// Segments from the same points to a lamp.
     pub fn lamp(scene: &Scene, mesh: &Mesh, rows: usize) -> Self {
         let (lamp, lift) = (Region::of(scene).lamp(), Region::of(scene).lift());
-        let starts = points_on_faces(mesh, rows).map(|at| at.as_vec3()).map(|at| at + (lamp - at).normalize() * lift);
+        let starts = points_on_faces(mesh, rows)
+            .map(|at| at.as_vec3())
+            .map(|at| at + (lamp - at).normalize() * lift);
         Self { tmax: 1.0, end: Some(lamp.into()), ..Self::of(starts.map(|at| (at, lamp - at))) }
     }
 
@@ -175,7 +177,8 @@ pub fn points_on_faces(mesh: &Mesh, rows: usize) -> impl Iterator<Item = DVec3> 
     let mut faces: Vec<_> = (0..rows).map(|_| random.usize(..mesh.faces.len())).collect();
     faces.sort_unstable();
     faces.into_iter().map(move |face| {
-        let ([a, b, c], across, along) = (mesh.corners(face).map(|at| at.as_dvec3()), random.f32(), random.f32().sqrt());
+        let ([a, b, c], across, along) =
+            (mesh.corners(face).map(|at| at.as_dvec3()), random.f32(), random.f32().sqrt());
         a.lerp(b.lerp(c, across.into()), along.into())
     })
 }

@@ -59,7 +59,7 @@ impl Scene {
         let lens = indexed_pairs.lens();
         let is_one = rays.rows()? == 1 && rays.visibility.is_empty();
         let (rays, len) =
-            if is_one { (&rays.broadcast(), None) } else { (rays, Some(rays.rows()?)) };
+            if is_one { (&rays.repeated(0), None) } else { (rays, Some(rays.rows()?)) };
         let rows = common_len([("rays", len)].into_iter().chain(lens))?;
 
         indexed_pairs.check(&self.data, rows)?;

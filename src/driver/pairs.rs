@@ -33,7 +33,7 @@ impl<'a> Pairs<'a> {
         rays.visibility.refuse_for_pairs()?;
         let (given, precision) = (rays.rows()?, rays.precision().max(shapes.precision()));
         let Pairing { shapes, rows, step } = Pairing::new(given, shapes)?;
-        let rays = if given == rows { *rays } else { rays.broadcast() };
+        let rays = if given == rows { *rays } else { rays.repeated(0) };
         Ok(Self { rays, shapes, rows, precision, primitive_step: step })
     }
 

@@ -129,6 +129,10 @@ impl<'a> ExposureQuery<'a> {
         Rays { heads: [0.0_f32; 3].into(), visibility: self.visibility, ..self.rules }
     }
 
+    pub(crate) fn points(&self) -> &Points<'a> {
+        &self.rules.origins
+    }
+
     fn heads_name(&self) -> &'static str {
         if self.rules.are_segments { "targets" } else { "directions" }
     }

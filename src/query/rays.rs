@@ -263,14 +263,15 @@ impl<'a> Rays<'a> {
         Self { origins, heads, ..*self }
     }
 
-    /// The first ray, standing for every row.
-    pub(crate) fn broadcast(&self) -> Self {
+    /// One ray with its options, standing for every row.
+    pub(crate) fn repeated(&self, row: usize) -> Self {
         Self {
-            origins: self.origins.broadcast(),
-            heads: self.heads.broadcast(),
-            tmin: self.tmin.broadcast(),
-            tmax: self.tmax.broadcast(),
-            nearness: self.nearness.each(|it| it.map(|distances| distances.broadcast())),
+            origins: self.origins.repeated(row),
+            heads: self.heads.repeated(row),
+            tmin: self.tmin.repeated(row),
+            tmax: self.tmax.repeated(row),
+            nearness: self.nearness.each(|it| it.map(|distances| distances.repeated(row))),
+            visibility: self.visibility.row(row),
             ..*self
         }
     }

@@ -10,13 +10,13 @@ pub(super) use mesh::sweep_mesh_in;
 
 use super::{BackendInfo, Execute, Job, Resident};
 use crate::driver::collect::{Any, Collectors};
-use crate::driver::exposure::{Occlusion, Tracer};
+use crate::driver::exposure::Occlusion;
 use crate::driver::mesh::{MeshCollector, MeshSweepQuery};
 use crate::driver::nearest::{NearestCollector, NearestQuery};
 use crate::driver::pairs::{PairCollector, Pairs};
 use crate::driver::ray::{RayQuery, TileCollector};
 use crate::driver::sweep::{PairVerdicts, SweepCollector, SweepPairs, SweepQuery};
-use crate::driver::tile::Row;
+use crate::driver::tile::{Row, Tile};
 use crate::driver::{Isa, TILE, Traverser};
 use crate::error::Result;
 use crate::query::{BackendKind, Report};
@@ -137,14 +137,12 @@ impl Traverser<RayQuery<'_>> for Scalar {
 }
 
 impl Occlusion for Scalar {
-    fn tracer(&self, _: usize) -> Tracer<'_> {
-        Box::new(|tile, blocked| {
-            let mut collectors = &mut [Any::default(); TILE][..tile.len];
-            for (index, is_blocked) in blocked.iter_mut().enumerate().filter(|(_, it)| !**it) {
-                trace_row(tile.row(index), &mut collectors);
-                *is_blocked = collectors[index].0;
-            }
-        })
+    fn occlude(&self, tile: &Tile, blocked: &mut [bool], _: bool) {
+        let mut collectors = &mut [Any::default(); TILE][..tile.len];
+        for (index, is_blocked) in blocked.iter_mut().enumerate().filter(|(_, it)| !**it) {
+            trace_row(tile.row(index), &mut collectors);
+            *is_blocked = collectors[index].0;
+        }
     }
 }
 

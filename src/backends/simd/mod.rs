@@ -4,6 +4,7 @@
 //! function that enables its instruction set: hence `#[inline(always)]` and no closures in them.
 
 mod cast;
+mod fan;
 mod filter;
 mod leaf;
 mod mesh;

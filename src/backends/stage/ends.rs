@@ -36,7 +36,7 @@ impl End {
 
 /// Bounds δ in a placed cell's frame.
 #[inline(always)]
-fn ceiling_in(placed: &Placed, delta: Delta) -> f32 {
+pub(crate) fn ceiling_in(placed: &Placed, delta: Delta) -> f32 {
     let stretch = placed.pose.map_or(1.0, |pose| pose.stretch_back());
     (placed.ceiling(delta) * stretch * placed.cell.frame.scale) as f32
 }
@@ -88,10 +88,9 @@ impl StagedEnds {
         }
     }
 
-    /// As [`StagedRay::ends`], for a tile's `rays` that are staged for the base from where they start. Only if
-    /// it `shortens` are their ranges changed.
+    /// As [`StagedRay::ends`], for a tile's `rays` that are staged for the base from where they start.
     #[inline(always)]
-    pub fn load(&mut self, tile: &Tile, base: &Placed, rays: &mut StagedRays, shortens: bool) {
+    pub fn load(&mut self, tile: &Tile, base: &Placed, rays: &mut StagedRays) {
         let len = tile.len.min(TILE);
         for (end, End { t, margin }) in self.0.iter_mut().enumerate() {
             let nearness = &tile.rays.nearness[end];
@@ -103,7 +102,7 @@ impl StagedEnds {
             } else {
                 margin[..len].fill(ceiling_in(base, delta));
             }
-            if end == 0 && shortens && has_only_triangles(base) {
+            if end == 0 && has_only_triangles(base) {
                 shorten(rays, len, base, delta, margin);
             }
             let StagedRays { origin: [x, y, z], length, slack, unit, .. } = &*rays;

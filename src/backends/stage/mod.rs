@@ -12,7 +12,7 @@ mod sweep;
 mod tests;
 
 #[cfg(feature = "simd")]
-pub(crate) use ends::{End, StagedEnds};
+pub(crate) use ends::{End, StagedEnds, ceiling_in};
 #[cfg(feature = "simd")]
 pub(crate) use entering::Line;
 #[cfg(feature = "simd")]

@@ -2,37 +2,114 @@
 //!
 //! Derivation: docs/numerics.md, "Facing a normal".
 
+use super::{FAN, FanBits};
+use crate::bits::{SetBits, first_bits};
+use crate::doubles::{Doubles, DoublesKernel};
+use crate::driver::Isa;
 use crate::error_bounds::SOLVE_ERROR;
 use crate::exact::{Number, sign, values};
 use crate::geom::Ray;
 use crate::predicate::unit;
-use crate::vector::{Vec3, dot, max, norm_squared, normalize};
+use crate::vector::{Vec3, dot, max, norm_squared, normalize, sub};
 
 /// The cosine between a normal and a ray, if that is positive, exactly.
 #[inline(never)]
 pub(crate) fn cosine(normal: Vec3, ray: &Ray) -> Option<f64> {
-    let is_facing =
-        sign!(N => dot(N::between([0.0; 3], normal), N::between(ray.tail, ray.head))).is_gt();
-    let units = is_facing
-        .then(|| normalize(normal).zip(unit(values!(N => N::between(ray.tail, ray.head)))))??;
-    Some(max(dot(units.0, units.1), 0.0))
+    if sign!(N => dot(N::between([0.0; 3], normal), N::between(ray.tail, ray.head))).is_le() {
+        return None;
+    }
+    Some(max(dot(normalize(normal)?, unit(values!(N => N::between(ray.tail, ray.head)))?), 0.0))
 }
 
-/// From unit vectors: the cosine, unless it [is in doubt](is_in_doubt).
-#[inline(always)]
-pub(super) fn rounded_cosine(normal: Vec3, direction: Vec3) -> f64 {
-    dot(normal, direction)
+/// A vector for each of up to [`FAN`] rays, or one for all.
+#[derive(Clone, Copy)]
+pub(super) enum Vectors<'a> {
+    Each(&'a [[f64; FAN]; 3]),
+    One(Vec3),
 }
 
-/// The same for a direction of any length, which has been rounded once.
-#[inline(always)]
-pub(super) fn rounded_cosine_along(normal: Vec3, direction: Vec3) -> f64 {
-    let square = norm_squared(direction);
-    if (square > 1e-200) & (square < 1e200) { dot(normal, direction) / square.sqrt() } else { 0.0 }
+impl Vectors<'_> {
+    /// As columns, which end in zeros.
+    pub fn columns(vectors: impl Iterator<Item = Vec3>) -> [[f64; FAN]; 3] {
+        let mut columns = [[0.0; FAN]; 3];
+        for (at, vector) in vectors.enumerate() {
+            (0..3).for_each(|axis| columns[axis][at] = vector[axis]);
+        }
+        columns
+    }
+
+    #[inline(always)]
+    fn lanes<D: Doubles>(self, at: usize) -> [D; 3] {
+        match self {
+            Self::Each([x, y, z]) => [D::load(&x[at..]), D::load(&y[at..]), D::load(&z[at..])],
+            Self::One([x, y, z]) => [D::splat(x), D::splat(y), D::splat(z)],
+        }
+    }
 }
 
-/// Whether a rounded cosine may have the wrong sign.
-#[inline(always)]
-pub(super) fn is_in_doubt(cosine: f64) -> bool {
-    cosine.abs() <= SOLVE_ERROR
+/// Some rays and their normals.
+pub(super) struct Facing<'a> {
+    pub len: usize,
+    /// Of unit length, or zero.
+    pub normals: Vectors<'a>,
+    /// The starts of segments.
+    pub tails: Option<Vectors<'a>>,
+    /// Their ends, or else the directions as the normals are.
+    pub heads: Vectors<'a>,
+    pub cosines: &'a mut [f64; FAN],
+}
+
+impl Facing<'_> {
+    /// Those that leave on their normal's side, whose cosines it writes. `given` has a ray and its normal as they are.
+    #[inline(always)]
+    pub fn open(mut self, isa: Isa, given: impl Fn(usize) -> (Vec3, Ray)) -> FanBits {
+        let [mut open, doubts] = isa.in_doubles(&mut self);
+        for (word, doubts) in doubts.into_iter().enumerate() {
+            for at in SetBits(doubts).map(|bit| 64 * word + bit).take_while(|&at| at < self.len) {
+                let (normal, ray) = given(at);
+                let exact = cosine(normal, &ray);
+                open[word] |= u64::from(exact.is_some()) << (at % 64);
+                self.cosines[at] = exact.unwrap_or(0.0);
+            }
+        }
+        std::array::from_fn(|word| open[word] & first_bits(self.len.saturating_sub(64 * word)))
+    }
+}
+
+/// The rays that certainly do, and those that may.
+impl DoublesKernel<[FanBits; 2]> for &mut Facing<'_> {
+    #[inline(always)]
+    fn run<D: Doubles>(self) -> [FanBits; 2] {
+        let Facing { normals, tails, heads, len, .. } = *self;
+        let mut bits = [FanBits::default(); 2];
+        for word in 0..len.min(FAN).div_ceil(64) {
+            let [mut open, mut doubts] = [0; 2];
+            for at in (64 * word..len.min(64 * word + 64))
+                .step_by(D::COUNT)
+                .map(|at| at.min(FAN - D::COUNT))
+            {
+                let mut cosine = dot(normals.lanes::<D>(at), heads.lanes(at));
+                if let Some(tails) = tails {
+                    let way = sub(heads.lanes::<D>(at), tails.lanes(at));
+                    let square = norm_squared(way);
+                    let is_moderate = square.gt(D::splat(1e-200)) & square.lt(D::splat(1e200));
+                    cosine = D::select(
+                        is_moderate,
+                        dot(normals.lanes(at), way) / square.sqrt(),
+                        D::splat(0.0),
+                    );
+                }
+                cosine.store(&mut self.cosines[at..]);
+                open |= D::bits(cosine.gt(D::splat(SOLVE_ERROR))) << (at % 64);
+                doubts |= D::bits(cosine.abs().le(D::splat(SOLVE_ERROR))) << (at % 64);
+            }
+            (bits[0][word], bits[1][word]) = (open, doubts);
+        }
+        bits
+    }
+}
+
+/// A direction as [`Facing`] takes it.
+pub(super) fn unit_or_zero(vector: Vec3) -> Vec3 {
+    normalize(vector).unwrap_or_default()
 }

@@ -1,19 +1,21 @@
-//! Every point in every direction, on the CPU: the rays are made a tile at a time, and added up at once.
+//! Every point in every direction, on the CPU: a few rays are made at a time, and added up at once.
 //!
-//! A tile is many neighbouring points in one direction, or one point in many neighbouring directions. Either forms
-//! packets.
+//! Those are a *fan*, which is one point in many neighbouring directions. If there are few directions, they are
+//! instead a tile of neighbouring points in one direction.
 
+mod by_direction;
+mod by_point;
 mod clusters;
 mod facing;
-mod tiles;
+mod sums;
 
 use clusters::clustered;
 #[cfg(feature = "gpu")]
 pub(crate) use facing::cosine;
-use tiles::{Sums, Tiles};
+use sums::Sums;
 
 use super::tile::Tile;
-use super::{BULK, Isa, TILE, in_tiles};
+use super::{Isa, TILE, in_tiles};
 use crate::error::{Result, try_reserve};
 use crate::parallel::{Split, in_pieces};
 use crate::query::{ExposureMut, ExposureQuery};
@@ -26,8 +28,12 @@ const MOST_POINTS: usize = 1 << 20;
 /// With fewer rays for each, putting points or directions in order costs more than it saves.
 const FEWEST_RAYS: usize = 3;
 
-/// The tiles that a thread takes at a time, all of the same points.
-const TILES_A_TASK: usize = 256;
+/// The most rays of a fan, and the fewest that make one pay.
+pub(crate) const FAN: usize = 256;
+const LEAST_FAN: usize = 24;
+
+/// A bit for each ray of a fan.
+pub(crate) type FanBits = [u64; FAN / 64];
 
 /// A query that has passed its checks.
 #[derive(Clone, Copy)]
@@ -36,13 +42,24 @@ pub(crate) struct ExposureJob<'a> {
     pub query: &'a ExposureQuery<'a>,
 }
 
-/// Marks the rays of a tile that hit anything. Those that are marked already need no look.
-pub(crate) type Tracer<'a> = Box<dyn FnMut(&Tile, &mut [bool]) + 'a>;
+/// Takes the row of a point, and clears the bits of its fan's rays that hit something of the scene's base. Returns
+/// how many of them it refined, or `None` if it leaves them all to be traced as a tile.
+pub(crate) type FanTracer<'a> = Box<dyn FnMut(usize, &mut FanBits) -> Option<usize> + 'a>;
 
 /// A backend's part.
 pub(crate) trait Occlusion: Sync {
-    /// For tiles that differ only in their heads. Each `run` of rows shares its start.
-    fn tracer(&self, run: usize) -> Tracer<'_>;
+    /// Marks the rays of a tile that hit anything, short of the base if that `is_done`. Those that are marked
+    /// already need no look.
+    fn occlude(&self, tile: &Tile, blocked: &mut [bool], is_done: bool);
+
+    /// One for fans in these `directions`, if it has a quicker way for them.
+    fn fan_tracer<'a>(
+        &'a self,
+        _job: ExposureJob<'a>,
+        _directions: &'a [Vec3],
+    ) -> Option<FanTracer<'a>> {
+        None
+    }
 }
 
 /// A point and its answer.
@@ -82,21 +99,27 @@ impl ExposureJob<'_> {
         mut out: ExposureMut,
     ) -> Result<usize> {
         let (rays, points, directions) = (self.query.rays(), out.rows(), out.directions);
-        let run = self.run(points, directions);
+        let least_fan =
+            if rays.are_segments { points.max(LEAST_FAN) } else { LEAST_FAN.min(points) };
+        let mut has_fans = directions >= least_fan;
+        if let Ok(v) = std::env::var("FANS") {
+            has_fans = v == "1";
+        }
         // The points of one world are better left together.
         let has_one_world = rays.visibility.worlds.is_none_or(|it| it.len().is_none());
         let point = |row| rays.origins.get(row);
-        let order = in_order(
-            start..start + points,
-            run == 1 && directions >= FEWEST_RAYS && has_one_world,
-            &point,
-        )?;
+        let order =
+            in_order(start..start + points, directions >= FEWEST_RAYS && has_one_world, &point)?;
         let heading = |row| match rays.are_segments {
             true if points > 1 => self.query.heads.get(row),
             true => normalize(sub(self.query.heads.get(row), point(start))).unwrap_or_default(),
             false => normalize(self.query.heads.get(row)).unwrap_or_default(),
         };
-        let headings = &in_order(0..directions, run > 1 && points >= FEWEST_RAYS, &heading)?;
+        let headings = &in_order(
+            0..directions,
+            has_fans && directions > FAN && points >= FEWEST_RAYS,
+            &heading,
+        )?;
 
         let mut visible: Vec<_> =
             out.visible.iter_mut().flat_map(|all| all.chunks_mut(directions.max(1))).collect();
@@ -106,40 +129,29 @@ impl ExposureJob<'_> {
             let visible = visible.get_mut(row as usize).map(std::mem::take).unwrap_or_default();
             Slot { row, count: 0, total: 0.0, visible }
         }));
-        let refined = in_tiles(0, &mut slots[..], TILE / run, &|_, slots: &mut [Slot]| {
-            let rows: Vec<_> = slots.iter().map(|slot| start + slot.row as usize).collect();
-            let task = |first: usize, part: &mut [()]| {
-                Tiles::new(self, isa, &rows, run)?
-                    .add_up(&mut backend.tracer(run), &headings[first..][..part.len()])
+        let refined = in_tiles(
+            0,
+            &mut slots[..],
+            if has_fans { TILE / 2 } else { TILE },
+            &|_, slots: &mut [Slot]| {
+                let rows: Vec<_> = slots.iter().map(|slot| start + slot.row as usize).collect();
+                let task = |first: usize, part: &mut [()]| {
+                    let add_up = if has_fans { by_point::add_up } else { by_direction::add_up };
+                add_up(self, (backend, isa), &rows, &headings[first..][..part.len()])
             };
-            let sums = in_pieces(
-                0,
-                &mut vec![(); directions][..],
-                TILES_A_TASK * run,
-                &task,
-                Sums::merge,
-            )?;
+            let sums = in_pieces(0, &mut vec![(); directions][..], FAN, &task, Sums::merge)?;
             for (at, slot) in slots.iter_mut().enumerate() {
-                (slot.count, slot.total) = (sums.counts[at], sums.totals[at]);
-                sums.write_visible(at, headings, slot.visible);
-            }
-            Ok(sums.refined)
-        })?;
+                    (slot.count, slot.total) = (sums.counts[at], sums.totals[at]);
+                    sums.write_visible(at, headings, slot.visible);
+                }
+                Ok(sums.refined)
+            },
+        )?;
         for Slot { row, count, total, .. } in slots {
             out.counts[row as usize] = count;
             out.totals.set(row as usize, [total]);
         }
         Ok(refined)
-    }
-
-    /// How many directions each point has in a tile.
-    fn run(self, points: usize, directions: usize) -> usize {
-        if let Ok(v) = std::env::var("RUN") {
-            return v.parse::<usize>().unwrap().min(directions);
-        }
-        let leaves = self.scene.base().map_or(0, |base| base.cell.len() / 8);
-        let is_by_direction = points >= directions || points >= BULK && points >= leaves;
-        if is_by_direction { 1 } else { directions.clamp(1, TILE) }
     }
 }
 

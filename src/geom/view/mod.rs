@@ -90,7 +90,8 @@ impl<'a> Scalars<'a> {
         self.repeated(0)
     }
 
-    fn repeated(&self, row: usize) -> Scalars<'static> {
+    /// One row, likewise.
+    pub(crate) fn repeated(&self, row: usize) -> Scalars<'static> {
         Scalars(Source::Single { value: self.get(row), precision: self.precision() })
     }
 

@@ -7,7 +7,6 @@
 mod best_hits;
 mod candidates;
 mod cell_rays;
-mod known;
 mod packet;
 mod packet_leaf;
 mod packets;
@@ -33,22 +32,21 @@ use cell_rays::CellRays;
 pub(super) use rows::PACKET;
 use scratch::TraceScratch;
 pub(crate) use single::trace_one;
-use tile_rays::TileRays;
 use traversal::Traversal;
 
 use super::Simd;
 use super::filter::SimdPrimitive;
 use crate::backends::Execute;
 use crate::backends::stage::StagedRays;
-use crate::driver::collect::{Any, Collectors, RayQueryKind};
-use crate::driver::exposure::{Occlusion, Tracer};
+use crate::driver::Traverser;
+use crate::driver::collect::{Collectors, RayQueryKind};
 use crate::driver::ray::{RayQuery, TileCollector};
 use crate::driver::tile::Tile;
-use crate::driver::{TILE, Traverser};
 use crate::error_bounds::FAR_ORIGIN;
 use crate::geom::Frame;
 use crate::lanes::{Kernel, TreeLanes};
 use crate::primitive::with_kind;
+use crate::scene::Placed;
 use crate::scratch::{Scratch, scratch};
 
 impl Simd {
@@ -59,29 +57,18 @@ impl Simd {
         tile: &Tile,
         collectors: &mut dyn Collectors,
     ) -> Scratch<TraceScratch> {
-        let mut scratch = self.scratch(0);
-        self.trace_tile_in(&mut scratch, tile, collectors, &[]);
-        scratch
+        self.trace_rest((tile, tile.scene.base()), collectors, &[])
     }
 
-    /// The memory for tiles whose rows each keep their start, which they share with their `run`. If that is 0,
-    /// the tiles are unrelated.
-    #[inline(always)]
-    fn scratch(&self, run: usize) -> Scratch<TraceScratch> {
-        let mut scratch = scratch!(TraceScratch);
-        scratch.rows.known.reset(run);
-        scratch
-    }
-
-    /// As [`trace_tile`](Self::trace_tile), for a query that may know some rows to be `blocked`.
-    fn trace_tile_in(
+    /// The same for a query that may know some rows to be `blocked`, and may be done with the `base`.
+    pub(super) fn trace_rest(
         &self,
-        scratch: &mut TraceScratch,
-        tile: &Tile,
+        (tile, base): (&Tile, Option<Placed>),
         collectors: &mut dyn Collectors,
         blocked: &[bool],
-    ) {
-        let (query_kind, base) = (collectors.query_kind(), tile.scene.base());
+    ) -> Scratch<TraceScratch> {
+        let (mut kept, query_kind) = (scratch!(TraceScratch), collectors.query_kind());
+        let scratch = &mut *kept;
         let rays = base.as_ref().map(|base| CellRays::new(tile, base, None));
         let are_near = match &base {
             Some(base) => self.load(&mut scratch.rows.rays, tile, 0..tile.len, &base.cell.frame),
@@ -99,8 +86,7 @@ impl Simd {
                     rays.write_visibilities(&mut scratch.rows);
                 }
                 if let Some(base) = base.as_ref().filter(|_| tile.rays.are_on_surface()) {
-                    let TileRays { rays, ends, known, .. } = &mut scratch.rows;
-                    ends.load(tile, base, rays, !known.is_noting());
+                    scratch.rows.ends.load(tile, base, &mut scratch.rows.rays);
                 }
             },
         );
@@ -109,6 +95,7 @@ impl Simd {
         } else if let Some(rays) = rays {
             self.trace_cell(rays, scratch, collectors);
         }
+        kept
     }
 
     /// Stages some `rows` from where they start. Returns whether all are near enough for that.
@@ -136,24 +123,6 @@ impl Simd {
                     .forward_windings();
             }
         }
-    }
-}
-
-impl Occlusion for Simd {
-    fn tracer(&self, run: usize) -> Tracer<'_> {
-        let mut scratch = self.scratch(run);
-        Box::new(move |tile, blocked| {
-            self.trace_tile_in(
-                &mut scratch,
-                tile,
-                &mut &mut [Any::default(); TILE][..tile.len],
-                blocked,
-            );
-            self.isa().vectorized(
-                #[inline(always)]
-                || scratch.write_blocked(blocked),
-            );
-        })
     }
 }
 

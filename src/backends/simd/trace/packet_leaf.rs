@@ -171,12 +171,6 @@ impl Traversal<'_> {
             wanted = wanted & rays.sees(ids, masks);
         }
         let row = index % (TILE / PACKET) * PACKET + lane % PACKET;
-        if !scratch.rows.known.is_empty() {
-            wanted = scratch.rows.known.lacking(row, ids, wanted);
-            if wanted.bits() == 0 {
-                return wanted;
-            }
-        }
         let (primitives, ray) =
             (P::Lanes::from_leaf(&Lookup(leaf, positions)), scratch.rows.rays_of(index, lane));
         let (mut certain, undecided);

@@ -17,15 +17,6 @@ use crate::predicate::{TriangleVerdict, VALUE_ERROR, intersect_f64};
 /// Fewer candidates are quicker to examine one by one.
 const FEWEST: usize = 4;
 
-/// What the first stage has shown, with a bit for each candidate.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Refined {
-    pub hits: u64,
-    pub undecided: u64,
-    /// The triangles that are near their rays' starts.
-    pub at_start: u64,
-}
-
 /// Up to [`BULK`] candidates that a filter left undecided.
 #[derive(Zeroable)]
 pub(crate) struct RefineQueue {
@@ -68,24 +59,24 @@ impl RefineQueue {
 
     /// No hits, and every candidate undecided.
     #[inline(always)]
-    pub(super) fn all_undecided(&self) -> Refined {
-        Refined { undecided: first_bits(self.len), ..Refined::default() }
+    pub fn all_undecided(&self) -> [u64; 2] {
+        [0, first_bits(self.len)]
     }
 
-    /// The first stage, for triangles.
+    /// The triangles that the first stage shows to be hits, and those that it leaves undecided.
     #[inline(always)]
-    pub(super) fn refine_f64(&mut self, isa: Isa, rays: &CellRays) -> Refined {
+    pub fn refine_f64(&mut self, isa: Isa, rays: &CellRays) -> [u64; 2] {
         let len = self.len.min(BULK);
         if len < FEWEST {
             return self.all_undecided();
         }
         self.pairs.gather(isa, rays, &self.rows[..len], &self.ids[..len]);
-        let ([at_start, at_end], clear) = if rays.are_on_surface() {
+        let [near, clear] = if rays.are_on_surface() {
             self.pairs.nearness(isa, rays, &self.rows[..len])
         } else {
-            ([0; 2], u64::MAX)
+            [0, u64::MAX]
         };
-        let left = first_bits(len) & !(at_start | at_end);
+        let left = first_bits(len) & !near;
         // With a known length, no candidates are left for a scalar loop.
         for first in (0..len).step_by(16).map(|first| first.min(BULK - 16)) {
             if left >> first & 0xffff == 0 {
@@ -101,11 +92,7 @@ impl RefineQueue {
             hits |= u64::from(verdict.is_hit()) << at;
             undecided |= u64::from(verdict.is_undecided()) << at;
         }
-        Refined {
-            hits: hits & clear & left,
-            undecided: (undecided | hits & !clear) & left,
-            at_start,
-        }
+        [hits & clear & left, (undecided | hits & !clear) & left]
     }
 
     /// Gives a hit to its row's collector. Returns the row, and its new limit.

@@ -55,7 +55,10 @@ pub(super) fn trace_levels(
 ) {
     let (memory, visits) = (&mut *scratch!(Memory), &mut *scratch!([Visit; TILE]));
     tile.gather(simd.isa(), 0..tile.len, &mut memory.rays);
-    memory.limits[..tile.len].fill(f64::INFINITY);
+    let is_any = collectors.query_kind() == RayQueryKind::Any;
+    for (limit, &staged) in memory.limits[..tile.len].iter_mut().zip(&base.rows.slabs.limit) {
+        *limit = if staged == BLOCKED && is_any { f64::NEG_INFINITY } else { f64::INFINITY };
+    }
     let (mut rounds, shared) =
         (Rounds { simd, tile, collectors, base, memory }, tile.scene.regions(None)[0]);
     // What a row has to itself is mostly near it, and shortens its way through what all rows share.

@@ -4,7 +4,6 @@ use bytemuck::Zeroable;
 
 use super::PACKET;
 use super::best_hits::TIE_REACH;
-use super::known::KnownSurfaces;
 use super::slabs::Slabs;
 use crate::backends::simd::filter::RayLanes;
 use crate::backends::stage::{Column, StagedEnds, StagedRays};
@@ -24,7 +23,6 @@ pub(super) struct TileRays {
     pub ignored: [Column<u32>; 2],
     /// Only for rays that start or end on a surface.
     pub ends: StagedEnds,
-    pub known: KnownSurfaces,
 }
 
 impl TileRays {

@@ -3,7 +3,6 @@
 use super::PACKET;
 use super::best_hits::{BLOCKED, StagedHit};
 use super::cell_rays::CellRays;
-use super::refine::Refined;
 use super::rows::RowSet;
 use super::scratch::TraceScratch;
 use super::tile_rays::TileRays;
@@ -118,7 +117,7 @@ impl Traversal<'_> {
     /// Notes a primitive that the filter left undecided. It is decided by the next [`refine`](Self::refine).
     #[inline(always)]
     pub fn defer(&mut self, row: usize, id: u32) {
-        if self.scratch.rows.slabs.limit[row] >= 0.0 && !self.scratch.rows.known.has(row, id) {
+        if self.scratch.rows.slabs.limit[row] >= 0.0 {
             self.rays.row(row).mark_refined();
             self.scratch.deferred.push(row, id);
         }
@@ -127,10 +126,7 @@ impl Traversal<'_> {
     /// Gives the collectors the deferred candidates that are known to be `hits`, and those that are still
     /// `undecided`.
     #[inline(never)]
-    fn refine_exact(&mut self, Refined { hits, undecided, at_start }: Refined) {
-        if self.scratch.rows.known.is_noting() && !self.tree.kind.is_solid() {
-            self.note_surfaces(at_start, undecided);
-        }
+    fn refine_exact(&mut self, [hits, undecided]: [u64; 2]) {
         for at in SetBits(hits) {
             let (row, limit) = self.scratch.deferred.accept(at, &self.rays, self.collectors);
             self.scratch.tighten(row, limit);
@@ -141,22 +137,6 @@ impl Traversal<'_> {
             self.scratch.tighten(row, limit);
         }
         self.scratch.deferred.clear();
-    }
-
-    /// Notes the deferred triangles that are near their rays' starts, among them perhaps some `undecided` ones.
-    fn note_surfaces(&mut self, at_start: u64, undecided: u64) {
-        for at in SetBits(at_start | undecided) {
-            let (row, id) = self.scratch.deferred.get(at);
-            let is_near = || {
-                self.rays
-                    .row(row)
-                    .passing(self.rays.name(row, id), &self.rays.placed.shape(id))
-                    .start
-            };
-            if at_start >> at & 1 == 1 || is_near() {
-                self.scratch.rows.known.note(row, id);
-            }
-        }
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 
 use super::cell_rays::CellRays;
-use crate::bits::{bits_where, first_bits};
+use crate::bits::bits_where;
 use crate::driver::gather::RowList;
 use crate::driver::row_order::RowOrder;
 use crate::driver::tile::Tile;
@@ -49,10 +49,10 @@ impl TrianglePairs {
         );
     }
 
-    /// The pairs whose triangle is certainly near the start, and the end; and those where it is certainly near neither.
+    /// The pairs whose triangle is certainly near the start or the end, and those where it is certainly near neither.
     #[inline(never)]
-    pub fn nearness(&self, isa: Isa, rays: &CellRays, rows: &[u16]) -> ([u64; 2], u64) {
-        let (mut near, mut clear, present) = ([0; 2], u64::MAX, first_bits(rows.len()));
+    pub fn nearness(&self, isa: Isa, rays: &CellRays, rows: &[u16]) -> [u64; 2] {
+        let (mut near, mut clear) = (0, u64::MAX);
         for (end, nearness) in rays.tile.rays.nearness.iter().enumerate() {
             let Some(delta) = nearness.get(rays.tile.start) else { continue };
             let (mut distances, mut shares) = ([0.0; BULK], [0.0; 2]);
@@ -83,9 +83,9 @@ impl TrianglePairs {
                     [bits_where(&verdicts, |it| it == 1), bits_where(&verdicts, |it| it == 2)]
                 },
             );
-            (near[end], clear) = (are_near & present, clear & are_far);
+            (near, clear) = (near | are_near, clear & are_far);
         }
-        (near, clear)
+        [near, clear]
     }
 
     #[inline(always)]
