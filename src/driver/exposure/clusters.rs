@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::FAN_POINTS;
 use crate::driver::{BULK, TILE};
 use crate::error::{Result, try_reserve};
 use crate::parallel::join;
@@ -10,8 +11,8 @@ use crate::vector::{Each, Vec3, max, max_abs, min, scale, sub};
 /// A point on a fine grid, and its row.
 type Item = [u32; 4];
 
-/// These `rows`, counted from the first, as the leaves of a k-d tree have them. Each whole tile, and each whole
-/// packet of it, is a subtree.
+/// These `rows`, counted from the first, as the leaves of a k-d tree have them. Each whole tile, packet and fan is a
+/// subtree.
 pub(super) fn clustered(rows: Range<usize>, point: &dyn Fn(usize) -> Vec3) -> Result<Vec<u32>> {
     let (mut low, mut high, mut items) = ([f64::MAX; 3], [f64::MIN; 3], Vec::new());
     for point in rows.clone().map(point) {
@@ -30,20 +31,20 @@ pub(super) fn clustered(rows: Range<usize>, point: &dyn Fn(usize) -> Vec3) -> Re
     Ok(items.into_iter().map(|[.., index]| index).collect())
 }
 
-/// Halves them across their longest side, until each part is a packet.
+/// Halves them across their longest side, until each part is a fan's.
 fn split(items: &mut [Item]) {
-    if items.len() <= BULK {
+    if items.len() <= FAN_POINTS {
         return;
     }
     let (mut low, mut high) = ([u32::MAX; 4], [0; 4]);
-    for item in items.iter().step_by(items.len() / 32) {
+    for item in items.iter().step_by(items.len().div_ceil(32)) {
         (low, high) = (
             std::array::from_fn(|at| low[at].min(item[at])),
             std::array::from_fn(|at| high[at].max(item[at])),
         );
     }
     let axis = (0..3).max_by_key(|&axis| high[axis] - low[axis]).unwrap_or(0);
-    let unit = if items.len() > TILE { TILE } else { BULK };
+    let unit = [TILE, BULK].into_iter().find(|&unit| items.len() > unit).unwrap_or(FAN_POINTS);
     let middle = items.len().div_ceil(2 * unit) * unit;
     items.select_nth_unstable_by_key(middle, |item| item[axis % 4]);
     let (head, tail) = items.split_at_mut(middle);

@@ -18,7 +18,7 @@ use super::tile::Tile;
 use super::{Isa, TILE, in_tiles};
 use crate::error::{Result, try_reserve};
 use crate::parallel::{Split, in_pieces};
-use crate::query::{ExposureMut, ExposureQuery};
+use crate::query::{ExposureMut, ExposureQuery, Rays};
 use crate::scene::SceneData;
 use crate::vector::{Vec3, normalize, sub};
 
@@ -42,9 +42,15 @@ pub(crate) struct ExposureJob<'a> {
     pub query: &'a ExposureQuery<'a>,
 }
 
-/// Takes the row of a point, and clears the bits of its fan's rays that hit something of the scene's base. Returns
-/// how many of them it refined, or `None` if it leaves them all to be traced as a tile.
-pub(crate) type FanTracer<'a> = Box<dyn FnMut(usize, &mut FanBits) -> Option<usize> + 'a>;
+/// The most points of a fan.
+pub(crate) const FAN_POINTS: usize = 8;
+
+/// Traces fans through a scene's base.
+pub(crate) trait FanTracer {
+    /// Clears the bits of the rays that hit something, from up to [`FAN_POINTS`] points from row `first` on. Returns how
+    /// many rays it refined, or `None` if it leaves them all to be traced as tiles.
+    fn trace(&mut self, first: usize, open: &mut [FanBits]) -> Option<usize>;
+}
 
 /// A backend's part.
 pub(crate) trait Occlusion: Sync {
@@ -52,12 +58,12 @@ pub(crate) trait Occlusion: Sync {
     /// already need no look.
     fn occlude(&self, tile: &Tile, blocked: &mut [bool], is_done: bool);
 
-    /// One for fans in these `directions`, if it has a quicker way for them.
+    /// One for fans from the points of `rays` in these `directions`, if it has a quicker way for them.
     fn fan_tracer<'a>(
         &'a self,
-        _job: ExposureJob<'a>,
+        _job: ExposureJob<'a>, _rays: &'a Rays<'a>,
         _directions: &'a [Vec3],
-    ) -> Option<FanTracer<'a>> {
+    ) -> Option<Box<dyn FanTracer + 'a>> {
         None
     }
 }
@@ -137,10 +143,10 @@ impl ExposureJob<'_> {
                 let rows: Vec<_> = slots.iter().map(|slot| start + slot.row as usize).collect();
                 let task = |first: usize, part: &mut [()]| {
                     let add_up = if has_fans { by_point::add_up } else { by_direction::add_up };
-                add_up(self, (backend, isa), &rows, &headings[first..][..part.len()])
-            };
-            let sums = in_pieces(0, &mut vec![(); directions][..], FAN, &task, Sums::merge)?;
-            for (at, slot) in slots.iter_mut().enumerate() {
+                    add_up(self, (backend, isa), &rows, &headings[first..][..part.len()])
+                };
+                let sums = in_pieces(0, &mut vec![(); directions][..], FAN, &task, Sums::merge)?;
+                for (at, slot) in slots.iter_mut().enumerate() {
                     (slot.count, slot.total) = (sums.counts[at], sums.totals[at]);
                     sums.write_visible(at, headings, slot.visible);
                 }

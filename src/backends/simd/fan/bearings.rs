@@ -7,13 +7,25 @@
 
 use bytemuck::Zeroable;
 
-use crate::driver::exposure::FAN;
+use crate::driver::exposure::{FAN, FanBits};
 use crate::error_bounds::BEARING_ERROR;
 use crate::lanes::{Lanes, TreeLanes};
 use crate::vector::Vec3;
 
 /// A bit for each ray of a fan, in the words of a vector.
 pub(super) type RaySet = [u32; FAN / 32];
+
+#[inline(always)]
+pub(super) fn as_bits(set: RaySet) -> FanBits {
+    std::array::from_fn(|word| u64::from(set[2 * word]) | u64::from(set[2 * word + 1]) << 32)
+}
+
+/// The size of a set.
+#[inline(always)]
+pub(super) fn count<V: TreeLanes>(rays: V) -> u32 {
+    let [a, b, c, d]: FanBits = bytemuck::cast(rays.to_array());
+    a.count_ones() + b.count_ones() + c.count_ones() + d.count_ones()
+}
 
 /// The most steps of a whole turn, and the places that each axis has for them.
 const MOST_STEPS: usize = 1 << 13;
@@ -50,8 +62,10 @@ fn bearing(x: f64, y: f64) -> f64 {
 impl Bearings {
     /// For a fan's `directions`, which are among so many in `all`.
     pub fn fill(&mut self, directions: &[Vec3], all: usize) {
-        let (len, steps) =
-            (directions.len(), (40 * all.isqrt()).next_power_of_two().min(MOST_STEPS));
+        let (len, steps) = (
+            directions.len(),
+            (super::tune("STEPS", 80.0) as usize * all.isqrt()).next_power_of_two().min(MOST_STEPS),
+        );
         for (axis, [x, y]) in PLANES.into_iter().enumerate() {
             // A direction along the axis gets a NaN, and so step 0. It matters only where a box fills the whole turn.
             let key = |(ray, it): (u32, &Vec3)| {

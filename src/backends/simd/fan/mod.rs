@@ -1,58 +1,64 @@
-//! Exposure. A fan of rays from one point traverses a tree as one, with a bit for each ray.
+//! Exposure. A *fan* is the rays from one point, or from up to eight that are close together, in the same directions.
 //!
-//! A node's boxes cost the same however many rays reach them, and what is near the point is looked at once.
+//! Near its start most of its rays reach the same boxes. There it traverses the tree as one, with a bit for each
+//! direction, and a node costs the same however many those are. Farther out they go on one by one.
 
 mod bearings;
-mod leaf;
+mod leaves;
+mod lists;
+mod nodes;
+mod starts;
 
 use std::marker::PhantomData;
 
 use bearings::{Bearings, RaySet};
-use bytemuck::{Zeroable, cast};
+use bytemuck::Zeroable;
+use lists::Lists;
+use starts::Starts;
 
 use super::Simd;
-use super::filter::{SimdPrimitive, splat};
+use super::filter::SimdPrimitive;
+use super::slab::slab;
 use crate::backends::Execute;
-use crate::backends::stage::{StagedPoint, StagedRay};
-use crate::bvh::{Link, MAX_STACK, Node, WIDTH};
+use crate::backends::stage::StagedRay;
+use crate::bvh::{DirSign, WIDTH};
 use crate::driver::TILE;
 use crate::driver::collect::Any;
 use crate::driver::exposure::{ExposureJob, FAN, FanBits, FanTracer, Occlusion};
 use crate::driver::tile::Tile;
 use crate::error_bounds::{FAR_ORIGIN, SLAB_DRIFT, SLAB_PAD, T_LIMIT};
 use crate::geom::{Delta, Ray};
-use crate::lanes::{Kernel, Mask, TreeLanes, apart};
+use crate::lanes::{Kernel, TreeLanes};
 use crate::predicate::Passing;
-use crate::prefetch::prefetch;
 use crate::primitive::with_kind;
+use crate::query::Rays;
 use crate::scene::{Placed, SceneData, Tree};
-use crate::scratch::scratch;
-use crate::vector::{Each, Vec3, max, min, sum_abs};
+use crate::scratch::{Scratch, scratch};
+use crate::vector::{Each, Vec3, add, max, min};
 
-/// The nodes that are visited together, so that none waits for another.
-const BATCH: usize = 4;
-
-/// The places of the nodes that wait, and after them those of the leaves.
-const STACK: usize = BATCH * (MAX_STACK + WIDTH);
-const PLACES: usize = (STACK + (BATCH + 1) * WIDTH).next_power_of_two();
+pub fn tune(name: &str, default: f32) -> f32 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
 
 #[derive(Zeroable)]
 #[repr(C, align(64))]
 struct Memory {
-    /// For each box that waits, the rays that may reach it.
-    rays: [RaySet; PLACES],
     bearings: Bearings,
-    links: [Link; PLACES],
     directions: [Direction; FAN],
 }
 
 /// One of a fan's, as it is [staged](StagedRay).
 #[derive(Clone, Copy, Zeroable)]
+#[repr(C, align(64))]
 struct Direction {
     vector: [f32; 3],
     length: f32,
+    reciprocals: [f32; 3],
+    /// At least the reciprocal of the length.
+    slowness: f32,
     /// The staged `t` for each unit of the caller's.
     rate: f64,
+    signs: [DirSign; 3],
 }
 
 impl Occlusion for Simd {
@@ -68,156 +74,221 @@ impl Occlusion for Simd {
 
     fn fan_tracer<'a>(
         &'a self,
-        job: ExposureJob<'a>,
-        directions: &'a [Vec3],
-    ) -> Option<FanTracer<'a>> {
-        let (frame, rays, mut memory) =
-            (&job.scene.base()?.cell.frame, job.query.rays(), scratch!(Memory));
-        let (mut fastest, mut undecided) = (0.0, Vec::new());
-        for (out, &direction) in memory.directions.iter_mut().zip(directions) {
-            let staged = StagedRay::new(frame, &Ray::new(frame.center, direction), FAR_ORIGIN);
-            let rate = 1.0 / Some(staged.unit).filter(|&unit| unit > 0.0)?;
-            *out = Direction { vector: staged.direction, length: staged.length, rate };
-            fastest = max(f64::from(staged.length) * rate, fastest);
+        job: ExposureJob<'a>, rays: &'a Rays<'a>, heads: &'a [Vec3]) -> Option<Box<dyn FanTracer + 'a>> {
+        let (base, mut memory, mut fastest) = (job.scene.base()?, scratch!(Memory), 0.0);
+        let frame = &base.cell.frame;
+        for (out, &head) in memory.directions.iter_mut().zip(heads) {
+            let StagedRay { direction: vector, length, unit, .. } =
+                StagedRay::new(frame, &Ray::new(frame.center, head), FAR_ORIGIN);
+            let (rate, slowness) =
+                (1.0 / Some(unit).filter(|&unit| unit > 0.0)?, (1.0 + SLAB_PAD) / length);
+            let (reciprocals, signs) =
+                (vector.each(|speed| slab(0.0, speed, 0.0).0), vector.each(DirSign::of));
+            *out = Direction { vector, length, reciprocals, slowness, rate, signs };
+            fastest = max(f64::from(length) * rate, fastest);
         }
-        memory
-            .bearings
-            .fill(directions, job.query.heads.0[0].len().unwrap_or(1).max(directions.len()));
-
-        Some(Box::new(move |row, open| {
-            let (ray, base) = (rays.get(row), &job.scene.seen_base(&rays.visibility.get(row))?);
-            let position = Some(frame.point(ray.origin)).filter(|&it| sum_abs(it) < FAR_ORIGIN)?;
-            let mut fan = Fan {
-                scene: job.scene,
-                base,
-                ray,
-                delta: rays.nearness[0].get(row),
-                start: StagedPoint::of(position, frame.is_lossy, 0.0),
-                reach: min(
-                    (ray.tmax * fastest) as f32 * (1.0 + SLAB_PAD) + SLAB_DRIFT,
-                    T_LIMIT / 2.0,
-                ),
-                open: cast(*open),
-                memory: &mut memory,
-                undecided: &mut undecided,
-            };
-            for tree in base.cell.trees.iter().filter(|_| !ray.is_empty()) {
-                with_kind!(tree.kind, P => self.level.run_up_to_avx2((&mut fan, tree, PhantomData::<P>)));
-            }
-            Some(fan.refine(directions, open))
+        memory.bearings.fill(heads, job.query.heads.0[0].len().unwrap_or(1).max(heads.len()));
+        let mean =
+            memory.directions[..heads.len()].iter().fold([0.0; 3], |sum, it| add(sum, it.vector));
+        let are_alike = rays.option_lens().all(|(_, len)| len.is_none());
+        let widest =
+            if are_alike { tune("WIDEST", 1.0) * base.cell.main_tree().leaf_size } else { -1.0 };
+        let (octant, lists) = (DirSign::octant(mean.each(DirSign::of)), Lists::new());
+        let t = [tune("HN", 14.0) as u32, tune("HL", 6.0) as u32, tune("HB", 24.0) as u32];
+        Some(Box::new(Tracer {
+            simd: self,
+            scene: job.scene,
+            rays,
+            heads,
+            fastest,
+            widest,
+            octant,
+            memory,
+            lists,
+            t,
         }))
     }
 }
 
-/// One point's rays on their way.
+/// What all fans in the same directions share.
+struct Tracer<'a> {
+    simd: &'a Simd,
+    scene: &'a SceneData,
+    /// A row for each point.
+    rays: &'a Rays<'a>,
+    heads: &'a [Vec3],
+    /// The greatest length in the frame for each unit of the caller's `t`.
+    fastest: f64,
+    /// How far from their middle the points of a fan may be.
+    widest: f32,
+    /// That of the mean direction.
+    octant: usize,
+    memory: Scratch<Memory>,
+    lists: Lists,
+    t: [u32; 3],
+}
+
+impl FanTracer for Tracer<'_> {
+    fn trace(&mut self, first: usize, open: &mut [FanBits]) -> Option<usize> {
+        let frame = &self.scene.base()?.cell.frame;
+        let starts = Starts::new(frame, (first..first + open.len()).map(|row| self.rays.origins.get(row)))?;
+        if starts.radius <= self.widest {
+            return self.trace_fan(first, starts, open);
+        }
+        let alone =
+            |(at, open): (usize, &mut [FanBits])| self.trace_fan(first + at, starts.only(at), open);
+        open.chunks_mut(1).enumerate().map(alone).sum()
+    }
+}
+
+impl Tracer<'_> {
+    /// The points all have the options of this `row`.
+    fn trace_fan(&mut self, row: usize, mut starts: Starts, open: &mut [FanBits]) -> Option<usize> {
+        let (ray, base) =
+            (self.rays.get(row), &self.scene.seen_base(&self.rays.visibility.get(row))?);
+        let delta = self.rays.nearness[0].get(row);
+        delta.inspect(|&delta| starts.bound_delta(base, delta));
+        let mut fan = Fan {
+            scene: self.scene,
+            base,
+            heads: self.heads,
+            memory: &self.memory,
+            octant: self.octant,
+            ray,
+            delta,
+            starts: &starts,
+            reach: min(
+                (ray.tmax * self.fastest) as f32 * (1.0 + SLAB_PAD) + SLAB_DRIFT,
+                T_LIMIT / 2.0,
+            ),
+            open: Open::of(open, self.heads.len()),
+            refined: Vec::new(),
+            t: self.t,
+        };
+        for tree in base.cell.trees.iter().filter(|_| !ray.is_empty()) {
+            let lists = &mut self.lists;
+            with_kind!(tree.kind, P => self.simd.level.run_up_to_avx2((&mut fan, lists, tree, PhantomData::<P>)));
+        }
+        fan.open.write(open, self.heads.len());
+        fan.refined.sort_unstable();
+        Some(fan.refined.chunk_by(u16::eq).count())
+    }
+}
+
+/// A fan on its way.
 struct Fan<'a> {
     scene: &'a SceneData,
     base: &'a Placed<'a>,
-    /// All but its head holds for each of them.
+    heads: &'a [Vec3],
+    memory: &'a Memory,
+    octant: usize,
+    /// All but its origin and its head holds for each of the rays.
     ray: Ray,
     delta: Option<Delta>,
-    start: StagedPoint,
+    starts: &'a Starts,
     /// No ray gets farther than this in the frame.
     reach: f32,
-    /// Those that are not known to be blocked.
-    open: RaySet,
-    memory: &'a mut Memory,
-    /// The rays and the ids of the primitives that the filter has left.
-    undecided: &'a mut Vec<(u8, u32)>,
+    open: Open,
+    /// The rays that the filter has left something of.
+    refined: Vec<u16>,
+    t: [u32; 3],
 }
 
-impl<P: SimdPrimitive> Kernel for (&mut Fan<'_>, &Tree, PhantomData<P>) {
+impl<P: SimdPrimitive> Kernel for (&mut Fan<'_>, &mut Lists, &Tree, PhantomData<P>) {
     #[inline(always)]
     fn run<V: TreeLanes>(self) {
-        let (fan, tree, _) = self;
-        (fan.memory.links[0], fan.memory.rays[0]) = (Link::ROOT, fan.open);
-        let mut top = 1;
-        while top > 0 {
-            let end;
-            (top, end) = fan.visit_nodes::<V>(tree, top);
-            for place in STACK..end.min(PLACES) {
-                let rays = V::load_bits(&fan.memory.rays[place]).and(V::load_bits(&fan.open));
-                if rays.has_bits().bits() != 0 {
-                    fan.visit_leaf::<V, P>(tree, fan.memory.links[place], rays);
-                }
+        let (fan, lists, tree, _) = self;
+        lists.start(fan.open.directions);
+        // What many rays share is near them, and may spare them the rest.
+        while lists.has_sets() {
+            let leaves = fan.visit_shared_nodes::<V>(tree, lists);
+            fan.visit_shared_leaves::<V, P>(tree, lists, leaves);
+            while lists.needs_emptying() {
+                fan.visit_nodes::<V>(tree, lists);
+                fan.visit_leaves::<V, P>(tree, lists);
             }
         }
     }
 }
 
 impl Fan<'_> {
-    /// A small box that holds the true start: its greatest corner, and its least.
-    #[inline(always)]
-    fn padded_start<V: TreeLanes>(&self) -> [[V; 3]; 2] {
-        let StagedPoint { position, slack, .. } = self.start;
-        let pad = |at: f32| slack + (at.abs() + slack) * SLAB_PAD + SLAB_DRIFT;
-        [splat(position.each(|at| at + pad(at))), splat(position.each(|at| at - pad(at)))]
-    }
-
-    /// Visits nodes from the `top` of the stack until there are leaves to visit. Returns the new top, and the end of
-    /// those.
-    #[inline(always)]
-    fn visit_nodes<V: TreeLanes>(&mut self, tree: &Tree, mut top: usize) -> (usize, usize) {
-        apart!(V, {
-            let ([high, low], reach, open) =
-                (self.padded_start::<V>(), V::splat(self.reach), V::load_bits(&self.open));
-            let (Memory { rays, links, bearings, .. }, mut end) = (&mut *self.memory, STACK);
-            while top > 0 && end == STACK {
-                let (mut batch, mut len) = ([const { None }; BATCH], 0);
-                while top > 0 && len < BATCH {
-                    top -= 1;
-                    let waiting = V::load_bits(&rays[top % PLACES]).and(open);
-                    if waiting.has_bits().bits() == 0 {
-                        continue;
-                    }
-                    let (node, mut boxes, mut gap) = (
-                        &tree.bvh.nodes[links[top % PLACES].node()],
-                        [[open; 2]; 3],
-                        V::splat(0.0),
-                    );
-                    for (axis, [lows, highs]) in node.planes.iter().enumerate() {
-                        boxes[axis] = [V::load(lows) - high[axis], V::load(highs) - low[axis]];
-                        gap = gap.max(boxes[axis][0]).max(V::splat(0.0) - boxes[axis][1]);
-                    }
-                    batch[len] =
-                        Some((node, waiting, gap.le(reach).bits(), bearings.ranges(boxes)));
-                    len += 1;
-                }
-                // In this order the stack stays sorted by depth, so each depth has the children of one batch at most.
-                for (node, waiting, within, ranges) in batch.iter().rev().flatten() {
-                    for (lane, &link) in node.children.iter().enumerate() {
-                        let reaching = bearings.reaching(ranges, lane, *waiting);
-                        let place =
-                            std::hint::select_unpredictable(link.is_leaf(), end, top) % PLACES;
-                        reaching.store(bytemuck::cast_slice_mut(&mut rays[place]));
-                        links[place] = link;
-                        let is_reached = usize::from(reaching.has_bits().bits() != 0)
-                            & (within >> lane) as usize;
-                        let is_leaf = usize::from(link.is_leaf());
-                        (top, end) = (top + (is_reached & !is_leaf), end + (is_reached & is_leaf));
-                    }
-                }
-            }
-            (top, end)
-        })
-    }
-
-    /// Decides what the filter has left, and writes the rays that are `open`. Returns how many that took.
-    fn refine(&mut self, directions: &[Vec3], open: &mut FanBits) -> usize {
-        let mut refined = FanBits::default();
-        *open = std::array::from_fn(|word| cast([self.open[2 * word], self.open[2 * word + 1]]));
-        for (at, id) in self.undecided.drain(..) {
-            let (word, bit) = (usize::from(at / 64), 1 << (at % 64));
-            if open[word] & bit != 0 {
-                let (ray, shape) =
-                    (&Ray { head: directions[usize::from(at)], ..self.ray }, &self.base.shape(id));
-                let precision = self.scene.precision_of(self.base.name(id).object);
-                let hit = Passing::of(ray, [self.delta, None], shape, precision)
-                    .first_contact(ray, shape);
-                open[word] ^= if hit.is_some() { bit } else { 0 };
-                refined[word] |= bit;
-            }
+    /// Decides one ray against one primitive exactly.
+    #[inline(never)]
+    fn examine(&mut self, point: usize, direction: usize, id: u32) {
+        if self.open.points[direction] >> point & 1 == 1 {
+            let ray =
+                &Ray { origin: self.starts.given[point], head: self.heads[direction], ..self.ray };
+            let (shape, precision) =
+                (&self.base.shape(id), self.scene.precision_of(self.base.name(id).object));
+            let hit =
+                Passing::of(ray, [self.delta, None], shape, precision).first_contact(ray, shape);
+            self.open.block(direction, u8::from(hit.is_some()) << point);
+            let key = (direction * WIDTH + point) as u16;
+            self.refined.extend((self.refined.last() != Some(&key)).then_some(key));
         }
-        refined.iter().map(|bits| bits.count_ones() as usize).sum()
+    }
+}
+
+/// The rays of a fan that are not known to be blocked.
+struct Open {
+    /// For each direction, a bit for each point.
+    points: [u8; FAN],
+    /// The directions that have any.
+    directions: RaySet,
+}
+
+/// Exchanges the rows and the columns of eight bytes.
+fn transposed(mut bits: u64) -> u64 {
+    for (step, mask) in
+        [(7, 0x00aa_00aa_00aa_00aa), (14, 0x0000_cccc_0000_cccc), (28, 0x0000_0000_f0f0_f0f0)]
+    {
+        let changes = (bits ^ bits >> step) & mask;
+        bits ^= changes | changes << step;
+    }
+    bits
+}
+
+impl Open {
+    fn of(given: &[FanBits], len: usize) -> Self {
+        let (mut open, mut bytes) =
+            (Self { points: [0; FAN], directions: RaySet::default() }, [[0; WIDTH]; FAN / 8]);
+        for (point, bits) in given.iter().enumerate().take(WIDTH) {
+            for (word, out) in open.directions.iter_mut().enumerate() {
+                *out |= (bits[word / 2] >> (word % 2 * 32)) as u32;
+            }
+            let own = bits.map(u64::to_le_bytes);
+            bytes
+                .iter_mut()
+                .zip(&own.as_flattened()[..len.div_ceil(8)])
+                .for_each(|(out, &byte)| out[point] = byte);
+        }
+        for (out, &bytes) in open.points.as_chunks_mut().0.iter_mut().zip(&bytes) {
+            *out = transposed(u64::from_le_bytes(bytes)).to_le_bytes();
+        }
+        open
+    }
+
+    fn write(&self, out: &mut [FanBits], len: usize) {
+        if let [only] = out {
+            *only = bearings::as_bits(self.directions);
+            return;
+        }
+        let mut bytes = [[0; FAN / 8]; WIDTH];
+        for (at, &points) in self.points.as_chunks().0.iter().enumerate().take(len.div_ceil(8)) {
+            let own = transposed(u64::from_le_bytes(points)).to_le_bytes();
+            (0..WIDTH).for_each(|point| bytes[point][at] = own[point]);
+        }
+        for (out, bytes) in out.iter_mut().zip(&bytes) {
+            *out = std::array::from_fn(|word| u64::from_le_bytes(bytes.as_chunks().0[word]));
+        }
+    }
+
+    /// Ends the rays from these `points` in one direction.
+    #[inline(always)]
+    fn block(&mut self, direction: usize, points: u8) {
+        let direction = direction % FAN;
+        self.points[direction] &= !points;
+        self.directions[direction / 32] &=
+            !(u32::from(self.points[direction] == 0) << (direction % 32));
     }
 }
