@@ -22,8 +22,9 @@ pub(super) fn add_up(
 ) -> Result<Sums> {
     let mut copy = RayRows::default();
     let rays = &copy.gather(&query.rays(), points)?;
-    let normals: Vec<_> = query.normals.iter().flat_map(|all| points.iter().map(|&row| all.get(row))).collect();
-    let (len, rows) = ( directions.len(), || directions.iter().map(|&row| row as usize));
+    let normals =
+        query.normals.map_or(Vec::new(), |all| points.iter().map(|&row| all.get(row)).collect());
+    let (len, rows) = (directions.len(), || directions.iter().map(|&row| row as usize));
     let (mut sums, mut table) = (Sums::new(points.len(), len, query.visible)?, Floats::default());
     let heads: &Vec<_> = &rows().map(|row| query.heads.get(row)).collect();
     table.resize(query.heads.precision(), 3 * len)?.fill(heads.iter().flatten().copied());

@@ -81,32 +81,54 @@ impl DoublesKernel<[FanBits; 2]> for &mut Facing<'_> {
     #[inline(always)]
     fn run<D: Doubles>(self) -> [FanBits; 2] {
         let Facing { normals, tails, heads, len, .. } = *self;
-        let mut bits = [FanBits::default(); 2];
-        for word in 0..len.min(FAN).div_ceil(64) {
-            let [mut open, mut doubts] = [0; 2];
-            for at in (64 * word..len.min(64 * word + 64))
-                .step_by(D::COUNT)
-                .map(|at| at.min(FAN - D::COUNT))
-            {
-                let mut cosine = dot(normals.lanes::<D>(at), heads.lanes(at));
-                if let Some(tails) = tails {
-                    let way = sub(heads.lanes::<D>(at), tails.lanes(at));
-                    let square = norm_squared(way);
-                    let is_moderate = square.gt(D::splat(1e-200)) & square.lt(D::splat(1e200));
-                    cosine = D::select(
-                        is_moderate,
-                        dot(normals.lanes(at), way) / square.sqrt(),
-                        D::splat(0.0),
-                    );
-                }
-                cosine.store(&mut self.cosines[at..]);
-                open |= D::bits(cosine.gt(D::splat(SOLVE_ERROR))) << (at % 64);
-                doubts |= D::bits(cosine.abs().le(D::splat(SOLVE_ERROR))) << (at % 64);
-            }
-            (bits[0][word], bits[1][word]) = (open, doubts);
+        // The commonest case has a loop of its own.
+        if let (Vectors::One(_), None, Vectors::Each(_)) = (normals, tails, heads) {
+            return signs(
+                len,
+                self.cosines,
+                #[inline(always)]
+                |at| dot(normals.lanes::<D>(at), heads.lanes(at)),
+            );
         }
-        bits
+        signs(
+            len,
+            self.cosines,
+            #[inline(always)]
+            |at| {
+                let Some(tails) = tails else {
+                    return dot(normals.lanes::<D>(at), heads.lanes(at));
+                };
+                let way = sub(heads.lanes::<D>(at), tails.lanes(at));
+                let square = norm_squared(way);
+                let is_moderate = square.gt(D::splat(1e-200)) & square.lt(D::splat(1e200));
+                D::select(is_moderate, dot(normals.lanes(at), way) / square.sqrt(), D::splat(0.0))
+            },
+        )
     }
+}
+
+/// The same from the `cosine` of each of `len` rays, which it also writes.
+#[inline(always)]
+fn signs<D: Doubles>(
+    len: usize,
+    cosines: &mut [f64; FAN],
+    cosine: impl Fn(usize) -> D,
+) -> [FanBits; 2] {
+    let mut bits = [FanBits::default(); 2];
+    for word in 0..len.min(FAN).div_ceil(64) {
+        let [mut open, mut possible] = [0; 2];
+        for at in (0..64).step_by(D::COUNT).map(|at| 64 * word + at) {
+            if at % 16 == 0 && at >= len {
+                break;
+            }
+            let cosine = cosine(at);
+            cosine.store(&mut cosines[at..]);
+            open |= D::bits(cosine.gt(D::splat(SOLVE_ERROR))) << (at % 64);
+            possible |= D::bits(cosine.gt(D::splat(-SOLVE_ERROR))) << (at % 64);
+        }
+        (bits[0][word], bits[1][word]) = (open, possible & !open);
+    }
+    bits
 }
 
 /// A direction as [`Facing`] takes it.

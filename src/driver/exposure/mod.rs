@@ -61,7 +61,8 @@ pub(crate) trait Occlusion: Sync {
     /// One for fans from the points of `rays` in these `directions`, if it has a quicker way for them.
     fn fan_tracer<'a>(
         &'a self,
-        _job: ExposureJob<'a>, _rays: &'a Rays<'a>,
+        _job: ExposureJob<'a>,
+        _rays: &'a Rays<'a>,
         _directions: &'a [Vec3],
     ) -> Option<Box<dyn FanTracer + 'a>> {
         None
@@ -121,11 +122,7 @@ impl ExposureJob<'_> {
             true => normalize(sub(self.query.heads.get(row), point(start))).unwrap_or_default(),
             false => normalize(self.query.heads.get(row)).unwrap_or_default(),
         };
-        let headings = &in_order(
-            0..directions,
-            has_fans && directions > FAN && points >= FEWEST_RAYS,
-            &heading,
-        )?;
+        let headings = &in_order(0..directions, has_fans && points >= FEWEST_RAYS, &heading)?;
 
         let mut visible: Vec<_> =
             out.visible.iter_mut().flat_map(|all| all.chunks_mut(directions.max(1))).collect();

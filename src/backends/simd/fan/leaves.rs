@@ -2,22 +2,21 @@
 //!
 //! Derivation: docs/numerics.md, "Fans".
 
-use super::Fan;
-use super::bearings::{Ranges, as_bits, count};
+use super::bearings::{Ranges, count};
 use super::lists::{List, Lists, PLACES, STACK};
-use crate::backends::simd::filter::{
-    Filter, HitRules, RayLanes, Rows, SimdPrimitive, cross, dot, farthest_drift, splat, sum_abs,
-};
+use super::triangles::{Cone, boxes, met_by_any, passing, shallow};
+use super::{Fan, Memory};
+use crate::backends::simd::filter::{Filter, HitRules, Rows, SimdPrimitive, farthest_drift, splat};
 use crate::backends::simd::leaf::Leaf;
 use crate::bits::{SetBits, first_bits};
 use crate::bvh::{Link, WIDTH};
 use crate::driver::exposure::FAN;
-use crate::error_bounds::{FAN_EDGE_ERROR, SLAB_PAD, SMALL, T_LIMIT};
+use crate::error_bounds::{SMALL, T_LIMIT};
 use crate::lanes::{Mask, TreeLanes, apart};
 use crate::predicate::is_near;
 use crate::primitive::{Kind, MAX_LEAF_WIDTH, Primitive, Triangle};
 use crate::scene::Tree;
-use crate::vector::{Each, min, sub};
+use crate::vector::{Each, min};
 
 /// The lanes in which one direction may hit something of a leaf.
 #[derive(Clone, Copy)]
@@ -54,16 +53,6 @@ impl<V: Copy> Rows<V> for Loaded<V> {
     #[inline(always)]
     fn row(&self, index: usize) -> V {
         self.0[index]
-    }
-}
-
-/// One primitive of a leaf, in every lane.
-struct Slot<'a>(Leaf<'a>, usize);
-
-impl<V: TreeLanes> Rows<V> for Slot<'_> {
-    #[inline(always)]
-    fn row(&self, index: usize) -> V {
-        V::splat(self.0.0[index][self.1])
     }
 }
 
@@ -128,11 +117,10 @@ impl Fan<'_> {
                 V::load_bits(&lists.sets.rays[place]).and(V::load_bits(&self.open.directions));
             let count = count(rays);
             if P::KIND != Kind::Triangle || count < self.t[1] {
-                lists.leaves.writer(FAN).extend_by_set(link, rays);
+                lists.leaves.writer(FAN).extend_by_set(link, 0, rays);
                 continue;
             }
             self.cull_shared_leaf(tree, link, (rays, count), &mut lists.tests);
-            lists.tests.retain::<V>(0, Test::LANES);
             if lists.tests.len > 0 {
                 self.classify::<V, P>(tree, &mut lists.tests);
             }
@@ -145,122 +133,129 @@ impl Fan<'_> {
         &self,
         tree: &Tree,
         link: Link,
-        (mut rays, count): (V, u32),
+        (rays, count): (V, u32),
         tests: &mut List,
     ) {
-        let (bearings, mut slots) = (&self.memory.bearings, self.visible(tree, link));
+        let (Memory { bearings, units, .. }, slots) = (self.memory, self.visible(tree, link));
+        let leaf = &Leaf::new::<Triangle>(tree.rows(), link);
         if self.has_one_point() {
-            slots &= !self.near::<V>(tree, link, 0, slots);
-            if count > self.t[2] {
-                let (ranges, mut reaching) =
-                    (&self.triangle_ranges::<V>(tree, link), V::splat(0.0));
-                for slot in 0..WIDTH {
-                    let is_wanted = V::splat_bits((slots as u32 >> slot & 1).wrapping_neg());
-                    reaching = reaching.or(bearings.reaching(ranges, slot, is_wanted));
-                }
-                rays = rays.and(reaching);
+            let (slots, are_clear, _) = self.unpassed::<V>(leaf, (tree, link, 0), slots, false);
+            let cones = Cone::new(leaf, self.starts, are_clear);
+            if count < self.t[2] {
+                return self.list_tests(
+                    cones,
+                    Test { direction: 0, slot: 0, lanes: slots },
+                    (link, rays),
+                    tests,
+                );
             }
-            return self.cull_by_planes(tree, link, (0, slots), rays, tests);
+            let (ranges, mut found) = (&self.ranges::<V>(leaf), V::splat(0.0));
+            for slot in SetBits(slots).map(|slot| slot % WIDTH) {
+                let rays = bearings.reaching(ranges, slot, rays);
+                if rays.has_bits().bits() != 0 {
+                    let cone = cones.of_lane(slot);
+                    let held = passing(
+                        units,
+                        rays,
+                        #[inline(always)]
+                        |unit| cone.holds(unit),
+                    );
+                    found = found.or(V::load_bits(&held));
+                }
+            }
+            return tests.writer(FAN).extend_by_set(
+                link,
+                Test { direction: 0, slot: 0, lanes: slots }.word(),
+                found,
+            );
         }
-        let (ranges, points) =
-            (&self.triangle_ranges::<V>(tree, link), first_bits(self.starts.len));
+        let ranges = &self.ranges::<V>(leaf);
         for slot in SetBits(slots).map(|slot| slot % WIDTH) {
-            let rays = bearings.reaching(ranges, slot, rays);
-            if rays.has_bits().bits() != 0 {
-                let points = points & !self.near::<V>(tree, link, slot, points);
-                self.cull_by_planes(tree, link, (slot, points), rays, tests);
+            let mut rays = bearings.reaching(ranges, slot, rays);
+            let count = super::bearings::count(rays);
+            if count == 0 {
+                continue;
+            }
+            let (triangle, points) =
+                (&self.load::<V, Triangle>(tree, link, slot), first_bits(self.starts.len));
+            let (lanes, are_clear, distances) =
+                self.unpassed::<V>(triangle, (tree, link, slot), points, count >= self.t[3]);
+            if let Some(distances) = distances {
+                rays = V::load_bits(&shallow(
+                    (units, rays),
+                    triangle,
+                    (self.starts, lanes),
+                    distances,
+                ));
+            }
+            if lanes != 0 && rays.has_bits().bits() != 0 {
+                let cones = Cone::new(triangle, self.starts, are_clear);
+                self.list_tests(cones, Test { direction: 0, slot, lanes }, (link, rays), tests);
             }
         }
     }
 
-    /// Those of these `lanes` whose triangles the rays pass, exactly.
+    /// Those of these `lanes` whose triangles the rays do not pass, exactly; the lanes that are clear of their
+    /// triangles' planes; and lower bounds on the distances, at least if those are wanted.
     #[inline(always)]
-    fn near<V: TreeLanes>(&self, tree: &Tree, link: Link, slot: usize, lanes: u64) -> u64 {
-        let Some(delta) = self.delta else { return 0 };
-        let triangles = <Triangle as SimdPrimitive>::Lanes::<V>::from_leaf(
-            &self.load::<V, Triangle>(tree, link, slot),
-        );
-        let (starts, unclear) = (self.starts, lanes & !self.starts.are_clear_of(&triangles).bits());
-        if unclear == 0 {
-            return 0;
+    fn unpassed<V: TreeLanes>(
+        &self,
+        rows: &impl Rows<V>,
+        (tree, link, slot): (&Tree, Link, usize),
+        lanes: u64,
+        wants_distances: bool,
+    ) -> (u64, V::Mask, Option<V>) {
+        let (starts, triangles) =
+            (self.starts, <Triangle as SimdPrimitive>::Lanes::<V>::from_leaf(rows));
+        let are_clear = starts.are_clear_of(&triangles);
+        let unclear = if self.delta.is_some() { lanes & !are_clear.bits() } else { 0 };
+        if unclear == 0 && !wants_distances {
+            return (lanes, are_clear, None);
         }
         let [low, high] = triangles.distance(starts.positions(), starts.slacks());
         let mut near = high.lt(V::load(&starts.floors)).bits() & unclear;
-        for lane in SetBits(unclear & !near & !low.gt(V::splat(starts.ceiling + SMALL)).bits()) {
-            let (point, id) = self.resolve(tree, link, slot, lane);
-            let delta = delta.on(self.scene.precision_of(self.base.name(id).object));
-            near |= u64::from(is_near(starts.given[point], &self.base.shape(id), delta)) << lane;
+        let in_doubt = unclear & !near & !low.gt(V::splat(starts.ceiling + SMALL)).bits();
+        if in_doubt != 0 {
+            near |= self.near(tree, link, slot, in_doubt);
         }
-        near
+        (lanes & !near, are_clear, Some(low))
+    }
+
+    /// Those of these `lanes` whose primitives are near their points.
+    #[inline(never)]
+    fn near(&self, tree: &Tree, link: Link, slot: usize, lanes: u64) -> u64 {
+        let is_near = |&lane: &usize| {
+            let (point, id) = self.resolve(tree, link, slot, lane);
+            let precision = self.scene.precision_of(self.base.name(id).object);
+            self.delta.is_some_and(|delta| {
+                is_near(self.starts.given[point], &self.base.shape(id), delta.on(precision))
+            })
+        };
+        SetBits(lanes).filter(is_near).map(|lane| 1 << lane).sum()
     }
 
     /// Those of the boxes around a leaf's triangles.
     #[inline(always)]
-    fn triangle_ranges<V: TreeLanes>(&self, tree: &Tree, link: Link) -> Ranges {
-        apart!(V, {
-            let (leaf, zero) = (Leaf::new::<Triangle>(tree.rows(), link), V::splat(0.0));
-            let (mut boxes, size): (_, V) = ([[zero; 2]; 3], leaf.row(9));
-            for axis in 0..3 {
-                let (corner, ab, ac): (V, V, V) =
-                    (leaf.row(axis), leaf.row(3 + axis), leaf.row(6 + axis));
-                let pad = (corner.abs() + size) * V::splat(SLAB_PAD);
-                let [least, greatest] = [ab.min(ac).min(zero) - pad, ab.max(ac).max(zero) + pad];
-                boxes[axis] = self.starts.offsets(axis, [corner + least, corner + greatest]);
-            }
-            self.memory.bearings.ranges(boxes)
-        })
+    fn ranges<V: TreeLanes>(&self, leaf: &Leaf) -> Ranges {
+        apart!(V, self.memory.bearings.ranges(boxes::<V>(leaf, self.starts)))
     }
 
-    /// Lists the tests of those `rays` that may hit the triangles of these `lanes`.
+    /// Lists a `test` for each of these `rays`, with those of its lanes whose `cones` may hold the ray.
     #[inline(always)]
-    fn cull_by_planes<V: TreeLanes>(
+    fn list_tests<V: TreeLanes>(
         &self,
-        tree: &Tree,
-        link: Link,
-        (slot, lanes): (usize, u64),
-        rays: V,
+        cones: Cone<V>,
+        test: Test,
+        (link, rays): (Link, V),
         tests: &mut List,
     ) {
-        if lanes == 0 {
-            return;
-        }
-        let (rows, mut tests) = (&self.load::<V, Triangle>(tree, link, slot), tests.writer(FAN));
-        let (offset, ab, ac) =
-            (sub(rows.point(0), self.starts.positions()), rows.point(3), rows.point(6));
-        let (normal, second, third, size) =
-            (cross(ab, ac), cross(ac, offset), cross(offset, ab), rows.row(9));
-        // An edge function is the dot product of the direction with one of these. Ahead, all three are then positive.
-        let (mut planes, sign) = (
-            [sub(sub(normal, second), third), second, third],
-            dot(offset, normal).and(V::splat(-0.0)),
-        );
-        for number in planes.as_flattened_mut() {
-            *number = number.xor(sign);
-        }
-        let margin = size
-            * (sum_abs(offset) + size)
-                .mul_add(V::splat(FAN_EDGE_ERROR), self.starts.slacks::<V>() * V::splat(3.6));
-        // From a point in a triangle's plane, that sign may be wrong.
-        let has_sign =
-            self.starts.are_clear_of(&<Triangle as SimdPrimitive>::Lanes::<V>::from_leaf(rows));
-        let (least, most) =
-            (V::splat(0.0) - margin, V::select(has_sign, V::splat(f32::MIN), margin));
-        let (directions, open) = (&self.memory.directions, &self.open.points);
-        let all = if self.has_one_point() { u64::MAX } else { 0 };
-        let (rays, mut words) = (as_bits(bytemuck::cast(rays.to_array())), 0);
-        (0..rays.len()).for_each(|word| words |= u64::from(rays[word] != 0) << word);
-        for word in SetBits(words).map(|word| word % rays.len()) {
-            for direction in SetBits(rays[word]).map(|bit| 64 * word + bit) {
-                let vector = splat(directions[direction].vector);
-                let [a, b, c] =
-                    [dot(planes[0], vector), dot(planes[1], vector), dot(planes[2], vector)];
-                let lanes = (least.le(a.min(b).min(c)) | a.max(b).max(c).le(most)).bits()
-                    & lanes & (u64::from(open[direction]) | all);
-                tests.push(link, Test { direction, slot, lanes }.word());
-            }
+        let (first, directions) = (tests.len, &self.memory.directions);
+        tests.writer(FAN).extend_by_set(link, test.word(), rays);
+        for word in &mut tests.words[first..tests.len] {
+            *word &= (cones.holds(splat(directions[*word as usize % FAN].unit)) as u32) << 8
+                | !Test::LANES;
         }
     }
-
 
     /// Takes the single directions through their leaves.
     #[inline(always)]
@@ -270,41 +265,49 @@ impl Fan<'_> {
         lists: &mut Lists,
     ) {
         let (Lists { leaves, tests, .. }, starts) = (lists, self.starts);
-        let reach = starts.center.iter().map(|at| at.abs()).sum::<f32>() + 2.0 * starts.radius;
         apart!(V, {
-            let (drift, directions) = (farthest_drift(reach, 1.0, starts.radius), &self.memory.directions);
-            let (origin, slack) = (splat(starts.center), V::splat(starts.radius));
-            for (link, word) in leaves.links.iter().map(|&it| Link(it)).zip(&mut leaves.words[..leaves.len]) {
+            let drift = V::splat(farthest_drift(
+                starts.center.iter().map(|at| at.abs()).sum(),
+                1.0,
+                starts.slack,
+            ));
+            for (link, word) in
+                leaves.links.iter().map(|&it| Link(it)).zip(&mut leaves.words[..leaves.len])
+            {
                 let (at, leaf) = (*word as usize % FAN, &Leaf::new::<P>(tree.rows(), link));
-                let ball = RayLanes { origin, slack, ..starts.rays(&directions[at]) };
-                let lanes = P::Lanes::<V>::from_leaf(leaf).cull(&ball, V::splat(drift) * ball.length).bits();
+                let lanes = if P::KIND != Kind::Triangle || self.has_one_point() {
+                    let ray = &starts.rays(&self.memory.directions[at]);
+                    P::Lanes::<V>::from_leaf(leaf).cull(ray, drift * ray.length).bits()
+                } else {
+                    met_by_any::<V>(leaf, starts, &self.memory.directions[at])
+                };
                 let is_open = u64::from(self.open.points[at] != 0).wrapping_neg();
-                *word = Test { direction: at, slot: 0, lanes: lanes & is_open & self.visible(tree, link) }.word();
+                *word = Test {
+                    direction: at,
+                    slot: 0,
+                    lanes: lanes & is_open & self.visible(tree, link),
+                }
+                .word();
             }
             leaves.retain::<V>(0, Test::LANES);
         });
         if self.has_one_point() {
-            std::mem::swap(leaves, tests);
+            return self.classify::<V, P>(tree, leaves);
         }
-        // Each round takes one primitive of each test, and keeps the others.
+        // Each round takes one triangle of each leaf.
         while leaves.len > 0 {
-            apart!(V, {
-                let (first, directions) = (tests.len, &self.memory.directions);
-                let (mut out, drift) = (tests.writer(leaves.len), starts.slacks::<V>() + V::splat(farthest_drift(reach, 1.0, 0.0)));
-                for (link, word) in leaves.links.iter().map(|&it| Link(it)).zip(&mut leaves.words[..leaves.len]) {
-                    let test = Test::of(*word);
-                    let (slot, rays) = (test.lanes.trailing_zeros() as usize % WIDTH, &starts.rays::<V>(&directions[test.direction]));
-                    *word = Test { lanes: test.lanes & test.lanes.wrapping_sub(1), ..test }.word();
-                    let primitive = P::Lanes::from_leaf(&Slot(Leaf::new::<P>(tree.rows(), link), slot));
-                    let lanes = primitive.cull(rays, drift * rays.length).bits() & u64::from(self.open.points[test.direction]);
-                    out.push(link, Test { slot, lanes, ..test }.word());
-                }
-                drop(out);
-                tests.retain::<V>(first, Test::LANES);
-                leaves.retain::<V>(0, Test::LANES);
-            });
-        }
-        if tests.len > 0 {
+            let mut out = tests.writer(leaves.len);
+            for (&link, word) in leaves.links.iter().zip(&mut leaves.words[..leaves.len]) {
+                let test @ Test { direction, lanes: slots, .. } = Test::of(*word);
+                *word = Test { lanes: slots & slots.wrapping_sub(1), ..test }.word();
+                out.push(
+                    Link(link),
+                    Test { direction, slot: slots.trailing_zeros() as usize % WIDTH, lanes: 0xff }
+                        .word(),
+                );
+            }
+            drop(out);
+            leaves.retain::<V>(0, Test::LANES);
             self.classify::<V, P>(tree, tests);
         }
     }
@@ -314,16 +317,22 @@ impl Fan<'_> {
     fn classify<V: TreeLanes, P: SimdPrimitive>(&mut self, tree: &Tree, tests: &mut List) {
         apart!(V, {
             let rules = HitRules { sides: self.ray.sides, solid: self.ray.solid };
+            let is_whole = self.ray.tmin == 0.0 && self.ray.tmax == f64::INFINITY;
+            if !self.has_one_point() {
+                let open = &self.open.points;
+                tests.words[..tests.len].iter_mut().for_each(|word| {
+                    *word &= u32::from(open[*word as usize % FAN]) << 8 | !Test::LANES
+                });
+            }
+            tests.retain::<V>(0, Test::LANES);
             for (link, word) in tests.drain() {
                 let Test { direction: at, slot, lanes } = Test::of(word);
                 let direction = &self.memory.directions[at];
-                let [tmin, tmax] = [self.ray.tmin, self.ray.tmax]
-                    .each(|t| min((t * direction.rate) as f32, T_LIMIT));
-                let rays = RayLanes {
-                    tmin: V::splat(tmin),
-                    tmax: V::splat(tmax),
-                    ..self.starts.rays(direction)
-                };
+                let mut rays = self.starts.rays(direction);
+                if !is_whole {
+                    [rays.tmin, rays.tmax] = [self.ray.tmin, self.ray.tmax]
+                        .each(|t| V::splat(min((t * direction.rate) as f32, T_LIMIT)));
+                }
                 let primitives = P::Lanes::from_leaf(&self.load::<V, P>(tree, link, slot));
                 let verdict = primitives.classify_loosely(&rays, rules);
                 let mut hits = verdict.certain.bits() & lanes;

@@ -7,9 +7,9 @@ use bytemuck::{Zeroable, cast};
 
 use super::bearings::RaySet;
 use crate::backends::simd::traverse::window;
-use crate::bits::first_bits;
+use crate::bits::{SetBits, first_bits};
 use crate::bvh::{Link, MAX_STACK, WIDTH};
-use crate::driver::exposure::FAN;
+use crate::driver::exposure::{FAN, FanBits};
 use crate::lanes::{Mask, TreeLanes};
 use crate::scratch::{Scratch, scratch};
 
@@ -79,7 +79,8 @@ impl List {
         let (end, mut len) = (self.len, first);
         for at in (first..end).step_by(WIDTH) {
             let entries = [*window(&mut self.links, at), *window(&mut self.words, at)];
-            let kept = (V::load_bits(&entries[1]).and(V::splat_bits(bits)).has_bits().bits() & first_bits(end - at)) as u8;
+            let kept = (V::load_bits(&entries[1]).and(V::splat_bits(bits)).has_bits().bits()
+                & first_bits(end - at)) as u8;
             [*window(&mut self.links, len), *window(&mut self.words, len)] = V::keep(kept, entries);
             len += kept.count_ones() as usize;
         }
@@ -108,20 +109,21 @@ impl Writer<'_> {
         self.len += kept.count_ones() as usize;
     }
 
-    /// Adds a link with each direction of a set.
+    /// Adds a link with each direction of a set, in the low bits of a `word`.
     #[inline(always)]
-    pub fn extend_by_set<V: TreeLanes>(&mut self, link: Link, rays: V) {
-        let words: RaySet = cast(rays.to_array());
-        let (mut left, mut word, mut bits) = (rays.has_bits().bits(), 0, 0);
-        while left != 0 || bits != 0 {
-            let (next, is_spent) = (left.trailing_zeros() as usize % WIDTH, bits == 0);
-            (word, bits, left) = std::hint::select_unpredictable(
-                is_spent,
-                (next, words[next], left & left.wrapping_sub(1)),
-                (word, bits, left),
-            );
-            self.push(link, 32 * word as u32 + bits.trailing_zeros());
-            bits &= bits.wrapping_sub(1);
+    pub fn extend_by_set<V: TreeLanes>(&mut self, link: Link, word: u32, rays: V) {
+        let (sets, mut filled): (FanBits, u64) = (cast(rays.to_array()), 0);
+        (0..sets.len()).for_each(|at| filled |= u64::from(sets[at] != 0) << at);
+        for at in SetBits(filled).map(|at| at % sets.len()) {
+            // Four at a time, which is mostly all.
+            let (mut bits, end) = (sets[at], self.len + sets[at].count_ones() as usize);
+            while self.len < end {
+                for _ in 0..4 {
+                    self.push(link, word | (64 * at as u32 + bits.trailing_zeros()));
+                    bits &= bits.wrapping_sub(1);
+                }
+            }
+            self.len = end;
         }
     }
 }

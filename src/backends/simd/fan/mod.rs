@@ -8,6 +8,7 @@ mod leaves;
 mod lists;
 mod nodes;
 mod starts;
+mod triangles;
 
 use std::marker::PhantomData;
 
@@ -34,7 +35,7 @@ use crate::primitive::with_kind;
 use crate::query::Rays;
 use crate::scene::{Placed, SceneData, Tree};
 use crate::scratch::{Scratch, scratch};
-use crate::vector::{Each, Vec3, add, max, min};
+use crate::vector::{Each, Vec3, add, max, min, normalize};
 
 pub fn tune(name: &str, default: f32) -> f32 {
     std::env::var(name).map_or(default, |v| v.parse().unwrap())
@@ -45,7 +46,11 @@ pub fn tune(name: &str, default: f32) -> f32 {
 struct Memory {
     bearings: Bearings,
     directions: [Direction; FAN],
+    units: Units,
 }
+
+/// A column for each coordinate of the directions, at unit length.
+type Units = [[f32; FAN]; 3];
 
 /// One of a fan's, as it is [staged](StagedRay).
 #[derive(Clone, Copy, Zeroable)]
@@ -53,6 +58,7 @@ struct Memory {
 struct Direction {
     vector: [f32; 3],
     length: f32,
+    unit: [f32; 3],
     reciprocals: [f32; 3],
     /// At least the reciprocal of the length.
     slowness: f32,
@@ -74,27 +80,41 @@ impl Occlusion for Simd {
 
     fn fan_tracer<'a>(
         &'a self,
-        job: ExposureJob<'a>, rays: &'a Rays<'a>, heads: &'a [Vec3]) -> Option<Box<dyn FanTracer + 'a>> {
+        job: ExposureJob<'a>,
+        rays: &'a Rays<'a>,
+        heads: &'a [Vec3],
+    ) -> Option<Box<dyn FanTracer + 'a>> {
         let (base, mut memory, mut fastest) = (job.scene.base()?, scratch!(Memory), 0.0);
         let frame = &base.cell.frame;
-        for (out, &head) in memory.directions.iter_mut().zip(heads) {
+        for (at, &head) in heads.iter().enumerate() {
             let StagedRay { direction: vector, length, unit, .. } =
                 StagedRay::new(frame, &Ray::new(frame.center, head), FAR_ORIGIN);
             let (rate, slowness) =
                 (1.0 / Some(unit).filter(|&unit| unit > 0.0)?, (1.0 + SLAB_PAD) / length);
             let (reciprocals, signs) =
                 (vector.each(|speed| slab(0.0, speed, 0.0).0), vector.each(DirSign::of));
-            *out = Direction { vector, length, reciprocals, slowness, rate, signs };
+            let unit = normalize(head)?.each(|it| it as f32);
+            (0..3).for_each(|axis| memory.units[axis][at] = unit[axis]);
+            memory.directions[at] =
+                Direction { vector, length, unit, reciprocals, slowness, rate, signs };
             fastest = max(f64::from(length) * rate, fastest);
         }
         memory.bearings.fill(heads, job.query.heads.0[0].len().unwrap_or(1).max(heads.len()));
         let mean =
-            memory.directions[..heads.len()].iter().fold([0.0; 3], |sum, it| add(sum, it.vector));
+            memory.directions[..heads.len()].iter().fold([0.0; 3], |sum, it| add(sum, it.unit));
         let are_alike = rays.option_lens().all(|(_, len)| len.is_none());
-        let widest =
-            if are_alike { tune("WIDEST", 1.0) * base.cell.main_tree().leaf_size } else { -1.0 };
+        let widest = if are_alike && base.cell.trees.iter().all(|tree| !tree.kind.is_solid()) {
+            tune("WIDEST", 1.0) * base.cell.main_tree().leaf_size
+        } else {
+            -1.0
+        };
         let (octant, lists) = (DirSign::octant(mean.each(DirSign::of)), Lists::new());
-        let t = [tune("HN", 14.0) as u32, tune("HL", 6.0) as u32, tune("HB", 24.0) as u32];
+        let t = [
+            tune("HN", 14.0) as u32,
+            tune("HL", 6.0) as u32,
+            tune("HB", 24.0) as u32,
+            tune("HS", 16.0) as u32,
+        ];
         Some(Box::new(Tracer {
             simd: self,
             scene: job.scene,
@@ -125,13 +145,14 @@ struct Tracer<'a> {
     octant: usize,
     memory: Scratch<Memory>,
     lists: Lists,
-    t: [u32; 3],
+    t: [u32; 4],
 }
 
 impl FanTracer for Tracer<'_> {
     fn trace(&mut self, first: usize, open: &mut [FanBits]) -> Option<usize> {
         let frame = &self.scene.base()?.cell.frame;
-        let starts = Starts::new(frame, (first..first + open.len()).map(|row| self.rays.origins.get(row)))?;
+        let starts =
+            Starts::new(frame, (first..first + open.len()).map(|row| self.rays.origins.get(row)))?;
         if starts.radius <= self.widest {
             return self.trace_fan(first, starts, open);
         }
@@ -191,7 +212,7 @@ struct Fan<'a> {
     open: Open,
     /// The rays that the filter has left something of.
     refined: Vec<u16>,
-    t: [u32; 3],
+    t: [u32; 4],
 }
 
 impl<P: SimdPrimitive> Kernel for (&mut Fan<'_>, &mut Lists, &Tree, PhantomData<P>) {

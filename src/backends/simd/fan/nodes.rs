@@ -28,7 +28,7 @@ impl Fan<'_> {
                 if count(waiting) >= self.t[0] {
                     (batch[len], len) = ((&tree.bvh.nodes[link.node()], waiting), len + 1);
                 } else {
-                    lists.nodes.writer(FAN).extend_by_set(link, waiting);
+                    lists.nodes.writer(FAN).extend_by_set(link, 0, waiting);
                 }
             }
             let mut found = [([zero; WIDTH], 0); BATCH];
@@ -50,7 +50,8 @@ impl Fan<'_> {
                 let [are_leaves, _] = V::link_masks(&node.children).map(usize::from);
                 let (to_nodes, to_leaves) = (reached & !are_leaves, reached & are_leaves);
                 for lane in node.far_to_near(self.octant % 8) {
-                    let place = select_unpredictable(are_leaves >> lane & 1 == 1, end, top) % PLACES;
+                    let place =
+                        select_unpredictable(are_leaves >> lane & 1 == 1, end, top) % PLACES;
                     sets[lane].store(cast_slice_mut(&mut rays[place]));
                     links[place] = node.children[lane];
                     (top, end) = (top + (to_nodes >> lane & 1), end + (to_leaves >> lane & 1));
@@ -69,21 +70,30 @@ impl Fan<'_> {
         Lists { nodes, leaves, .. }: &mut Lists,
     ) {
         apart!(V, {
-            let (len, all, directions) = (nodes.len.min(CHUNK), &tree.bvh.nodes[..], &self.memory.directions);
+            let (len, all, directions) =
+                (nodes.len.min(CHUNK), &tree.bvh.nodes[..], &self.memory.directions);
             let (corners, reach) = (self.starts.corners, self.reach);
             nodes.len -= len;
             let mut found = [(&all[0].children, 0, [0; 2]); CHUNK];
-            for (out, (&link, &at)) in found[..len].iter_mut().zip(nodes.links[nodes.len..].iter().zip(&nodes.words[nodes.len..])) {
+            for (out, (&link, &at)) in found[..len]
+                .iter_mut()
+                .zip(nodes.links[nodes.len..].iter().zip(&nodes.words[nodes.len..]))
+            {
                 let (node, direction) = (&all[Link(link).node()], &directions[at as usize % FAN]);
-                let (mut entry, mut exit) = (V::splat(0.0), V::splat(reach) * V::splat(direction.slowness));
+                let (mut entry, mut exit) =
+                    (V::splat(0.0), V::splat(reach) * V::splat(direction.slowness));
                 for (axis, corners) in corners.iter().enumerate() {
-                    let (sign, reciprocal) = (direction.signs[axis], V::splat(direction.reciprocals[axis]));
-                    let ([near, far], side) = (node.near_and_far(axis, sign), sign as usize / DirSign::Negative as usize);
+                    let (sign, reciprocal) =
+                        (direction.signs[axis], V::splat(direction.reciprocals[axis]));
+                    let ([near, far], side) =
+                        (node.near_and_far(axis, sign), sign as usize / DirSign::Negative as usize);
                     entry = entry.loose_max((V::load(near) - V::splat(corners[side])) * reciprocal);
-                    exit = exit.loose_min((V::load(far) - V::splat(corners[side ^ 1])) * reciprocal);
+                    exit =
+                        exit.loose_min((V::load(far) - V::splat(corners[side ^ 1])) * reciprocal);
                 }
                 let is_open = u8::from(self.open.points[at as usize % FAN] != 0).wrapping_neg();
-                let (reached, [are_leaves, _]) = (entry.le(exit).bits() as u8 & is_open, V::link_masks(&node.children));
+                let (reached, [are_leaves, _]) =
+                    (entry.le(exit).bits() as u8 & is_open, V::link_masks(&node.children));
                 *out = (&node.children, at, [reached & !are_leaves, reached & are_leaves]);
             }
             let (mut nodes, mut leaves) = (nodes.writer(WIDTH * len), leaves.writer(WIDTH * len));

@@ -15,9 +15,12 @@ pub(super) struct Starts {
     /// For each axis, the greatest coordinate of a box that holds them all and the least: what is nearest to the
     /// least plane of a box ahead, and to its greatest.
     pub corners: [[f32; 2]; 3],
-    /// A ball that holds them all.
+    /// The middle of that box, each one's way to it, and the longest of those.
     pub center: [f32; 3],
+    pub to_center: [[f32; 3]; WIDTH],
     pub radius: f32,
+    /// The greatest of their slacks.
+    pub slack: f32,
     pub len: usize,
     pub given: [Vec3; WIDTH],
     positions: [[f32; WIDTH]; 3],
@@ -57,13 +60,14 @@ impl Starts {
         let corners =
             [0, 1, 2].each(|axis| [highs[axis] + pad(highs[axis]), lows[axis] - pad(lows[axis])]);
         let center = [0, 1, 2].each(|axis| 0.5 * (lows[axis] + highs[axis]));
-        let squares =
-            (0..WIDTH).map(|lane| norm_squared(sub(positions.each(|all| all[lane]), center)));
-        let radius = 1.01 * squares.fold(0.0, max).sqrt() + slack + SMALL;
+        let to_center = std::array::from_fn(|lane| sub(center, positions.each(|all| all[lane])));
+        let radius = to_center.iter().map(|&way| norm_squared(way)).fold(0.0, max).sqrt();
         Self {
             corners,
             center,
+            to_center,
             radius,
+            slack,
             len,
             given,
             positions,
