@@ -71,7 +71,7 @@ pub(crate) const END_ERROR: f32 = 64.0 * HOST_ROUNDOFF;
 
 /// For a fan, which only the CPU has: the error of a box's bearing in turns, and that of a triangle's edge functions.
 pub(crate) const BEARING_ERROR: f32 = 8.0 * HOST_ROUNDOFF;
-pub(crate) const FAN_EDGE_ERROR: f32 = 112.0 * HOST_ROUNDOFF;
+pub(crate) const FAN_EDGE_ERROR: f32 = 64.0 * HOST_ROUNDOFF;
 
 /// The sweep filters raise a speed to this share (2^-6) of its slab's error before they divide by it.
 pub(crate) const SWEEP_LEAST_SPEED: f32 = 1.0 / 64.0;

@@ -33,8 +33,10 @@ impl Scene {
     pub fn exposure_into(&self, query: &ExposureQuery, exposure: &mut Exposure) -> Result<()> {
         exposure.fill(|exposure| {
             let (scene, precision) = (&self.data, self.data.result_precision(query.precision()));
-            let out = exposure.resize(query.check(scene)?, precision, query.visible)?;
-            let report = self.run(Job::Exposure(ExposureJob { scene, query }, out))?;
+            let (job, shape) = (ExposureJob { scene, query }, query.shape()?);
+            job.check(self.isa, shape)?;
+            let report =
+                self.run(Job::Exposure(job, exposure.resize(shape, precision, query.visible)?))?;
             Ok(Report {
                 ambiguous_ignore: scene.is_ignore_ambiguous(&query.rays().visibility),
                 ..report

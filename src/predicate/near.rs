@@ -4,11 +4,13 @@
 
 use super::feature::Limit;
 use super::primitive::within_limit;
+use super::solve::l1_norm;
 use super::{ClosestPoint, VALUE_ERROR};
+use crate::doubles::Doubles;
 use crate::error_bounds::{GAP_ERROR, SOLVE_ERROR};
 use crate::geom::Delta;
-use crate::primitive::{Primitive, Shape, Triangle, with_shape};
-use crate::vector::{Each, Vec3, cross, dot, max, max_abs, min, scale, sub, sum_abs};
+use crate::primitive::{Primitive, Shape, with_shape};
+use crate::vector::{Each, Vec3, cross, dot, max, max_abs, scale, sub};
 
 /// Whether some point of the surface of `shape` is within δ of `point`, exactly.
 pub(crate) fn is_near(point: Vec3, shape: &Shape, delta: Delta) -> bool {
@@ -22,7 +24,7 @@ pub(crate) fn is_near(point: Vec3, shape: &Shape, delta: Delta) -> bool {
         return false;
     }
     if let Some(triangle) = shape.as_triangle() {
-        let [is_near, is_far] = is_near_f64(point, triangle, [rounded; 2]);
+        let [is_near, is_far] = is_near_f64(point, triangle.corners, [rounded; 2]);
         if is_near || is_far {
             return is_near;
         }
@@ -44,24 +46,31 @@ pub(crate) fn is_near(point: Vec3, shape: &Shape, delta: Delta) -> bool {
     }
 }
 
-/// Whether a triangle is certainly within `least` of a point, and whether it is certainly beyond `most`. It has no
-/// branches, so a loop over it vectorises.
+/// In each lane, whether a triangle is certainly within `least` of a point, and whether it is certainly beyond `most`.
 #[inline(always)]
-pub(crate) fn is_near_f64(point: Vec3, triangle: &Triangle, [least, most]: [f64; 2]) -> [bool; 2] {
-    const TINY: f64 = f64::MIN_POSITIVE;
-    let [a, b, c] = triangle.corners;
-    let (offset, ab, ac) = (sub(point, a), sub(b, a), sub(c, a));
-    let (normal, sizes) = (cross(ab, ac), [sum_abs(ab), sum_abs(ac)]);
+pub(crate) fn is_near_f64<D: Doubles>(
+    point: [D; 3],
+    [a, b, c]: [[D; 3]; 3],
+    [least, most]: [D; 2],
+) -> [D::Mask; 2] {
+    let (zero, one, tiny) = (D::splat(0.0), D::splat(1.0), D::splat(f64::MIN_POSITIVE));
+    let (offset, ab, ac, rounded_up) =
+        (sub(point, a), sub(b, a), sub(c, a), D::splat(1.0 + SOLVE_ERROR));
+    let (normal, sizes) = (cross(ab, ac), [l1_norm(ab), l1_norm(ac)]);
 
     // Any point of the triangle bounds the distance, so these weights only have to be good. A NaN becomes 0.
-    let (turned, reciprocal) = (cross(normal, offset), 1.0 / dot(normal, normal));
-    let u = min(max(dot(turned, ac) * reciprocal, 0.0), 1.0);
-    let v = min(max(-dot(turned, ab) * reciprocal, 0.0), 1.0 - u);
-    let gap = sum_abs(sub(sub(offset, scale(ab, u)), scale(ac, v)));
-    let rounding = GAP_ERROR * (u * sizes[0] + v * sizes[1]);
-    let is_near = gap * (1.0 + SOLVE_ERROR) + rounding + TINY < least;
+    let (turned, reciprocal) = (cross(normal, offset), one / dot(normal, normal));
+    let u = (dot(turned, ac) * reciprocal).max(zero).min(one);
+    let v = (dot(turned, ab).negated() * reciprocal).max(zero).min(one - u);
+    let gap = l1_norm(sub(sub(offset, scale(ab, u)), scale(ac, v)));
+    let is_near =
+        (gap * rounded_up + D::splat(GAP_ERROR) * (u * sizes[0] + v * sizes[1]) + tiny).lt(least);
 
     let height = dot(offset, normal).abs();
-    let clearance = most * (1.0 + SOLVE_ERROR) + SOLVE_ERROR * sum_abs(offset) + TINY;
-    [is_near, (height > clearance * (sizes[0] * sizes[1] + TINY) + TINY) & (height < f64::INFINITY)]
+    let clearance = most * rounded_up + D::splat(SOLVE_ERROR) * l1_norm(offset) + tiny;
+    [
+        is_near,
+        height.gt(clearance * (sizes[0] * sizes[1] + tiny) + tiny)
+            & height.lt(D::splat(f64::INFINITY)),
+    ]
 }

@@ -1,9 +1,9 @@
 //! Points, the directions that each of them looks in, and the options of that query.
 
 use super::{Progress, Rays, visibility_options};
-use crate::error::{Error, Result, check_finite};
+use crate::error::{Error, Result};
 use crate::geom::{Integers, Nearness, Points, Precision, Scalars, Sides, common_len};
-use crate::scene::{SceneData, VisibilityColumns};
+use crate::scene::VisibilityColumns;
 
 /// Every one of some points in every one of some directions, for [`exposure`](crate::Scene::exposure).
 ///
@@ -133,12 +133,12 @@ impl<'a> ExposureQuery<'a> {
         &self.rules.origins
     }
 
-    fn heads_name(&self) -> &'static str {
+    pub(crate) fn heads_name(&self) -> &'static str {
         if self.rules.are_segments { "targets" } else { "directions" }
     }
 
-    /// The number of points and that of directions, if all of it is valid in this scene.
-    pub(crate) fn check(&self, scene: &SceneData) -> Result<[usize; 2]> {
+    /// The number of points and that of directions, if the options and the lengths agree.
+    pub(crate) fn shape(&self) -> Result<[usize; 2]> {
         let (rays, name) = (&self.rays(), self.heads_name());
         if self.cosine && self.normals.is_none() {
             return Err(Error::argument("cosine", "needs normals"));
@@ -149,7 +149,6 @@ impl<'a> ExposureQuery<'a> {
                 "needs targets, since a direction has no end",
             ));
         }
-        scene.check_worlds(&rays.visibility)?;
         let normals = self.normals.iter().flat_map(|it| it.lens("normals"));
         let points = common_len(
             rays.origins.lens("points").into_iter().chain(normals).chain(rays.option_lens()),
@@ -158,17 +157,6 @@ impl<'a> ExposureQuery<'a> {
             common_len(self.heads.lens(name).into_iter().chain([("weights", self.weights.len())]))?;
         if u32::try_from(directions).is_err() || points.checked_mul(2 * directions).is_none() {
             return Err(Error::TooLarge(format!("{points} points with {directions} {name} each")));
-        }
-        for row in 0..points {
-            check_finite(&rays.origins.get(row), "points", row)?;
-            self.normals
-                .map_or(Ok(()), |normals| check_finite(&normals.get(row), "normals", row))?;
-            rays.check(row)?;
-            scene.check_ignored(&rays.visibility, row)?;
-        }
-        for row in 0..directions {
-            check_finite(&self.heads.get(row), name, row)?;
-            check_finite(&[self.weights.get(row)], "weights", row)?;
         }
         Ok([points, directions])
     }

@@ -10,7 +10,7 @@ use crate::error_bounds::SOLVE_ERROR;
 use crate::exact::{Number, sign, values};
 use crate::geom::Ray;
 use crate::predicate::unit;
-use crate::vector::{Vec3, dot, max, norm_squared, normalize, sub};
+use crate::vector::{Vec3, dot, max, norm_squared, normalize, scale, sub};
 
 /// The cosine between a normal and a ray, if that is positive, exactly.
 #[inline(never)]
@@ -133,5 +133,10 @@ fn signs<D: Doubles>(
 
 /// A direction as [`Facing`] takes it.
 pub(super) fn unit_or_zero(vector: Vec3) -> Vec3 {
-    normalize(vector).unwrap_or_default()
+    let square = norm_squared(vector);
+    if (1e-200..1e200).contains(&square) {
+        scale(vector, 1.0 / square.sqrt())
+    } else {
+        normalize(vector).unwrap_or_default()
+    }
 }

@@ -14,9 +14,10 @@ use clusters::clustered;
 pub(crate) use facing::cosine;
 use sums::Sums;
 
-use super::tile::Tile;
+use super::tile::{Tile, check};
 use super::{Isa, TILE, in_tiles};
-use crate::error::{Result, try_reserve};
+use crate::error::{Result, check_finite, try_reserve};
+use crate::geom::{Scalars, all_pass};
 use crate::parallel::{Split, in_pieces};
 use crate::query::{ExposureMut, ExposureQuery, Rays};
 use crate::scene::SceneData;
@@ -30,12 +31,13 @@ const FEWEST_RAYS: usize = 3;
 
 /// The most rays of a fan, and the fewest that make one pay.
 pub(crate) const FAN: usize = 256;
-const LEAST_FAN: usize = 24;
+static LEAST_FAN_: std::sync::LazyLock<usize> =
+    std::sync::LazyLock::new(|| std::env::var("LF").map_or(24, |v| v.parse().unwrap()));
 
 /// A bit for each ray of a fan.
 pub(crate) type FanBits = [u64; FAN / 64];
 
-/// A query that has passed its checks.
+/// A backend gets one that has passed its [check](Self::check).
 #[derive(Clone, Copy)]
 pub(crate) struct ExposureJob<'a> {
     pub scene: &'a SceneData,
@@ -80,6 +82,25 @@ struct Slot<'a> {
 }
 
 impl ExposureJob<'_> {
+    /// An error unless so many points and directions are valid.
+    pub fn check(self, isa: Isa, [points, directions]: [usize; 2]) -> Result<()> {
+        let Self { scene, query } = self;
+        let finite = |array, columns: &[Scalars], rows| match all_pass(columns, 0, rows, |it| {
+            it.abs() < f64::INFINITY
+        }) {
+            true => Ok(()),
+            false => (0..rows).try_for_each(|row| {
+                columns.iter().try_for_each(|it| check_finite(&[it.get(row)], array, row))
+            }),
+        };
+        scene.check_worlds(&query.rays().visibility)?;
+        finite("points", &query.points().0, points)?;
+        query.normals.map_or(Ok(()), |normals| finite("normals", &normals.0, points))?;
+        finite(query.heads_name(), &query.heads.0, directions)?;
+        finite("weights", &[query.weights], directions)?;
+        if points > 0 { check(isa, scene, &query.rays(), 0, points) } else { Ok(()) }
+    }
+
     /// Answers the points from `start` on. Returns how many rays were refined.
     pub fn drive(
         self,
@@ -107,11 +128,8 @@ impl ExposureJob<'_> {
     ) -> Result<usize> {
         let (rays, points, directions) = (self.query.rays(), out.rows(), out.directions);
         let least_fan =
-            if rays.are_segments { points.max(LEAST_FAN) } else { LEAST_FAN.min(points) };
-        let mut has_fans = directions >= least_fan;
-        if let Ok(v) = std::env::var("FANS") {
-            has_fans = v == "1";
-        }
+            if rays.are_segments { points.max(*LEAST_FAN_) } else { (*LEAST_FAN_).min(points) };
+        let has_fans = directions >= least_fan;
         // The points of one world are better left together.
         let has_one_world = rays.visibility.worlds.is_none_or(|it| it.len().is_none());
         let point = |row| rays.origins.get(row);
@@ -135,7 +153,11 @@ impl ExposureJob<'_> {
         let refined = in_tiles(
             0,
             &mut slots[..],
-            if has_fans { TILE / 2 } else { TILE },
+            if has_fans {
+                (points / 64).next_power_of_two().clamp(TILE / 4, 4 * TILE)
+            } else {
+                TILE
+            },
             &|_, slots: &mut [Slot]| {
                 let rows: Vec<_> = slots.iter().map(|slot| start + slot.row as usize).collect();
                 let task = |first: usize, part: &mut [()]| {

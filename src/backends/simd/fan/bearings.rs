@@ -15,11 +15,6 @@ use crate::vector::Vec3;
 /// A bit for each ray of a fan, in the words of a vector.
 pub(super) type RaySet = [u32; FAN / 32];
 
-#[inline(always)]
-pub(super) fn as_bits(set: RaySet) -> FanBits {
-    std::array::from_fn(|word| u64::from(set[2 * word]) | u64::from(set[2 * word + 1]) << 32)
-}
-
 /// The size of a set.
 #[inline(always)]
 pub(super) fn count<V: TreeLanes>(rays: V) -> u32 {
@@ -30,6 +25,9 @@ pub(super) fn count<V: TreeLanes>(rays: V) -> u32 {
 /// The most steps of a whole turn, and the places that each axis has for them.
 const MOST_STEPS: usize = 1 << 13;
 const STEP_ROOM: usize = 2 * MOST_STEPS;
+
+/// The steps of a turn, for the root of the number of directions.
+const FINENESS: usize = 64;
 
 /// The steps before bearing 0 that have a place.
 const LEAD: usize = 2;
@@ -62,10 +60,8 @@ fn bearing(x: f64, y: f64) -> f64 {
 impl Bearings {
     /// For a fan's `directions`, which are among so many in `all`.
     pub fn fill(&mut self, directions: &[Vec3], all: usize) {
-        let (len, steps) = (
-            directions.len(),
-            (super::tune("STEPS", 80.0) as usize * all.isqrt()).next_power_of_two().min(MOST_STEPS),
-        );
+        let (len, steps) =
+            (directions.len(), (FINENESS * all.isqrt()).next_power_of_two().min(MOST_STEPS));
         for (axis, [x, y]) in PLANES.into_iter().enumerate() {
             // A direction along the axis gets a NaN, and so step 0. It matters only where a box fills the whole turn.
             let key = |(ray, it): (u32, &Vec3)| {

@@ -12,11 +12,18 @@ use crate::bits::{SetBits, first_bits};
 use crate::bvh::{Link, WIDTH};
 use crate::driver::exposure::FAN;
 use crate::error_bounds::{SMALL, T_LIMIT};
+use crate::geom::Sides;
 use crate::lanes::{Mask, TreeLanes, apart};
 use crate::predicate::is_near;
 use crate::primitive::{Kind, MAX_LEAF_WIDTH, Primitive, Triangle};
 use crate::scene::Tree;
 use crate::vector::{Each, min};
+
+/// Fewer directions are quicker through a leaf one by one.
+const FEWEST_SHARING: u32 = 7;
+
+/// From this many on, it pays to test a triangle with a lane for each direction.
+const MANY: u32 = 32;
 
 /// The lanes in which one direction may hit something of a leaf.
 #[derive(Clone, Copy)]
@@ -60,6 +67,12 @@ impl Fan<'_> {
     #[inline(always)]
     fn has_one_point(&self) -> bool {
         self.starts.len == 1
+    }
+
+    /// Whether the rays have their whole range.
+    #[inline(always)]
+    fn is_whole(&self) -> bool {
+        self.ray.tmin == 0.0 && self.ray.tmax == f64::INFINITY
     }
 
     /// What the lanes have of a leaf.
@@ -116,7 +129,7 @@ impl Fan<'_> {
             let rays =
                 V::load_bits(&lists.sets.rays[place]).and(V::load_bits(&self.open.directions));
             let count = count(rays);
-            if P::KIND != Kind::Triangle || count < self.t[1] {
+            if P::KIND != Kind::Triangle || count < FEWEST_SHARING {
                 lists.leaves.writer(FAN).extend_by_set(link, 0, rays);
                 continue;
             }
@@ -130,18 +143,21 @@ impl Fan<'_> {
     /// Lists the tests of so many `rays` at a leaf of triangles.
     #[inline(always)]
     fn cull_shared_leaf<V: TreeLanes>(
-        &self,
+        &mut self,
         tree: &Tree,
         link: Link,
         (rays, count): (V, u32),
         tests: &mut List,
     ) {
         let (Memory { bearings, units, .. }, slots) = (self.memory, self.visible(tree, link));
-        let leaf = &Leaf::new::<Triangle>(tree.rows(), link);
+        let (leaf, are_plain) = (
+            &Leaf::new::<Triangle>(tree.rows(), link),
+            self.is_whole() && self.ray.sides == Sides::Both,
+        );
         if self.has_one_point() {
             let (slots, are_clear, _) = self.unpassed::<V>(leaf, (tree, link, 0), slots, false);
-            let cones = Cone::new(leaf, self.starts, are_clear);
-            if count < self.t[2] {
+            let cones = Cone::new(leaf, self.starts, are_clear, are_plain);
+            if count < MANY {
                 return self.list_tests(
                     cones,
                     Test { direction: 0, slot: 0, lanes: slots },
@@ -149,7 +165,7 @@ impl Fan<'_> {
                     tests,
                 );
             }
-            let (ranges, mut found) = (&self.ranges::<V>(leaf), V::splat(0.0));
+            let (ranges, mut found) = (&self.ranges::<V>(leaf), [V::splat(0.0); 2]);
             for slot in SetBits(slots).map(|slot| slot % WIDTH) {
                 let rays = bearings.reaching(ranges, slot, rays);
                 if rays.has_bits().bits() != 0 {
@@ -160,9 +176,14 @@ impl Fan<'_> {
                         #[inline(always)]
                         |unit| cone.holds(unit),
                     );
-                    found = found.or(V::load_bits(&held));
+                    found =
+                        [found[0].or(V::load_bits(&held[0])), found[1].or(V::load_bits(&held[1]))];
                 }
             }
+            let [possible, hits] = found;
+            let open = V::load_bits(&self.open.directions);
+            open.xor(hits).store(bytemuck::cast_slice_mut(&mut self.open.directions));
+            let found = possible.xor(hits);
             return tests.writer(FAN).extend_by_set(
                 link,
                 Test { direction: 0, slot: 0, lanes: slots }.word(),
@@ -179,7 +200,7 @@ impl Fan<'_> {
             let (triangle, points) =
                 (&self.load::<V, Triangle>(tree, link, slot), first_bits(self.starts.len));
             let (lanes, are_clear, distances) =
-                self.unpassed::<V>(triangle, (tree, link, slot), points, count >= self.t[3]);
+                self.unpassed::<V>(triangle, (tree, link, slot), points, count >= MANY);
             if let Some(distances) = distances {
                 rays = V::load_bits(&shallow(
                     (units, rays),
@@ -189,7 +210,7 @@ impl Fan<'_> {
                 ));
             }
             if lanes != 0 && rays.has_bits().bits() != 0 {
-                let cones = Cone::new(triangle, self.starts, are_clear);
+                let cones = Cone::new(triangle, self.starts, are_clear, are_plain);
                 self.list_tests(cones, Test { direction: 0, slot, lanes }, (link, rays), tests);
             }
         }
@@ -240,10 +261,10 @@ impl Fan<'_> {
         apart!(V, self.memory.bearings.ranges(boxes::<V>(leaf, self.starts)))
     }
 
-    /// Lists a `test` for each of these `rays`, with those of its lanes whose `cones` may hold the ray.
+    /// Takes the hits of these `rays` that the `cones` in the lanes of a `test` prove, and lists the lanes in doubt.
     #[inline(always)]
     fn list_tests<V: TreeLanes>(
-        &self,
+        &mut self,
         cones: Cone<V>,
         test: Test,
         (link, rays): (Link, V),
@@ -252,8 +273,13 @@ impl Fan<'_> {
         let (first, directions) = (tests.len, &self.memory.directions);
         tests.writer(FAN).extend_by_set(link, test.word(), rays);
         for word in &mut tests.words[first..tests.len] {
-            *word &= (cones.holds(splat(directions[*word as usize % FAN].unit)) as u32) << 8
-                | !Test::LANES;
+            let [possible, hits] = cones.holds(splat(directions[*word as usize % FAN].unit));
+            *word = *word & ((possible as u32) << 8 | !Test::LANES)
+                | ((hits & test.lanes) as u32) << 24;
+        }
+        tests.retain::<V>(first, Test::LANES);
+        for &word in &tests.words[first..tests.len] {
+            self.open.block(word as usize, (word >> 24) as u8);
         }
     }
 
@@ -281,7 +307,7 @@ impl Fan<'_> {
                 } else {
                     met_by_any::<V>(leaf, starts, &self.memory.directions[at])
                 };
-                let is_open = u64::from(self.open.points[at] != 0).wrapping_neg();
+                let is_open = u64::from(self.open.lanes(at) != 0).wrapping_neg();
                 *word = Test {
                     direction: at,
                     slot: 0,
@@ -317,12 +343,9 @@ impl Fan<'_> {
     fn classify<V: TreeLanes, P: SimdPrimitive>(&mut self, tree: &Tree, tests: &mut List) {
         apart!(V, {
             let rules = HitRules { sides: self.ray.sides, solid: self.ray.solid };
-            let is_whole = self.ray.tmin == 0.0 && self.ray.tmax == f64::INFINITY;
-            if !self.has_one_point() {
-                let open = &self.open.points;
-                tests.words[..tests.len].iter_mut().for_each(|word| {
-                    *word &= u32::from(open[*word as usize % FAN]) << 8 | !Test::LANES
-                });
+            let is_whole = self.is_whole();
+            for word in &mut tests.words[..tests.len] {
+                *word &= u32::from(self.open.lanes(*word as usize)) << 8 | !Test::LANES;
             }
             tests.retain::<V>(0, Test::LANES);
             for (link, word) in tests.drain() {
@@ -339,8 +362,7 @@ impl Fan<'_> {
                 if self.delta.is_some() {
                     hits &= self.starts.are_clear_of(&primitives).bits();
                 }
-                self.open
-                    .block(at, if self.has_one_point() { u8::from(hits != 0) } else { hits as u8 });
+                self.open.block(at, hits as u8);
                 for lane in SetBits(verdict.possible.bits() & lanes & !hits) {
                     let (point, id) = self.resolve(tree, link, slot, lane);
                     self.examine(point, at, id);

@@ -7,14 +7,16 @@ mod bearings;
 mod leaves;
 mod lists;
 mod nodes;
+mod open;
 mod starts;
 mod triangles;
 
 use std::marker::PhantomData;
 
-use bearings::{Bearings, RaySet};
+use bearings::Bearings;
 use bytemuck::Zeroable;
 use lists::Lists;
+use open::Open;
 use starts::Starts;
 
 use super::Simd;
@@ -37,9 +39,10 @@ use crate::scene::{Placed, SceneData, Tree};
 use crate::scratch::{Scratch, scratch};
 use crate::vector::{Each, Vec3, add, max, min, normalize};
 
-pub fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
+// This and the thresholds of the other files were tuned on `compare/run exposure`.
+
+/// Points share a fan if they are within this many leaves of their middle, over the root of the number of directions.
+const WIDEST: f32 = 14.0;
 
 #[derive(Zeroable)]
 #[repr(C, align(64))]
@@ -85,7 +88,10 @@ impl Occlusion for Simd {
         heads: &'a [Vec3],
     ) -> Option<Box<dyn FanTracer + 'a>> {
         let (base, mut memory, mut fastest) = (job.scene.base()?, scratch!(Memory), 0.0);
-        let frame = &base.cell.frame;
+        let (frame, all) = (
+            &base.cell.frame,
+            job.query.heads.0.iter().filter_map(|it| it.len()).fold(heads.len(), usize::max),
+        );
         for (at, &head) in heads.iter().enumerate() {
             let StagedRay { direction: vector, length, unit, .. } =
                 StagedRay::new(frame, &Ray::new(frame.center, head), FAR_ORIGIN);
@@ -99,22 +105,16 @@ impl Occlusion for Simd {
                 Direction { vector, length, unit, reciprocals, slowness, rate, signs };
             fastest = max(f64::from(length) * rate, fastest);
         }
-        memory.bearings.fill(heads, job.query.heads.0[0].len().unwrap_or(1).max(heads.len()));
+        memory.bearings.fill(heads, all);
         let mean =
             memory.directions[..heads.len()].iter().fold([0.0; 3], |sum, it| add(sum, it.unit));
         let are_alike = rays.option_lens().all(|(_, len)| len.is_none());
         let widest = if are_alike && base.cell.trees.iter().all(|tree| !tree.kind.is_solid()) {
-            tune("WIDEST", 1.0) * base.cell.main_tree().leaf_size
+            min(WIDEST / (all as f32).sqrt(), 1.5) * base.cell.main_tree().leaf_size
         } else {
             -1.0
         };
         let (octant, lists) = (DirSign::octant(mean.each(DirSign::of)), Lists::new());
-        let t = [
-            tune("HN", 14.0) as u32,
-            tune("HL", 6.0) as u32,
-            tune("HB", 24.0) as u32,
-            tune("HS", 16.0) as u32,
-        ];
         Some(Box::new(Tracer {
             simd: self,
             scene: job.scene,
@@ -125,7 +125,6 @@ impl Occlusion for Simd {
             octant,
             memory,
             lists,
-            t,
         }))
     }
 }
@@ -145,7 +144,6 @@ struct Tracer<'a> {
     octant: usize,
     memory: Scratch<Memory>,
     lists: Lists,
-    t: [u32; 4],
 }
 
 impl FanTracer for Tracer<'_> {
@@ -182,15 +180,14 @@ impl Tracer<'_> {
                 (ray.tmax * self.fastest) as f32 * (1.0 + SLAB_PAD) + SLAB_DRIFT,
                 T_LIMIT / 2.0,
             ),
-            open: Open::of(open, self.heads.len()),
+            open: Open::of(open),
             refined: Vec::new(),
-            t: self.t,
         };
         for tree in base.cell.trees.iter().filter(|_| !ray.is_empty()) {
             let lists = &mut self.lists;
             with_kind!(tree.kind, P => self.simd.level.run_up_to_avx2((&mut fan, lists, tree, PhantomData::<P>)));
         }
-        fan.open.write(open, self.heads.len());
+        fan.open.write(open);
         fan.refined.sort_unstable();
         Some(fan.refined.chunk_by(u16::eq).count())
     }
@@ -212,7 +209,6 @@ struct Fan<'a> {
     open: Open,
     /// The rays that the filter has left something of.
     refined: Vec<u16>,
-    t: [u32; 4],
 }
 
 impl<P: SimdPrimitive> Kernel for (&mut Fan<'_>, &mut Lists, &Tree, PhantomData<P>) {
@@ -236,7 +232,7 @@ impl Fan<'_> {
     /// Decides one ray against one primitive exactly.
     #[inline(never)]
     fn examine(&mut self, point: usize, direction: usize, id: u32) {
-        if self.open.points[direction] >> point & 1 == 1 {
+        if self.open.lanes(direction) >> point & 1 == 1 {
             let ray =
                 &Ray { origin: self.starts.given[point], head: self.heads[direction], ..self.ray };
             let (shape, precision) =
@@ -247,69 +243,5 @@ impl Fan<'_> {
             let key = (direction * WIDTH + point) as u16;
             self.refined.extend((self.refined.last() != Some(&key)).then_some(key));
         }
-    }
-}
-
-/// The rays of a fan that are not known to be blocked.
-struct Open {
-    /// For each direction, a bit for each point.
-    points: [u8; FAN],
-    /// The directions that have any.
-    directions: RaySet,
-}
-
-/// Exchanges the rows and the columns of eight bytes.
-fn transposed(mut bits: u64) -> u64 {
-    for (step, mask) in
-        [(7, 0x00aa_00aa_00aa_00aa), (14, 0x0000_cccc_0000_cccc), (28, 0x0000_0000_f0f0_f0f0)]
-    {
-        let changes = (bits ^ bits >> step) & mask;
-        bits ^= changes | changes << step;
-    }
-    bits
-}
-
-impl Open {
-    fn of(given: &[FanBits], len: usize) -> Self {
-        let (mut open, mut bytes) =
-            (Self { points: [0; FAN], directions: RaySet::default() }, [[0; WIDTH]; FAN / 8]);
-        for (point, bits) in given.iter().enumerate().take(WIDTH) {
-            for (word, out) in open.directions.iter_mut().enumerate() {
-                *out |= (bits[word / 2] >> (word % 2 * 32)) as u32;
-            }
-            let own = bits.map(u64::to_le_bytes);
-            bytes
-                .iter_mut()
-                .zip(&own.as_flattened()[..len.div_ceil(8)])
-                .for_each(|(out, &byte)| out[point] = byte);
-        }
-        for (out, &bytes) in open.points.as_chunks_mut().0.iter_mut().zip(&bytes) {
-            *out = transposed(u64::from_le_bytes(bytes)).to_le_bytes();
-        }
-        open
-    }
-
-    fn write(&self, out: &mut [FanBits], len: usize) {
-        if let [only] = out {
-            *only = bearings::as_bits(self.directions);
-            return;
-        }
-        let mut bytes = [[0; FAN / 8]; WIDTH];
-        for (at, &points) in self.points.as_chunks().0.iter().enumerate().take(len.div_ceil(8)) {
-            let own = transposed(u64::from_le_bytes(points)).to_le_bytes();
-            (0..WIDTH).for_each(|point| bytes[point][at] = own[point]);
-        }
-        for (out, bytes) in out.iter_mut().zip(&bytes) {
-            *out = std::array::from_fn(|word| u64::from_le_bytes(bytes.as_chunks().0[word]));
-        }
-    }
-
-    /// Ends the rays from these `points` in one direction.
-    #[inline(always)]
-    fn block(&mut self, direction: usize, points: u8) {
-        let direction = direction % FAN;
-        self.points[direction] &= !points;
-        self.directions[direction / 32] &=
-            !(u32::from(self.points[direction] == 0) << (direction % 32));
     }
 }

@@ -12,6 +12,9 @@ use crate::driver::exposure::FAN;
 use crate::lanes::{Mask, TreeLanes, apart};
 use crate::scene::Tree;
 
+/// Fewer directions are quicker through a node one by one.
+const FEWEST_SHARING: u32 = 14;
+
 impl Fan<'_> {
     /// Visits the nodes that wait with their sets, until there are leaves to visit. Returns the end of those.
     #[inline(always)]
@@ -25,7 +28,7 @@ impl Fan<'_> {
                 top -= 1;
                 let (link, waiting) =
                     (links[top % PLACES], V::load_bits(&rays[top % PLACES]).and(open));
-                if count(waiting) >= self.t[0] {
+                if count(waiting) >= FEWEST_SHARING {
                     (batch[len], len) = ((&tree.bvh.nodes[link.node()], waiting), len + 1);
                 } else {
                     lists.nodes.writer(FAN).extend_by_set(link, 0, waiting);
@@ -91,7 +94,7 @@ impl Fan<'_> {
                     exit =
                         exit.loose_min((V::load(far) - V::splat(corners[side ^ 1])) * reciprocal);
                 }
-                let is_open = u8::from(self.open.points[at as usize % FAN] != 0).wrapping_neg();
+                let is_open = u8::from(self.open.lanes(at as usize) != 0).wrapping_neg();
                 let (reached, [are_leaves, _]) =
                     (entry.le(exit).bits() as u8 & is_open, V::link_masks(&node.children));
                 *out = (&node.children, at, [reached & !are_leaves, reached & are_leaves]);

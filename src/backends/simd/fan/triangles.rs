@@ -1,4 +1,4 @@
-//! A fan's tests that cull triangles. Each only proves misses.
+//! A fan's own tests of triangles, which share their work among directions or among points.
 //!
 //! Derivation: docs/numerics.md, "Fans".
 
@@ -32,14 +32,15 @@ pub(super) fn boxes<V: TreeLanes>(leaf: &impl Rows<V>, starts: &Starts) -> [[V; 
 pub(super) struct Cone<V> {
     /// An edge function is the dot product of a unit direction with one of these.
     planes: [[V; 3]; 3],
-    /// For a hit, all three are at least the first, or at most the second.
-    limits: [V; 2],
+    /// For a hit, all three are at least the first, or at most the second. Above the third they prove one.
+    limits: [V; 3],
 }
 
 impl<V: TreeLanes> Cone<V> {
-    /// Only the points that `are_clear` of their triangles' planes know which way is ahead.
+    /// Only the points that `are_clear` of their triangles' planes know which way is ahead. Hits are proved only if
+    /// the rays `are_plain`: they have their whole range, and hit either side.
     #[inline(always)]
-    pub fn new(rows: &impl Rows<V>, starts: &Starts, are_clear: V::Mask) -> Self {
+    pub fn new(rows: &impl Rows<V>, starts: &Starts, are_clear: V::Mask, are_plain: bool) -> Self {
         let (offset, ab, ac) =
             (sub(rows.point(0), starts.positions()), rows.point(3), rows.point(6));
         let (normal, second, third, size) =
@@ -53,9 +54,15 @@ impl<V: TreeLanes> Cone<V> {
         }
         let margin =
             size * (sum_abs(offset) + size).mul_add(V::splat(FAN_EDGE_ERROR), starts.slacks());
+        let never = V::splat(f32::MAX);
+        let proof = if are_plain { V::select(are_clear, margin, never) } else { never };
         Self {
             planes,
-            limits: [V::splat(0.0) - margin, V::select(are_clear, V::splat(f32::MIN), margin)],
+            limits: [
+                V::splat(0.0) - margin,
+                V::select(are_clear, V::splat(f32::MIN), margin),
+                proof,
+            ],
         }
     }
 
@@ -68,32 +75,37 @@ impl<V: TreeLanes> Cone<V> {
         self
     }
 
-    /// The lanes that may hold these unit directions.
+    /// The lanes that may hold these unit directions, and those that are proved hits.
     #[inline(always)]
-    pub fn holds(&self, unit: [V; 3]) -> u64 {
+    pub fn holds(&self, unit: [V; 3]) -> [u64; 2] {
         let [a, b, c] =
             [dot(self.planes[0], unit), dot(self.planes[1], unit), dot(self.planes[2], unit)];
-        (self.limits[0].le(a.min(b).min(c)) | a.max(b).max(c).le(self.limits[1])).bits()
+        let least = a.min(b).min(c);
+        [
+            (self.limits[0].le(least) | a.max(b).max(c).le(self.limits[1])).bits(),
+            least.gt(self.limits[2]).bits(),
+        ]
     }
 }
 
-/// Those of some `rays` that pass a `test` of their unit directions, which must be `#[inline(always)]`.
+/// Those of some `rays` that pass each of the `tests` of their unit directions, which must be `#[inline(always)]`.
 #[inline(always)]
-pub(super) fn passing<V: TreeLanes>(
+pub(super) fn passing<V: TreeLanes, const N: usize>(
     [x, y, z]: &Units,
     rays: V,
-    test: impl Fn([V; 3]) -> u64,
-) -> RaySet {
-    let mut set: RaySet = bytemuck::cast(rays.to_array());
+    tests: impl Fn([V; 3]) -> [u64; N],
+) -> [RaySet; N] {
+    let mut sets: [RaySet; N] = [bytemuck::cast(rays.to_array()); N];
     for word in SetBits(rays.has_bits().bits()).map(|word| word % WIDTH) {
-        let mut bits = 0;
+        let mut bits = [0; N];
         for lane in (0..32).step_by(WIDTH) {
             let at = 32 * word + lane;
-            bits |= test([V::load(&x[at..]), V::load(&y[at..]), V::load(&z[at..])]) << lane;
+            let found = tests([V::load(&x[at..]), V::load(&y[at..]), V::load(&z[at..])]);
+            (0..N).for_each(|test| bits[test] |= found[test] << lane);
         }
-        set[word] &= bits as u32;
+        (0..N).for_each(|test| sets[test][word] &= bits[test] as u32);
     }
-    set
+    sets
 }
 
 /// Those of some `rays` that rise or fall slowly enough to meet one triangle's plane no nearer than the triangle is.
@@ -125,8 +137,8 @@ pub(super) fn shallow<V: TreeLanes>(
         units,
         rays,
         #[inline(always)]
-        |unit| (least.le(dot(unit, normal)) & dot(unit, normal).le(most)).bits(),
-    )
+        |unit| [(least.le(dot(unit, normal)) & dot(unit, normal).le(most)).bits()],
+    )[0]
 }
 
 /// The triangles of a leaf that the line from any of the points may meet, in one direction.

@@ -174,6 +174,7 @@ impl Traversal<'_> {
         let (primitives, ray) =
             (P::Lanes::from_leaf(&Lookup(leaf, positions)), scratch.rows.rays_of(index, lane));
         let (mut certain, undecided);
+        let are_on_surface = self.rays.are_on_surface();
         if let Some([entry, exit]) = rules.each_side::<P>(query_kind) {
             let (entry, exit) = (primitives.classify(&ray, entry), primitives.classify(&ray, exit));
             let possible = wanted & (entry.possible | exit.possible);
@@ -184,7 +185,8 @@ impl Traversal<'_> {
             self.accept_lanes::<V>(query_kind, row, certain & exit.certain, &exit, ids);
         } else {
             let verdict = match query_kind {
-                RayQueryKind::Any => primitives.classify_loosely(&ray, rules),
+                // The looser bound would leave a ray's own surface undecided.
+                RayQueryKind::Any if !are_on_surface => primitives.classify_loosely(&ray, rules),
                 _ => primitives.classify(&ray, rules),
             };
             certain = self.clear_of_ends::<V, P>((leaf, positions), row, wanted & verdict.certain);

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 
 use super::cell_rays::CellRays;
-use crate::bits::bits_where;
+use crate::doubles::{Doubles, DoublesKernel};
 use crate::driver::gather::RowList;
 use crate::driver::row_order::RowOrder;
 use crate::driver::tile::Tile;
@@ -11,7 +11,6 @@ use crate::driver::{BULK, Isa};
 use crate::geom::{Delta, NONE, Ray};
 use crate::predicate::is_near_f64;
 use crate::primitive::Triangle;
-use crate::vector::{Each, max, max_abs};
 
 #[derive(Zeroable)]
 #[repr(C, align(64))]
@@ -65,24 +64,13 @@ impl TrianglePairs {
                     *out = rays.row(row.into()).deltas()[end].map_or(0.0, |it| it.at(0.0));
                 }),
             }
-            let (points, mut verdicts) = (&self.rays[3 * end..][..3], [0_u64; BULK]);
-            let [are_near, are_far] = isa.vectorized(
-                #[inline(always)]
-                || {
-                    for first in (0..rows.len()).step_by(8).map(|first| first.min(BULK - 8)) {
-                        for at in first..first + 8 {
-                            let (point, triangle) = (point(points, at), self.triangle(at));
-                            let magnitude =
-                                max(max_abs(point), max_abs(triangle.corners.each(max_abs)));
-                            let [most, least] =
-                                shares.each(|share| share * magnitude + distances[at]);
-                            let [is_near, is_far] = is_near_f64(point, &triangle, [least, most]);
-                            verdicts[at] = u64::from(is_near) | u64::from(is_far) << 1;
-                        }
-                    }
-                    [bits_where(&verdicts, |it| it == 1), bits_where(&verdicts, |it| it == 2)]
-                },
-            );
+            let [are_near, are_far] = isa.in_doubles(Near {
+                pairs: self,
+                len: rows.len(),
+                end,
+                distances: &distances,
+                shares,
+            });
             (near, clear) = (near | are_near, clear & are_far);
         }
         [near, clear]
@@ -101,6 +89,42 @@ impl TrianglePairs {
         Triangle {
             corners: [point(columns, at), point(&columns[3..], at), point(&columns[6..], at)],
         }
+    }
+}
+
+/// Which of `len` pairs have their triangle certainly near one `end` of their ray, and which certainly not.
+struct Near<'a> {
+    pairs: &'a TrianglePairs,
+    len: usize,
+    end: usize,
+    /// δ is a distance plus a share of M, which is at most the first of these and at least the second.
+    distances: &'a [f64; BULK],
+    shares: [f64; 2],
+}
+
+impl DoublesKernel<[u64; 2]> for Near<'_> {
+    #[inline(always)]
+    fn run<D: Doubles>(self) -> [u64; 2] {
+        #[inline(always)]
+        fn lanes<D: Doubles>(columns: &[[f64; BULK]], at: usize) -> [D; 3] {
+            [D::load(&columns[0][at..]), D::load(&columns[1][at..]), D::load(&columns[2][at..])]
+        }
+        let (TrianglePairs { rays, corners, .. }, [mut near, mut far]) = (self.pairs, [0; 2]);
+        for at in (0..self.len).step_by(D::COUNT).map(|at| at.min(BULK - D::COUNT)) {
+            let point = lanes::<D>(&rays[3 * (self.end % 2)..], at);
+            let triangle = [lanes(corners, at), lanes(&corners[3..], at), lanes(&corners[6..], at)];
+            let (mut magnitude, distance) = (D::splat(0.0), D::load(&self.distances[at..]));
+            for [x, y, z] in [point, triangle[0], triangle[1], triangle[2]] {
+                magnitude = magnitude.max(x.abs().max(y.abs()).max(z.abs()));
+            }
+            let (most, least) = (
+                D::splat(self.shares[0]) * magnitude + distance,
+                D::splat(self.shares[1]) * magnitude + distance,
+            );
+            let [is_near, is_far] = is_near_f64(point, triangle, [least, most]);
+            (near, far) = (near | D::bits(is_near) << at, far | D::bits(is_far) << at);
+        }
+        [near, far]
     }
 }
 
