@@ -9,7 +9,9 @@ struct Column {
     stride: u32,
     period: u32,
     is_f64: u32,
-    shared_bits: vec4<u32>,
+    shared_bits: vec2<u32>,
+    cycle: u32,
+    padding: u32,
 }
 
 struct SceneOptions {
@@ -17,6 +19,9 @@ struct SceneOptions {
     regions: u32,
     common_regions: u32,
     all_regions: u32,
+    has_f32: u32,
+    padding: u32,
+    more_padding: vec2<u32>,
 }
 
 struct SensorOptions {
@@ -26,6 +31,16 @@ struct SensorOptions {
     shift: i32,
     poses: u32,
     made: u32,
+    padding: vec2<u32>,
+}
+
+struct ExposureOptions {
+    directions: u32,
+    run: u32,
+    period: u32,
+    weight_shift: i32,
+    has_normals: u32,
+    has_cosine: u32,
     padding: vec2<u32>,
 }
 
@@ -49,11 +64,13 @@ struct Options {
     searches: u32,
     tolerance: f32,
     patch_words: u32,
-    padding: u32,
+    scratch_words: u32,
+    nearness: vec4<u32>,
     roots: vec4<u32>,
     masks: vec4<u32>,
     scene: SceneOptions,
     sensor: SensorOptions,
+    exposure: ExposureOptions,
     inputs: array<Column, INPUTS>,
     outputs: array<Column, OUTPUTS>,
 }

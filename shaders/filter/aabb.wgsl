@@ -36,7 +36,7 @@ fn bracket(t: vec3<f32>, shift: vec3<f32>) -> array<vec3<f32>, 3> {
     return array(computed3(t - error), t, computed3(t + error));
 }
 
-fn span(aabb: Shape, ray: Ray) -> Span {
+fn passage(aabb: Shape, ray: Ray) -> Span {
     let slowest = vec3(ray.length * BOX_LEAST_COMPONENT);
     let moved = computed(reach_from(aabb, ray.origin) * (16.0 * BOX_LEAST_COMPONENT) + ray.slack);
     let is_slow = abs(ray.direction) < slowest;
@@ -57,10 +57,6 @@ fn span(aabb: Shape, ray: Ray) -> Span {
         Estimate(entry[1], computed(entry[2] - entry[0])),
         Estimate(exit[1], computed(exit[2] - exit[0])),
     );
-}
-
-fn classify(aabb: Shape, ray: Ray, rules: HitRules) -> Verdict {
-    return first_hit(span(aabb, ray), ray, rules);
 }
 
 fn distance(aabb: Shape, point: vec3<f32>, slack: f32) -> vec2<f32> {

@@ -1,6 +1,6 @@
 // The f32 filters: twins of src/backends/simd/filter, for one ray and one primitive.
 //
-// A kind's file defines `Shape`, `from_leaf`, `from_table`, `is_valid`, `magnitude`, `classify` and
+// A kind's file defines `Shape`, `from_leaf`, `from_table`, `is_valid`, `magnitude`, `classify`, `passage` and
 // `distance`. It reads the primitive's numbers through `row_bits`, which the entry point defines.
 //
 // Arithmetic may round in either direction, fuse, reorder one dot or cross product and flush
@@ -41,6 +41,14 @@ struct Verdict {
     earliest: f32,
 }
 
+// Where a line is in a convex primitive, if it meets it.
+struct Span {
+    may_meet: bool,
+    meets: bool,
+    entry: Estimate,
+    exit: Estimate,
+}
+
 fn low(estimate: Estimate) -> f32 {
     return estimate.value - estimate.error;
 }
@@ -58,11 +66,11 @@ fn is_undecided(verdict: Verdict) -> bool {
 }
 
 // The verdicts on a ray's crossings: of a solid, on its entry and on its exit.
-fn crossings(shape: Shape, ray: Ray) -> array<Verdict, 2> {
-    if IS_SOLID && options.sides == SIDES_BOTH {
+fn crossings(shape: Shape, ray: Ray, sides: u32) -> array<Verdict, 2> {
+    if IS_SOLID && sides == SIDES_BOTH {
         return array(classify(shape, ray, HitRules(SIDES_FRONT, false)), classify(shape, ray, HitRules(SIDES_BACK, false)));
     }
-    return array(classify(shape, ray, HitRules(options.sides, false)), Verdict());
+    return array(classify(shape, ray, HitRules(sides, false)), Verdict());
 }
 
 fn row(index: u32) -> f32 {

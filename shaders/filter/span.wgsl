@@ -1,11 +1,7 @@
 // What spheres and boxes share: picking the first hit from an entry and an exit.
 
-// Where a line is in a convex primitive, if it meets it.
-struct Span {
-    may_meet: bool,
-    meets: bool,
-    entry: Estimate,
-    exit: Estimate,
+fn classify(shape: Shape, ray: Ray, rules: HitRules) -> Verdict {
+    return first_hit(passage(shape, ray), ray, rules);
 }
 
 fn first_hit(span: Span, ray: Ray, rules: HitRules) -> Verdict {

@@ -33,7 +33,7 @@ fn discriminant(sphere: Shape, ray: Ray) -> Estimate {
     return Estimate(value, computed(moved * (rim * 2.0 + moved) + rounding));
 }
 
-fn classify(sphere: Shape, ray: Ray, rules: HitRules) -> Verdict {
+fn passage(sphere: Shape, ray: Ray) -> Span {
     let square = discriminant(sphere, ray);
     let offset = computed3(sphere.center - ray.origin);
     // Neither divisor is zero: the error is a normal number, and the direction is at least SMALL long.
@@ -42,13 +42,12 @@ fn classify(sphere: Shape, ray: Ray, rules: HitRules) -> Verdict {
     let approach = computed(dot(offset, ray.direction));
     let rounding = (reach(offset) * ray.length + root) * FACTOR_ROOT;
     let error = computed((ray.slack * ray.length + rounding + square.error / root) * reciprocal);
-    let span = Span(
+    return Span(
         high(square) >= 0.0,
         square.value > square.error,
         Estimate(computed((approach - root) * reciprocal), error),
         Estimate(computed((approach + root) * reciprocal), error),
     );
-    return first_hit(span, ray, rules);
 }
 
 fn distance(sphere: Shape, point: vec3<f32>, slack: f32) -> vec2<f32> {

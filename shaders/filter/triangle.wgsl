@@ -89,6 +89,11 @@ fn classify(triangle: Shape, ray: Ray, rules: HitRules) -> Verdict {
     return Verdict(!out, inside && within && !out, front, t, low(t));
 }
 
+// It has no interior.
+fn passage(triangle: Shape, ray: Ray) -> Span {
+    return Span();
+}
+
 // From a point of the triangle, as near as may be, to the point `from_a` from its first corner.
 fn gap_from(triangle: Shape, from_a: vec3<f32>) -> vec3<f32> {
     let ab = triangle.edges[0];

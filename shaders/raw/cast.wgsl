@@ -1,15 +1,8 @@
 // Rays in the search: closest, any, count and contains. The twin of src/backends/stage/entering.rs and of the
 // collectors in src/driver/collect. Derivation: docs/shader-numerics.md, "Entering a frame" and "Merging cells".
 
-var<private> origin: Bits;
 var<private> range: Bits;
-// The true one over 2^direction_exponent: its largest component is between 1 and 2.
-var<private> direction: Wide;
-var<private> direction_exponent: i32;
-// Bounds its error, summed over the axes.
-var<private> direction_error: f32;
-// The axes on which it is exactly zero.
-var<private> is_still: vec3<bool>;
+
 // In the row's units, nothing beyond this matters.
 var<private> row_limit: f32;
 
@@ -34,29 +27,12 @@ var<private> open_members: vec4<u32>;
 var<private> open_instances: vec4<u32>;
 var<private> windings: vec4<i32>;
 
+// `contains` also has to find what is within δ of its point, but not on its ray.
+const LOOKS_AROUND: bool = IS_ON_SURFACE && QUERY == QUERY_CONTAINS;
+
 fn read_row(index: u32) -> bool {
-    origin = input_point(IN_ORIGIN, index);
     range = input_range(index);
-    let head = input_point(IN_HEAD, index);
-    if options.are_segments != 0u {
-        let shift = -max(top_exponent(head), top_exponent(origin));
-        check(head, shift);
-        let way = difference(head, origin, shift);
-        let exponent = exponent_of(greatest(abs(way.high)));
-        is_unfit |= exponent < -40;
-        let rate = power_of_two(-max(exponent, -40));
-        direction = times_power(way, rate);
-        direction_exponent = exponent - shift;
-        direction_error = DIFFERENCE_ERROR * (6.0 + 24.0 * EPSILON * rate);
-        is_still = (head.high == origin.high) & (head.low == origin.low);
-    } else {
-        direction_exponent = top_exponent(head);
-        direction = wide_of(head, -direction_exponent);
-        direction_error = DOUBLE_FLOAT_SUM;
-        is_still = are_zero(head);
-    }
-    check(origin, -top_exponent(origin));
-    if is_unfit || all(is_still) || !is_plain_range(range) {
+    if !read_direction(index) || !is_plain_range(range) || (IS_ON_SURFACE && !read_distances(index)) {
         return false;
     }
     is_over = is_empty(range) || (QUERY == QUERY_ANY && is(FOUND));
@@ -81,6 +57,9 @@ fn tighten_row() {
 
 // On each axis, the ray must get above the least coordinate and below the greatest, at one `t` that is not negative.
 fn may_reach(frame: u32) -> bool {
+    if LOOKS_AROUND {
+        return true;
+    }
     let offsets = rough_offsets(frame, origin);
     let spread = abs(direction.high) * SLAB_PAD + direction_error;
     let above = times_at_least(direction.high + spread, offsets[0]);
@@ -101,7 +80,11 @@ fn enter(frame: u32) -> bool {
     var offset = from_anchor(frame, origin);
     let reach = min(sum_abs(offset.high), FARTHEST);
     let moved = drift_in(frame, reach, direction_error);
-    if is_unfit || moved >= MOST_SLACK {
+    var delta = 0.0;
+    if IS_ON_SURFACE {
+        delta = bound_deltas(frame);
+    }
+    if is_unfit || moved >= MOST_SLACK || (delta >= MOST_DELTA && (LOOKS_AROUND || !is_region(frame))) {
         abandon();
         return false;
     }
@@ -125,9 +108,10 @@ fn enter(frame: u32) -> bool {
     let exponent = exponent_of(greatest(abs(line.high)));
     let heading = computed3(line.high * power_of_two(-exponent));
     let slack = computed(1.01 * (sum_abs(offset.low) + moved));
+    let growth = vec3(slack + select(0.0, delta, LOOKS_AROUND));
     let apart = shift - options.shift;
     if is_region(frame) {
-        region_slabs = aim(offset.high, heading, vec3(slack));
+        region_slabs = aim(offset.high, heading, growth);
         region_rate = power_of_two(clamp(apart + exponent, -MOST_APART, MOST_APART)) * (1.0 + SLAB_PAD);
         region_way = select(way * power_of_two(exponent) * (1.0 - SLAB_PAD), -T_LIMIT, apart + exponent > MOST_APART);
         return true;
@@ -138,7 +122,10 @@ fn enter(frame: u32) -> bool {
     }
     let staged = computed3(clamp(ends.high * power_of_two(exponent), vec3(0.0), vec3(T_LIMIT)));
     ray = Ray(offset.high, staged.x, heading, staged.y, computed(sqrt(dot(heading, heading))), slack);
-    slabs = aim(ray.origin, ray.direction, vec3(slack));
+    slabs = aim(ray.origin, ray.direction, growth);
+    if IS_ON_SURFACE {
+        stage_ends(shift, way, exponent);
+    }
     cell_start = computed(way * power_of_two(-apart));
     cell_exponent = apart + exponent;
     has_news = false;
@@ -181,17 +168,40 @@ fn visit_node(node: Node, present: u32) -> Reached {
     return cross_boxes(node, present, slabs, vec2(ray.tmin, limit));
 }
 
-fn visit_primitive() {
-    var found: array<Verdict, 2>;
+fn verdicts(rules: HitRules) -> array<Verdict, 2> {
     if QUERY == QUERY_COUNT {
-        found = crossings(from_leaf(), ray);
-    } else {
-        found[0] = classify(from_leaf(), ray, HitRules(options.sides, options.solid != 0u));
+        return crossings(from_leaf(), ray, rules.sides);
     }
-    let first = found[0];
-    if !(first.possible || found[1].possible) || (QUERY == QUERY_CLOSEST && first.earliest > limit) || !is_visible() {
+    return array(classify(from_leaf(), ray, rules), Verdict());
+}
+
+fn matters(found: array<Verdict, 2>) -> bool {
+    return (found[0].possible || found[1].possible) && !(QUERY == QUERY_CLOSEST && found[0].earliest > limit);
+}
+
+fn visit_primitive() {
+    var found = verdicts(HitRules(options.sides, options.solid != 0u));
+    if !(LOOKS_AROUND || matters(found)) || !is_visible() {
         return;
     }
+    if IS_ON_SURFACE {
+        let ends = unclear_ends(from_leaf());
+        if ends != 0u {
+            add_suspect(ends);
+            if !IS_SOLID || LOOKS_AROUND || is_over {
+                return;
+            }
+            let sides = kept_sides(from_leaf(), ends);
+            if sides == NONE {
+                return;
+            }
+            found = verdicts(HitRules(sides, false));
+        }
+        if !matters(found) {
+            return;
+        }
+    }
+    let first = found[0];
     if is_undecided(first) || is_undecided(found[1]) {
         add_doubt(max(first.earliest, 0.0));
     } else if QUERY == QUERY_CLOSEST {
@@ -254,6 +264,13 @@ fn wind(step: i32) {
 }
 
 fn end_search() {
+    if LOOKS_AROUND && !IS_SOLID {
+        for (var rank = 0u; rank < states[state_at + SUSPECT_COUNT]; rank++) {
+            let name = suspect(rank);
+            let is_near = (open_members == vec4(name.y)) & (open_instances == vec4(table[name.z + PLACEMENT_INSTANCE]));
+            windings = select(windings, vec4(0), is_near);
+        }
+    }
     if QUERY == QUERY_CONTAINS && any(windings != vec4(0)) {
         state.status |= FOUND;
     }

@@ -77,6 +77,10 @@ fn xxx(a: Wide) -> Wide {
     return a.xxx;
 }
 
+fn difference(a: Bits, b: Bits, shift: i32) -> Wide {
+    return wide_add(wide_unchecked(a, shift), -wide_unchecked(b, shift));
+}
+
 // The bits of these numbers times 2^shift, where those under 2^-100 count as zero. It is unfit unless they stay normal.
 fn scaled_doubles(values: Wide, shift: i32) -> Bits {
     let near = bitcast<vec3<u32>>(rounded(values));

@@ -1,22 +1,4 @@
-// The last pass. It writes names, misses and counts, and lists the *pending* rows: those that the host has to answer.
-
-// The ray is that of a caller's buffer, or of a sensor, so each of its numbers is an f32 or is shared.
-fn four_inputs(point: u32, end: u32, index: u32) -> vec4<u32> {
-    return vec4(input_word(point, index), input_word(point + 1u, index), input_word(point + 2u, index), input_word(end, index));
-}
-
-fn list_as_pending(index: u32, is_refined: bool) {
-    let size = select(1u, 3u, options.returns_rays != 0u);
-    let rank = atomicAdd(&list.offered, size);
-    if rank + size > options.room {
-        return;
-    }
-    list.entries[rank] = vec4(index, u32(is_refined), 0u, 0u);
-    if options.returns_rays != 0u {
-        list.entries[rank + 1u] = four_inputs(IN_ORIGIN, IN_TMIN, index);
-        list.entries[rank + 2u] = four_inputs(IN_HEAD, IN_TMAX, index);
-    }
-}
+// The last pass. It writes names, misses and counts, and lists the pending rows.
 
 fn put_miss(index: u32) {
     put_numbers(OUT_T, index, infinities(), 1u);
@@ -40,7 +22,7 @@ fn put_name(index: u32) {
 
 fn report(index: u32) {
     let has_names = QUERY == QUERY_CLOSEST || QUERY == QUERY_NEAREST;
-    let is_refined = select(!is_decided() || rivals() > 0u, !is(FINISHED) && is(FOUND | HAS_DOUBT | ABANDONED), QUERY == QUERY_NEAREST);
+    let is_refined = select(!is_decided() || has_suspects() || rivals() > 0u, !is(FINISHED) && is(FOUND | HAS_DOUBT | ABANDONED), QUERY == QUERY_NEAREST);
     let takes_t = options.finishing == FINISHING_PLAIN && state.final_t != 0u;
     let has_values = is(FINISHED) || takes_t || options.finishing == FINISHING_HOST;
     if is_refined || (has_names && is(FOUND) && !has_values) {
@@ -62,15 +44,8 @@ fn report(index: u32) {
 fn run(index: u32, lane: u32) {
     load_state(index);
     report(index);
-    if (state.status & PASS_BITS) != options.searches {
-        atomicOr(&list.reported, SIGN);
-    }
+    account();
     if lane == 0u {
         atomicAdd(&list.reported, 1u);
-    }
-    if COUNTS_STEPS {
-        for (var counter = 0u; counter < 3u; counter++) {
-            tally(counter, states[state_at + SCRATCH_WORDS - 3u + counter]);
-        }
     }
 }

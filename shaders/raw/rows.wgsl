@@ -3,6 +3,9 @@
 @group(0) @binding(2) var<storage, read> rows: array<u32>;
 
 fn place_in(column: Column, index: u32) -> u32 {
+    if column.cycle != 0u {
+        return column.first + index % column.cycle * column.stride;
+    }
     if column.period > 1u {
         return column.first + (index + options.phase) / column.period * column.stride;
     }
@@ -21,7 +24,7 @@ fn input_word(input: u32, index: u32) -> u32 {
 fn input_number(input: u32, index: u32) -> vec2<u32> {
     let column = options.inputs[input];
     if column.stride == 0u {
-        return column.shared_bits.xy;
+        return column.shared_bits;
     }
     let at = place_in(column, index);
     if column.is_f64 != 0u {
@@ -37,6 +40,11 @@ fn input_point(first: u32, index: u32) -> Bits {
 // `tmin` and `tmax`, or 0 and the maximum distance.
 fn input_range(index: u32) -> Bits {
     return bits_of(input_number(IN_TMIN, index), input_number(IN_TMAX, index), vec2(0u));
+}
+
+// The distances within which a surface counts as that of the start, and of the end.
+fn input_distances(index: u32) -> Bits {
+    return bits_of(input_number(IN_DISTANCES, index), input_number(IN_DISTANCES + 1u, index), vec2(0u));
 }
 
 // Whether neither end is negative, NaN or subnormal.

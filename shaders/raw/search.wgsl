@@ -200,7 +200,7 @@ fn run(index: u32, lane: u32) {
     state.status++;
     store_state();
     if COUNTS_STEPS {
-        let at = state_at + SCRATCH_WORDS - 3u;
+        let at = state_at + options.scratch_words - 3u;
         states[at] += visited.x;
         states[at + 1u] += visited.y;
         states[at + 2u] += dot(visited, vec2(NODE_BYTES, PRIMITIVE_BYTES));

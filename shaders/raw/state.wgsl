@@ -32,7 +32,8 @@ struct State {
 @group(0) @binding(1) var<storage, read_write> states: array<u32>;
 
 var<private> state: State;
-// Where the row's words begin. After the state come its candidates or its rivals, and last any counts of steps.
+// Where the row's words begin. After the state come its candidates or its rivals, then any suspects, and last any
+// counts of steps.
 var<private> state_at: u32;
 
 const CANDIDATE_KEYS: u32 = STATE_WORDS;
@@ -40,8 +41,29 @@ const CANDIDATE_KEYS: u32 = STATE_WORDS;
 const CANDIDATE_NAMES: u32 = STATE_WORDS + CANDIDATES;
 const RIVAL_NAMES: u32 = STATE_WORDS;
 
+// A *suspect* is a primitive that the search has taken to be near the ray's start or end. These are the places of
+// their number, of the number that have been proved so, and of their names. An id is under AT_START and AT_END.
+const SUSPECT_COUNT: u32 = OWN_WORDS;
+const PROVED_SUSPECTS: u32 = OWN_WORDS + 1u;
+const SUSPECT_NAMES: u32 = OWN_WORDS + 2u;
+const AT_START: u32 = 1u << 28u;
+const AT_END: u32 = 1u << 29u;
+
+fn suspect(rank: u32) -> vec3<u32> {
+    let at = state_at + SUSPECT_NAMES + 3u * rank;
+    return vec3(states[at], states[at + 1u], states[at + 2u]);
+}
+
+// Whether the answer rests on a suspect that is not proved to be near.
+fn has_suspects() -> bool {
+    if all(options.nearness == vec4(NEARNESS_OFF)) || (QUERY == QUERY_ANY && is(FOUND)) {
+        return false;
+    }
+    return states[state_at + PROVED_SUSPECTS] != states[state_at + SUSPECT_COUNT];
+}
+
 fn load_state(index: u32) {
-    let at = index * SCRATCH_WORDS;
+    let at = index * options.scratch_words;
     let lengths = bitcast<vec4<f32>>(vec4(states[at + 4u], states[at + 5u], states[at + 6u], states[at + 7u]));
     state = State(states[at], states[at + 1u], states[at + 2u], states[at + 3u], lengths.x, lengths.y, lengths.z, lengths.w, states[at + 8u]);
     state_at = at;

@@ -33,7 +33,7 @@ fn visit_node(node: Node, present: u32) -> Reached {
 
 fn visit_primitive() {
     let ray = Ray(given.origin, given.tmin, given.direction, given.tmax, given.length, given.slack);
-    let found = crossings(from_leaf(), ray);
+    let found = crossings(from_leaf(), ray, options.sides);
     if !(found[0].possible || found[1].possible) || !is_visible(given.mask, given.ignored) {
         return;
     }

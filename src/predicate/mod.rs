@@ -20,9 +20,9 @@ mod triangle_f64;
 pub(crate) use contact::{Contact, Surface, VALUE_ERROR, WHOLE};
 pub(crate) use feature::ClosestPoint;
 pub(crate) use formulas::{blend, front_normal, unit};
-pub(crate) use near::is_near;
 #[cfg(feature = "simd")]
 pub(crate) use near::is_near_f64;
+pub(crate) use near::{is_near, onto_surface};
 pub(crate) use order::{are_plainly_coplanar, compare, shares_support};
 pub(crate) use passing::Passing;
 pub(crate) use primitive::{ExactPrimitive, crossings, facing, first_contact, locate, within};

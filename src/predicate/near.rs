@@ -8,7 +8,7 @@ use super::solve::l1_norm;
 use super::{ClosestPoint, VALUE_ERROR};
 use crate::doubles::Doubles;
 use crate::error_bounds::{GAP_ERROR, SOLVE_ERROR};
-use crate::geom::Delta;
+use crate::geom::{Delta, Precision};
 use crate::primitive::{Primitive, Shape, with_shape};
 use crate::vector::{Each, Vec3, cross, dot, max, max_abs, scale, sub};
 
@@ -44,6 +44,15 @@ pub(crate) fn is_near(point: Vec3, shape: &Shape, delta: Delta) -> bool {
                 || own >= reach + radius && is_within([own, 0.0], share)
         }
     }
+}
+
+/// A `point` that should be on `shape`, moved there if the rounding of a long way has left it further off than δ.
+pub(crate) fn onto_surface(point: Vec3, shape: &Shape) -> Vec3 {
+    let is_finite = point.iter().all(|it| it.is_finite());
+    if !is_finite || is_near(point, shape, Delta::Rounding(Precision::F64)) {
+        return point;
+    }
+    ClosestPoint::of(point, shape).position(point)
 }
 
 /// In each lane, whether a triangle is certainly within `least` of a point, and whether it is certainly beyond `most`.

@@ -149,7 +149,7 @@ impl Members {
 
     /// None has a lesser one.
     #[inline(always)]
-    pub(super) fn least_precision(&self) -> Precision {
+    pub fn least_precision(&self) -> Precision {
         if self.has_f32 { Precision::F32 } else { Precision::F64 }
     }
 

@@ -27,18 +27,7 @@ pub fn run(options: &Options) -> Result<()> {
     if options.scenes.is_empty() && meshes.len() > 1 {
         meshes.retain(|mesh| SCENES.iter().any(|part| mesh.name.contains(part)));
     }
-    let sizes: Vec<(usize, usize)> = std::env::var("SIZES").map_or(
-        vec![(100_000, 145), (1_000_000, 145), (2_000, 10_000)],
-        |v| {
-            v.split(',')
-                .map(|p| {
-                    let (a, b) = p.split_once('x').unwrap();
-                    (a.parse().unwrap(), b.parse().unwrap())
-                })
-                .collect()
-        },
-    );
-    for (points, directions) in sizes {
+    for (points, directions) in [(100_000, 145), (1_000_000, 145), (2_000, 10_000)] {
         let name = format!("Exposure, {points} points × {directions} directions");
         let columns = [
             "Scene",

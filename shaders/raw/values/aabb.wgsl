@@ -75,3 +75,11 @@ fn nearest_on(point: Wide) -> Nearest {
     found.is_accurate = blur < share() * extent;
     return found;
 }
+
+// At least the distance from a point of the caller's to the surface.
+fn gap_bound(given: Bits) -> f32 {
+    let a = way_to(6u * primitive, given);
+    let b = way_to(6u * primitive + 3u, given);
+    let beyond = max(min(rounded(a.offset), rounded(b.offset)), -max(rounded(a.offset), rounded(b.offset)));
+    return sum_abs(max(beyond, vec3(0.0))) - min(greatest(beyond), 0.0) + a.error + b.error;
+}

@@ -1,7 +1,7 @@
 // What the passes for values share: primitives as the host has them, in wide numbers.
 //
-// Binding 4: the scene's geometry. A kind's file defines `solve`, `are_coplanar` and `nearest_on`. All coordinates have the shift of
-// their placement. Derivation: docs/shader-numerics.md, "Values".
+// Binding 4: the scene's geometry. A kind's file defines `solve`, `are_coplanar`, `nearest_on` and `gap_bound`. All
+// coordinates have the shift of their placement. Derivation: docs/shader-numerics.md, "Values".
 
 @group(0) @binding(4) var<storage, read> geometry: array<u32>;
 
@@ -92,6 +92,21 @@ fn stored_point(index: u32) -> Wide {
 // The same as `slack`, for the difference of one of its points and this one.
 fn slack_from(point: Wide) -> f32 {
     return slack + INPUT_ERROR * sum_abs(rounded(point));
+}
+
+// From a point of the caller's to a stored one, with a bound on its error beyond that of one operation.
+struct Way {
+    offset: Wide,
+    error: f32,
+}
+
+fn way_to(index: u32, given: Bits) -> Way {
+    let stored = stored_point(index);
+    let point = wide_of(given, shift);
+    if is_posed(placement) {
+        return Way(wide_sub(stored, point), slack_from(point));
+    }
+    return Way(difference(stored_bits(member, index), given, shift), 8.0 * EPSILON * INPUT_ERROR * (size(stored) + size(point)));
 }
 
 // The sum of the magnitudes, raised above the reach of underflow.

@@ -69,3 +69,18 @@ fn nearest_on(point: Wide) -> Nearest {
     found.is_accurate = slack_from(point) < share() * rough;
     return found;
 }
+
+// At least the distance from a point of the caller's to the surface.
+fn gap_bound(given: Bits) -> f32 {
+    let way = way_to(4u * primitive, given);
+    extent = 0.0;
+    let radius = sphere()[1];
+    if size(way.offset) > 16.0 * SCENE_RADIUS {
+        return NO_LIMIT;
+    }
+    let square = wide_dot(way.offset, way.offset);
+    let power = abs(scalar(wide_sub(square, wide_mul(radius, radius))));
+    let lengths = sqrt(max(scalar(square), TINY)) + scalar(radius);
+    let rounding = WIDE_ROUNDOFF * (5.5 * scalar(square) + 2.0 * scalar(radius) * scalar(radius));
+    return (power + rounding + TINY) / lengths + way.error + 8.0 * INPUT_ERROR * scalar(radius) + 0x1p-49f;
+}

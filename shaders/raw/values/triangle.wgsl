@@ -145,3 +145,29 @@ fn nearest_on(point: Wide) -> Nearest {
     found.is_accurate = astray < 2.0 * share() * extent;
     return found;
 }
+
+// At least the distance from a point of the caller's: that to one point of the triangle, whose weights only have to be good.
+fn gap_bound(given: Bits) -> f32 {
+    let places = corner_places(member, primitive);
+    var ways: array<Way, 3>;
+    for (var corner = 0u; corner < 3u; corner++) {
+        ways[corner] = way_to(places[corner], given);
+    }
+    let a = ways[0].offset;
+    if size(a) > 16.0 * SCENE_RADIUS {
+        return NO_LIMIT;
+    }
+    let ab = wide_sub(ways[1].offset, a);
+    let ac = wide_sub(ways[2].offset, a);
+    let normal = wide_cross(ab, ac);
+    var weights = Wide();
+    if greatest(abs(rounded(normal))) > 1.0 / SCENE_RADIUS {
+        let turned = wide_cross(a, normal);
+        let parts = wide_vector(wide_dot(turned, ac), negated(wide_dot(turned, ab)), Wide());
+        let square = wide_dot(normal, normal);
+        weights = clamped_weights(wide_div(wide_clamp(parts, square), square));
+    }
+    let reach = dot(rounded(weights).xy, vec2(size(ab), size(ac)));
+    let errors = ways[0].error + ways[1].error + ways[2].error + 2.0 * INPUT_ERROR * size(ac);
+    return sum_abs(rounded(blend(a, ab, ac, weights))) + 7.0 * WIDE_ROUNDOFF * reach + errors;
+}

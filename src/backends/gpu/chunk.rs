@@ -83,6 +83,8 @@ pub(super) struct Sizes {
     /// Only one of these two is not 0: the second if its answer stays in a caller's buffer.
     pub record: usize,
     pub kept: usize,
+    /// If it is over 1, so many rows in turn share a record, and no chunk parts them.
+    pub run: usize,
 }
 
 /// A chunk's rows, once they are ready for the device.
@@ -111,9 +113,10 @@ impl Plan {
         size_of::<Header>() + self.options().room as usize * size_of::<Entry>()
     }
 
-    /// For an even number of rows, so that columns can begin at multiples of 8.
+    /// For an even number of them, so that columns can begin at multiples of 8.
     fn records_bytes(&self) -> usize {
-        (self.options().rows as usize).next_multiple_of(2) * self.sizes.record
+        (self.options().rows as usize / self.sizes.run.max(1)).next_multiple_of(2)
+            * self.sizes.record
     }
 
     fn serial_offset(&self) -> usize {

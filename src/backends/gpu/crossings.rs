@@ -19,7 +19,7 @@ use crate::driver::{Isa, Traverser, drive};
 use crate::error::Result;
 use crate::error_bounds::ORIGIN_LIMIT;
 use crate::geom::Side;
-use crate::scene::{Placed, SceneData, Visibility};
+use crate::scene::{Name, Placed, SceneData, Visibility};
 use crate::scratch::{Scratch, scratch};
 use crate::vector::min;
 
@@ -158,9 +158,17 @@ fn replay(
         if entry.is(Entry::UNDECIDED) {
             row.mark_refined();
             collectors.examine(row, name);
-        } else {
+        } else if !is_passed(row, name, side) {
             collectors.accept(row, Proved::staged(name, side, entry.numbers, scale));
         }
+    }
+}
+
+/// Whether a crossing belongs to the surface that its ray starts or ends on.
+fn is_passed(row: Row, name: Name, side: Side) -> bool {
+    row.tile.rays.are_on_surface() && {
+        let shape = &row.tile.scene.shape(name);
+        row.passing(name, shape).passes(&row.ray(), shape, side)
     }
 }
 

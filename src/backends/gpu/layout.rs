@@ -7,13 +7,18 @@ use crate::primitive::MAX_LEAF_WIDTH;
 use crate::query::Rays;
 use crate::scene::Placed;
 
-/// The columns of a raw row, in the order of [`Rays::columns`]. A point has no head, and its maximum distance as `tmax`.
+/// The columns of a raw row, the first in the order of [`Rays::columns`]. A point has no head, and its maximum distance as `tmax`.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Input {
     Origin = 0,
     Head = 3,
     Tmin = 6,
     Tmax,
+    /// δ at the start and at the end, if it is given as a distance.
+    Distances,
+    /// These two are an exposure's.
+    Normal = 10,
+    Weight = 13,
     Mask,
     World,
     /// What it ignores.
@@ -67,6 +72,16 @@ pub(super) enum Finishing {
     Host,
 }
 
+/// What δ is at a ray's start or end.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Nearness {
+    Off,
+    Distance,
+    /// It allows for the rounding of points of this precision.
+    F32,
+    F64,
+}
+
 /// Marks what a row ignores as a member of the group, rather than an id.
 pub(super) const WHOLE_MEMBER: u32 = 1 << 30;
 
@@ -118,12 +133,16 @@ pub(super) struct Options {
     pub tolerance: f32,
     /// The words of a row of a caller's buffer, when the host's answers are written to it.
     pub patch_words: u32,
-    pub padding: u32,
+    /// The words that a row has between its passes.
+    pub scratch_words: u32,
+    /// A [`Nearness`] for the start and one for the end, and then zeros.
+    pub nearness: [u32; 4],
     /// For each kind of a staged cell, its tree's first block of nodes, and where its primitives begin.
     pub roots: [u32; 4],
     pub masks: [u32; 4],
     pub scene: SceneOptions,
     pub sensor: SensorOptions,
+    pub exposure: ExposureOptions,
     pub inputs: [Column; INPUTS],
     pub outputs: [Column; Output::ALL.len()],
 }
@@ -139,6 +158,10 @@ pub(super) struct SceneOptions {
     pub regions: u32,
     pub common_regions: u32,
     pub all_regions: u32,
+    /// Whether some object may be `f32`.
+    pub has_f32: u32,
+    pub padding: u32,
+    pub more_padding: [u32; 2],
 }
 
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -156,6 +179,20 @@ pub(super) struct SensorOptions {
     pub padding: [u32; 2],
 }
 
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct ExposureOptions {
+    pub directions: u32,
+    /// The rows that are added up together, and those of one point: whole runs, with a row for each direction.
+    pub run: u32,
+    pub period: u32,
+    /// Times 2 to this power, the weights are under 2.
+    pub weight_shift: i32,
+    pub has_normals: u32,
+    pub has_cosine: u32,
+    pub padding: [u32; 2],
+}
+
 /// Where each row has one of its numbers, in words of a binding.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -167,7 +204,10 @@ pub(super) struct Column {
     pub period: u32,
     pub is_f64: u32,
     /// The word that all rows have, or the two of an `f64`.
-    pub shared_bits: [u32; 4],
+    pub shared_bits: [u32; 2],
+    /// If it is not 0, the places repeat after so many rows.
+    pub cycle: u32,
+    pub padding: u32,
 }
 
 impl Column {
@@ -177,11 +217,11 @@ impl Column {
     }
 
     pub fn shared_word(word: u32) -> Self {
-        Self { shared_bits: [word, 0, 0, 0], ..Self::default() }
+        Self { shared_bits: [word, 0], ..Self::default() }
     }
 
     pub fn shared_number(number: f64) -> Self {
-        Self { shared_bits: bytemuck::cast([number, 0.0]), ..Self::default() }
+        Self { shared_bits: bytemuck::cast(number), ..Self::default() }
     }
 }
 

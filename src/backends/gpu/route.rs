@@ -70,7 +70,8 @@ pub(super) fn run(
         };
     }
     match job {
-        Job::MeshSweeps(..) | Job::Exposure(..) => Cpu::new().run_from(start, job),
+        Job::MeshSweeps(..) => Cpu::new().run_from(start, job),
+        Job::Exposure(job, out) => raw::exposure::run(scene(), job, Batch { start, out }),
         Job::Rays(query, out @ RayOutput::All(_)) => {
             let is_direct = is_one_cell(query.scene) && !are_far(query, start, out.rows());
             staged!(&Crossings { query, resident: scene() }, is_direct, query, out)

@@ -1,17 +1,18 @@
 //! Puts a shader together from its files, behind a prefix that holds every shared constant.
 
-use super::layout::{Entry, Finishing, INPUTS, Input, Output, WHOLE_MEMBER};
+use super::layout::{Entry, Finishing, INPUTS, Input, Nearness, Output, WHOLE_MEMBER};
 use super::raw::sensor;
 use super::scene::node::Node;
 use super::scene::records::{self, ROUGH_LIMIT};
 use super::scene::tree::primitive_words;
 use crate::backends::stage::RAY_COLUMNS;
 use crate::error_bounds::{
-    BOX_LEAST_COMPONENT, DIFFERENCE_ERROR, DOUBLE_FLOAT_ROUNDOFF, DOUBLE_FLOAT_SUM, ENTERING_ERROR,
-    Factors, LARGE, LEAST_COMPONENT, MOST_SLACK, ORIGIN_LIMIT, SCENE_RADIUS, SENSOR_ERROR,
-    SLAB_DRIFT, SLAB_PAD, SMALL, STAND_OFF, SWEEP_LEAST_SPEED, SWEEP_STEPS, SWEEP_TINY, T_LIMIT,
+    BOX_LEAST_COMPONENT, DIFFERENCE_ERROR, DOUBLE_FLOAT_ROUNDOFF, DOUBLE_FLOAT_SUM, END_ERROR,
+    ENTERING_ERROR, Factors, LARGE, LEAST_COMPONENT, MOST_SLACK, ORIGIN_LIMIT, SCENE_RADIUS,
+    SENSOR_ERROR, SLAB_DRIFT, SLAB_PAD, SMALL, STAND_OFF, SWEEP_LEAST_SPEED, SWEEP_STEPS,
+    SWEEP_TINY, T_LIMIT,
 };
-use crate::geom::{ConvexKind, NONE, Sides};
+use crate::geom::{ConvexKind, NONE, Precision, Sides};
 use crate::primitive::{Kind, MAX_LEAF_WIDTH};
 use crate::sensors::Form;
 
@@ -30,6 +31,9 @@ const CANDIDATES: usize = 12;
 
 /// The hits that a ray keeps beside its best, if their `t` are too close for the filter to order.
 const RIVALS: usize = 3;
+
+/// The primitives that may be near a ray's start or end: those around most vertices.
+const SUSPECTS: usize = 10;
 
 /// What the passes over a chunk do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,13 +65,16 @@ impl RawQuery {
         [Self::Closest, Self::Any, Self::Count, Self::Contains, Self::Nearest];
 
     /// The words that a row has between its passes.
-    pub fn scratch_words(self, counts_steps: bool) -> usize {
+    pub fn scratch_words(self, is_on_surface: bool, counts_steps: bool) -> usize {
         let candidates = match self {
             Self::Closest => 3 * RIVALS,
             Self::Nearest => 4 * CANDIDATES,
             Self::Any | Self::Count | Self::Contains => 0,
         };
-        STATE_WORDS + candidates + 3 * usize::from(counts_steps)
+        STATE_WORDS
+            + candidates
+            + (2 + 3 * SUSPECTS) * usize::from(is_on_surface)
+            + 3 * usize::from(counts_steps)
     }
 }
 
@@ -78,10 +85,19 @@ pub(super) enum Shader {
     Staged(Task, Kind),
     /// The passes of raw rows, in their order.
     Sensor,
+    /// The first of an exposure.
+    Facing,
     Search {
         query: RawQuery,
         kind: Kind,
         has_top: bool,
+        is_on_surface: bool,
+    },
+    Passing {
+        query: RawQuery,
+        kind: Kind,
+        has_top: bool,
+        has_f64: bool,
     },
     Values {
         query: RawQuery,
@@ -91,7 +107,15 @@ pub(super) enum Shader {
         has_f64: bool,
     },
     Report(RawQuery),
+    /// The last of an exposure.
+    Sum,
     Patch,
+}
+
+impl Shader {
+    pub fn has_f64(self) -> bool {
+        matches!(self, Self::Values { has_f64: true, .. } | Self::Passing { has_f64: true, .. })
+    }
 }
 
 /// What one row may spend on one kind of primitive before the host takes it over.
@@ -124,6 +148,7 @@ pub(super) fn source(shader: Shader, mut budget: Budget, counts_steps: bool) -> 
         Kind::Box => files!("filter/common", "filter/span", "filter/aabb"),
     };
     let double_floats = files!("raw/numbers", "raw/double_float", "raw/wide");
+    let last_pass = files!("raw/rows", "raw/state", "raw/answers", "list", "raw/pending");
     let mut variant = Variant { counts_steps, ..Variant::default() };
     let parts = match shader {
         Shader::Staged(task, kind) => {
@@ -137,16 +162,26 @@ pub(super) fn source(shader: Shader, mut budget: Budget, counts_steps: bool) -> 
             vec![filter(kind), files!("staged/records"), sweeps, staged_files(task)]
         }
         Shader::Sensor => vec![double_floats, files!("raw/sensor")],
-        Shader::Search { query, kind, has_top } => {
-            variant = Variant { query: Some(query), kind: Some(kind), has_top, ..variant };
+        Shader::Facing => {
+            variant.query = Some(RawQuery::Any);
+            vec![
+                double_floats,
+                files!("raw/rows", "raw/state", "raw/direction", "raw/exposure/facing"),
+            ]
+        }
+        Shader::Search { query, kind, has_top, is_on_surface } => {
+            variant =
+                Variant { query: Some(query), kind: Some(kind), has_top, is_on_surface, ..variant };
             let own = match query {
                 RawQuery::Nearest => files!("gaps", "raw/nearest"),
-                _ => files!("slabs", "raw/cast"),
+                _ => files!("slabs", "raw/direction", "raw/cast", "raw/suspects"),
             };
             let search = files!("tree", "raw/rows", "raw/table", "raw/state", "raw/search");
             vec![filter(kind), double_floats, search, own]
         }
-        Shader::Values { query, kind, has_top, has_details, has_f64 } => {
+        Shader::Values { query, kind, has_top, has_f64, .. }
+        | Shader::Passing { query, kind, has_top, has_f64 } => {
+            let has_details = matches!(shader, Shader::Values { has_details: true, .. });
             variant =
                 Variant { query: Some(query), kind: Some(kind), has_top, has_details, ..variant };
             let wide = if has_f64 {
@@ -160,6 +195,7 @@ pub(super) fn source(shader: Shader, mut budget: Budget, counts_steps: bool) -> 
                 Kind::Box => files!("raw/values/aabb"),
             };
             let own = match query {
+                _ if matches!(shader, Shader::Passing { .. }) => files!("raw/values/passing"),
                 RawQuery::Nearest => files!("raw/values/point"),
                 _ => files!("raw/values/hit"),
             };
@@ -172,15 +208,11 @@ pub(super) fn source(shader: Shader, mut budget: Budget, counts_steps: bool) -> 
         }
         Shader::Report(query) => {
             variant.query = Some(query);
-            vec![files!(
-                "raw/numbers",
-                "raw/rows",
-                "raw/table",
-                "raw/state",
-                "raw/answers",
-                "list",
-                "raw/report"
-            )]
+            vec![files!("raw/numbers", "raw/table"), last_pass, files!("raw/report")]
+        }
+        Shader::Sum => {
+            variant.query = Some(RawQuery::Any);
+            vec![double_floats, last_pass, files!("raw/exposure/sum")]
         }
         Shader::Patch => vec![files!("raw/numbers", "raw/answers", "list", "raw/patch")],
     };
@@ -191,8 +223,7 @@ pub(super) fn source(shader: Shader, mut budget: Budget, counts_steps: bool) -> 
         variant.constants(),
         declare("u32", &[("TABLE_BINDING", table_binding)]),
     ];
-    let extension =
-        if let Shader::Values { has_f64: true, .. } = shader { "enable wgpu_f64;\n" } else { "" };
+    let extension = if shader.has_f64() { "enable wgpu_f64;\n" } else { "" };
     [extension, &prefix.concat(), files!("batch"), &parts.concat()].concat()
 }
 
@@ -219,19 +250,21 @@ struct Variant {
     kind: Option<Kind>,
     has_top: bool,
     has_details: bool,
+    is_on_surface: bool,
     counts_steps: bool,
 }
 
 impl Variant {
     fn constants(&self) -> String {
-        let Self { query, kind, has_top, has_details, counts_steps } = *self;
-        let flags =
-            [("HAS_TOP", has_top), ("HAS_DETAILS", has_details), ("COUNTS_STEPS", counts_steps)];
+        let Self { query, kind, has_top, has_details, is_on_surface, counts_steps } = *self;
+        let flags = [
+            ("HAS_TOP", has_top),
+            ("HAS_DETAILS", has_details),
+            ("IS_ON_SURFACE", is_on_surface),
+            ("COUNTS_STEPS", counts_steps),
+        ];
         let query = query.map(|it| {
-            declare(
-                "u32",
-                &[("QUERY", it as usize), ("SCRATCH_WORDS", it.scratch_words(counts_steps))],
-            )
+            declare("u32", &[("QUERY", it as usize), ("OWN_WORDS", it.scratch_words(false, false))])
         });
         declare("bool", &flags)
             + &query.unwrap_or_default()
@@ -308,6 +341,9 @@ fn bound_constants() -> String {
         ("DIFFERENCE_ERROR", DIFFERENCE_ERROR),
         ("ENTERING_ERROR", ENTERING_ERROR),
         ("SENSOR_ERROR", SENSOR_ERROR),
+        ("END_ERROR", END_ERROR),
+        ("SURFACE_SHARE_F32", Precision::F32.surface_share() as f32),
+        ("SURFACE_SHARE_F64", Precision::F64.surface_share() as f32),
         ("FACTOR_DRIFT", drift),
         ("FACTOR_EDGE", edge),
         ("FACTOR_PLANE", plane),
@@ -345,6 +381,7 @@ fn layout_constants(budget: Budget) -> String {
         ("STATE_WORDS", STATE_WORDS as u32),
         ("CANDIDATES", CANDIDATES as u32),
         ("RIVALS", RIVALS as u32),
+        ("SUSPECTS", SUSPECTS as u32),
         ("NONE", NONE),
         ("WHOLE_MEMBER", WHOLE_MEMBER),
         ("NODE_BYTES", size_of::<Node>() as u32),
@@ -371,14 +408,21 @@ fn layout_constants(budget: Budget) -> String {
         };
     }
     let inputs = {
-        use Input::{Head, Instance, Mask, Object, Origin, Primitive, Tmax, Tmin, World};
-        [Origin, Head, Tmin, Tmax, Mask, World, Object, Instance, Primitive]
+        use Input::{
+            Distances, Head, Instance, Mask, Normal, Object, Origin, Primitive, Tmax, Tmin, Weight,
+            World,
+        };
+        [
+            Origin, Head, Tmin, Tmax, Distances, Normal, Weight, Mask, World, Object, Instance,
+            Primitive,
+        ]
     };
     let parts = [
         declare("u32", &constants),
         declare("u32", &records::constants()),
         declare("u32", &sensor::CONSTANTS),
         named!("IN", inputs),
+        named!("NEARNESS", [Nearness::Off, Nearness::Distance, Nearness::F32, Nearness::F64]),
         named!("OUT", Output::ALL),
         named!("QUERY", RawQuery::ALL),
         named!("KIND", Kind::ALL),

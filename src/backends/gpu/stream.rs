@@ -215,7 +215,8 @@ impl<'a> Stream<'a> {
         let fitting = max_bytes as f64 / (record_bytes as f64 + density * entry_bytes as f64);
         let pace = self.passes.paces.map(|it| *lock(it).entry(self.passes.task).or_default());
         let max_rows = pace.map_or(self.max_rows, |Pace(rows)| rows.min(self.max_rows));
-        let rows = (fitting as usize).clamp(1, max_rows).min(self.end - start);
+        let run = sizes.run.max(1);
+        let rows = (((fitting as usize).min(max_rows) / run).max(1) * run).min(self.end - start);
         let ceiling = (max_bytes - rows * record_bytes) / entry_bytes;
         let room = ((rows as f64 * density) as usize + SPARE_ROOM).min(ceiling);
 

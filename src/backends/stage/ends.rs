@@ -94,7 +94,9 @@ impl StagedEnds {
         let len = tile.len.min(TILE);
         for (end, End { t, margin }) in self.0.iter_mut().enumerate() {
             let nearness = &tile.rays.nearness[end];
-            let Some(delta) = nearness.get(tile.start) else { continue };
+            let Some(delta) = (len > 0).then(|| nearness.get(tile.start)).flatten() else {
+                continue;
+            };
             if nearness.len().is_some() {
                 (0..len).for_each(|row| {
                     margin[row] = tile.row(row).deltas()[end].map_or(0.0, |it| ceiling_in(base, it))

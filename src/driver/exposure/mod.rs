@@ -31,8 +31,7 @@ const FEWEST_RAYS: usize = 3;
 
 /// The most rays of a fan, and the fewest that make one pay.
 pub(crate) const FAN: usize = 256;
-static LEAST_FAN_: std::sync::LazyLock<usize> =
-    std::sync::LazyLock::new(|| std::env::var("LF").map_or(24, |v| v.parse().unwrap()));
+const LEAST_FAN: usize = 48;
 
 /// A bit for each ray of a fan.
 pub(crate) type FanBits = [u64; FAN / 64];
@@ -128,7 +127,7 @@ impl ExposureJob<'_> {
     ) -> Result<usize> {
         let (rays, points, directions) = (self.query.rays(), out.rows(), out.directions);
         let least_fan =
-            if rays.are_segments { points.max(*LEAST_FAN_) } else { (*LEAST_FAN_).min(points) };
+            if rays.are_segments { points.max(LEAST_FAN) } else { LEAST_FAN.min(points) };
         let has_fans = directions >= least_fan;
         // The points of one world are better left together.
         let has_one_world = rays.visibility.worlds.is_none_or(|it| it.len().is_none());

@@ -7,7 +7,7 @@ use super::{FaceHit, MeshRow};
 use crate::exact::Scaled;
 use crate::predicate::mesh::{Arrival, ExactVector, Obstacle, Pair, SeparatingAxis, way_out};
 use crate::predicate::sweep::{BallPair, EARLINESS};
-use crate::predicate::{ClosestPoint, unit};
+use crate::predicate::{ClosestPoint, onto_surface, unit};
 use crate::primitive::{Aabb, BoxFace, Kind, Triangle};
 use crate::query::Impact;
 use crate::scene::Name;
@@ -36,7 +36,7 @@ impl MeshRow<'_> {
         };
         let (normal, point) =
             surface.unwrap_or_else(|| (self.backwards(), self.shared_point(first)));
-        self.impact_of(first, normal, point)
+        self.impact_of(first, normal, onto_surface(point, &shape))
     }
 
     /// Where a vertex meets an edge or another vertex, each pair there has several normals, and some

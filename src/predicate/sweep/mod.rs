@@ -28,7 +28,7 @@ pub(crate) use time::EARLINESS;
 pub(super) use time::no_later;
 
 use super::formulas::is_above;
-use super::{Surface, facing};
+use super::{Surface, facing, onto_surface};
 use crate::geom::{Convex, Sides, Sweep};
 use crate::primitive::{Aabb, Primitive, Shape, with_shape};
 use crate::vector::{Each, max, min};
@@ -96,8 +96,13 @@ impl Touch {
                 minkowski.expect("a triangle that is hit has area").surface(facet, self.t)
             }
         };
+        // On a sphere or box, it is made from their own numbers.
+        let point = match shape {
+            Shape::Triangle(_) if !self.overlapped => onto_surface(surface.point, shape),
+            _ => surface.point,
+        };
         // Adding zero turns `-0.0` into `0.0`.
-        Surface { normal: surface.normal.each(|component| component + 0.0), ..surface }
+        Surface { point, normal: surface.normal.each(|component| component + 0.0), ..surface }
     }
 }
 

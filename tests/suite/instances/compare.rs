@@ -2,7 +2,8 @@
 
 use bulkcast::backend::{Backend, Scalar};
 use bulkcast::{
-    Details, Hit, Motion, MoverMesh, Movers, NONE, PointQuery, Rays, Scene, Shape, Sides,
+    Details, ExposureQuery, Hit, Motion, MoverMesh, Movers, NONE, Nearness, PointQuery, Rays,
+    Scene, Shape, Sides,
 };
 use fastrand::Rng;
 
@@ -137,6 +138,12 @@ impl Reference {
         let further =
             rays.tmin(0.5).tmax(f64::INFINITY).sides(sides[rng.usize(..3)]).solid(rng.bool());
         self.check_rays(scenes, further, label);
+        let near: Nearness =
+            [true.into(), (0.05 * self.size).into(), (1e-7 * self.size).into()][rng.usize(..3)];
+        let back = Rays::segments(ends, starts).details(Details::ALL).start_on_surface(near);
+        self.check_rays(scenes, back.end_on_surface(rng.bool()), label);
+        self.check_rays(scenes, further.end_on_surface(near), label);
+        self.check_exposure(scenes, [&ends[..rows.min(12)], starts], near, label);
         self.check_one_by_one(scenes, [starts, ends], label);
         if self.sight.hidden.is_none() && !self.names.is_empty() {
             self.check_ignoring(scenes, rays, label);
@@ -144,7 +151,7 @@ impl Reference {
         let points: Vec<_> = (0..rows).map(|row| [starts, ends][row % 2][row]).collect();
         let points =
             PointQuery::new(&points).max_distance([f64::INFINITY, 0.1 * self.size][rng.usize(..2)]);
-        self.check_points(scenes, masks.map_or(points, |masks| points.masks(masks)), label);
+        self.check_points(scenes, masks.map_or(points, |masks| points.masks(masks)), near, label);
 
         let [starts, ends] = &self.paths(rng, rows / 4);
         let Geometry::Mesh(vertices, faces) =
@@ -248,12 +255,43 @@ impl Reference {
         }
     }
 
-    fn check_points(&self, scenes: &[(&str, Scene)], points: PointQuery, label: &str) {
+    fn check_exposure(
+        &self,
+        scenes: &[(&str, Scene)],
+        [points, heads]: [&[Point]; 2],
+        near: Nearness,
+        label: &str,
+    ) {
+        for query in
+            [ExposureQuery::directions(points, heads), ExposureQuery::targets(heads, points)]
+        {
+            let query = query.start_on_surface(near).visible(true);
+            let expected = self.scene.exposure(&query).unwrap();
+            for (engine, scene) in scenes {
+                let found = scene.exposure(&seeing!(query, self.sight)).unwrap();
+                assert!(found.visible() == expected.visible(), "{label}, {engine}, exposure");
+            }
+        }
+    }
+
+    fn check_points(
+        &self,
+        scenes: &[(&str, Scene)],
+        points: PointQuery,
+        near: Nearness,
+        label: &str,
+    ) {
+        let beyond = self.scene.contains(points.ignore_surface(near)).unwrap();
         let (places, nearest) =
             (self.scene.contains(points).unwrap(), self.scene.nearest(points).unwrap());
         for (engine, scene) in scenes {
             let points = seeing!(points, self.sight);
             assert_eq!(scene.contains(points).unwrap()[..], places[..], "{label}, {engine}");
+            assert_eq!(
+                scene.contains(points.ignore_surface(near)).unwrap()[..],
+                beyond[..],
+                "{label}, {engine}"
+            );
             for (row, (found, expected)) in
                 scene.nearest(points).unwrap().iter().zip(nearest.iter()).enumerate()
             {

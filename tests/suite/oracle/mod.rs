@@ -7,6 +7,6 @@ mod ray;
 mod sweep;
 
 pub use number::{Q, Surd, cross, dot, minus, vector};
-pub use point::{containment, distance, nearest};
+pub use point::{containment, containment_beyond, distance, is_near, nearest};
 pub use ray::{Contact, Contacts};
 pub use sweep::{Meeting, meeting};

@@ -1,10 +1,10 @@
 //! Where a point lies, and how far it is from each surface.
 
-use bulkcast::{Containment, FillRule, Side, Sides};
+use bulkcast::{Containment, FillRule, Precision, Side, Sides};
 
 use super::Contacts;
 use super::number::{Q, Surd, Vector, cross, dot, minus, vector};
-use crate::support::{Body, Primitive, Probe, V3, visible};
+use crate::support::{Body, Delta, Primitive, Probe, V3, largest, visible};
 
 pub fn containment(point: V3, mask: u32, rule: FillRule, bodies: &[Body]) -> Containment {
     let around = || visible(bodies, mask).map(|it| it.1).filter(|it| gap(point, it) == 0.0);
@@ -22,6 +22,48 @@ pub fn containment(point: V3, mask: u32, rule: FillRule, bodies: &[Body]) -> Con
         _ => winding != 0,
     };
     if bodies.iter().zip(&windings).any(holds) { Containment::Inside } else { Containment::Outside }
+}
+
+/// Whether a primitive's surface is within δ of a point.
+pub fn is_near(point: V3, primitive: &Primitive, delta: Delta) -> bool {
+    let limit = match delta {
+        Delta::Off => return false,
+        Delta::Distance(distance) => Q::of(distance),
+        Delta::Rounding(precision) => {
+            let [own, core, radius] = match *primitive {
+                Primitive::Sphere(center, radius) => [largest(point), largest(center), radius],
+                _ => [largest(point), primitive.magnitude(), 0.0],
+            }
+            .map(Q::of);
+            let reach = &core + &radius;
+            let epsilon = 0.5_f64.powi(if precision == Precision::F32 { 24 } else { 53 });
+            &Q::of(16.0 * epsilon) * if (&own - &reach).sign() > 0 { &own } else { &reach }
+        }
+    };
+    let limit = Surd::ratio(&limit, &Q::of(1.0));
+    gap(point, primitive) <= limit.value() * 1.001 + 1e-300
+        && distance(point, primitive).compare(&limit).is_le()
+}
+
+/// As [`containment`], without the solids and the meshes that are near the point.
+pub fn containment_beyond(
+    point: V3,
+    delta: Delta,
+    mask: u32,
+    rule: FillRule,
+    bodies: &[Body],
+) -> Containment {
+    let rest = |body: &Body| {
+        let mut primitives = body.primitives.clone();
+        primitives.retain(|it| !is_near(point, it, delta));
+        if primitives.len() < body.primitives.len()
+            && matches!(body.primitives[0], Primitive::Triangle(_))
+        {
+            primitives.clear();
+        }
+        Body { primitives, ..*body }
+    };
+    containment(point, mask, rule, &bodies.iter().map(rest).collect::<Vec<_>>())
 }
 
 /// The distance to the nearest surface, if there is one.

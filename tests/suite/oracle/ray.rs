@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use bulkcast::BoxFace::{self, MaxX, MaxY, MaxZ, MinX, MinY, MinZ};
 use bulkcast::{Side, Sides};
 
+use super::is_near;
 use super::number::{Q, Surd, Vector, cross, dot, minus, unit, vector};
 use crate::support::{Body, Id, Primitive, Probe, V3, visible};
 
@@ -82,17 +83,29 @@ impl Contacts {
             let (faces, values) = (Vec::new(), OnceCell::new());
             let (side, t, role) = (Side::Front, tmin.clone(), Role::Crossing);
             let blank = Contact { id, primitive, side, t, role, faces, uv: None, values };
-            match primitive {
-                Primitive::Triangle(corners) => all.extend(line.triangle(corners, blank)),
+            let mut own: Vec<_> = match primitive {
+                Primitive::Triangle(corners) => {
+                    line.triangle(corners, blank.clone()).into_iter().collect()
+                }
                 Primitive::Sphere(center, radius) => {
-                    all.extend(line.sphere(center, radius, &blank).into_iter().flatten());
-                    all.extend(line.start(probe.tmin, blank));
+                    line.sphere(center, radius, &blank).into_iter().flatten().collect()
                 }
                 Primitive::Box(min, max) => {
-                    all.extend(line.aabb([min, max], &blank).into_iter().flatten());
-                    all.extend(line.start(probe.tmin, blank));
+                    line.aabb([min, max], &blank).into_iter().flatten().collect()
+                }
+            };
+            let mut start = line.start(probe.tmin, blank);
+            let crossings = own.clone();
+            for (end, point) in [probe.origin, probe.head].into_iter().enumerate() {
+                if (!own.is_empty() || start.is_some())
+                    && is_near(point, &primitive, probe.on_surface[end])
+                {
+                    let kept = line.farther_side(&crossings, end as f64);
+                    own.retain(|it| Some(it.side) == kept);
+                    start = start.filter(|_| end == 1 && !line.is_point());
                 }
             }
+            all.extend(own.into_iter().chain(start));
         }
         all.retain(|it| {
             it.t.compare(&tmin).is_ge() && tmax.as_ref().is_none_or(|end| it.t.compare(end).is_le())
@@ -147,6 +160,28 @@ impl Contacts {
 impl Line {
     fn is_point(&self) -> bool {
         self.direction.iter().all(|part| part.sign() == 0)
+    }
+
+    /// Of the entry and the exit of a line that passes through a solid's interior, the one that is farther from `t`.
+    fn farther_side(&self, crossings: &[Contact], t: f64) -> Option<Side> {
+        let [entry, exit] = crossings else { return None };
+        let is_along_face = |bounds: [V3; 2]| {
+            (0..3).any(|i| {
+                self.direction[i].sign() == 0
+                    && bounds.iter().any(|it| (&Q::of(it[i]) - &self.origin[i]).sign() == 0)
+            })
+        };
+        if entry.t.compare(&exit.t).is_eq()
+            || matches!(entry.primitive, Primitive::Box(min, max) if is_along_face([min, max]))
+        {
+            return None;
+        }
+        let [to_entry, to_exit] = [entry, exit].map(|it| {
+            let way = it.t.affine(&Q::of(-t), &Q::of(1.0));
+            way.affine(&Q::default(), &Q::of(way.sign().into()))
+        });
+        let order = to_entry.compare(&to_exit);
+        order.is_ne().then_some(if order.is_gt() { Side::Front } else { Side::Back })
     }
 
     /// Solves `origin + t·direction = a + u·(b - a) + v·(c - a)` by Cramer's rule.

@@ -1,6 +1,6 @@
 //! Scenes and rays as plain numbers.
 
-use bulkcast::{Aabb, NONE, Ray, Shape, Sphere, Triangle};
+use bulkcast::{Aabb, NONE, Precision, Ray, Shape, Sphere, Triangle};
 
 pub type V3 = [f64; 3];
 
@@ -120,12 +120,32 @@ pub struct Probe {
     pub tmax: f64,
     pub mask: u32,
     pub ignore: Id,
+    /// At the start, and at the end. All rows of a batch have the same kind.
+    pub on_surface: [Delta; 2],
+}
+
+/// How near a primitive has to be to count as the surface that a point is on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Delta {
+    Off,
+    /// `true`, where the lesser of the point's and the scene's precisions is this.
+    Rounding(Precision),
+    Distance(f64),
 }
 
 impl Probe {
     pub fn ray(origin: V3, head: V3) -> Self {
         let (tmax, mask, ignore) = (f64::INFINITY, u32::MAX, (0, NONE));
-        Self { origin, head, is_segment: false, tmin: 0.0, tmax, mask, ignore }
+        Self {
+            origin,
+            head,
+            is_segment: false,
+            tmin: 0.0,
+            tmax,
+            mask,
+            ignore,
+            on_surface: [Delta::Off; 2],
+        }
     }
 
     pub fn segment(start: V3, end: V3) -> Self {

@@ -5,7 +5,8 @@ use std::fmt::Display;
 use bulkcast::{Details, Hit, Hits, Precision, Scene, Sides};
 
 use super::{
-    Body, Format, PackedRays, PackedShapes, Primitive, Probe, V3, along, build, engines, largest,
+    Body, Delta, Format, PackedRays, PackedShapes, Primitive, Probe, V3, along, build, engines,
+    largest,
 };
 use crate::oracle::{Contact, Contacts};
 
@@ -154,7 +155,9 @@ pub fn check_pairs(
             }
         }
         let judge = judge("intersect", Precision::F64, Details::ALL);
-        for (row, probe) in probes.iter().enumerate() {
+        for (row, probe) in
+            probes.iter().enumerate().filter(|(_, it)| it.on_surface == [Delta::Off; 2])
+        {
             let ray = probe.single().sides(sides).solid(solid);
             let mut hit = bulkcast::intersect(ray, primitives[index(row)].shape()).unwrap();
             hit.iter_mut().for_each(|hit| hit.primitive += index(row) as u32);

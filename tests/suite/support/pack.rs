@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use bulkcast::{Engine, Floats, NONE, Object, Points, Precision, Rays, Scene, Shapes};
+use bulkcast::{Engine, Floats, NONE, Nearness, Object, Points, Precision, Rays, Scene, Shapes};
 
-use super::{Body, Primitive, Probe, V3};
+use super::{Body, Delta, Primitive, Probe, V3};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Layout {
@@ -70,6 +70,25 @@ impl PackedPoints {
     }
 }
 
+/// Whether δ is `true`, and any distances.
+pub struct PackedDeltas(bool, Vec<f64>);
+
+impl PackedDeltas {
+    pub fn new(deltas: impl Iterator<Item = Delta> + Clone) -> Self {
+        let distance =
+            |delta| if let Delta::Distance(distance) = delta { Some(distance) } else { None };
+        Self(deltas.clone().any(|it| it != Delta::Off), deltas.filter_map(distance).collect())
+    }
+
+    pub fn view(&self) -> Nearness<'_> {
+        match &self.1[..] {
+            [] => self.0.into(),
+            [first, rest @ ..] if rest.iter().all(|it| it == first) => (*first).into(),
+            all => all.into(),
+        }
+    }
+}
+
 /// A batch. Options that every row leaves at their default are not passed.
 pub struct PackedRays {
     points: [PackedPoints; 2],
@@ -77,6 +96,7 @@ pub struct PackedRays {
     ranges: Option<[Floats; 2]>,
     masks: Option<Vec<u32>>,
     ignore: Option<(Vec<u32>, Vec<u32>)>,
+    deltas: [PackedDeltas; 2],
 }
 
 impl PackedRays {
@@ -98,6 +118,7 @@ impl PackedRays {
             ignore: rows()
                 .any(|it| it.ignore.1 != NONE)
                 .then(|| rows().map(|it| it.ignore).unzip()),
+            deltas: [0, 1].map(|end| PackedDeltas::new(rows().map(|it| it.on_surface[end]))),
         }
     }
 
@@ -107,6 +128,7 @@ impl PackedRays {
             true => Rays::segments(origins, heads),
             false => Rays::new(origins, heads),
         };
+        rays = rays.start_on_surface(self.deltas[0].view()).end_on_surface(self.deltas[1].view());
         if let Some([tmin, tmax]) = &self.ranges {
             rays = rays.tmin(tmin).tmax(tmax);
         }

@@ -2,6 +2,7 @@
 //! and work out their values. What they cannot vouch for is [`pending`].
 
 mod answers;
+pub(super) mod exposure;
 mod kept;
 mod pending;
 mod rows;
@@ -118,6 +119,43 @@ impl<'a> Raw<'a> {
     fn returns_rays(&self) -> bool {
         self.only_reads || matches!(self.source, RaySource::Buffer(..))
     }
+
+    fn scratch_words(&self) -> usize {
+        self.query.scratch_words(
+            self.source.options().are_on_surface(),
+            self.resident.context.counts_steps(),
+        )
+    }
+
+    /// Adds the passes that search the scene, and returns their options.
+    fn add_searches<'s>(&'s self, context: &Context, each: &mut Vec<Pass<'s>>) -> Result<Options> {
+        use Slot::{Rows, Scene, States, Unused};
+        let (&Self { resident, query, .. }, rays) = (self, self.source.options());
+        let (summary, table, has_top) =
+            (resident.summary()?, Scene(resident.table()), !self.scene.is_flat());
+        let is_on_surface = rays.are_on_surface();
+        // Even an empty scene has its rows checked.
+        let kinds = if summary.kinds.is_empty() { &[Kind::Sphere] } else { &summary.kinds[..] };
+        for &kind in kinds {
+            let [nodes, primitives] = resident.trees(kind).map(Scene);
+            let shader = Shader::Search { query, kind, has_top, is_on_surface };
+            each.push(Pass::new(context, shader, &[States, Rows, nodes, primitives, table])?);
+        }
+        for &kind in summary.kinds.iter().filter(|_| is_on_surface && summary.has_geometry) {
+            let has_f64 = context.has_f64() && self.scene.precision() == Precision::F64;
+            let slots = [States, Rows, Unused, Scene(resident.geometry()), table];
+            each.push(Pass::new(
+                context,
+                Shader::Passing { query, kind, has_top, has_f64 },
+                &slots,
+            )?);
+        }
+        Ok(Options {
+            searches: kinds.len() as u32,
+            scratch_words: self.scratch_words() as u32,
+            ..summary.options
+        })
+    }
 }
 
 impl Transfer for Raw<'_> {
@@ -129,13 +167,7 @@ impl Transfer for Raw<'_> {
         if let RaySource::Scan(_) = self.source {
             each.push(Pass::new(context, Shader::Sensor, &[Unused, Rows])?);
         }
-        // Even an empty scene has its rows checked.
-        let kinds = if summary.kinds.is_empty() { &[Kind::Sphere] } else { &summary.kinds[..] };
-        for &kind in kinds {
-            let [nodes, primitives] = resident.trees(kind).map(Scene);
-            let shader = Shader::Search { query, kind, has_top };
-            each.push(Pass::new(context, shader, &[States, Rows, nodes, primitives, table])?);
-        }
+        let options = self.add_searches(context, &mut each)?;
         if self.has_names() && summary.has_geometry {
             // Double-floats are enough where all is `f32`, and on most devices they are quicker.
             let has_f64 =
@@ -160,20 +192,19 @@ impl Transfer for Raw<'_> {
             Shader::Report(query),
             &[States, Rows, Records, table, List],
         )?);
-        let options = Options { searches: kinds.len() as u32, ..summary.options };
         Ok(resident.paced(Task::Raw(query), each, options))
     }
 
     fn sizes(&self) -> Sizes {
         let row = match self.source {
-            RaySource::Host(rays) => rows::row_bytes(rays),
+            RaySource::Host(rays) => rows::row_bytes(&rows::numbers(rays), &rays.visibility),
             RaySource::Buffer(_, buffer) => buffer.stride.saturating_mul(WORD),
             RaySource::Scan(scan) => sensor::row_bytes(scan),
         };
-        let state = WORD * self.query.scratch_words(self.resident.context.counts_steps());
+        let state = WORD * self.scratch_words();
         let (record, kept) =
             if self.target.is_some() { (0, WORD * self.words()) } else { (WORD * self.words(), 0) };
-        Sizes { row, state, record, kept }
+        Sizes { row, state, record, kept, run: 1 }
     }
 
     fn density(&self) -> f64 {
@@ -208,7 +239,7 @@ impl Transfer for Raw<'_> {
                 self.precision
             }
             .tolerance() as f32,
-            ..rows::with_shared_inputs(options.with_rules(rays), rays)
+            ..rows::with_shared_inputs(options.with_rules(rays), rays, &rows::numbers(rays))
         };
         let target = self.place_answers(context, rows.clone(), &mut options)?;
         let rows = match self.source {
@@ -216,7 +247,12 @@ impl Transfer for Raw<'_> {
                 // The host then finds the row that ignores something that is not there.
                 options.refuses_all |=
                     u32::from(!self.scene.has_ignored(&rays.visibility, rows.clone()));
-                rows::upload(context, rays, rows, buffers, &mut options)?
+                rows::upload(
+                    context,
+                    &rows::arrays(&rows::numbers(rays), &rays.visibility, rows),
+                    buffers,
+                    &mut options,
+                )?
             }
             RaySource::Buffer(_, buffer) => buffer.binding(context, rows, &mut options)?,
             RaySource::Scan(scan) => sensor::upload(context, scan, rows, buffers, &mut options)?,

@@ -13,8 +13,7 @@ use crate::driver::nearest::NearestQuery;
 use crate::driver::ray::{RayOutput, RayQuery};
 use crate::error::{Error, Result, try_resize};
 use crate::geom::{Points, Scalars};
-use crate::query::{NearestMut, PointQuery, Rays, Report};
-use crate::scene::VisibilityRows;
+use crate::query::{NearestMut, PointQuery, RayRows, Rays, Report};
 
 /// A ray as [`Rays::columns`] has it.
 pub(in super::super) type Numbers = [f64; 8];
@@ -90,12 +89,13 @@ impl<'a> Pending<'a> {
 
     /// Lends them to `ask` as a batch, and names the caller's row in its error.
     fn ask(&self, ask: impl FnOnce(&Rays) -> Result<Report>) -> Result<()> {
-        let (source, mut visibility) = (self.raw.source, VisibilityRows::default());
-        let (table, options): (Vec<_>, _) = (self.numbers().collect(), source.options());
+        let (source, mut copy, table): (_, _, Vec<_>) =
+            (self.raw.source, RayRows::default(), self.numbers().collect());
         let own_row =
             |row| if let RaySource::Scan(scan) = source { scan.pose_of(row) } else { row };
-        visibility.gather(&options.visibility, self.rows().map(own_row));
-        match ask(&Rays { visibility: visibility.columns(), ..rays_of(&table, &options)? }) {
+        let options =
+            copy.gather(&source.options(), &self.rows().map(own_row).collect::<Vec<_>>())?;
+        match ask(&rays_of(&table, &options)?) {
             Err(Error::Invalid { array, row, fault }) => {
                 Err(fault.at(array, self.rows().nth(row).unwrap_or(row)))
             }

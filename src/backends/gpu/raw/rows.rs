@@ -7,10 +7,10 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use super::WORD;
 use crate::backends::gpu::buffers::{Buffers, RowBinding, in_ranges};
 use crate::backends::gpu::context::Context;
-use crate::backends::gpu::layout::{Column, INPUTS, Input, Options};
+use crate::backends::gpu::layout::{Column, INPUTS, Input, Nearness, Options};
 use crate::backends::job::BufferRows;
 use crate::error::Result;
-use crate::geom::{FloatsRef, Integers, NONE, Precision, Scalars, dense_columns};
+use crate::geom::{Delta, FloatsRef, Integers, NONE, Precision, Scalars, dense_columns};
 use crate::query::Rays;
 use crate::scene::VisibilityColumns;
 
@@ -33,10 +33,27 @@ pub(super) fn integers<'a>(
     columns.map(|(column, default)| column.unwrap_or(default.into()))
 }
 
+/// The columns before [`Input::Mask`].
+pub(super) type Numbers<'a> = [Scalars<'a>; Input::Mask as usize];
+
+/// Those of some rays. What they do not have is 0.
+pub(super) fn numbers<'a>(rays: &Rays<'a>) -> Numbers<'a> {
+    let given = rays.columns().map(Some).into_iter().chain(rays.nearness.map(|it| it.distances()));
+    let mut given = given.chain(std::iter::repeat(None));
+    std::array::from_fn(|_| given.next().flatten().unwrap_or(Scalars::constant(0.0)))
+}
+
 /// With the inputs that have one value for all rows. The others are yet to be placed.
-pub(super) fn with_shared_inputs(mut options: Options, rays: &Rays) -> Options {
-    let numbers =
-        rays.columns().map(|it| it.len().is_none().then(|| Column::shared_number(it.get(0))));
+pub(super) fn with_shared_inputs(mut options: Options, rays: &Rays, numbers: &Numbers) -> Options {
+    let numbers = numbers.map(|it| it.len().is_none().then(|| Column::shared_number(it.get(0))));
+    for (out, nearness) in options.nearness.iter_mut().zip(&rays.nearness) {
+        *out = match nearness.len().is_none().then(|| nearness.get(0)).flatten() {
+            Some(Delta::Rounding(Precision::F32)) => Nearness::F32,
+            Some(Delta::Rounding(Precision::F64)) => Nearness::F64,
+            _ if nearness.is_on() => Nearness::Distance,
+            _ => Nearness::Off,
+        } as u32;
+    }
     let words = integers(&rays.visibility).map(|it| it.single().map(Column::shared_word));
     for (input, shared) in options.inputs.iter_mut().zip(numbers.into_iter().chain(words)) {
         *input = shared.unwrap_or_default();
@@ -50,8 +67,10 @@ pub(super) fn with_shared_inputs(mut options: Options, rays: &Rays) -> Options {
 }
 
 /// Some adjacent inputs that are sent together.
-struct Array<'a> {
-    inputs: Range<usize>,
+pub(super) struct Array<'a> {
+    pub inputs: Range<usize>,
+    /// Those that are sent.
+    rows: Range<usize>,
     /// The words of a row.
     stride: usize,
     precision: Precision,
@@ -64,8 +83,13 @@ enum Content<'a> {
     Scattered(Scalars<'a>),
 }
 
-fn arrays<'a>(rays: &Rays<'a>) -> Vec<Array<'a>> {
-    let (numbers, mut arrays, mut input) = (rays.columns(), Vec::new(), 0);
+/// These `rows` of the inputs that have more than one value.
+pub(super) fn arrays<'a>(
+    numbers: &Numbers<'a>,
+    visibility: &VisibilityColumns<'a>,
+    rows: Range<usize>,
+) -> Vec<Array<'a>> {
+    let (mut arrays, mut input) = (Vec::new(), 0);
     while let Some(column) = numbers.get(input) {
         let (count, width, content) = match dense_columns(&numbers[input..]) {
             Some((count, FloatsRef::F32(all), width)) => {
@@ -80,16 +104,18 @@ fn arrays<'a>(rays: &Rays<'a>) -> Vec<Array<'a>> {
         let stride = width * words_of(precision);
         arrays.extend(column.len().map(|_| Array {
             inputs: input..input + count,
+            rows: rows.clone(),
             stride,
             precision,
             content,
         }));
         input += count;
     }
-    for (input, column) in (Input::Mask as usize..).zip(integers(&rays.visibility)) {
+    for (input, column) in (Input::Mask as usize..).zip(integers(visibility)) {
         let content = column.as_slice().map(Content::Words);
         arrays.extend(content.map(|content| Array {
             inputs: input..input + 1,
+            rows: rows.clone(),
             stride: 1,
             precision: Precision::F32,
             content,
@@ -102,29 +128,31 @@ fn words_of(precision: Precision) -> usize {
     if precision == Precision::F64 { 2 } else { 1 }
 }
 
-/// What is sent for each of these rays.
-pub(super) fn row_bytes(rays: &Rays) -> usize {
-    arrays(rays).iter().map(|array| WORD * array.stride).sum()
+/// What is sent for each row.
+pub(super) fn row_bytes(numbers: &Numbers, visibility: &VisibilityColumns) -> usize {
+    arrays(numbers, visibility, 0..0).iter().map(|array| WORD * array.stride).sum()
 }
 
-/// Copies some rows of the caller's arrays for the device, and places their inputs.
+/// Copies some arrays for the device, and places their inputs.
 pub(super) fn upload(
     context: &Context,
-    rays: &Rays,
-    rows: Range<usize>,
+    arrays: &[Array],
     buffers: &mut Buffers,
     options: &mut Options,
 ) -> Result<RowBinding> {
-    let (arrays, mut words) = (arrays(rays), 0);
-    for Array { inputs, stride, precision, .. } in &arrays {
+    let mut words = 0;
+    for Array { inputs, rows, stride, precision, .. } in arrays {
         for (at, input) in options.inputs[inputs.clone()].iter_mut().enumerate() {
             *input = Column::at(words + at * words_of(*precision), *stride, *precision);
         }
         words += (stride * rows.len()).next_multiple_of(2);
     }
     let (upload, binding) = buffers.upload(context, words * WORD, 0)?;
-    in_ranges(rows.clone(), PIECE_ROWS, &|piece| {
-        arrays.iter().try_for_each(|Array { inputs, stride, precision, content }| {
+    let longest = arrays.iter().map(|array| array.rows.len()).max().unwrap_or(0);
+    in_ranges(0..longest, PIECE_ROWS, &|piece| {
+        let mut reached = arrays.iter().filter(|array| piece.start < array.rows.len());
+        reached.try_for_each(|Array { inputs, rows, stride, precision, content }| {
+            let piece = rows.start + piece.start..rows.end.min(rows.start + piece.end);
             let offset = (options.inputs[inputs.start].first as usize
                 + (piece.start - rows.start) * stride)
                 * WORD;

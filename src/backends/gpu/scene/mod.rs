@@ -21,11 +21,11 @@ use wgpu::Buffer;
 
 use super::chunk::{Pass, Passes, Slot};
 use super::context::{Context, lock};
-use super::layout::Options;
+use super::layout::{Options, SceneOptions};
 use super::pace::Pace;
 use super::shader::{Shader, Task};
 use crate::error::{Error, Result};
-use crate::geom::NONE;
+use crate::geom::{NONE, Precision};
 use crate::primitive::Kind;
 use crate::scene::{Placement, SceneData};
 
@@ -125,7 +125,15 @@ impl DeviceScene {
         let largest = scene.all_regions().map(|it| it.1).max_by_key(|it| it.placements.len());
         let frame = base.map(|it| &it.cell.frame).or(largest.map(|it| &it.frame));
         let options = Options {
-            scene: self.top.options(base.map_or(NONE, |it| record_of(&self.groups, it.placement))),
+            scene: SceneOptions {
+                has_f32: scene
+                    .groups()
+                    .iter()
+                    .flatten()
+                    .any(|it| it.members.least_precision() == Precision::F32)
+                    .into(),
+                ..self.top.options(base.map_or(NONE, |it| record_of(&self.groups, it.placement)))
+            },
             shift: frame.map_or(0, records::shift_of),
             ..Options::default()
         };

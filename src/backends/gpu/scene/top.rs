@@ -43,7 +43,7 @@ impl DeviceTop {
     pub fn options(&self, base: u32) -> SceneOptions {
         let [regions, common_regions, all_regions] =
             [self.list_words.start, self.common, self.list.len()].map(|it| it as u32);
-        SceneOptions { base, regions, common_regions, all_regions }
+        SceneOptions { base, regions, common_regions, all_regions, ..SceneOptions::default() }
     }
 
     pub fn release(self, table: &mut Arena) {

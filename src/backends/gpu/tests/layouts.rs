@@ -5,8 +5,8 @@ use std::mem::offset_of;
 use wgpu::naga::{self, TypeInner};
 
 use crate::backends::gpu::layout::{
-    Column, Entry, Header, Options, PointRow, RayRow, SceneOptions, SensorOptions, SweepPairRow,
-    SweepRow,
+    Column, Entry, ExposureOptions, Header, Options, PointRow, RayRow, SceneOptions, SensorOptions,
+    SweepPairRow, SweepRow,
 };
 use crate::backends::gpu::scene::node::Node;
 use crate::backends::gpu::shader::{Budget, Shader, Task, source};
@@ -44,10 +44,12 @@ macro_rules! assert_twins {
 fn structs_match_their_twins() {
     let trace = &parse(Task::Crossings, Kind::Triangle);
     assert_twins!(trace, Options: rows room ceiling serial sides solid are_segments is_enlarged is_canonical is_nonzero
-        refuses_all returns_rays finishing ignore_key phase shift searches tolerance patch_words padding roots masks scene sensor inputs outputs);
-    assert_twins!(trace, SceneOptions: base regions common_regions all_regions);
+        refuses_all returns_rays finishing ignore_key phase shift searches tolerance patch_words scratch_words nearness roots masks
+        scene sensor exposure inputs outputs);
+    assert_twins!(trace, ExposureOptions: directions run period weight_shift has_normals has_cosine padding);
+    assert_twins!(trace, SceneOptions: base regions common_regions all_regions has_f32 padding more_padding);
     assert_twins!(trace, SensorOptions: form height width shift poses made padding);
-    assert_twins!(trace, Column: first stride period is_f64 shared_bits);
+    assert_twins!(trace, Column: first stride period is_f64 shared_bits cycle padding);
     assert_twins!(trace, Entry: link tag numbers);
     assert_twins!(trace, Node: grid children planes);
     assert_twins!(trace, RayRow: origin tmin direction tmax length slack mask ignored);

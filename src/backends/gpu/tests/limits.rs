@@ -38,7 +38,7 @@ fn batches_split_at_the_limits_of_a_tiny_device() {
 
 #[test]
 fn pairs_split_at_the_limits_of_a_tiny_device() {
-    let (engine, reference) = (Engine::from(small_gpu(1024, 1)), Engine::from(Scalar::new()));
+    let (engine, reference) = (Engine::from(small_gpu(2048, 1)), Engine::from(Scalar::new()));
     let (starts, ends, mins, triangles) =
         (points(5, 500), points(6, 500), points(7, 500), soup(500, 1.0));
     let (rays, maxs) = (Rays::segments(&starts, &ends), nudged(&mins, 8, 0.5));

@@ -12,12 +12,21 @@ fn all_shaders() -> Vec<Shader> {
     for mover in [ConvexKind::Sphere, ConvexKind::Box] {
         tasks.extend([Task::Sweep(mover), Task::SweepPairs(mover)]);
     }
-    let mut all = vec![Shader::Sensor, Shader::Patch];
+    let mut all = vec![Shader::Sensor, Shader::Patch, Shader::Facing, Shader::Sum];
     all.extend(RawQuery::ALL.map(Shader::Report));
     for kind in Kind::ALL {
         all.extend(tasks.iter().map(|&task| Shader::Staged(task, kind)));
         for has_top in [false, true] {
-            all.extend(RawQuery::ALL.map(|query| Shader::Search { query, kind, has_top }));
+            all.extend(RawQuery::ALL.map(|query| Shader::Search {
+                query,
+                kind,
+                has_top,
+                is_on_surface: false,
+            }));
+            for query in RawQuery::ALL.into_iter().filter(|&query| query != RawQuery::Nearest) {
+                all.push(Shader::Search { query, kind, has_top, is_on_surface: true });
+                all.push(Shader::Passing { query, kind, has_top, has_f64: query == RawQuery::Any });
+            }
             for (query, has_details) in
                 [(RawQuery::Closest, false), (RawQuery::Closest, true), (RawQuery::Nearest, true)]
             {
@@ -38,8 +47,7 @@ fn all_shaders() -> Vec<Shader> {
 fn every_shader_translates_to_msl_hlsl_and_spir_v() {
     for shader in all_shaders() {
         for counts_steps in [false, true] {
-            let has_f64 = matches!(shader, Shader::Values { has_f64: true, .. });
-            translate(&source(shader, Budget::default(), counts_steps), has_f64)
+            translate(&source(shader, Budget::default(), counts_steps), shader.has_f64())
                 .unwrap_or_else(|error| panic!("{shader:?}: {error}"));
         }
     }
