@@ -15,6 +15,7 @@ import open3d
 import trimesh
 from python_gpu import host_time
 from python_oracle import Array, Rays, count_wrong
+from python_protein import protein_areas
 from python_race import Mesh, meshes, race, random_rays, recentred, row, table
 from trimesh.ray.ray_pyembree import RayMeshIntersector
 
@@ -168,7 +169,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, nargs="*", default=sorted({1, os.cpu_count() or 1}))
     parser.add_argument("--checked", type=int, default=20_000, help="rays to judge exactly")
     tables = ["speed", "calls", "one", "wrong"]
-    parser.add_argument("--tables", nargs="+", choices=[*tables, "gpu"], default=tables)
+    parser.add_argument("--tables", nargs="+", choices=[*tables, "gpu", "protein"], default=tables)
     options = parser.parse_args()
     scenes = dict(meshes(options.data, options.scenes))
     if not scenes:
@@ -177,7 +178,7 @@ def main() -> None:
     for threads in options.threads if "speed" in options.tables else []:
         speed(scenes, options, threads)
     others = {"calls": calls, "one": one_ray, "wrong": wrong_answers, "gpu": host_time}
-    for name, print_table in others.items():
+    for name, print_table in (others | {"protein": protein_areas}).items():
         if name in options.tables:
             print_table(scenes, options)
 

@@ -2,7 +2,7 @@
 //!
 //! `cargo run --release --example sun_hours`
 
-use bulkcast::{Rays, Scene};
+use bulkcast::{ExposureQuery, Scene};
 
 /// The city has this many buildings along each side.
 const SIDE: u32 = 6;
@@ -23,7 +23,7 @@ fn sun(hour: f64) -> [f64; 3] {
 
 fn main() -> bulkcast::Result<()> {
     let (mut mins, mut maxs) = (Vec::new(), Vec::new());
-    let (mut samples, mut roofs) = (Vec::new(), Vec::new());
+    let mut samples = Vec::new();
     for building in 0..SIDE * SIDE {
         let [x, y] = [building % SIDE, building / SIDE].map(|at| BLOCK * f64::from(at));
         let height = f64::from(10 + building * building * 7 % 41);
@@ -32,21 +32,17 @@ fn main() -> bulkcast::Result<()> {
         // A sample in the middle of each square metre, exactly on the roof.
         for at in 0..400 {
             samples.push([x + f64::from(at % 20) + 0.5, y + f64::from(at / 20) + 0.5, height]);
-            roofs.push(building);
         }
     }
     let city = Scene::boxes(&mins, &maxs)?;
 
-    let mut hours = vec![0.0; mins.len()];
     let day =
         (0..24 * STEPS_AN_HOUR).map(|step| sun((f64::from(step) + 0.5) / f64::from(STEPS_AN_HOUR)));
-    for direction in day.filter(|direction| direction[2] > 0.0) {
-        // Each ray ignores the building that it starts on, so it needs no offset.
-        let shaded = city.any(&Rays::new(&samples, direction).ignore(&roofs))?;
-        for (&roof, _) in roofs.iter().zip(&shaded).filter(|&(_, &shaded)| !shaded) {
-            hours[roof as usize] += 1.0 / f64::from(400 * STEPS_AN_HOUR);
-        }
-    }
+    let day: Vec<_> = day.filter(|direction| direction[2] > 0.0).collect();
+    // The rays pass through the roofs that they start on, so they need no offset.
+    let light = city.exposure(&ExposureQuery::directions(&samples, &day))?;
+    let mean = |roof: &[u32]| f64::from(roof.iter().sum::<u32>()) / f64::from(400 * STEPS_AN_HOUR);
+    let hours: Vec<_> = light.counts().chunks(400).map(mean).collect();
 
     println!("Each roof's height and mean hours of sun, with north at the top:\n");
     let cells: Vec<_> = maxs

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use bulkcast::{BackendKind, Engine, FillRule, Sides};
+use bulkcast::{BackendKind, Engine, FillRule, Nearness, Sides};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum, value_parser};
 
@@ -145,6 +145,21 @@ pub fn per_row(text: &str) -> Result<PerRow, String> {
     }
     .map(PerRow::Value)
     .map_err(|_| "expected a 32-bit integer, or the name of a column".into())
+}
+
+/// The value of a flag such as `--start-on-surface[=D]`.
+pub fn nearness(text: &str) -> Result<Nearness<'static>, String> {
+    match text {
+        "on" | "off" => Ok((text == "on").into()),
+        _ => not_negative(text).map(Into::into).map_err(|problem| problem + ", nor `on` or `off`"),
+    }
+}
+
+pub fn not_negative(text: &str) -> Result<f64, String> {
+    finite(text)
+        .ok()
+        .filter(|&number| number >= 0.0)
+        .ok_or_else(|| format!("`{text}` is not a finite number of 0 or more"))
 }
 
 pub fn finite(text: &str) -> Result<f64, String> {

@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 use bulkcast::io::{Output, TableFormat};
 use clap::Args;
 
-/// The temporary file of the one output that a run has.
-static TEMPORARY: Mutex<Option<PathBuf>> = Mutex::new(None);
+/// The temporary files of the outputs, once signals are watched for.
+static TEMPORARY: Mutex<Option<Vec<PathBuf>>> = Mutex::new(None);
 
 #[derive(Args)]
 pub struct TableOutput {
@@ -28,13 +28,16 @@ impl TableOutput {
 
 /// An output whose temporary file is removed if a signal ends the process.
 pub fn create(path: &Path) -> Result<Output> {
-    watch_signals().context("cannot watch for signals")?;
+    if temporary().is_none() {
+        watch_signals().context("cannot watch for signals")?;
+        *temporary() = Some(Vec::new());
+    }
     // A signal waits until the file is known. A pipe has no such file, and opening it may block.
     let is_special = path.metadata().is_ok_and(|metadata| !metadata.is_file());
     let temporary = (!is_special).then(temporary);
     let output = Output::create(path)?;
     if let Some(mut temporary) = temporary {
-        *temporary = output.temporary_path().map(Path::to_owned);
+        temporary.get_or_insert_default().extend(output.temporary_path().map(Path::to_owned));
     }
     Ok(output)
 }
@@ -56,12 +59,12 @@ pub fn is_broken_pipe(error: &anyhow::Error) -> bool {
         || error.downcast_ref().is_some_and(|e: &io::Error| e.kind() == io::ErrorKind::BrokenPipe)
 }
 
-fn temporary() -> MutexGuard<'static, Option<PathBuf>> {
+fn temporary() -> MutexGuard<'static, Option<Vec<PathBuf>>> {
     TEMPORARY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn remove_temporary() {
-    if let Some(path) = temporary().take() {
+    for path in temporary().iter().flatten() {
         std::fs::remove_file(path).ok();
     }
 }

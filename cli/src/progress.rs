@@ -1,12 +1,15 @@
 //! A progress bar for long work, shown only on a terminal.
 
 use std::io::{IsTerminal, stderr};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Shorter work shows nothing.
 const DELAY: Duration = Duration::from_millis(500);
+
+const TICK: Duration = Duration::from_millis(100);
 
 /// The bar is erased when this is dropped.
 pub struct Progress {
@@ -18,6 +21,22 @@ pub struct Progress {
 impl Progress {
     pub fn new(wanted: bool) -> Self {
         Self { start: (wanted && stderr().is_terminal()).then(Instant::now), bar: None }
+    }
+
+    /// Does `work`, while another thread keeps the bar up to date with `show`.
+    pub fn during<T>(&mut self, show: impl Fn(&mut Self) + Send, work: impl FnOnce() -> T) -> T {
+        if self.start.is_none() {
+            return work();
+        }
+        std::thread::scope(|scope| {
+            let (_working, ended) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                    show(self);
+                }
+            });
+            work()
+        })
     }
 
     /// Without a `total`, as for a pipe, there is only a count of `rows`.

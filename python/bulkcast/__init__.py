@@ -12,13 +12,14 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from . import _native
+from . import _native, directions
 from ._engine import Backend, adapters, backends, get_threads, last_report, set_threads
-from ._errors import BackendError, OpenMeshWarning, RowError
+from ._errors import BackendError, OpenMeshWarning, RowError, SelfHitWarning
+from ._exposure import Exposure, SurfacePoints
 from ._impacts import Corners, Impacts, Moves, PairImpacts, Pushes, Touches
 from ._mover_mesh import MoverMesh
 from ._object import Object
-from ._options import MoverOptions, PointOptions, RayOptions, ScanOptions
+from ._options import ExposureOptions, MoverOptions, PointOptions, RayOptions, ScanOptions
 from ._pairs import pairs, sweep_pairs
 from ._results import Bounces, Contacts, Crossings, Hits, Nearest, Places, Report
 from ._scene import Scene
@@ -33,6 +34,8 @@ __all__ = [
     "Contacts",
     "Corners",
     "Crossings",
+    "Exposure",
+    "ExposureOptions",
     "Hits",
     "Impacts",
     "MoverMesh",
@@ -50,10 +53,13 @@ __all__ = [
     "RowError",
     "ScanOptions",
     "Scene",
+    "SelfHitWarning",
     "Sensor",
+    "SurfacePoints",
     "Touches",
     "adapters",
     "backends",
+    "directions",
     "get_threads",
     "last_report",
     "lidar",

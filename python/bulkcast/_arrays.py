@@ -30,11 +30,11 @@ def _array(name: str, value: ArrayLike, kinds: str, what: str, row: tuple[int, .
         wanted = ", ".join(map(str, row))
         raise ValueError(f"`{name}` must have shape (..., {wanted}), not {array.shape}")
     if isinstance(value, np.ma.MaskedArray):
-        _refuse(name, array, np.ma.getmaskarray(value), row, "is masked")
+        refuse(name, array, np.ma.getmaskarray(value), row, "is masked")
     return array
 
 
-def _refuse(name: str, array: Any, is_bad: Any, row: tuple[int, ...], problem: str) -> None:
+def refuse(name: str, array: Any, is_bad: Any, row: tuple[int, ...], problem: str) -> None:
     if is_bad.any():
         index = tuple(map(int, np.unravel_index(is_bad.argmax(), array.shape)))
         raise RowError(name, index[: array.ndim - len(row)], f"{array[index]!s} {problem}", None)
@@ -49,7 +49,7 @@ def reals(name: str, value: ArrayLike, row: "list[int] | tuple[int, ...]" = ()) 
         converted: Reals = array.astype(np.float32 if is_narrow else np.float64, copy=False)
         if array.itemsize > (8 if array.dtype.kind == "f" else 4):
             is_rounded = (converted.astype(array.dtype) != array) & ~np.isnan(converted)
-            _refuse(name, array, is_rounded, row, "is not exactly a float64")
+            refuse(name, array, is_rounded, row, "is not exactly a float64")
     return converted if converted.flags.aligned else converted.copy()
 
 
@@ -62,7 +62,7 @@ def words(name: str, value: ArrayLike, least: int, row: tuple[int, ...] = ()) ->
         or (limits.max > ALL_BITS and int(array.max()) > ALL_BITS)
     ):
         is_bad = (array < least) | (array.astype(np.float64) > ALL_BITS)
-        _refuse(name, array, is_bad, row, f"is out of range ({least} to {ALL_BITS})")
+        refuse(name, array, is_bad, row, f"is out of range ({least} to {ALL_BITS})")
     if array.dtype == np.int32:
         array = array.view(np.uint32)
     converted: NDArray[np.uint32] = array.astype(np.uint32, copy=False)

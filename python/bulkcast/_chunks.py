@@ -17,9 +17,10 @@ from ._scene import Scene
 from ._shipping import Parcel, scene_of
 
 # The arguments that have several numbers for each row, with how many, and those that have one.
-VECTORS = dict.fromkeys(("origins", "directions", "ends", "points"), 3)
+VECTORS = dict.fromkeys(("origins", "directions", "ends", "points", "normals"), 3)
 VECTORS |= {"positions": 3, "to": 3, "half_extents": 3, "rotations": 4, "pose": 16}
-SCALARS = (*PointOptions.__annotations__, "tmin", "tmax", "max_distance", "radius")
+SCALARS: tuple[str, ...] = (*PointOptions.__annotations__, "tmin", "tmax", "max_distance", "radius")
+SCALARS += ("start_on_surface", "end_on_surface", "ignore_surface")
 
 Columns = dict[str, NDArray[Any]]
 
@@ -122,7 +123,9 @@ def map_query(
     `stand_in` answers an empty batch here, which checks the options and gives the types.
     """
     by_row = (*VECTORS, *(PointOptions.__annotations__ if method == "scan" else SCALARS))
-    names = [name for name in given if name in by_row and given[name] is not None]
+    shared = ("directions",) if method == "exposure" else ()
+    names = [name for name in given if name in by_row and name not in shared]
+    names = [name for name in names if not isinstance(given[name], bool | np.bool_ | None)]
     query = Query(method, names, {key: given[key] for key in given if key not in names}, columns)
     arrays = [_chunked(name, given[name]) for name in names]
     empty = query.ask(stand_in, [np.empty((0, array.shape[-1]), array.dtype) for array in arrays])

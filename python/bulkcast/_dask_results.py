@@ -63,6 +63,14 @@ class Places(NamedTuple):
     on_surface: da.Array
 
 
+class Exposure(NamedTuple):
+    """The columns of `bulkcast.Exposure`, as Dask arrays. `visible` is `None` if not asked for."""
+
+    count: da.Array  # type: ignore[assignment]
+    total: da.Array
+    visible: da.Array | None = None
+
+
 class Nearest(NamedTuple):
     """The columns of `bulkcast.Nearest`, as Dask arrays."""
 

@@ -30,3 +30,7 @@ class BackendError(RuntimeError):
 
 class OpenMeshWarning(UserWarning):
     """An answer depends on the inside of a mesh that is not closed."""
+
+
+class SelfHitWarning(UserWarning):
+    """Many rays hit the very surface that they start or end on."""

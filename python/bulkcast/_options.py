@@ -32,22 +32,35 @@ class PointOptions(TypedDict, total=False):
     ignore_instance: ArrayLike | None
 
 
-class RayOptions(PointOptions, total=False):
-    """The keywords that every ray query takes, with those of `PointOptions`. Arrays broadcast.
+class ExposureOptions(PointOptions, total=False):
+    """The keywords that say which hits a ray keeps, with those of `PointOptions`. Arrays broadcast.
 
     Attributes:
-        ends: In place of `directions`: makes segments, with `t` from 0 to 1.
         tmin: Keeps hits with `t >= tmin`. It must not be negative; by default it is 0.
         tmax: Keeps hits with `t <= tmax`. By default it is infinite, or 1 for segments.
         sides: Keeps "both" sides (the default), or only "front" or "back" hits.
         solid: Whether a ray that starts in a sphere or box hits it there, and not where it leaves.
+        start_on_surface: Passes through the surface that the ray starts on: all that is within
+            this distance of its origin. `True` allows for the rounding of a computed point.
+        end_on_surface: Likewise at a segment's end.
     """
 
-    ends: ArrayLike | None
     tmin: ArrayLike | None
     tmax: ArrayLike | None
     sides: Sides
     solid: bool
+    start_on_surface: ArrayLike | None
+    end_on_surface: ArrayLike | None
+
+
+class RayOptions(ExposureOptions, total=False):
+    """The keywords that every ray query takes, with those of `ExposureOptions`. Arrays broadcast.
+
+    Attributes:
+        ends: In place of `directions`: makes segments, with `t` from 0 to 1.
+    """
+
+    ends: ArrayLike | None
 
 
 class ScanOptions(PointOptions, total=False):
@@ -56,12 +69,14 @@ class ScanOptions(PointOptions, total=False):
     Attributes:
         tmin: As in `RayOptions`, but one number, which has no say in the results' type.
         tmax: Likewise.
+        start_on_surface: As in `RayOptions`, but one value.
         sides: As in `RayOptions`.
         solid: As in `RayOptions`.
     """
 
     tmin: float | None
     tmax: float | None
+    start_on_surface: bool | float | None
     sides: Sides
     solid: bool
 

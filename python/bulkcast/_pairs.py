@@ -41,7 +41,8 @@ def pairs(
         details: Whether to compute `point`, `normal`, `uv` and `face`, which takes several times
             as long as the rest.
         backend: As for `Scene`.
-        **options: `ends`, `tmin`, `tmax`, `sides` and `solid`; see `RayOptions`.
+        **options: `ends`, `tmin`, `tmax`, `sides`, `solid`, `start_on_surface` and
+            `end_on_surface`; see `RayOptions`.
     """
     targets = (*_targets(triangles, spheres, boxes), backend)
     return Contacts(_native.pairs((origins, directions, options), targets, details))

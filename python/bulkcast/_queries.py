@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
 from ._arrays import Flags, Indices, is_single
-from ._errors import OpenMeshWarning
+from ._errors import OpenMeshWarning, SelfHitWarning
 from ._options import FillRule, PointOptions, RayOptions, ScanOptions
 from ._results import Bounces, Crossings, Hits, Nearest, Places
 from ._sensors import Sensor
@@ -19,11 +19,23 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 OPEN_MESH = "a mesh is not closed, so it has no true inside; it was judged by crossings along +x"
+SELF_HITS = (
+    "many rays hit the very surface that they start or end on; to pass through it, give "
+    "start_on_surface=True or end_on_surface=True (and to keep such hits, start_on_surface=False)"
+)
 
 
 def _warned(columns: dict[str, Any]) -> dict[str, Any]:
     if columns["_report"][2]:
         warnings.warn(OPEN_MESH, OpenMeshWarning, stacklevel=3)
+    return columns
+
+
+def _hinted(columns: dict[str, Any], options: RayOptions) -> dict[str, Any]:
+    if columns["_report"][4] and all(
+        options.get(name) is None for name in ("start_on_surface", "end_on_surface")
+    ):
+        warnings.warn(SELF_HITS, SelfHitWarning, stacklevel=3)
     return columns
 
 
@@ -48,10 +60,16 @@ class Queries:
             details: When to compute `point`, `normal`, `uv` and `face`. By default it is when one
                 is first read, for which the result keeps a record of the rays. `True` computes
                 them at once; `False` never does, and keeps no record.
-            **options: `ends`, `tmin`, `tmax`, `sides`, `solid`, `masks`, `worlds`, `ignore`,
-                `ignore_object` and `ignore_instance`; see `RayOptions`.
+            **options: `ends`, `tmin`, `tmax`, `sides`, `solid`, `start_on_surface`,
+                `end_on_surface`, `masks`, `worlds`, `ignore`, `ignore_object` and
+                `ignore_instance`; see `RayOptions`.
+
+        Warns:
+            SelfHitWarning: If many rays hit the surface that they start or end on, and neither of
+                those two options is given, nor `ignore`.
         """
-        return Hits(_native.cast(self._built, (origins, directions, options), details))
+        call = (origins, directions, options)
+        return Hits(_hinted(_native.cast(self._built, call, details), options))
 
     def scan(
         self,
@@ -78,7 +96,8 @@ class Queries:
         self, origins: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[RayOptions]
     ) -> Flags:
         """Whether `cast` would find a hit for each ray. It stops at the first that it meets."""
-        hit: Flags = _native.any(self._built, (origins, directions, options))["hit"]
+        call = (origins, directions, options)
+        hit: Flags = _hinted(_native.any(self._built, call), options)["hit"]
         return hit
 
     def count(
@@ -89,7 +108,8 @@ class Queries:
         A crossing through a shared edge or vertex counts once, and a graze counts 0 or 2, so a ray
         from outside a closed mesh has an even count.
         """
-        count: Indices = _native.count(self._built, (origins, directions, options))["count"]
+        call = (origins, directions, options)
+        count: Indices = _hinted(_native.count(self._built, call), options)["count"]
         return count
 
     def all(
@@ -101,7 +121,8 @@ class Queries:
         **options: Unpack[RayOptions],
     ) -> Crossings:
         """Every crossing that `count` counts. `details=False` leaves out `point` and the like."""
-        return Crossings(_native.crossings(self._built, (origins, directions, options), details))
+        call = (origins, directions, options)
+        return Crossings(_hinted(_native.crossings(self._built, call, details), options))
 
     def bounce_origins(
         self, origins: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[RayOptions]
@@ -111,29 +132,43 @@ class Queries:
         That point is a few units in the last place before the hit, and an exact test has shown it
         to be on the near side of every surface. No offset has to be chosen.
         """
-        return Bounces(_native.bounce(self._built, (origins, directions, options)))
+        call = (origins, directions, options)
+        return Bounces(_hinted(_native.bounce(self._built, call), options))
 
     def contains(
-        self, points: ArrayLike, *, rule: FillRule = "even-odd", **options: Unpack[PointOptions]
+        self,
+        points: ArrayLike,
+        *,
+        rule: FillRule = "even-odd",
+        ignore_surface: ArrayLike | None = False,
+        **options: Unpack[PointOptions],
     ) -> Flags:
         """Whether each point is in an object or on a surface. `locate` tells those apart.
 
         Args:
             points: Of shape (..., 3).
             rule: What a mesh holds. With "nonzero", parts of it that overlap stay filled.
+            ignore_surface: Leaves out each sphere, box or mesh whose surface is within this
+                distance of the point. `True` allows for the rounding of a computed point.
             **options: What each point sees; see `PointOptions`.
 
         Warns:
             OpenMeshWarning: If a mesh is not closed.
         """
-        inside: Flags = _warned(_native.locate(self._built, (points, rule, options)))["inside"]
+        call = (points, rule, options)
+        inside: Flags = _warned(_native.locate(self._built, call, ignore_surface))["inside"]
         return inside
 
     def locate(
-        self, points: ArrayLike, *, rule: FillRule = "even-odd", **options: Unpack[PointOptions]
+        self,
+        points: ArrayLike,
+        *,
+        rule: FillRule = "even-odd",
+        ignore_surface: ArrayLike | None = False,
+        **options: Unpack[PointOptions],
     ) -> Places:
         """As `contains`, and also says which points are exactly on a surface."""
-        return Places(_warned(_native.locate(self._built, (points, rule, options))))
+        return Places(_warned(_native.locate(self._built, (points, rule, options), ignore_surface)))
 
     def nearest(
         self,

@@ -37,25 +37,32 @@ class Report(_ReportTuple):  # type: ignore[misc]
         refined: The rows with a decision that float32 left open, and exact arithmetic settled.
         open_mesh: Whether the answer depends on the inside of a mesh that is not closed.
         host_finished: Of the rows that went to a GPU, those whose answer the CPU had to finish.
+        self_hits: Whether many rays hit the surface that they start or end on; see `SelfHitWarning`.
     """
 
     backend: str
     refined: int
     open_mesh: bool
     host_finished: int = 0
+    self_hits: bool = False
 
     def __new__(  # noqa: PYI034
-        cls, backend: str, refined: int, open_mesh: bool, host_finished: int = 0
+        cls,
+        backend: str,
+        refined: int,
+        open_mesh: bool,
+        host_finished: int = 0,
+        self_hits: bool = False,
     ) -> "Report":
         self = super().__new__(cls, backend, refined, open_mesh)
-        self.host_finished = host_finished
+        self.host_finished, self.self_hits = host_finished, self_hits
         return self
 
 
 class Result:
     """Named arrays, and the report of the query that made them."""
 
-    _report: tuple[str, int, bool, int]
+    _report: tuple[str, int, bool, int, bool]
 
     def __init__(self, columns: dict[str, Any]) -> None:
         self.__dict__ = columns

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native, _saved
 from ._arrays import integer, is_single
+from ._exposure import Exposures
 from ._object import Object
 from ._options import BackendName
 from ._queries import Queries
@@ -44,7 +45,7 @@ def _find(objects: list[Object | None], key: int) -> tuple[int, Object]:
     return index, found
 
 
-class Scene(Queries, Sweeps):
+class Scene(Queries, Exposures, Sweeps):
     """Objects and their trees: built once, and then asked any number of times, from any thread.
 
     The arguments of a query broadcast over their leading axes, and its results have that shape.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -15,8 +16,18 @@ except ImportError as error:
 
 from ._arrays import matrices
 from ._chunks import Mapped, map_query
-from ._dask_results import WITH_INSTANCE, Crossings, Hits, Impacts, Moves, Nearest, Places, Pushes
-from ._options import FillRule, MoverOptions, PointOptions, RayOptions
+from ._dask_results import (
+    WITH_INSTANCE,
+    Crossings,
+    Exposure,
+    Hits,
+    Impacts,
+    Moves,
+    Nearest,
+    Places,
+    Pushes,
+)
+from ._options import ExposureOptions, FillRule, MoverOptions, PointOptions, RayOptions
 from ._results import DETAILS
 from ._scene import Scene
 from ._sensors import Sensor
@@ -25,7 +36,17 @@ from ._shipping import Parcel
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
-__all__ = ["Crossings", "DaskScene", "Hits", "Impacts", "Moves", "Nearest", "Places", "Pushes"]
+__all__ = [
+    "Crossings",
+    "DaskScene",
+    "Exposure",
+    "Hits",
+    "Impacts",
+    "Moves",
+    "Nearest",
+    "Places",
+    "Pushes",
+]
 
 _Result = TypeVar("_Result")
 
@@ -124,17 +145,49 @@ class DaskScene:
         given = {"origins": origins, "directions": directions, "details": details, **options}
         return self._ask(Crossings, "all", given, details)
 
+    def exposure(
+        self,
+        points: Any,
+        directions: Any = None,
+        normals: Any = None,
+        weights: Any = None,
+        cosine: bool = False,
+        visible: bool = False,
+        *,
+        targets: Any = None,
+        **options: Unpack[ExposureOptions],
+    ) -> Exposure:
+        """As `Scene.exposure`. Each task has a chunk of the points, and all of the directions."""
+        shared = {"directions": directions, "targets": targets, "weights": weights}
+        given = {
+            name: it.compute() if isinstance(it, da.Array) else copy.deepcopy(it)
+            for name, it in shared.items()
+        }
+        given |= {"points": points, "normals": normals, "cosine": cosine, "visible": visible}
+        columns = Exposure._fields[: 3 if visible else 2]
+        return Exposure(**self._map("exposure", columns, {**given, **options}).columns())
+
     def contains(
-        self, points: Any, *, rule: FillRule = "even-odd", **options: Unpack[PointOptions]
+        self,
+        points: Any,
+        *,
+        rule: FillRule = "even-odd",
+        ignore_surface: Any = False,
+        **options: Unpack[PointOptions],
     ) -> da.Array:
         """As `Scene.contains`."""
-        return self.locate(points, rule=rule, **options).inside
+        return self.locate(points, rule=rule, ignore_surface=ignore_surface, **options).inside
 
     def locate(
-        self, points: Any, *, rule: FillRule = "even-odd", **options: Unpack[PointOptions]
+        self,
+        points: Any,
+        *,
+        rule: FillRule = "even-odd",
+        ignore_surface: Any = False,
+        **options: Unpack[PointOptions],
     ) -> Places:
         """As `Scene.locate`."""
-        given = {"points": points, "rule": rule, **options}
+        given = {"points": points, "rule": rule, "ignore_surface": ignore_surface, **options}
         return self._ask(Places, "locate", given)
 
     def nearest(self, points: Any, **options: Any) -> Nearest:

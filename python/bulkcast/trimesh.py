@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arrays import Flags, Reals, integer, reals
-from ._options import BackendName
+from ._options import BackendName, RayOptions
 from ._scene import Scene
 
 __all__ = ["RayMeshIntersector"]
 
 Rows = NDArray[np.int64]
+
+# trimesh's own algorithms start rays on the mesh, and their user can do nothing about a warning.
+QUIET: RayOptions = {"start_on_surface": False}
 
 
 class Mesh(Protocol):
@@ -117,12 +120,12 @@ class RayMeshIntersector:
         names = ["primitive", "point"] if return_locations else ["primitive"]
 
         def first_hits(rows: Rows | slice) -> list[NDArray[Any]]:
-            hits = scene.cast(origins[rows], directions[rows], details=return_locations)
+            hits = scene.cast(origins[rows], directions[rows], details=return_locations, **QUIET)
             rays = np.arange(len(origins), dtype=np.int64)[rows]
             return [column[hits.hit] for column in (rays, *(getattr(hits, it) for it in names))]
 
         if multiple_hits:
-            crossings = scene.all(origins, directions, details=return_locations)
+            crossings = scene.all(origins, directions, details=return_locations, **QUIET)
             touches = first_hits(np.flatnonzero(crossings.count == 0))
             places = crossings.offsets[touches[0]]
             columns = [
@@ -156,14 +159,14 @@ class RayMeshIntersector:
         self, ray_origins: ArrayLike, ray_directions: ArrayLike, **_: object
     ) -> Rows:
         """The first face that each ray hits, or -1."""
-        hits = self.scene.cast(*_rays(ray_origins, ray_directions), details=False)
+        hits = self.scene.cast(*_rays(ray_origins, ray_directions), details=False, **QUIET)
         return hits.primitive.astype(np.int64)
 
     def intersects_any(
         self, ray_origins: ArrayLike, ray_directions: ArrayLike, **_: object
     ) -> Flags:
         """Whether each ray hits the mesh."""
-        return self.scene.any(*_rays(ray_origins, ray_directions))
+        return self.scene.any(*_rays(ray_origins, ray_directions), **QUIET)
 
     def contains_points(self, points: ArrayLike) -> Flags:
         """Whether each point is inside the mesh or on it; see `Scene.contains`."""

@@ -1,8 +1,9 @@
 //! Arguments that broadcast together, and the running of a query over their rows.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
-use bulkcast::{Precision, Report};
+use bulkcast::{Precision, Progress, Report};
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -11,11 +12,14 @@ use crate::error::raise_at;
 use crate::input::{Block, Reals, Words, unravel};
 use crate::scene::State;
 use crate::table::{Column, Part, Table};
-use crate::threads::Plan;
+use crate::threads::{Plan, watched};
 
-/// The backend that ran, the rows that were refined, whether an open mesh was judged, and the rows that the host
-/// finished for a GPU.
-type Summary = (&'static str, usize, bool, usize);
+/// The backend that ran, the rows that were refined, whether an open mesh was judged, the rows that the host
+/// finished for a GPU, and whether many rays hit their own surface.
+type Summary = (&'static str, usize, bool, usize, bool);
+
+/// Up to this many rays of an exposure are answered sooner than other threads wake.
+const FEW_RAYS: usize = 1 << 12;
 
 thread_local! {
     static LAST_REPORT: Cell<Option<Summary>> = const { Cell::new(None) };
@@ -40,6 +44,8 @@ pub struct Batch<'py> {
     /// The last axes of `shape`, which no argument spans. The library then numbers the arguments' rows itself.
     own_axes: usize,
     plan: Plan,
+    /// The arguments that every row meets all of, and what stops a block of such long rows.
+    each: Option<(Box<Self>, Arc<Progress>)>,
 }
 
 /// A query's columns by name.
@@ -60,6 +66,7 @@ impl<'py> Batch<'py> {
             varies: false,
             own_axes: 0,
             plan: Plan::CPU,
+            each: None,
         }
     }
 
@@ -132,6 +139,22 @@ impl<'py> Batch<'py> {
         Ok(())
     }
 
+    /// As [`aim_at`](Self::aim_at), for rows that have a ray for every row of `each`. The query must heed the result.
+    pub fn aim_each_at(
+        &mut self,
+        state: &State,
+        each: Self,
+        block_rows: usize,
+    ) -> PyResult<Arc<Progress>> {
+        self.precision = state
+            .precision
+            .unwrap_or(self.precision.max(each.precision).max(state.scene.precision()));
+        // This opens the GPU if the library would.
+        state.plan(self.py, self.rows.min(block_rows).saturating_mul(each.rows))?;
+        self.plan = Plan::serial(block_rows);
+        Ok(self.each.insert((Box::new(each), Arc::default())).1.clone())
+    }
+
     /// Says how the rows are divided, where no scene does.
     pub fn follow(&mut self, plan: Plan) {
         self.plan = plan;
@@ -172,10 +195,16 @@ impl<'py> Batch<'py> {
         let blocks = (0..rows.div_ceil(size).max(1)).map(|at| at * size..rows.min((at + 1) * size));
         let mut table = Table::new(self.py, shape, self.precision, columns)?;
         let jobs = blocks.clone().zip(table.parts(blocks.map(|rows| rows.len())));
-        let done = self.plan.run(self.py, rows, jobs, |(rows, mut part)| {
+        let work = |(rows, mut part): (std::ops::Range<usize>, Part)| {
             let start = rows.start;
             query(&Block { shape, rows, varies }, &mut part).map_err(|error| (start, error))
-        })?;
+        };
+        let done = match &self.each {
+            Some((each, progress)) if rows.saturating_mul(each.rows) > FEW_RAYS => {
+                watched(self.py, progress, || jobs.map(work).collect())?
+            }
+            _ => self.plan.run(self.py, rows, jobs, work)?,
+        };
         let done = done.map_err(|(start, error)| {
             raise_at(error, |argument, row| self.index_in(argument, start, row))
         })?;
@@ -189,6 +218,7 @@ impl<'py> Batch<'py> {
             done.iter().map(|(report, _)| report.refined).sum(),
             done.iter().any(|(report, _)| report.open_mesh),
             done.iter().map(|(report, _)| report.host_finished).sum(),
+            done.iter().any(|(report, _)| report.self_hits),
         );
         LAST_REPORT.set(Some(summary));
         let answer = table.into_dict()?;
@@ -198,6 +228,11 @@ impl<'py> Batch<'py> {
 
     /// The index, in one argument, of what the block from `start` on has in `row`.
     fn index_in(&self, argument: &str, start: usize, row: usize) -> Vec<usize> {
+        if let Some((each, _)) = &self.each
+            && each.arguments.iter().any(|&(name, _)| name == argument)
+        {
+            return each.index_in(argument, 0, row);
+        }
         let Some((_, shape)) = self.arguments.iter().find(|&&(name, _)| name == argument) else {
             return unravel(start + row, &self.shape);
         };

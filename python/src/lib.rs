@@ -9,9 +9,11 @@ mod batch;
 mod deferred;
 mod engine;
 mod error;
+mod exposure;
 mod hits;
 mod input;
 mod movers;
+mod nearness;
 mod objects;
 mod points;
 mod queries;
@@ -32,6 +34,7 @@ mod _native {
         batch::last_report,
         deferred::Deferred,
         engine::{adapters, describe},
+        exposure::{even_directions, exposure, surface_points},
         movers::MoverMesh,
         objects::load,
         points::{locate, nearest},

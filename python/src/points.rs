@@ -8,6 +8,7 @@ use crate::batch::Batch;
 use crate::error::{choose, flag, unknown_option};
 use crate::hits::{INSTANCE, OBJECT, POINT, PRIMITIVE};
 use crate::input::{Block, Reals};
+use crate::nearness::Nearness;
 use crate::scene::Scene;
 use crate::table::{Column, Kind};
 use crate::visibility::{Visibility, with_visibility};
@@ -50,15 +51,22 @@ impl PointArguments {
 }
 
 #[pyfunction]
-pub fn locate<'py>(scene: &Scene, call: PointCall<'py>) -> PyResult<Bound<'py, PyDict>> {
+pub fn locate<'py>(
+    scene: &Scene,
+    call: PointCall<'py>,
+    ignore_surface: &Bound<PyAny>,
+) -> PyResult<Bound<'py, PyDict>> {
     let mut batch = Batch::new(call.0.py());
-    let points = PointArguments::new(&mut batch, &call)?;
+    let (points, mut nearness) = (PointArguments::new(&mut batch, &call)?, Nearness::Switch(false));
+    nearness.take(&mut batch, "ignore_surface", ignore_surface)?;
     let state = scene.read(batch.py);
     points.visibility.check(&state)?;
     batch.aim_at(&state)?;
     let scene = &state.scene;
     batch.answer(&[INSIDE, ON_SURFACE], |block, part| {
-        let places = points.with(block, |points| scene.contains(points))?;
+        let nearness = nearness.read(block);
+        let places =
+            points.with(block, |points| scene.contains(points.ignore_surface(nearness.view())))?;
         part.flags(INSIDE, places.iter().map(|place| place.is_contained()));
         part.flags(ON_SURFACE, places.iter().map(|&place| place == Containment::OnSurface));
         Ok(places.report())

@@ -8,6 +8,7 @@ use pyo3::types::PyDict;
 use crate::batch::Batch;
 use crate::error::{choose, flag, unknown_option};
 use crate::input::{Block, RealRows, Reals};
+use crate::nearness::Nearness;
 use crate::threads::Plan;
 use crate::visibility::{Visibility, with_visibility};
 
@@ -17,16 +18,23 @@ pub type RayCall<'py> = (Bound<'py, PyAny>, Option<Bound<'py, PyAny>>, Bound<'py
 pub const SIDES: [(&str, Sides); 3] =
     [("both", Sides::Both), ("front", Sides::Front), ("back", Sides::Back)];
 
-/// What each ray meets on its own, as whole arrays (`Reals`) or a block's part of them (`RealRows`).
+/// Which hits each ray keeps, as whole arrays (`Reals`) or a block's part of them (`RealRows`).
+pub struct Rules<R = Reals> {
+    /// `tmin` and `tmax`.
+    pub range: [Option<R>; 2],
+    /// At the start and at the end.
+    pub nearness: [Nearness<R>; 2],
+    pub sides: Sides,
+    pub solid: bool,
+}
+
+/// What each ray meets on its own, likewise.
 pub struct Lines<R> {
     origins: R,
     /// Directions, or the ends of segments.
     heads: R,
     are_segments: bool,
-    tmin: Option<R>,
-    tmax: Option<R>,
-    sides: Sides,
-    solid: bool,
+    rules: Rules<R>,
 }
 
 pub struct RayArguments {
@@ -34,22 +42,68 @@ pub struct RayArguments {
     pub visibility: Visibility,
 }
 
+/// Gives a block's rules to its rays or its exposure, whose methods are alike.
+macro_rules! with_rules {
+    ($rows:expr, $rules:expr) => {{
+        let Rules { range: [tmin, tmax], nearness: [start, end], sides, solid } = &$rules;
+        let rows = $rows
+            .sides(*sides)
+            .solid(*solid)
+            .start_on_surface(start.view())
+            .end_on_surface(end.view());
+        let rows = tmin.as_ref().map_or(rows, |tmin| rows.tmin(tmin.scalars()));
+        tmax.as_ref().map_or(rows, |tmax| rows.tmax(tmax.scalars()))
+    }};
+}
+
+pub(crate) use with_rules;
+
+impl Rules {
+    /// The defaults, for rays that start and end `on_surface` or not.
+    pub fn new(on_surface: [bool; 2]) -> Self {
+        Self {
+            range: [None, None],
+            nearness: on_surface.map(Nearness::Switch),
+            sides: Sides::Both,
+            solid: false,
+        }
+    }
+
+    /// Reads a keyword, and says whether it is one of these.
+    pub fn take(&mut self, batch: &mut Batch, name: &str, value: &Bound<PyAny>) -> PyResult<bool> {
+        match name {
+            "tmin" | "tmax" if value.is_none() => {}
+            "tmin" => self.range[0] = Some(batch.scalars("tmin", value)?),
+            "tmax" => self.range[1] = Some(batch.scalars("tmax", value)?),
+            "start_on_surface" => self.nearness[0].take(batch, "start_on_surface", value)?,
+            "end_on_surface" => self.nearness[1].take(batch, "end_on_surface", value)?,
+            "sides" => self.sides = choose("sides", value, &SIDES)?,
+            "solid" => self.solid = flag("solid", value)?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    pub fn read(&self, block: &Block) -> Rules<RealRows<'_>> {
+        let range = self.range.each_ref().map(|end| end.as_ref().map(|end| end.read(block)));
+        let nearness = self.nearness.each_ref().map(|it| it.read(block));
+        Rules { range, nearness, sides: self.sides, solid: self.solid }
+    }
+}
+
 impl RayArguments {
     pub fn new(batch: &mut Batch, (origins, directions, options): &RayCall) -> PyResult<Self> {
         let origins = batch.points("origins", origins)?;
         let directions =
             directions.as_ref().map(|it| batch.points("directions", it)).transpose()?;
-        let (mut ends, mut tmin, mut tmax) = (None, None, None);
-        let (mut sides, mut solid, mut visibility) = (Sides::Both, false, Visibility::default());
+        let (mut ends, mut rules, mut visibility) =
+            (None, Rules::new([false; 2]), Visibility::default());
         for (name, value) in options {
-            let given = Some(&value).filter(|value| !value.is_none());
             match name.extract()? {
-                "ends" => ends = given.map(|it| batch.points("ends", it)).transpose()?,
-                "tmin" => tmin = given.map(|it| batch.scalars("tmin", it)).transpose()?,
-                "tmax" => tmax = given.map(|it| batch.scalars("tmax", it)).transpose()?,
-                "sides" => sides = choose("sides", &value, &SIDES)?,
-                "solid" => solid = flag("solid", &value)?,
-                name if visibility.take(batch, name, &value)? => {}
+                "ends" if value.is_none() => {}
+                "ends" => ends = Some(batch.points("ends", &value)?),
+                name if rules.take(batch, name, &value)?
+                    || visibility.take(batch, name, &value)? => {}
                 name => return Err(unknown_option(name)),
             }
         }
@@ -58,8 +112,7 @@ impl RayArguments {
             (None, Some(ends)) => (ends, true),
             _ => return Err(PyTypeError::new_err("give either `directions` or `ends`")),
         };
-        let lines = Lines { origins, heads, are_segments, tmin, tmax, sides, solid };
-        Ok(Self { lines, visibility })
+        Ok(Self { lines: Lines { origins, heads, are_segments, rules }, visibility })
     }
 
     /// Whether the rays seem to share a start, a direction or an end, over more than an ordinary block.
@@ -74,34 +127,30 @@ impl RayArguments {
         block: &Block,
         query: impl FnOnce(Rays) -> bulkcast::Result<A>,
     ) -> bulkcast::Result<(A, Lines<RealRows<'_>>)> {
-        let Lines { origins, heads, tmin, tmax, .. } = &self.lines;
-        let [tmin, tmax] = [tmin, tmax].map(|end| end.as_ref().map(|end| end.read(block)));
-        let lines = self.lines.with_numbers(origins.read(block), heads.read(block), tmin, tmax);
+        let &Lines { ref origins, ref heads, are_segments, ref rules } = &self.lines;
+        let lines = Lines {
+            origins: origins.read(block),
+            heads: heads.read(block),
+            are_segments,
+            rules: rules.read(block),
+        };
         let visibility = self.visibility.read(block);
         Ok((query(with_visibility!(lines.rays(), visibility))?, lines))
     }
 }
 
-impl<R> Lines<R> {
-    fn with_numbers<S>(&self, origins: S, heads: S, tmin: Option<S>, tmax: Option<S>) -> Lines<S> {
-        let Self { are_segments, sides, solid, .. } = *self;
-        Lines { origins, heads, are_segments, tmin, tmax, sides, solid }
-    }
-}
-
 impl Lines<RealRows<'_>> {
     pub fn rays(&self) -> Rays<'_> {
-        let (origins, heads) = (self.origins.points(), self.heads.points());
         let new = if self.are_segments { Rays::segments } else { Rays::new };
-        let rays = new(origins, heads).sides(self.sides).solid(self.solid);
-        let rays = self.tmin.as_ref().map_or(rays, |tmin| rays.tmin(tmin.scalars()));
-        self.tmax.as_ref().map_or(rays, |tmax| rays.tmax(tmax.scalars()))
+        with_rules!(new(self.origins.points(), self.heads.points()), self.rules)
     }
 
     pub fn into_owned(self) -> Lines<RealRows<'static>> {
-        let Self { origins, heads, are_segments, tmin, tmax, sides, solid } = self;
+        let Self { origins, heads, are_segments, rules: Rules { range, nearness, sides, solid } } =
+            self;
         let [origins, heads] = [origins, heads].map(RealRows::into_owned);
-        let [tmin, tmax] = [tmin, tmax].map(|end| end.map(RealRows::into_owned));
-        Lines { origins, heads, are_segments, tmin, tmax, sides, solid }
+        let (range, nearness) =
+            (range.map(|end| end.map(RealRows::into_owned)), nearness.map(Nearness::into_owned));
+        Lines { origins, heads, are_segments, rules: Rules { range, nearness, sides, solid } }
     }
 }

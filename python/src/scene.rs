@@ -77,7 +77,7 @@ impl State {
             backend =
                 engine::opening(py, || scene.backend_for(rows), |&it| it != BackendKind::Gpu)?;
         }
-        Ok(if backend == BackendKind::Gpu { Plan::gpu(GPU_BLOCK_ROWS) } else { Plan::CPU })
+        Ok(if backend == BackendKind::Gpu { Plan::serial(GPU_BLOCK_ROWS) } else { Plan::CPU })
     }
 }
 

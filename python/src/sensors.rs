@@ -104,10 +104,18 @@ pub fn scan<'py>(
     let (mut scan, (poses, picture)) =
         (sensor.scan()?.details(hits::details(details)), sensor.shapes());
     batch.broadcast("pose", poses)?;
-    ["tmin", "tmax"].into_iter().try_for_each(|name| batch.broadcast(name, &[]))?;
+    ["tmin", "tmax", "start_on_surface"]
+        .into_iter()
+        .try_for_each(|name| batch.broadcast(name, &[]))?;
     for (name, value) in &options {
         match name.extract()? {
-            "tmin" | "tmax" if value.is_none() => {}
+            "tmin" | "tmax" | "start_on_surface" if value.is_none() => {}
+            "start_on_surface" => {
+                scan = match value.extract::<bool>() {
+                    Ok(is_on) => scan.start_on_surface(is_on),
+                    Err(_) => scan.start_on_surface(number("start_on_surface", &value)?),
+                }
+            }
             "tmin" => scan = scan.tmin(number("tmin", &value)?),
             "tmax" => scan = scan.tmax(number("tmax", &value)?),
             "sides" => scan = scan.sides(choose("sides", &value, &SIDES)?),

@@ -35,7 +35,11 @@ impl Column {
     }
 
     pub const fn vector(name: &'static str, width: usize) -> Self {
-        Self { name, kind: Kind::Real, width }
+        Self::new(name, Kind::Real).wide(width)
+    }
+
+    pub const fn wide(self, width: usize) -> Self {
+        Self { width, ..self }
     }
 }
 
@@ -63,7 +67,7 @@ impl<'py> Table<'py> {
                 (Kind::Code, _) => dtype::<i8>(py),
             };
             dims[shape.len()] = column.width as isize;
-            let axes = (shape.len() + usize::from(column.width > 1)) as i32;
+            let axes = (shape.len() + usize::from(column.width != 1)) as i32;
             // SAFETY: `dims` has at least `axes` lengths. The call takes over the reference to the
             // dtype, and returns a new reference or null. `PyArray::zeros` would panic for null.
             let array = unsafe {

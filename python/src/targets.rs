@@ -32,7 +32,7 @@ impl<'a> Targets<'a> {
         };
         let (backend, engine) = engine::open(batch.py, backend)?;
         if backend == BackendKind::Gpu {
-            batch.follow(Plan::gpu(GPU_BLOCK_ROWS));
+            batch.follow(Plan::serial(GPU_BLOCK_ROWS));
         }
         Ok(Self { kind, arrays, engine })
     }

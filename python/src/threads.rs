@@ -3,9 +3,11 @@
 //! rayon's global pool would be dead in a forked child, and cannot be rebuilt. So it is given one
 //! thread, which makes the library work serially wherever it is called outside the pool here.
 
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
 
+use bulkcast::Progress;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
@@ -71,6 +73,31 @@ pub fn detached<R: Send>(py: Python, shared: bool, work: impl FnOnce() -> R + Se
     }
 }
 
+/// Runs `work` on the pool, while this thread attends to signals. If a handler fails, it cancels `progress`.
+pub fn watched<R: Send>(
+    py: Python,
+    progress: &Progress,
+    work: impl FnOnce() -> R + Send,
+) -> PyResult<R> {
+    let (pool, (sender, receiver)) = (pool(py)?, mpsc::channel());
+    detached(py, false, move || {
+        pool.in_place_scope(|scope| {
+            scope.spawn(move |_| drop(sender.send(work())));
+            loop {
+                match receiver.recv_timeout(ROUND) {
+                    Ok(result) => return Ok(result),
+                    Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
+                        .inspect_err(|_| progress.cancel())?,
+                    // The scope passes the panic on.
+                    Err(RecvTimeoutError::Disconnected) => {
+                        return Err(PyRuntimeError::new_err("the query has panicked"));
+                    }
+                }
+            }
+        })
+    })?
+}
+
 /// How a batch is divided. Results never depend on the number of threads, so neither does this.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Plan {
@@ -89,7 +116,8 @@ impl Plan {
     /// For rows that take a hundred times as long as a ray.
     pub const SLOW: Self = Self { block_rows: 64, is_serial: false };
 
-    pub const fn gpu(block_rows: usize) -> Self {
+    /// For blocks that the library shares among all threads, or gives to a GPU.
+    pub const fn serial(block_rows: usize) -> Self {
         Self { block_rows, is_serial: true }
     }
 

@@ -153,7 +153,7 @@ def test_bounce_origins_are_on_the_near_side(ring, random):
     assert np.isnan(bounces.origin[~found]).all()
     assert_allclose(bounces.origin[found], bounces.point[found], atol=1e-9)
     assert not ring.any(origins[found], ends=bounces.origin[found]).any()
-    assert ring.any(origins[found], ends=bounces.point[found]).any()
+    assert ring.any(origins[found], ends=bounces.point[found], end_on_surface=False).any()
 
 
 def test_pairs_broadcast_rays_against_primitives(backend, random):
@@ -203,7 +203,7 @@ def test_backends_are_listed():
 def test_the_documented_examples_run():
     assert doctest.testmod(bulkcast) == (0, 4)
     root = Path(__file__).parents[2]
-    for page in ("README.md", "docs/python.md"):
+    for page in ("README.md", "docs/python.md", "docs/exposure.md"):
         names = {}
         blocks = re.findall(r"(?ms)^```python\n(.*?)^```", (root / page).read_text("utf-8"))
         # The cluster's example needs a cluster.

@@ -10,7 +10,7 @@ use crate::doubles::Doubles;
 use crate::error_bounds::{GAP_ERROR, SOLVE_ERROR};
 use crate::geom::{Delta, Precision};
 use crate::primitive::{Primitive, Shape, with_shape};
-use crate::vector::{Each, Vec3, cross, dot, max, max_abs, scale, sub};
+use crate::vector::{Each, Vec3, cross, dot, max, max_abs, norm_squared, scale, sub};
 
 /// Whether some point of the surface of `shape` is within δ of `point`, exactly.
 pub(crate) fn is_near(point: Vec3, shape: &Shape, delta: Delta) -> bool {
@@ -32,6 +32,13 @@ pub(crate) fn is_near(point: Vec3, shape: &Shape, delta: Delta) -> bool {
         let distance = ClosestPoint::of(point, shape).distance.to_f64();
         if (distance - rounded).abs() > 2.0 * VALUE_ERROR * distance + f64::MIN_POSITIVE {
             return distance < rounded;
+        }
+    }
+    if let Shape::Sphere(sphere) = shape {
+        let way = norm_squared(sub(point, sphere.center)).sqrt();
+        let excess = (way - radius).abs() - rounded;
+        if (1e-100..1e100).contains(&way) && excess.abs() > GAP_ERROR * (way + rounded) {
+            return excess < 0.0;
         }
     }
     let is_within = |terms, factor| within_limit(point, shape, Limit { terms, factor });
@@ -82,4 +89,41 @@ pub(crate) fn is_near_f64<D: Doubles>(
         height.gt(clearance * (sizes[0] * sizes[1] + tiny) + tiny)
             & height.lt(D::splat(f64::INFINITY)),
     ]
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+    use crate::predicate::blend;
+    use crate::primitive::Triangle;
+    use crate::vector::add;
+
+    /// Points that are only rounded onto their triangles have a gap that is all error.
+    #[test]
+    fn the_f64_test_brackets_the_exact_distance() {
+        let (mut random, mut worst) = (Rng::with_seed(1), 0.0_f64);
+        for case in 0..20_000 {
+            let mut vector = |size: f64| [(); 3].map(|()| size * (2.0 * random.f64() - 1.0));
+            let (a, ab) = (vector([0.0, 1.0, 1e6][case % 3]), vector(1.0));
+            let ac = add(scale(ab, 0.7), vector([1.0, 1.0, 1e-6, 1e-15][case / 3 % 4]));
+            let (corners, [u, v, _]) = ([a, add(a, ab), add(a, ac)], vector(0.5).map(f64::abs));
+            let on = blend(&Triangle { corners }, [1.0 - u - v, u, v]);
+            let point = add(on, vector([0.0, 0.0, 1e-15, 1e-9, 1.0][case / 12 % 5]));
+            let distance = ClosestPoint::of(point, &Triangle { corners }.into()).distance.to_f64();
+            let test = |limits| is_near_f64(point, corners, limits);
+            assert_eq!(
+                test([1.0 - 1e-9, 1.0 + 1e-9].map(|it| it * distance)),
+                [false; 2],
+                "case {case}"
+            );
+            let proving = (0..40)
+                .map(|step| 1.0 + f64::from(step) / 4.0)
+                .find(|it| test([it * distance; 2])[0]);
+            worst =
+                worst.max(proving.filter(|_| point == on && case % 3 == 0).map_or(0.0, f64::recip));
+        }
+        assert!(worst > 0.15, "the gap's error reaches only {worst} of its bound");
+    }
 }

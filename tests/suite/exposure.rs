@@ -270,6 +270,8 @@ fn many_points_count_their_rays_and_stay_on_their_backend() {
                 Err(Error::Cancelled)
             );
             assert!(found.is_empty(), "{engine}");
+            let is_on_cpu = report.backend != BackendKind::Gpu;
+            assert!(!is_on_cpu || progress.done() == 1500 * sky.len() as u64, "{engine} went on");
         }
     }
 }

@@ -91,6 +91,7 @@ impl Caster<'_> {
     ) -> Result<T> {
         let rays = self.options.rays(table.chunk(), &rows);
         let rays = with_visibility!(rays, self.visibility, table, &rows);
+        stats.is_warned |= self.options.settle_surfaces();
         stats.time(|| query(self.scene, &rays)).map_err(|error| table.locate(error, rows.start))
     }
 }

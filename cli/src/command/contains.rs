@@ -2,16 +2,21 @@
 
 use anyhow::Result;
 use bulkcast::io::Values;
-use bulkcast::{Answers, Containment, Scene};
+use bulkcast::{Answers, Containment, Nearness, Scene};
 use clap::Args;
 
 use super::points::{Asker, PointOptions};
+use crate::options::nearness;
 use crate::stream::{Answered, Column, Plan, Query, Stats, StreamOptions, Table, refill};
 
 #[derive(Args)]
 pub struct Contains {
     #[command(flatten)]
     options: PointOptions,
+    /// Leave out each sphere, box or mesh whose surface is within D of the point [default: its rounding]
+    #[arg(long, value_name = "D", value_parser = nearness)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "on")]
+    ignore_surface: Option<Nearness<'static>>,
     #[command(flatten)]
     stream: StreamOptions,
 }
@@ -25,7 +30,9 @@ impl Contains {
             self.options.warn_if_open(&mut loaded);
             let plan = Plan { output, precision: table.precision(), build_time: loaded.build_time };
             let (places, inside, on_surface) = Default::default();
-            let query = Places { scene: &loaded.scene, asker, places, inside, on_surface };
+            let ignore_surface = self.ignore_surface.unwrap_or_default();
+            let query =
+                Places { scene: &loaded.scene, asker, ignore_surface, places, inside, on_surface };
             self.stream.run(plan, table, query)
         })
     }
@@ -34,6 +41,7 @@ impl Contains {
 struct Places<'a> {
     scene: &'a Scene,
     asker: Asker,
+    ignore_surface: Nearness<'static>,
     places: Answers<Containment>,
     inside: Vec<bool>,
     on_surface: Vec<bool>,
@@ -43,7 +51,7 @@ impl Query for Places<'_> {
     type Input = Table;
 
     fn answer(&mut self, table: &Table, _: usize, stats: &mut Stats) -> Result<Answered> {
-        let query = self.asker.query(table)?;
+        let query = self.asker.query(table)?.ignore_surface(self.ignore_surface);
         (stats.time(|| self.scene.contains_into(query, &mut self.places)))
             .map_err(|error| table.locate(error, 0))?;
         stats.record(self.places.len(), self.places.report());

@@ -5,6 +5,7 @@ mod bench;
 mod cast;
 mod contains;
 mod demo;
+mod exposure;
 mod info;
 mod nearest;
 mod pairs;
@@ -47,6 +48,12 @@ pub enum Command {
     /// Find the nearest surface point to each point
     #[command(after_help = "Example:\n  bulkcast nearest part.stl scan.npy --signed -o gaps.npy")]
     Nearest(nearest::Nearest),
+    /// Count what each point or face sees of some directions: sun, sky or targets
+    #[command(after_help = "Examples:
+  bulkcast exposure city.ply --faces sun.csv -o hours.csv -o hours.png
+  bulkcast exposure part.stl --faces sphere:200 --normals -o occlusion.ply
+  bulkcast exposure terrain.ply cells.csv towers.csv --targets")]
+    Exposure(exposure::Exposure),
     /// Move or slide spheres, boxes or a mesh through a scene
     #[command(after_help = "Examples:
   bulkcast sweep level.ply moves.csv --sphere 0.5 -o ends.csv
@@ -88,6 +95,7 @@ impl Command {
             Self::Pairs(command) => command.run(),
             Self::Contains(command) => command.run(),
             Self::Nearest(command) => command.run(),
+            Self::Exposure(command) => command.run(),
             Self::Sweep(command) => command.run(),
             Self::Rays(command) => command.run(),
             Self::Info(command) => command.run(),

@@ -105,11 +105,20 @@ impl View {
 }
 
 impl CameraOptions {
+    /// The axis that points up in the scene of this file.
+    pub fn up(&self, path: &Path) -> Up {
+        let is_y_up = ["gltf", "glb", "obj"].contains(&extension(path).as_str());
+        self.up.unwrap_or(if is_y_up { Up::Y } else { Up::Z })
+    }
+
+    /// Whether that axis is y only because the file's format usually has it so.
+    pub fn guesses_y(&self, path: &Path) -> bool {
+        self.up.is_none() && matches!(self.up(path), Up::Y)
+    }
+
     /// Fills in what the flags leave open from a scene and the name of its file.
     pub fn view(&self, framed: Option<(&Path, &Scene)>) -> Result<View> {
-        let format = framed.map(|(path, _)| extension(path)).unwrap_or_default();
-        let is_y_up = ["gltf", "glb", "obj"].contains(&format.as_str());
-        let up = self.up.unwrap_or(if is_y_up { Up::Y } else { Up::Z });
+        let up = self.up(framed.map_or(Path::new(""), |(path, _)| path));
         let bounds = framed.and_then(|(_, scene)| scene.bounds());
         if framed.is_none() && self.ortho == Some(None) {
             return Err(usage("without a scene, --ortho needs a height, as in --ortho=10"));

@@ -2,6 +2,8 @@
 
 mod camera;
 mod color;
+mod heat;
+mod legend;
 mod light;
 
 use std::io::Write;
@@ -16,6 +18,8 @@ use crate::options::usage;
 use crate::output;
 use crate::scene::extension;
 pub use camera::{CameraOptions, Size, Up, View};
+pub use heat::{draw_faces, draw_points};
+pub use legend::Scale;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Mode {

@@ -31,8 +31,16 @@ pub enum IntegerSource {
 
 impl Table {
     pub fn open(path: &Path, expect: Expect) -> Result<Self> {
-        let reader = TableReader::open(path, expect)?;
-        Ok(Self { chunk: Chunk { layout: reader.layout(), values: Floats::default() }, reader })
+        Ok(Self::of(TableReader::open(path, expect)?))
+    }
+
+    /// One without rows or columns, for points that the flag of this `name` gives instead.
+    pub fn empty(name: &str) -> Result<Self> {
+        Ok(Self::of(TableReader::from_reader(name, std::io::empty(), Expect::Points)?))
+    }
+
+    fn of(reader: TableReader) -> Self {
+        Self { chunk: Chunk { layout: reader.layout(), values: Floats::default() }, reader }
     }
 
     pub fn precision(&self) -> Precision {

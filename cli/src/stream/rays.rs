@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use bulkcast::Rays;
 use bulkcast::io::{Expect, Layout};
+use bulkcast::{Nearness, Rays};
 use clap::Args;
 
 use super::input::Chunk;
-use crate::options::SidesName;
+use crate::options::{SidesName, nearness};
 
 #[derive(Args, Clone, Copy)]
 pub struct RayOptions {
@@ -20,11 +20,24 @@ pub struct RayOptions {
     /// A ray that starts in a sphere or box hits it at once
     #[arg(long)]
     solid: bool,
+    /// Pass through the surface that a ray starts on: all that is within D [default: its rounding]
+    #[arg(long, value_name = "D", value_parser = nearness)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "on")]
+    start_on_surface: Option<Nearness<'static>>,
+    /// Likewise for the surface that a segment ends on
+    #[arg(long, value_name = "D", value_parser = nearness, requires = "segments")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "on")]
+    end_on_surface: Option<Nearness<'static>>,
 }
 
 impl RayOptions {
     pub fn expect(self) -> Expect {
         if self.segments { Expect::Segments } else { Expect::Rays }
+    }
+
+    /// Whether the user has said what is to happen at the rays' own surfaces.
+    pub fn settle_surfaces(self) -> bool {
+        self.start_on_surface.or(self.end_on_surface).is_some()
     }
 
     pub fn rays<'a>(self, chunk: &'a Chunk, rows: &Range<usize>) -> Rays<'a> {
@@ -36,6 +49,9 @@ impl RayOptions {
             }
             _ => Rays::new(origins, heads),
         };
-        rays.sides(self.sides.into()).solid(self.solid)
+        rays.sides(self.sides.into())
+            .solid(self.solid)
+            .start_on_surface(self.start_on_surface.unwrap_or_default())
+            .end_on_surface(self.end_on_surface.unwrap_or_default())
     }
 }

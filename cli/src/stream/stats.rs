@@ -12,6 +12,8 @@ pub struct Stats {
     refined: usize,
     host_finished: usize,
     latest: BackendKind,
+    /// Whether the warning about self-hits has been given, or is not wanted.
+    pub is_warned: bool,
     /// The rows that each backend answered. `auto` may choose anew for each chunk.
     rows: Vec<(BackendKind, usize)>,
 }
@@ -33,6 +35,12 @@ impl Stats {
     pub fn record(&mut self, rows: usize, report: Report) {
         if report.gpu_failed {
             crate::output::note("warning: the GPU failed, so the CPU has taken over");
+        }
+        if report.self_hits && !std::mem::replace(&mut self.is_warned, true) {
+            crate::output::note(
+                "warning: many rays hit the very surface that they start or end on; to pass through it, give \
+                 --start-on-surface or --end-on-surface (and to keep such hits, --start-on-surface=off)",
+            );
         }
         self.refined += report.refined;
         self.host_finished += report.host_finished;

@@ -91,6 +91,10 @@ impl SceneOptions {
         loaded.check_world(self.world.is_some())
     }
 
+    pub fn world(&self) -> Option<&PerRow> {
+        self.world.as_ref()
+    }
+
     /// That of the results, where the input has this one.
     pub fn precision(&self, input: Precision) -> Precision {
         if self.f32 { Precision::F32 } else { input }

@@ -2,6 +2,7 @@
 
 mod cases;
 mod cast;
+mod exposure;
 mod failures;
 mod instances;
 mod pairs;

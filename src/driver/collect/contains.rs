@@ -19,6 +19,8 @@ pub(crate) struct Contains {
     others: Vec<(u64, i32)>,
     in_volume: bool,
     on_surface: bool,
+    /// Whether nothing can change the answer any more.
+    is_settled: bool,
 }
 
 impl Contains {
@@ -30,6 +32,13 @@ impl Contains {
             (first, winding) if *first == solid => *winding += step,
             _ => self.others.push((solid, step)),
         }
+    }
+
+    /// A point that ignores its surfaces cannot be found to be on one.
+    #[inline(always)]
+    fn enter_volume(&mut self, row: Row) {
+        self.in_volume = true;
+        self.is_settled |= row.tile.rays.are_on_surface();
     }
 
     pub fn place(&mut self, row: Row, rule: FillRule) -> Containment {
@@ -62,13 +71,13 @@ impl Collector for Contains {
 
     #[inline(always)]
     fn limit(&self) -> f64 {
-        if self.on_surface { f64::NEG_INFINITY } else { f64::INFINITY }
+        if self.is_settled { f64::NEG_INFINITY } else { f64::INFINITY }
     }
 
     #[inline(always)]
     fn accept(&mut self, row: Row, hit: Proved) {
         if row.tile.scene.kind(hit.name).is_solid() {
-            self.in_volume = true;
+            self.enter_volume(row);
         } else {
             self.cross(hit.name, hit.side);
         }
@@ -81,8 +90,8 @@ impl Collector for Contains {
             return;
         }
         match locate(ray.origin, &shape) {
-            Ordering::Less => self.in_volume = true,
-            Ordering::Equal => self.on_surface = true,
+            Ordering::Less => self.enter_volume(row),
+            Ordering::Equal => (self.on_surface, self.is_settled) = (true, true),
             Ordering::Greater => {
                 if !shape.kind().is_solid()
                     && let [Some(contact), _] = crossings(&ray, &shape)

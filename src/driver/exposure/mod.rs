@@ -160,6 +160,7 @@ impl ExposureJob<'_> {
             &|_, slots: &mut [Slot]| {
                 let rows: Vec<_> = slots.iter().map(|slot| start + slot.row as usize).collect();
                 let task = |first: usize, part: &mut [()]| {
+                    self.query.advance(0)?;
                     let add_up = if has_fans { by_point::add_up } else { by_direction::add_up };
                     add_up(self, (backend, isa), &rows, &headings[first..][..part.len()])
                 };

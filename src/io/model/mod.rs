@@ -88,14 +88,7 @@ impl Model {
             Layout::Triangles => Self::Triangles(values),
             Layout::Spheres => Self::Spheres(values),
             Layout::Boxes => Self::Boxes(values),
-            Layout::Rays
-            | Layout::RaysWithRange
-            | Layout::Segments
-            | Layout::Points
-            | Layout::Poses
-            | Layout::SquarePoses => {
-                unreachable!("{layout:?} are not primitives")
-            }
+            _ => unreachable!("{layout:?} are not primitives"),
         }
     }
 

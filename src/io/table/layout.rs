@@ -16,6 +16,10 @@ pub enum Expect {
     Primitives,
     /// [`Layout::Poses`] or [`Layout::SquarePoses`].
     Poses,
+    /// [`Layout::PointsWithNormals`].
+    PointsWithNormals,
+    /// [`Layout::Directions`] or [`Layout::Angles`], or one of them with weights.
+    Directions,
 }
 
 /// What the rows of a table are.
@@ -40,6 +44,16 @@ pub enum Layout {
     Poses,
     /// `m00` … `m33`: the same with a fourth row.
     SquarePoses,
+    /// `x y z nx ny nz`.
+    PointsWithNormals,
+    /// `x y z`, which also serves for targets.
+    Directions,
+    /// `x y z weight`.
+    WeightedDirections,
+    /// `azimuth elevation`.
+    Angles,
+    /// `azimuth elevation weight`.
+    WeightedAngles,
 }
 
 const MATRIX: [&str; 16] = [
@@ -54,12 +68,16 @@ impl Layout {
             Self::Rays => &["ox", "oy", "oz", "dx", "dy", "dz"],
             Self::RaysWithRange => &["ox", "oy", "oz", "dx", "dy", "dz", "tmin", "tmax"],
             Self::Segments => &["ax", "ay", "az", "bx", "by", "bz"],
-            Self::Points => &["x", "y", "z"],
+            Self::Points | Self::Directions => &["x", "y", "z"],
             Self::Spheres => &["x", "y", "z", "radius"],
             Self::Boxes => &["xmin", "ymin", "zmin", "xmax", "ymax", "zmax"],
             Self::Triangles => &["ax", "ay", "az", "bx", "by", "bz", "cx", "cy", "cz"],
             Self::Poses => &MATRIX[..12],
             Self::SquarePoses => &MATRIX,
+            Self::PointsWithNormals => &["x", "y", "z", "nx", "ny", "nz"],
+            Self::WeightedDirections => &["x", "y", "z", "weight"],
+            Self::Angles => &["azimuth", "elevation"],
+            Self::WeightedAngles => &["azimuth", "elevation", "weight"],
         }
     }
 
@@ -74,6 +92,11 @@ impl Layout {
             Self::Triangles => "triangles",
             Self::Poses => "3 × 4 poses",
             Self::SquarePoses => "4 × 4 poses",
+            Self::PointsWithNormals => "points with normals",
+            Self::Directions => "directions",
+            Self::WeightedDirections => "directions with weights",
+            Self::Angles => "angles",
+            Self::WeightedAngles => "angles with weights",
         };
         format!("{noun} ({} columns: {})", self.columns().len(), self.columns().join(" "))
     }
@@ -92,10 +115,7 @@ impl Layout {
             Self::Boxes => (0..3)
                 .find(|&axis| cell(axis) > cell(axis + 3))
                 .map(|axis| format!("min exceeds max: {} and {}", show(axis), show(axis + 3))),
-            Self::Triangles | Self::Rays | Self::RaysWithRange | Self::Segments | Self::Points => {
-                None
-            }
-            Self::Poses | Self::SquarePoses => None,
+            _ => None,
         }
     }
 }
@@ -109,6 +129,13 @@ impl Expect {
             Self::Points => &[Layout::Points],
             Self::Primitives => &[Layout::Triangles, Layout::Spheres, Layout::Boxes],
             Self::Poses => &[Layout::Poses, Layout::SquarePoses],
+            Self::PointsWithNormals => &[Layout::PointsWithNormals],
+            Self::Directions => &[
+                Layout::Directions,
+                Layout::WeightedDirections,
+                Layout::Angles,
+                Layout::WeightedAngles,
+            ],
         }
     }
 

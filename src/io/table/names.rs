@@ -1,6 +1,6 @@
 //! From the names in a header to the columns of a layout.
 
-use Vector::{A, B, C, Centre, Direction, Max, Min, Numbered, Origin, Plain};
+use Vector::{A, B, C, Centre, Direction, Max, Min, Normal, Numbered, Origin, Plain};
 
 use super::layout::{Expect, Layout, Selection};
 use crate::io::error::quote;
@@ -12,6 +12,7 @@ enum Vector {
     Plain,
     Origin,
     Direction,
+    Normal,
     A,
     B,
     C,
@@ -27,12 +28,15 @@ enum Name {
     Radius,
     TMin,
     TMax,
+    Azimuth,
+    Elevation,
+    Weight,
     /// Of a 4 × 4 matrix, counted row by row.
     Entry(usize),
 }
 
 /// The sets of vectors that make a layout. Of two that match, the earlier is the more specific.
-const PATTERNS: [(Layout, &[Vector]); 19] = [
+const PATTERNS: [(Layout, &[Vector]); 25] = [
     (Layout::Triangles, &[A, B, C]),
     (Layout::Triangles, &[Numbered(0), Numbered(1), Numbered(2)]),
     (Layout::Triangles, &[Numbered(1), Numbered(2), Numbered(3)]),
@@ -52,6 +56,12 @@ const PATTERNS: [(Layout, &[Vector]); 19] = [
     (Layout::Points, &[Plain]),
     (Layout::Points, &[Centre]),
     (Layout::Points, &[C]),
+    (Layout::PointsWithNormals, &[Plain, Normal]),
+    (Layout::PointsWithNormals, &[Centre, Normal]),
+    (Layout::PointsWithNormals, &[C, Normal]),
+    (Layout::Directions, &[Direction]),
+    (Layout::Directions, &[B]),
+    (Layout::Directions, &[Plain]),
 ];
 
 /// The letters and digits of a name in lower case, without a unit in brackets.
@@ -62,13 +72,25 @@ fn simplify(name: &[u8]) -> String {
     name.chars().filter(|&c| c.is_alphanumeric() || ",;|".contains(c)).collect()
 }
 
-fn parse(name: &[u8]) -> Option<Name> {
+/// Some names mean something only in the table that is expected. Elsewhere they may stand for anything.
+fn parse(name: &[u8], expect: Expect) -> Option<Name> {
+    parse_any(name).filter(|name| match name {
+        Name::Axis(Normal, _) => expect == Expect::PointsWithNormals,
+        Name::Azimuth | Name::Elevation | Name::Weight => expect == Expect::Directions,
+        _ => true,
+    })
+}
+
+fn parse_any(name: &[u8]) -> Option<Name> {
     let name = simplify(name);
     let name = name.strip_prefix("ray").unwrap_or(&name);
     match name {
         "radius" | "r" | "rad" | "radii" => return Some(Name::Radius),
         "tmin" | "mint" | "tnear" | "near" | "t0" | "tstart" => return Some(Name::TMin),
         "tmax" | "maxt" | "tfar" | "far" | "t1" | "tend" => return Some(Name::TMax),
+        "azimuth" | "az" => return Some(Name::Azimuth),
+        "elevation" | "el" | "altitude" | "alt" => return Some(Name::Elevation),
+        "weight" | "weights" | "w" => return Some(Name::Weight),
         _ => {}
     }
     if let Some(at) = Layout::SquarePoses.columns().iter().position(|&entry| entry == name) {
@@ -85,11 +107,14 @@ fn parse(name: &[u8]) -> Option<Name> {
     })
 }
 
-fn parse_all(header: &[&[u8]]) -> Vec<Option<Name>> {
+fn parse_all(header: &[&[u8]], expect: Expect) -> Vec<Option<Name>> {
     let has = |wanted: &str| header.iter().any(|name| simplify(name) == wanted);
     // Beside `g` and `b`, an `r` is red and not a radius.
     let has_colour = has("g") && has("b");
-    header.iter().map(|name| parse(name).filter(|_| !has_colour || simplify(name) != "r")).collect()
+    header
+        .iter()
+        .map(|name| parse(name, expect).filter(|_| !has_colour || simplify(name) != "r"))
+        .collect()
 }
 
 fn vector(stem: &str) -> Option<Vector> {
@@ -97,6 +122,7 @@ fn vector(stem: &str) -> Option<Vector> {
         "" | "p" | "pos" | "position" | "point" | "coord" | "coordinate" => Plain,
         "o" | "org" | "orig" | "origin" => Origin,
         "d" | "dir" | "direction" => Direction,
+        "n" | "normal" => Normal,
         "a" | "from" | "start" | "begin" | "source" | "src" => A,
         "b" | "to" | "end" | "target" | "dest" | "dst" => B,
         "c" => C,
@@ -112,19 +138,23 @@ fn vector(stem: &str) -> Option<Vector> {
     })
 }
 
-pub(super) fn is_known(name: &[u8]) -> bool {
-    parse(name).is_some()
+pub(super) fn is_known(name: &[u8], expect: Expect) -> bool {
+    parse(name, expect).is_some()
 }
 
 /// Whether the names make any layout, expected or not.
-pub(super) fn are_complete(header: &[&[u8]]) -> bool {
-    let names = parse_all(header);
-    matches(&names).next().is_some()
+pub(super) fn are_complete(header: &[&[u8]], expect: Expect) -> bool {
+    let names = parse_all(header, expect);
+    matches(&names, expect).next().is_some()
 }
 
 /// The layouts whose columns are all among `names`, each with the names of those columns.
-fn matches(names: &[Option<Name>]) -> impl Iterator<Item = (Layout, Vec<Name>)> {
-    let of_vectors = PATTERNS.into_iter().map(|(layout, vectors)| {
+fn matches(names: &[Option<Name>], expect: Expect) -> impl Iterator<Item = (Layout, Vec<Name>)> {
+    // Almost any table has some vector that could pass for directions.
+    let is_likely = move |&(layout, _): &(Layout, _)| {
+        layout != Layout::Directions || expect == Expect::Directions
+    };
+    let of_vectors = PATTERNS.into_iter().filter(is_likely).map(|(layout, vectors)| {
         let axes = vectors.iter().flat_map(|&v| (0..3).map(move |axis| Name::Axis(v, axis)));
         let radius = layout.columns().contains(&"radius").then_some(Name::Radius);
         (layout, Vec::from_iter(axes.chain(radius)))
@@ -132,16 +162,17 @@ fn matches(names: &[Option<Name>]) -> impl Iterator<Item = (Layout, Vec<Name>)> 
     let has_last_row = names.iter().any(|name| matches!(name, Some(Name::Entry(12..))));
     let poses = if has_last_row { Layout::SquarePoses } else { Layout::Poses };
     let of_matrix = (poses, (0..poses.columns().len()).map(Name::Entry).collect());
-    let all = of_vectors.chain([of_matrix]);
+    let all = of_vectors.chain([of_matrix, (Layout::Angles, vec![Name::Azimuth, Name::Elevation])]);
     all.filter(|(_, needed)| needed.iter().all(|&name| names.contains(&Some(name))))
 }
 
 /// Selects columns by name, or by position if the header says nothing that speaks against it.
 pub(super) fn select(header: &[&[u8]], expect: Expect) -> Result<Selection> {
-    let names = parse_all(header);
-    let mut fitting = matches(&names).filter(|(layout, _)| expect.layouts().contains(layout));
+    let names = parse_all(header, expect);
+    let mut fitting =
+        matches(&names, expect).filter(|(layout, _)| expect.layouts().contains(layout));
     let Some((mut layout, mut needed)) = fitting.next() else {
-        return match matches(&names).next() {
+        return match matches(&names, expect).next() {
             Some((layout, _)) => Err(wrong_kind(layout, expect)),
             None => by_position(header, &names, expect),
         };
@@ -161,6 +192,14 @@ pub(super) fn select(header: &[&[u8]], expect: Expect) -> Result<Selection> {
     if has_range && layout == Layout::Rays {
         layout = Layout::RaysWithRange;
         needed.extend(range);
+    }
+    if names.contains(&Some(Name::Weight)) {
+        layout = if layout == Layout::Angles {
+            Layout::WeightedAngles
+        } else {
+            Layout::WeightedDirections
+        };
+        needed.push(Name::Weight);
     }
     let column_of = |(name, canonical): (Name, &&str)| {
         let found: Vec<_> = (0..names.len()).filter(|&at| names[at] == Some(name)).collect();

@@ -148,3 +148,49 @@ impl Bearings {
 
 /// For each axis, the step at which each of eight boxes begins and the one after its end, in their low bits.
 pub(super) struct Ranges([[[f32; 8]; 2]; 3]);
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+    use crate::lanes::{Kernel, SimdLevel, Supported};
+    use crate::scratch::scratch;
+
+    /// How many directions are kept for a box, and whether this one is among them.
+    struct Lookup<'a>(&'a Bearings, [[f32; 2]; 3], usize);
+
+    impl Kernel<(u32, bool)> for Lookup<'_> {
+        #[inline(always)]
+        fn run<V: TreeLanes>(self) -> (u32, bool) {
+            let Self(bearings, [x, y, z], aimed) = self;
+            let ranges = bearings.ranges([x.map(V::splat), y.map(V::splat), z.map(V::splat)]);
+            let rays = bearings.reaching(&ranges, 0, V::splat_bits(u32::MAX));
+            (count(rays), rays.to_array()[aimed / 32].to_bits() >> (aimed % 32) & 1 == 1)
+        }
+    }
+
+    /// Each corner is rounded from a line on which two steps meet, so that the least error takes it to the wrong one.
+    #[test]
+    fn a_direction_at_a_corner_reaches_its_box() {
+        let (mut random, mut bearings) = (Rng::with_seed(1), scratch!(Bearings));
+        for all in [FAN, 1 << 20].repeat(8) {
+            let mut corner = |_| {
+                let (step, length) = (f64::from(random.u32(..=256)), 1.0 + 1e3 * random.f64());
+                let mut corner = [step, 256.0 - step, 256.0 * random.f64()];
+                corner.rotate_left(random.usize(..3));
+                corner.map(|it| f64::from((it * length * [-1.0, 1.0][random.usize(..2)]) as f32))
+            };
+            let corners: Vec<Vec3> = (0..FAN).map(&mut corner).collect();
+            bearings.fill(&corners, all);
+            for (aimed, corner) in corners.iter().enumerate() {
+                let planes = corner.map(|it| [it as f32, it as f32 + 10.0 * random.f32() - 5.0]);
+                let planes = planes.map(|[a, b]| [a.min(b), a.max(b)]);
+                for level in SimdLevel::available().filter_map(Supported::new) {
+                    let (kept, has_aimed) = level.run_up_to_avx2(Lookup(&bearings, planes, aimed));
+                    assert!(has_aimed && kept < 16, "{level:?}: {kept} directions for {planes:?}");
+                }
+            }
+        }
+    }
+}

@@ -9,7 +9,7 @@ use crate::io::table::layout::{Expect, Selection};
 use crate::io::table::names;
 use crate::io::{Error, Result};
 
-/// The fewest columns of any layout.
+/// The fewest columns of any layout but that of angles.
 const MIN_COLUMNS: usize = 3;
 
 pub(super) struct Line {
@@ -33,7 +33,7 @@ impl Dialect {
     pub fn detect(lines: &[Line], expect: Expect) -> Result<Self> {
         let is_blank = |line: &Line| line.text.iter().all(|byte| b" \t,;|\"".contains(byte));
         let lines: Vec<_> = lines.iter().filter(|line| !is_blank(line)).collect();
-        match named_header(&lines) {
+        match named_header(&lines, expect) {
             Some((at, separator)) => Self::with_header(&lines[..at], lines[at], separator, expect),
             None => Self::from_rows(&lines, expect),
         }
@@ -59,7 +59,9 @@ impl Dialect {
         let cells = separator.cells(&header.text);
         let is_row = |line: &&&Line| {
             let row = separator.cells(&line.text);
-            !is_comment(line) && row.len() == cells.len() && numbers(&row) >= MIN_COLUMNS
+            !is_comment(line)
+                && row.len() == cells.len()
+                && numbers(&row) >= MIN_COLUMNS.min(cells.len())
         };
         if let Some(row) = above.iter().find(is_row) {
             let cause = format!("a row comes before the header in line {}", header.number);
@@ -87,7 +89,7 @@ impl Dialect {
 
         let header = lines[..first].iter().rev().find_map(|line| {
             let names = match comment(&line.text) {
-                Some(text) => names_in_comment(text, width - margin)?,
+                Some(text) => names_in_comment(text, width - margin, expect)?,
                 None => separator.cells(&line.text).get(margin..)?.to_vec(),
             };
             (names.len() == width - margin).then_some((line, names))
@@ -139,7 +141,7 @@ fn numeric_separator(line: &Line) -> Option<Separator> {
 }
 
 /// The line above the rows that has the most known names, and the last of equals.
-fn named_header(lines: &[&Line]) -> Option<(usize, Separator)> {
+fn named_header(lines: &[&Line], expect: Expect) -> Option<(usize, Separator)> {
     let mut best: Option<(usize, Separator)> = None;
     let mut most_names = 2;
     for (at, line) in lines.iter().enumerate().filter(|(_, line)| !is_comment(line)) {
@@ -152,7 +154,7 @@ fn named_header(lines: &[&Line]) -> Option<(usize, Separator)> {
         }
         for separator in SEPARATORS.into_iter().rev() {
             let cells = separator.cells(&line.text);
-            let known = cells.iter().filter(|cell| names::is_known(cell)).count();
+            let known = cells.iter().filter(|cell| names::is_known(cell, expect)).count();
             if known >= most_names && known > numbers(&cells) {
                 (best, most_names) = (Some((at, separator)), known);
             }
@@ -191,14 +193,14 @@ fn may_be_row(line: &[u8], separator: Separator, width: usize) -> bool {
 }
 
 /// The column names in a comment such as `# x y z` or `# columns: x, y, z`.
-fn names_in_comment(text: &[u8], width: usize) -> Option<Vec<&[u8]>> {
+fn names_in_comment(text: &[u8], width: usize, expect: Expect) -> Option<Vec<&[u8]>> {
     let text = text.rsplit(|&byte| byte == b':').next()?;
     SEPARATORS.into_iter().find_map(|separator| {
         let mut names = separator.cells(text);
         if names.len() != width {
-            names.retain(|name| names::is_known(name));
+            names.retain(|name| names::is_known(name, expect));
         }
-        (names.len() == width && names::are_complete(&names)).then_some(names)
+        (names.len() == width && names::are_complete(&names, expect)).then_some(names)
     })
 }
 

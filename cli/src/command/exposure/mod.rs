@@ -1,0 +1,270 @@
+//! `bulkcast exposure`.
+
+mod directions;
+mod ply;
+mod results;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use bulkcast::io::Expect;
+use bulkcast::{Engine, ExposureQuery, Floats, Nearness, Points, Precision, Scene, SurfacePoints};
+use clap::Args;
+use indicatif::HumanCount;
+
+use crate::options::{EngineOptions, PerRow, SidesName, nearness, not_negative, usage};
+use crate::output;
+use crate::picture::{CameraOptions, View};
+use crate::progress::Progress;
+use crate::scene::SceneFiles;
+use crate::stream::{Input, SceneOptions, Stats, Table, Visibility, with_visibility};
+use directions::Directions;
+use results::{Files, Results};
+
+/// As many as the library puts in order together.
+const CHUNK_POINTS: usize = 1 << 20;
+
+#[derive(Args)]
+#[command(allow_missing_positional = true)]
+pub struct Exposure {
+    #[command(flatten)]
+    scene: SceneFiles,
+    /// A table of x y z, and with --normals nx ny nz; left out with --faces
+    points: Option<PathBuf>,
+    /// A table of x y z, or of azimuth and elevation in degrees, and optionally weight; or sphere:N or hemisphere:N
+    directions: PathBuf,
+    /// In place of POINTS, take the centroid of every triangle
+    #[arg(long, conflicts_with = "points")]
+    faces: bool,
+    /// The rows of DIRECTIONS are points to look at
+    #[arg(long)]
+    targets: bool,
+    /// Block the directions that are behind each point's normal
+    #[arg(long)]
+    normals: bool,
+    /// Multiply each weight by the cosine to the normal
+    #[arg(long, requires = "normals")]
+    cosine: bool,
+    /// Only what is hit at this t or later blocks a ray
+    #[arg(long, value_name = "T", value_parser = not_negative, allow_negative_numbers = true)]
+    tmin: Option<f64>,
+    /// Only what is hit by this t does: a distance, if the directions have length 1
+    #[arg(long, value_name = "T", value_parser = not_negative, allow_negative_numbers = true)]
+    tmax: Option<f64>,
+    /// Which hits block a ray
+    #[arg(long, default_value = "both")]
+    sides: SidesName,
+    /// A point in a sphere or box sees nothing
+    #[arg(long)]
+    solid: bool,
+    /// Pass through all that is within D of the point, or with `off` nothing [default: its rounding]
+    #[arg(long, value_name = "D", value_parser = nearness)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "on")]
+    start_on_surface: Option<Nearness<'static>>,
+    /// Likewise at each target
+    #[arg(long, value_name = "D", value_parser = nearness, requires = "targets")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "on")]
+    end_on_surface: Option<Nearness<'static>>,
+    #[command(flatten)]
+    seen: SceneOptions,
+    /// A file to write: CSV, .npy, a coloured .ply or a .png; may be repeated [default: CSV on standard output]
+    #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
+    output: Vec<PathBuf>,
+    #[command(flatten)]
+    engine: EngineOptions,
+    /// End standard error with a line of JSON: backend, build_seconds, query_seconds, refined and host_finished
+    #[arg(long)]
+    stats: bool,
+    #[command(flatten)]
+    camera: CameraOptions,
+}
+
+impl Exposure {
+    pub fn run(&self) -> Result<()> {
+        if !self.faces && self.points.is_none() {
+            return Err(usage("give POINTS and DIRECTIONS, or --faces and DIRECTIONS"));
+        }
+        self.scene.check(self.points.iter().chain([&self.directions]).map(PathBuf::as_path))?;
+        self.engine.run(|engine| self.run_on(engine))
+    }
+
+    fn run_on(&self, engine: &Engine) -> Result<()> {
+        let (files, path) = (Files::create(&self.output)?, &self.scene.scene);
+        let directions = Directions::read(&self.directions, self.targets, self.camera.up(path))?;
+        if directions.are_upright && self.camera.guesses_y(path) {
+            output::note(format_args!(
+                "note: {}: y is taken to be up; if not, give --up",
+                path.display()
+            ));
+        }
+        let mut table = match &self.points {
+            Some(path) if self.normals => Table::open(path, Expect::PointsWithNormals)?,
+            Some(path) => Table::open(path, Expect::Points)?,
+            None => Table::empty("--faces")?,
+        };
+        let (loaded, visibility) = self.seen.load(&self.scene, engine, &mut table)?;
+        let scene = &loaded.scene;
+        let view = files.has_picture().then(|| self.view(scene)).transpose()?;
+        let is_narrow =
+            table.precision().max(scene.precision()).max(directions.precision()) == Precision::F32;
+        let precision = if is_narrow && self.tmin.or(self.tmax).is_none() {
+            Precision::F32
+        } else {
+            Precision::F64
+        };
+        let mut run = Run {
+            flags: self,
+            scene,
+            directions,
+            visibility,
+            progress: Progress::new(!files.are_shown()),
+            results: files.begin(self.seen.precision(precision))?,
+            stats: Stats::new(loaded.build_time),
+            rays: bulkcast::Progress::new(),
+        };
+        let faces = self.faces.then(|| scene.face_points()).transpose()?;
+        match &faces {
+            Some(faces) => run.of_faces(&table, faces)?,
+            None => run.of_table(&mut table)?,
+        }
+        drop(run.progress);
+        run.results.finish(scene, faces.as_ref(), view.as_ref())?;
+        if self.stats {
+            output::note(run.stats.to_json());
+        }
+        Ok(())
+    }
+
+    fn view(&self, scene: &Scene) -> Result<View> {
+        let world = match self.seen.world() {
+            None => None,
+            Some(&PerRow::Value(world)) => Some(world),
+            Some(PerRow::Column(_)) => {
+                return Err(usage("a picture shows one world, so --world must be a number"));
+            }
+        };
+        Ok(View { world, ..self.camera.view(Some((&self.scene.scene, scene)))? })
+    }
+
+    fn query<'a>(
+        &self,
+        points: Points<'a>,
+        normals: Option<Points<'a>>,
+        directions: &'a Directions,
+    ) -> ExposureQuery<'a> {
+        let new = if self.targets { ExposureQuery::targets } else { ExposureQuery::directions };
+        let query = new(points, directions.heads())
+            .cosine(self.cosine)
+            .sides(self.sides.into())
+            .solid(self.solid);
+        let query = normals.map_or(query, |normals| query.normals(normals));
+        let query = directions.weights.as_ref().map_or(query, |weights| query.weights(weights));
+        let query = self.tmin.map_or(query, |tmin| query.tmin(tmin));
+        let query = self.tmax.map_or(query, |tmax| query.tmax(tmax));
+        let query = self.start_on_surface.map_or(query, |it| query.start_on_surface(it));
+        self.end_on_surface.map_or(query, |it| query.end_on_surface(it))
+    }
+}
+
+/// The command at work.
+struct Run<'a> {
+    flags: &'a Exposure,
+    scene: &'a Scene,
+    directions: Directions,
+    visibility: Visibility,
+    results: Results,
+    stats: Stats,
+    progress: Progress,
+    /// Those that have been answered.
+    rays: bulkcast::Progress,
+}
+
+impl Run<'_> {
+    fn of_faces(&mut self, table: &Table, faces: &SurfacePoints) -> Result<()> {
+        if faces.points.is_empty() && self.scene.bounds().is_some() {
+            bail!("{}: --faces needs triangles, and the scene has none", self.flags.scene.name());
+        }
+        let normals = self.flags.normals.then(|| (&faces.normals).into());
+        let light = self.answer(
+            table,
+            (&faces.points).into(),
+            normals,
+            faces.points.len(),
+            Some([0.0, 1.0]),
+        )?;
+        // A face of no area has no side to look from.
+        let (mut counts, mut totals) = (light.counts().to_vec(), light.totals().clone());
+        for row in (0..counts.len()).filter(|&row| faces.normals[row] == [0.0; 3]) {
+            counts[row] = 0;
+            match &mut totals {
+                Floats::F32(totals) => totals[row] = 0.0,
+                Floats::F64(totals) => totals[row] = 0.0,
+            }
+        }
+        self.results.push(std::iter::empty(), &counts, &totals)
+    }
+
+    fn of_table(&mut self, table: &mut Table) -> Result<()> {
+        let mut before = 0.0;
+        loop {
+            let unreadable = table.advance(CHUNK_POINTS).err();
+            let (chunk, rows) = (table.chunk(), 0..table.chunk().len());
+            let read =
+                table.progress().and_then(|it| Some(it.bytes_read as f64 / it.total_bytes? as f64));
+            let normals = self.flags.normals.then(|| chunk.points(3, &rows));
+            let light = self.answer(
+                table,
+                chunk.points(0, &rows),
+                normals,
+                rows.len(),
+                read.map(|read| [before, read]),
+            )?;
+            // Only now, since the engine may have refused a lower row.
+            if let Some(error) = unreadable {
+                return Err(error);
+            }
+            let width = chunk.layout.columns().len();
+            let point = |row| {
+                [0, 1, 2].map(|axis| chunk.values.get(row * width + axis).unwrap_or_default())
+            };
+            self.results.push(rows.clone().map(point), light.counts(), light.totals())?;
+            if rows.len() < CHUNK_POINTS {
+                return Ok(());
+            }
+            before = read.unwrap_or_default();
+        }
+    }
+
+    /// Answers so many `rows`, which take the work from one of these `shares` to the other.
+    fn answer(
+        &mut self,
+        table: &Table,
+        points: Points,
+        normals: Option<Points>,
+        rows: usize,
+        shares: Option<[f64; 2]>,
+    ) -> Result<bulkcast::Exposure> {
+        const STEPS: f64 = 1e6;
+        let Self { flags, scene, directions, stats, rays, .. } = self;
+        let query = with_visibility!(
+            flags.query(points, normals, directions),
+            self.visibility,
+            table,
+            &(0..rows)
+        );
+        let (before, count) = (rays.done(), rows as f64 * directions.len() as f64);
+        let show = |progress: &mut Progress| {
+            let part = (rays.done() - before) as f64 / count;
+            let [first, last] = shares.unwrap_or_default();
+            let done = (STEPS * (first + part * (last - first))) as u64;
+            progress.set(done, shares.map(|_| STEPS as u64), || {
+                format!("{} rays", HumanCount(rays.done()))
+            });
+        };
+        let light =
+            self.progress.during(show, || stats.time(|| scene.exposure(&query.progress(rays))));
+        let light = light.map_err(|error| table.locate(error, 0))?;
+        stats.record(rows, light.report());
+        Ok(light)
+    }
+}
