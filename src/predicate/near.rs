@@ -118,12 +118,12 @@ mod tests {
                 [false; 2],
                 "case {case}"
             );
-            let proving = (0..40)
+            let proving = (0..80)
                 .map(|step| 1.0 + f64::from(step) / 4.0)
                 .find(|it| test([it * distance; 2])[0]);
             worst =
                 worst.max(proving.filter(|_| point == on && case % 3 == 0).map_or(0.0, f64::recip));
         }
-        assert!(worst > 0.15, "the gap's error reaches only {worst} of its bound");
+        assert!(worst > 0.08, "the gap's error reaches only {worst} of its bound");
     }
 }

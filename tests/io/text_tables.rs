@@ -133,6 +133,39 @@ fn columns_that_would_change_the_meaning_are_not_ignored_or_guessed() {
 }
 
 #[test]
+fn directions_normals_and_weights_are_names_only_where_they_are_expected() {
+    for (text, expect, layout, values) in [
+        (
+            "w,dz,dy,dx\n1,2,3,4",
+            Expect::Directions,
+            Layout::WeightedDirections,
+            &[4.0, 3.0, 2.0, 1.0][..],
+        ),
+        ("1,2,3", Expect::Directions, Layout::Directions, &[1.0, 2.0, 3.0]),
+        ("time;Alt;Az\n12:00;2,5;180", Expect::Directions, Layout::Angles, &[180.0, 2.5]),
+        (
+            "nx,ny,nz,x,y,z\n1,2,3,4,5,6",
+            Expect::PointsWithNormals,
+            Layout::PointsWithNormals,
+            &[4.0, 5.0, 6.0, 1.0, 2.0, 3.0],
+        ),
+        ("east,north,elevation\n1,2,3", Points, Layout::Points, &[1.0, 2.0, 3.0]),
+        ("x,y,z,weight\n1,2,3,4", Points, Layout::Points, &[1.0, 2.0, 3.0]),
+    ] {
+        assert_eq!(
+            (reader(text, expect).unwrap().layout(), &table(text, expect).unwrap()[..]),
+            (layout, values)
+        );
+    }
+    assert_refused(
+        table("zenith,azimuth\n1,2", Expect::Directions),
+        Some(1),
+        "does not name all columns",
+    );
+    assert_refused(table("x,y,z,azimuth,elevation\n", Expect::Directions), Some(1), "names both");
+}
+
+#[test]
 fn an_empty_table_has_no_rows() {
     for text in ["", "\n\n", "# nothing\n", "x,y,z\n"] {
         assert_eq!(table(text, Points).unwrap(), [0.0; 0]);

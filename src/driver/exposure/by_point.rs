@@ -41,8 +41,19 @@ pub(super) fn add_up(
         let rows = first..points.len().min(first + FAN_POINTS);
         let open = &mut [std::array::from_fn(|word| first_bits(len.saturating_sub(64 * word)));
             FAN_POINTS][..rows.len()];
-        for ((open, cosines), row) in open.iter_mut().zip(&mut cosines).zip(rows.clone()) {
+        for (at, row) in rows.clone().enumerate() {
             let Some(&normal) = normals.get(row) else { break };
+            // Neighbours are often on one face.
+            if let Some(other) =
+                (0..at).rfind(|other| normals[first + other] == normal && !rays.are_segments)
+            {
+                open[at] = open[other];
+                if query.cosine {
+                    cosines.copy_within(other..=other, at);
+                }
+                continue;
+            }
+            let (open, cosines) = (&mut open[at], &mut cosines[at]);
             let origin = rays.origins.get(row);
             let (normals, tails) = (
                 Vectors::One(unit_or_zero(normal)),

@@ -72,25 +72,18 @@ fn simplify(name: &[u8]) -> String {
     name.chars().filter(|&c| c.is_alphanumeric() || ",;|".contains(c)).collect()
 }
 
-/// Some names mean something only in the table that is expected. Elsewhere they may stand for anything.
 fn parse(name: &[u8], expect: Expect) -> Option<Name> {
-    parse_any(name).filter(|name| match name {
-        Name::Axis(Normal, _) => expect == Expect::PointsWithNormals,
-        Name::Azimuth | Name::Elevation | Name::Weight => expect == Expect::Directions,
-        _ => true,
-    })
-}
-
-fn parse_any(name: &[u8]) -> Option<Name> {
     let name = simplify(name);
     let name = name.strip_prefix("ray").unwrap_or(&name);
+    let are_directions = expect == Expect::Directions;
     match name {
         "radius" | "r" | "rad" | "radii" => return Some(Name::Radius),
         "tmin" | "mint" | "tnear" | "near" | "t0" | "tstart" => return Some(Name::TMin),
         "tmax" | "maxt" | "tfar" | "far" | "t1" | "tend" => return Some(Name::TMax),
-        "azimuth" | "az" => return Some(Name::Azimuth),
-        "elevation" | "el" | "altitude" | "alt" => return Some(Name::Elevation),
-        "weight" | "weights" | "w" => return Some(Name::Weight),
+        // In another kind of table these may stand for anything.
+        "azimuth" | "az" if are_directions => return Some(Name::Azimuth),
+        "elevation" | "el" | "altitude" | "alt" if are_directions => return Some(Name::Elevation),
+        "weight" | "weights" | "w" if are_directions => return Some(Name::Weight),
         _ => {}
     }
     if let Some(at) = Layout::SquarePoses.columns().iter().position(|&entry| entry == name) {
@@ -103,7 +96,10 @@ fn parse_any(name: &[u8]) -> Option<Name> {
     }
     ['x', 'y', 'z'].into_iter().enumerate().find_map(|(axis, letter)| {
         let mut stems = name.strip_suffix(letter).into_iter().chain(name.strip_prefix(letter));
-        Some(Name::Axis(stems.find_map(vector)?, axis))
+        let vector = stems
+            .find_map(vector)
+            .filter(|&it| it != Normal || expect == Expect::PointsWithNormals);
+        Some(Name::Axis(vector?, axis))
     })
 }
 

@@ -363,7 +363,13 @@ impl Fan<'_> {
                     hits &= self.starts.are_clear_of(&primitives).bits();
                 }
                 self.open.block(at, hits as u8);
-                for lane in SetBits(verdict.possible.bits() & lanes & !hits) {
+                let mut left = verdict.possible.bits() & lanes & !hits;
+                if P::KIND == Kind::Triangle && left != 0 && self.delta.is_some() {
+                    let [_, most] =
+                        primitives.distance(self.starts.positions(), self.starts.slacks());
+                    left &= !most.lt(V::load(&self.starts.floors)).bits();
+                }
+                for lane in SetBits(left) {
                     let (point, id) = self.resolve(tree, link, slot, lane);
                     self.examine(point, at, id);
                 }

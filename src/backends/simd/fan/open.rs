@@ -1,5 +1,7 @@
 //! The rays of a fan that are not known to be blocked.
 
+use bytemuck::cast;
+
 use super::bearings::RaySet;
 use crate::bvh::WIDTH;
 use crate::driver::exposure::{FAN, FanBits};
@@ -7,45 +9,45 @@ use crate::driver::exposure::{FAN, FanBits};
 pub(super) struct Open {
     /// The directions that have any.
     pub directions: RaySet,
-    /// For each direction, a bit for each point. If there is one point, all bits stay set.
-    pub points: [u8; FAN],
+    /// At each direction's [`place`], a bit for each point. If there is one point, all bits stay set.
+    points: [u8; FAN],
     has_one_point: bool,
 }
 
-/// Exchanges the rows and the columns of eight bytes.
+/// In each byte, exchanges bit `j` of row `i` with bit `i` of row `j`.
 #[inline(always)]
-fn transposed(bytes: [u8; 8]) -> [u8; 8] {
-    let mut bits = u64::from_le_bytes(bytes);
-    for (step, mask) in
-        [(7, 0x00aa_00aa_00aa_00aa), (14, 0x0000_cccc_0000_cccc), (28, 0x0000_0000_f0f0_f0f0)]
-    {
-        let changes = (bits ^ bits >> step) & mask;
-        bits ^= changes | changes << step;
+fn transposed(mut rows: [FanBits; WIDTH]) -> [FanBits; WIDTH] {
+    for (step, mask) in [(1, 0x55), (2, 0x33), (4, 0x0f)] {
+        for row in (0..WIDTH).filter(|row| row & step == 0) {
+            for word in 0..FAN / 64 {
+                let changes = (rows[row][word] >> step ^ rows[row + step][word])
+                    & u64::from_ne_bytes([mask; 8]);
+                rows[row][word] ^= changes << step;
+                rows[row + step][word] ^= changes;
+            }
+        }
     }
-    bits.to_le_bytes()
+    rows
+}
+
+/// Where that puts a direction's byte.
+#[inline(always)]
+fn place(direction: usize) -> usize {
+    usize::from((direction as u8).rotate_right(3))
 }
 
 impl Open {
     /// From each point's bits.
     pub fn of(given: &[FanBits]) -> Self {
-        let mut open = Self {
-            directions: RaySet::default(),
-            points: [u8::MAX; FAN],
-            has_one_point: given.len() == 1,
-        };
-        let mut bytes = [[0; FAN / 8]; WIDTH];
-        for (bytes, bits) in bytes.iter_mut().zip(given) {
-            (0..FAN / 32).for_each(|word| {
-                open.directions[word] |= (bits[word / 2] >> (word % 2 * 32)) as u32
-            });
-            *bytes = bytemuck::cast(bits.map(u64::to_le_bytes));
+        let rows = std::array::from_fn(|point| given.get(point).copied().unwrap_or_default());
+        let any: FanBits =
+            std::array::from_fn(|word| rows.iter().fold(0, |any, row| any | row[word]));
+        let has_one_point = given.len() == 1;
+        Self {
+            directions: std::array::from_fn(|word| (any[word / 2] >> (word % 2 * 32)) as u32),
+            points: if has_one_point { [u8::MAX; FAN] } else { cast(transposed(rows)) },
+            has_one_point,
         }
-        if !open.has_one_point {
-            for (at, out) in open.points.as_chunks_mut().0.iter_mut().enumerate() {
-                *out = transposed(std::array::from_fn(|point| bytes[point][at]));
-            }
-        }
-        open
     }
 
     /// The reverse.
@@ -54,14 +56,8 @@ impl Open {
             *only = std::array::from_fn(|at| {
                 u64::from(self.directions[2 * at]) | u64::from(self.directions[2 * at + 1]) << 32
             });
-            return;
-        }
-        let bytes: [_; FAN / 8] =
-            std::array::from_fn(|at| transposed(self.points.as_chunks().0[at]));
-        for (point, out) in out.iter_mut().enumerate().take(WIDTH) {
-            *out = std::array::from_fn(|word| {
-                u64::from_le_bytes(std::array::from_fn(|at| bytes[8 * word + at][point]))
-            });
+        } else {
+            out.iter_mut().zip(transposed(cast(self.points))).for_each(|(out, row)| *out = row);
         }
     }
 
@@ -69,7 +65,7 @@ impl Open {
     #[inline(always)]
     pub fn lanes(&self, direction: usize) -> u8 {
         let direction = direction % FAN;
-        self.points[direction]
+        self.points[place(direction)]
             & (self.directions[direction / 32] >> (direction % 32) & 1).wrapping_neg() as u8
     }
 
@@ -80,8 +76,8 @@ impl Open {
         let is_over = if self.has_one_point {
             lanes != 0
         } else {
-            self.points[direction] &= !lanes;
-            self.points[direction] == 0
+            self.points[place(direction)] &= !lanes;
+            self.points[place(direction)] == 0
         };
         self.directions[direction / 32] &= !(u32::from(is_over) << (direction % 32));
     }
