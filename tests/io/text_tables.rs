@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use bulkcast::Floats;
 use bulkcast::io::Expect::{Points, Primitives, Rays, Segments};
-use bulkcast::io::{Layout, TableReader};
+use bulkcast::io::{Expect, Layout, TableReader};
 
 use crate::support::{assert_refused, drain, gzip, reader, table};
 

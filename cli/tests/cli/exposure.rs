@@ -42,13 +42,17 @@ fn directions_have_weights_and_may_be_angles() {
     folder.expect("exposure cube.obj points.csv sun.csv --up z", "total", "7 0 5");
     let run = folder.ok("exposure cube.obj points.csv sun.csv");
     assert_eq!(run.stderr, "note: cube.obj: y is taken to be up; if not, give --up\n");
-    folder.write("night.csv", "azimuth;elevation\n0;-10,5\n90;45");
-    assert!(
-        folder
-            .ok("exposure slope.csv points.csv night.csv")
-            .stderr
-            .contains("1 of 2 elevations are below")
-    );
+    for (table, warning) in [
+        ("azimuth;elevation\n0;-10,5\n90;45", "1 of 2 elevations are below"),
+        ("azimuth,elevation\n1.57,0.1\n3.14,0.9", "as small as radians"),
+        ("", "no rows"),
+    ] {
+        folder.write("odd.csv", table);
+        assert!(
+            folder.ok("exposure slope.csv points.csv odd.csv").stderr.contains(warning),
+            "{warning}"
+        );
+    }
 }
 
 #[test]

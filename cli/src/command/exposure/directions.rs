@@ -53,6 +53,12 @@ impl Directions {
             let cause = format!("{} is {}, but must be finite", names[at % width], cell(at));
             return Err(table.row_error(at / width, cause));
         }
+        if values.is_empty() {
+            output::note(format_args!(
+                "warning: {}: the table has no rows, so every count is 0",
+                path.display()
+            ));
+        }
         let are_upright = matches!(table.chunk().layout, Layout::Angles | Layout::WeightedAngles);
         let heads = match are_upright {
             true if are_targets => {
@@ -109,6 +115,14 @@ fn from_degrees(path: &Path, table: &Table, angles: &[[f64; 2]], up: Up) -> Resu
             "warning: {}: {below} of {} elevations are below the horizon, and count wherever nothing blocks them",
             path.display(),
             angles.len()
+        ));
+    }
+    if angles.len() > 1
+        && angles.iter().all(|[azimuth, elevation]| azimuth.abs() < 6.3 && elevation.abs() < 1.6)
+    {
+        output::note(format_args!(
+            "warning: {}: angles are read as degrees, but these are as small as radians",
+            path.display()
         ));
     }
     let direction =
