@@ -103,10 +103,9 @@ impl<'a> Pairs<'a> {
         }
     }
 
+    /// For rays that start or end on a surface.
+    #[inline(never)]
     fn passing(&self, row: usize) -> Passing {
-        if !self.rays.are_on_surface() {
-            return Passing::default();
-        }
         Passing::of(
             &self.rays.get(row),
             self.rays.deltas(row),
@@ -128,9 +127,11 @@ impl<'a> Pairs<'a> {
 
     fn examine(&self, row: usize, out: &mut HitsMut, at: usize) -> Result<()> {
         let (ray, shape) = (self.rays.get(row), self.shapes.get(row));
-        self.rays.check(row)?;
+        let is_on_surface = self.rays.are_on_surface();
+        if is_on_surface { self.rays.check(row) } else { ray.check(row) }?;
         shape.check(row)?;
-        let Some(contact) = self.passing(row).first_contact(&ray, &shape) else {
+        let passing = if is_on_surface { self.passing(row) } else { Passing::default() };
+        let Some(contact) = passing.first_contact(&ray, &shape) else {
             out.set_miss(at);
             return Ok(());
         };

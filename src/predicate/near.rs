@@ -5,7 +5,7 @@
 use super::feature::Limit;
 use super::primitive::within_limit;
 use super::solve::l1_norm;
-use super::{ClosestPoint, VALUE_ERROR};
+use super::{ClosestPoint, VALUE_ERROR, blend};
 use crate::doubles::Doubles;
 use crate::error_bounds::{GAP_ERROR, SOLVE_ERROR};
 use crate::geom::{Delta, Precision};
@@ -54,12 +54,38 @@ pub(crate) fn is_near(point: Vec3, shape: &Shape, delta: Delta) -> bool {
 }
 
 /// A `point` that should be on `shape`, moved there if the rounding of a long way has left it further off than δ.
+#[inline]
 pub(crate) fn onto_surface(point: Vec3, shape: &Shape) -> Vec3 {
-    let is_finite = point.iter().all(|it| it.is_finite());
-    if !is_finite || is_near(point, shape, Delta::Rounding(Precision::F64)) {
+    /// A foot that is this close, for the size of its coordinates, serves as well as the nearest point.
+    const CLOSE: f64 = 1e-11;
+    let (delta, size) = (Delta::Rounding(Precision::F64), max_abs(point));
+    if let Some(triangle) = shape.as_triangle() {
+        let ([u, v], gap) = foot(point, triangle.corners);
+        if gap < delta.at(size) {
+            return point;
+        } else if gap < CLOSE * size {
+            return blend(triangle, [1.0 - u - v, u, v]);
+        }
+    }
+    if !point.iter().all(|it| it.is_finite()) || is_near(point, shape, delta) {
         return point;
     }
     ClosestPoint::of(point, shape).position(point)
+}
+
+/// The weights of a point of a triangle that is about the nearest to `point`, and a bound on the distance to it.
+#[inline(always)]
+fn foot<D: Doubles>(point: [D; 3], [a, b, c]: [[D; 3]; 3]) -> ([D; 2], D) {
+    let (zero, one, offset, ab, ac) =
+        (D::splat(0.0), D::splat(1.0), sub(point, a), sub(b, a), sub(c, a));
+    let normal = cross(ab, ac);
+    // The bound holds for any point of the triangle, so the weights only have to be good. A NaN becomes 0.
+    let (turned, reciprocal) = (cross(normal, offset), one / dot(normal, normal));
+    let u = (dot(turned, ac) * reciprocal).max(zero).min(one);
+    let v = (dot(turned, ab).negated() * reciprocal).max(zero).min(one - u);
+    let gap = l1_norm(sub(sub(offset, scale(ab, u)), scale(ac, v)));
+    let error = D::splat(GAP_ERROR) * (u * l1_norm(ab) + v * l1_norm(ac));
+    ([u, v], gap * D::splat(1.0 + SOLVE_ERROR) + error + D::splat(f64::MIN_POSITIVE))
 }
 
 /// In each lane, whether a triangle is certainly within `least` of a point, and whether it is certainly beyond `most`.
@@ -69,19 +95,10 @@ pub(crate) fn is_near_f64<D: Doubles>(
     [a, b, c]: [[D; 3]; 3],
     [least, most]: [D; 2],
 ) -> [D::Mask; 2] {
-    let (zero, one, tiny) = (D::splat(0.0), D::splat(1.0), D::splat(f64::MIN_POSITIVE));
-    let (offset, ab, ac, rounded_up) =
-        (sub(point, a), sub(b, a), sub(c, a), D::splat(1.0 + SOLVE_ERROR));
+    let (tiny, rounded_up) = (D::splat(f64::MIN_POSITIVE), D::splat(1.0 + SOLVE_ERROR));
+    let (offset, ab, ac) = (sub(point, a), sub(b, a), sub(c, a));
     let (normal, sizes) = (cross(ab, ac), [l1_norm(ab), l1_norm(ac)]);
-
-    // Any point of the triangle bounds the distance, so these weights only have to be good. A NaN becomes 0.
-    let (turned, reciprocal) = (cross(normal, offset), one / dot(normal, normal));
-    let u = (dot(turned, ac) * reciprocal).max(zero).min(one);
-    let v = (dot(turned, ab).negated() * reciprocal).max(zero).min(one - u);
-    let gap = l1_norm(sub(sub(offset, scale(ab, u)), scale(ac, v)));
-    let is_near =
-        (gap * rounded_up + D::splat(GAP_ERROR) * (u * sizes[0] + v * sizes[1]) + tiny).lt(least);
-
+    let is_near = foot(point, [a, b, c]).1.lt(least);
     let height = dot(offset, normal).abs();
     let clearance = most * rounded_up + D::splat(SOLVE_ERROR) * l1_norm(offset) + tiny;
     [
@@ -96,7 +113,6 @@ mod tests {
     use fastrand::Rng;
 
     use super::*;
-    use crate::predicate::blend;
     use crate::primitive::Triangle;
     use crate::vector::add;
 

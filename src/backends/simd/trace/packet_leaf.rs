@@ -75,35 +75,44 @@ impl Traversal<'_> {
     #[inline(always)]
     pub(super) fn visit_leaves<V: TreeLanes, P: SimdPrimitive>(&mut self, packets: u64) -> u64 {
         const PLAIN: HitRules = HitRules { sides: Sides::Both, solid: false };
-        let rules = self.rules();
+        let (rules, on_surface) = (self.rules(), self.rays.are_on_surface());
         apart!(V, self.scratch.cull_packets::<V, P>(self.tree, packets));
         // The commonest queries are compiled with their rules known.
         if const { matches!(P::KIND, Kind::Triangle) } && rules.sides == Sides::Both {
             match self.query_kind {
-                RayQueryKind::Closest => {
+                RayQueryKind::Closest if !on_surface => {
                     return apart!(
                         V,
-                        self.classify_packets::<V, P>(packets, RayQueryKind::Closest, PLAIN)
+                        self.classify_packets::<V, P>(
+                            packets,
+                            RayQueryKind::Closest,
+                            (PLAIN, false)
+                        )
                     );
                 }
                 RayQueryKind::Any => {
                     return apart!(
                         V,
-                        self.classify_packets::<V, P>(packets, RayQueryKind::Any, PLAIN)
+                        self.classify_packets::<V, P>(
+                            packets,
+                            RayQueryKind::Any,
+                            (PLAIN, on_surface)
+                        )
                     );
                 }
-                RayQueryKind::Count | RayQueryKind::All | RayQueryKind::Contains => {}
+                _ => {}
             }
         }
-        apart!(V, self.classify_packets::<V, P>(packets, self.query_kind, rules))
+        apart!(V, self.classify_packets::<V, P>(packets, self.query_kind, (rules, on_surface)))
     }
 
+    /// The `rules` come with whether the rays start or end on a surface.
     #[inline(always)]
     fn classify_packets<V: TreeLanes, P: SimdPrimitive>(
         &mut self,
         packets: u64,
         query_kind: RayQueryKind,
-        rules: HitRules,
+        rules: (HitRules, bool),
     ) -> u64 {
         let (mut groups, mut blocking, count) = (Ring::EMPTY, 0, V::Widest::COUNT);
         for at in SetBits(packets) {
@@ -151,7 +160,7 @@ impl Traversal<'_> {
         &mut self,
         Group { index, lane, link, positions, mut wanted }: Group<V::Widest>,
         query_kind: RayQueryKind,
-        rules: HitRules,
+        (rules, are_on_surface): (HitRules, bool),
     ) -> <V::Widest as Lanes>::Mask {
         let (leaf, scratch) = (&Leaf::new::<P>(self.tree.rows(), link), &*self.scratch);
         let ids = V::Widest::lookup_bits(&self.tree.ids.as_chunks().0[link.leaf()], positions);
@@ -174,12 +183,13 @@ impl Traversal<'_> {
         let (primitives, ray) =
             (P::Lanes::from_leaf(&Lookup(leaf, positions)), scratch.rows.rays_of(index, lane));
         let (mut certain, undecided);
-        let are_on_surface = self.rays.are_on_surface();
         if let Some([entry, exit]) = rules.each_side::<P>(query_kind) {
             let (entry, exit) = (primitives.classify(&ray, entry), primitives.classify(&ray, exit));
             let possible = wanted & (entry.possible | exit.possible);
             certain = possible & !(entry.undecided() | exit.undecided());
-            certain = self.clear_of_ends::<V, P>((leaf, positions), row, certain);
+            if are_on_surface {
+                certain = self.clear_of_ends::<V, P>((leaf, positions), row, certain);
+            }
             undecided = possible & !certain;
             self.accept_lanes::<V>(query_kind, row, certain & entry.certain, &entry, ids);
             self.accept_lanes::<V>(query_kind, row, certain & exit.certain, &exit, ids);
@@ -189,7 +199,10 @@ impl Traversal<'_> {
                 RayQueryKind::Any if !are_on_surface => primitives.classify_loosely(&ray, rules),
                 _ => primitives.classify(&ray, rules),
             };
-            certain = self.clear_of_ends::<V, P>((leaf, positions), row, wanted & verdict.certain);
+            certain = wanted & verdict.certain;
+            if are_on_surface {
+                certain = self.clear_of_ends::<V, P>((leaf, positions), row, certain);
+            }
             undecided = wanted & verdict.possible & !certain;
             self.accept_lanes::<V>(query_kind, row, certain, &verdict, ids);
         }
@@ -207,7 +220,7 @@ impl Traversal<'_> {
         row: usize,
         mut lanes: <V::Widest as Lanes>::Mask,
     ) -> <V::Widest as Lanes>::Mask {
-        if !self.rays.are_on_surface() || lanes.bits() == 0 {
+        if lanes.bits() == 0 {
             return lanes;
         }
         apart!(V, {
