@@ -41,5 +41,6 @@ def protein_areas(_: object, options: argparse.Namespace) -> None:
     bulkcast.set_threads(1)
     columns = ["Protein", "Atoms", "bulkcast (Å²)", "FreeSASA (Å²)", "bulkcast (s)", "FreeSASA (s)"]
     table("Solvent-accessible area, one thread", *columns)
-    for path in sorted(options.data.glob("spheres/*.csv")):
+    # Only the smallest: FreeSASA 2.2 crashes in its second call on 290,000 atoms.
+    for path in sorted(options.data.glob("spheres/*.csv"), key=lambda it: it.stat().st_size)[:1]:
         compare(path, options.rounds)
