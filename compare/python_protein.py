@@ -1,6 +1,7 @@
 """A protein's solvent-accessible area, beside FreeSASA's by the same method."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 import freesasa
@@ -25,7 +26,10 @@ def compare(path: Path, rounds: int) -> None:
     centers, radii = atoms["centers"], atoms["radii"]
     method = {"algorithm": freesasa.ShrakeRupley, "probe-radius": PROBE, "n-points": DOTS}
     given = centers.ravel().tolist(), radii.tolist(), freesasa.Parameters(method)
-    contenders = [lambda: own_area(centers, radii), lambda: freesasa.calcCoord(*given).totalArea()]
+    contenders: list[Callable[[], float]] = [
+        lambda: own_area(centers, radii),
+        lambda: freesasa.calcCoord(*given).totalArea(),
+    ]
     areas, times = [area() for area in contenders], race(rounds, contenders)
     if abs(areas[0] / areas[1] - 1) > 0.01:
         raise SystemExit(f"{path.stem}: the areas differ by more than 1%: {areas}")

@@ -22,9 +22,15 @@ fn read(bytes: &[u8], expect: Expect, chunk_rows: usize) -> Option<Vec<u64>> {
 }
 
 fuzz_target!(|bytes: &[u8]| {
-    for expect in
-        [Expect::Rays, Expect::Segments, Expect::Points, Expect::Primitives, Expect::Poses, Expect::PointsWithNormals, Expect::Directions]
-    {
+    for expect in [
+        Expect::Rays,
+        Expect::Segments,
+        Expect::Points,
+        Expect::Primitives,
+        Expect::Poses,
+        Expect::PointsWithNormals,
+        Expect::Directions,
+    ] {
         if let Some(bits) = read(bytes, expect, usize::MAX) {
             assert_eq!(read(bytes, expect, 2), Some(bits));
         }

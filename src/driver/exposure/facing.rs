@@ -114,8 +114,8 @@ fn signs<D: Doubles>(
     cosines: &mut [f64; FAN],
     cosine: impl Fn(usize) -> D,
 ) -> [FanBits; 2] {
-    let mut bits = [FanBits::default(); 2];
-    for word in 0..len.min(FAN).div_ceil(64) {
+    let [mut certain, mut doubts] = [FanBits::default(); 2];
+    for (word, out) in certain.iter_mut().zip(&mut doubts).enumerate().take(len.div_ceil(64)) {
         let [mut open, mut possible] = [0; 2];
         for at in (0..64).step_by(D::COUNT).map(|at| 64 * word + at) {
             if at % 16 == 0 && at >= len {
@@ -126,9 +126,9 @@ fn signs<D: Doubles>(
             open |= D::bits(cosine.gt(D::splat(SOLVE_ERROR))) << (at % 64);
             possible |= D::bits(cosine.gt(D::splat(-SOLVE_ERROR))) << (at % 64);
         }
-        (bits[0][word], bits[1][word]) = (open, possible & !open);
+        (*out.0, *out.1) = (open, possible & !open);
     }
-    bits
+    [certain, doubts]
 }
 
 /// A direction as [`Facing`] takes it.

@@ -19,11 +19,10 @@ pub(super) struct Open {
 fn transposed(mut rows: [FanBits; WIDTH]) -> [FanBits; WIDTH] {
     for (step, mask) in [(1, 0x55), (2, 0x33), (4, 0x0f)] {
         for row in (0..WIDTH).filter(|row| row & step == 0) {
-            for word in 0..FAN / 64 {
-                let changes = (rows[row][word] >> step ^ rows[row + step][word])
-                    & u64::from_ne_bytes([mask; 8]);
-                rows[row][word] ^= changes << step;
-                rows[row + step][word] ^= changes;
+            let (head, tail) = rows.split_at_mut(row + step);
+            for (low, high) in head[row].iter_mut().zip(&mut tail[0]) {
+                let changes = (*low >> step ^ *high) & u64::from_ne_bytes([mask; 8]);
+                (*low, *high) = (*low ^ changes << step, *high ^ changes);
             }
         }
     }
