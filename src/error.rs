@@ -62,7 +62,7 @@ pub enum Error {
     #[error("the GPU failed: {0}")]
     Device(String),
 
-    /// The caller has [stopped](crate::Progress::cancel) the query.
+    /// The caller has [stopped](crate::Monitor::cancel) the query.
     #[error("cancelled")]
     Cancelled,
 }

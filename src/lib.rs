@@ -72,7 +72,7 @@ pub use query::{
     Answers, BackendKind, BounceOrigins, Containment, Crossings, FillRule, Hit, Hits, Impact,
     Impacts, NearestPoint, NearestPoints, PointQuery, Report,
 };
-pub use query::{Details, Exposure, ExposureQuery, Movers, Progress, Rays};
+pub use query::{Details, Exposure, ExposureQuery, Monitor, Movers, Rays};
 pub use scene::{Change, MoverMesh, Object, Poses};
 pub use sensors::{Camera, Lidar, RayBuffer, Scan};
 pub use surface_points::SurfacePoints;

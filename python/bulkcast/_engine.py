@@ -43,8 +43,8 @@ def adapters() -> list[Backend]:
 def set_threads(count: int | None) -> None:
     """Sets how many threads builds and queries use, in the whole process.
 
-    With 1, work stays on the calling thread, except that this waits for one other during a long
-    `exposure`. `None` restores the default: the environment's `RAYON_NUM_THREADS`, or else one for
+    With 1, work stays on the calling thread, except that a long `exposure` has one thread of
+    its own. `None` restores the default: the environment's `RAYON_NUM_THREADS`, or else one for
     each core.
     """
     _native.set_threads(0 if count is None else integer("count", count, 1, 2**16 - 1))

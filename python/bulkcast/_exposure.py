@@ -3,19 +3,31 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Flags, Indices, Reals, integer
+from ._errors import SelfHitWarning
 from ._options import ExposureOptions
-from ._results import Result
+from ._results import Report, Result
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+
+COARSE = (
+    "the numbers are too coarse for their place, as float32 is at survey coordinates, so rays may "
+    "pass through real walls; use float64, or give a small distance as start_on_surface"
+)
+ASTRAY = (
+    "many points see nothing, and are close to a surface without being on it; if their coordinates "
+    "are rounded, give a little more than that rounding as start_on_surface"
+)
 
 
 class Exposure(Result):
@@ -37,6 +49,9 @@ class Exposure(Result):
 class SurfacePoints:
     """Points on a scene's surfaces, each near enough to its own for `start_on_surface=True`.
 
+    They are float64 whatever the scene. A mask or a slice selects some, as in
+    `faces[faces.normal[:, 2] > 0.9]`.
+
     Attributes:
         point: Where each is, of shape (n, 3).
         normal: The unit normal, outward or to a triangle's front. It is zero where there is no area.
@@ -52,6 +67,12 @@ class SurfacePoints:
     object: Indices
     instance: Indices
     index: Indices
+
+    def __len__(self) -> int:
+        return len(self.area)
+
+    def __getitem__(self, rows: Any) -> SurfacePoints:
+        return SurfacePoints(*(column[rows] for column in vars(self).values()))
 
 
 class Exposures:
@@ -85,10 +106,20 @@ class Exposures:
             visible: Whether to keep a truth value for each ray, which takes a byte.
             targets: In place of `directions`: points to look at.
             **options: As for `cast`, with a value for each point; see `ExposureOptions`.
+
+        Warns:
+            SelfHitWarning: If many points are just behind a surface, as rounded ones are.
+            RuntimeWarning: If the rounding of the numbers is large beside the scene.
         """
         given = {"directions": directions, "targets": targets, "normals": normals}
         given |= {"weights": weights, "cosine": cosine, "visible": visible}
         columns = _native.exposure(self._built, points, {**given, **options})
+        is_coarse, is_astray = columns.pop("_is_coarse"), Report(*columns["_report"]).self_hits
+        if options.get("start_on_surface") is None:
+            if is_coarse:
+                warnings.warn(COARSE, RuntimeWarning, stacklevel=2)
+            if is_astray:
+                warnings.warn(ASTRAY, SelfHitWarning, stacklevel=2)
         shape, seen = (*columns["count"].shape, *columns.pop("_each")), columns.get("visible")
         return Exposure(columns | {"visible": None if seen is None else seen.reshape(shape)})
 
@@ -99,8 +130,8 @@ class Exposures:
     def vertex_points(self) -> SurfacePoints:
         """Every vertex of every mesh, likewise. Each corner of a soup is a vertex of its own.
 
-        Its normal is the mean of its faces', weighted by their angles there, and it has a third of
-        their area.
+        Its normal is the mean of its faces', weighted by their angles there, or zero where they
+        cancel. It has a third of their area.
         """
         return self._surface_points("vertices")
 

@@ -12,7 +12,7 @@ from . import _native
 from ._arrays import Flags, Indices, is_single
 from ._errors import OpenMeshWarning, SelfHitWarning
 from ._options import FillRule, PointOptions, RayOptions, ScanOptions
-from ._results import Bounces, Crossings, Hits, Nearest, Places
+from ._results import Bounces, Crossings, Hits, Nearest, Places, Report
 from ._sensors import Sensor
 
 if TYPE_CHECKING:
@@ -20,19 +20,21 @@ if TYPE_CHECKING:
 
 OPEN_MESH = "a mesh is not closed, so it has no true inside; it was judged by crossings along +x"
 SELF_HITS = (
-    "many rays hit the very surface that they start or end on; to pass through it, give "
-    "start_on_surface=True or end_on_surface=True (and to keep such hits, start_on_surface=False)"
+    "many rays hit the very surface that they start or end on; give start_on_surface=True for rays "
+    "that start on one, and end_on_surface=True for segments that end on one (or False to keep "
+    "such hits)"
 )
 
 
 def _warned(columns: dict[str, Any]) -> dict[str, Any]:
-    if columns["_report"][2]:
+    if Report(*columns["_report"]).open_mesh:
         warnings.warn(OPEN_MESH, OpenMeshWarning, stacklevel=3)
     return columns
 
 
 def _hinted(columns: dict[str, Any], options: RayOptions) -> dict[str, Any]:
-    if columns["_report"][4] and all(
+    *_, has_self_hits = columns["_report"]
+    if has_self_hits and all(
         options.get(name) is None for name in ("start_on_surface", "end_on_surface")
     ):
         warnings.warn(SELF_HITS, SelfHitWarning, stacklevel=3)

@@ -1,4 +1,4 @@
-"""The thickness of a part at each of its vertices.
+"""The thickness of a part at each of its faces and vertices.
 
 Usage: python python/examples/wall_thickness.py [PART.ply]
 """
@@ -11,15 +11,12 @@ import pictures
 
 import bulkcast
 
-part = bulkcast.Object.load(sys.argv[1]) if sys.argv[1:] else generated.part()
+scene = bulkcast.Scene.load(sys.argv[1]) if sys.argv[1:] else bulkcast.Scene([generated.part()])
 
-scene = bulkcast.Scene([part])
-vertices = scene.vertex_points()
-thickness = scene.cast(vertices.point, -vertices.normal, start_on_surface=True).t
+faces, vertices = scene.face_points(), scene.vertex_points()
+at_faces = scene.cast(faces.point, -faces.normal, start_on_surface=True).t
+at_vertices = scene.cast(vertices.point, -vertices.normal, start_on_surface=True).t
 
-print(f"the thinnest wall is {thickness.min():.3g}, and the median {np.median(thickness):.3g}")
-view = pictures.look_at(scene)
-faces = part.arrays["faces"] if part.kind == "mesh" else np.arange(len(thickness)).reshape(-1, 3)
-weights = np.column_stack([1 - view.uv[view.hit].sum(axis=1), view.uv[view.hit]])
-values = (weights * thickness[faces[view.primitive[view.hit]]]).sum(axis=1)
-pictures.save("wall_thickness.png", view, values, "thickness", 2 * float(np.median(thickness)))
+print(f"the least is {at_faces.min():.3g} at a face, and {at_vertices.min():.3g} at a vertex")
+view, most = pictures.look_at(scene), 2 * float(np.median(at_faces))
+pictures.save("wall_thickness.png", view, at_faces[view.primitive[view.hit]], "thickness", most)

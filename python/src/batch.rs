@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use bulkcast::{Precision, Progress, Report};
+use bulkcast::{Precision, Monitor, Report};
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -18,8 +18,8 @@ use crate::threads::{Plan, watched};
 /// finished for a GPU, and whether many rays hit their own surface.
 type Summary = (&'static str, usize, bool, usize, bool);
 
-/// Up to this many rays of an exposure are answered sooner than other threads wake.
-const FEW_RAYS: usize = 1 << 12;
+/// An exposure of more rays than this can outlast a round of signal handlers.
+const MANY_RAYS: usize = 1 << 19;
 
 thread_local! {
     static LAST_REPORT: Cell<Option<Summary>> = const { Cell::new(None) };
@@ -45,7 +45,7 @@ pub struct Batch<'py> {
     own_axes: usize,
     plan: Plan,
     /// The arguments that every row meets all of, and what stops a block of such long rows.
-    each: Option<(Box<Self>, Arc<Progress>)>,
+    each: Option<(Box<Self>, Arc<Monitor>)>,
 }
 
 /// A query's columns by name.
@@ -145,7 +145,7 @@ impl<'py> Batch<'py> {
         state: &State,
         each: Self,
         block_rows: usize,
-    ) -> PyResult<Arc<Progress>> {
+    ) -> PyResult<Arc<Monitor>> {
         self.precision = state
             .precision
             .unwrap_or(self.precision.max(each.precision).max(state.scene.precision()));
@@ -199,11 +199,10 @@ impl<'py> Batch<'py> {
             let start = rows.start;
             query(&Block { shape, rows, varies }, &mut part).map_err(|error| (start, error))
         };
+        let rays = self.each.as_ref().map_or(rows, |(each, _)| rows.saturating_mul(each.rows));
         let done = match &self.each {
-            Some((each, progress)) if rows.saturating_mul(each.rows) > FEW_RAYS => {
-                watched(self.py, progress, || jobs.map(work).collect())?
-            }
-            _ => self.plan.run(self.py, rows, jobs, work)?,
+            Some((_, monitor)) if rays > MANY_RAYS => watched(self.py, monitor, || jobs.map(work).collect())?,
+            _ => self.plan.run(self.py, rays, jobs, work)?,
         };
         let done = done.map_err(|(start, error)| {
             raise_at(error, |argument, row| self.index_in(argument, start, row))
@@ -218,7 +217,8 @@ impl<'py> Batch<'py> {
             done.iter().map(|(report, _)| report.refined).sum(),
             done.iter().any(|(report, _)| report.open_mesh),
             done.iter().map(|(report, _)| report.host_finished).sum(),
-            done.iter().any(|(report, _)| report.self_hits),
+            // A few blocks do not make many rays.
+            8 * done.iter().filter(|(report, _)| report.self_hits).count() >= done.len(),
         );
         LAST_REPORT.set(Some(summary));
         let answer = table.into_dict()?;

@@ -2,9 +2,9 @@
 
 use bulkcast::{ExposureQuery, SurfacePoints, directions};
 use numpy::IntoPyArray;
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 
 use crate::batch::{Answer, Batch};
 use crate::error::{flag, raise, unknown_option};
@@ -24,7 +24,8 @@ const BLOCK_POINTS: usize = 1 << 20;
 /// A block's part of `visible` exists twice for a moment, so it is kept to this many bytes.
 const BLOCK_VISIBLE: usize = 1 << 25;
 
-/// `options` are all the other arguments of `Scene.exposure`. The answer also has `_each`, the shape of the directions.
+/// `options` are all the other arguments of `Scene.exposure`. The answer also has `_each`, the shape of the directions,
+/// and `_is_coarse`.
 #[pyfunction]
 pub fn exposure<'py>(
     scene: &Scene,
@@ -39,7 +40,12 @@ pub fn exposure<'py>(
         (None, Some(targets)) => (each.points("targets", &targets)?, true),
         _ => return Err(PyTypeError::new_err("give either `directions` or `targets`")),
     };
+    let (shape, rays) = (each.shape.clone(), each.rows);
     let weights = has("weights")?.map(|it| each.scalars("weights", &it)).transpose()?;
+    if each.shape != shape {
+        let (name, shape) = (if are_targets { "target" } else { "direction" }, PyTuple::new(batch.py, shape)?);
+        return Err(PyValueError::new_err(format!("`weights` must have one value for each {name}, of shape {shape}")));
+    }
     let normals = has("normals")?.map(|it| batch.points("normals", &it)).transpose()?;
     let (mut rules, mut visibility) = (Rules::new([true, are_targets]), Visibility::default());
     let (mut cosine, mut visible) = (false, false);
@@ -55,29 +61,28 @@ pub fn exposure<'py>(
     }
     let state = scene.read(batch.py);
     visibility.check(&state)?;
-    let (shape, rays) = (each.shape.clone(), each.rows);
     let all = &Block { shape: &shape, rows: 0..rays, varies: true };
     let (heads, weights) = (heads.read_each(all), weights.as_ref().map(|it| it.read(all)));
     let block_points =
         if visible { (BLOCK_VISIBLE / rays.max(1)).clamp(1, BLOCK_POINTS) } else { BLOCK_POINTS };
-    let progress = batch.aim_each_at(&state, each, block_points)?;
+    let monitor = batch.aim_each_at(&state, each, block_points)?;
     let (scene, seen) = (&state.scene, Column::new("visible", Kind::Flag).wide(rays));
-    let answer =
-        batch.answer(&[COUNT, TOTAL, seen][..2 + usize::from(visible)], |block, part| {
+    let (answer, are_coarse) = batch.answer_and_keep(&[COUNT, TOTAL, seen][..2 + usize::from(visible)], |block, part| {
             let (points, normals) = (points.read(block), normals.as_ref().map(|it| it.read(block)));
             let (rules, visibility) = (rules.read(block), visibility.read(block));
             let new = if are_targets { ExposureQuery::targets } else { ExposureQuery::directions };
             let query = with_rules!(new(points.points(), heads.points()), rules);
             let query = normals.as_ref().map_or(query, |it| query.normals(it.points()));
             let query = weights.as_ref().map_or(query, |it| query.weights(it.scalars()));
-            let query = query.cosine(cosine).visible(visible).progress(&progress);
+            let query = query.cosine(cosine).visible(visible).monitor(&monitor);
             let light = scene.exposure(&with_visibility!(query, visibility))?;
             part.copy(COUNT, light.counts());
             part.reals(TOTAL, light.totals());
             part.flags(seen, light.visible().unwrap_or_default().iter().copied());
-            Ok(light.report())
+            Ok((light.report(), light.report().coarse_rounding))
         })?;
     answer.set_item("_each", shape)?;
+    answer.set_item("_is_coarse", are_coarse.contains(&true))?;
     Ok(answer)
 }
 

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
 
-use bulkcast::Progress;
+use bulkcast::Monitor;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
@@ -45,10 +45,13 @@ fn pool(py: Python) -> PyResult<Arc<ThreadPool>> {
     if let Some((_, pool)) = &threads.pool {
         return Ok(pool.clone());
     }
+    let pool = Arc::new(new_pool(threads.wanted)?);
+    Ok(threads.pool.insert((std::process::id(), pool)).1.clone())
+}
+
+fn new_pool(count: usize) -> PyResult<ThreadPool> {
     let builder = ThreadPoolBuilder::new().thread_name(|index| format!("bulkcast-{index}"));
-    let pool = builder.num_threads(threads.wanted).build();
-    let pool = pool.map_err(|error| PyRuntimeError::new_err(format!("no threads: {error}")))?;
-    Ok(threads.pool.insert((std::process::id(), Arc::new(pool))).1.clone())
+    builder.num_threads(count).build().map_err(|error| PyRuntimeError::new_err(format!("no threads: {error}")))
 }
 
 #[pyfunction]
@@ -73,13 +76,15 @@ pub fn detached<R: Send>(py: Python, shared: bool, work: impl FnOnce() -> R + Se
     }
 }
 
-/// Runs `work` on the pool, while this thread attends to signals. If a handler fails, it cancels `progress`.
+/// Runs long `work` while this thread attends to signals, and cancels the `monitor` if a handler fails. The work has
+/// threads of its own, since it would keep other calls from the pool.
 pub fn watched<R: Send>(
     py: Python,
-    progress: &Progress,
+    monitor: &Monitor,
     work: impl FnOnce() -> R + Send,
 ) -> PyResult<R> {
-    let (pool, (sender, receiver)) = (pool(py)?, mpsc::channel());
+    let wanted = threads(py).wanted;
+    let (pool, (sender, receiver)) = (new_pool(wanted)?, mpsc::channel());
     detached(py, false, move || {
         pool.in_place_scope(|scope| {
             scope.spawn(move |_| drop(sender.send(work())));
@@ -87,7 +92,7 @@ pub fn watched<R: Send>(
                 match receiver.recv_timeout(ROUND) {
                     Ok(result) => return Ok(result),
                     Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
-                        .inspect_err(|_| progress.cancel())?,
+                        .inspect_err(|_| monitor.cancel())?,
                     // The scope passes the panic on.
                     Err(RecvTimeoutError::Disconnected) => {
                         return Err(PyRuntimeError::new_err("the query has panicked"));

@@ -68,6 +68,28 @@ def test_self_hits_are_warned_of_once(ring, query):
     assert not bulkcast.last_report().self_hits and len(bulkcast.last_report()) == 3
 
 
+def test_a_few_self_hits_in_a_large_call_are_not_warned_of(ring):
+    spots = ring.sample_points(10 * MANY)
+    lifts = np.where(np.arange(10 * MANY) < 2000, 0, 1e-3)
+    assert not ring.cast(spots.point + lifts[:, None] * spots.normal, spots.normal).report.self_hits
+
+
+def test_an_exposure_warns_of_short_decimals_and_of_a_coarse_model(ring):
+    (vertices, faces), sky = torus(), directions.sphere(20)
+    far, short = (
+        Scene.mesh(np.float32(vertices + 1e4), faces),
+        ring.sample_points(200).point.round(3),
+    )
+    for scene, points, kind in [
+        (ring, short, SelfHitWarning),
+        (far, far.face_points().point, RuntimeWarning),
+    ]:
+        with pytest.warns(kind) as caught:
+            scene.exposure(points, sky)
+            scene.exposure(points, sky, start_on_surface=0.001)
+        assert [it.filename for it in caught] == [__file__]
+
+
 def test_trimesh_never_warns_of_self_hits():
     mesh = trimesh.Trimesh(*cube())
     rays, caster = (
@@ -131,6 +153,11 @@ def test_bad_input_names_its_array_and_row(ring):
         (TypeError, "either `directions` or `targets`", {"directions": UP, "targets": UP}),
         (TypeError, "unexpected keyword argument 'ends'", {"directions": UP, "ends": UP}),
         (ValueError, "`cosine` needs normals", {"directions": UP, "cosine": True}),
+        (
+            ValueError,
+            "one value for each direction",
+            {"directions": [UP, UP], "weights": [[1], [2]]},
+        ),
         (ValueError, "needs targets", {"directions": UP, "end_on_surface": True}),
         (ValueError, "does not broadcast", {"directions": [UP, UP], "weights": [1, 2, 3]}),
         (MemoryError, None, {"targets": np.broadcast_to(UP, (2**16, 3)), "visible": True}),
@@ -142,14 +169,20 @@ def test_bad_input_names_its_array_and_row(ring):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_stops_an_exposure(threads):
+def test_other_queries_go_on_during_an_exposure_and_ctrl_c_stops_it(threads):
     said = run_script(f"""
-        import os, signal, threading
+        import signal, threading
         bulkcast.set_threads({threads})
         signal.signal(signal.SIGINT, signal.default_int_handler)
         scene = bulkcast.Scene.mesh(*torus(), backend="simd")
         points, sky = scene.sample_points(100_000).point, bulkcast.directions.sphere(200_000)
-        threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
+        
+        def meanwhile():
+            scene.exposure(points[:4000], sky[:150])
+            scene.any(points + 9, [0, 0, 1])
+            signal.raise_signal(signal.SIGINT)
+
+        threading.Timer(1, meanwhile).start()
         try:
             scene.exposure(points, sky)
         except KeyboardInterrupt:
@@ -167,6 +200,7 @@ def test_points_on_faces_and_vertices_and_samples():
     )
     assert_allclose(faces.point[-1], [5 + 1 / 3, 2 / 3, 1])
     assert (faces.object[-1], faces.instance[-1], faces.index[-1]) == (1, 1, 11)
+    assert len(faces) == 24 and faces[faces.normal[:, 2] > 0].index.tolist() == [10, 11, 10, 11]
     assert faces.normal[-1].tolist() == UP and faces.index.dtype == np.int32
     assert_allclose(vertices.normal[:8], (2 * cube()[0] - 1) / np.sqrt(3))
     assert_allclose([it.area.sum() for it in (faces, vertices, sample)], 12)
@@ -252,7 +286,7 @@ def test_the_city_example_lights_the_highest_roof_all_day(example):
 
 def test_the_thickness_example_measures_the_wall(example):
     found = example("wall_thickness")
-    vertices, thickness = found["vertices"], found["thickness"]
+    vertices, thickness = found["vertices"], found["at_vertices"]
     on_outside = np.isclose(np.hypot(*vertices.point[:, :2].T), 15) & (vertices.point[:, 2] == 10)
     assert_allclose([thickness[on_outside].min(), thickness[on_outside].max()], [2, 6])
-    assert thickness.min() > 1.9
+    assert thickness.min() > 1.9 and 1.9 < found["at_faces"].min() < 2.1

@@ -37,7 +37,10 @@ impl Scene {
             job.check(self.isa, shape)?;
             let report =
                 self.run(Job::Exposure(job, exposure.resize(shape, precision, query.visible)?))?;
+            let [self_hits, coarse_rounding] = self.judge_points(query, exposure.counts())?;
             Ok(Report {
+                self_hits,
+                coarse_rounding,
                 ambiguous_ignore: scene.is_ignore_ambiguous(&query.rays().visibility),
                 ..report
             })
@@ -53,7 +56,7 @@ impl Scene {
     }
 
     /// Every vertex of every mesh, likewise. A vertex's normal is the mean of its faces', weighted by their angles
-    /// there, and it has a third of their area. Each corner of a [soup](crate::Object::soup) is a vertex of its own.
+    /// there, or zero where they cancel. It has a third of their area. Each corner of a [soup](crate::Object::soup) is a vertex of its own.
     ///
     /// # Errors
     /// If they cannot be allocated.

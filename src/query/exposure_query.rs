@@ -1,6 +1,6 @@
 //! Points, the directions that each of them looks in, and the options of that query.
 
-use super::{Progress, Rays, visibility_options};
+use super::{Monitor, Rays, visibility_options};
 use crate::error::{Error, Result};
 use crate::geom::{Integers, Nearness, Points, Precision, Scalars, Sides, common_len};
 use crate::scene::VisibilityColumns;
@@ -20,7 +20,7 @@ pub struct ExposureQuery<'a> {
     pub(crate) weights: Scalars<'a>,
     pub(crate) cosine: bool,
     pub(crate) visible: bool,
-    progress: Option<&'a Progress>,
+    monitor: Option<&'a Monitor>,
 }
 
 impl<'a> ExposureQuery<'a> {
@@ -43,7 +43,7 @@ impl<'a> ExposureQuery<'a> {
             weights: Scalars::constant(1.0),
             cosine: false,
             visible: false,
-            progress: None,
+            monitor: None,
         }
     }
 
@@ -73,10 +73,10 @@ impl<'a> ExposureQuery<'a> {
         Self { visible, ..self }
     }
 
-    /// Counts the rays in `progress` as they are answered, and stops if that is cancelled.
+    /// Counts the rays in `monitor` as they are answered, and stops if that is cancelled.
     #[must_use]
-    pub fn progress(self, progress: &'a Progress) -> Self {
-        Self { progress: Some(progress), ..self }
+    pub fn monitor(self, monitor: &'a Monitor) -> Self {
+        Self { monitor: Some(monitor), ..self }
     }
 
     /// As [`Rays::start_on_surface`].
@@ -168,6 +168,6 @@ impl<'a> ExposureQuery<'a> {
 
     /// Notes that so many more rays have been answered, and says whether to go on.
     pub(crate) fn advance(&self, rays: usize) -> Result<()> {
-        self.progress.map_or(Ok(()), |progress| progress.advance(rays))
+        self.monitor.map_or(Ok(()), |monitor| monitor.advance(rays))
     }
 }

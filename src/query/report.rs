@@ -74,7 +74,13 @@ pub struct Report {
     /// A warning: many rays hit the very surface that they start or end on, and ignore nothing. They probably need
     /// [`start_on_surface`](crate::Rays::start_on_surface) or [`end_on_surface`](crate::Rays::end_on_surface). It is
     /// judged from a sample of a batch of at least 100 [`Rays`](crate::Rays).
+    ///
+    /// For an [exposure](crate::Scene::exposure) that only allows for rounding: many points see nothing, and are close
+    /// to a surface without being on it. They probably need a distance.
     pub self_hits: bool,
+    /// A warning: an exposure allows for rounding that is large beside the scene, as that of `f32` at survey coordinates
+    /// is. Its rays may pass through real walls.
+    pub coarse_rounding: bool,
 }
 
 impl Report {

@@ -148,7 +148,6 @@ impl Members {
     }
 
     /// None has a lesser one.
-    #[cfg_attr(not(any(feature = "simd", feature = "gpu")), allow(dead_code))]
     #[inline(always)]
     pub fn least_precision(&self) -> Precision {
         if self.has_f32 { Precision::F32 } else { Precision::F64 }

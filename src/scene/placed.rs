@@ -116,7 +116,6 @@ impl<'a> Placed<'a> {
     }
 
     /// The least and the greatest [precision](super::SceneData::precision_of) of its objects, or wider bounds.
-    #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     #[inline(always)]
     pub fn precisions(&self) -> [Precision; 2] {
         match self.pose {
@@ -127,7 +126,6 @@ impl<'a> Placed<'a> {
     }
 
     /// No primitive is near a point with this `delta` that is farther from it than this.
-    #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     #[inline(always)]
     pub fn ceiling(&self, delta: Delta) -> f64 {
         match delta {

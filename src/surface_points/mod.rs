@@ -8,7 +8,7 @@ use crate::exact::{Scaled, values};
 use crate::predicate::{blend, unit};
 use crate::primitive::{Kind, Triangle};
 use crate::scene::{Name, SceneData};
-use crate::vector::{Each, Vec3, add, cross, dot, norm_squared, normalize, scale, sub};
+use crate::vector::{Each, Vec3, add, cross, dot, max_abs, norm_squared, normalize, scale, sub};
 
 /// Points on a scene's surfaces, as columns. They are `f64` whatever the scene, and each is near enough to its
 /// surface for [`start_on_surface(true)`](crate::Rays::start_on_surface).
@@ -28,6 +28,9 @@ pub struct SurfacePoints {
     /// The row in its object of the primitive that it is on, or of the vertex that it is.
     pub indices: Vec<u32>,
 }
+
+/// Where the faces' normals, times their angles in radians, add up to less than this, they cancel but for rounding.
+const CANCELLED: f64 = 1e-12;
 
 /// A triangle's unit normal or zero, and its area.
 fn normal_and_area(triangle: &Triangle) -> (Vec3, f64) {
@@ -94,7 +97,9 @@ impl SurfacePoints {
                 }
             }
         }
-        all.normals.iter_mut().for_each(|sum| *sum = normalize(*sum).unwrap_or_default());
+        all.normals.iter_mut().for_each(|sum| {
+            *sum = normalize(*sum).filter(|_| max_abs(*sum) > CANCELLED).unwrap_or_default()
+        });
         Ok(all)
     }
 }

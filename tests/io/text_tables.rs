@@ -150,6 +150,12 @@ fn directions_normals_and_weights_are_names_only_where_they_are_expected() {
             &[4.0, 5.0, 6.0, 1.0, 2.0, 3.0],
         ),
         ("east,north,elevation\n1,2,3", Points, Layout::Points, &[1.0, 2.0, 3.0]),
+        (
+            "elevation,apparent_elevation,Solar azimuth angle\n1,2,3",
+            Expect::Directions,
+            Layout::Angles,
+            &[3.0, 2.0],
+        ),
         ("x,y,z,weight\n1,2,3,4", Points, Layout::Points, &[1.0, 2.0, 3.0]),
     ] {
         assert_eq!(
@@ -157,11 +163,13 @@ fn directions_normals_and_weights_are_names_only_where_they_are_expected() {
             (layout, values)
         );
     }
-    assert_refused(
-        table("zenith,azimuth\n1,2", Expect::Directions),
-        Some(1),
-        "does not name all columns",
-    );
+    for (text, expect) in [
+        ("zenith,azimuth\n1,2", Expect::Directions),
+        ("azi,elev,hours\n1,2,3", Expect::Directions),
+        ("azimuth,elevation,weight\n1,2,3", Points),
+    ] {
+        assert_refused(table(text, expect), Some(1), "does not name all columns");
+    }
     assert_refused(table("x,y,z,azimuth,elevation\n", Expect::Directions), Some(1), "names both");
 }
 

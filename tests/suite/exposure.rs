@@ -2,7 +2,7 @@
 
 use bulkcast::Precision::{self, F32, F64};
 use bulkcast::{
-    BackendKind, Error, Exposure, ExposureQuery, Object, Progress, Rays, Scene, Sides, directions,
+    BackendKind, Error, Exposure, ExposureQuery, Monitor, Object, Rays, Scene, Sides, directions,
 };
 
 use crate::oracle::{self, minus, vector};
@@ -250,13 +250,13 @@ fn many_points_count_their_rays_and_stay_on_their_backend() {
             ExposureQuery::directions(&sample.points, sky).normals(&sample.normals).visible(true);
         let expected = subjects.scenes[0].1.exposure(&query).unwrap();
         for (engine, scene) in &subjects.scenes {
-            let (progress, mut found) = (Progress::new(), Exposure::default());
-            scene.exposure_into(&query.progress(&progress), &mut found).unwrap();
+            let (monitor, mut found) = (Monitor::new(), Exposure::default());
+            scene.exposure_into(&query.monitor(&monitor), &mut found).unwrap();
             assert!(
                 (found.visible(), found.counts()) == (expected.visible(), expected.counts()),
                 "{engine}"
             );
-            assert_eq!(progress.done(), 1500 * sky.len() as u64, "{engine}");
+            assert_eq!(monitor.done(), 1500 * sky.len() as u64, "{engine}");
             let report = found.report();
             assert_eq!(report.backend, scene.engine().info().kind);
             assert!(
@@ -264,14 +264,14 @@ fn many_points_count_their_rays_and_stay_on_their_backend() {
                 "{report:?}"
             );
 
-            progress.cancel();
+            monitor.cancel();
             assert_eq!(
-                scene.exposure_into(&query.progress(&progress), &mut found),
+                scene.exposure_into(&query.monitor(&monitor), &mut found),
                 Err(Error::Cancelled)
             );
             assert!(found.is_empty(), "{engine}");
             let is_on_cpu = report.backend != BackendKind::Gpu;
-            assert!(!is_on_cpu || progress.done() == 1500 * sky.len() as u64, "{engine} went on");
+            assert!(!is_on_cpu || monitor.done() == 1500 * sky.len() as u64, "{engine} went on");
         }
     }
 }
@@ -326,6 +326,7 @@ fn empty_input_is_fine_and_bad_input_is_named() {
             (ExposureQuery::directions(&bad, &some), "`points` row 2: NaN is not"),
             (ExposureQuery::directions(&some, &bad), "`directions` row 2: NaN is not"),
             (ExposureQuery::targets(&some, &bad), "`targets` row 2: NaN is not"),
+            (query.weights(1e308), "`weights` must add up to at most"),
             (query.normals(&bad), "`normals` row 2: NaN is not"),
             (query.weights(&[1.0, f64::INFINITY, 1.0]), "`weights` row 1: inf is not"),
             (

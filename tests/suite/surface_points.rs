@@ -148,3 +148,10 @@ fn directions_are_even() {
     assert!(directions::sphere(usize::MAX).is_err() && directions::sphere(0).unwrap().is_empty());
     assert!(largest(along(directions::from_angles(PI / 2.0, 0.0), -1.0, [1.0, 0.0, 0.0])) < 1e-15);
 }
+
+#[test]
+fn faces_that_are_back_to_back_leave_their_vertices_no_normal() {
+    let vertices = [[0.1, 0.7, 0.3], [1.3, -0.2, 0.9], [-0.6, 0.4, 1.7]];
+    let scene = bulkcast::Scene::mesh(&vertices, &[[0, 1, 2], [1, 0, 2]]).unwrap();
+    assert_eq!(scene.vertex_points().unwrap().normals, [[0.0; 3]; 3]);
+}

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use bulkcast::io::Values;
-use bulkcast::{Answers, Crossings, Floats, Hits, Rays, Scene};
+use bulkcast::{Answers, Crossings, Floats, Hits, Rays, Report, Scene};
 use clap::Args;
 
 use crate::options::{RayQuery, usage};
@@ -80,7 +80,15 @@ struct Caster<'a> {
     visibility: Visibility,
 }
 
+const SELF_HITS: &str = "many rays hit the very surface that they start or end on; give --start-on-surface for rays that \
+    start on one, and --end-on-surface for segments that end on one (or --start-on-surface=off to keep such hits)";
+
 impl Caster<'_> {
+    fn record(&self, rows: usize, report: Report, stats: &mut Stats) {
+        stats.warn_once(report.self_hits && !self.options.settle_surfaces(), SELF_HITS);
+        stats.record(rows, report);
+    }
+
     /// Times `query` on some rows of the chunk, and places its error in the file.
     fn cast<T>(
         &self,
@@ -91,7 +99,6 @@ impl Caster<'_> {
     ) -> Result<T> {
         let rays = self.options.rays(table.chunk(), &rows);
         let rays = with_visibility!(rays, self.visibility, table, &rows);
-        stats.is_warned |= self.options.settle_surfaces();
         stats.time(|| query(self.scene, &rays)).map_err(|error| table.locate(error, rows.start))
     }
 }
@@ -120,7 +127,7 @@ impl Query for Closest<'_> {
             }
             Ok(())
         })?;
-        stats.record(rows, self.hits.report());
+        self.caster.record(rows, self.hits.report(), stats);
         self.columns.update(&self.hits, 0);
         Ok(Answered::whole(rows))
     }
@@ -141,7 +148,7 @@ impl Query for Any<'_> {
     fn answer(&mut self, table: &Table, _: usize, stats: &mut Stats) -> Result<Answered> {
         let (Self(caster, answers), rows) = (self, table.chunk().len());
         caster.cast(table, 0..rows, stats, |scene, rays| scene.any_into(rays, answers))?;
-        stats.record(rows, answers.report());
+        caster.record(rows, answers.report(), stats);
         Ok(Answered::whole(rows))
     }
 
@@ -158,7 +165,7 @@ impl Query for Count<'_> {
     fn answer(&mut self, table: &Table, _: usize, stats: &mut Stats) -> Result<Answered> {
         let (Self(caster, counts), rows) = (self, table.chunk().len());
         caster.cast(table, 0..rows, stats, |scene, rays| scene.count_into(rays, counts))?;
-        stats.record(rows, counts.report());
+        caster.record(rows, counts.report(), stats);
         Ok(Answered::whole(rows))
     }
 
@@ -195,7 +202,7 @@ impl Query for All<'_> {
         caster.cast(table, start..end, stats, |scene, rays| {
             scene.all_into(&rays.details(columns.details()), crossings)
         })?;
-        stats.record(end - start, crossings.report());
+        caster.record(end - start, crossings.report(), stats);
         columns.update(crossings.hits(), 0);
         let numbers = (table.rows().start.cast_signed() + start as i64..).zip(&counts[start..end]);
         refill(rays, numbers.flat_map(|(ray, &count)| repeat_n(ray, count as usize)));

@@ -25,7 +25,22 @@ impl Scale {
     }
 
     pub fn color(self, value: f64) -> [u8; 3] {
-        color_at((value - self.least) / (self.most - self.least))
+        color_at(self.share(value))
+    }
+
+    fn share(self, value: f64) -> f64 {
+        (value - self.least) / (self.most - self.least)
+    }
+
+    /// Its ends, and between them round numbers that leave at `most` so many gaps.
+    fn ticks(self, most: usize) -> impl Iterator<Item = f64> {
+        let gap = (self.most - self.least) / most as f64;
+        let unit = 10_f64.powf(gap.log10().floor());
+        let step = [1.0, 2.0, 5.0].into_iter().find(|it| it * unit >= gap).unwrap_or(10.0) * unit;
+        let between =
+            (0..=most).map(move |at| ((self.least / step).ceil() + at as f64) * step + 0.0);
+        let has_room = move |&it: &f64| (it - self.least).min(self.most - it) > 0.9 * gap;
+        [self.least, self.most].into_iter().chain(between.filter(has_room))
     }
 }
 
@@ -67,12 +82,10 @@ impl Picture {
                 *out = pixel(Some(color_at(at as f64 / (bar.max(2) - 1) as f64)));
             }
         }
-        let steps = [4, 2].into_iter().find(|steps| bar >= 16 * LETTER_WIDTH * steps).unwrap_or(1);
-        for step in 0..=steps {
-            let share = step as f64 / steps as f64;
-            let text = label(scale.least * (1.0 - share) + scale.most * share);
+        for value in scale.ticks((bar / (12 * LETTER_WIDTH)).max(1)) {
+            let (text, middle) = (label(value), (bar as f64 * scale.share(value)) as usize);
             let len = LETTER_WIDTH * text.len();
-            let left = (bar * step / steps).saturating_sub(len / 2).min(bar.saturating_sub(len));
+            let left = middle.saturating_sub(len / 2).min(bar.saturating_sub(len));
             write(&mut strip, width, MARGIN + left, &text);
         }
         self.pixels.extend(strip);
@@ -82,7 +95,17 @@ impl Picture {
 
 #[cfg(test)]
 mod tests {
-    use super::label;
+    use super::{Scale, label};
+
+    #[test]
+    fn ticks_are_round() {
+        let ticks =
+            |values: &[f64]| Scale::of(values).ticks(7).map(label).collect::<Vec<_>>().join(" ");
+        assert_eq!(
+            [ticks(&[12.17]), ticks(&[145.0, -30.0])],
+            ["0 12.17 2 4 6 8 10", "-30 145 0 50 100"]
+        );
+    }
 
     #[test]
     fn labels_have_four_digits() {

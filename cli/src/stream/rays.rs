@@ -20,7 +20,7 @@ pub struct RayOptions {
     /// A ray that starts in a sphere or box hits it at once
     #[arg(long)]
     solid: bool,
-    /// Pass through the surface that a ray starts on: all that is within D [default: its rounding]
+    /// Pass through the surface that a ray starts on: all that is within D, or with `off` nothing [default: its rounding]
     #[arg(long, value_name = "D", value_parser = nearness)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "on")]
     start_on_surface: Option<Nearness<'static>>,

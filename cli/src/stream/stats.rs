@@ -12,8 +12,8 @@ pub struct Stats {
     refined: usize,
     host_finished: usize,
     latest: BackendKind,
-    /// Whether the warning about self-hits has been given, or is not wanted.
-    pub is_warned: bool,
+    /// Those that have been given.
+    warnings: Vec<&'static str>,
     /// The rows that each backend answered. `auto` may choose anew for each chunk.
     rows: Vec<(BackendKind, usize)>,
 }
@@ -36,18 +36,20 @@ impl Stats {
         if report.gpu_failed {
             crate::output::note("warning: the GPU failed, so the CPU has taken over");
         }
-        if report.self_hits && !std::mem::replace(&mut self.is_warned, true) {
-            crate::output::note(
-                "warning: many rays hit the very surface that they start or end on; to pass through it, give \
-                 --start-on-surface or --end-on-surface (and to keep such hits, --start-on-surface=off)",
-            );
-        }
         self.refined += report.refined;
         self.host_finished += report.host_finished;
         self.latest = report.backend;
         match self.rows.iter_mut().find(|(backend, _)| *backend == report.backend) {
             Some((_, total)) => *total += rows,
             None => self.rows.push((report.backend, rows)),
+        }
+    }
+
+    /// Gives a `warning` that `is_due`, unless an earlier chunk has.
+    pub fn warn_once(&mut self, is_due: bool, warning: &'static str) {
+        if is_due && !self.warnings.contains(&warning) {
+            crate::output::note(format_args!("warning: {warning}"));
+            self.warnings.push(warning);
         }
     }
 

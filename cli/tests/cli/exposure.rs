@@ -38,12 +38,13 @@ fn directions_have_weights_and_may_be_angles() {
     folder.write("weighted.csv", "Weight,dz,dy,dx\n0.5,0,0,-1\n2,0,0,1\n4,1,0,0");
     folder.expect("exposure cube.obj points.csv weighted.csv", "total", "4 0 6");
     // East, west and up: the cube is to the west of the third point.
-    folder.write("sun.csv", ",zenith,elevation,azimuth,weight\n2026-06-21 06:00,89,1,90,1\n18:00,89,1,270,2\nnoon,0,90,0,4");
+    folder.write("sun.csv", ",zenith,elevation,azimuth,weight\n2026-06-21 06:00,89,1,90,1\n18:00,89,1,270,2\nnoon,0,90,0,4\nnight,120,-30,0,8");
     folder.expect("exposure cube.obj points.csv sun.csv --up z", "total", "7 0 5");
     let run = folder.ok("exposure cube.obj points.csv sun.csv");
-    assert_eq!(run.stderr, "note: cube.obj: y is taken to be up; if not, give --up\n");
+    assert!(run.stderr.ends_with("note: cube.obj: y is taken to be up; if not, give --up\n"));
     for (table, warning) in [
-        ("azimuth;elevation\n0;-10,5\n90;45", "1 of 2 elevations are below"),
+        ("azimuth;elevation\n0;-10,5\n90;45", "1 of 2 rows are below"),
+        ("90,10,1", "for angles a header"),
         ("azimuth,elevation\n1.57,0.1\n3.14,0.9", "as small as radians"),
         ("", "no rows"),
     ] {
@@ -59,7 +60,7 @@ fn directions_have_weights_and_may_be_angles() {
 fn targets_end_on_a_surface() {
     let folder = folder();
     folder.write("targets.csv", "2,0.3,0.7\n1,1,9");
-    let command = "exposure cube.obj points.csv targets.csv --targets";
+    let command = "exposure cube.obj points.csv --targets targets.csv";
     folder.expect(command, "count", "2 1 2");
     folder.expect(&format!("{command} --end-on-surface=off"), "count", "1 0 1");
 }
@@ -146,12 +147,13 @@ fn bad_input_names_its_cause_and_leaves_no_file() {
         ("ball.csv --faces axes.csv", 1, "--faces needs triangles"),
         ("cube.obj --faces axes.csv --mask layer", 1, "--faces: no header names a column `layer`"),
         ("cube.obj axes.csv", 2, "give POINTS and DIRECTIONS"),
-        ("cube.obj points.csv axes.csv --faces", 2, "cannot be used with"),
+        ("cube.obj points.csv axes.csv --faces", 2, "give POINTS and DIRECTIONS"),
+        ("cube.obj points.csv axes.csv --targets --tmax 300", 2, "a share of the way"),
         ("cube.obj points.csv axes.csv --cosine", 2, "--normals"),
         ("cube.obj points.csv steep.csv --targets", 2, "not of angles"),
         ("cube.obj points.csv sphere:many", 2, "needs a number of directions"),
         ("cube.obj points.csv axes.csv --start-on-surface=-1", 2, "of 0 or more"),
-        ("cube.obj points.csv axes.csv -o out.png", 2, "given twice"),
+        ("cube.obj points.csv axes.csv -o ./out.png", 2, "given twice"),
     ] {
         folder.fails(&format!("exposure {arguments} -o out.csv -o out.png"), status, message);
         assert!(!folder.path("out.csv").exists() && !folder.has_temporary_file(), "{arguments}");
@@ -187,5 +189,30 @@ fn self_hits_are_warned_of_once() {
     }
     for flag in ["--start-on-surface", "--start-on-surface=off", "--ignore 0"] {
         assert_eq!(folder.ok(&format!("cast cube.obj rays.csv {flag} -o out.npy")).stderr, "");
+    }
+}
+
+#[test]
+fn a_closed_pipe_does_not_stop_the_files() {
+    let folder = folder();
+    folder.write("many.npy", npy(&vec![[3.0, 1.0, 1.0]; MANY]));
+    let mut command = folder.command("exposure cube.obj many.npy axes.csv -o - -o a.npy -o a.ply");
+    let mut child = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    assert!(child.wait().unwrap().success());
+    assert!(["a.npy", "a.ply"].iter().all(|name| folder.read(name).len() > 20 * MANY));
+}
+
+#[test]
+fn short_decimals_and_coarse_models_are_warned_of() {
+    let folder = folder();
+    folder.write("short.csv", lines(200, |row| format!("{},1,1.9999", row as f64 / 101.0 + 0.01)));
+    folder.write("far.npy", npy(&[[5e5, 5e6, 0.0, 5e5 + 9.0, 5e6, 0.0, 5e5, 5e6 + 9.0, 0.0]]));
+    for (input, warning) in
+        [("cube.obj short.csv", "close to a surface"), ("far.npy --faces", "too coarse")]
+    {
+        let command = format!("exposure {input} axes.csv");
+        assert_eq!(folder.ok(&command).stderr.matches(warning).count(), 1);
+        assert_eq!(folder.ok(&format!("{command} --start-on-surface=0.001")).stderr, "");
     }
 }

@@ -16,7 +16,7 @@ use sums::Sums;
 
 use super::tile::{Tile, check};
 use super::{Isa, TILE, in_tiles};
-use crate::error::{Result, check_finite, try_reserve};
+use crate::error::{Error, Result, check_finite, try_reserve};
 use crate::geom::{Scalars, all_pass};
 use crate::parallel::{Split, in_pieces};
 use crate::query::{ExposureMut, ExposureQuery, Rays};
@@ -97,6 +97,9 @@ impl ExposureJob<'_> {
         query.normals.map_or(Ok(()), |normals| finite("normals", &normals.0, points))?;
         finite(query.heads_name(), &query.heads.0, directions)?;
         finite("weights", &[query.weights], directions)?;
+        if (0..directions).map(|row| query.weights.get(row).abs()).sum::<f64>() > 1e308 {
+            return Err(Error::argument("weights", "must add up to at most 1e308 in magnitude"));
+        }
         if points > 0 { check(isa, scene, &query.rays(), 0, points) } else { Ok(()) }
     }
 

@@ -75,15 +75,24 @@ fn simplify(name: &[u8]) -> String {
 fn parse(name: &[u8], expect: Expect) -> Option<Name> {
     let name = simplify(name);
     let name = name.strip_prefix("ray").unwrap_or(&name);
-    let are_directions = expect == Expect::Directions;
+    // In another kind of table these may stand for anything.
+    if expect == Expect::Directions {
+        let stem =
+            ["solar", "sun"].into_iter().find_map(|it| name.strip_prefix(it)).unwrap_or(name);
+        match stem.strip_suffix("angle").unwrap_or(stem) {
+            "azimuth" | "az" => return Some(Name::Azimuth),
+            "elevation" | "apparentelevation" | "el" | "altitude" | "alt" => {
+                return Some(Name::Elevation);
+            }
+            "weight" | "weights" | "w" => return Some(Name::Weight),
+            _ => {}
+        }
+    }
     match name {
         "radius" | "r" | "rad" | "radii" => return Some(Name::Radius),
         "tmin" | "mint" | "tnear" | "near" | "t0" | "tstart" => return Some(Name::TMin),
         "tmax" | "maxt" | "tfar" | "far" | "t1" | "tend" => return Some(Name::TMax),
-        // In another kind of table these may stand for anything.
-        "azimuth" | "az" if are_directions => return Some(Name::Azimuth),
-        "elevation" | "el" | "altitude" | "alt" if are_directions => return Some(Name::Elevation),
-        "weight" | "weights" | "w" if are_directions => return Some(Name::Weight),
+        "azimuth" => return Some(Name::Azimuth),
         _ => {}
     }
     if let Some(at) = Layout::SquarePoses.columns().iter().position(|&entry| entry == name) {
@@ -107,9 +116,11 @@ fn parse_all(header: &[&[u8]], expect: Expect) -> Vec<Option<Name>> {
     let has = |wanted: &str| header.iter().any(|name| simplify(name) == wanted);
     // Beside `g` and `b`, an `r` is red and not a radius.
     let has_colour = has("g") && has("b");
+    // pvlib gives both, and the sun shines from the apparent one.
+    let unused = [has_colour.then_some("r"), has("apparentelevation").then_some("elevation")];
     header
         .iter()
-        .map(|name| parse(name, expect).filter(|_| !has_colour || simplify(name) != "r"))
+        .map(|name| parse(name, expect).filter(|_| !unused.contains(&Some(&simplify(name)))))
         .collect()
 }
 
@@ -247,8 +258,8 @@ fn by_position(header: &[&[u8]], names: &[Option<Name>], expect: Expect) -> Resu
     };
     match Selection::by_position(header.len(), expect) {
         Ok(selection)
-            // A matrix has too many orders to guess one.
-            if expect != Expect::Poses && names.iter().all(|name| matches!(name, None | Some(Name::Entry(_)))) && !simple.iter().any(is_label)
+            // A matrix has too many orders to guess one, and directions have too many meanings.
+            if ![Expect::Poses, Expect::Directions].contains(&expect) && names.iter().all(|name| matches!(name, None | Some(Name::Entry(_)))) && !simple.iter().any(is_label)
                 && !simple.iter().enumerate().any(is_misplaced) =>
         {
             Ok(selection)

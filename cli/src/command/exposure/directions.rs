@@ -1,5 +1,8 @@
 //! The argument `DIRECTIONS`: a table of directions, angles or targets, or even directions by name.
 
+use std::fmt::Display;
+use std::num::NonZeroU32;
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
@@ -10,7 +13,10 @@ use crate::options::usage;
 use crate::output;
 use crate::picture::Up;
 use crate::stream::Table;
-use crate::vector::{Vec3, combine};
+use crate::vector::combine;
+
+/// Directions may have any length, but longer ones are more likely to be places or degrees.
+const LONGEST: f64 = 50.0;
 
 pub struct Directions {
     /// Three numbers for each, in the table's precision.
@@ -20,6 +26,10 @@ pub struct Directions {
     pub are_upright: bool,
 }
 
+fn warn(path: &Path, problem: impl Display) {
+    output::note(format_args!("warning: {}: {problem}", path.display()));
+}
+
 impl Directions {
     pub fn read(path: &Path, are_targets: bool, up: Up) -> Result<Self> {
         match path.to_str().and_then(|text| text.split_once(':')) {
@@ -27,12 +37,12 @@ impl Directions {
                 Err(usage("--targets needs a table of x y z"))
             }
             Some((kind @ ("sphere" | "hemisphere"), count)) => {
-                let count = count.parse::<u32>().map_err(|_| {
+                let count = count.parse::<NonZeroU32>().map_err(|_| {
                     usage(format!("`{kind}:` needs a number of directions, as in {kind}:145"))
                 })?;
                 let heads = match kind {
-                    "sphere" => directions::sphere(count as usize),
-                    _ => directions::hemisphere(count as usize, up.basis()[2]),
+                    "sphere" => directions::sphere(count.get() as usize),
+                    _ => directions::hemisphere(count.get() as usize, up.basis()[2]),
                 };
                 Ok(Self {
                     heads: Floats::F64(heads?.into_flattened()),
@@ -48,40 +58,68 @@ impl Directions {
         let mut table = Table::open(path, Expect::Directions)?;
         table.read(usize::MAX)?;
         let (names, values) = (table.chunk().layout.columns(), &table.chunk().values);
-        let (width, cell) = (names.len(), |at| values.get(at).unwrap_or_default());
-        if let Some(at) = (0..values.len()).find(|&at| !cell(at).is_finite()) {
-            let cause = format!("{} is {}, but must be finite", names[at % width], cell(at));
+        let (width, cells) =
+            (names.len(), &Vec::from_iter((0..values.len()).filter_map(|at| values.get(at))));
+        if let Some(at) = cells.iter().position(|cell| !cell.is_finite()) {
+            let cause = format!("{} is {}, but must be finite", names[at % width], cells[at]);
             return Err(table.row_error(at / width, cause));
         }
-        if values.is_empty() {
+        if cells.is_empty() {
+            warn(path, "the table has no rows, so every count is 0");
+        }
+        if let Layout::Angles | Layout::WeightedAngles = table.chunk().layout {
+            if are_targets {
+                return Err(usage("--targets needs a table of x y z, not of angles"));
+            }
+            if let Some(row) = cells.chunks(width).position(|row| row[1].abs() > 90.0) {
+                let cause =
+                    format!("elevation is {}, but must be from -90 to 90", cells[row * width + 1]);
+                return Err(table.row_error(row, cause));
+            }
+            return Ok(Self::of_angles(path, cells, width, up));
+        }
+        if !are_targets
+            && cells.chunks(width).any(|row| row[..3].iter().any(|it| it.abs() > LONGEST))
+        {
+            warn(
+                path,
+                "the rows are read as directions x y z; for places give --targets, and for angles a header `azimuth,elevation`",
+            );
+        }
+        let weights = (width > 3).then(|| columns(values, width, 3..4));
+        Ok(Self { heads: columns(values, width, 0..3), weights, are_upright: false })
+    }
+
+    /// From rows of an azimuth and an elevation in degrees, and perhaps a weight. North is to the model's back.
+    fn of_angles(path: &Path, cells: &[f64], width: usize, up: Up) -> Self {
+        let (all, rows) = (cells.len() / width, || cells.chunks(width).filter(|row| row[1] >= 0.0));
+        if all > 1 && cells.chunks(width).all(|row| row[0].abs() < 6.3 && row[1].abs() < 1.6) {
+            warn(path, "angles are read as degrees, but these are as small as radians");
+        }
+        if let below @ 1.. = all - rows().count() {
             output::note(format_args!(
-                "warning: {}: the table has no rows, so every count is 0",
+                "note: {}: {below} of {all} rows are below the horizon, and are left out",
                 path.display()
             ));
         }
-        let are_upright = matches!(table.chunk().layout, Layout::Angles | Layout::WeightedAngles);
-        let heads = match are_upright {
-            true if are_targets => {
-                return Err(usage("--targets needs a table of x y z, not of angles"));
-            }
-            true => {
-                let angles: Vec<_> =
-                    (0..values.len()).step_by(width).map(|at| [cell(at), cell(at + 1)]).collect();
-                Floats::F64(from_degrees(path, &table, &angles, up)?.into_flattened())
-            }
-            false => columns(values, width, 0..3),
+        let direction = |row: &[f64]| {
+            combine(&up.basis(), directions::from_angles(row[0].to_radians(), row[1].to_radians()))
         };
-        let weights =
-            (names[width - 1] == "weight").then(|| columns(values, width, width - 1..width));
-        Ok(Self { heads, weights, are_upright })
+        let weights = (width > 2).then(|| Floats::F64(rows().map(|row| row[2]).collect()));
+        Self {
+            heads: Floats::F64(rows().flat_map(direction).collect()),
+            weights,
+            are_upright: true,
+        }
     }
 
     pub fn len(&self) -> usize {
         self.heads.len() / 3
     }
 
+    /// That of the weights is the same.
     pub fn precision(&self) -> Precision {
-        self.heads.precision().max(self.weights.as_ref().map_or(Precision::F32, Floats::precision))
+        self.heads.precision()
     }
 
     pub fn heads(&self) -> Points<'_> {
@@ -90,7 +128,7 @@ impl Directions {
 }
 
 /// Some columns of a row-major table.
-fn columns(values: &Floats, width: usize, wanted: std::ops::Range<usize>) -> Floats {
+fn columns(values: &Floats, width: usize, wanted: Range<usize>) -> Floats {
     match values {
         Floats::F32(all) => {
             Floats::F32(all.chunks(width).flat_map(|row| &row[wanted.clone()]).copied().collect())
@@ -99,33 +137,4 @@ fn columns(values: &Floats, width: usize, wanted: std::ops::Range<usize>) -> Flo
             Floats::F64(all.chunks(width).flat_map(|row| &row[wanted.clone()]).copied().collect())
         }
     }
-}
-
-/// The directions for each azimuth and elevation, where north is to the model's back.
-fn from_degrees(path: &Path, table: &Table, angles: &[[f64; 2]], up: Up) -> Result<Vec<Vec3>> {
-    if let Some(row) = angles.iter().position(|[_, elevation]| elevation.abs() > 90.0) {
-        return Err(table.row_error(
-            row,
-            format!("elevation is {}, but must be from -90 to 90", angles[row][1]),
-        ));
-    }
-    let below = angles.iter().filter(|[_, elevation]| *elevation < 0.0).count();
-    if below > 0 {
-        output::note(format_args!(
-            "warning: {}: {below} of {} elevations are below the horizon, and count wherever nothing blocks them",
-            path.display(),
-            angles.len()
-        ));
-    }
-    if angles.len() > 1
-        && angles.iter().all(|[azimuth, elevation]| azimuth.abs() < 6.3 && elevation.abs() < 1.6)
-    {
-        output::note(format_args!(
-            "warning: {}: angles are read as degrees, but these are as small as radians",
-            path.display()
-        ));
-    }
-    let direction =
-        |angles: &[f64; 2]| directions::from_angles(angles[0].to_radians(), angles[1].to_radians());
-    Ok(angles.iter().map(|it| combine(&up.basis(), direction(it))).collect())
 }

@@ -4,7 +4,7 @@ mod directions;
 mod ply;
 mod results;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use bulkcast::io::Expect;
@@ -24,17 +24,24 @@ use results::{Files, Results};
 /// As many as the library puts in order together.
 const CHUNK_POINTS: usize = 1 << 20;
 
+const COARSE: &str = "the model's numbers are too coarse for its place, as f32 is at survey coordinates, so rays may pass \
+    through real walls; move it to the origin, or give a small --start-on-surface=D";
+const ASTRAY: &str = "many points see nothing, and are close to a surface without being on it; if their coordinates are \
+    rounded, give --start-on-surface=D with a little more than that rounding";
+
 #[derive(Args)]
-#[command(allow_missing_positional = true)]
+#[command(override_usage = "bulkcast exposure [OPTIONS] <SCENE> <POINTS|--faces> <DIRECTIONS>")]
 pub struct Exposure {
     #[command(flatten)]
     scene: SceneFiles,
     /// A table of x y z, and with --normals nx ny nz; left out with --faces
-    points: Option<PathBuf>,
+    #[arg(value_name = "POINTS")]
+    first: PathBuf,
     /// A table of x y z, or of azimuth and elevation in degrees, and optionally weight; or sphere:N or hemisphere:N
-    directions: PathBuf,
+    #[arg(value_name = "DIRECTIONS")]
+    second: Option<PathBuf>,
     /// In place of POINTS, take the centroid of every triangle
-    #[arg(long, conflicts_with = "points")]
+    #[arg(long)]
     faces: bool,
     /// The rows of DIRECTIONS are points to look at
     #[arg(long)]
@@ -48,7 +55,7 @@ pub struct Exposure {
     /// Only what is hit at this t or later blocks a ray
     #[arg(long, value_name = "T", value_parser = not_negative, allow_negative_numbers = true)]
     tmin: Option<f64>,
-    /// Only what is hit by this t does: a distance, if the directions have length 1
+    /// Only what is hit by this t does: a distance if the directions have length 1, or a share of the way to a target
     #[arg(long, value_name = "T", value_parser = not_negative, allow_negative_numbers = true)]
     tmax: Option<f64>,
     /// Which hits block a ray
@@ -81,23 +88,30 @@ pub struct Exposure {
 
 impl Exposure {
     pub fn run(&self) -> Result<()> {
-        if !self.faces && self.points.is_none() {
-            return Err(usage("give POINTS and DIRECTIONS, or --faces and DIRECTIONS"));
+        let (points, directions) = match (self.faces, &self.second) {
+            (true, None) => (None, &self.first),
+            (false, Some(second)) => (Some(self.first.as_path()), second),
+            _ => return Err(usage("give POINTS and DIRECTIONS, or --faces and DIRECTIONS")),
+        };
+        if self.targets && self.tmax.is_some_and(|tmax| tmax > 1.0) {
+            return Err(usage(
+                "with --targets, --tmax is a share of the way, so it must be at most 1",
+            ));
         }
-        self.scene.check(self.points.iter().chain([&self.directions]).map(PathBuf::as_path))?;
-        self.engine.run(|engine| self.run_on(engine))
+        self.scene.check(points.into_iter().chain([directions.as_path()]))?;
+        self.engine.run(|engine| self.run_on(engine, points, directions))
     }
 
-    fn run_on(&self, engine: &Engine) -> Result<()> {
+    fn run_on(&self, engine: &Engine, points: Option<&Path>, directions: &Path) -> Result<()> {
         let (files, path) = (Files::create(&self.output)?, &self.scene.scene);
-        let directions = Directions::read(&self.directions, self.targets, self.camera.up(path))?;
+        let directions = Directions::read(directions, self.targets, self.camera.up(path))?;
         if directions.are_upright && self.camera.guesses_y(path) {
             output::note(format_args!(
                 "note: {}: y is taken to be up; if not, give --up",
                 path.display()
             ));
         }
-        let mut table = match &self.points {
+        let mut table = match points {
             Some(path) if self.normals => Table::open(path, Expect::PointsWithNormals)?,
             Some(path) => Table::open(path, Expect::Points)?,
             None => Table::empty("--faces")?,
@@ -120,7 +134,7 @@ impl Exposure {
             progress: Progress::new(!files.are_shown()),
             results: files.begin(self.seen.precision(precision))?,
             stats: Stats::new(loaded.build_time),
-            rays: bulkcast::Progress::new(),
+            rays: bulkcast::Monitor::new(),
         };
         let faces = self.faces.then(|| scene.face_points()).transpose()?;
         match &faces {
@@ -176,7 +190,7 @@ struct Run<'a> {
     stats: Stats,
     progress: Progress,
     /// Those that have been answered.
-    rays: bulkcast::Progress,
+    rays: bulkcast::Monitor,
 }
 
 impl Run<'_> {
@@ -262,9 +276,14 @@ impl Run<'_> {
             });
         };
         let light =
-            self.progress.during(show, || stats.time(|| scene.exposure(&query.progress(rays))));
+            self.progress.during(show, || stats.time(|| scene.exposure(&query.monitor(rays))));
         let light = light.map_err(|error| table.locate(error, 0))?;
-        stats.record(rows, light.report());
+        let report = light.report();
+        if flags.start_on_surface.is_none() {
+            stats.warn_once(report.coarse_rounding, COARSE);
+            stats.warn_once(report.self_hits, ASTRAY);
+        }
+        stats.record(rows, report);
         Ok(light)
     }
 }

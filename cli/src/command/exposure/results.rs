@@ -1,9 +1,9 @@
 //! The outputs of `bulkcast exposure`. Tables are written as the answers come, and the others at the end.
 
 use std::io::{IsTerminal, stdout};
-use std::path::PathBuf;
+use std::path::{PathBuf, absolute};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use bulkcast::io::{Output, TableFormat, TableWriter, Values};
 use bulkcast::{Floats, Precision, Scene, SurfacePoints};
 
@@ -43,16 +43,17 @@ impl Files {
     pub fn create(paths: &[PathBuf]) -> Result<Self> {
         let mut files = Self::default();
         for (at, path) in paths.iter().enumerate() {
-            if paths[..at].contains(path) {
+            if paths[..at].iter().any(|other| absolute(other).ok() == absolute(path).ok()) {
                 return Err(usage(format!("{} is given twice as an output", path.display())));
             }
             match (TableFormat::for_path(path), extension(path).as_str()) {
                 (Ok(TableFormat::Ply), _) => files.meshes.push(output::create(path)?),
                 (_, "png") => files.pictures.push(picture::create(path)?),
-                (format, _) => {
-                    let format = format?;
-                    files.tables.push((output::create(path)?, format));
-                }
+                (Ok(format), _) => files.tables.push((output::create(path)?, format)),
+                (Err(_), _) => bail!(
+                    "{}: an exposure can be written only as .csv, .npy, .ply or .png",
+                    path.display()
+                ),
             }
         }
         Ok(files)
@@ -99,9 +100,20 @@ impl Results {
         totals: &Floats,
     ) -> Result<()> {
         let columns = columns(self.rows, counts, totals);
-        self.writers.iter_mut().try_for_each(|writer| write(writer, counts.len(), &columns))?;
+        let keeps = self.files.has_picture() || !self.files.meshes.is_empty();
+        for at in (0..self.writers.len()).rev() {
+            match write(&mut self.writers[at], counts.len(), &columns) {
+                // A reader that has seen enough does not stop the other outputs.
+                Err(error)
+                    if output::is_broken_pipe(&error) && (keeps || self.writers.len() > 1) =>
+                {
+                    drop(self.writers.remove(at))
+                }
+                written => written?,
+            }
+        }
         self.rows += counts.len() as u64;
-        if self.files.has_picture() || !self.files.meshes.is_empty() {
+        if keeps {
             self.kept.points.extend(points);
             self.kept.counts.extend(counts);
             self.kept.totals.extend((0..counts.len()).filter_map(|row| totals.get(row)));
@@ -109,7 +121,7 @@ impl Results {
         Ok(())
     }
 
-    /// No file appears before all of them are made. A picture needs a `view`.
+    /// Each file appears whole or not at all. A picture needs a `view`.
     pub fn finish(
         self,
         scene: &Scene,
@@ -132,6 +144,7 @@ impl Results {
             picture.save(output)?;
         }
         meshes.into_iter().try_for_each(Output::commit)?;
-        Ok(writers.into_iter().try_for_each(TableWriter::finish)?)
+        let mut failures = writers.into_iter().filter_map(|writer| writer.finish().err());
+        failures.find(|error| !error.is_broken_pipe()).map_or(Ok(()), |error| Err(error.into()))
     }
 }

@@ -6,12 +6,12 @@ use crate::error::{Error, Result};
 
 /// Lets another thread see how far a query has got, and stop it.
 #[derive(Debug, Default)]
-pub struct Progress {
+pub struct Monitor {
     done: AtomicU64,
     is_cancelled: AtomicBool,
 }
 
-impl Progress {
+impl Monitor {
     /// With nothing done.
     pub fn new() -> Self {
         Self::default()
