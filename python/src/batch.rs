@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use bulkcast::{Precision, Monitor, Report};
+use bulkcast::{Monitor, Precision, Report};
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -201,7 +201,9 @@ impl<'py> Batch<'py> {
         };
         let rays = self.each.as_ref().map_or(rows, |(each, _)| rows.saturating_mul(each.rows));
         let done = match &self.each {
-            Some((_, monitor)) if rays > MANY_RAYS => watched(self.py, monitor, || jobs.map(work).collect())?,
+            Some((_, monitor)) if rays > MANY_RAYS => {
+                watched(self.py, monitor, || jobs.map(work).collect())?
+            }
             _ => self.plan.run(self.py, rays, jobs, work)?,
         };
         let done = done.map_err(|(start, error)| {

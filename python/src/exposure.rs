@@ -43,8 +43,11 @@ pub fn exposure<'py>(
     let (shape, rays) = (each.shape.clone(), each.rows);
     let weights = has("weights")?.map(|it| each.scalars("weights", &it)).transpose()?;
     if each.shape != shape {
-        let (name, shape) = (if are_targets { "target" } else { "direction" }, PyTuple::new(batch.py, shape)?);
-        return Err(PyValueError::new_err(format!("`weights` must have one value for each {name}, of shape {shape}")));
+        let (name, shape) =
+            (if are_targets { "target" } else { "direction" }, PyTuple::new(batch.py, shape)?);
+        return Err(PyValueError::new_err(format!(
+            "`weights` must have one value for each {name}, of shape {shape}"
+        )));
     }
     let normals = has("normals")?.map(|it| batch.points("normals", &it)).transpose()?;
     let (mut rules, mut visibility) = (Rules::new([true, are_targets]), Visibility::default());
@@ -67,7 +70,9 @@ pub fn exposure<'py>(
         if visible { (BLOCK_VISIBLE / rays.max(1)).clamp(1, BLOCK_POINTS) } else { BLOCK_POINTS };
     let monitor = batch.aim_each_at(&state, each, block_points)?;
     let (scene, seen) = (&state.scene, Column::new("visible", Kind::Flag).wide(rays));
-    let (answer, are_coarse) = batch.answer_and_keep(&[COUNT, TOTAL, seen][..2 + usize::from(visible)], |block, part| {
+    let (answer, are_coarse) = batch.answer_and_keep(
+        &[COUNT, TOTAL, seen][..2 + usize::from(visible)],
+        |block, part| {
             let (points, normals) = (points.read(block), normals.as_ref().map(|it| it.read(block)));
             let (rules, visibility) = (rules.read(block), visibility.read(block));
             let new = if are_targets { ExposureQuery::targets } else { ExposureQuery::directions };
@@ -80,7 +85,8 @@ pub fn exposure<'py>(
             part.reals(TOTAL, light.totals());
             part.flags(seen, light.visible().unwrap_or_default().iter().copied());
             Ok((light.report(), light.report().coarse_rounding))
-        })?;
+        },
+    )?;
     answer.set_item("_each", shape)?;
     answer.set_item("_is_coarse", are_coarse.contains(&true))?;
     Ok(answer)

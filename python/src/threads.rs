@@ -51,7 +51,10 @@ fn pool(py: Python) -> PyResult<Arc<ThreadPool>> {
 
 fn new_pool(count: usize) -> PyResult<ThreadPool> {
     let builder = ThreadPoolBuilder::new().thread_name(|index| format!("bulkcast-{index}"));
-    builder.num_threads(count).build().map_err(|error| PyRuntimeError::new_err(format!("no threads: {error}")))
+    builder
+        .num_threads(count)
+        .build()
+        .map_err(|error| PyRuntimeError::new_err(format!("no threads: {error}")))
 }
 
 #[pyfunction]
@@ -91,8 +94,9 @@ pub fn watched<R: Send>(
             loop {
                 match receiver.recv_timeout(ROUND) {
                     Ok(result) => return Ok(result),
-                    Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
-                        .inspect_err(|_| monitor.cancel())?,
+                    Err(RecvTimeoutError::Timeout) => {
+                        Python::attach(|py| py.check_signals()).inspect_err(|_| monitor.cancel())?
+                    }
                     // The scope passes the panic on.
                     Err(RecvTimeoutError::Disconnected) => {
                         return Err(PyRuntimeError::new_err("the query has panicked"));
