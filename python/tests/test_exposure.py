@@ -86,8 +86,10 @@ def test_an_exposure_warns_of_short_decimals_and_of_a_coarse_model(ring):
     ]:
         with pytest.warns(kind) as caught:
             scene.exposure(points, sky)
-            scene.exposure(points, sky, start_on_surface=0.001)
         assert [it.filename for it in caught] == [__file__]
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            scene.exposure(points, sky, start_on_surface=0.001)
 
 
 def test_trimesh_never_warns_of_self_hits():
