@@ -77,6 +77,8 @@ pub enum Fault {
     Negative(f64),
     /// The value is zero or below.
     NotPositive(f64),
+    /// The value is below the one before it, in an array that has to ascend.
+    Descending(f64),
     /// A box's minimum exceeds its maximum on some axis.
     InvertedBox,
     /// The value has to be one that `f32` holds exactly, since the results are `f32`.
@@ -103,6 +105,9 @@ impl fmt::Display for Fault {
             Self::NotFinite(value) => write!(f, "{value:?} is not a finite number"),
             Self::Negative(value) => write!(f, "{value:?} is negative"),
             Self::NotPositive(value) => write!(f, "{value:?} is not positive"),
+            Self::Descending(value) => {
+                write!(f, "{value:?} is below the number before it, but a grid's axes must ascend")
+            }
             Self::InvertedBox => write!(f, "the box's min exceeds its max"),
             Self::NotF32(value) => write!(f, "{value:?} is not an f32 number, as the results are"),
             Self::NotAffine => write!(

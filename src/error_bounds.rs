@@ -73,6 +73,23 @@ pub(crate) const END_ERROR: f32 = 64.0 * HOST_ROUNDOFF;
 pub(crate) const BEARING_ERROR: f32 = 8.0 * HOST_ROUNDOFF;
 pub(crate) const FAN_EDGE_ERROR: f32 = 64.0 * HOST_ROUNDOFF;
 
+/// The rounding of a brick's test, for each unit of its lengths. Derivation: docs/solid-numerics.md.
+pub(crate) const BRICK_ERROR: f32 = 64.0 * HOST_ROUNDOFF;
+/// From 0 to 1, `atan(x) / x` is within 2e-8 of the polynomial in `x²` that has these coefficients (Abramowitz and
+/// Stegun, 4.4.49).
+#[expect(clippy::excessive_precision, reason = "these are the published digits")]
+pub(crate) const ARCTANGENT: [f32; 9] = [
+    1.0,
+    -0.333_331_452_8,
+    0.199_935_508_5,
+    -0.142_088_994_4,
+    0.106_562_639_3,
+    -0.075_289_640_0,
+    0.042_909_613_8,
+    -0.016_165_736_7,
+    0.002_866_225_7,
+];
+
 /// The sweep filters raise a speed to this share (2^-6) of its slab's error before they divide by it.
 pub(crate) const SWEEP_LEAST_SPEED: f32 = 1.0 / 64.0;
 
@@ -125,6 +142,8 @@ pub(crate) struct Factors {
     pub distance: f32,
     /// The margin of a sweep, for each unit of its lengths. Derivation: docs/sweep-numerics.md.
     pub sweep: f32,
+    /// The rounding of a cap's solid angles, for each unit of their lengths. Derivation: docs/solid-numerics.md.
+    pub cap: f32,
 }
 
 impl Factors {
@@ -143,6 +162,7 @@ impl Factors {
             slab: 10.0 * roundoff,
             distance: 24.0 * roundoff,
             sweep: 32.0 * roundoff,
+            cap: 32.0 * roundoff,
         }
     }
 }

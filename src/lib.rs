@@ -17,6 +17,7 @@
 //!
 //! - [`Scene`] holds meshes, spheres and boxes, and answers [`Rays`] and points.
 //! - [`Scene::exposure`] looks from many points in many [`directions`], without storing the rays.
+//! - [`Scene::clashes`] and [`Scene::self_intersections`] set objects against each other.
 //! - [`pairs`] tests rays against [`Shapes`] row by row, and [`intersect`] one against one.
 //! - [`Scene::sweep`] and [`sweep_pairs`] find what [`Movers`] run into, and [`Scene::slide`] moves them.
 //! - [`Backend`](backend::Backend) is the trait of the three backends, and [`Engine`] a handle to any of them.
@@ -72,8 +73,9 @@ pub use query::{
     Answers, BackendKind, BounceOrigins, Containment, Crossings, FillRule, Hit, Hits, Impact,
     Impacts, NearestPoint, NearestPoints, PointQuery, Report,
 };
-pub use query::{Details, Exposure, ExposureQuery, Monitor, Movers, Rays};
-pub use scene::{Change, MoverMesh, Object, Poses};
+pub use query::{Clash, ClashQuery, Clashes, MeshQuery};
+pub use query::{Details, Exposure, ExposureQuery, Monitor, Movers, Nearby, Rays, WindingNumbers};
+pub use scene::{Change, EdgeCounts, MoverMesh, Object, Poses};
 pub use sensors::{Camera, Lidar, RayBuffer, Scan};
 pub use surface_points::SurfacePoints;
 pub mod backend {

@@ -1,5 +1,22 @@
 //! Splitting work across the caller's rayon pool, or not at all without the `parallel` feature.
 
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+/// What is in `place`, which `make` gives the first time. No thread waits for another's, since that may be on the same
+/// pool: if several race, each makes a value and one is kept.
+#[inline]
+pub(crate) fn cached<T>(place: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    place.get().unwrap_or_else(|| {
+        let made = make();
+        place.get_or_init(|| made)
+    })
+}
+
+/// Locks data that is whole at every moment, so that another thread's panic does it no harm.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Runs both closures, perhaps at once.
 pub(crate) fn join<A: Send, B: Send>(
     a: impl FnOnce() -> A + Send,

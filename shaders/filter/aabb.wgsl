@@ -65,3 +65,9 @@ fn distance(aabb: Shape, point: vec3<f32>, slack: f32) -> vec2<f32> {
     let gap = sqrt(dot(outside, outside)) - min(greatest(beyond), 0.0);
     return widen(vec2(gap), reach_from(aabb, point), slack);
 }
+
+// The same to the solid box.
+fn solid_distance(aabb: Shape, point: vec3<f32>, slack: f32) -> vec2<f32> {
+    let outside = max(max(computed3(aabb.min - point), computed3(point - aabb.max)), vec3(0.0));
+    return widen(vec2(sqrt(dot(outside, outside))), reach_from(aabb, point), slack);
+}

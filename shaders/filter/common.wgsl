@@ -1,7 +1,7 @@
 // The f32 filters: twins of src/backends/simd/filter, for one ray and one primitive.
 //
-// A kind's file defines `Shape`, `from_leaf`, `from_table`, `is_valid`, `magnitude`, `classify`, `passage` and
-// `distance`. It reads the primitive's numbers through `row_bits`, which the entry point defines.
+// A kind's file defines `Shape`, `from_leaf`, `from_table`, `is_valid`, `magnitude`, `classify`, `passage`,
+// `distance` and `solid_distance`. It reads the primitive's numbers through `row_bits`, which the entry point defines.
 //
 // Arithmetic may round in either direction, fuse, reorder one dot or cross product and flush
 // subnormals. What a bound takes as given passes through `computed`. No NaN or infinity arises.

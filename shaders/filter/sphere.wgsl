@@ -55,3 +55,9 @@ fn distance(sphere: Shape, point: vec3<f32>, slack: f32) -> vec2<f32> {
     let gap = abs(sqrt(dot(offset, offset)) - sphere.radius);
     return widen(vec2(gap), reach(offset) + sphere.radius, slack);
 }
+
+// The same to the ball. Within that, they bound a number that is not positive.
+fn solid_distance(sphere: Shape, point: vec3<f32>, slack: f32) -> vec2<f32> {
+    let offset = computed3(point - sphere.center);
+    return widen(vec2(sqrt(dot(offset, offset)) - sphere.radius), reach(offset) + sphere.radius, slack);
+}

@@ -131,3 +131,7 @@ fn nearer(gap: vec3<f32>, offset: vec3<f32>, edge: vec3<f32>) -> vec3<f32> {
 fn share(part: f32, whole: f32) -> f32 {
     return computed(min(min(max(part, 0.0), whole) / max(whole, 1e-30), 1.0));
 }
+
+fn solid_distance(shape: Shape, point: vec3<f32>, slack: f32) -> vec2<f32> {
+    return distance(shape, point, slack);
+}

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::geom::{Floats, Precision};
 use crate::motion::{Moves, Pushes};
 use crate::query::{
-    Answers, Crossings, Exposure, Hit, Hits, Impact, Impacts, NearestPoint, NearestPoints,
+    Answers, Crossings, Exposure, Hit, Hits, Impact, Impacts, Nearby, NearestPoint, NearestPoints,
 };
 
 /// The answers of two backends to one batch, and where they differ.
@@ -62,7 +62,7 @@ pub fn cross_check<R: Comparable>(
 /// | [`Impacts`] | hit or miss, overlapped; on the same primitive, the face | `t`; on the same primitive, the normal |
 /// | [`NearestPoints`] | whether anything is found | the distance, with its sign |
 /// | [`Exposure`] | the count, and which rays are visible | |
-/// | [`Answers`], [`Moves`], [`Pushes`] | everything | |
+/// | [`Answers`], [`Nearby`], [`Moves`], [`Pushes`] | everything | |
 ///
 /// A sweep or a search for the nearest point may name any of several primitives that tie, so that is not
 /// compared. Nor is any point or total, since its accuracy is relative to numbers that a result does not hold.
@@ -112,6 +112,7 @@ comparable! {
     });
     Moves: |a, b, row| (a.get(row), a.contacts(row), a.corners(row)) == (b.get(row), b.contacts(row), b.corners(row));
     Exposure: |a, b, row| (a.counts()[row], a.visible_from(row)) == (b.counts()[row], b.visible_from(row));
+    Nearby: |a, b, row| a.of_point(row).eq(b.of_point(row));
     Pushes: |a, b, row| a.get(row) == b.get(row);
 }
 

@@ -3,6 +3,7 @@
 mod backend;
 mod bounce;
 mod changes;
+mod clashes;
 mod cross_check;
 #[cfg(feature = "gpu")]
 mod device_rays;
@@ -12,6 +13,7 @@ mod engine;
 mod exposure;
 mod indexed_pairs;
 mod motion;
+mod points;
 mod scan;
 mod scene;
 mod self_hits;

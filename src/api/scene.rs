@@ -7,17 +7,12 @@ use super::Engine;
 use super::self_hits::Found;
 use crate::backends::{Job, Resident};
 use crate::driver::Isa;
-use crate::driver::collect::ContainsOutput;
-use crate::driver::nearest::NearestQuery;
 use crate::driver::ray::{RayOutput, RayQuery};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::geom::{Points, Precision, Real, Scalars};
 use crate::primitive::{Aabb, Kind, Shape};
-use crate::query::{
-    Answers, BackendKind, Buffer, Containment, Crossings, Hits, Layout, NearestPoints, PointQuery,
-    Rays, Report,
-};
-use crate::scene::{Name, Object, SceneData};
+use crate::query::{Answers, BackendKind, Buffer, Crossings, Hits, Layout, Rays, Report};
+use crate::scene::{EdgeCounts, Name, Object, SceneData};
 
 /// Objects and their trees: built once, and then asked any number of times, from any thread.
 ///
@@ -179,81 +174,15 @@ impl Scene {
         })
     }
 
-    /// Whether each point is outside every object, inside one, or on a surface.
-    ///
-    /// A mesh that is not [closed](Self::is_closed) has no true inside. It is judged all the same, by
-    /// the crossings along +x, and the report's [`open_mesh`](Report::open_mesh) is set.
-    pub fn contains<'a>(&self, points: impl Into<PointQuery<'a>>) -> Result<Answers<Containment>> {
-        Answers::filled(|places| self.contains_into(points, places))
-    }
-
-    /// As [`contains`](Self::contains), into a buffer that is reused.
-    pub fn contains_into<'a>(
-        &self,
-        points: impl Into<PointQuery<'a>>,
-        places: &mut Answers<Containment>,
-    ) -> Result<()> {
-        let query = points.into();
-        let rays = Rays {
-            visibility: query.visibility,
-            nearness: [query.ignore_surface, false.into()],
-            ..Rays::new(query.points, [1.0_f32, 0.0, 0.0]).solid(true)
-        };
-        places.fill(|places| {
-            let output = RayOutput::Contains(ContainsOutput {
-                places: places.resize(query.rows()?)?,
-                rule: query.rule,
-            });
-            match self.cast(&rays, output) {
-                Ok(report) => Ok(Report { open_mesh: !self.is_closed(), ..report }),
-                Err(Error::Invalid { array: "origins", row, fault }) => {
-                    Err(fault.at("points", row))
-                }
-                Err(Error::Invalid { array: "start_on_surface", row, fault }) => {
-                    Err(fault.at("ignore_surface", row))
-                }
-                Err(error) => Err(error),
-            }
-        })
-    }
-
-    /// The point of any surface, buried or not, that is nearest to each point.
-    ///
-    /// The distance is as accurate as a ray's `t`, and any primitive that is nearest within that
-    /// accuracy may be named.
-    pub fn nearest<'a>(&self, points: impl Into<PointQuery<'a>>) -> Result<NearestPoints> {
-        NearestPoints::filled(|nearest| self.nearest_into(points, nearest))
-    }
-
-    /// As [`nearest`](Self::nearest), into a buffer that is reused.
-    pub fn nearest_into<'a>(
-        &self,
-        points: impl Into<PointQuery<'a>>,
-        nearest: &mut NearestPoints,
-    ) -> Result<()> {
-        let query = &points.into();
-        nearest.fill(|nearest| {
-            let (rows, precision) = (query.rows()?, self.data.result_precision(query.precision()));
-            self.data.check_worlds(&query.visibility)?;
-            let out = nearest.resize(rows, precision, self.data.naming())?;
-            let report =
-                self.run(Job::Nearest(NearestQuery { scene: &self.data, points: query }, out))?;
-            let ambiguous_ignore = self.data.is_ignore_ambiguous(&query.visibility);
-            let report = Report { ambiguous_ignore, ..report };
-            if !query.signed {
-                return Ok(report);
-            }
-            let places = self.contains(query.ignore_surface(false))?;
-            nearest.apply_signs(&places);
-            let open_mesh = places.report().open_mesh;
-            Ok(Report { open_mesh, ..places.report().then(report).at_most(places.len()) })
-        })
-    }
-
     /// Whether each mesh uses every edge an even number of times. Edges are matched by position, so
     /// repeated vertices do no harm. The answer is kept until the next update.
     pub fn is_closed(&self) -> bool {
         self.data.is_closed()
+    }
+
+    /// How many edges of an object are open or inconsistent, before any pose. It is `None` if there is no such object.
+    pub fn edge_counts(&self, object: usize) -> Option<EdgeCounts> {
+        self.data.edge_counts(object)
     }
 
     /// The box around all primitives, unless there are none. A sphere's part in it is rounded.
@@ -337,7 +266,7 @@ impl Scene {
         Layout { precision, details: rays.details, naming: self.data.naming() }
     }
 
-    fn cast(&self, rays: &Rays, output: RayOutput) -> Result<Report> {
+    pub(super) fn cast(&self, rays: &Rays, output: RayOutput) -> Result<Report> {
         self.data.check_worlds(&rays.visibility)?;
         let report = self.run(Job::Rays(RayQuery { scene: &self.data, rays }, output))?;
         Ok(Report { ambiguous_ignore: self.data.is_ignore_ambiguous(&rays.visibility), ..report })

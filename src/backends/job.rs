@@ -3,16 +3,18 @@
 #[cfg(feature = "gpu")]
 use crate::driver::collect::RayQueryKind;
 use crate::driver::exposure::{ExposureJob, Occlusion};
+use crate::driver::inside::{InsideJob, InsideOutput, InsideSteps};
 use crate::driver::mesh::MeshSweepQuery;
 use crate::driver::nearest::NearestQuery;
 use crate::driver::pairs::Pairs;
 use crate::driver::ray::{RayOutput, RayQuery};
 use crate::driver::sweep::{SweepOutput, SweepPairs, SweepQuery};
+use crate::driver::within::{WithinOutput, WithinQuery};
 use crate::driver::{Isa, Traverser, drive};
 use crate::error::Result;
 #[cfg(feature = "gpu")]
 use crate::query::Rays;
-use crate::query::{ExposureMut, HitsMut, ImpactsMut, NearestMut, Report};
+use crate::query::{CPU_POINTS, ExposureMut, HitsMut, ImpactsMut, NearestMut, Report};
 use crate::scene::SceneData;
 use crate::sensors::Scan;
 
@@ -32,6 +34,10 @@ pub(crate) enum Job<'a> {
     IntoBuffer(&'a SceneData, RaySource<'a>, RayQueryKind, Target<'a>),
     Exposure(ExposureJob<'a>, ExposureMut<'a>),
     Nearest(NearestQuery<'a>, NearestMut<'a>),
+    /// A [plain](crate::PointQuery::is_plain_grid) grid. This and the next have all their rows at once.
+    NearestOnGrid(NearestQuery<'a>, NearestMut<'a>),
+    Inside(InsideJob<'a>, InsideOutput<'a>),
+    Within(WithinQuery<'a>, WithinOutput<'a>),
     Sweeps(SweepQuery<'a>, SweepOutput<'a>),
     MeshSweeps(MeshSweepQuery<'a>, SweepOutput<'a>),
     Pairs(&'a Pairs<'a>, HitsMut<'a>),
@@ -88,28 +94,40 @@ impl<'a> Job<'a> {
             Self::Rays(query, _) | Self::DeviceRays(query, ..) => Some(query.scene),
             Self::Scan(scene, ..) | Self::IntoBuffer(scene, ..) => Some(scene),
             Self::Exposure(job, _) => Some(job.scene),
-            Self::Nearest(query, _) => Some(query.scene),
+            Self::Nearest(query, _) | Self::NearestOnGrid(query, _) => Some(query.scene),
+            Self::Inside(job, _) => Some(job.scene),
+            Self::Within(query, _) => Some(query.scene),
             Self::Sweeps(query, _) => Some(query.scene),
             Self::MeshSweeps(..) | Self::Pairs(..) | Self::SweepPairs(..) => None,
         }
     }
 
-    /// Answers the rows from `start` on by `run(first row, job)`, which never gets a scan: the host makes its rays.
-    pub(super) fn with_rays(
+    /// Answers the rows from `start` on by `run(first row, job)`, which never gets a scan, or a grid's nearest points:
+    /// the host writes those rows out.
+    pub(super) fn with_rows(
         self,
         start: usize,
         run: &dyn Fn(usize, Job) -> Result<Report>,
     ) -> Result<Report> {
-        let Self::Scan(scene, scan, out) = self else { return run(start, self) };
-        scan.in_blocks(start, out, SCAN_BLOCK, &|rays, _, out| {
-            run(0, Job::Rays(RayQuery { scene, rays }, out))
-        })
+        match self {
+            Self::Scan(scene, scan, out) => {
+                scan.in_blocks(start, out, SCAN_BLOCK, &|rays, _, out| {
+                    run(0, Job::Rays(RayQuery { scene, rays }, out))
+                })
+            }
+            Self::NearestOnGrid(NearestQuery { scene, points }, out) => {
+                points.in_blocks(out, CPU_POINTS, &|points, out| {
+                    run(0, Job::Nearest(NearestQuery { scene, points }, out))
+                })
+            }
+            _ => run(start, self),
+        }
     }
 
     /// Answers the rows from `start` on with a traverser on the CPU. Returns how many were refined.
     pub(super) fn drive<T>(self, traverser: &T, isa: Isa, start: usize) -> Result<usize>
     where
-        T: Occlusion,
+        T: Occlusion + InsideSteps + Traverser<WithinQuery<'a>>,
         T: Traverser<RayQuery<'a>> + Traverser<NearestQuery<'a>> + Traverser<SweepQuery<'a>>,
         T: Traverser<MeshSweepQuery<'a>> + Traverser<Pairs<'a>> + Traverser<SweepPairs<'a>>,
     {
@@ -125,9 +143,13 @@ impl<'a> Job<'a> {
                 "results",
                 "are to stay on a device, so the scene must be built on the GPU backend",
             )),
-            Self::Scan(..) => unreachable!("its rays have been made"),
+            Self::Scan(..) | Self::NearestOnGrid(..) => {
+                unreachable!("its rows have been written out")
+            }
             Self::Exposure(job, out) => job.drive(traverser, isa, start, out),
             Self::Nearest(query, out) => drive(&query, traverser, isa, start, out),
+            Self::Inside(job, out) => job.run(traverser, out).map(|report| report.refined),
+            Self::Within(query, out) => drive(&query, traverser, isa, start, out),
             Self::Sweeps(query, out) => drive(&query, traverser, isa, start, out),
             Self::MeshSweeps(query, out) => drive(&query, traverser, isa, start, out),
             Self::Pairs(query, out) => drive(query, traverser, isa, start, out),

@@ -5,12 +5,14 @@
 //! to be examined exactly, so no backend has its own copy of a query's rules.
 
 pub(crate) mod bounce;
+pub(crate) mod clash;
 pub(crate) mod collect;
 pub(crate) mod exposure;
 pub(crate) mod finish;
 #[cfg(any(feature = "simd", feature = "gpu"))]
 pub(crate) mod gather;
 pub(crate) mod indexed_pairs;
+pub(crate) mod inside;
 mod isa;
 pub(crate) mod mesh;
 pub(crate) mod nearest;
@@ -20,7 +22,9 @@ pub(crate) mod ray;
 pub(crate) mod row_order;
 mod solver;
 pub(crate) mod sweep;
+pub(crate) mod tally;
 pub(crate) mod tile;
+pub(crate) mod within;
 
 use std::ops::Range;
 

@@ -47,6 +47,13 @@ pub(crate) fn staged_distance(limit: f64, scale: f64) -> f32 {
     min((limit * scale) as f32 * (1.0 + SLAB_PAD) + SLAB_DRIFT, T_LIMIT / 2.0)
 }
 
+/// The same, rounded down.
+#[cfg(feature = "simd")]
+#[inline(always)]
+pub(crate) fn staged_distance_below(limit: f64, scale: f64) -> f32 {
+    min((limit * scale) as f32, T_LIMIT) * (1.0 - SLAB_PAD) - SLAB_DRIFT
+}
+
 /// A lower bound on the distance from `point` to `shape`: how far that is below the plane through it whose unit
 /// normal is `up`.
 #[inline(always)]
@@ -156,8 +163,18 @@ impl NearestQuery<'_> {
         row: usize,
         candidates: &'a mut Vec<(f64, Name)>,
     ) -> Result<NearestCollector<'a>> {
-        let Self { scene, points } = *self;
-        let (point, max_distance) = (points.points.get(row), points.max_distance.get(row));
+        self.collector_at(self.points.points.get(row), row, candidates)
+    }
+
+    /// The same for another point, with the options of that row.
+    #[inline(always)]
+    pub fn collector_at<'a>(
+        &'a self,
+        point: Vec3,
+        row: usize,
+        candidates: &'a mut Vec<(f64, Name)>,
+    ) -> Result<NearestCollector<'a>> {
+        let (Self { scene, points }, max_distance) = (*self, self.points.max_distance.get(row));
         check_finite(&point, "points", row)?;
         check_not_negative(max_distance, "max_distance", row)?;
         scene.check_ignored(&points.visibility, row)?;

@@ -6,6 +6,7 @@ use super::collect::{
     All, Any, Closest, Collectors, Contains, ContainsOutput, Count, RayQueryKind,
 };
 use super::finish::finish;
+use super::inside::{CandidateList, Candidates};
 use super::isa::Isa;
 use super::tile::{Tile, check};
 use super::{Query, TILE};
@@ -21,12 +22,13 @@ pub(crate) enum RayOutput<'a> {
     Count(&'a mut [u32]),
     All(CrossingsMut<'a>),
     Contains(ContainsOutput<'a>),
+    Candidates(Candidates<'a>),
 }
 
 /// Evaluates `$body` for whichever columns the output holds, with `$wrap` as its variant.
 macro_rules! each_output {
     ($output:expr, $out:ident, $wrap:pat => $body:expr) => {
-        each_output!(@ $output, $out, $wrap, $body, Closest Any Count All Contains)
+        each_output!(@ $output, $out, $wrap, $body, Closest Any Count All Contains Candidates)
     };
     (@ $output:expr, $out:ident, $wrap:pat, $body:expr, $($variant:ident)*) => {
         match $output {
@@ -46,6 +48,7 @@ impl RayOutput<'_> {
             Self::Count(_) => RayQueryKind::Count,
             Self::All(_) => RayQueryKind::All,
             Self::Contains(_) => RayQueryKind::Contains,
+            Self::Candidates(_) => RayQueryKind::Line,
         }
     }
 }
@@ -85,6 +88,7 @@ pub(crate) struct CollectorLists {
     count: Vec<Count>,
     all: Vec<All>,
     contains: Vec<Contains>,
+    candidates: CandidateList,
 }
 
 /// A whole tile's rays, which a backend may trace in any order or all at once.
@@ -96,13 +100,14 @@ pub(crate) struct TileCollector<'a> {
 
 impl TileCollector<'_> {
     pub fn lend(&mut self, trace: impl FnOnce(&Tile, &mut dyn Collectors)) {
-        let CollectorLists { closest, any, count, all, contains } = &mut *self.lists;
+        let CollectorLists { closest, any, count, all, contains, candidates } = &mut *self.lists;
         let collectors: &mut dyn Collectors = match self.query_kind {
             RayQueryKind::Closest => &mut &mut closest[..],
             RayQueryKind::Any => &mut &mut any[..],
             RayQueryKind::Count => &mut &mut count[..],
             RayQueryKind::All => &mut &mut all[..],
             RayQueryKind::Contains => &mut &mut contains[..],
+            RayQueryKind::Line => candidates,
         };
         trace(&self.tile, collectors);
     }
@@ -136,6 +141,7 @@ impl<'q> Query for RayQuery<'q> {
             RayOutput::Count(_) => lists.count.resize(len, Count::default()),
             RayOutput::All(out) => lists.all = All::with_room(out)?,
             RayOutput::Contains(_) => lists.contains.resize(len, Contains::default()),
+            RayOutput::Candidates(_) => {}
         }
         Ok(TileCollector {
             tile: Tile::trusted(self.scene, self.rays, rows.start, len),
@@ -167,6 +173,7 @@ impl<'q> Query for RayQuery<'q> {
                 .iter_mut()
                 .enumerate()
                 .try_for_each(|(at, all)| all.write(tile.row(at), out))?,
+            RayOutput::Candidates(out) => (out.take)(tile, &lists.candidates),
             RayOutput::Contains(ContainsOutput { places, rule }) => {
                 for (at, (out, point)) in places.iter_mut().zip(&mut lists.contains).enumerate() {
                     *out = point.place(tile.row(at), *rule);

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::{Add, Mul, Neg, Sub};
 
 use dashu_int::IBig;
-use dashu_int::ops::BitTest;
+use dashu_int::ops::{BitTest, SquareRoot};
 
 use super::{Number, Scaled, decompose};
 use crate::vector::{Each, Ring, Vec3};
@@ -33,6 +33,27 @@ impl Big {
     pub fn rounded(&self) -> Scaled {
         let dropped = self.mantissa.bit_len().saturating_sub(100);
         Scaled::new((&self.mantissa >> dropped).to_f64().value(), self.exponent + dropped as i32)
+    }
+
+    /// The root of a number that is not negative, within a relative 2^-`bits`.
+    pub fn sqrt(self, bits: usize) -> Self {
+        let shift = 2 * (bits + 1) + (self.exponent & 1) as usize;
+        let mantissa = (self.mantissa << shift).sqrt().into();
+        Self { mantissa, exponent: (self.exponent - shift as i32) / 2 }
+    }
+
+    /// About a positive multiple of a complex number, within 2^-`bits` of its length. Both parts become integers.
+    pub fn shortened(parts: [Self; 2], bits: usize) -> [Self; 2] {
+        let tops = parts.iter().filter(|it| !it.mantissa.is_zero());
+        let top = tops.map(|it| it.exponent + it.mantissa.bit_len() as i32).max().unwrap_or(0);
+        parts.each(|Self { mantissa, exponent }| {
+            let shift = exponent - top + bits as i32 + 3;
+            let places = shift.unsigned_abs() as usize;
+            Self {
+                mantissa: if shift < 0 { mantissa >> places } else { mantissa << places },
+                exponent: 0,
+            }
+        })
     }
 }
 

@@ -81,7 +81,7 @@ impl Feature {
     pub(super) fn alone(self) -> Features {
         [Some(self), None, None]
     }
-    fn distance(&self, point: Vec3) -> Scaled {
+    pub(super) fn distance(&self, point: Vec3) -> Scaled {
         let length = |vector| norm_squared::<Scaled>(vector).sqrt();
         match self {
             Self::Point(at) => length(values!(N => N::between(*at, point))),

@@ -3,6 +3,7 @@
 //! Every backend ends here when its filter cannot decide, and takes its values from here. Inputs
 //! must have passed their checks.
 
+pub(crate) mod clash;
 mod clip;
 mod contact;
 mod feature;
@@ -16,6 +17,7 @@ mod solve;
 pub(crate) mod sweep;
 #[cfg(feature = "simd")]
 mod triangle_f64;
+pub(crate) mod winding;
 
 pub(crate) use contact::{Contact, Surface, VALUE_ERROR, WHOLE};
 pub(crate) use feature::ClosestPoint;

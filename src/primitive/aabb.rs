@@ -40,6 +40,17 @@ impl Aabb {
     /// The box that holds nothing.
     pub(crate) const EMPTY: Self = Self { min: [f64::INFINITY; 3], max: [f64::NEG_INFINITY; 3] };
 
+    /// The box that holds everything.
+    pub(crate) const WHOLE: Self = Self { min: Self::EMPTY.max, max: Self::EMPTY.min };
+
+    /// Whether they share a point.
+    #[inline(always)]
+    pub(crate) fn meets(&self, other: &Self) -> bool {
+        let on =
+            |axis: usize| (self.min[axis] <= other.max[axis]) & (other.min[axis] <= self.max[axis]);
+        on(0) & on(1) & on(2)
+    }
+
     /// Wider by `margins` on each side. A side that would be NaN is infinite.
     #[inline(always)]
     pub(crate) fn grown(self, margins: Vec3) -> Self {

@@ -17,7 +17,7 @@ impl Monitor {
         Self::default()
     }
 
-    /// How many rays the queries that were given this have answered.
+    /// How many rays, points or pairs of objects the queries that were given this have answered.
     pub fn done(&self) -> u64 {
         self.done.load(Ordering::Relaxed)
     }

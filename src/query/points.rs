@@ -1,11 +1,11 @@
 //! A batch of points, with the options of its query.
 
-use super::visibility_options;
-use crate::error::Result;
+use super::{Monitor, visibility_options};
+use crate::error::{Error, Result};
 use crate::geom::{Integers, Nearness, Points, Precision, Scalars, common_len};
 use crate::scene::VisibilityColumns;
 
-/// Which points a mesh holds, judged by the crossings of a ray from the point along +x.
+/// Which points a mesh holds. The first two go by the crossings of a ray from the point along +x.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FillRule {
@@ -15,13 +15,22 @@ pub enum FillRule {
     /// Those with unequal numbers of front and back crossings, so that overlapping parts of one mesh
     /// stay filled.
     NonZero,
+    /// Those where its [winding number](crate::Scene::winding_number) exceeds 1/2 − 2^-32 in magnitude, exactly. This
+    /// suits meshes with holes, whose triangles must be oriented consistently.
+    Winding,
 }
 
-/// Points for [`contains`](crate::Scene::contains) or [`nearest`](crate::Scene::nearest), with
+/// Points for [`contains`](crate::Scene::contains), [`nearest`](crate::Scene::nearest) and their like, with
 /// options. Without options, pass the points themselves.
 #[derive(Clone, Copy, Debug)]
 pub struct PointQuery<'a> {
+    /// The columns of a grid are its axes.
     pub(crate) points: Points<'a>,
+    pub(crate) is_grid: bool,
+    pub(crate) tolerance: Option<f64>,
+    pub(crate) monitor: Option<&'a Monitor>,
+    /// Whether the monitor is told of its rows: not if an earlier pass has counted them.
+    pub(crate) counts_rows: bool,
     pub(crate) rule: FillRule,
     pub(crate) ignore_surface: Nearness<'a>,
     pub(crate) signed: bool,
@@ -34,12 +43,50 @@ impl<'a> PointQuery<'a> {
     pub fn new(points: impl Into<Points<'a>>) -> Self {
         Self {
             points: points.into(),
+            is_grid: false,
+            tolerance: None,
+            monitor: None,
+            counts_rows: true,
             rule: FillRule::EvenOdd,
             ignore_surface: false.into(),
             signed: false,
             max_distance: Scalars::constant(f64::INFINITY),
             visibility: VisibilityColumns::default(),
         }
+    }
+
+    /// The points of a grid: each `x` with each `y` and each `z`. Every axis must ascend, and may be one number.
+    ///
+    /// The answers are those of the written-out points, with `z` changing fastest: that of `(x[i], y[j], z[k])` is in
+    /// row `(i·ny + j)·nz + k`. The points are never stored, and neighbours share their work.
+    ///
+    /// ```
+    /// use bulkcast::{Containment, PointQuery, Scene};
+    ///
+    /// let axis = [-2.0, -1.0, 0.0, 1.0, 2.0];
+    /// let places = Scene::spheres([0.0; 3], 2.0)?.contains(PointQuery::grid(&axis, &axis, &axis))?;
+    /// assert_eq!(places.iter().filter(|&&it| it == Containment::Inside).count(), 27);
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    pub fn grid(
+        x: impl Into<Scalars<'a>>,
+        y: impl Into<Scalars<'a>>,
+        z: impl Into<Scalars<'a>>,
+    ) -> Self {
+        Self { is_grid: true, ..Self::new(Points::columns(x, y, z)) }
+    }
+
+    /// For `winding_number`: the absolute error that each may have before it is rounded to the results' type. From about
+    /// 0.01 on, long boundaries take far less time.
+    #[must_use]
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance: Some(tolerance), ..self }
+    }
+
+    /// Lets another thread count the points that are answered, and stop the query.
+    #[must_use]
+    pub fn monitor(self, monitor: &'a Monitor) -> Self {
+        Self { monitor: Some(monitor), ..self }
     }
 
     /// The rule for what a mesh holds: for `contains`, and for signed distances.
@@ -81,13 +128,24 @@ impl<'a> PointQuery<'a> {
 
     /// The number of points, if the arrays agree on it.
     pub(crate) fn rows(&self) -> Result<usize> {
-        let options = [
-            ("max_distance", self.max_distance.len()),
-            ("ignore_surface", self.ignore_surface.len()),
-        ]
-        .into_iter()
-        .chain(self.visibility.lens());
-        common_len(self.points.lens("points").into_iter().chain(options))
+        let Some(shape @ [nx, ny, nz]) = self.grid_shape() else {
+            return common_len(self.points.lens("points").into_iter().chain(self.option_lens()));
+        };
+        let rows = nx.checked_mul(ny).and_then(|it| it.checked_mul(nz));
+        let rows = rows.ok_or_else(|| Error::TooLarge(format!("a grid of {shape:?} points")))?;
+        common_len([("points", Some(rows))].into_iter().chain(self.option_lens()))
+    }
+
+    pub(super) fn option_lens(&self) -> impl Iterator<Item = (&'static str, Option<usize>)> {
+        [("max_distance", self.max_distance.len()), ("ignore_surface", self.ignore_surface.len())]
+            .into_iter()
+            .chain(self.visibility.lens())
+    }
+
+    /// Tells any monitor of some answered rows. It is an error if that has stopped the query.
+    #[inline]
+    pub(crate) fn advance(&self, rows: usize) -> Result<()> {
+        self.monitor.map_or(Ok(()), |it| it.advance(if self.counts_rows { rows } else { 0 }))
     }
 
     pub(crate) fn precision(&self) -> Precision {

@@ -63,8 +63,11 @@ pub struct Report {
     /// are among them. The other backends report 0.
     pub host_finished: usize,
     /// A warning: the answer depends on the inside of a mesh that is not
-    /// [closed](crate::Scene::is_closed).
+    /// [closed](crate::Scene::is_closed). [The winding rule](crate::FillRule::Winding) is for those, and does not set it.
     pub open_mesh: bool,
+    /// A warning: the answer depends on the winding number of a mesh that has
+    /// [inconsistent](crate::EdgeCounts::inconsistent) edges.
+    pub inconsistent_orientation: bool,
     /// A warning: what to ignore was given without its objects in a scene of several, or a primitive without its
     /// instance in a scene that has instances. So it was hidden in the first alone.
     /// [`Rays::ignore_hits`](crate::Rays::ignore_hits) names both.

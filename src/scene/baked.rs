@@ -2,9 +2,15 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::cell::MOST_CUTS;
+use super::edges::{BoundaryEdge, boundary_edges, components};
 use super::geometry::Geometry;
+use super::group::Group;
+use super::members::Member;
+use super::{Boundary, EdgeCounts};
 use crate::error::{Error, Result, check_finite};
 use crate::geom::{Floats, Precision, Real, Scalars, Transform};
+use crate::parallel::cached;
 use crate::primitive::{Aabb, Kind, Primitive, Shape, Triangle, with_kind};
 use crate::vector::{Vec3, max, max_abs};
 
@@ -20,7 +26,16 @@ pub(super) struct Baked {
     pub bounds: Option<Aabb>,
     /// The greatest magnitude of its numbers and bounds. Vertices that no face has count too.
     pub reach: f64,
-    closed: Arc<OnceLock<bool>>,
+    derived: Arc<Derived>,
+}
+
+/// What is worked out when a query first needs it.
+#[derive(Debug, Default)]
+struct Derived {
+    edges: OnceLock<(Vec<BoundaryEdge>, EdgeCounts)>,
+    boundary: OnceLock<Boundary>,
+    components: OnceLock<Vec<u32>>,
+    alone: OnceLock<Group>,
 }
 
 impl Baked {
@@ -33,7 +48,7 @@ impl Baked {
             None => (geometry.numbers.clone(), false),
         };
         let baked =
-            Self { geometry, numbers, mirrored, bounds: None, reach: 0.0, closed: Arc::default() };
+            Self { geometry, numbers, mirrored, bounds: None, reach: 0.0, derived: Arc::default() };
         let (bounds, reach) = baked.measure();
         Ok(Self { bounds, reach, ..baked })
     }
@@ -52,7 +67,47 @@ impl Baked {
     }
 
     pub fn is_closed(&self) -> bool {
-        *self.closed.get_or_init(|| super::closed::is_closed(self))
+        self.edge_counts().open == 0
+    }
+
+    #[inline]
+    fn edges(&self) -> &(Vec<BoundaryEdge>, EdgeCounts) {
+        self.derived.edges.get_or_init(|| {
+            let all = boundary_edges(self);
+            let open = all.iter().filter(|it| it.is_open()).count();
+            let inconsistent = all.iter().filter(|it| it.is_inconsistent()).count();
+            (all, EdgeCounts { open, inconsistent })
+        })
+    }
+
+    #[inline]
+    pub fn boundary_edges(&self) -> &[BoundaryEdge] {
+        &self.edges().0
+    }
+
+    pub fn edge_counts(&self) -> EdgeCounts {
+        self.edges().1
+    }
+
+    pub fn boundary(&self) -> &Boundary {
+        self.derived.boundary.get_or_init(|| Boundary::of(self))
+    }
+
+    /// As [`components`].
+    pub fn components(&self) -> &[u32] {
+        self.derived.components.get_or_init(|| components(self))
+    }
+
+    /// A group that has it alone.
+    pub fn alone(&self) -> &Group {
+        cached(&self.derived.alone, || {
+            // The member must not share what holds its group, or neither would be freed.
+            let baked = Self { derived: Arc::default(), ..self.clone() };
+            Group::new(
+                vec![Member { object: 0, mask: u32::MAX, baked, has_left: false }],
+                MOST_CUTS,
+            )
+        })
     }
 
     pub fn precision(&self) -> Precision {

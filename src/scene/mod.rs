@@ -6,8 +6,12 @@
 //! of the top, so a scene that has no other is as quick as if it had one level.
 
 mod baked;
+mod body;
+mod boundary;
+mod box_tree;
+mod cap;
 mod cell;
-mod closed;
+mod edges;
 mod geometry;
 mod group;
 mod masks;
@@ -15,6 +19,8 @@ mod members;
 mod mover;
 mod name;
 mod object;
+mod open_meshes;
+mod parity;
 mod picked;
 mod placed;
 mod pose;
@@ -32,7 +38,18 @@ mod visibility;
 mod visitors;
 
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
+
+pub(crate) use body::Body;
+pub(crate) use boundary::Boundary;
+pub(crate) use box_tree::BoxTrees;
+#[cfg(any(feature = "simd", all(test, feature = "gpu")))]
+pub(crate) use cap::CapNode;
+pub(crate) use cap::CapTree;
+pub use open_meshes::EdgeCounts;
+pub(crate) use parity::Faces;
+#[cfg(feature = "simd")]
+pub(crate) use tree::pack;
 
 pub use mover::MoverMesh;
 pub(crate) use name::{Name, NameColumns, Naming};
@@ -81,6 +98,8 @@ pub(crate) struct SceneData {
     pub chosen_precision: Option<Precision>,
     bounds: OnceLock<Option<Aabb>>,
     closed: OnceLock<bool>,
+    inconsistent: OnceLock<bool>,
+    open_meshes: OnceLock<Arc<open_meshes::OpenMeshes>>,
 }
 
 impl SceneData {
@@ -164,6 +183,11 @@ impl SceneData {
 
     pub fn instance_count(&self, object: usize) -> Option<usize> {
         self.find(object).map(Stored::instance_count)
+    }
+
+    #[cfg(feature = "simd")]
+    pub fn has_only_triangles(&self) -> bool {
+        Kind::ALL.into_iter().all(|kind| !kind.is_solid() || self.primitive_count(kind) == 0)
     }
 
     /// The number of placed primitives.

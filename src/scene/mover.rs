@@ -6,7 +6,7 @@ use super::members::Member;
 use super::stored::Stored;
 use super::totals::Totals;
 use super::turned::FEW_FACES;
-use super::{Object, TurnedMesh};
+use super::{Faces, Object, TurnedMesh};
 use crate::bvh::WIDTH;
 use crate::error::{Error, Result};
 use crate::geom::{Points, Precision, Transform};

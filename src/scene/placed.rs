@@ -13,6 +13,16 @@ use crate::geom::{Delta, Frame, Precision};
 use crate::primitive::{Aabb, LeafRow, MAX_LEAF_WIDTH, Shape};
 use crate::vector::{Each, Vec3, add, max, max_abs, sub};
 
+/// A box of the world that holds the primitives which have these rounded `bounds` before any pose.
+#[inline(always)]
+pub(super) fn placed_bounds(bounds @ Aabb { min, max }: &Aabb, pose: Option<&Pose>) -> Aabb {
+    let pad = |corner: &Vec3| corner.each(|it| it.abs() * PLACEMENT_ERROR + f64::MIN_POSITIVE);
+    match pose {
+        Some(pose) => pose.bounds(bounds),
+        None => Aabb { min: sub(*min, pad(min)), max: add(*max, pad(max)) },
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Placed<'a> {
     pub placement: Placement,
@@ -61,12 +71,16 @@ impl<'a> Placed<'a> {
         self.visibility == CellVisibility::ALL && !self.has_hidden_member()
     }
 
+    /// Whether the row can see a primitive.
+    #[inline(always)]
+    pub fn sees(&self, id: u32) -> bool {
+        self.sees_everything() || self.visibility.sees(id, self.members().mask_of(id))
+    }
+
     /// The name of a primitive, if the row can see it.
     #[inline(always)]
     pub fn visible(&self, id: u32) -> Option<Name> {
-        let is_seen =
-            self.sees_everything() || self.visibility.sees(id, self.members().mask_of(id));
-        is_seen.then(|| self.name(id))
+        self.sees(id).then(|| self.name(id))
     }
 
     /// A primitive as it is written out.
@@ -107,12 +121,7 @@ impl<'a> Placed<'a> {
     /// A box of the world that holds it. It may be infinite.
     #[inline(always)]
     pub fn bounds(&self) -> Aabb {
-        let bounds @ Aabb { min, max } = &self.cell.bounds;
-        let pad = |corner: &Vec3| corner.each(|it| it.abs() * PLACEMENT_ERROR + f64::MIN_POSITIVE);
-        match self.pose {
-            Some(pose) => pose.bounds(bounds),
-            None => Aabb { min: sub(*min, pad(min)), max: add(*max, pad(max)) },
-        }
+        placed_bounds(&self.cell.bounds, self.pose)
     }
 
     /// The least and the greatest [precision](super::SceneData::precision_of) of its objects, or wider bounds.

@@ -115,6 +115,11 @@ impl Pose {
         lengths.each(|length| length * PLACEMENT_ERROR + f64::MIN_POSITIVE)
     }
 
+    /// Bounds the length of the image of a vector of length 1.
+    pub fn most_stretch(&self) -> f64 {
+        1.74 * norm(&self.transform.matrix)
+    }
+
     /// The half extents of the image of a box that has these.
     #[inline(always)]
     fn stretched(&self, half: Vec3) -> Vec3 {

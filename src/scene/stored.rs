@@ -5,12 +5,13 @@ use std::sync::Arc;
 use super::baked::Baked;
 use super::geometry::Geometry;
 use super::object::{Object, What};
+use super::placed::placed_bounds;
 use super::pose::{Pose, check_range};
 use super::{Name, Poses};
 use crate::bvh::MAX_BOXES;
 use crate::error::{Error, Result, try_reserve};
 use crate::geom::{Integers, Precision, Transform, common_len};
-use crate::primitive::Shape;
+use crate::primitive::{Aabb, Kind, Shape};
 
 /// Cloning shares the arrays.
 #[derive(Clone, Debug)]
@@ -203,6 +204,19 @@ impl Stored {
             Posing::Still => &[],
             Posing::Moving(pose) => std::slice::from_ref(pose),
             Posing::Instances(instances) => &instances.poses,
+        }
+    }
+
+    #[inline(always)]
+    pub fn pose(&self, instance: u32) -> Option<&Pose> {
+        self.poses().get(instance as usize)
+    }
+
+    /// A box that holds an instance, which must have primitives. It may be infinite.
+    pub fn bounds(&self, instance: u32) -> Aabb {
+        match (self.baked.bounds.unwrap_or(Aabb::EMPTY), self.pose(instance)) {
+            (exact, None) if self.baked.geometry.kind != Kind::Sphere => exact,
+            (bounds, pose) => placed_bounds(&bounds, pose),
         }
     }
 

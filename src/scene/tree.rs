@@ -156,7 +156,7 @@ impl Tree {
 
 /// As [`Primitive::pack_leaf`], for the primitives with these `ids`.
 #[inline(always)]
-pub(super) fn pack(
+pub(crate) fn pack(
     kind: Kind,
     frame: &Frame,
     ids: &[u32; WIDTH],

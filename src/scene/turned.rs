@@ -5,11 +5,11 @@ use std::cmp::Ordering;
 use super::cell::in_frame;
 use super::pose::Pose;
 use super::traverse::{Children, Visitor};
-use super::{MoverMesh, Nodes, Placed, Placement, Tree, View};
+use super::{Faces, MoverMesh, Nodes, Placed, Placement, Tree, View};
 use crate::bvh::{Bvh, Link, Node};
 use crate::error_bounds::SLAB_DRIFT;
 use crate::geom::{Frame, Precision, Transform};
-use crate::predicate::mesh::{ExactOffset, ExactVector, PerturbedPoint, SeparatingAxis};
+use crate::predicate::mesh::{ExactOffset, ExactVector, SeparatingAxis};
 use crate::primitive::Aabb;
 use crate::vector::{Each, Vec3, add};
 
@@ -98,66 +98,6 @@ impl<'a> TurnedMesh<'a> {
         self.pose.as_ref().map_or(corners, |pose| corners.each(|it| pose.transform.apply(it)))
     }
 
-    /// Whether the inside is on just one side of a face, near its first corner.
-    pub(super) fn is_boundary(&self, face: [Vec3; 3]) -> bool {
-        let SeparatingAxis(first, second) = SeparatingAxis::normal(face);
-        let point = PerturbedPoint {
-            point: face[0],
-            position: [0.0; 3],
-            perturbations: &[first, second],
-            stop: None,
-        };
-        !SeparatingAxis(first, second).is_zero()
-            && self.is_odd(&point, false) != self.is_odd(&point, true)
-    }
-
-    /// Whether a ray from the point crosses an odd number of faces: see [`PerturbedPoint::crosses`].
-    pub fn is_odd(&self, point: &PerturbedPoint, backwards: bool) -> bool {
-        let (mut ray, mut is_odd) = (point.bounds(), false);
-        ray.max[0] = f64::INFINITY;
-        self.faces_in(ray, |_, face| is_odd ^= point.crosses(face, backwards));
-        is_odd
-    }
-
-    /// The first face that holds the point, of those that `accept` does.
-    pub fn face_at(
-        &self,
-        point: &PerturbedPoint,
-        accept: impl Fn([Vec3; 3]) -> bool,
-    ) -> Option<u32> {
-        let mut first = None;
-        self.faces_in(point.bounds(), |index, face| {
-            if first.is_none_or(|first| index < first) && point.is_on(face) && accept(face) {
-                first = Some(index);
-            }
-        });
-        first
-    }
-
-    /// Whether the point is in the interior. Its perturbations must be independent.
-    pub fn holds(&self, point: &PerturbedPoint) -> bool {
-        self.is_odd(point, false)
-            && match point.perturbations.len() {
-                0 | 1 => self.face_at(point, |_| true).is_none(),
-                2 => self.is_odd(point, true),
-                _ => true,
-            }
-    }
-
-    /// Visits the faces whose bounds meet `region`.
-    pub fn faces_in(&self, region: Aabb, mut visit: impl FnMut(u32, [Vec3; 3])) {
-        self.nodes().near(&self.view.frame, region, &mut |link| {
-            for &index in &self.tree().ids[link.slots()] {
-                let face = self.face(index);
-                let Aabb { min, max } = Aabb::around(face);
-                if (0..3).all(|axis| min[axis] <= region.max[axis] && max[axis] >= region.min[axis])
-                {
-                    visit(index, face);
-                }
-            }
-        });
-    }
-
     /// Whether the mesh at `position` has no vertex behind the plane through `point`.
     pub fn is_ahead(&self, axis: &SeparatingAxis, point: Vec3, position: Vec3) -> bool {
         let signs = ExactVector::UNITS.each(|unit| axis.along(&unit));
@@ -174,6 +114,19 @@ impl<'a> TurnedMesh<'a> {
     pub fn bounds_at(&self, position: Vec3) -> Aabb {
         let Aabb { min, max } = self.bounds;
         Aabb { min: add(min, position), max: add(max, position) }
+    }
+}
+
+impl Faces for TurnedMesh<'_> {
+    fn faces_in(&self, region: Aabb, visit: &mut dyn FnMut(u32, [Vec3; 3])) {
+        self.nodes().near(&self.view.frame, region, &mut |link| {
+            for &index in &self.tree().ids[link.slots()] {
+                let face = self.face(index);
+                if Aabb::around(face).meets(&region) {
+                    visit(index, face);
+                }
+            }
+        });
     }
 }
 

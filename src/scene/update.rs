@@ -115,7 +115,7 @@ impl SceneData {
             Planned::Objects(objects) => self.swap_objects(objects),
             Planned::Poses(poses) => self.swap_poses(poses),
         }
-        (self.bounds, self.closed) = Default::default();
+        (self.bounds, self.closed, self.inconsistent, self.open_meshes) = Default::default();
     }
 
     fn swap_poses(&mut self, poses: &mut [(usize, Pose)]) {

@@ -112,6 +112,13 @@ impl<'a> VisibilityColumns<'a> {
         }
     }
 
+    /// The options of some rows.
+    pub fn slice(&self, rows: &Range<usize>) -> Self {
+        let [masks, worlds, objects, instances, primitives] =
+            self.all().map(|column| column.map(|it| it.slice(rows)));
+        Self { masks, worlds, objects, instances, primitives }
+    }
+
     /// One row's options, standing for all.
     pub fn row(&self, row: usize) -> Self {
         let [masks, worlds, objects, instances, primitives] =

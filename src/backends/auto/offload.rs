@@ -8,11 +8,12 @@ use wgpu::DeviceType;
 
 use super::timings::{Device, LEAST_ROWS, Timings, Work};
 use crate::backends::cpu::Cpu;
-use crate::backends::gpu::{DeviceScene, Gpu, OWN_SCENE, lock};
+use crate::backends::gpu::{DeviceScene, Gpu, OWN_SCENE};
 use crate::backends::{BackendInfo, Execute, Job, Resident};
 use crate::driver::ray::RayOutput;
 use crate::error::{Error, Result};
 use crate::parallel::Split;
+use crate::parallel::lock;
 use crate::query::{BackendKind, Report};
 use crate::scene::SceneData;
 

@@ -13,12 +13,13 @@ use wgpu::{Buffer, BufferAsyncError, BufferUsages, ComputePipeline, MapMode, Sub
 
 use super::buffers::{Buffers, RowBinding, fit};
 use super::clock::Clock;
-use super::context::{Context, lock};
+use super::context::Context;
 use super::handle::lost;
 use super::layout::{ChunkResults, Entry, Header, Options};
 use super::pace::Pace;
 use super::shader::{Shader, Task, WORKGROUP};
 use crate::error::{Error, Result, try_resize};
+use crate::parallel::lock;
 use crate::primitive::Kind;
 
 /// What a pass has at one binding.

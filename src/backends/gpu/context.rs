@@ -1,8 +1,8 @@
 //! What all queries on a device share: its pipelines and its idle buffers.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::channel;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use wgpu::{Buffer, ComputePipeline};
 
@@ -11,6 +11,7 @@ use super::handle::{Handle, lost};
 use super::meter::{Meter, Usage};
 use super::shader::{self, Budget, Shader};
 use crate::error::Result;
+use crate::parallel::lock;
 
 /// How many chunks' buffers are kept between queries.
 const IDLE_BUFFERS: usize = 4;
@@ -127,9 +128,4 @@ impl Context {
             idle.push(buffers);
         }
     }
-}
-
-/// Locks data that is whole at every moment, so that another thread's panic does it no harm.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

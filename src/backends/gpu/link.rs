@@ -5,12 +5,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use wgpu::{Device, Queue};
 
 use super::adapter::{self, Choice};
-use super::context::{Context, lock};
+use super::context::Context;
 use super::handle::Handle;
 use super::meter::Meter;
 use super::scene::DeviceScene;
 use super::shader::Budget;
 use crate::error::Result;
+use crate::parallel::lock;
 use crate::scene::SceneData;
 
 pub(super) struct Link {

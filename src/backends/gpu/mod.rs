@@ -4,6 +4,7 @@
 
 mod adapter;
 mod buffers;
+mod cap;
 mod chunk;
 mod clock;
 mod context;
@@ -26,12 +27,12 @@ mod sweep;
 #[cfg(test)]
 pub(super) mod tests;
 mod verify;
+mod within;
 
 use std::fmt;
 use std::sync::Arc;
 
 use adapter::Choice;
-pub(crate) use context::lock;
 use link::{Link, SceneCopy};
 pub use meter::{Meter, Usage};
 pub(super) use scene::DeviceScene;
@@ -39,6 +40,7 @@ use shader::Budget;
 
 use super::{BackendInfo, Execute, Job, Resident};
 use crate::error::Result;
+use crate::parallel::lock;
 use crate::query::Report;
 use crate::scene::SceneData;
 

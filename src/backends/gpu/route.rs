@@ -9,17 +9,20 @@ use super::scene::DeviceScene;
 use super::shader::RawQuery;
 use super::stream::Batch;
 use super::sweep::SceneSweeps;
+use super::within::Within;
 use super::{OWN_SCENE, placed, staged};
 use crate::backends::cpu::Cpu;
 use crate::backends::job::{Job, RaySource, Target};
 use crate::backends::stage::RAY_COLUMNS;
 use crate::driver::collect::RayQueryKind;
+use crate::driver::nearest::NearestQuery;
 use crate::driver::ray::{RayOutput, RayQuery};
+use crate::driver::within::WithinQuery;
 use crate::error::Result;
 use crate::error_bounds::FAR_ORIGIN;
 use crate::parallel::Split;
 use crate::primitive::{Primitive, with_kind};
-use crate::query::{Rays, Report};
+use crate::query::{DEVICE_POINTS, Rays, Report};
 use crate::scene::SceneData;
 use crate::vector::sum_abs;
 
@@ -47,7 +50,7 @@ fn raw_query(kind: RayQueryKind) -> RawQuery {
         RayQueryKind::Any => RawQuery::Any,
         RayQueryKind::Count => RawQuery::Count,
         RayQueryKind::Contains => RawQuery::Contains,
-        RayQueryKind::All => unreachable!("crossings are staged"),
+        RayQueryKind::All | RayQueryKind::Line => unreachable!("crossings are staged"),
     }
 }
 
@@ -72,7 +75,7 @@ pub(super) fn run(
     match job {
         Job::MeshSweeps(..) => Cpu::new().run_from(start, job),
         Job::Exposure(job, out) => raw::exposure::run(scene(), job, Batch { start, out }),
-        Job::Rays(query, out @ RayOutput::All(_)) => {
+        Job::Rays(query, out @ (RayOutput::All(_) | RayOutput::Candidates(_))) => {
             let is_direct = is_one_cell(query.scene) && !are_far(query, start, out.rows());
             staged!(&Crossings { query, resident: scene() }, is_direct, query, out)
         }
@@ -128,6 +131,17 @@ pub(super) fn run(
         }
         Job::Nearest(query, out) => {
             staged!(&Nearest { query, resident: scene() }, is_one_cell(query.scene), query, out)
+        }
+        Job::NearestOnGrid(NearestQuery { scene, points }, out) => {
+            points.in_blocks(out, DEVICE_POINTS, &|points, out| {
+                run(context, resident, 0, Job::Nearest(NearestQuery { scene, points }, out))
+            })
+        }
+        Job::Inside(job, out) => job.run(scene(), out),
+        Job::Within(query @ WithinQuery { scene: data, points, .. }, out) => {
+            let nearest =
+                Nearest { query: NearestQuery { scene: data, points }, resident: scene() };
+            staged!(&Within { query, nearest }, is_one_cell(data), query, out)
         }
         Job::Sweeps(query, out) => {
             let sweeps =

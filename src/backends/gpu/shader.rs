@@ -7,10 +7,10 @@ use super::scene::records::{self, ROUGH_LIMIT};
 use super::scene::tree::primitive_words;
 use crate::backends::stage::RAY_COLUMNS;
 use crate::error_bounds::{
-    BOX_LEAST_COMPONENT, DIFFERENCE_ERROR, DOUBLE_FLOAT_ROUNDOFF, DOUBLE_FLOAT_SUM, END_ERROR,
-    ENTERING_ERROR, Factors, LARGE, LEAST_COMPONENT, MOST_SLACK, ORIGIN_LIMIT, SCENE_RADIUS,
-    SENSOR_ERROR, SLAB_DRIFT, SLAB_PAD, SMALL, STAND_OFF, SWEEP_LEAST_SPEED, SWEEP_STEPS,
-    SWEEP_TINY, T_LIMIT,
+    ARCTANGENT, BOX_LEAST_COMPONENT, DIFFERENCE_ERROR, DOUBLE_FLOAT_ROUNDOFF, DOUBLE_FLOAT_SUM,
+    END_ERROR, ENTERING_ERROR, Factors, LARGE, LEAST_COMPONENT, MOST_SLACK, ORIGIN_LIMIT,
+    SCENE_RADIUS, SENSOR_ERROR, SLAB_DRIFT, SLAB_PAD, SMALL, STAND_OFF, SWEEP_LEAST_SPEED,
+    SWEEP_STEPS, SWEEP_TINY, T_LIMIT,
 };
 use crate::geom::{ConvexKind, NONE, Precision, Sides};
 use crate::primitive::{Kind, MAX_LEAF_WIDTH};
@@ -43,6 +43,9 @@ pub(super) enum Task {
     Crossings,
     /// Lists the candidates of staged points.
     Nearest,
+    Within,
+    /// Estimates a cap's winding number.
+    Cap,
     Sweep(ConvexKind),
     SweepPairs(ConvexKind),
     /// Answers rows as the caller has them.
@@ -83,6 +86,7 @@ impl RawQuery {
 pub(super) enum Shader {
     /// A task of staged rows.
     Staged(Task, Kind),
+    Cap,
     /// The passes of raw rows, in their order.
     Sensor,
     /// The first of an exposure.
@@ -161,6 +165,7 @@ pub(super) fn source(shader: Shader, mut budget: Budget, counts_steps: bool) -> 
             budget.steps /= if advances { SWEEP_STEPS as u32 + 2 } else { 1 };
             vec![filter(kind), files!("staged/records"), sweeps, staged_files(task)]
         }
+        Shader::Cap => vec![files!("staged/cap")],
         Shader::Sensor => vec![double_floats, files!("raw/sensor")],
         Shader::Facing => {
             variant.query = Some(RawQuery::Any);
@@ -236,10 +241,11 @@ fn staged_files(task: Task) -> &'static str {
     match task {
         Task::Pairs => files!("staged/pairs"),
         Task::Crossings => in_a_tree!("slabs", "staged/crossings"),
-        Task::Nearest => in_a_tree!("gaps", "staged/nearest"),
+        Task::Nearest => in_a_tree!("gaps", "staged/points", "staged/nearest"),
+        Task::Within => in_a_tree!("gaps", "staged/points", "staged/within"),
         Task::Sweep(_) => in_a_tree!("slabs", "filter/sweep/windows", "staged/sweep"),
         Task::SweepPairs(_) => files!("filter/sweep/windows", "staged/sweep_pairs"),
-        Task::Raw(_) | Task::Patch => unreachable!("these have shaders of their own"),
+        Task::Cap | Task::Raw(_) | Task::Patch => unreachable!("these have shaders of their own"),
     }
 }
 
@@ -320,7 +326,8 @@ fn declare<N: std::fmt::Display, T: std::fmt::Debug>(
 }
 
 fn bound_constants() -> String {
-    let Factors { drift, edge, plane, discriminant, root, slab, distance, sweep } = Factors::GPU;
+    let Factors { drift, edge, plane, discriminant, root, slab, distance, sweep, cap } =
+        Factors::GPU;
     let numbers = [
         ("EPSILON", f32::EPSILON),
         ("SMALL", SMALL),
@@ -352,6 +359,7 @@ fn bound_constants() -> String {
         ("FACTOR_SLAB", slab),
         ("FACTOR_DISTANCE", distance),
         ("FACTOR_SWEEP", sweep),
+        ("FACTOR_CAP", cap),
         ("SWEEP_LEAST_SPEED", SWEEP_LEAST_SPEED),
         ("SWEEP_TINY", SWEEP_TINY),
     ];
@@ -362,8 +370,11 @@ fn bound_constants() -> String {
     ];
     let bits =
         [("MAGNITUDE_BITS", u32::MAX >> 1), ("COORDINATE_LIMIT_BITS", COORDINATE_LIMIT.to_bits())];
+    let series: [_; ARCTANGENT.len()] =
+        std::array::from_fn(|at| (format!("ARCTANGENT_{at}"), f64::from(ARCTANGENT[at])));
     // As `f64`, a number prints with enough digits to be read back exactly.
     declare("f32", &numbers.map(|(name, value)| (name, f64::from(value))))
+        + &declare("f32", &series)
         + &declare("i32", &ordinals)
         + &declare("u32", &bits)
 }

@@ -7,12 +7,13 @@ use std::time::Instant;
 
 use super::buffers::Buffers;
 use super::chunk::{Completed, Passes, Plan, Sizes, Submitted, Supplied};
-use super::context::{Context, lock};
+use super::context::Context;
 use super::layout::{Entry, Options};
 use super::pace::Pace;
 use super::verify::{self, faulty};
 use crate::error::Result;
 use crate::parallel::Split;
+use crate::parallel::lock;
 use crate::query::{BackendKind, Report};
 
 /// A batch is cut into this many chunks, so that most of its steps overlap, if they are then within

@@ -54,7 +54,7 @@ fn staged(chunk: &mut Completed, &Passes { ref each, task, ids, .. }: &Passes) -
         if records.iter().fold(0, |faults, it| faults | it.link ^ passes) & Entry::PASS_BITS != 0 {
             return Err(unanswered());
         }
-        let is_sound = matches!(task, Task::Pairs | Task::SweepPairs(_))
+        let is_sound = matches!(task, Task::Pairs | Task::SweepPairs(_) | Task::Cap)
             || records.iter().all(|&record| is_whole(record, &chunk.buffers.host_list, ids));
         if is_sound { Ok(()) } else { Err(faulty()) }
     };

@@ -11,12 +11,14 @@ pub(super) use mesh::sweep_mesh_in;
 use super::{BackendInfo, Execute, Job, Resident};
 use crate::driver::collect::{Any, Collectors};
 use crate::driver::exposure::Occlusion;
+use crate::driver::inside::{CapFilter, InsideSteps};
 use crate::driver::mesh::{MeshCollector, MeshSweepQuery};
 use crate::driver::nearest::{NearestCollector, NearestQuery};
 use crate::driver::pairs::{PairCollector, Pairs};
-use crate::driver::ray::{RayQuery, TileCollector};
+use crate::driver::ray::{RayOutput, RayQuery, TileCollector};
 use crate::driver::sweep::{PairVerdicts, SweepCollector, SweepPairs, SweepQuery};
 use crate::driver::tile::{Row, Tile};
+use crate::driver::within::{WithinCollector, WithinQuery};
 use crate::driver::{Isa, TILE, Traverser};
 use crate::error::Result;
 use crate::query::{BackendKind, Report};
@@ -36,8 +38,8 @@ impl Scalar {
 
     /// Answers the rows from `start` on.
     pub(super) fn run_from(&self, start: usize, job: Job) -> Result<Report> {
-        job.with_rays(start, &|start, job| {
-            job.drive(self, self.isa(), start).map(|_| Report::new(BackendKind::Scalar, 0))
+        job.with_rows(start, &|start, job| {
+            job.drive(self, Isa::scalar(), start).map(|_| Report::new(BackendKind::Scalar, 0))
         })
     }
 }
@@ -121,6 +123,41 @@ pub(super) fn nearest_in(placed: &Placed, collector: &mut NearestCollector) {
                 collector.limit()
             },
         ));
+    }
+}
+
+/// Examines every primitive of a cell whose box may be within the radius.
+pub(super) fn within_in(placed: &Placed, collector: &mut WithinCollector) {
+    let (view, point, radius) = (placed.view(), collector.point, collector.radius);
+    for tree in &placed.cell.trees {
+        view.nodes(tree).traverse(&mut NearPoint::new(point, &view.frame, radius, &mut |link| {
+            let seen = tree.ids[link.slots()].iter().filter(|&&id| placed.sees(id));
+            seen.for_each(|&id| collector.examine(placed, id));
+            radius
+        }));
+    }
+}
+
+impl Traverser<WithinQuery<'_>> for Scalar {
+    type Memory = ();
+
+    fn traverse(&self, collector: &mut WithinCollector, (): &mut ()) {
+        collector.each_cell(&mut |collector, placed| within_in(placed, collector));
+    }
+}
+
+/// With no filter, every point gets the sum over its boundary's edges.
+impl InsideSteps for Scalar {
+    fn isa(&self) -> Isa {
+        Isa::scalar()
+    }
+
+    fn cast(&self, query: RayQuery, start: usize, out: RayOutput) -> Result<Report> {
+        self.run_from(start, Job::Rays(query, out))
+    }
+
+    fn filter(&self) -> Option<&dyn CapFilter> {
+        None
     }
 }
 

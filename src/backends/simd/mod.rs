@@ -3,6 +3,8 @@
 //! Every kernel is written once over [`Lanes`](crate::lanes::Lanes), and must be inlined whole into the
 //! function that enables its instruction set: hence `#[inline(always)]` and no closures in them.
 
+mod bricks;
+mod cap;
 mod cast;
 mod fan;
 mod filter;
@@ -15,6 +17,7 @@ mod slab;
 mod sweep;
 mod trace;
 mod traverse;
+mod within;
 
 pub(super) use trace::trace_one;
 
@@ -59,7 +62,12 @@ impl Simd {
 
     /// Answers the rows from `start` on.
     pub(super) fn run_from(&self, start: usize, job: Job) -> Result<Report> {
-        job.with_rays(start, &|start, job| self.run_given(start, job))
+        match job {
+            Job::NearestOnGrid(query, out) if query.scene.has_only_triangles() => {
+                self.nearest_on_grid(query, out)
+            }
+            job => job.with_rows(start, &|start, job| self.run_given(start, job)),
+        }
     }
 
     fn run_given(&self, start: usize, job: Job) -> Result<Report> {

@@ -41,6 +41,20 @@ impl Traverser<NearestQuery<'_>> for Simd {
     }
 }
 
+/// At most the square of the distance from a staged point to each child's box.
+#[inline(always)]
+pub(super) fn squared_gaps<V: TreeLanes>(node: &Node, position: [f32; 3]) -> V {
+    let mut squares = V::splat(0.0);
+    for (planes, at) in node.planes.iter().zip(position) {
+        let pad = at.abs() * SLAB_PAD + SLAB_DRIFT;
+        let gap = (V::load(&planes[0]) - V::splat(at + pad))
+            .max(V::splat(at - pad) - V::load(&planes[1]));
+        let gap = gap.max(V::splat(0.0));
+        squares = gap.mul_add(gap, squares);
+    }
+    squares
+}
+
 /// Its keys are squared distances.
 struct NearPoint<'a, 'w, P> {
     placed: &'a Placed<'a>,
@@ -64,15 +78,7 @@ impl<P: SimdPrimitive> Kernel for (NearPoint<'_, '_, P>, &mut Stack) {
 impl<V: TreeLanes, P: SimdPrimitive> Visitor<V> for NearPoint<'_, '_, P> {
     #[inline(always)]
     fn visit_node(&self, node: &Node, _: Link) -> [V; 2] {
-        let mut squares = V::splat(0.0);
-        for (planes, at) in node.planes.iter().zip(self.point.position) {
-            let pad = at.abs() * SLAB_PAD + SLAB_DRIFT;
-            let gap = (V::load(&planes[0]) - V::splat(at + pad))
-                .max(V::splat(at - pad) - V::load(&planes[1]));
-            let gap = gap.max(V::splat(0.0));
-            squares = gap.mul_add(gap, squares);
-        }
-        [squares, V::splat(self.limit * self.limit)]
+        [squared_gaps(node, self.point.position), V::splat(self.limit * self.limit)]
     }
 
     #[inline(always)]

@@ -28,19 +28,21 @@ pub(crate) enum RayQueryKind {
     All,
     /// Each crossing of a triangle, and the spheres and boxes that hold the origin.
     Contains,
+    /// Each crossing, and each other primitive that the ray touches.
+    Line,
 }
 
 impl RayQueryKind {
     /// Whether the collector must be given each hit, rather than the best or their number.
     #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     pub const fn lists_hits(self) -> bool {
-        matches!(self, Self::All | Self::Contains)
+        matches!(self, Self::All | Self::Contains | Self::Line)
     }
 
     /// Whether a solid's exit is wanted as well as its entry.
     #[cfg_attr(not(feature = "simd"), allow(dead_code))]
     pub const fn wants_both_sides(self) -> bool {
-        matches!(self, Self::Count | Self::All)
+        matches!(self, Self::Count | Self::All | Self::Line)
     }
 
     /// Whether the range shrinks to the origin for this kind. The rays of such a query are solid.

@@ -10,6 +10,7 @@ use crate::predicate::sweep::{BallPair, EARLINESS};
 use crate::predicate::{ClosestPoint, onto_surface, unit};
 use crate::primitive::{Aabb, BoxFace, Kind, Triangle};
 use crate::query::Impact;
+use crate::scene::Faces;
 use crate::scene::Name;
 use crate::vector::{Each, Vec3, add, max_abs, scale, sub};
 
@@ -75,7 +76,7 @@ impl MeshRow<'_> {
         }
         let mut voters: Vec<Pair> = pairs().map(|(_, pair)| pair).collect();
         let around = self.around(point, first.t);
-        self.mesh.faces_in(around, |_, face| voters.push(Pair::new(face, pair.polytope)));
+        self.mesh.faces_in(around, &mut |_, face| voters.push(Pair::new(face, pair.polytope)));
         let mut best: Option<(usize, SeparatingAxis, usize)> = None;
         for (at, &(Arrival { axis, .. }, _)) in earliest.iter().enumerate() {
             let votes = voters.iter().filter(|it| it.arrival(axis, least).is_some()).count();

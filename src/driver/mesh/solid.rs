@@ -9,7 +9,7 @@ use crate::predicate::mesh::{
     ExactOffset, ExactVector, Obstacle, Pair, PerturbedPoint, SeparatingAxis,
 };
 use crate::primitive::Aabb;
-use crate::scene::{Name, PairVisitor, Placed};
+use crate::scene::{Faces, Name, PairVisitor, Placed};
 use crate::vector::Each;
 
 impl MeshSearch<'_> {

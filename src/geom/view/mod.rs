@@ -9,6 +9,8 @@ mod lanes;
 #[cfg(feature = "mint")]
 mod mint;
 
+use std::ops::Range;
+
 pub(crate) use blocks::all_pass;
 #[cfg(feature = "simd")]
 pub(crate) use blocks::{add_streams, prefetch_rows};
@@ -83,6 +85,12 @@ impl<'a> Scalars<'a> {
             Source::Array { values: FloatsRef::F64(all), stride, .. } => all[row * stride],
             Source::Single { value, .. } => value,
         }
+    }
+
+    /// Some of its rows, which must exist.
+    pub(crate) fn slice(self, rows: &Range<usize>) -> Self {
+        let Source::Array { values, stride, .. } = self.0 else { return self };
+        Self(Source::Array { values: values.skip(rows.start * stride), stride, len: rows.len() })
     }
 
     /// The first row, standing for all.
@@ -210,6 +218,11 @@ impl<'a> Integers<'a> {
             IntegerSource::Array(values) => Some(values.len()),
             IntegerSource::Single(_) => None,
         }
+    }
+
+    /// Some of its rows, which must exist.
+    pub(crate) fn slice(self, rows: &Range<usize>) -> Self {
+        self.as_slice().map_or(self, |all| all[rows.clone()].into())
     }
 
     /// The value for all rows, if it is one.

@@ -169,7 +169,7 @@ impl Raw<'_> {
                     RayOutput::Contains(ContainsOutput { places, rule })
                 })
             }
-            RayOutput::All(_) => unreachable!("crossings are staged"),
+            RayOutput::All(_) | RayOutput::Candidates(_) => unreachable!("crossings are staged"),
         })
     }
 

@@ -14,7 +14,7 @@ pub(super) use pending::rays_of;
 
 use super::buffers::{Buffers, RowBinding};
 use super::chunk::{Completed, Pass, Passes, Sizes, Slot, Supplied};
-use super::context::{Context, lock};
+use super::context::Context;
 use super::layout::{Column, Finishing, Options, Output};
 use super::scene::DeviceScene;
 use super::shader::{RawQuery, Shader, Task};
@@ -22,6 +22,7 @@ use super::stream::{LEAST_DENSITY, Transfer};
 use crate::backends::job::{RaySource, Target};
 use crate::error::Result;
 use crate::geom::Precision;
+use crate::parallel::lock;
 use crate::primitive::Kind;
 use crate::query::FillRule;
 use crate::scene::SceneData;

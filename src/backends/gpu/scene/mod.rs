@@ -20,12 +20,13 @@ use top::DeviceTop;
 use wgpu::Buffer;
 
 use super::chunk::{Pass, Passes, Slot};
-use super::context::{Context, lock};
+use super::context::Context;
 use super::layout::{Options, SceneOptions};
 use super::pace::Pace;
 use super::shader::{Shader, Task};
 use crate::error::{Error, Result};
 use crate::geom::{NONE, Precision};
+use crate::parallel::lock;
 use crate::primitive::Kind;
 use crate::scene::{Placement, SceneData};
 

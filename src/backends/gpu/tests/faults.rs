@@ -7,11 +7,11 @@ use super::sample::{Twins, points, soup};
 use super::{Budget, Gpu, destroy, gpu_on_budget};
 use crate::backends::Meter;
 use crate::backends::gpu::layout::Entry;
-use crate::backends::gpu::lock;
 use crate::backends::gpu::pace::Pace;
 use crate::backends::gpu::shader::{RawQuery, Task};
 use crate::backends::job::Job;
 use crate::driver::ray::{RayOutput, RayQuery};
+use crate::parallel::lock;
 use crate::scene::SceneData;
 use crate::{Change, Details, Engine, Error, Movers, Object, Rays, Shapes};
 

@@ -10,8 +10,10 @@ use crate::backends::gpu::layout::{
 };
 use crate::backends::gpu::scene::node::Node;
 use crate::backends::gpu::shader::{Budget, Shader, Task, source};
+use crate::driver::inside::CapRow;
 use crate::geom::ConvexKind;
 use crate::primitive::Kind;
+use crate::scene::CapNode;
 
 fn parse(task: Task, kind: Kind) -> naga::Module {
     let text = source(Shader::Staged(task, kind), Budget::default(), true);
@@ -57,6 +59,11 @@ fn structs_match_their_twins() {
     let [sweep, pairs] = &sweep_tasks(ConvexKind::Sphere).map(|task| parse(task, Kind::Triangle));
     assert_twins!(sweep, SweepRow: origin slack motion mask half_extents ignored);
     assert_twins!(pairs, SweepPairRow: motion half_extents primitive);
+    let cap =
+        &naga::front::wgsl::parse_str(&source(Shader::Cap, Budget::default(), false)).unwrap();
+    assert_twins!(cap, Entry: link tag numbers);
+    assert_twins!(cap, CapRow: position slack spread allowance);
+    assert_twins!(cap, CapNode: planes children centers dipoles areas moments);
     let header = [
         ("offered", offset_of!(Header, offered)),
         ("counts", offset_of!(Header, counts)),

@@ -8,11 +8,11 @@ use crate::geom::ConvexKind;
 use crate::primitive::Kind;
 
 fn all_shaders() -> Vec<Shader> {
-    let mut tasks = vec![Task::Pairs, Task::Nearest, Task::Crossings];
+    let mut tasks = vec![Task::Pairs, Task::Nearest, Task::Within, Task::Crossings];
     for mover in [ConvexKind::Sphere, ConvexKind::Box] {
         tasks.extend([Task::Sweep(mover), Task::SweepPairs(mover)]);
     }
-    let mut all = vec![Shader::Sensor, Shader::Patch, Shader::Facing, Shader::Sum];
+    let mut all = vec![Shader::Cap, Shader::Sensor, Shader::Patch, Shader::Facing, Shader::Sum];
     all.extend(RawQuery::ALL.map(Shader::Report));
     for kind in Kind::ALL {
         all.extend(tasks.iter().map(|&task| Shader::Staged(task, kind)));

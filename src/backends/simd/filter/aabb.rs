@@ -102,4 +102,13 @@ impl<V: Lanes> Filter<V> for BoxLanes<V> {
         let distance = dot(outside, outside).sqrt() - x.max(y).max(z).min(zero);
         widen([distance; 2], self.reach_from(point), slack)
     }
+
+    #[inline(always)]
+    fn solid_distance(&self, point: [V; 3], slack: V) -> [V; 2] {
+        let (below, above, mut outside) = (sub(self.min, point), sub(point, self.max), point);
+        for axis in 0..3 {
+            outside[axis] = below[axis].max(above[axis]).max(V::splat(0.0));
+        }
+        widen([dot(outside, outside).sqrt(); 2], self.reach_from(point), slack)
+    }
 }

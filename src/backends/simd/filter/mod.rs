@@ -119,6 +119,9 @@ pub(super) trait Filter<V: Lanes>: Sized {
     /// The distance from `point` to the surface: a lower and an upper bound.
     fn distance(&self, point: [V; 3], slack: V) -> [V; 2];
 
+    /// The same to the primitive taken as solid. Within that, they bound a number that is not positive.
+    fn solid_distance(&self, point: [V; 3], slack: V) -> [V; 2];
+
     /// The lanes whose surface is proved not to be near this `end` of a ray, given its origin and its direction.
     #[inline(always)]
     fn is_clear_of(&self, [origin, direction]: [[V; 3]; 2], end: End<V>) -> V::Mask {

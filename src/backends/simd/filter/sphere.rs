@@ -102,4 +102,10 @@ impl<V: Lanes> Filter<V> for SphereLanes<V> {
         let distance = (dot(offset, offset).sqrt() - self.radius).abs();
         widen([distance; 2], reach(offset) + self.radius, slack)
     }
+
+    #[inline(always)]
+    fn solid_distance(&self, point: [V; 3], slack: V) -> [V; 2] {
+        let offset = sub(point, self.center);
+        widen([dot(offset, offset).sqrt() - self.radius; 2], reach(offset) + self.radius, slack)
+    }
 }

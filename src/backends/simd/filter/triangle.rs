@@ -81,6 +81,20 @@ impl<V: Lanes> TriangleLanes<V> {
         (gap, square)
     }
 
+    /// The bounds on the distance, and the [gap](Self::gap_from) that they come from.
+    ///
+    /// Any point of the triangle bounds the distance from above, and the direction to it gives a plane
+    /// that bounds it from below. So the point only has to be good, not right.
+    #[inline(always)]
+    pub fn distance_and_gap(&self, point: [V; 3], slack: V) -> ([V; 2], [V; 3]) {
+        let ([ab, ac], from_a) = (self.edges, sub(point, self.corner));
+        let (from_b, from_c) = (sub(from_a, ab), sub(from_a, ac));
+        let (gap, square) = self.gap_from(from_a);
+        let high = square.sqrt() + V::splat(FACTORS.distance * SMALL);
+        let low = dot(gap, from_a).min(dot(gap, from_b)).min(dot(gap, from_c)) / high;
+        (widen([low, high], self.size.mul_add(V::splat(2.0), reach(from_a)), slack), gap)
+    }
+
     #[inline(always)]
     fn verdict(&self, ray: &RayLanes<V>, rules: HitRules, terms: Magnitudes<V>) -> Verdict<V> {
         let (edge_functions, offset, zero) =
@@ -223,16 +237,14 @@ impl<V: Lanes> Filter<V> for TriangleLanes<V> {
             .gt(self.size * self.size * reach(offset).mul_add(V::splat(FACTORS.plane), end.margin))
     }
 
-    /// Any point of the triangle bounds the distance from above, and the direction to it gives a plane
-    /// that bounds it from below. So the point only has to be good, not right.
     #[inline(always)]
     fn distance(&self, point: [V; 3], slack: V) -> [V; 2] {
-        let ([ab, ac], from_a) = (self.edges, sub(point, self.corner));
-        let (from_b, from_c) = (sub(from_a, ab), sub(from_a, ac));
-        let (gap, square) = self.gap_from(from_a);
-        let high = square.sqrt() + V::splat(FACTORS.distance * SMALL);
-        let low = dot(gap, from_a).min(dot(gap, from_b)).min(dot(gap, from_c)) / high;
-        widen([low, high], self.size.mul_add(V::splat(2.0), reach(from_a)), slack)
+        self.distance_and_gap(point, slack).0
+    }
+
+    #[inline(always)]
+    fn solid_distance(&self, point: [V; 3], slack: V) -> [V; 2] {
+        self.distance(point, slack)
     }
 }
 

@@ -284,7 +284,7 @@ impl Traversal<'_> {
                     .enumerate()
                     .for_each(|(lane, it)| *it += certain >> lane & 1);
             }
-            RayQueryKind::All | RayQueryKind::Contains => certain.bits(),
+            RayQueryKind::All | RayQueryKind::Contains | RayQueryKind::Line => certain.bits(),
         };
         if left != 0 {
             self.accept_singly(

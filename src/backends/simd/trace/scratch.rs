@@ -48,7 +48,7 @@ impl TraceScratch {
         match query_kind {
             RayQueryKind::Closest => self.best_hits.clear(rows),
             RayQueryKind::Count | RayQueryKind::Contains => self.counts[..rows].fill(0),
-            RayQueryKind::Any | RayQueryKind::All => {}
+            RayQueryKind::Any | RayQueryKind::All | RayQueryKind::Line => {}
         }
     }
 

@@ -289,7 +289,10 @@ impl<'a> Single<'a> {
                 _ => {}
             },
             RayQueryKind::Any => (self.best, self.limit) = (hit, BLOCKED),
-            RayQueryKind::Count | RayQueryKind::All | RayQueryKind::Contains => self.count += 1,
+            RayQueryKind::Count
+            | RayQueryKind::All
+            | RayQueryKind::Contains
+            | RayQueryKind::Line => self.count += 1,
         }
     }
 

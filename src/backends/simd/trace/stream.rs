@@ -72,7 +72,7 @@ impl Traversal<'_> {
                         stream.end_if_answered(slot, slabs);
                     }
                 }
-                RayQueryKind::Count | RayQueryKind::All => {}
+                RayQueryKind::Count | RayQueryKind::All | RayQueryKind::Line => {}
             }
             stream.leave_leaves::<V>(self.tree);
         }

@@ -72,7 +72,9 @@ impl Traversal<'_> {
                     1
                 });
             }
-            RayQueryKind::All | RayQueryKind::Contains => self.forward(row, hit),
+            RayQueryKind::All | RayQueryKind::Contains | RayQueryKind::Line => {
+                self.forward(row, hit)
+            }
         }
         false
     }
@@ -144,8 +146,8 @@ impl Traversal<'_> {
         if !self.scratch.deferred.is_empty() {
             apart!(V, {
                 // A point can be on a triangle that its ray lies in, and so misses.
-                let has_f64_stage =
-                    self.tree.kind == Kind::Triangle && self.query_kind != RayQueryKind::Contains;
+                let has_f64_stage = self.tree.kind == Kind::Triangle
+                    && !matches!(self.query_kind, RayQueryKind::Contains | RayQueryKind::Line);
                 let deferred = &mut self.scratch.deferred;
                 let verdicts = if has_f64_stage {
                     deferred.refine_f64(self.isa, &self.rays)

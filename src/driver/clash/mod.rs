@@ -1,0 +1,206 @@
+//! Objects against each other: which overlap, touch or come near, and which of their triangles intersect.
+//!
+//! All of it runs on the CPU, in `f64` lanes and on the written-out primitives.
+
+mod distance;
+mod intersections;
+mod overlap;
+mod traverse;
+
+use std::sync::OnceLock;
+
+use distance::Nearest;
+pub(crate) use intersections::intersections;
+use overlap::Overlap;
+use traverse::{Traversal, Trees};
+
+use super::Isa;
+use super::tally::Tally;
+use crate::error::Result;
+use crate::error_bounds::PLACEMENT_ERROR;
+use crate::parallel::in_pieces;
+use crate::predicate::clash::{Gap, enters};
+use crate::predicate::mesh::{ExactVector, PerturbedPoint};
+use crate::primitive::{Aabb, Kind};
+use crate::query::{Clash, ClashQuery, Clashes};
+use crate::scene::{Body, BoxTrees, Faces, Name, SceneData};
+use crate::vector::{Each, max, norm_squared};
+
+/// The pairs of instances that are listed before threads take them, and that each takes at a time.
+const BLOCK: usize = 1 << 16;
+const PIECE: usize = 4;
+
+/// A scene's instances that have primitives, in order.
+pub(crate) struct ClashSearch<'a> {
+    isa: Isa,
+    scene: &'a SceneData,
+    query: &'a ClashQuery<'a>,
+    /// The share of a distance that may be lost in each of several steps.
+    tolerance: f64,
+    names: Vec<Name>,
+    worlds: Vec<Option<u32>>,
+    boxes: BoxTrees,
+    /// As [`Body::is_solid_mesh`].
+    are_solid: Vec<OnceLock<bool>>,
+}
+
+impl<'a> ClashSearch<'a> {
+    pub fn new(isa: Isa, scene: &'a SceneData, query: &'a ClashQuery<'a>) -> Self {
+        let names: Vec<_> = scene.instances().filter(|it| it.1 > 0).map(|it| it.0).collect();
+        let (boxes, worlds): (Vec<_>, Vec<_>) =
+            names.iter().map(|&it| scene.instance_place(it)).unzip();
+        let boxes = BoxTrees::new(boxes.into_iter().zip(worlds.iter().copied()));
+        let (tolerance, are_solid) = (
+            scene.result_precision(crate::Precision::F32).tolerance() / 4.0,
+            vec![OnceLock::new(); names.len()],
+        );
+        Self { isa, scene, query, tolerance, names, worlds, boxes, are_solid }
+    }
+
+    /// Returns how many pairs were refined.
+    pub fn run(&self, out: &mut Clashes) -> Result<usize> {
+        self.prepare()?;
+        let (mut pairs, mut found, mut refined) = (Vec::new(), Vec::new(), 0);
+        for first in 0..self.names.len() {
+            let start = pairs.len();
+            self.each_partner(first, &mut |second| pairs.push([first, second]));
+            pairs[start..].sort_unstable();
+            if pairs.len() >= BLOCK || first + 1 == self.names.len() {
+                found.resize(pairs.len(), None);
+                let work = |start: usize, out: &mut [Option<Clash>]| {
+                    let mut refined = 0;
+                    for (out, &pair) in out.iter_mut().zip(&pairs[start..]) {
+                        self.query.advance(1)?;
+                        *out = self.clash(pair, &mut refined)?;
+                    }
+                    Ok(refined)
+                };
+                refined +=
+                    in_pieces(0, &mut found[..], PIECE, &work, |a: Result<usize>, b| Ok(a? + b?))?;
+                found.drain(..).flatten().try_for_each(|clash| out.push(clash))?;
+                pairs.clear();
+            }
+        }
+        Ok(refined)
+    }
+
+    /// Refuses an answer whose boxes alone show that it cannot fit, and builds the trees that the pairs need.
+    fn prepare(&self) -> Result<()> {
+        let (tally, mut needed) = (Tally::new("clashes", Clashes::ROW_BYTES), Vec::new());
+        let mut is_paired = vec![false; self.names.len()];
+        for first in 0..self.names.len() {
+            let (own, mut certain) = (self.boxes.get(first), 0);
+            self.each_partner(first, &mut |second| {
+                let Aabb { min, max } = own.union(self.boxes.get(second));
+                certain += usize::from(
+                    norm_squared(crate::vector::sub(max, min)).sqrt() <= self.query.clearance,
+                );
+                (is_paired[first], is_paired[second]) = (true, true);
+            });
+            self.query.advance(0).and(tally.add(certain))?;
+            if is_paired[first]
+                && needed.last().is_none_or(|it: &Name| it.object != self.names[first].object)
+            {
+                needed.push(self.names[first]);
+            }
+        }
+        tally.check()?;
+        let build = |_, names: &mut [Name]| {
+            names
+                .iter()
+                .try_for_each(|&name| self.query.advance(0).map(|()| _ = self.scene.body(name)))
+        };
+        in_pieces(0, &mut needed[..], 1, &build, Result::and)
+    }
+
+    /// Visits the later instances that share a world with one, and whose boxes are near enough to its own.
+    fn each_partner(&self, first: usize, visit: &mut impl FnMut(usize)) {
+        let own = self.boxes.get(first);
+        let margins = own.reach().each(|it| {
+            self.query.clearance * (1.0 + PLACEMENT_ERROR) + max(it, 0.0) * PLACEMENT_ERROR
+        });
+        let (region, mut visit) = (own.grown(margins), |second: usize| {
+            if second > first {
+                visit(second)
+            }
+        });
+        match self.worlds[first] {
+            None => {
+                self.boxes.worlds().for_each(|world| self.boxes.meeting(world, region, &mut visit))
+            }
+            world => [None, world]
+                .into_iter()
+                .for_each(|world| self.boxes.meeting(world, region, &mut visit)),
+        }
+    }
+
+    fn clash(&self, pair: [usize; 2], refined: &mut usize) -> Result<Option<Clash>> {
+        let (names, monitor) = (pair.each(|it| self.names[it]), self.query.monitor);
+        let bodies @ [a, b] = names.each(|it| self.scene.body(it));
+        let is_solid =
+            |side: usize| *self.are_solid[pair[side]].get_or_init(|| bodies[side].is_solid_mesh());
+        let clash = |gap: Gap, overlap| {
+            Some(Clash::new(
+                names,
+                overlap,
+                gap.distance.to_f64().min(self.query.clearance),
+                gap.points,
+            ))
+        };
+        let mut gap = None;
+        for own in (0..2).filter(|&own| a.bounds.meets(&b.bounds) && is_solid(1 - own)) {
+            match point_inside(&bodies[own], &bodies[1 - own], self.query)? {
+                Some((point, true)) => return Ok(clash(Gap::shared(point), true)),
+                found => gap = gap.or(found.map(|it| Gap::shared(it.0))),
+            }
+        }
+        let trees = &Trees::new(bodies, false, monitor);
+        if gap.is_none() {
+            let mut search = Nearest::new(&bodies, self.query.clearance, self.tolerance);
+            self.isa.in_doubles(Traversal {
+                trees,
+                waiting: trees.roots(),
+                search: &mut search,
+            })?;
+            (gap, *refined) = (search.best, *refined + usize::from(search.refined));
+        }
+        let Some(gap) = gap else { return Ok(None) };
+        let is_parted = |axis: usize| {
+            a.bounds.max[axis] <= b.bounds.min[axis] || b.bounds.max[axis] <= a.bounds.min[axis]
+        };
+        if !gap.distance.is_zero() || (0..3).any(is_parted) {
+            return Ok(clash(gap, false));
+        }
+        let mut search = Overlap::new(bodies, [is_solid(0), is_solid(1)], monitor);
+        self.isa.in_doubles(Traversal { trees, waiting: trees.roots(), search: &mut search })?;
+        Ok(clash(gap, search.finish()?))
+    }
+}
+
+/// A point that a body shares with a solid mesh, if a corner of one of its components or primitives is such; and whether
+/// that shows them to overlap.
+fn point_inside(own: &Body, mesh: &Body, query: &ClashQuery) -> Result<Option<([f64; 3], bool)>> {
+    let (mut solids, mut found) = (Vec::new(), None);
+    if own.kind() != Kind::Triangle {
+        own.primitives_in(mesh.bounds, &mut |it| solids.push(it));
+        solids.sort_unstable();
+    }
+    for &primitive in if own.kind() == Kind::Triangle { own.components() } else { &solids } {
+        query.advance(0)?;
+        let shape = own.shape(primitive);
+        // A box's least corner is moved into the box.
+        let (point, perturbations) = match shape.as_triangle() {
+            Some(triangle) => (triangle.corners[0], &[][..]),
+            None => (shape.core().min, &ExactVector::UNITS[..]),
+        };
+        if mesh.bounds.meets(&Aabb { min: point, max: point })
+            && mesh.holds(&PerturbedPoint { point, position: [0.0; 3], perturbations, stop: None })
+        {
+            if !shape.kind().is_solid() || enters(&shape, &shape) {
+                return Ok(Some((point, true)));
+            }
+            found = found.or(Some((point, false)));
+        }
+    }
+    Ok(found)
+}
