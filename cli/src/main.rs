@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use command::Cli;
-use options::Usage;
+use options::{Found, Usage};
 
 /// Outside a desktop session, Mesa's layer that puts the screen's GPU first looks for Wayland and
 /// prints an error. The library ranks adapters itself, so the layer is off unless the user steers it.
@@ -34,6 +34,9 @@ fn main() -> ExitCode {
     let Err(error) = Cli::parse().command.run() else { return ExitCode::SUCCESS };
     if output::is_broken_pipe(&error) {
         return ExitCode::SUCCESS;
+    }
+    if error.is::<Found>() {
+        return ExitCode::from(3);
     }
     output::note(format_args!("error: {error:#}"));
     ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })

@@ -23,6 +23,18 @@ impl fmt::Display for Usage {
 
 impl std::error::Error for Usage {}
 
+/// A check has found what it looks for. It ends with status 3.
+#[derive(Debug)]
+pub struct Found;
+
+impl fmt::Display for Found {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the check has found something")
+    }
+}
+
+impl std::error::Error for Found {}
+
 pub fn usage(message: impl fmt::Display) -> anyhow::Error {
     Usage(message.to_string()).into()
 }
@@ -116,6 +128,8 @@ pub enum RuleName {
     EvenOdd,
     /// Unequal numbers of front and back crossings, so that overlapping parts stay filled
     Nonzero,
+    /// A winding number of 1/2 or more in magnitude, for meshes with holes
+    Winding,
 }
 
 impl From<RuleName> for FillRule {
@@ -123,6 +137,7 @@ impl From<RuleName> for FillRule {
         match name {
             RuleName::EvenOdd => Self::EvenOdd,
             RuleName::Nonzero => Self::NonZero,
+            RuleName::Winding => Self::Winding,
         }
     }
 }
@@ -160,6 +175,11 @@ pub fn not_negative(text: &str) -> Result<f64, String> {
         .ok()
         .filter(|&number| number >= 0.0)
         .ok_or_else(|| format!("`{text}` is not a finite number of 0 or more"))
+}
+
+/// A distance that may be infinite.
+pub fn limit(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&it| it >= 0.0).ok_or("expected a number that is not negative")
 }
 
 pub fn finite(text: &str) -> Result<f64, String> {

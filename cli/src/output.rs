@@ -2,12 +2,14 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
 use bulkcast::io::{Output, TableFormat};
 use clap::Args;
+
+use crate::options::usage;
 
 /// The temporary files of the outputs, once signals are watched for.
 static TEMPORARY: Mutex<Option<Vec<PathBuf>>> = Mutex::new(None);
@@ -24,6 +26,15 @@ impl TableOutput {
         let format = TableFormat::for_path(&self.output)?;
         Ok((create(&self.output)?, format))
     }
+}
+
+pub fn check_distinct(paths: &[PathBuf]) -> Result<()> {
+    for (at, path) in paths.iter().enumerate() {
+        if paths[..at].iter().any(|other| absolute(other).ok() == absolute(path).ok()) {
+            return Err(usage(format!("{} is given twice as an output", path.display())));
+        }
+    }
+    Ok(())
 }
 
 /// An output whose temporary file is removed if a signal ends the process.

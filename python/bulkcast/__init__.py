@@ -13,15 +13,17 @@ import importlib
 from typing import TYPE_CHECKING
 
 from . import _native, directions
+from ._clashes import Clashes, EdgeCounts, Intersections
 from ._engine import Backend, adapters, backends, get_threads, last_report, set_threads
-from ._errors import BackendError, OpenMeshWarning, RowError, SelfHitWarning
+from ._errors import BackendError, OpenMeshWarning, OrientationWarning, RowError, SelfHitWarning
 from ._exposure import Exposure, SurfacePoints
+from ._grid import Grid
 from ._impacts import Corners, Impacts, Moves, PairImpacts, Pushes, Touches
 from ._mover_mesh import MoverMesh
 from ._object import Object
 from ._options import ExposureOptions, MoverOptions, PointOptions, RayOptions, ScanOptions
 from ._pairs import pairs, sweep_pairs
-from ._results import Bounces, Contacts, Crossings, Hits, Nearest, Places, Report
+from ._results import Bounces, Contacts, Crossings, Hits, Nearby, Nearest, Places, Report
 from ._scene import Scene
 from ._sensors import Sensor, lidar, orthographic, pinhole
 
@@ -31,19 +33,25 @@ __all__ = [
     "Backend",
     "BackendError",
     "Bounces",
+    "Clashes",
     "Contacts",
     "Corners",
     "Crossings",
+    "EdgeCounts",
     "Exposure",
     "ExposureOptions",
+    "Grid",
     "Hits",
     "Impacts",
+    "Intersections",
     "MoverMesh",
     "MoverOptions",
     "Moves",
+    "Nearby",
     "Nearest",
     "Object",
     "OpenMeshWarning",
+    "OrientationWarning",
     "PairImpacts",
     "Places",
     "PointOptions",

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ._arrays import reals
 from ._errors import RowError
+from ._grid import Grid
 from ._options import PointOptions
 from ._scene import Scene
 from ._shipping import Parcel, scene_of
@@ -20,7 +21,9 @@ from ._shipping import Parcel, scene_of
 VECTORS = dict.fromkeys(("origins", "directions", "ends", "points", "normals"), 3)
 VECTORS |= {"positions": 3, "to": 3, "half_extents": 3, "rotations": 4, "pose": 16}
 SCALARS: tuple[str, ...] = (*PointOptions.__annotations__, "tmin", "tmax", "max_distance", "radius")
-SCALARS += ("start_on_surface", "end_on_surface", "ignore_surface")
+SCALARS += ("start_on_surface", "end_on_surface", "ignore_surface", "x", "y", "z")
+# About as many points as a task gets of a grid.
+GRID_POINTS = 1 << 22
 
 Columns = dict[str, NDArray[Any]]
 
@@ -42,6 +45,10 @@ class Query:
             poses = arguments.pop("pose")
             sensor = self.options["sensor"].at(poses.reshape(*poses.shape[:-1], 4, 4))
             arguments["sensor"] = sensor
+        if "x" in arguments:
+            axes = [arguments.pop(name) for name in "xyz"]
+            is_empty = axes[0].ndim == 1
+            arguments["points"] = np.stack(axes, -1) if is_empty else Grid(*map(np.ravel, axes))
         answer = getattr(scene, self.method)(**(self.options | arguments))
         if isinstance(answer, np.ndarray):
             return {self.columns[0]: answer}
@@ -59,10 +66,10 @@ def _ask_chunk(*arguments: Any, query: Query, block_info: Any = None) -> Columns
         index = [at + start for at, (start, _) in zip(error.index, spans, strict=False)]
         raise RowError(error.argument, index, error.problem, error.object) from None
     spans, shape = block_info[None]["array-location"], block_info[None]["shape"]
-    if "ray" in columns and shape:
-        within = np.unravel_index(columns["ray"], [stop - start for start, stop in spans])
+    for name in {"ray", "row"} & columns.keys() if shape else ():
+        within = np.unravel_index(columns[name], [stop - start for start, stop in spans])
         whole = [at + start for at, (start, _) in zip(within, spans, strict=True)]
-        columns["ray"] = np.ravel_multi_index(whole, shape)
+        columns[name] = np.ravel_multi_index(whole, shape)
     return columns
 
 
@@ -111,6 +118,13 @@ def _chunked(name: str, value: Any) -> Any:
     return value.rechunk({value.ndim - 1: width})
 
 
+def _axes(grid: Grid) -> dict[str, Any]:
+    """Arrays that broadcast to a grid. They are chunked along y, so each task has whole rows along x."""
+    layers = max(1, GRID_POINTS // max(1, len(grid.x) * len(grid.z)))
+    y = da.from_array(grid.y[None, :, None], chunks=(1, layers, 1))
+    return {"x": grid.x[:, None, None], "y": y, "z": grid.z[None, None, :]}
+
+
 def map_query(
     handle: Parcel | str | Any,
     stand_in: Scene,
@@ -122,6 +136,8 @@ def map_query(
 
     `stand_in` answers an empty batch here, which checks the options and gives the types.
     """
+    if isinstance(given.get("points"), Grid):
+        given = {**_axes(given["points"]), **{key: it for key, it in given.items() if key != "points"}}
     by_row = (*VECTORS, *(PointOptions.__annotations__ if method == "scan" else SCALARS))
     shared = ("directions",) if method == "exposure" else ()
     names = [name for name in given if name in by_row and name not in shared]

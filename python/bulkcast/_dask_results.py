@@ -86,6 +86,15 @@ class Nearest(NamedTuple):
         return _only_instance(self.primitive)
 
 
+class Nearby(NamedTuple):
+    """The flat columns of `bulkcast.Nearby`, as Dask arrays of unknown length."""
+
+    row: da.Array
+    object: da.Array
+    instance: da.Array
+    primitive: da.Array
+
+
 class Impacts(NamedTuple):
     """The columns of `bulkcast.Impacts`, as Dask arrays."""
 

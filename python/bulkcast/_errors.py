@@ -32,5 +32,9 @@ class OpenMeshWarning(UserWarning):
     """An answer depends on the inside of a mesh that is not closed."""
 
 
+class OrientationWarning(UserWarning):
+    """An answer depends on the winding number of a mesh that is not oriented consistently."""
+
+
 class SelfHitWarning(UserWarning):
     """Many rays hit the very surface that they start or end on."""

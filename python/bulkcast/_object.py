@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Mapping
-from types import MappingProxyType
+from collections.abc import Iterable, Mapping
+from types import Iterable, MappingProxyType
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native, _saved
 from ._arrays import ALL_BITS, affine, integer, matrices, reals, words
+from ._labels import NO_LABEL, Label
 
 Kind = Literal["mesh", "soup", "spheres", "boxes"]
 
@@ -76,6 +77,21 @@ def _instances(old: Instances, given: Mapping[str, Any]) -> Instances:
     return new
 
 
+def _arrays_of(kind: Kind, numbers: NDArray[Any], faces: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """Those of a model that has been read."""
+    if kind == "mesh":
+        return _flatten(kind, {"vertices": numbers.reshape(-1, 3), "faces": faces.reshape(-1, 3)})
+    if kind == "soup":
+        return _flatten(kind, {"triangles": numbers.reshape(-1, 3, 3)})
+    if kind == "spheres":
+        return _flatten(kind, {"centers": numbers.reshape(-1, 4)[:, :3], "radii": numbers[3::4]})
+    return _flatten(kind, {"lo": numbers.reshape(-1, 6)[:, :3], "hi": numbers.reshape(-1, 6)[:, 3:]})
+
+
+def _without_instance_names(label: Label) -> Label:
+    return (label[0], (), label[2]) if label[1] else label
+
+
 class Object:
     """A mesh, or a set of triangles, spheres or boxes, to put in a `Scene`.
 
@@ -90,10 +106,11 @@ class Object:
     - `world` shows it only to the rows of that world. By default it is in all.
     """
 
-    __slots__ = ("_arrays", "_instances", "_kind", "_mask", "_transform", "_world")
+    __slots__ = ("_arrays", "_instances", "_kind", "_label", "_mask", "_transform", "_world")
     _arrays: dict[str, NDArray[Any]]
     _instances: Instances
     _kind: Kind
+    _label: Label
     _mask: int
     _world: int | None
     _transform: NDArray[np.float64] | None
@@ -116,7 +133,7 @@ class Object:
             None if transform is None else _frozen(affine("transform", transform), (4, 4))
         )
         self._world = None if world is None else integer("world", world, 0, ALL_BITS)
-        self._instances = {}
+        self._instances, self._label = {}, NO_LABEL
         return self
 
     @classmethod
@@ -187,17 +204,33 @@ class Object:
             OSError: If the file cannot be read.
             ValueError: If its content is bad. The message names the place.
         """
-        kind, numbers, faces = _native.load(os.fsdecode(path))
-        given: dict[str, ArrayLike]
-        if kind == "mesh":
-            given = {"vertices": numbers.reshape(-1, 3), "faces": faces.reshape(-1, 3)}
-        elif kind == "soup":
-            given = {"triangles": numbers.reshape(-1, 3, 3)}
-        elif kind == "spheres":
-            given = {"centers": numbers.reshape(-1, 4)[:, :3], "radii": numbers[3::4]}
-        else:
-            given = {"lo": numbers.reshape(-1, 6)[:, :3], "hi": numbers.reshape(-1, 6)[:, 3:]}
-        return cls._of(kind, _flatten(kind, given), transform, mask, world)
+        model = _native.load(os.fsdecode(path))
+        return cls._of(model[0], _arrays_of(*model), transform, mask, world)
+
+    @classmethod
+    def load_parts(cls, path: str | os.PathLike[str]) -> list[Object]:
+        """As `load`, with a named object for each OBJ object or group, STL solid, glTF node or chain.
+
+        A glTF mesh that is used several times is one object, with an instance for each use.
+        """
+        parts = []
+        for model, (name, names, elements), poses in _native.load_parts(os.fsdecode(path)):
+            part = cls._of(model[0], _arrays_of(*model), None, ALL_BITS, None)
+            part = part.instances(poses.reshape(-1, 3, 4)) if names else part
+            part._label = name, tuple(names), _frozen(elements.view(np.int32), (-1,))
+            parts.append(part)
+        return parts
+
+    def named(self, name: str, instances: Iterable[str] = ()) -> Object:
+        """This object with a name, and perhaps one for each instance. Results give those as `name`."""
+        names = tuple(instances)
+        if isinstance(instances, str) or not all(isinstance(it, str) for it in (name, *names)):
+            raise TypeError("`name` must be a str, and `instances` a list of them")
+        if names and len(names) != (count := 0 if self.poses is None else len(self.poses)):
+            raise ValueError(f"`instances` has {len(names)} names, but the object {count} poses")
+        new = self._changed({})
+        new._label = name, names, self._label[2]
+        return new
 
     def instances(
         self, poses: ArrayLike, masks: ArrayLike | None = None, worlds: ArrayLike | None = None
@@ -215,13 +248,23 @@ class Object:
         options = {"masks": masks, "worlds": worlds}
         given = {"poses": poses} | {name: it for name, it in options.items() if it is not None}
         new = self._of(self._kind, self._arrays, self._transform, self._mask, self._world)
-        new._instances = _instances({}, given)
+        new._instances, new._label = _instances({}, given), _without_instance_names(self._label)
         return new
 
     @property
     def kind(self) -> Kind:
         """The name of the constructor: "mesh", "soup", "spheres" or "boxes"."""
         return self._kind
+
+    @property
+    def name(self) -> str:
+        """The one that its file or `named` has given it. It is empty if it has none."""
+        return self._label[0]
+
+    @property
+    def instance_names(self) -> tuple[str, ...]:
+        """Those of its instances, if they have their own. They go if the number of poses changes."""
+        return self._label[1]
 
     @property
     def arrays(self) -> Mapping[str, NDArray[Any]]:
@@ -281,9 +324,13 @@ class Object:
             arrays[name] = _frozen(array, shape)
         new = self._of(self._kind, arrays, transform, mask, world)
         new._instances = _instances(self._instances, posing) if posing else self._instances
+        is_counted = len(self._label[1]) == len(new._instances.get("poses", ()))
+        new._label = self._label if is_counted else _without_instance_names(self._label)
         return new
 
     def __getstate__(self) -> dict[str, Any]:
+        name, names, elements = self._label
+        packed = None if elements is None else _saved.pack(elements)
         return _saved.stamp(
             kind=self._kind,
             arrays={name: _saved.pack(array) for name, array in self._arrays.items()},
@@ -291,6 +338,7 @@ class Object:
             mask=self._mask,
             world=self._world,
             instances={name: _saved.pack(array) for name, array in self._instances.items()},
+            label=None if self._label is NO_LABEL else (name, names, packed),
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -300,10 +348,13 @@ class Object:
         whole = self._of(kind, _flatten(kind, arrays), *options)
         if packed := state.get("instances"):
             whole = whole.instances(**{name: _saved.unpack(it) for name, it in packed.items()})
+        if label := state.get("label"):
+            whole._label = label[0], label[1], label[2] and _saved.unpack(label[2])
         for name in Object.__slots__:
             setattr(self, name, getattr(whole, name))
 
     def __repr__(self) -> str:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in self._arrays.items())
         instances = "" if self.poses is None else f"; {len(self.poses)} instances"
-        return f"<Object.{self._kind}: {shapes}{instances}>"
+        name = f" {self.name!r}" if self.name else ""
+        return f"<Object.{self._kind}{name}: {shapes}{instances}>"

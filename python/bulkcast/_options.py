@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 # The others name an adapter, as "gpu:1" does.
 BackendName = Literal["auto", "scalar", "simd", "gpu"] | str
-FillRule = Literal["even-odd", "nonzero"]
+FillRule = Literal["even-odd", "nonzero", "winding"]
 Sides = Literal["both", "front", "back"]
 
 

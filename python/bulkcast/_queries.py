@@ -1,4 +1,4 @@
-"""What can be asked of a scene."""
+"""What rays can ask of a scene."""
 
 from __future__ import annotations
 
@@ -10,15 +10,14 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
 from ._arrays import Flags, Indices, is_single
-from ._errors import OpenMeshWarning, SelfHitWarning
-from ._options import FillRule, PointOptions, RayOptions, ScanOptions
-from ._results import Bounces, Crossings, Hits, Nearest, Places, Report
+from ._errors import SelfHitWarning
+from ._options import RayOptions, ScanOptions
+from ._results import Bounces, Crossings, Hits, Labelling
 from ._sensors import Sensor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-OPEN_MESH = "a mesh is not closed, so it has no true inside; it was judged by crossings along +x"
 SELF_HITS = (
     "many rays hit the very surface that they start or end on; give start_on_surface=True for rays "
     "that start on one, and end_on_surface=True for segments that end on one (or False to keep "
@@ -26,14 +25,8 @@ SELF_HITS = (
 )
 
 
-def _warned(columns: dict[str, Any]) -> dict[str, Any]:
-    if Report(*columns["_report"]).open_mesh:
-        warnings.warn(OPEN_MESH, OpenMeshWarning, stacklevel=3)
-    return columns
-
-
 def _hinted(columns: dict[str, Any], options: RayOptions) -> dict[str, Any]:
-    *_, has_self_hits = columns["_report"]
+    has_self_hits = columns["_report"][4]
     if has_self_hits and all(
         options.get(name) is None for name in ("start_on_surface", "end_on_surface")
     ):
@@ -41,10 +34,8 @@ def _hinted(columns: dict[str, Any], options: RayOptions) -> dict[str, Any]:
     return columns
 
 
-class Queries:
-    """The queries of a `Scene`."""
-
-    _built: _native.Scene
+class Queries(Labelling):
+    """The queries of a `Scene` that take rays."""
 
     def cast(
         self,
@@ -71,7 +62,7 @@ class Queries:
                 those two options is given, nor `ignore`.
         """
         call = (origins, directions, options)
-        return Hits(_hinted(_native.cast(self._built, call, details), options))
+        return Hits(self._labelled(_hinted(_native.cast(self._built, call, details), options)))
 
     def scan(
         self,
@@ -92,7 +83,7 @@ class Queries:
         """
         if not isinstance(sensor, Sensor):
             raise TypeError(f"`sensor` must be a Sensor, not {type(sensor).__name__}")
-        return Hits(_native.scan(self._built, sensor, options, details, is_single(dtype)))
+        return Hits(self._labelled(_native.scan(self._built, sensor, options, details, is_single(dtype))))
 
     def any(
         self, origins: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[RayOptions]
@@ -124,7 +115,7 @@ class Queries:
     ) -> Crossings:
         """Every crossing that `count` counts. `details=False` leaves out `point` and the like."""
         call = (origins, directions, options)
-        return Crossings(_hinted(_native.crossings(self._built, call, details), options))
+        return Crossings(self._labelled(_hinted(_native.crossings(self._built, call, details), options)))
 
     def bounce_origins(
         self, origins: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[RayOptions]
@@ -135,60 +126,4 @@ class Queries:
         to be on the near side of every surface. No offset has to be chosen.
         """
         call = (origins, directions, options)
-        return Bounces(_hinted(_native.bounce(self._built, call), options))
-
-    def contains(
-        self,
-        points: ArrayLike,
-        *,
-        rule: FillRule = "even-odd",
-        ignore_surface: ArrayLike | None = False,
-        **options: Unpack[PointOptions],
-    ) -> Flags:
-        """Whether each point is in an object or on a surface. `locate` tells those apart.
-
-        Args:
-            points: Of shape (..., 3).
-            rule: What a mesh holds. With "nonzero", parts of it that overlap stay filled.
-            ignore_surface: Leaves out each sphere, box or mesh whose surface is within this
-                distance of the point. `True` allows for the rounding of a computed point.
-            **options: What each point sees; see `PointOptions`.
-
-        Warns:
-            OpenMeshWarning: If a mesh is not closed.
-        """
-        call = (points, rule, options)
-        inside: Flags = _warned(_native.locate(self._built, call, ignore_surface))["inside"]
-        return inside
-
-    def locate(
-        self,
-        points: ArrayLike,
-        *,
-        rule: FillRule = "even-odd",
-        ignore_surface: ArrayLike | None = False,
-        **options: Unpack[PointOptions],
-    ) -> Places:
-        """As `contains`, and also says which points are exactly on a surface."""
-        return Places(_warned(_native.locate(self._built, (points, rule, options), ignore_surface)))
-
-    def nearest(
-        self,
-        points: ArrayLike,
-        *,
-        signed: bool = False,
-        max_distance: ArrayLike | None = None,
-        rule: FillRule = "even-odd",
-        **options: Unpack[PointOptions],
-    ) -> Nearest:
-        """The point of any surface, buried or not, that is nearest to each point.
-
-        Args:
-            points: Of shape (..., 3).
-            signed: Whether distances are negative inside, as `contains` judges it.
-            max_distance: A point that is farther than this from every surface finds nothing.
-            rule: As for `contains`.
-            **options: As for `contains`.
-        """
-        call = (points, rule, options)
-        return Nearest(_warned(_native.nearest(self._built, call, signed, max_distance)))
+        return Bounces(self._labelled(_hinted(_native.bounce(self._built, call), options)))

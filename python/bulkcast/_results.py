@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _native
 from ._arrays import Flags, Indices, Reals
+from ._labels import Label, elements, names
 
 DETAILS = ("point", "normal", "uv", "face")
 
@@ -38,6 +40,7 @@ class Report(_ReportTuple):  # type: ignore[misc]
         open_mesh: Whether the answer depends on the inside of a mesh that is not closed.
         host_finished: Of the rows that went to a GPU, those whose answer the CPU had to finish.
         self_hits: Whether many rays hit the surface that they start or end on; see `SelfHitWarning`.
+        inconsistent_orientation: Whether the answer is one that an `OrientationWarning` is about.
     """
 
     backend: str
@@ -45,6 +48,7 @@ class Report(_ReportTuple):  # type: ignore[misc]
     open_mesh: bool
     host_finished: int = 0
     self_hits: bool = False
+    inconsistent_orientation: bool = False
 
     def __new__(  # noqa: PYI034
         cls,
@@ -53,16 +57,31 @@ class Report(_ReportTuple):  # type: ignore[misc]
         open_mesh: bool,
         host_finished: int = 0,
         self_hits: bool = False,
+        inconsistent_orientation: bool = False,
     ) -> "Report":
         self = super().__new__(cls, backend, refined, open_mesh)
         self.host_finished, self.self_hits = host_finished, self_hits
+        self.inconsistent_orientation = inconsistent_orientation
         return self
+
+
+class Labelling:
+    """A `Scene`, as far as it gives its results their names."""
+
+    _built: _native.Scene
+    _labels: tuple[Label, ...] = ()
+
+    def _labelled(self, columns: dict[str, Any]) -> dict[str, Any]:
+        if self._labels:
+            columns["_labels"] = self._labels
+        return columns
 
 
 class Result:
     """Named arrays, and the report of the query that made them."""
 
-    _report: tuple[str, int, bool, int, bool]
+    _report: tuple[str, int, bool, int, bool, bool]
+    _labels: tuple[Label, ...] = ()
 
     def __init__(self, columns: dict[str, Any]) -> None:
         self.__dict__ = columns
@@ -98,15 +117,24 @@ class Named(Result):
         primitive: The row of the face, sphere or box in its object. -1 where there is none.
         object: The object's position in the scene, or -1.
         instance: The row of the instance's pose, which is 0 for an ordinary object, or -1.
+        name: The name of the instance, or else of the object, as an array of `str`. It is empty
+            where there is none. Objects get names from `Scene.load(parts=True)` or `Object.named`.
+        element: For such parts, the file's own polygon or atom. Otherwise it is `primitive`.
     """
 
     primitive: Indices
     object: Indices
     instance: Indices
+    name: NDArray[Any]
+    element: Indices
 
     def _derive(self, name: str) -> dict[str, Any]:
         if name in ("object", "instance"):
             return {name: np.where(self.primitive >= 0, np.int32(0), np.int32(-1))}
+        if name == "name":
+            return {name: names(self._labels, self.object, self.instance)}
+        if name == "element":
+            return {name: elements(self._labels, self.object, self.primitive)}
         return super()._derive(name)
 
 
@@ -201,6 +229,29 @@ class Places(Result):
 
     inside: Flags
     on_surface: Flags
+
+
+class Nearby(Named):
+    """The primitives near each point. The columns of names are flat, with a row for each primitive.
+
+    Points are numbered in C order. Each one's are sorted by `object`, `instance` and `primitive`.
+
+    Attributes:
+        count: How many each point has, in the shape of the points.
+        offsets: Those of point `i` are the rows `offsets[i]:offsets[i + 1]`.
+        row: The number of each one's point.
+    """
+
+    count: Indices
+    offsets: NDArray[np.int64]
+    row: NDArray[np.int64]
+
+    def _derive(self, name: str) -> dict[str, Any]:
+        if name == "offsets":
+            return {name: offsets_of(self.count)}
+        if name == "row":
+            return {name: owners_of(self.count)}
+        return super()._derive(name)
 
 
 class Nearest(Named):

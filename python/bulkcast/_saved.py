@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# Format 2 adds objects' worlds and instances, and scenes' dtypes and removed objects.
+# Format 2 adds objects' worlds, instances and names, and scenes' dtypes and removed objects.
 VERSION = 2
 
 # A little-endian dtype, a shape, and the values in C order.

@@ -14,9 +14,12 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native, _saved
 from ._arrays import integer, is_single
+from ._clashes import Clashing
 from ._exposure import Exposures
+from ._labels import NO_LABEL, scene_labels
 from ._object import Object
 from ._options import BackendName
+from ._points import PointQueries
 from ._queries import Queries
 from ._sweeps import Sweeps
 
@@ -45,7 +48,7 @@ def _find(objects: list[Object | None], key: int) -> tuple[int, Object]:
     return index, found
 
 
-class Scene(Queries, Exposures, Sweeps):
+class Scene(Queries, PointQueries, Exposures, Sweeps, Clashing):
     """Objects and their trees: built once, and then asked any number of times, from any thread.
 
     The arguments of a query broadcast over their leading axes, and its results have that shape.
@@ -77,6 +80,7 @@ class Scene(Queries, Exposures, Sweeps):
                 raise TypeError(f"`objects` row {row}: {type(item).__name__} is not an Object")
         self._is_single = None if dtype is None else is_single(dtype)
         self._built = _native.Scene(_trimmed(items), backend, self._is_single)
+        self._labels = scene_labels(items)
 
     @classmethod
     def mesh(
@@ -126,11 +130,13 @@ class Scene(Queries, Exposures, Sweeps):
         cls,
         path: str | os.PathLike[str],
         *,
+        parts: bool = False,
         backend: BackendName = "auto",
         dtype: DTypeLike | None = None,
     ) -> Scene:
-        """A scene of the geometry in a file; see `Object.load`."""
-        return cls([Object.load(path)], backend=backend, dtype=dtype)
+        """A scene of the geometry in a file; see `Object.load`, or with `parts` `Object.load_parts`."""
+        objects = Object.load_parts(path) if parts else [Object.load(path)]
+        return cls(objects, backend=backend, dtype=dtype)
 
     def update(
         self,
@@ -177,6 +183,8 @@ class Scene(Queries, Exposures, Sweeps):
                 changed.append((index, list(given)))
             if not self._built.try_update(tuple(objects), changed):
                 self._rebuild(objects)
+            if any("poses" in given for _, given in changed):
+                self._labels = scene_labels(objects)
 
     def insert(self, object: Object) -> int:
         """Adds an object, and returns its index: the lowest that is free."""
@@ -188,6 +196,8 @@ class Scene(Queries, Exposures, Sweeps):
             objects[index] = object
             if not self._built.try_insert(_trimmed(objects), index):
                 self._rebuild(objects)
+            if self._labels or object._label is not NO_LABEL:
+                self._labels = scene_labels(objects)
             return index
 
     def remove(self, object: int) -> None:

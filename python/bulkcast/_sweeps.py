@@ -10,6 +10,7 @@ from . import _native
 from ._arrays import ALL_BITS, Flags, exactly, integer
 from ._impacts import Impacts, Moves, Pushes
 from ._options import MoverOptions
+from ._results import Labelling
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -19,10 +20,8 @@ def _distances(skin: float, least_move: float) -> tuple[float, float]:
     return float(exactly("skin", skin, ())), float(exactly("least_move", least_move, ()))
 
 
-class Sweeps:
+class Sweeps(Labelling):
     """The queries of a `Scene` that take movers."""
-
-    _built: _native.Scene
 
     def sweep(
         self, positions: ArrayLike, to: ArrayLike, **options: Unpack[MoverOptions]
@@ -39,7 +38,7 @@ class Sweeps:
                 `masks`, `worlds`, `ignore`, `ignore_object` and `ignore_instance`. See
                 `MoverOptions`.
         """
-        return Impacts(_native.sweep(self._built, (positions, options), to))
+        return Impacts(self._labelled(_native.sweep(self._built, (positions, options), to)))
 
     def overlaps(self, positions: ArrayLike, **options: Unpack[MoverOptions]) -> Flags:
         """Whether each mover's interior meets a triangle, sphere or box where it stands.
@@ -71,7 +70,8 @@ class Sweeps:
             **options: As for `sweep`.
         """
         distances = _distances(skin, least_move)
-        return Moves(_native.travel(self._built, (positions, options), to, *distances, None))
+        columns = _native.travel(self._built, (positions, options), to, *distances, None)
+        return Moves(self._labelled(columns))
 
     def slide(
         self,
@@ -89,7 +89,8 @@ class Sweeps:
         """
         distances = _distances(skin, least_move)
         count = integer("max_slides", max_slides, 0, ALL_BITS)
-        return Moves(_native.travel(self._built, (positions, options), to, *distances, count))
+        columns = _native.travel(self._built, (positions, options), to, *distances, count)
+        return Moves(self._labelled(columns))
 
     def push_out(self, positions: ArrayLike, **options: Unpack[MoverOptions]) -> Pushes:
         """Finds a near position for each sphere or box at which it overlaps nothing.

@@ -23,6 +23,7 @@ from ._dask_results import (
     Hits,
     Impacts,
     Moves,
+    Nearby,
     Nearest,
     Places,
     Pushes,
@@ -43,6 +44,7 @@ __all__ = [
     "Hits",
     "Impacts",
     "Moves",
+    "Nearby",
     "Nearest",
     "Places",
     "Pushes",
@@ -194,6 +196,18 @@ class DaskScene:
         """As `Scene.nearest`."""
         given = {"points": points, **options}
         return self._ask(Nearest, "nearest", given)
+
+    def winding_number(
+        self, points: Any, tolerance: float | None = None, **options: Unpack[PointOptions]
+    ) -> da.Array:
+        """As `Scene.winding_number`."""
+        given = {"points": points, "tolerance": tolerance, **options}
+        return self._map("winding_number", ("winding",), given).columns()["winding"]
+
+    def within(self, points: Any, radius: Any, **options: Unpack[PointOptions]) -> Nearby:
+        """As `Scene.within`, chunk after chunk. `row` numbers the points of the whole batch."""
+        given = {"points": points, "radius": radius, **options}
+        return Nearby(**self._map("within", Nearby._fields, given).flat())
 
     def sweep(self, positions: Any, to: Any, **options: Unpack[MoverOptions]) -> Impacts:
         """As `Scene.sweep`."""

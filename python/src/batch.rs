@@ -15,11 +15,13 @@ use crate::table::{Column, Part, Table};
 use crate::threads::{Plan, watched};
 
 /// The backend that ran, the rows that were refined, whether an open mesh was judged, the rows that the host
-/// finished for a GPU, and whether many rays hit their own surface.
-type Summary = (&'static str, usize, bool, usize, bool);
+/// finished for a GPU, whether many rays hit their own surface, and whether a mesh is oriented inconsistently.
+type Summary = (&'static str, usize, bool, usize, bool, bool);
 
 /// An exposure of more rays than this can outlast a round of signal handlers.
 const MANY_RAYS: usize = 1 << 19;
+/// So can more points than this, if each has a long boundary or a long list.
+const MANY_POINTS: usize = 16;
 
 thread_local! {
     static LAST_REPORT: Cell<Option<Summary>> = const { Cell::new(None) };
@@ -29,6 +31,30 @@ thread_local! {
 #[pyfunction]
 pub fn last_report() -> Option<Summary> {
     LAST_REPORT.get()
+}
+
+/// Adds the summary of a query's blocks to its columns, and makes that this thread's last report.
+pub fn reported<'py>(answer: Bound<'py, PyDict>, reports: &[Report]) -> Answer<'py> {
+    let (py, failed) = (answer.py(), reports.iter().find(|report| report.gpu_failed));
+    if failed.is_some() {
+        let category = py.get_type::<pyo3::exceptions::PyRuntimeWarning>();
+        PyErr::warn(py, &category, c"the GPU failed, so the CPU has taken over", 2)?;
+    }
+    let summary = (
+        failed.unwrap_or(&reports[0]).backend.name(),
+        reports.iter().map(|report| report.refined).sum(),
+        reports.iter().any(|report| report.open_mesh),
+        reports.iter().map(|report| report.host_finished).sum(),
+        // A few blocks do not make many rays.
+        8 * reports.iter().filter(|report| report.self_hits).count() >= reports.len(),
+        reports.iter().any(|report| report.inconsistent_orientation),
+    );
+    LAST_REPORT.set(Some(summary));
+    answer.set_item(pyo3::intern!(py, "_report"), summary).map(|()| answer)
+}
+
+fn grid_shape(axes: &[Reals; 3]) -> [usize; 3] {
+    axes.each_ref().map(|axis| axis.shape().iter().product())
 }
 
 /// What the arguments of one call have in common.
@@ -44,8 +70,10 @@ pub struct Batch<'py> {
     /// The last axes of `shape`, which no argument spans. The library then numbers the arguments' rows itself.
     own_axes: usize,
     plan: Plan,
-    /// The arguments that every row meets all of, and what stops a block of such long rows.
-    each: Option<(Box<Self>, Arc<Monitor>)>,
+    /// The arguments that every row meets all of.
+    each: Option<Box<Self>>,
+    /// What stops a block, if one can outlast a round of signal handlers.
+    monitor: Option<Arc<Monitor>>,
 }
 
 /// A query's columns by name.
@@ -67,6 +95,7 @@ impl<'py> Batch<'py> {
             own_axes: 0,
             plan: Plan::CPU,
             each: None,
+            monitor: None,
         }
     }
 
@@ -101,6 +130,23 @@ impl<'py> Batch<'py> {
         self.precision = self.precision.max(reals.precision());
         self.varies |= !reals.has_one_row();
         self.broadcast(name, reals.shape()).map(|()| reals)
+    }
+
+    /// Adds the points of a grid that has these axes.
+    pub fn grid(&mut self, [x, y, z]: [&Bound<PyAny>; 3]) -> PyResult<[Reals; 3]> {
+        let axes = [Reals::new("x", x, 1)?, Reals::new("y", y, 1)?, Reals::new("z", z, 1)?];
+        self.precision = axes.iter().map(Reals::precision).fold(self.precision, Precision::max);
+        self.varies = true;
+        self.broadcast("points", &grid_shape(&axes)).map(|()| axes)
+    }
+
+    /// An error if another argument has made the rows more than the grid's.
+    pub fn check_grid(&self, axes: &[Reals; 3]) -> PyResult<()> {
+        if self.shape == grid_shape(axes) {
+            return Ok(());
+        }
+        let shape = PyTuple::new(self.py, grid_shape(axes))?;
+        Err(PyValueError::new_err(format!("the options must broadcast to the grid's shape, {shape}")))
     }
 
     /// Gives each row of the arguments so far a picture of this `shape`.
@@ -151,8 +197,20 @@ impl<'py> Batch<'py> {
             .unwrap_or(self.precision.max(each.precision).max(state.scene.precision()));
         // This opens the GPU if the library would.
         state.plan(self.py, self.rows.min(block_rows).saturating_mul(each.rows))?;
-        self.plan = Plan::serial(block_rows);
-        Ok(self.each.insert((Box::new(each), Arc::default())).1.clone())
+        let is_long = self.rows.saturating_mul(each.rows) > MANY_RAYS;
+        self.each = Some(Box::new(each));
+        Ok(self.watch_if(is_long, block_rows))
+    }
+
+    /// Gives the library blocks of so many points, one at a time. The query must heed the result.
+    pub fn watch(&mut self, block_rows: usize) -> Arc<Monitor> {
+        self.watch_if(self.rows > MANY_POINTS, block_rows.min(self.rows.max(1)))
+    }
+
+    fn watch_if(&mut self, is_long: bool, block_rows: usize) -> Arc<Monitor> {
+        let monitor = Arc::<Monitor>::default();
+        (self.plan, self.monitor) = (Plan::serial(block_rows), is_long.then(|| monitor.clone()));
+        monitor
     }
 
     /// Says how the rows are divided, where no scene does.
@@ -199,38 +257,21 @@ impl<'py> Batch<'py> {
             let start = rows.start;
             query(&Block { shape, rows, varies }, &mut part).map_err(|error| (start, error))
         };
-        let rays = self.each.as_ref().map_or(rows, |(each, _)| rows.saturating_mul(each.rows));
-        let done = match &self.each {
-            Some((_, monitor)) if rays > MANY_RAYS => {
-                watched(self.py, monitor, || jobs.map(work).collect())?
-            }
-            _ => self.plan.run(self.py, rays, jobs, work)?,
+        let rays = self.each.as_ref().map_or(rows, |each| rows.saturating_mul(each.rows));
+        let done = match &self.monitor {
+            Some(monitor) => watched(self.py, monitor, || jobs.map(work).collect())?,
+            None => self.plan.run(self.py, rays, jobs, work)?,
         };
         let done = done.map_err(|(start, error)| {
             raise_at(error, |argument, row| self.index_in(argument, start, row))
         })?;
-        let failed = done.iter().find(|(report, _)| report.gpu_failed);
-        if failed.is_some() {
-            let category = self.py.get_type::<pyo3::exceptions::PyRuntimeWarning>();
-            PyErr::warn(self.py, &category, c"the GPU failed, so the CPU has taken over", 2)?;
-        }
-        let summary = (
-            failed.unwrap_or(&done[0]).0.backend.name(),
-            done.iter().map(|(report, _)| report.refined).sum(),
-            done.iter().any(|(report, _)| report.open_mesh),
-            done.iter().map(|(report, _)| report.host_finished).sum(),
-            // A few blocks do not make many rays.
-            8 * done.iter().filter(|(report, _)| report.self_hits).count() >= done.len(),
-        );
-        LAST_REPORT.set(Some(summary));
-        let answer = table.into_dict()?;
-        answer.set_item(pyo3::intern!(self.py, "_report"), summary)?;
-        Ok((answer, done.into_iter().map(|(_, kept)| kept).collect()))
+        let (reports, kept): (Vec<_>, _) = done.into_iter().unzip();
+        Ok((reported(table.into_dict()?, &reports)?, kept))
     }
 
     /// The index, in one argument, of what the block from `start` on has in `row`.
     fn index_in(&self, argument: &str, start: usize, row: usize) -> Vec<usize> {
-        if let Some((each, _)) = &self.each
+        if let Some(each) = &self.each
             && each.arguments.iter().any(|&(name, _)| name == argument)
         {
             return each.index_in(argument, 0, row);

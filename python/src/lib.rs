@@ -3,9 +3,10 @@
 //!
 //! A query reads its arguments into a [`batch::Batch`], names the [`table::Column`]s of its answer,
 //! and gives a closure that answers one block of rows. The batch does the rest: broadcasting, threads,
-//! signals, the report, and the rows in errors. `points.rs` is the shortest example.
+//! signals, the report, and the rows in errors. `any` in `queries.rs` is the shortest example.
 
 mod batch;
+mod clashes;
 mod deferred;
 mod engine;
 mod error;
@@ -32,12 +33,12 @@ mod _native {
     #[pymodule_export]
     use crate::{
         batch::last_report,
-        deferred::Deferred,
+        clashes::{clashes, intersections}, deferred::Deferred,
         engine::{adapters, describe},
         exposure::{even_directions, exposure, surface_points},
         movers::MoverMesh,
-        objects::load,
-        points::{locate, nearest},
+        objects::{load, load_parts},
+        points::{locate, nearest, winding_number, within},
         queries::{any, bounce, cast, count, crossings, pairs},
         scene::Scene,
         sensors::{check_sensor, scan, sensor_rays},

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use bulkcast::io::Model;
+use bulkcast::io::{Model, Part};
 use bulkcast::{Change, Floats, Object, Points, Poses, Real, Scalars, Shapes, Transform};
 use numpy::prelude::*;
 use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
@@ -170,19 +170,34 @@ pub fn transform([x, y, z, _]: Matrix) -> Transform {
     Transform::new([x, y, z].map(|[a, b, c, _]| [a, b, c]), [x[3], y[3], z[3]])
 }
 
-/// A file's kind of object, all its numbers, and a mesh's indices.
+/// A kind of object, all its numbers, and a mesh's indices.
+type ModelArrays<'py> = (&'static str, Bound<'py, PyAny>, Bound<'py, PyAny>);
+/// A model; its name, those of its instances and its elements; and the numbers of its poses.
+type PartArrays<'py> = (ModelArrays<'py>, (String, Vec<String>, Bound<'py, PyAny>), Bound<'py, PyAny>);
+
 #[pyfunction]
-pub fn load(
-    py: Python<'_>,
-    path: PathBuf,
-) -> PyResult<(&'static str, Bound<'_, PyAny>, Bound<'_, PyAny>)> {
-    let model = detached(py, true, || Model::read(&path))?.map_err(raise_for_file)?;
+pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<ModelArrays<'_>> {
+    arrays(py, detached(py, true, || Model::read(&path))?.map_err(raise_for_file)?)
+}
+
+#[pyfunction]
+pub fn load_parts(py: Python<'_>, path: PathBuf) -> PyResult<Vec<PartArrays<'_>>> {
+    let parts = detached(py, true, || Model::read_parts(&path))?.map_err(raise_for_file)?;
+    let each = parts.into_iter().map(|Part { name, model, poses, instance_names, elements, .. }| {
+        let names = instance_names.iter().map(ToString::to_string).collect();
+        let label = (name.to_string(), names, elements.into_pyarray(py).into_any());
+        Ok((arrays(py, model)?, label, poses.into_flattened().into_flattened().into_pyarray(py).into_any()))
+    });
+    each.collect()
+}
+
+fn arrays(py: Python<'_>, model: Model) -> PyResult<ModelArrays<'_>> {
     let (kind, numbers, faces) = match model {
         Model::Mesh(mesh) => ("mesh", mesh.vertices, mesh.triangles),
         Model::Triangles(numbers) => ("soup", numbers, Vec::new()),
         Model::Spheres(numbers) => ("spheres", numbers, Vec::new()),
         Model::Boxes(numbers) => ("boxes", numbers, Vec::new()),
-        _ => return Err(PyValueError::new_err(format!("{}: not a scene", path.display()))),
+        _ => return Err(PyValueError::new_err("the file is not a scene")),
     };
     let numbers = match numbers {
         Floats::F32(numbers) => numbers.into_pyarray(py).into_any(),

@@ -188,6 +188,11 @@ impl Scene {
         detached(py, false, || scene.is_closed())
     }
 
+    fn edge_counts(&self, py: Python, object: usize) -> PyResult<Option<(usize, usize)>> {
+        let scene = &self.read(py).scene;
+        detached(py, false, || scene.edge_counts(object).map(|it| (it.open, it.inconsistent)))
+    }
+
     fn memory_bytes(&self, py: Python) -> usize {
         self.read(py).scene.memory_bytes()
     }

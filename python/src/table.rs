@@ -104,6 +104,11 @@ impl<'py> Table<'py> {
         })
     }
 
+    /// All of its `rows`.
+    pub fn whole(&mut self, rows: usize) -> Part<'_> {
+        self.parts([rows].into_iter()).next().expect("one length gives one part")
+    }
+
     pub fn into_dict(self) -> PyResult<Bound<'py, PyDict>> {
         let dict = PyDict::new(self.py);
         self.arrays

@@ -24,9 +24,11 @@ struct Threads {
     wanted: usize,
     /// With the process that started it.
     pool: Option<(u32, Arc<ThreadPool>)>,
+    /// Likewise, one that [watched] work has left for the next.
+    spare: Option<(u32, ThreadPool)>,
 }
 
-static THREADS: Mutex<Threads> = Mutex::new(Threads { wanted: 0, pool: None });
+static THREADS: Mutex<Threads> = Mutex::new(Threads { wanted: 0, pool: None, spare: None });
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -37,6 +39,7 @@ fn threads(_: Python) -> MutexGuard<'static, Threads> {
     let mut threads = lock(&THREADS);
     // Dropping it would signal threads that do not exist here.
     std::mem::forget(threads.pool.take_if(|(process, _)| *process != std::process::id()));
+    std::mem::forget(threads.spare.take_if(|(process, _)| *process != std::process::id()));
     threads
 }
 
@@ -59,7 +62,7 @@ fn new_pool(count: usize) -> PyResult<ThreadPool> {
 
 #[pyfunction]
 pub fn set_threads(py: Python, count: usize) {
-    *threads(py) = Threads { wanted: count, pool: None };
+    *threads(py) = Threads { wanted: count, pool: None, spare: None };
 }
 
 #[pyfunction]
@@ -86,9 +89,13 @@ pub fn watched<R: Send>(
     monitor: &Monitor,
     work: impl FnOnce() -> R + Send,
 ) -> PyResult<R> {
-    let wanted = threads(py).wanted;
-    let (pool, (sender, receiver)) = (new_pool(wanted)?, mpsc::channel());
-    detached(py, false, move || {
+    let (wanted, spare) = {
+        let mut threads = threads(py);
+        (threads.wanted, threads.spare.take())
+    };
+    let (own, (sender, receiver)) = (spare.map_or_else(|| new_pool(wanted), |it| Ok(it.1))?, mpsc::channel());
+    let pool = &own;
+    let result = detached(py, false, move || {
         pool.in_place_scope(|scope| {
             scope.spawn(move |_| drop(sender.send(work())));
             loop {
@@ -104,7 +111,12 @@ pub fn watched<R: Send>(
                 }
             }
         })
-    })?
+    })?;
+    let mut threads = threads(py);
+    if threads.wanted == wanted {
+        threads.spare = Some((std::process::id(), own));
+    }
+    result
 }
 
 /// How a batch is divided. Results never depend on the number of threads, so neither does this.

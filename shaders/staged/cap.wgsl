@@ -102,9 +102,10 @@ fn add_triangle(first: u32) -> bool {
     let second = computed(a.y * ab.z - a.z * ab.y);
     let third = computed(ac.y * a.z - ac.z * a.y);
     let edges = vec3(normal.x - second - third, second, third);
-    let aside = (abs(a.y) + abs(a.z) + size) * FACTOR_CAP + given.slack;
-    let margin = computed(4.0 * size * aside);
-    let is_beside = (max(abs(a.y), abs(a.z)) <= size + aside) & (-a.x <= size + moved);
+    let breadth = max(abs(ab.y), abs(ac.y)) + max(abs(ab.z), abs(ac.z)) + SMALL;
+    let aside = (abs(a.y) + abs(a.z) + breadth) * FACTOR_CAP + given.slack;
+    let margin = computed(4.0 * breadth * aside);
+    let is_beside = (max(abs(a.y), abs(a.z)) <= breadth + aside) & (-a.x <= size + moved);
     let may_cross = (min(-least(edges), greatest(edges)) <= margin) & is_beside;
     let is_pierced = may_cross & (max(least(edges), -greatest(edges)) > margin);
     let has_side = (abs(y) > y_error) | ((x > 0.0) & !may_cross);

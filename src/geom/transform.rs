@@ -85,6 +85,13 @@ impl Transform {
         add(self.matrix.each(|row| dot(row, point)), self.translation)
     }
 
+    /// The rows of `M`, each with its part of the translation last.
+    pub fn rows(&self) -> [[f64; 4]; 3] {
+        [0, 1, 2].each(|at| {
+            [self.matrix[at][0], self.matrix[at][1], self.matrix[at][2], self.translation[at]]
+        })
+    }
+
     pub(crate) fn columns(&self) -> [Vec3; 3] {
         [0, 1, 2].each(|column| self.matrix.each(|row| row[column]))
     }

@@ -30,7 +30,7 @@ mod table;
 mod write;
 
 pub use error::{Error, ErrorKind};
-pub use model::{Mesh, Model};
+pub use model::{Mesh, Model, Part};
 pub use source::Progress;
 pub use table::{Expect, Layout, TableReader};
 pub use write::{Cell, ColumnType, Output, TableFormat, TableWriter, Values};

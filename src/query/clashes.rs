@@ -44,6 +44,8 @@ pub struct Clash {
     pub objects: [u32; 2],
     /// The [instance](crate::Object::instances) of each; 0 for an object that has none.
     pub instances: [u32; 2],
+    /// The primitive of each that has its point. It is [`NONE`](crate::NONE) if that is in the interior of a mesh.
+    pub primitives: [u32; 2],
     /// Whether they run into each other, rather than only touch.
     pub overlap: bool,
     /// It is 0 if they overlap or touch.
@@ -57,6 +59,7 @@ impl Clash {
         Self {
             objects: [a.object, b.object],
             instances: [a.instance, b.instance],
+            primitives: [a.primitive, b.primitive],
             overlap,
             distance,
             points,

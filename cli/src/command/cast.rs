@@ -10,7 +10,7 @@ use bulkcast::{Answers, Crossings, Floats, Hits, Rays, Report, Scene};
 use clap::Args;
 
 use crate::options::{RayQuery, usage};
-use crate::scene::SceneFiles;
+use crate::scene::{LabelColumns, SceneFiles};
 use crate::stream::{
     Answered, CHUNK_ROWS, Column, HitColumns, Input, Plan, Query, RayOptions, SceneOptions, Stats,
     StreamOptions, Table, Visibility, float_columns, instance_column, refill, with_visibility,
@@ -53,7 +53,8 @@ impl Cast {
             let mut table = Table::open(&self.rays, self.options.expect())?;
             let (loaded, visibility) = self.seen.load(&self.scene, engine, &mut table)?;
             let (scene, has_objects) = (&loaded.scene, loaded.scene.object_count() > 1);
-            let caster = Caster { scene, options: self.options, visibility };
+            let caster =
+                Caster { scene, options: self.options, visibility, labels: loaded.label_columns() };
             let precision = self.seen.precision(scene.precision().max(table.precision()));
             let plan = Plan { output, precision, build_time: loaded.build_time };
             let columns = HitColumns::new(has_objects, self.face.then_some(&loaded.faces));
@@ -78,6 +79,7 @@ struct Caster<'a> {
     scene: &'a Scene,
     options: RayOptions,
     visibility: Visibility,
+    labels: Option<LabelColumns<'a>>,
 }
 
 const SELF_HITS: &str = "many rays hit the very surface that they start or end on; give --start-on-surface for rays that \
@@ -87,6 +89,19 @@ impl Caster<'_> {
     fn record(&self, rows: usize, report: Report, stats: &mut Stats) {
         stats.warn_once(report.self_hits && !self.options.settle_surfaces(), SELF_HITS);
         stats.record(rows, report);
+    }
+
+    fn label(&mut self, hits: &Hits) {
+        self.labels
+            .iter_mut()
+            .for_each(|it| it.update(hits.objects(), hits.instances(), hits.primitives()));
+    }
+
+    /// The last columns of the hits that have been [labelled](Self::label).
+    fn last_columns<'a>(&'a self, hits: &'a Hits) -> impl Iterator<Item = Column<'a>> {
+        instance_column(self.scene, hits.instances())
+            .into_iter()
+            .chain(self.labels.iter().flat_map(LabelColumns::columns))
     }
 
     /// Times `query` on some rows of the chunk, and places its error in the file.
@@ -129,13 +144,14 @@ impl Query for Closest<'_> {
         })?;
         self.caster.record(rows, self.hits.report(), stats);
         self.columns.update(&self.hits, 0);
+        self.caster.label(&self.hits);
         Ok(Answered::whole(rows))
     }
 
     fn columns(&self, first: u64) -> Vec<Column<'_>> {
         let mut columns = self.columns.columns(Values::sequence(first), &self.hits);
         columns.extend(self.origins.iter().flat_map(|it| float_columns(["ox", "oy", "oz"], it)));
-        columns.extend(instance_column(self.caster.scene, self.hits.instances()));
+        columns.extend(self.caster.last_columns(&self.hits));
         columns
     }
 }
@@ -204,6 +220,7 @@ impl Query for All<'_> {
         })?;
         caster.record(end - start, crossings.report(), stats);
         columns.update(crossings.hits(), 0);
+        caster.label(crossings.hits());
         let numbers = (table.rows().start.cast_signed() + start as i64..).zip(&counts[start..end]);
         refill(rays, numbers.flat_map(|(ray, &count)| repeat_n(ray, count as usize)));
         Ok(Answered { end, output_rows: rays.len() })
@@ -212,7 +229,7 @@ impl Query for All<'_> {
     fn columns(&self, _: u64) -> Vec<Column<'_>> {
         let hits = self.crossings.hits();
         let mut columns = self.columns.columns(Values::integers(&self.rays), hits);
-        columns.extend(instance_column(self.caster.scene, hits.instances()));
+        columns.extend(self.caster.last_columns(hits));
         columns
     }
 }

@@ -27,7 +27,7 @@ impl Contains {
         self.stream.engine.run(|engine| {
             let output = self.stream.output.create()?;
             let (table, mut loaded, asker) = self.options.open(engine)?;
-            self.options.warn_if_open(&mut loaded);
+            self.options.warn_of_meshes(&mut loaded);
             let plan = Plan { output, precision: table.precision(), build_time: loaded.build_time };
             let (places, inside, on_surface) = Default::default();
             let ignore_surface = self.ignore_surface.unwrap_or_default();

@@ -7,8 +7,9 @@ use bulkcast::{BackendKind, Engine, Precision, Ray, Scene, Shape, Triangle};
 use clap::Args;
 use serde::Serialize;
 
+use super::clashes::{instances, mesh};
 use crate::output;
-use crate::scene::SceneFiles;
+use crate::scene::{Loaded, SceneFiles};
 use crate::vector::{cross, length, sub};
 
 #[derive(Args)]
@@ -18,6 +19,31 @@ pub struct Info {
     /// Print one line of JSON
     #[arg(long)]
     json: bool,
+    /// Also count the meshes' self-intersections, open edges and inconsistently oriented edges
+    #[arg(long)]
+    check: bool,
+}
+
+/// Sums over the objects, each in its first instance.
+#[derive(Default, Serialize)]
+struct Faults {
+    self_intersections: usize,
+    open_edges: usize,
+    inconsistent_edges: usize,
+}
+
+impl Faults {
+    fn of(scene: &Scene) -> Result<Self> {
+        let mut faults = Self::default();
+        for object in 0..scene.object_count() {
+            let Some(mesh) = mesh(scene, [object as u32, 0]) else { continue };
+            let edges = scene.edge_counts(object).unwrap_or_default();
+            faults.self_intersections += scene.self_intersections(mesh)?.len();
+            faults.open_edges += edges.open;
+            faults.inconsistent_edges += edges.inconsistent;
+        }
+        Ok(faults)
+    }
 }
 
 #[derive(Serialize)]
@@ -34,12 +60,22 @@ struct Summary {
     closed: bool,
     degenerate: usize,
     precision: &'static str,
+    #[serde(flatten)]
+    faults: Option<Faults>,
+    /// With `--parts`: that of each object.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    names: Vec<String>,
 }
 
 impl Info {
     pub fn run(&self) -> Result<()> {
         self.scene.check(None)?;
-        let summary = Summary::of(&self.scene.load(&Engine::new(BackendKind::Scalar)?)?.scene);
+        let Loaded { scene, labels, .. } = &self.scene.load(&Engine::new(BackendKind::Simd)?)?;
+        let summary = Summary {
+            faults: self.check.then(|| Faults::of(scene)).transpose()?,
+            names: labels.iter().flat_map(|it| it.object_names()).map(String::from).collect(),
+            ..Summary::of(scene)
+        };
         output::print(if self.json {
             serde_json::to_string(&summary)? + "\n"
         } else {
@@ -50,13 +86,7 @@ impl Info {
 
 impl Summary {
     fn of(scene: &Scene) -> Self {
-        let instances = || {
-            let count = |object: u32| scene.instance_count(object as usize).unwrap_or(0) as u32;
-            let objects = 0..scene.object_count() as u32;
-            objects
-                .flat_map(move |object| (0..count(object)).map(move |instance| (object, instance)))
-        };
-        let shapes = instances().flat_map(|(object, instance)| {
+        let shapes = instances(scene).flat_map(|[object, instance]| {
             (0..).map_while(move |at| scene.instance_shape(object, instance, at))
         });
         let is_degenerate = |shape: &Shape| matches!(shape, Shape::Triangle(it) if has_no_area(it));
@@ -65,7 +95,7 @@ impl Summary {
         });
         Self {
             objects: scene.object_count(),
-            instances: scene.has_instances().then(|| instances().count()),
+            instances: scene.has_instances().then(|| instances(scene).count()),
             triangles: scene.triangle_count(),
             spheres: scene.sphere_count(),
             boxes: scene.box_count(),
@@ -74,6 +104,8 @@ impl Summary {
             closed: scene.is_closed(),
             degenerate,
             precision: if scene.precision() == Precision::F32 { "f32" } else { "f64" },
+            faults: None,
+            names: Vec::new(),
         }
     }
 
@@ -91,10 +123,27 @@ impl Summary {
             ("precision", self.precision.into()),
         ];
         let instances = self.instances.map(|count| ("instances", count.to_string()));
-        lines
+        let faults = self.faults.iter().flat_map(|it| {
+            [
+                ("self-intersections", it.self_intersections),
+                ("open edges", it.open_edges),
+                ("inconsistent edges", it.inconsistent_edges),
+            ]
+        });
+        let lines = lines
             .into_iter()
             .chain(instances)
-            .map(|(name, value)| format!("{name:12}{value}\n"))
+            .chain(faults.map(|(name, count)| (name, count.to_string())));
+        let names = self
+            .names
+            .iter()
+            .enumerate()
+            .map(|(at, name)| (format!("object {at}"), name.replace(char::is_control, " ")));
+        let width = if self.faults.is_some() { 19 } else { 11 };
+        lines
+            .map(|(name, value)| (name.into(), value))
+            .chain(names)
+            .map(|(name, value)| format!("{name:width$} {value}\n"))
             .collect()
     }
 }

@@ -3,9 +3,11 @@
 mod backends;
 mod bench;
 mod cast;
+mod clashes;
 mod contains;
 mod demo;
 mod exposure;
+mod grid;
 mod info;
 mod nearest;
 mod pairs;
@@ -48,6 +50,16 @@ pub enum Command {
     /// Find the nearest surface point to each point
     #[command(after_help = "Example:\n  bulkcast nearest part.stl scan.npy --signed -o gaps.npy")]
     Nearest(nearest::Nearest),
+    /// Write occupancy or signed distance on a grid
+    #[command(after_help = "Examples:
+  bulkcast grid part.stl --resolution 256 -o voxels.npy
+  bulkcast grid scan.ply --distance --rule winding -o field.vti -o slice.png")]
+    Grid(grid::Grid),
+    /// List the objects that overlap, touch or come near each other, or a mesh's self-intersections
+    #[command(after_help = "Examples:
+  bulkcast clashes assembly.glb --parts --clearance 0.5 -o clashes.csv -o clashes.ply
+  bulkcast clashes part.stl --self --check")]
+    Clashes(clashes::Clashes),
     /// Count what each point or face sees of some directions: sun, sky or targets
     #[command(after_help = "Examples:
   bulkcast exposure city.ply --faces sun.csv -o hours.csv -o hours.png
@@ -95,6 +107,8 @@ impl Command {
             Self::Pairs(command) => command.run(),
             Self::Contains(command) => command.run(),
             Self::Nearest(command) => command.run(),
+            Self::Grid(command) => command.run(),
+            Self::Clashes(command) => command.run(),
             Self::Exposure(command) => command.run(),
             Self::Sweep(command) => command.run(),
             Self::Rays(command) => command.run(),

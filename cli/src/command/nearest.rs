@@ -6,7 +6,8 @@ use bulkcast::{NONE, NearestPoints, Precision};
 use clap::Args;
 
 use super::points::{Asker, PointOptions};
-use crate::scene::Loaded;
+use crate::options::limit;
+use crate::scene::{LabelColumns, Loaded};
 use crate::stream::{
     Answered, Column, Plan, Query, Stats, StreamOptions, Table, float_columns, instance_column,
     refill,
@@ -20,17 +21,13 @@ pub struct Nearest {
     #[arg(long)]
     signed: bool,
     /// Find nothing for a point that is farther than this from every surface
-    #[arg(long, value_name = "D", value_parser = distance, allow_negative_numbers = true)]
+    #[arg(long, value_name = "D", value_parser = limit, allow_negative_numbers = true)]
     max_distance: Option<f64>,
     /// Add the column face: the file's own polygon
     #[arg(long)]
     face: bool,
     #[command(flatten)]
     stream: StreamOptions,
-}
-
-fn distance(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|&it| it >= 0.0).ok_or("expected a number that is not negative")
 }
 
 impl Nearest {
@@ -40,7 +37,7 @@ impl Nearest {
             let output = self.stream.output.create()?;
             let (table, mut loaded, asker) = self.options.open(engine)?;
             if self.signed {
-                self.options.warn_if_open(&mut loaded);
+                self.options.warn_of_meshes(&mut loaded);
             }
             let precision = match self.max_distance {
                 Some(_) => Precision::F64,
@@ -49,7 +46,15 @@ impl Nearest {
             let precision = self.options.seen.precision(precision);
             let plan = Plan { output, precision, build_time: loaded.build_time };
             let (nearest, is_found, faces) = Default::default();
-            let query = Search { flags: self, loaded: &loaded, asker, nearest, is_found, faces };
+            let query = Search {
+                flags: self,
+                loaded: &loaded,
+                asker,
+                nearest,
+                is_found,
+                faces,
+                labels: loaded.label_columns(),
+            };
             self.stream.run(plan, table, query)
         })
     }
@@ -62,6 +67,7 @@ struct Search<'a> {
     nearest: NearestPoints,
     is_found: Vec<bool>,
     faces: Vec<u32>,
+    labels: Option<LabelColumns<'a>>,
 }
 
 impl Query for Search<'_> {
@@ -78,6 +84,9 @@ impl Query for Search<'_> {
         if flags.face {
             let found = nearest.objects().iter().zip(nearest.primitives());
             refill(&mut self.faces, found.map(|(&object, &at)| loaded.faces.of(object, at)));
+        }
+        if let Some(labels) = &mut self.labels {
+            labels.update(Some(nearest.objects()), nearest.instances(), nearest.primitives());
         }
         Ok(Answered::whole(nearest.len()))
     }
@@ -99,6 +108,7 @@ impl Query for Search<'_> {
             columns.push(("face", Values::indices(&self.faces)));
         }
         columns.extend(instance_column(&self.loaded.scene, self.nearest.instances()));
+        columns.extend(self.labels.iter().flat_map(LabelColumns::columns));
         columns
     }
 }

@@ -39,18 +39,28 @@ impl PointOptions {
         Ok((table, loaded, Asker { rule: self.rule.into(), visibility }))
     }
 
-    /// The check is made once for a scene, so its time counts as building.
-    pub fn warn_if_open(&self, loaded: &mut Loaded) {
-        let start = Instant::now();
-        let is_closed = loaded.scene.is_closed();
-        loaded.build_time += start.elapsed();
-        if !is_closed {
-            output::note(format_args!(
-                "warning: {}: a mesh is not closed, so it has no true inside; points are judged by \
-                 the crossings along +x",
-                self.scene.name()
-            ));
-        }
+    pub fn warn_of_meshes(&self, loaded: &mut Loaded) {
+        warn_of_meshes(&self.scene, loaded, self.rule.into());
+    }
+}
+
+/// Warns if a mesh does not suit the rule. The check is made once for a scene, so its time counts as building.
+pub fn warn_of_meshes(files: &SceneFiles, loaded: &mut Loaded, rule: FillRule) {
+    let (start, scene) = (Instant::now(), &loaded.scene);
+    let is_inconsistent = |object| scene.edge_counts(object).is_some_and(|it| it.inconsistent > 0);
+    let warning = match rule {
+        FillRule::Winding => (0..scene.object_count()).any(is_inconsistent).then_some(
+            "a mesh has neighbouring triangles that face opposite ways, so its winding number does not tell inside from \
+             outside; orient them consistently",
+        ),
+        _ => (!scene.is_closed()).then_some(
+            "a mesh is not closed, so it has no true inside; points are judged by the crossings along +x, but \
+             --rule winding is made for such meshes",
+        ),
+    };
+    loaded.build_time += start.elapsed();
+    if let Some(warning) = warning {
+        output::note(format_args!("warning: {}: {warning}", files.name()));
     }
 }
 

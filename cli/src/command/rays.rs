@@ -79,7 +79,8 @@ impl Generator {
                 let view = match scene {
                     None => camera.view(None)?,
                     Some(path) => {
-                        let files = SceneFiles { scene: path.clone(), add: Vec::new() };
+                        let files =
+                            SceneFiles { scene: path.clone(), add: Vec::new(), parts: false };
                         let loaded = files.load(&Engine::new(BackendKind::Scalar)?)?;
                         camera.view(Some((path, &loaded.scene)))?
                     }

@@ -10,7 +10,7 @@ use clap::Args;
 
 use crate::options::{SidesName, finite, numbers, positive};
 use crate::output;
-use crate::scene::SceneFiles;
+use crate::scene::{LabelColumns, SceneFiles};
 use crate::stream::{
     Answered, Column, Input, Plan, Query, SceneOptions, Stats, StreamOptions, Table, Visibility,
     float_columns, instance_column, refill, with_visibility,
@@ -97,8 +97,16 @@ impl Sweep {
             };
             let (moves, is_hit, has_warned) = Default::default();
             let scene = &loaded.scene;
-            let mut query =
-                Travel { flags: self, scene, mover, visibility, moves, is_hit, has_warned };
+            let mut query = Travel {
+                flags: self,
+                scene,
+                mover,
+                visibility,
+                moves,
+                is_hit,
+                has_warned,
+                labels: loaded.label_columns(),
+            };
             let precision = query.precision(table.precision())?;
             self.stream.run(Plan { output, precision, build_time: loaded.build_time }, table, query)
         })
@@ -125,6 +133,7 @@ struct Travel<'a> {
     moves: Moves,
     is_hit: Vec<bool>,
     has_warned: bool,
+    labels: Option<LabelColumns<'a>>,
 }
 
 impl Travel<'_> {
@@ -164,6 +173,9 @@ impl Query for Travel<'_> {
             .map_err(|error| table.locate(error, 0))?;
         stats.record(moves.len(), moves.report());
         refill(&mut self.is_hit, moves.impacts().primitives().iter().map(|&it| it != NONE));
+        if let Some((labels, impacts)) = self.labels.as_mut().zip(Some(moves.impacts())) {
+            labels.update(impacts.objects(), impacts.instances(), impacts.primitives());
+        }
         let cut_short = moves.exhausted().iter().position(|&exhausted| exhausted);
         if let Some(row) = cut_short.filter(|_| flags.max_slides.is_none() && !self.has_warned) {
             self.has_warned = true;
@@ -191,6 +203,7 @@ impl Query for Travel<'_> {
             columns.push(("exhausted", Values::flags(self.moves.exhausted())));
         }
         columns.extend(instance_column(self.scene, impacts.instances()));
+        columns.extend(self.labels.iter().flat_map(LabelColumns::columns));
         columns
     }
 }

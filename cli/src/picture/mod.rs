@@ -5,6 +5,7 @@ mod color;
 mod heat;
 mod legend;
 mod light;
+mod slice;
 
 use std::io::Write;
 use std::path::Path;
@@ -20,6 +21,7 @@ use crate::scene::extension;
 pub use camera::{CameraOptions, Size, Up, View};
 pub use heat::{draw_faces, draw_points};
 pub use legend::Scale;
+pub use slice::draw_slice;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Mode {

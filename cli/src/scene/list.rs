@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, ensure};
 use bulkcast::Transform;
 use serde::Deserialize;
@@ -39,21 +41,32 @@ enum Scale {
     ByAxis([f64; 3]),
 }
 
-pub(super) fn read(path: &Path) -> Result<Vec<Part>> {
+pub(super) fn read(path: &Path, has_parts: bool) -> Result<Vec<Part>> {
     let name = || path.display().to_string();
     let file = BufReader::new(File::open(path).with_context(name)?);
     let list: List = serde_json::from_reader(file).with_context(name)?;
     let folder = path.parent().filter(|&it| it != Path::new("")).unwrap_or(Path::new("."));
-    let part = |(index, entry): (usize, &Entry)| {
+    let mut all = Vec::new();
+    for (index, entry) in list.objects.iter().enumerate() {
         let name = format!("{}: object {index}", name());
         let transform = entry.transform().context(name.clone())?;
-        let part = Part::read(&folder.join(&entry.file)).context(name.clone())?;
+        let parts = Part::read(&folder.join(&entry.file), has_parts).context(name.clone())?;
         let poses = entry.poses.as_ref().map(|file| PoseFile::read(&folder.join(file)));
-        let (poses, mask) =
-            (poses.transpose().context(name.clone())?, entry.mask.unwrap_or(part.mask));
-        Ok(Part { name, transform, mask, world: entry.world, poses, ..part })
-    };
-    list.objects.iter().enumerate().map(part).collect()
+        let poses = poses.transpose().context(name.clone())?.map(Arc::new);
+        for part in parts {
+            let has_instances = part.named().is_some_and(|it| !it.poses.is_empty());
+            ensure!(
+                !has_instances || poses.is_none(),
+                "{name}: a part that has instances cannot take `poses` too"
+            );
+            let (name, mask, poses) =
+                (name.clone(), entry.mask.unwrap_or(part.mask), poses.clone());
+            let mut part = Part { name, mask, world: entry.world, poses, ..part };
+            transform.into_iter().for_each(|it| part.set_transform(it));
+            all.push(part);
+        }
+    }
+    Ok(all)
 }
 
 impl Entry {

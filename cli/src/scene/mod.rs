@@ -1,18 +1,21 @@
 //! The scene that the command line names: its files, and how each is placed.
 
 pub mod demo;
+mod labels;
 mod list;
 mod poses;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use bulkcast::io::{Mesh, Model};
+use bulkcast::io::{self, Mesh, Model};
 use bulkcast::{Engine, Error, NONE, Object, Scene, Transform};
 use clap::Args;
 
 use crate::options::{check_standard_input, usage};
+pub use labels::{LabelColumns, Labels};
 pub use list::rotation;
 pub use poses::PoseFile;
 
@@ -23,6 +26,9 @@ pub struct SceneFiles {
     /// Add another file's objects to the scene; may be repeated
     #[arg(long, value_name = "FILE")]
     pub add: Vec<PathBuf>,
+    /// Make a named object of each OBJ object or group, STL solid, glTF node or chain; results get names
+    #[arg(long)]
+    pub parts: bool,
 }
 
 impl SceneFiles {
@@ -35,8 +41,8 @@ impl SceneFiles {
         let mut parts = Vec::new();
         for path in self.paths() {
             match extension(path).as_str() {
-                "json" => parts.extend(list::read(path)?),
-                _ => parts.push(Part::read(path)?),
+                "json" => parts.extend(list::read(path, self.parts)?),
+                _ => parts.extend(Part::read(path, self.parts)?),
             }
         }
         Ok(Parts(parts))
@@ -48,8 +54,12 @@ impl SceneFiles {
         let scene = parts.build(engine)?;
         let build_time = start.elapsed();
         let has_worlds = parts.0.iter().any(Part::has_worlds);
+        let mut labels = self.parts.then(Labels::default);
+        if let Some(labels) = &mut labels {
+            parts.0.iter().filter_map(Part::named).for_each(|it| labels.push(it));
+        }
         let faces = Faces(parts.0.into_iter().map(Part::into_faces).collect());
-        Ok(Loaded { scene, faces, has_worlds, build_time })
+        Ok(Loaded { scene, faces, labels, has_worlds, build_time })
     }
 
     /// What messages call the scene.
@@ -68,32 +78,68 @@ pub fn extension(path: &Path) -> String {
     if last(path) == "gz" { last(&path.with_extension("")) } else { last(path) }
 }
 
+/// All of a file, or with `--parts` one of its parts.
+enum Content {
+    Whole(Model),
+    Named(io::Part),
+}
+
 struct Part {
     /// What messages call it.
     name: String,
-    model: Model,
+    content: Content,
     transform: Option<Transform>,
     mask: u32,
     world: Option<u32>,
-    poses: Option<PoseFile>,
+    poses: Option<Arc<PoseFile>>,
 }
 
 impl Part {
-    fn read(path: &Path) -> Result<Self> {
-        let name = path.display().to_string();
-        let model = Model::read(path)?;
-        Ok(Self { name, model, transform: None, mask: u32::MAX, world: None, poses: None })
+    fn read(path: &Path, has_parts: bool) -> Result<Vec<Self>> {
+        let new = |name, content| Self {
+            name,
+            content,
+            transform: None,
+            mask: u32::MAX,
+            world: None,
+            poses: None,
+        };
+        if !has_parts {
+            return Ok(vec![new(path.display().to_string(), Content::Whole(Model::read(path)?))]);
+        }
+        let named = |part: io::Part| {
+            new(format!("{}: {:?}", path.display(), part.name), Content::Named(part))
+        };
+        Ok(Model::read_parts(path)?.into_iter().map(named).collect())
+    }
+
+    fn named(&self) -> Option<&io::Part> {
+        if let Content::Named(part) = &self.content { Some(part) } else { None }
+    }
+
+    /// Places it after any poses that its own file gives it.
+    fn set_transform(&mut self, transform: Transform) {
+        match &mut self.content {
+            Content::Named(part) if !part.poses.is_empty() => {
+                part.poses.iter_mut().for_each(|it| *it = followed_by(*it, transform))
+            }
+            _ => self.transform = Some(transform),
+        }
     }
 
     fn object(&self) -> Object<'_> {
-        let object = self.model.object().mask(self.mask);
+        let object = match &self.content {
+            Content::Whole(model) => model.object(),
+            Content::Named(part) => part.object(),
+        };
+        let object = object.mask(self.mask);
         let object = self.transform.map_or(object, |transform| object.transform(transform));
         let object = self.world.map_or(object, |world| object.world(world));
         self.poses.as_ref().map_or(object, |file| object.instances(file.poses()))
     }
 
     fn has_worlds(&self) -> bool {
-        self.world.is_some() || self.poses.as_ref().is_some_and(PoseFile::has_worlds)
+        self.world.is_some() || self.poses.as_deref().is_some_and(PoseFile::has_worlds)
     }
 
     fn blame(&self, error: Error) -> anyhow::Error {
@@ -102,12 +148,26 @@ impl Part {
     }
 
     fn into_faces(self) -> FacesOf {
-        match self.model {
-            Model::Mesh(Mesh { faces: Some(faces), .. }) => FacesOf::Polygons(faces),
-            Model::Mesh(_) | Model::Triangles(_) => FacesOf::Triangles,
+        match self.content {
+            Content::Named(io::Part {
+                model: Model::Mesh(_) | Model::Triangles(_),
+                elements,
+                ..
+            }) => FacesOf::Polygons(elements),
+            Content::Whole(Model::Mesh(Mesh { faces: Some(faces), .. })) => {
+                FacesOf::Polygons(faces)
+            }
+            Content::Whole(Model::Mesh(_) | Model::Triangles(_)) => FacesOf::Triangles,
             _ => FacesOf::Solids,
         }
     }
+}
+
+/// The rows of one affine map and then another.
+fn followed_by(rows: [[f64; 4]; 3], next: Transform) -> [[f64; 4]; 3] {
+    Transform::new(rows.map(|[x, y, z, _]| [x, y, z]), rows.map(|[.., offset]| offset))
+        .then(next)
+        .rows()
 }
 
 /// The objects of a scene, read but not yet built.
@@ -126,11 +186,17 @@ impl Parts {
 pub struct Loaded {
     pub scene: Scene,
     pub faces: Faces,
+    /// Present with `--parts`.
+    pub labels: Option<Labels>,
     pub has_worlds: bool,
     pub build_time: Duration,
 }
 
 impl Loaded {
+    pub fn label_columns(&self) -> Option<LabelColumns<'_>> {
+        self.labels.as_ref().map(LabelColumns::new)
+    }
+
     /// Refuses a scene that has worlds, unless one `is_given`.
     pub fn check_world(&self, is_given: bool) -> Result<()> {
         if self.has_worlds && !is_given {

@@ -97,7 +97,15 @@ impl StreamOptions {
         // Rows that scroll by on the same terminal would tear the bar.
         let mut progress =
             Progress::new(plan.output.0.temporary_path().is_some() || !stdout().is_terminal());
-        let mut writer = table_writer(plan.output, &query.columns(0), plan.precision)?;
+        // PLY has no text.
+        let has_text = plan.output.1 != TableFormat::Ply;
+        let is_held =
+            |column: &Column| has_text || !matches!(column.1.column_type(), ColumnType::Text(_));
+        let mut writer = table_writer(
+            plan.output,
+            &Vec::from_iter(query.columns(0).into_iter().filter(is_held)),
+            plan.precision,
+        )?;
         let mut stats = Stats::new(plan.build_time);
         let mut unreadable = input.advance(CHUNK_ROWS).err();
         let mut start = 0;
@@ -109,7 +117,8 @@ impl StreamOptions {
             if let Some(error) = unreadable {
                 return Err(error);
             }
-            let columns = query.columns(rows.start + start as u64);
+            let mut columns = query.columns(rows.start + start as u64);
+            columns.retain(is_held);
             let done = rows.start + end as u64;
             if let Some(read) = input.progress() {
                 // Only part of what has been read may have been answered.

@@ -49,9 +49,8 @@ impl SceneOptions {
         engine: &Engine,
         table: &mut Table,
     ) -> Result<(Loaded, Visibility)> {
-        let flags =
-            [&self.mask, &self.world, &self.ignore, &self.ignore_object, &self.ignore_instance];
-        let [mask, world, primitive, object, instance] = flags.map(|it| table.select(it.as_ref()));
+        let [mask, world, primitive, object, instance] =
+            self.flags().map(|it| table.select(it.as_ref()));
         let visibility = Visibility {
             mask: mask?,
             world: world?,
@@ -89,6 +88,11 @@ impl SceneOptions {
             return refuse("instances", "ignore", "ignore-instance");
         }
         loaded.check_world(self.world.is_some())
+    }
+
+    /// Those that give a number for each row.
+    pub fn flags(&self) -> [&Option<PerRow>; 5] {
+        [&self.mask, &self.world, &self.ignore, &self.ignore_object, &self.ignore_instance]
     }
 
     pub fn world(&self) -> Option<&PerRow> {

@@ -14,7 +14,7 @@ use crate::driver::Isa;
 use crate::driver::inside::{CapFilter, CapRow, InsideSteps};
 use crate::driver::ray::{RayOutput, RayQuery};
 use crate::error::Result;
-use crate::error_bounds::{ARCTANGENT, Factors, SLAB_PAD};
+use crate::error_bounds::{ARCTANGENT, Factors, SLAB_PAD, SMALL};
 use crate::lanes::{Kernel, Lanes, Mask, TreeLanes};
 use crate::query::Report;
 use crate::scene::{CapNode, CapTree};
@@ -147,8 +147,9 @@ impl<V: TreeLanes> Sum<'_, V> {
             (a[1].mul_sub(ab[2], a[2] * ab[1]), ac[1].mul_sub(a[2], ac[2] * a[1]));
         let first = normal[0] - second - third;
         let (least, greatest) = (first.min(second).min(third), first.max(second).max(third));
-        let aside = (a[1].abs() + a[2].abs() + size).mul_add(V::splat(ERROR), V::splat(slack));
-        let (margin, reach) = (V::splat(4.0) * size * aside, size + aside);
+        let breadth = ab[1].abs().max(ac[1].abs()) + ab[2].abs().max(ac[2].abs()) + V::splat(SMALL);
+        let aside = (a[1].abs() + a[2].abs() + breadth).mul_add(V::splat(ERROR), V::splat(slack));
+        let (margin, reach) = (V::splat(4.0) * breadth * aside, breadth + aside);
         let may_cross = (zero - least).min(greatest).le(margin)
             & a[1].abs().max(a[2].abs()).le(reach)
             & (zero - a[0]).le(size + moved);

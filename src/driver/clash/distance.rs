@@ -18,7 +18,10 @@ pub(super) struct Nearest {
     /// Nothing farther apart matters. It is negative once they are known to touch.
     limit: f64,
     reach: Reach,
-    pub best: Option<Gap>,
+    /// With its primitives.
+    pub best: Option<(Gap, [u32; 2])>,
+    /// Those that are being examined.
+    ids: [u32; 2],
     /// One that parts the nearest triangles so far, and how many there have been.
     direction: Option<Direction>,
     stamp: u64,
@@ -37,6 +40,7 @@ impl Nearest {
             limit,
             reach,
             best,
+            ids: [0; 2],
             direction,
             stamp: 0,
             refined: false,
@@ -45,8 +49,8 @@ impl Nearest {
 
     /// Takes one that is within the clearance.
     fn offer(&mut self, gap: Option<Gap>) {
-        if let Some(gap) =
-            gap.filter(|it| self.best.is_none_or(|best| it.distance.compare(best.distance).is_lt()))
+        if let Some(gap) = gap
+            .filter(|it| self.best.is_none_or(|best| it.distance.compare(best.0.distance).is_lt()))
         {
             let nearer = gap.distance.to_f64() * (1.0 - self.tolerance) + f64::MIN_POSITIVE;
             self.limit = if gap.distance.is_zero() {
@@ -54,7 +58,7 @@ impl Nearest {
             } else {
                 min(self.clearance, if nearer < 1e308 { nearer } else { f64::INFINITY })
             };
-            (self.best, self.reach) = (Some(gap), self.reach.to(self.limit));
+            (self.best, self.reach) = (Some((gap, self.ids)), self.reach.to(self.limit));
         }
     }
 
@@ -147,6 +151,7 @@ impl Search for Nearest {
                 if self.limit >= 0.0
                     && !(tops.is_some() && -(a.heights[i] + b.heights[j]) > self.limit)
                 {
+                    self.ids = [a.ids[i], b.ids[j]];
                     self.examine(&a.shape(self.kinds[0], i), &b.shape(self.kinds[1], j));
                 }
             }

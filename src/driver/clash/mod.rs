@@ -18,6 +18,7 @@ use super::Isa;
 use super::tally::Tally;
 use crate::error::Result;
 use crate::error_bounds::PLACEMENT_ERROR;
+use crate::geom::NONE;
 use crate::parallel::in_pieces;
 use crate::predicate::clash::{Gap, enters};
 use crate::predicate::mesh::{ExactVector, PerturbedPoint};
@@ -139,7 +140,8 @@ impl<'a> ClashSearch<'a> {
         let bodies @ [a, b] = names.each(|it| self.scene.body(it));
         let is_solid =
             |side: usize| *self.are_solid[pair[side]].get_or_init(|| bodies[side].is_solid_mesh());
-        let clash = |gap: Gap, overlap| {
+        let clash = |(gap, primitives): (Gap, [u32; 2]), overlap| {
+            let names = [0, 1].each(|side| Name { primitive: primitives[side], ..names[side] });
             Some(Clash::new(
                 names,
                 overlap,
@@ -149,9 +151,17 @@ impl<'a> ClashSearch<'a> {
         };
         let mut gap = None;
         for own in (0..2).filter(|&own| a.bounds.meets(&b.bounds) && is_solid(1 - own)) {
-            match point_inside(&bodies[own], &bodies[1 - own], self.query)? {
-                Some((point, true)) => return Ok(clash(Gap::shared(point), true)),
-                found => gap = gap.or(found.map(|it| Gap::shared(it.0))),
+            if let Some((primitive, point, overlaps)) =
+                point_inside(&bodies[own], &bodies[1 - own], self.query)?
+            {
+                let found = (
+                    Gap::shared(point),
+                    [0, 1].each(|side| if side == own { primitive } else { NONE }),
+                );
+                if overlaps {
+                    return Ok(clash(found, true));
+                }
+                gap = Some(found);
             }
         }
         let trees = &Trees::new(bodies, false, monitor);
@@ -168,7 +178,7 @@ impl<'a> ClashSearch<'a> {
         let is_parted = |axis: usize| {
             a.bounds.max[axis] <= b.bounds.min[axis] || b.bounds.max[axis] <= a.bounds.min[axis]
         };
-        if !gap.distance.is_zero() || (0..3).any(is_parted) {
+        if !gap.0.distance.is_zero() || (0..3).any(is_parted) {
             return Ok(clash(gap, false));
         }
         let mut search = Overlap::new(bodies, [is_solid(0), is_solid(1)], monitor);
@@ -177,9 +187,13 @@ impl<'a> ClashSearch<'a> {
     }
 }
 
-/// A point that a body shares with a solid mesh, if a corner of one of its components or primitives is such; and whether
-/// that shows them to overlap.
-fn point_inside(own: &Body, mesh: &Body, query: &ClashQuery) -> Result<Option<([f64; 3], bool)>> {
+/// A primitive and a point of it that is in a solid mesh, if the corner of one of a body's components or solids is such; and
+/// whether that shows them to overlap.
+fn point_inside(
+    own: &Body,
+    mesh: &Body,
+    query: &ClashQuery,
+) -> Result<Option<(u32, [f64; 3], bool)>> {
     let (mut solids, mut found) = (Vec::new(), None);
     if own.kind() != Kind::Triangle {
         own.primitives_in(mesh.bounds, &mut |it| solids.push(it));
@@ -197,9 +211,9 @@ fn point_inside(own: &Body, mesh: &Body, query: &ClashQuery) -> Result<Option<([
             && mesh.holds(&PerturbedPoint { point, position: [0.0; 3], perturbations, stop: None })
         {
             if !shape.kind().is_solid() || enters(&shape, &shape) {
-                return Ok(Some((point, true)));
+                return Ok(Some((primitive, point, true)));
             }
-            found = found.or(Some((point, false)));
+            found = found.or(Some((primitive, point, false)));
         }
     }
     Ok(found)

@@ -14,7 +14,7 @@ pub(super) struct MeshBuilder {
     /// Holds each polygon as a fan until all vertices are known.
     triangles: Vec<[u32; 3]>,
     polygons: Vec<Range<usize>>,
-    faces: u32,
+    pub faces: u32,
 }
 
 impl MeshBuilder {

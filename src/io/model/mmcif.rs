@@ -1,5 +1,6 @@
 //! PDBx/mmCIF: the `_atom_site` rows of the first model in the first data block, as spheres.
 
+use super::Sections;
 use super::atoms::radius;
 use crate::Floats;
 use crate::io::lines::Lines;
@@ -7,9 +8,10 @@ use crate::io::{Error, Result, number};
 
 const CATEGORY: &[u8] = b"_atom_site.";
 const NEEDED: [&str; 4] = ["Cartn_x", "Cartn_y", "Cartn_z", "type_symbol"];
-const MODEL: &str = "pdbx_PDB_model_num";
+/// The model, the chain as its authors and PDB files name it, and the chain as the archive does.
+const OPTIONAL: [&str; 3] = ["pdbx_PDB_model_num", "auth_asym_id", "label_asym_id"];
 
-pub(super) fn read(lines: &mut Lines) -> Result<Floats> {
+pub(super) fn read(lines: &mut Lines, chains: &mut Sections) -> Result<Floats> {
     let mut atoms = Atoms::default();
     while lines.advance()? {
         let mut rest = lines.text();
@@ -30,6 +32,7 @@ pub(super) fn read(lines: &mut Lines) -> Result<Floats> {
     if atoms.spheres.is_empty() {
         return Err(Error::invalid("the file has no `_atom_site` rows with Cartesian coordinates"));
     }
+    *chains = atoms.chains;
     Ok(Floats::F64(atoms.spheres))
 }
 
@@ -65,14 +68,15 @@ fn next_token<'a>(rest: &mut &'a [u8]) -> Result<Option<(&'a [u8], bool)>> {
 
 #[derive(Default)]
 struct Atoms {
-    /// For each tag of the category, which of `NEEDED` or `MODEL` it is.
+    /// For each tag of the category, which of `NEEDED` or `OPTIONAL` it is.
     columns: Vec<Option<usize>>,
     in_loop: bool,
     done: bool,
     /// The column of the next value.
     column: usize,
     sphere: [f64; 4],
-    model: Vec<u8>,
+    optional: [Vec<u8>; OPTIONAL.len()],
+    chains: Sections,
     first_model: Option<Vec<u8>>,
     spheres: Vec<f64>,
 }
@@ -85,7 +89,7 @@ impl Atoms {
         if starts(CATEGORY) && !self.done {
             let is_named =
                 |name: &&str| word[CATEGORY.len()..].eq_ignore_ascii_case(name.as_bytes());
-            self.columns.push(NEEDED.iter().chain([&MODEL]).position(is_named));
+            self.columns.push(NEEDED.iter().chain(&OPTIONAL).position(is_named));
         } else if starts(b"_") || starts(b"data_") {
             self.end_category()?;
             self.in_loop = false;
@@ -112,7 +116,7 @@ impl Atoms {
                     number::coordinate(digits).map_err(|e| e.within(NEEDED[axis]))?;
             }
             Some(Some(3)) => self.sphere[3] = radius(value),
-            Some(Some(_)) => value.clone_into(&mut self.model),
+            Some(Some(at)) => value.clone_into(&mut self.optional[at - NEEDED.len()]),
             Some(None) => {}
         }
         self.column += 1;
@@ -128,7 +132,10 @@ impl Atoms {
         {
             return Err(Error::invalid(format!("`_atom_site.{}` is missing", NEEDED[lacking])));
         }
-        if *self.first_model.get_or_insert_with(|| self.model.clone()) == self.model {
+        let [model, chains @ ..] = &self.optional;
+        if self.first_model.get_or_insert_with(|| model.clone()) == model {
+            let chain = chains.iter().find(|it| !matches!(it[..], [] | [b'.' | b'?']));
+            self.chains.begin(self.spheres.len() / 4, chain.map_or(&[], |it| it));
             self.spheres.extend(self.sphere);
         }
         self.column = 0;

@@ -8,6 +8,7 @@ mod mesh;
 mod mmcif;
 mod obj;
 mod off;
+mod parts;
 mod pdb;
 mod ply;
 mod polygon;
@@ -19,9 +20,11 @@ use std::path::Path;
 
 use format::Format;
 pub use mesh::Mesh;
+pub use parts::Part;
+use parts::Sections;
 
 use super::lines::Lines;
-use super::source::{Source, input_name};
+use super::source::{Source, Stream, extension, input_name};
 use super::{Error, Layout, Result};
 use crate::geom::{Floats, Points};
 use crate::primitive::{Kind, Shapes};
@@ -49,12 +52,22 @@ impl Model {
     ///
     /// The format is told from the content and the extension, and the file may be gzipped.
     pub fn read(path: impl AsRef<Path>) -> std::result::Result<Self, Error> {
-        let path = path.as_ref();
-        let folder = path.parent().filter(|_| path != Path::new("-"));
-        let name = input_name(path);
-        Source::open(path)
-            .and_then(|source| Self::parse(source, name, folder))
-            .map_err(|error| error.in_file(name))
+        from_file(path.as_ref(), Self::parse)
+    }
+
+    /// Reads a file as its named [`Part`]s, in its order. One whose format has none is one part.
+    ///
+    /// An OBJ file is divided by its objects if it has several, and otherwise by its groups.
+    pub fn read_parts(path: impl AsRef<Path>) -> std::result::Result<Vec<Part>, Error> {
+        from_file(path.as_ref(), Self::parse_parts)
+    }
+
+    /// The same for a stream, as [`from_reader`](Self::from_reader) reads it.
+    pub fn parts_from_reader(
+        name: impl AsRef<Path>,
+        reader: impl Read + Send + 'static,
+    ) -> std::result::Result<Vec<Part>, Error> {
+        from_stream(name.as_ref(), Box::new(reader), Self::parse_parts)
     }
 
     /// Reads a stream as [`Model::read`] reads a file called `name`.
@@ -64,10 +77,7 @@ impl Model {
         name: impl AsRef<Path>,
         reader: impl Read + Send + 'static,
     ) -> std::result::Result<Self, Error> {
-        let name = name.as_ref();
-        Source::from_stream(Box::new(reader))
-            .and_then(|source| Self::parse(source, name, None))
-            .map_err(|error| error.in_file(name))
+        from_stream(name.as_ref(), Box::new(reader), Self::parse)
     }
 
     /// The model as an object to build a scene from.
@@ -93,16 +103,62 @@ impl Model {
     }
 
     fn parse(source: Source, name: &Path, folder: Option<&Path>) -> Result<Self> {
-        match format::detect(&source, name)? {
-            Format::Obj => Lines::new(source).parse(obj::read).map(Self::Mesh),
+        Self::parse_as(
+            format::detect(&source, name)?,
+            source,
+            (name, folder),
+            &mut Sections::default(),
+        )
+    }
+
+    fn parse_parts(source: Source, name: &Path, folder: Option<&Path>) -> Result<Vec<Part>> {
+        let (format, mut sections) = (format::detect(&source, name)?, Sections::default());
+        if format == Format::Gltf {
+            return gltf::read_parts(source, folder);
+        }
+        let model = Self::parse_as(format, source, (name, folder), &mut sections)?;
+        let name = if extension(name) == "gz" { name.with_extension("") } else { name.into() };
+        Ok(sections.divide(model, &name.file_stem().unwrap_or_default().to_string_lossy().into()))
+    }
+
+    fn parse_as(
+        format: Format,
+        source: Source,
+        (name, folder): (&Path, Option<&Path>),
+        sections: &mut Sections,
+    ) -> Result<Self> {
+        match format {
+            Format::Obj => Lines::new(source).parse(|it| obj::read(it, sections)).map(Self::Mesh),
             Format::Off => Lines::new(source).parse(off::read).map(Self::Mesh),
             Format::Ply => ply::read(source).map(Self::Mesh),
             Format::Gltf => gltf::read(source, folder).map(Self::Mesh),
-            Format::TextStl => Lines::new(source).parse(stl::read_text).map(Self::Triangles),
+            Format::TextStl => {
+                Lines::new(source).parse(|it| stl::read_text(it, sections)).map(Self::Triangles)
+            }
             Format::BinaryStl => stl::read_binary(source).map(Self::Triangles),
-            Format::Pdb => Lines::new(source).parse(pdb::read).map(Self::Spheres),
-            Format::Mmcif => Lines::new(source).parse(mmcif::read).map(Self::Spheres),
+            Format::Pdb => {
+                Lines::new(source).parse(|it| pdb::read(it, sections)).map(Self::Spheres)
+            }
+            Format::Mmcif => {
+                Lines::new(source).parse(|it| mmcif::read(it, sections)).map(Self::Spheres)
+            }
             Format::Table => primitives::read(source, name),
         }
     }
+}
+
+/// Takes a source, its name, and the folder of the files that it may refer to.
+type Parser<T> = fn(Source, &Path, Option<&Path>) -> Result<T>;
+
+fn from_file<T>(path: &Path, parse: Parser<T>) -> Result<T> {
+    let (name, folder) = (input_name(path), path.parent().filter(|_| path != Path::new("-")));
+    Source::open(path)
+        .and_then(|source| parse(source, name, folder))
+        .map_err(|error| error.in_file(name))
+}
+
+fn from_stream<T>(name: &Path, stream: Stream, parse: Parser<T>) -> Result<T> {
+    Source::from_stream(stream)
+        .and_then(|source| parse(source, name, None))
+        .map_err(|error| error.in_file(name))
 }

@@ -1,14 +1,14 @@
 //! Wavefront OBJ: the `v` and `f` statements of all objects and groups.
 
-use super::Mesh;
 use super::builder::MeshBuilder;
+use super::{Mesh, Sections};
 use crate::Precision;
 use crate::io::error::quote;
 use crate::io::lines::{Lines, MAX_LINE_BYTES, before_hash, line_too_long, words};
 use crate::io::{Error, Result, number};
 
-pub(super) fn read(lines: &mut Lines) -> Result<Mesh> {
-    let mut mesh = MeshBuilder::default();
+pub(super) fn read(lines: &mut Lines, parts: &mut Sections) -> Result<Mesh> {
+    let (mut mesh, mut groups) = (MeshBuilder::default(), Sections::default());
     let (mut statement, mut corners) = (Vec::new(), Vec::new());
     // A face may come before its vertices, so the highest index is checked at the end.
     let (mut vertices_needed, mut needed_at_line) = (0, 0);
@@ -27,6 +27,8 @@ pub(super) fn read(lines: &mut Lines) -> Result<Mesh> {
                 }
                 mesh.face(&corners)?;
             }
+            Some(b"o") => parts.begin(mesh.faces as usize, statement[1..].trim_ascii()),
+            Some(b"g") => groups.begin(mesh.faces as usize, statement[1..].trim_ascii()),
             Some(b"surf") => {
                 return Err(Error::unsupported(
                     "free-form surfaces are not supported; export the model as polygons",
@@ -47,6 +49,11 @@ pub(super) fn read(lines: &mut Lines) -> Result<Mesh> {
     }
     if mesh.vertices.is_empty() {
         return Err(Error::invalid("the file has no vertices"));
+    }
+    // Within objects, groups mostly stand for materials, and are not solids.
+    let faces = mesh.faces as usize;
+    if parts.are_none(faces) || !parts.are_several(faces) && groups.are_several(faces) {
+        *parts = groups;
     }
     mesh.finish(Precision::F64)
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Sections;
 use super::atoms::radius;
 use crate::Floats;
 use crate::io::error::quote;
@@ -9,10 +10,11 @@ use crate::io::lines::Lines;
 use crate::io::{Error, Result, number};
 
 const NAME: Range<usize> = 12..16;
+const CHAIN: Range<usize> = 21..22;
 const COORDINATES: [Range<usize>; 3] = [30..38, 38..46, 46..54];
 const ELEMENT: Range<usize> = 76..78;
 
-pub(super) fn read(lines: &mut Lines) -> Result<Floats> {
+pub(super) fn read(lines: &mut Lines, chains: &mut Sections) -> Result<Floats> {
     let mut values = Vec::new();
     let mut in_first_model = true;
     while lines.advance()? {
@@ -38,6 +40,7 @@ pub(super) fn read(lines: &mut Lines) -> Result<Floats> {
             }
             values.push(number::coordinate(field.trim_ascii())?);
         }
+        chains.begin(values.len() / 4, line[CHAIN].trim_ascii());
         values.push(radius(element(line)));
     }
     if values.is_empty() {

@@ -2,6 +2,7 @@
 
 use std::io::{BufReader, Read};
 
+use super::Sections;
 use crate::Floats;
 use crate::io::error::quote;
 use crate::io::lines::{Lines, words};
@@ -58,10 +59,11 @@ enum State {
     InFacet { corners: usize },
 }
 
-pub(super) fn read_text(lines: &mut Lines) -> Result<Floats> {
+pub(super) fn read_text(lines: &mut Lines, solids: &mut Sections) -> Result<Floats> {
     use State::{InFacet, InSolid, Outside};
     let mut values = Vec::new();
     let mut state = Outside;
+    solids.are_separate = true;
     let (mut keyword, mut any_solid) = (Vec::new(), false);
     while lines.advance()? {
         let mut words = words(lines.text());
@@ -73,9 +75,11 @@ pub(super) fn read_text(lines: &mut Lines) -> Result<Floats> {
                 (_, [b'#', ..]) | (InSolid, b"color") => break,
                 (Outside, b"solid") => {
                     (state, any_solid) = (InSolid, true);
-                    if words.any(|word| word.eq_ignore_ascii_case(b"endfacet")) {
+                    let name: Vec<_> = words.by_ref().collect();
+                    if name.iter().any(|word| word.eq_ignore_ascii_case(b"endfacet")) {
                         return Err(Error::invalid("the facets must not be on the `solid` line"));
                     }
+                    solids.begin(values.len() / 9, &name.join(&b' '));
                 }
                 (InSolid, b"endsolid" | b"end") => {
                     state = Outside;

@@ -22,6 +22,7 @@ pub(super) fn npy_header(columns: &[Column], rows: u64) -> Vec<u8> {
             ColumnType::Integer => "<i8",
             ColumnType::F32 => "<f4",
             ColumnType::F64 => "<f8",
+            ColumnType::Text(longest) => &format!("<U{}", longest.max(1)),
         };
         format!("('{}', '{descr}')", column.name)
     };
@@ -49,6 +50,7 @@ pub(super) fn ply_header(columns: &[Column], rows: u64) -> Vec<u8> {
             ColumnType::Integer => "int",
             ColumnType::F32 => "float",
             ColumnType::F64 => "double",
+            ColumnType::Text(_) => unreachable!("the columns have been checked"),
         };
         text += &format!("property {scalar} {}\n", column.name);
     }
@@ -79,6 +81,7 @@ impl Packer {
         for Column { name, kind } in columns {
             let (size, missing) = match (kind, name == "t") {
                 (ColumnType::Bool, _) => (1, 0),
+                (ColumnType::Text(longest), _) => (4 * longest.max(&1), 0),
                 (ColumnType::Integer, _) => (if narrow { 4 } else { 8 }, (-1i64).cast_unsigned()),
                 (ColumnType::F32, true) => (4, f32::INFINITY.to_bits().into()),
                 (ColumnType::F32, false) => (4, f32::NAN.to_bits().into()),
@@ -108,6 +111,15 @@ impl Packer {
                 }),
                 ColumnType::Bool => values.visit(rows, targets, |target, cell| {
                     target[0] = u8::from(matches!(cell, Cell::Bool(true)));
+                }),
+                ColumnType::Text(longest) => values.visit(rows, targets, |target, cell| {
+                    let codes =
+                        values.text(cell).chars().map(u32::from).chain(std::iter::repeat(0));
+                    let places = target[..4 * longest.max(1)].as_chunks_mut().0;
+                    places
+                        .iter_mut()
+                        .zip(codes)
+                        .for_each(|(place, code)| *place = code.to_le_bytes());
                 }),
                 ColumnType::Integer | ColumnType::F64 => {
                     values.visit(rows, targets, |target, cell| {

@@ -66,7 +66,7 @@ impl Block {
                 values.visit(strip.clone(), targets, |row, cell| row[column] = cell);
             }
             for row in cells.chunks_exact(width).take(strip.len()) {
-                kept += u64::from(encoder.row(&mut bytes, row)?);
+                kept += u64::from(encoder.row(&mut bytes, row, columns)?);
             }
         }
         *self = Self { bytes, rows: kept };

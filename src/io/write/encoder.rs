@@ -1,5 +1,6 @@
 //! From rows of cells to bytes.
 
+use super::Values;
 use super::binary::Packer;
 use super::csv;
 use super::schema::{Cell, Column, TableFormat};
@@ -18,14 +19,14 @@ pub(super) struct Encoder {
 }
 
 impl Encoder {
-    /// Appends a row, and returns whether the format keeps it.
+    /// Appends a row, and returns whether the format keeps it. Its cells are from `values`, if any are given.
     #[inline]
-    pub fn row(&self, bytes: &mut Vec<u8>, cells: &[Cell]) -> Result<bool> {
+    pub fn row(&self, bytes: &mut Vec<u8>, cells: &[Cell], values: &[Values]) -> Result<bool> {
         if self.required.iter().any(|&column| matches!(cells[column], Cell::Missing)) {
             return Ok(false);
         }
         match &self.packer {
-            None => csv::row(bytes, &self.columns, cells),
+            None => csv::row(bytes, &self.columns, cells, values),
             Some(packer) => packer.row(bytes, cells),
         }
         .map(|()| true)

@@ -24,6 +24,7 @@ use super::{Error, Result};
 const BUFFER_BYTES: usize = 128 << 10;
 const MAX_COLUMNS: usize = 256;
 const MAX_NAME_BYTES: usize = 64;
+const MAX_TEXT_CHARACTERS: usize = 1024;
 
 /// Writes a table piece by piece, with memory that does not grow with it.
 ///
@@ -99,7 +100,7 @@ impl TableWriter {
     fn add_row(&mut self, cells: &[Cell]) -> Result<()> {
         self.check_alive()?;
         self.encoder.check_width(cells.len())?;
-        self.rows += u64::from(self.encoder.row(&mut self.buffer, cells)?);
+        self.rows += u64::from(self.encoder.row(&mut self.buffer, cells, &[])?);
         if self.buffer.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
     }
 
@@ -173,7 +174,21 @@ fn check_columns(columns: &[(&str, ColumnType)], format: TableFormat) -> Result<
         return Err(Error::limit(format!("a table must have 1 to {MAX_COLUMNS} columns")));
     }
     let find = |name: &str| columns.iter().position(|&(other, _)| other == name);
-    for (index, &(name, _)) in columns.iter().enumerate() {
+    for (index, &(name, kind)) in columns.iter().enumerate() {
+        match (kind, format) {
+            (ColumnType::Text(_), TableFormat::Ply) => {
+                return Err(Error::unsupported(format!(
+                    "PLY cannot hold the text of column {name}"
+                )));
+            }
+            (ColumnType::Text(longest), TableFormat::Npy) if longest > MAX_TEXT_CHARACTERS => {
+                let cause = format!(
+                    "column {name} has a text of {longest} characters, and .npy is given up to {MAX_TEXT_CHARACTERS}"
+                );
+                return Err(Error::limit(cause));
+            }
+            _ => {}
+        }
         let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         if !is_word || !(1..=MAX_NAME_BYTES).contains(&name.len()) || find(name) != Some(index) {
             return Err(Error::invalid(format!("the column name {name:?} is invalid or repeated")));

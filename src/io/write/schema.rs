@@ -51,6 +51,10 @@ pub enum ColumnType {
     F32,
     /// Takes [`Cell::Float`].
     F64,
+    /// Takes [texts](super::Values::texts) of up to this many characters: for `.npy`, at most 1,024. PLY has no such type.
+    ///
+    /// In CSV, one that a spreadsheet would take for a formula gets a leading `'`.
+    Text(usize),
 }
 
 /// One value of a row.

@@ -1,6 +1,7 @@
 //! The cells of one column, borrowed from a result.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{Cell, ColumnType};
 use crate::geom::{Floats, NONE};
@@ -18,6 +19,7 @@ enum Data<'a> {
     Flags(&'a [bool]),
     Indices(&'a [u32]),
     Integers(&'a [i64]),
+    Texts(&'a [Arc<str>], &'a [u32]),
     Floats { table: &'a Floats, width: usize, column: usize },
 }
 
@@ -47,6 +49,21 @@ impl<'a> Values<'a> {
         Self::of(Data::Floats { table, width, column })
     }
 
+    /// For each row, the one of `texts` that has its index. Any other index, such as [`NONE`], is a missing cell.
+    pub fn texts(texts: &'a [Arc<str>], indices: &'a [u32]) -> Self {
+        Self::of(Data::Texts(texts, indices))
+    }
+
+    /// The text that one of its cells stands for.
+    pub(super) fn text(&self, cell: Cell) -> &'a str {
+        match (self.data, cell) {
+            (Data::Texts(texts, _), Cell::Integer(index)) => {
+                texts.get(index as usize).map_or("", |it| it)
+            }
+            _ => "",
+        }
+    }
+
     /// Makes the cells missing in the rows where `present` is false.
     #[must_use]
     pub fn only_where(self, present: &'a [bool]) -> Self {
@@ -57,6 +74,9 @@ impl<'a> Values<'a> {
     pub fn column_type(&self) -> ColumnType {
         match self.data {
             Data::Flags(_) => ColumnType::Bool,
+            Data::Texts(texts, _) => {
+                ColumnType::Text(texts.iter().map(|it| it.chars().count()).max().unwrap_or(0))
+            }
             Data::Sequence(_) | Data::Indices(_) | Data::Integers(_) => ColumnType::Integer,
             Data::Floats { table: Floats::F32(_), .. } => ColumnType::F32,
             Data::Floats { table: Floats::F64(_), .. } => ColumnType::F64,
@@ -73,7 +93,7 @@ impl<'a> Values<'a> {
         let has_rows = match self.data {
             Data::Sequence(_) => true,
             Data::Flags(flags) => flags.len() == rows,
-            Data::Indices(indices) => indices.len() == rows,
+            Data::Indices(indices) | Data::Texts(_, indices) => indices.len() == rows,
             Data::Integers(integers) => integers.len() == rows,
             Data::Floats { table, width, column } => {
                 column < width && rows.checked_mul(width) == Some(table.len())
@@ -81,7 +101,10 @@ impl<'a> Values<'a> {
         };
         has_rows
             && self.present.is_none_or(|present| present.len() == rows)
-            && (kind == self.column_type() || is_float(kind) && is_float(self.column_type()))
+            && match (kind, self.column_type()) {
+                (ColumnType::Text(room), ColumnType::Text(longest)) => longest <= room,
+                (_, own) => kind == own || is_float(kind) && is_float(own),
+            }
     }
 
     /// Calls `store` with each of `targets` and the cell of its row. Inlining gives each type of
@@ -111,7 +134,7 @@ impl<'a> Values<'a> {
         match self.data {
             Data::Sequence(first) => each!(row => Cell::Integer(first.wrapping_add(row as i64))),
             Data::Flags(flags) => each!(row => Cell::Bool(flags[row])),
-            Data::Indices(indices) => each!(row => index(indices[row])),
+            Data::Indices(indices) | Data::Texts(_, indices) => each!(row => index(indices[row])),
             Data::Integers(integers) => each!(row => Cell::Integer(integers[row])),
             Data::Floats { table: Floats::F32(table), width, column } => {
                 each!(row => float(table[row * width + column].into()));

@@ -19,6 +19,7 @@ use crate::progress::Progress;
 use crate::scene::SceneFiles;
 use crate::stream::{Input, SceneOptions, Stats, Table, Visibility, with_visibility};
 use directions::Directions;
+pub use ply::{VERTEX as PLY_VERTEX, write_vertex};
 use results::{Files, Results};
 
 /// As many as the library puts in order together.

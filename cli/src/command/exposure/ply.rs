@@ -10,7 +10,7 @@ use super::results::Kept;
 use crate::picture::Scale;
 use crate::vector::Vec3;
 
-const VERTEX: &str = "property double x\nproperty double y\nproperty double z
+pub const VERTEX: &str = "property double x\nproperty double y\nproperty double z
 property uchar red\nproperty uchar green\nproperty uchar blue";
 const ANSWER: &str = "property uint count\nproperty double total";
 
@@ -26,7 +26,7 @@ fn begin(
     Ok(out)
 }
 
-fn write_vertex(out: &mut impl Write, point: Vec3, color: [u8; 3]) -> Result<()> {
+pub fn write_vertex(out: &mut impl Write, point: Vec3, color: [u8; 3]) -> Result<()> {
     out.write_all(point.map(f64::to_le_bytes).as_flattened())?;
     Ok(out.write_all(&color)?)
 }

@@ -1,14 +1,13 @@
 //! The outputs of `bulkcast exposure`. Tables are written as the answers come, and the others at the end.
 
 use std::io::{IsTerminal, stdout};
-use std::path::{PathBuf, absolute};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use bulkcast::io::{Output, TableFormat, TableWriter, Values};
 use bulkcast::{Floats, Precision, Scene, SurfacePoints};
 
 use super::ply;
-use crate::options::usage;
 use crate::output;
 use crate::picture::{self, View};
 use crate::scene::extension;
@@ -42,10 +41,8 @@ pub struct Results {
 impl Files {
     pub fn create(paths: &[PathBuf]) -> Result<Self> {
         let mut files = Self::default();
-        for (at, path) in paths.iter().enumerate() {
-            if paths[..at].iter().any(|other| absolute(other).ok() == absolute(path).ok()) {
-                return Err(usage(format!("{} is given twice as an output", path.display())));
-            }
+        output::check_distinct(paths)?;
+        for path in paths {
             match (TableFormat::for_path(path), extension(path).as_str()) {
                 (Ok(TableFormat::Ply), _) => files.meshes.push(output::create(path)?),
                 (_, "png") => files.pictures.push(picture::create(path)?),

@@ -14,7 +14,8 @@ const GLB_HEADER_BYTES: usize = 12;
 const CHUNK_HEADER_BYTES: usize = 8;
 
 /// Required extensions that start so change no geometry, or are supported.
-const HARMLESS_EXTENSIONS: [&str; 6] = [
+const HARMLESS_EXTENSIONS: [&str; 7] = [
+    "EXT_mesh_gpu_instancing",
     "KHR_materials_",
     "KHR_texture_",
     "EXT_texture_",
@@ -40,10 +41,7 @@ pub(super) fn open(source: Source) -> Result<(Document, Option<Vec<u8>>)> {
         return Err(old_version());
     }
     let is_harmless = |name: &&String| HARMLESS_EXTENSIONS.iter().any(|ok| name.starts_with(ok));
-    let required = document.extensions_required.iter().filter(|name| !is_harmless(name));
-    // Without this optional extension, all instances but one would be lost.
-    let instancing = document.extensions_used.iter().filter(|n| *n == "EXT_mesh_gpu_instancing");
-    if let Some(name) = required.chain(instancing).next() {
+    if let Some(name) = document.extensions_required.iter().find(|name| !is_harmless(name)) {
         return Err(Error::unsupported(format!(
             "the extension {} is not supported; export the model without it",
             quote(name.as_bytes())

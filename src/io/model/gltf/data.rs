@@ -30,10 +30,10 @@ impl<'a> Data<'a> {
         Self { document, folder, chunk: chunk.map(Rc::new), buffers, files }
     }
 
-    /// The elements of an accessor: scalars for `N` = 1, and vectors for `N` = 3.
+    /// The elements of an accessor: scalars for `N` = 1, and else vectors.
     pub fn accessor<const N: usize>(&mut self, index: usize) -> Result<Vec<[f64; N]>> {
         let accessor = lookup(&self.document.accessors, index, "accessor")?;
-        let shape = if N == 1 { "SCALAR" } else { "VEC3" };
+        let shape = if N == 1 { "SCALAR".into() } else { format!("VEC{N}") };
         if accessor.shape != shape {
             return Err(Error::invalid(format!("the type must be {shape}")));
         }

@@ -2,6 +2,8 @@
 //!
 //! Declared here because the `gltf` crate rounds transforms to `f32`.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use crate::io::{Error, Result};
@@ -23,8 +25,6 @@ pub(super) struct Document {
     pub buffer_views: Vec<View>,
     #[serde(default)]
     pub buffers: Vec<Buffer>,
-    #[serde(default)]
-    pub extensions_used: Vec<String>,
     #[serde(default)]
     pub extensions_required: Vec<String>,
 }
@@ -49,11 +49,27 @@ pub(super) struct Node {
     pub translation: Option<[f64; 3]>,
     pub rotation: Option<[f64; 4]>,
     pub scale: Option<[f64; 3]>,
+    pub name: Option<String>,
+    #[serde(default)]
+    pub extensions: NodeExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct NodeExtensions {
+    #[serde(rename = "EXT_mesh_gpu_instancing")]
+    pub instancing: Option<Instancing>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Instancing {
+    /// The accessor of each.
+    pub attributes: BTreeMap<String, usize>,
 }
 
 #[derive(Deserialize)]
 pub(super) struct Mesh {
     pub primitives: Vec<Primitive>,
+    pub name: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -1,22 +1,23 @@
-//! glTF 2 and GLB: the default scene in world space, with a copy of a mesh for each instance.
+//! glTF 2 and GLB: the default scene in world space, as one mesh or as a part for each of its meshes.
 
 mod container;
 mod data;
 mod document;
+mod nodes;
 mod transform;
 
 use std::collections::BTreeMap;
-use std::mem::replace;
 use std::ops::Range;
 use std::path::Path;
 
 use data::{Data, component};
 use document::{Document, Primitive, lookup};
 
-use super::Mesh;
 use super::builder::{MeshBuilder, vertex_index};
+use super::{Mesh, Model, Part};
 use crate::Precision;
 use crate::geom::Transform;
+use crate::io::error::quote;
 use crate::io::scalar::Scalar;
 use crate::io::source::Source;
 use crate::io::{Error, Result, number};
@@ -30,23 +31,66 @@ const FAN: u32 = 6;
 
 pub(super) fn read(source: Source, folder: Option<&Path>) -> Result<Mesh> {
     let (document, chunk) = container::open(source)?;
-    let instances = instances(&document)?;
-    check_size(&document, &instances)?;
-
     let mut data = Data::new(&document, folder, chunk);
-    let mut mesh = MeshBuilder::default();
-    let mut precision = Precision::F32;
-    for (index, transform) in instances {
+    let all = nodes::placements(&document, &mut data)?;
+    check_size(&document, all.iter().map(|it| it.mesh))?;
+    written_out(&document, &mut data, all.iter().map(|it| (it.mesh, it.transform)))
+}
+
+/// A part for each mesh, in the order of their first uses. One that is used once is in world space.
+pub(super) fn read_parts(source: Source, folder: Option<&Path>) -> Result<Vec<Part>> {
+    let (document, chunk) = container::open(source)?;
+    let (mut data, mut order) = (Data::new(&document, folder, chunk), Vec::new());
+    let mut uses: Vec<Vec<_>> = document.meshes.iter().map(|_| Vec::new()).collect();
+    for placement in nodes::placements(&document, &mut data)? {
+        let has_surfaces = || surfaces(&document.meshes[placement.mesh]).next().is_some();
+        order.extend((uses[placement.mesh].is_empty() && has_surfaces()).then_some(placement.mesh));
+        uses[placement.mesh].push(placement);
+    }
+    check_size(&document, order.iter().copied())?;
+    let part = |index: usize| {
+        let (all, mut mesh) =
+            (&uses[index], |map| written_out(&document, &mut data, [(index, map)].into_iter()));
+        if let [only] = &all[..] {
+            return Ok(Part::whole(only.name.clone(), Model::Mesh(mesh(only.transform)?)));
+        }
+        if let Some(bad) = all.iter().find(|it| !it.transform.is_finite()) {
+            return Err(Error::invalid(format!(
+                "the transform of {} is not finite",
+                quote(bad.name.as_bytes())
+            )));
+        }
+        let name = document.meshes[index].name.as_deref().filter(|it| !it.is_empty());
+        Ok(Part {
+            poses: all.iter().map(|it| it.transform.rows()).collect(),
+            instance_names: all.iter().map(|it| it.name.clone()).collect(),
+            ..Part::whole(
+                name.map_or(all[0].name.clone(), Into::into),
+                Model::Mesh(mesh(Transform::IDENTITY)?),
+            )
+        })
+    };
+    order.into_iter().map(part).collect()
+}
+
+/// One mesh of these, each under its map.
+fn written_out(
+    document: &Document,
+    data: &mut Data,
+    meshes: impl Iterator<Item = (usize, Transform)>,
+) -> Result<Mesh> {
+    let (mut mesh, mut precision) = (MeshBuilder::default(), Precision::F32);
+    for (index, transform) in meshes {
         // Primitives often share their vertices.
         let mut placed = BTreeMap::<usize, Range<usize>>::new();
         for (primitive, position) in surfaces(&document.meshes[index]) {
             let vertices = match placed.get(&position) {
                 Some(vertices) => vertices.clone(),
-                None => add_vertices(&mut mesh, &mut data, position, &transform)
+                None => add_vertices(&mut mesh, data, position, &transform)
                     .map_err(|error| error.within(format!("mesh {index}, accessor {position}")))?,
             };
             placed.insert(position, vertices.clone());
-            add_triangles(&mut mesh, &mut data, primitive, vertices, &transform)
+            add_triangles(&mut mesh, data, primitive, vertices, &transform)
                 .map_err(|error| error.within(format!("mesh {index}, indices")))?;
             let scalar = component(document.accessors[position].component_type)?;
             if transform != Transform::IDENTITY || scalar != Scalar::F32 {
@@ -57,47 +101,13 @@ pub(super) fn read(source: Source, folder: Option<&Path>) -> Result<Mesh> {
     mesh.finish(precision)
 }
 
-/// The meshes of the scene, depth first, each with its map to world space.
-fn instances(document: &Document) -> Result<Vec<(usize, Transform)>> {
-    let nodes = &document.nodes;
-    let roots = if !document.scenes.is_empty() {
-        lookup(&document.scenes, document.scene.unwrap_or(0), "scene")?.nodes.clone()
-    } else if nodes.is_empty() {
-        return Ok((0..document.meshes.len()).map(|mesh| (mesh, Transform::IDENTITY)).collect());
-    } else {
-        let mut is_root = vec![true; nodes.len()];
-        for &child in nodes.iter().flat_map(|node| &node.children) {
-            lookup(nodes, child, "node")?;
-            is_root[child] = false;
-        }
-        (0..nodes.len()).filter(|&node| is_root[node]).collect()
-    };
-
-    let mut instances = Vec::new();
-    let mut seen = vec![false; nodes.len()];
-    let mut stack: Vec<_> = roots.iter().rev().map(|&root| (root, Transform::IDENTITY)).collect();
-    while let Some((index, parent)) = stack.pop() {
-        let node = lookup(nodes, index, "node")?;
-        if replace(&mut seen[index], true) {
-            return Err(Error::invalid(format!("node {index} has two parents or is in a cycle")));
-        }
-        let transform = transform::of(node).then(parent);
-        if let Some(mesh) = node.mesh {
-            lookup(&document.meshes, mesh, "mesh")?;
-            instances.push((mesh, transform));
-        }
-        stack.extend(node.children.iter().rev().map(|&child| (child, transform)));
-    }
-    Ok(instances)
-}
-
 /// The primitives that are not points or lines, each with the accessor of its positions.
 fn surfaces(mesh: &document::Mesh) -> impl Iterator<Item = (&Primitive, usize)> {
     let surfaces = mesh.primitives.iter().filter(|p| p.mode.unwrap_or(TRIANGLES) >= TRIANGLES);
     surfaces.filter_map(|primitive| Some((primitive, primitive.attributes.position?)))
 }
 
-fn check_size(document: &Document, instances: &[(usize, Transform)]) -> Result<()> {
+fn check_size(document: &Document, meshes: impl Iterator<Item = usize>) -> Result<()> {
     let count =
         |accessor| lookup(&document.accessors, accessor, "accessor").map(|a| a.count as u64);
     let mut sizes = Vec::new();
@@ -112,7 +122,7 @@ fn check_size(document: &Document, instances: &[(usize, Transform)]) -> Result<(
         }
         sizes.push(vertices.into_values().fold(triangles, u64::saturating_add));
     }
-    let size = instances.iter().map(|&(mesh, _)| sizes[mesh]).fold(0, u64::saturating_add);
+    let size = meshes.map(|mesh| sizes[mesh]).fold(0, u64::saturating_add);
     if size > MAX_VERTICES_AND_TRIANGLES {
         return Err(Error::limit(format!(
             "the scene promises {size} vertices and triangles, and the limit is \

@@ -10,8 +10,17 @@ pub(super) fn of(node: &Node) -> Transform {
         let rows = from_fn(|row| from_fn(|column| columns[4 * column + row]));
         return Transform::new(rows, from_fn(|row| columns[12 + row]));
     }
-    let scale = node.scale.unwrap_or([1.0; 3]);
-    let [x, y, z, w] = node.rotation.unwrap_or([0.0, 0.0, 0.0, 1.0]);
+    composed(node.translation, node.rotation, node.scale)
+}
+
+/// The scale, then the quaternion's turn, then the translation.
+pub(super) fn composed(
+    translation: Option<[f64; 3]>,
+    rotation: Option<[f64; 4]>,
+    scale: Option<[f64; 3]>,
+) -> Transform {
+    let scale = scale.unwrap_or([1.0; 3]);
+    let [x, y, z, w] = rotation.unwrap_or([0.0, 0.0, 0.0, 1.0]);
     // Dividing by the norm keeps a quaternion with few digits from scaling the model.
     // `Transform::quaternion` rounds differently, and would move the vertices.
     let s = 2.0 / (x * x + y * y + z * z + w * w);
@@ -21,5 +30,5 @@ pub(super) fn of(node: &Node) -> Transform {
         [s * (x * z - y * w), s * (y * z + x * w), 1.0 - s * (x * x + y * y)],
     ];
     let rows = rotation.map(|row| from_fn(|column| row[column] * scale[column]));
-    Transform::new(rows, node.translation.unwrap_or([0.0; 3]))
+    Transform::new(rows, translation.unwrap_or([0.0; 3]))
 }

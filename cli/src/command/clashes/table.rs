@@ -1,0 +1,89 @@
+//! The tables of `bulkcast clashes`.
+
+use anyhow::Result;
+use bulkcast::io::{Output, TableFormat, Values};
+use bulkcast::{Clash, Floats};
+
+use super::Name;
+use crate::scene::{LabelColumns, Loaded};
+use crate::stream::{Column, float_columns, table_writer, write};
+
+/// The columns of one side of some pairs.
+struct Side<'a> {
+    /// The objects, instances and primitives.
+    names: [Vec<u32>; 3],
+    labels: Option<LabelColumns<'a>>,
+}
+
+impl<'a> Side<'a> {
+    fn of(loaded: &'a Loaded, all: impl Iterator<Item = Name> + Clone) -> Self {
+        let names = [0, 1, 2].map(|part| all.clone().map(|name| name[part]).collect::<Vec<_>>());
+        let mut labels = loaded.label_columns();
+        labels.iter_mut().for_each(|it| it.update(Some(&names[0]), Some(&names[1]), &names[2]));
+        Self { names, labels }
+    }
+
+    fn column(&self, name: &'static str, part: usize) -> Column<'_> {
+        (name, Values::indices(&self.names[part]))
+    }
+}
+
+pub fn write_clashes(output: (Output, TableFormat), loaded: &Loaded, all: &[Clash]) -> Result<()> {
+    let side = |at: usize| {
+        Side::of(
+            loaded,
+            all.iter().map(move |it| [it.objects[at], it.instances[at], it.primitives[at]]),
+        )
+    };
+    let ([a, b], overlaps) = ([0, 1].map(side), Vec::from_iter(all.iter().map(|it| it.overlap)));
+    let distances = Floats::F64(all.iter().map(|it| it.distance).collect());
+    let points = Floats::F64(all.iter().flat_map(|it| it.points).flatten().collect());
+    let mut columns =
+        vec![a.column("a", 0), b.column("b", 0), ("overlap", Values::flags(&overlaps))];
+    columns.extend(float_columns(["distance"], &distances));
+    columns.extend(float_columns(["ax", "ay", "az", "bx", "by", "bz"], &points));
+    columns.extend([a.column("a_primitive", 2), b.column("b_primitive", 2)]);
+    if loaded.scene.has_instances() {
+        columns.extend([a.column("a_instance", 1), b.column("b_instance", 1)]);
+    }
+    if let Some((a, b)) = a.labels.as_ref().zip(b.labels.as_ref()) {
+        columns.extend([
+            ("a_name", a.names()),
+            ("b_name", b.names()),
+            ("a_element", a.elements()),
+            ("b_element", b.elements()),
+        ]);
+    }
+    write_all(output, loaded, all.len(), &columns)
+}
+
+/// For pairs of triangles of one mesh each.
+pub fn write_pairs(
+    output: (Output, TableFormat),
+    loaded: &Loaded,
+    all: &[[Name; 2]],
+) -> Result<()> {
+    let [a, b] = [0, 1].map(|at| Side::of(loaded, all.iter().map(move |pair| pair[at])));
+    let mut columns = vec![a.column("a", 2), b.column("b", 2)];
+    columns.extend((loaded.scene.object_count() > 1).then(|| a.column("object", 0)));
+    columns.extend(loaded.scene.has_instances().then(|| a.column("instance", 1)));
+    if let Some((a, b)) = a.labels.as_ref().zip(b.labels.as_ref()) {
+        columns.extend([
+            ("name", a.names()),
+            ("a_element", a.elements()),
+            ("b_element", b.elements()),
+        ]);
+    }
+    write_all(output, loaded, all.len(), &columns)
+}
+
+fn write_all(
+    output: (Output, TableFormat),
+    loaded: &Loaded,
+    rows: usize,
+    columns: &[Column],
+) -> Result<()> {
+    let mut writer = table_writer(output, columns, loaded.scene.precision())?;
+    write(&mut writer, rows, columns)?;
+    Ok(writer.finish()?)
+}

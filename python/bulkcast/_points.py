@@ -1,0 +1,148 @@
+"""What points can ask of a scene."""
+
+from __future__ import annotations
+
+import warnings
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import Flags, Reals, exactly
+from ._errors import OpenMeshWarning, OrientationWarning
+from ._grid import Grid
+from ._options import FillRule, PointOptions
+from ._results import Labelling, Nearby, Nearest, Places, Report
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+OPEN_MESH = (
+    "a mesh is not closed, so it has no true inside; it was judged by crossings along +x, but "
+    'rule="winding" is made for such meshes'
+)
+INCONSISTENT = (
+    "a mesh has neighbouring triangles that face opposite ways, so its winding number does not "
+    "tell inside from outside; orient them consistently"
+)
+
+
+def _call(
+    points: ArrayLike | Grid, rule: FillRule, options: PointOptions
+) -> tuple[list[ArrayLike], FillRule, PointOptions]:
+    return [points.x, points.y, points.z] if isinstance(points, Grid) else [points], rule, options
+
+
+def _warned(columns: dict[str, Any]) -> dict[str, Any]:
+    report = Report(*columns["_report"])
+    if report.open_mesh:
+        warnings.warn(OPEN_MESH, OpenMeshWarning, stacklevel=3)
+    if report.inconsistent_orientation:
+        warnings.warn(INCONSISTENT, OrientationWarning, stacklevel=3)
+    return columns
+
+
+class PointQueries(Labelling):
+    """The queries of a `Scene` that take points."""
+
+    def contains(
+        self,
+        points: ArrayLike | Grid,
+        *,
+        rule: FillRule = "even-odd",
+        ignore_surface: ArrayLike | None = False,
+        **options: Unpack[PointOptions],
+    ) -> Flags:
+        """Whether each point is in an object or on a surface. `locate` tells those apart.
+
+        Args:
+            points: Of shape (..., 3), or a `Grid`.
+            rule: What a mesh holds. With "nonzero", parts of it that overlap stay filled.
+                "winding" is for meshes with holes: it holds a point if its winding number there
+                is 1/2 or more in magnitude, less 2**-32.
+            ignore_surface: Leaves out each sphere, box or mesh whose surface is within this
+                distance of the point. `True` allows for the rounding of a computed point.
+            **options: What each point sees; see `PointOptions`.
+
+        Warns:
+            OpenMeshWarning: If a mesh is not closed, unless the rule is "winding".
+            OrientationWarning: If it is, and a mesh's triangles are not oriented consistently.
+        """
+        call = _call(points, rule, options)
+        inside: Flags = _warned(_native.locate(self._built, call, ignore_surface, False))["inside"]
+        return inside
+
+    def locate(
+        self,
+        points: ArrayLike | Grid,
+        *,
+        rule: FillRule = "even-odd",
+        ignore_surface: ArrayLike | None = False,
+        **options: Unpack[PointOptions],
+    ) -> Places:
+        """As `contains`, and also says which points are exactly on a surface."""
+        call = _call(points, rule, options)
+        return Places(_warned(_native.locate(self._built, call, ignore_surface, True)))
+
+    def nearest(
+        self,
+        points: ArrayLike | Grid,
+        *,
+        signed: bool = False,
+        max_distance: ArrayLike | None = None,
+        rule: FillRule = "even-odd",
+        **options: Unpack[PointOptions],
+    ) -> Nearest:
+        """The point of any surface, buried or not, that is nearest to each point.
+
+        Args:
+            points: Of shape (..., 3), or a `Grid`.
+            signed: Whether distances are negative inside, as `contains` judges it.
+            max_distance: A point that is farther than this from every surface finds nothing.
+            rule: As for `contains`.
+            **options: As for `contains`.
+        """
+        call = _call(points, rule, options)
+        columns = _warned(_native.nearest(self._built, call, signed, max_distance))
+        return Nearest(self._labelled(columns))
+
+    def winding_number(
+        self,
+        points: ArrayLike | Grid,
+        tolerance: float | None = None,
+        **options: Unpack[PointOptions],
+    ) -> Reals:
+        """The generalised winding number: the signed solid angle of all meshes, over 4π.
+
+        It is 1 within a closed mesh that faces outwards and 0 outside, and changes smoothly across
+        a hole. It is NaN on a mesh. Spheres and boxes have no part in it.
+
+        Args:
+            points: Of shape (..., 3), or a `Grid`.
+            tolerance: The absolute error that is allowed, in place of 1e-4 in float32 and 1e-9 in
+                float64. From about 0.01 on, meshes with many holes take far less time.
+            **options: As for `contains`.
+
+        Warns:
+            OrientationWarning: If a mesh's triangles are not oriented consistently.
+        """
+        error = None if tolerance is None else float(exactly("tolerance", tolerance, ()))
+        call = _call(points, "winding", options)
+        winding: Reals = _warned(_native.winding_number(self._built, call, error))["winding"]
+        return winding
+
+    def within(
+        self, points: ArrayLike, radius: ArrayLike, **options: Unpack[PointOptions]
+    ) -> Nearby:
+        """All primitives that are at most `radius` from each point. Spheres and boxes are solid.
+
+        Args:
+            points: Of shape (..., 3).
+            radius: One for all points, or an array that broadcasts with them.
+            **options: As for `contains`.
+
+        Raises:
+            MemoryError: If the answer cannot fit. The message gives its size.
+        """
+        call = _call(points, "even-odd", options)
+        return Nearby(self._labelled(_native.within(self._built, call, radius)))
