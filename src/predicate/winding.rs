@@ -74,7 +74,16 @@ impl DoublesKernel<Turns> for Outline<'_> {
             let (mut product, mut wraps, mut sizes) = ([one, zero], zero, zero);
             for first in (0..edges.len()).step_by(D::COUNT) {
                 let edge = |lane: usize| &edges[(first + lane).min(edges.len() - 1)];
-                let ends = [D::gather(|lane| &edge(lane)[0]), D::gather(|lane| &edge(lane)[1])];
+                let ends = [
+                    D::gather(
+                        #[inline(always)]
+                        |lane| &edge(lane)[0],
+                    ),
+                    D::gather(
+                        #[inline(always)]
+                        |lane| &edge(lane)[1],
+                    ),
+                ];
                 let Rounded { parts: [real, imaginary], terms, is_moderate } = self.rounded(ends);
                 let present = crate::bits::first_bits(D::COUNT.min(edges.len() - first));
                 let is_plain = terms[0].max(terms[1]).lt(D::splat(MOST_TERMS) * real);

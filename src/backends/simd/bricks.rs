@@ -26,7 +26,7 @@ use crate::vector::{Each, Vec3, add, norm_squared, scale, sub};
 /// The points along each side of the largest bricks.
 const SIDE: usize = 32;
 /// A brick that has more triangles than this for each point is quicker to answer from the scene's trees.
-const MOST_TRIANGLES: usize = 8;
+const MOST_TRIANGLES: usize = 32;
 /// A list has the rows of a leaf, and then the triangles' indices.
 const COLUMNS: usize = Triangle::LEAF_WIDTH + 1;
 

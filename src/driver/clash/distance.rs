@@ -89,7 +89,9 @@ impl Nearest {
     }
 
     fn examine_triangles(&mut self, a: Corners, b: Corners) {
-        if self.limit < 0.0 {
+        if self.limit < 0.0
+            || Direction::between(a, b).gap(a, b) > self.limit && self.direction.is_some()
+        {
             return;
         }
         if let Some(Bracket { low, high, points, direction }) = Bracket::of(a, b) {

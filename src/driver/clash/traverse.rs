@@ -17,8 +17,8 @@ use crate::scene::{Body, Placed, View};
 use crate::scratch::scratch;
 use crate::vector::{Each, max_abs};
 
-/// How many leaves of each side stay written out.
-const KEPT_LEAVES: usize = 128;
+/// How many leaves of each side stay written out, and how many nodes.
+const KEPT: usize = 256;
 /// A monitor is heeded after this many steps.
 const STEPS: usize = 1 << 10;
 
@@ -106,9 +106,21 @@ impl Leaf {
     }
 }
 
+/// A node's children, written out.
+#[derive(Clone, Copy, Zeroable)]
+struct Children {
+    /// As that of a leaf.
+    key: [u64; 2],
+    boxes: Boxes,
+    links: [Link; WIDTH],
+    present: u64,
+}
+
+/// The parts of each side that were last written out.
 #[derive(Zeroable)]
-struct Leaves {
-    sides: [[Leaf; KEPT_LEAVES]; 2],
+struct Written {
+    leaves: [[Leaf; KEPT]; 2],
+    nodes: [[Children; KEPT]; 2],
     traversals: u64,
 }
 
@@ -171,13 +183,14 @@ impl<'a> Trees<'a> {
 
     /// Pairs that may touch and have all that do among their parts: at least `count`, unless they are leaves.
     pub fn tasks(&self, count: usize) -> Vec<PartPair> {
-        let mut tasks = self.roots();
+        let (mut tasks, mut written) = (self.roots(), scratch!(Written));
+        written.traversals += 1;
         while tasks.len() < count && !tasks.iter().all(PartPair::are_leaves) {
             for pair in std::mem::take(&mut tasks) {
                 if pair.are_leaves() {
                     tasks.push(pair)
                 } else {
-                    self.split::<f64>(&pair, Reach::NONE, &mut tasks)
+                    self.split::<f64>(&pair, Reach::NONE, &mut written, &mut tasks)
                 }
             }
         }
@@ -189,17 +202,14 @@ impl<'a> Trees<'a> {
         self.is_one && (a.cell, a.link) == (b.cell, b.link)
     }
 
-    /// The boxes of a node's children, and their links.
     #[inline(always)]
-    fn children(&self, side: usize, part: &Part) -> (Boxes, [Link; WIDTH], u64) {
+    fn write_node(&self, side: usize, part: &Part, out: &mut Children) {
         let (placed, view) = &self.cells[side][part.cell as usize];
         let (nodes, Frame { center, unit, .. }) = (view.nodes(&placed.cell.trees[0]), view.frame);
-        let own = &nodes.all[part.link.node()];
-        let mapped = nodes.map.map(
-            #[inline(always)]
-            |map| map.apply(own),
-        );
-        let (node, mut boxes) = (mapped.as_ref().unwrap_or(own), Boxes::zeroed());
+        let mut node = nodes.all[part.link.node()];
+        if let Some(map) = nodes.map {
+            node = map.apply(&node);
+        }
         // This covers underflow, and the rounding of a sphere's bounds.
         let pad = f64::EPSILON * max_abs(center)
             + (f64::from(SLAB_DRIFT) + 4.0 * f64::EPSILON * SCENE_RADIUS) * unit
@@ -207,26 +217,34 @@ impl<'a> Trees<'a> {
         for axis in 0..3 {
             for (side, pad) in [-pad, pad].into_iter().enumerate() {
                 for at in 0..WIDTH {
-                    boxes.0[axis][side][at] =
+                    out.boxes.0[axis][side][at] =
                         center[axis] + (f64::from(node.planes[axis][side][at]) * unit + pad);
                 }
             }
         }
-        (boxes, node.children, first_bits(node.child_count()))
+        (out.links, out.present) = (node.children, first_bits(node.child_count()));
     }
 
     /// Lists the pairs within `reach` that come of dividing the larger part.
     #[inline(always)]
-    fn split<D: Doubles>(&self, pair: &PartPair, reach: Reach, out: &mut Vec<PartPair>) {
+    fn split<D: Doubles>(
+        &self,
+        pair: &PartPair,
+        reach: Reach,
+        written: &mut Written,
+        out: &mut Vec<PartPair>,
+    ) {
         let ([a, b], size) =
             (&pair.parts, |it: &Part| max_abs(crate::vector::sub(it.bounds.max, it.bounds.min)));
         let side = usize::from(a.link.is_leaf() || !b.link.is_leaf() && size(b) > size(a));
-        let (boxes, links, present) = self.children(side, &pair.parts[side]);
-        let child = |at: usize| Part {
-            cell: pair.parts[side].cell,
-            link: links[at % WIDTH],
-            bounds: boxes.get(at),
-        };
+        let (part, traversal) = (&pair.parts[side], written.traversals);
+        let children = &mut written.nodes[side][part.link.node() % KEPT];
+        if part.claims(&mut children.key, traversal) {
+            self.write_node(side, part, children);
+        }
+        let &mut Children { ref boxes, ref links, present, .. } = children;
+        let child =
+            |at: usize| Part { cell: part.cell, link: links[at % WIDTH], bounds: boxes.get(at) };
         if self.is_same(&pair.parts) {
             for first in SetBits(present) {
                 let (near, _) = boxes.near::<D>(&boxes.get(first), reach);
@@ -244,7 +262,7 @@ impl<'a> Trees<'a> {
     }
 
     #[inline(never)]
-    fn write(&self, side: usize, part: &Part, leaf: &mut Leaf) {
+    fn write_leaf(&self, side: usize, part: &Part, leaf: &mut Leaf) {
         let placed = &self.cells[side][part.cell as usize].0;
         let ids = &placed.cell.trees[0].ids[part.link.slots()];
         (leaf.len, leaf.stamp) = (ids.len(), 0);
@@ -261,6 +279,15 @@ impl<'a> Trees<'a> {
                 (lows[at], highs[at]) = (bounds.min[axis], bounds.max[axis]);
             }
         }
+    }
+}
+
+impl Part {
+    /// Gives a place its `key`. Returns whether that had another, and so has to be written.
+    #[inline(always)]
+    fn claims(&self, key: &mut [u64; 2], traversal: u64) -> bool {
+        let own = [traversal, u64::from(self.cell) << 32 | u64::from(self.link.0)];
+        std::mem::replace(key, own) != own
     }
 }
 
@@ -281,10 +308,9 @@ pub(super) struct Traversal<'t, 'a, S> {
 impl<S: Search> DoublesKernel<Result<()>> for Traversal<'_, '_, S> {
     #[inline(always)]
     fn run<D: Doubles>(self) -> Result<()> {
-        let (Self { trees, mut waiting, search }, mut kept, mut steps) =
-            (self, scratch!(Leaves), 0);
-        let Leaves { sides, traversals } = &mut *kept;
-        *traversals += 1;
+        let (Self { trees, mut waiting, search }, mut written, mut steps) =
+            (self, scratch!(Written), 0);
+        written.traversals += 1;
         while let Some(pair) = waiting.pop() {
             let reach = search.reach();
             steps += 1;
@@ -296,20 +322,19 @@ impl<S: Search> DoublesKernel<Result<()>> for Traversal<'_, '_, S> {
             }
             if !pair.are_leaves() {
                 let first = waiting.len();
-                trees.split::<D>(&pair, reach, &mut waiting);
+                trees.split::<D>(&pair, reach, &mut written, &mut waiting);
                 if S::IS_ORDERED {
                     waiting[first..].sort_unstable_by_key(|it| !it.square.to_bits());
                 }
                 continue;
             }
-            let [firsts, seconds] = sides;
+            let Written { leaves: [firsts, seconds], traversals, .. } = &mut *written;
             let places =
-                [pair.parts[0].link.leaf(), pair.parts[1].link.leaf()].each(|it| it % KEPT_LEAVES);
+                [pair.parts[0].link.leaf(), pair.parts[1].link.leaf()].each(|it| it % KEPT);
             let mut leaves = [&mut firsts[places[0]], &mut seconds[places[1]]];
             for (side, (leaf, part)) in leaves.iter_mut().zip(&pair.parts).enumerate() {
-                let key = [*traversals, u64::from(part.cell) << 32 | u64::from(part.link.0)];
-                if std::mem::replace(&mut leaf.key, key) != key {
-                    trees.write(side, part, leaf);
+                if part.claims(&mut leaf.key, *traversals) {
+                    trees.write_leaf(side, part, leaf);
                 }
             }
             search.visit::<D>(leaves, trees.is_same(&pair.parts))?;

@@ -18,6 +18,25 @@ pub(crate) struct Direction {
 }
 
 impl Direction {
+    /// From a point, along a vector or against it.
+    #[inline(always)]
+    fn new(origin: Vec3, vector: Vec3, sign: f64) -> Self {
+        let length = max(norm_squared(vector).sqrt(), 1e-140).copysign(sign);
+        Self { origin, unit: scale(vector, 1.0 / length) }
+    }
+
+    /// From the middle of one triangle to that of another.
+    #[inline(always)]
+    pub fn between([a, b, c]: Corners, [p, q, r]: Corners) -> Self {
+        Self::new(a, add(add(sub(p, a), sub(q, b)), sub(r, c)), 1.0)
+    }
+
+    /// How far the second triangle is above the first, at least.
+    #[inline(always)]
+    pub fn gap(&self, first: Corners, second: Corners) -> f64 {
+        self.range(second)[0] - self.range(first)[1]
+    }
+
     /// A lower bound on a point's height, and an upper one. After an overflow they are infinite or NaN.
     #[inline(always)]
     pub fn heights(&self, point: Vec3) -> [f64; 2] {
@@ -74,9 +93,8 @@ impl Bracket {
         let (square, points, normal) = best;
         let way = sub(points[1], points[0]);
         let along = |vector: Vec3| {
-            let length = max(norm_squared(vector).sqrt(), 1e-140).copysign(dot(vector, way));
-            let direction = Direction { origin: first[0], unit: scale(vector, 1.0 / length) };
-            (direction.range(second)[0] - direction.range(first)[1], direction)
+            let direction = Direction::new(first[0], vector, dot(vector, way));
+            (direction.gap(first, second), direction)
         };
         let (by_way, by_normal) = (along(way), along(normal));
         let (low, direction) = if by_normal.0 > by_way.0 { by_normal } else { by_way };
