@@ -11,11 +11,18 @@ const NAMES: [&str; 7] = ["m", "m.obj", "m.off", "m.stl", "m.gltf", "m.pdb", "m.
 
 fuzz_target!(|bytes: &[u8]| {
     for name in NAMES {
-        for part in Model::parts_from_reader(name, Cursor::new(bytes.to_vec())).into_iter().flatten() {
+        for part in
+            Model::parts_from_reader(name, Cursor::new(bytes.to_vec())).into_iter().flatten()
+        {
             assert_eq!(part.poses.len(), part.instance_names.len());
             if let Model::Mesh(mesh) = part.model {
                 assert_eq!(part.elements.len(), mesh.triangles.len());
-                assert!(mesh.triangles.iter().flatten().all(|&index| (index as usize) < mesh.vertices.len() / 3));
+                assert!(
+                    mesh.triangles
+                        .iter()
+                        .flatten()
+                        .all(|&index| (index as usize) < mesh.vertices.len() / 3)
+                );
             }
         }
         let (values, width) = match Model::from_reader(name, Cursor::new(bytes.to_vec())) {

@@ -10,6 +10,7 @@ mod meshes;
 mod molecules;
 mod mutations;
 mod npy;
+mod parts;
 mod polygons;
 mod real_files;
 mod samples;

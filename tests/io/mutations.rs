@@ -3,7 +3,7 @@
 use bulkcast::io::Model;
 
 use crate::samples::{self, MMCIF, PDB};
-use crate::support::{Random, model, triangles, widen};
+use crate::support::{Random, model, parts, triangles, widen};
 
 const PIECES: [&[u8]; 12] = [
     b"\n",
@@ -40,6 +40,9 @@ fn mutated_files_are_refused_or_sound() {
         for seed in 0..1500 {
             let (mut random, mut bytes) = (Random(seed), original.clone());
             (0..=seed % 3).for_each(|_| mutate(&mut bytes, &mut random));
+            if let Err(error) = parts(name, &bytes) {
+                assert!(model(name, &bytes).is_err(), "seed {seed}: {error}");
+            }
             let values = match model(name, &bytes) {
                 Ok(Model::Spheres(values) | Model::Boxes(values)) => widen(&values),
                 Ok(model) => triangles(&model).into_flattened().into_flattened(),

@@ -4,12 +4,16 @@ use std::fmt::Debug;
 use std::io::{Cursor, Write};
 
 use bulkcast::Floats;
-use bulkcast::io::{Error, Expect, Mesh, Model, TableReader};
+use bulkcast::io::{Error, Expect, Mesh, Model, Part, TableReader};
 
 pub type Triangle = [[f64; 3]; 3];
 
 pub fn model(name: &str, bytes: impl AsRef<[u8]>) -> Result<Model, Error> {
     Model::from_reader(name, Cursor::new(bytes.as_ref().to_vec()))
+}
+
+pub fn parts(name: &str, bytes: impl AsRef<[u8]>) -> Result<Vec<Part>, Error> {
+    Model::parts_from_reader(name, Cursor::new(bytes.as_ref().to_vec()))
 }
 
 pub fn mesh(name: &str, bytes: impl AsRef<[u8]>) -> Mesh {

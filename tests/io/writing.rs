@@ -3,9 +3,13 @@
 use std::fs;
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 
+use bulkcast::NONE;
 use bulkcast::io::Cell::{Bool, Float, Integer, Missing};
-use bulkcast::io::{ColumnType, Error, Expect, Output, TableFormat, TableReader, TableWriter};
+use bulkcast::io::{
+    ColumnType, Error, Expect, Output, TableFormat, TableReader, TableWriter, Values,
+};
 
 use crate::support::{Random, assert_refused, drain};
 
@@ -122,6 +126,66 @@ fn wrong_columns_and_names_are_refused() {
     assert_refused(new(TableFormat::Csv, &COLUMNS).unwrap().write_row(&[]), None, "0 cells for 6");
     assert_refused(TableFormat::for_path("out.csv.gz"), None, "only as .csv");
     assert_refused(Output::create("no/such/out.csv"), None, "no/such/out.csv: ");
+}
+
+/// A table of the texts with these indices, each followed by a 1.
+fn text_table(format: TableFormat, texts: &[&str], indices: &[u32]) -> Result<Vec<u8>, Error> {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, flags) = (folder.path().join("out"), vec![true; indices.len()]);
+    let texts: Vec<Arc<str>> = texts.iter().map(|&it| it.into()).collect();
+    let values = [Values::texts(&texts, indices), Values::flags(&flags)];
+    let columns = [("name", values[0].column_type()), ("flag", ColumnType::Bool)];
+    let mut table = TableWriter::new(Output::create(&path)?, format, &columns)?;
+    table.write_columns(indices.len(), &values)?;
+    table.finish().map(|()| fs::read(path).unwrap())
+}
+
+#[test]
+fn csv_keeps_a_text_whole_and_from_being_a_formula() {
+    for (text, cell) in [
+        ("Tür 1-2", "Tür 1-2"),
+        ("", r#""""#),
+        ("a,b", r#""a,b""#),
+        ("a;b", r#""a;b""#),
+        ("Box #2", r#""Box #2""#),
+        ("2\" pipe", r#""2"" pipe""#),
+        ("a\nb", "\"a\nb\""),
+        ("=1+1", "'=1+1"),
+        ("+x", "'+x"),
+        ("-inf", "'-inf"),
+        ("@home", "'@home"),
+        (" =SUM(1,2)", r#""' =SUM(1,2)""#),
+        ("\ta", "\"'\ta\""),
+        ("-1.5", "-1.5"),
+    ] {
+        let bytes = text_table(TableFormat::Csv, &[text], &[0, NONE, 1]).unwrap();
+        assert_eq!(String::from_utf8(bytes).unwrap(), format!("name,flag\n{cell},1\n,1\n,1\n"));
+    }
+}
+
+#[test]
+fn npy_has_texts_as_they_are() {
+    let bytes = text_table(TableFormat::Npy, &["=ü𝄞", "a"], &[1, 0, NONE]).unwrap();
+    assert!(String::from_utf8_lossy(&bytes).contains("[('name', '<U3'), ('flag', '|b1')]"));
+    let row = |codes: [u32; 3]| [codes.map(u32::to_le_bytes).as_flattened(), &[1]].concat();
+    assert!(bytes.ends_with(&[[0x61, 0, 0], [0x3d, 0xfc, 0x1d11e], [0; 3]].map(row).concat()));
+}
+
+#[test]
+fn texts_that_do_not_fit_are_refused() {
+    let long = "a".repeat(1025);
+    assert_refused(text_table(TableFormat::Npy, &[&long], &[0]), None, "1025 characters");
+    assert_refused(text_table(TableFormat::Ply, &["a"], &[0]), None, "PLY cannot hold the text");
+    let folder = tempfile::tempdir().unwrap();
+    let new = |format| {
+        let output = Output::create(folder.path().join("out")).unwrap();
+        TableWriter::new(output, format, &[("name", ColumnType::Text(2))]).unwrap()
+    };
+    for format in [TableFormat::Csv, TableFormat::Npy] {
+        let written = new(format).write_columns(1, &[Values::texts(&["abc".into()], &[0])]);
+        assert_refused(written, None, "column name needs 1 values");
+        assert_refused(new(format).write_row(&[Integer(0)]), None, "column name cannot hold");
+    }
 }
 
 #[test]

@@ -27,8 +27,8 @@ pub(super) fn read(lines: &mut Lines, parts: &mut Sections) -> Result<Mesh> {
                 }
                 mesh.face(&corners)?;
             }
-            Some(b"o") => parts.begin(mesh.faces as usize, statement[1..].trim_ascii()),
-            Some(b"g") => groups.begin(mesh.faces as usize, statement[1..].trim_ascii()),
+            Some(b"o") => parts.begin(mesh.faces as usize, name(&statement)),
+            Some(b"g") => groups.begin(mesh.faces as usize, name(&statement)),
             Some(b"surf") => {
                 return Err(Error::unsupported(
                     "free-form surfaces are not supported; export the model as polygons",
@@ -69,7 +69,11 @@ fn is_other_keyword(word: &[u8]) -> bool {
 fn next_statement(lines: &mut Lines, statement: &mut Vec<u8>) -> Result<bool> {
     statement.clear();
     while lines.advance()? {
-        statement.extend_from_slice(before_hash(lines.text()).trim_ascii());
+        let line = lines.text().trim_ascii();
+        let start = if statement.is_empty() { line } else { &statement[..] };
+        let names_part = matches!(start, [b'o' | b'g', b' ' | b'\t', ..]);
+        let line = if names_part { before_lone_hash(line) } else { before_hash(line) };
+        statement.extend_from_slice(line.trim_ascii_end());
         // In a name, a final backslash ends a Windows path and must not swallow a vertex.
         let is_named = matches!(words(statement).next(), Some(b"o" | b"mtllib" | b"usemtl"));
         match statement.last_mut() {
@@ -85,6 +89,18 @@ fn next_statement(lines: &mut Lines, statement: &mut Vec<u8>) -> Result<bool> {
     } else {
         Err(Error::invalid("the file is truncated: its last line ends in a backslash"))
     }
+}
+
+/// Programs number their parts as `Group#2` or `Box #2`, so in a name only a `#` that is a word starts a comment.
+fn before_lone_hash(line: &[u8]) -> &[u8] {
+    let is_gap = |at: usize| line.get(at).is_none_or(u8::is_ascii_whitespace);
+    let mut hashes = memchr::memchr_iter(b'#', line);
+    &line[..hashes.find(|&at| is_gap(at.wrapping_sub(1)) && is_gap(at + 1)).unwrap_or(line.len())]
+}
+
+/// All that follows the keyword of an `o` or `g` statement.
+fn name(statement: &[u8]) -> &[u8] {
+    statement.trim_ascii()[1..].trim_ascii()
 }
 
 /// The zero-based vertex of `v`, `v/vt`, `v//vn` or `v/vt/vn`.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Mesh, Model};
 use crate::geom::Floats;
+use crate::io::lines::decode_name;
 use crate::scene::Object;
 
 /// An OBJ object or group, an STL solid, a mesh of glTF nodes or a molecule's chain.
@@ -84,7 +85,7 @@ impl Sections {
             }
         }
         let name = |name: &[u8]| {
-            if name.is_empty() { default.clone() } else { String::from_utf8_lossy(name).into() }
+            if name.is_empty() { default.clone() } else { decode_name(name) }
         };
         if parts.len() <= 1 {
             return vec![Part::whole(name(parts.first().map_or(&[], |it| it.0)), model)];

@@ -75,11 +75,12 @@ pub(super) fn read_text(lines: &mut Lines, solids: &mut Sections) -> Result<Floa
                 (_, [b'#', ..]) | (InSolid, b"color") => break,
                 (Outside, b"solid") => {
                     (state, any_solid) = (InSolid, true);
-                    let name: Vec<_> = words.by_ref().collect();
-                    if name.iter().any(|word| word.eq_ignore_ascii_case(b"endfacet")) {
+                    if words.any(|word| word.eq_ignore_ascii_case(b"endfacet")) {
                         return Err(Error::invalid("the facets must not be on the `solid` line"));
                     }
-                    solids.begin(values.len() / 9, &name.join(&b' '));
+                    // Outside a solid, a word is the first of its line.
+                    let name = &lines.text().trim_ascii()[word.len()..];
+                    solids.begin(values.len() / 9, name.trim_ascii());
                 }
                 (InSolid, b"endsolid" | b"end") => {
                     state = Outside;

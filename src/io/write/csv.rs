@@ -45,7 +45,7 @@ fn words(text: &mut Vec<u8>, words: &str) {
         words.starts_with(['\t', '\r']) || words.trim_start().starts_with(['=', '+', '-', '@']);
     let guard = if is_formula && !is_number { "'" } else { "" };
     if words.is_empty()
-        || words.contains([',', ';', '"', '\t', '\n', '\r'])
+        || words.contains([',', ';', '"', '#', '\t', '\n', '\r'])
         || words.trim() != words
     {
         text.extend(format!("\"{guard}{}\"", words.replace('"', "\"\"")).bytes());

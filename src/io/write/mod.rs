@@ -183,7 +183,8 @@ fn check_columns(columns: &[(&str, ColumnType)], format: TableFormat) -> Result<
             }
             (ColumnType::Text(longest), TableFormat::Npy) if longest > MAX_TEXT_CHARACTERS => {
                 let cause = format!(
-                    "column {name} has a text of {longest} characters, and .npy is given up to {MAX_TEXT_CHARACTERS}"
+                    "column {name} has a text of {longest} characters, and the limit for .npy is \
+                     {MAX_TEXT_CHARACTERS}; write CSV"
                 );
                 return Err(Error::limit(cause));
             }

@@ -30,7 +30,7 @@ impl TableFormat {
             "npy" => Ok(Self::Npy),
             "ply" => Ok(Self::Ply),
             "gz" | "zip" | "npz" | "xls" | "xlsx" | "tsv" | "json" | "parquet" | "png" | "obj"
-            | "stl" | "off" | "glb" | "gltf" => {
+            | "stl" | "off" | "glb" | "gltf" | "vti" | "vtk" | "vtp" | "vtu" => {
                 let cause = "a table can be written only as .csv, .npy or .ply";
                 Err(Error::unsupported(cause).in_file(path.as_ref()))
             }

@@ -134,7 +134,11 @@ impl<'a> Values<'a> {
         match self.data {
             Data::Sequence(first) => each!(row => Cell::Integer(first.wrapping_add(row as i64))),
             Data::Flags(flags) => each!(row => Cell::Bool(flags[row])),
-            Data::Indices(indices) | Data::Texts(_, indices) => each!(row => index(indices[row])),
+            Data::Indices(indices) => each!(row => index(indices[row])),
+            Data::Texts(texts, indices) => {
+                let known = |at: u32| if (at as usize) < texts.len() { at } else { NONE };
+                each!(row => index(known(indices[row])));
+            }
             Data::Integers(integers) => each!(row => Cell::Integer(integers[row])),
             Data::Floats { table: Floats::F32(table), width, column } => {
                 each!(row => float(table[row * width + column].into()));

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::name::Name;
 use crate::io::{Error, Result};
 
 #[derive(Deserialize)]
@@ -49,7 +50,8 @@ pub(super) struct Node {
     pub translation: Option<[f64; 3]>,
     pub rotation: Option<[f64; 4]>,
     pub scale: Option<[f64; 3]>,
-    pub name: Option<String>,
+    #[serde(default)]
+    pub name: Name,
     #[serde(default)]
     pub extensions: NodeExtensions,
 }
@@ -69,7 +71,8 @@ pub(super) struct Instancing {
 #[derive(Deserialize)]
 pub(super) struct Mesh {
     pub primitives: Vec<Primitive>,
-    pub name: Option<String>,
+    #[serde(default)]
+    pub name: Name,
 }
 
 #[derive(Deserialize)]

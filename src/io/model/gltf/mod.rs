@@ -3,6 +3,7 @@
 mod container;
 mod data;
 mod document;
+mod name;
 mod nodes;
 mod transform;
 
@@ -43,8 +44,8 @@ pub(super) fn read_parts(source: Source, folder: Option<&Path>) -> Result<Vec<Pa
     let (mut data, mut order) = (Data::new(&document, folder, chunk), Vec::new());
     let mut uses: Vec<Vec<_>> = document.meshes.iter().map(|_| Vec::new()).collect();
     for placement in nodes::placements(&document, &mut data)? {
-        let has_surfaces = || surfaces(&document.meshes[placement.mesh]).next().is_some();
-        order.extend((uses[placement.mesh].is_empty() && has_surfaces()).then_some(placement.mesh));
+        let has_faces = || has_faces(&document, placement.mesh);
+        order.extend((uses[placement.mesh].is_empty() && has_faces()).then_some(placement.mesh));
         uses[placement.mesh].push(placement);
     }
     check_size(&document, order.iter().copied())?;
@@ -60,14 +61,11 @@ pub(super) fn read_parts(source: Source, folder: Option<&Path>) -> Result<Vec<Pa
                 quote(bad.name.as_bytes())
             )));
         }
-        let name = document.meshes[index].name.as_deref().filter(|it| !it.is_empty());
+        let name = document.meshes[index].name.0.as_ref().unwrap_or(&all[0].name);
         Ok(Part {
             poses: all.iter().map(|it| it.transform.rows()).collect(),
             instance_names: all.iter().map(|it| it.name.clone()).collect(),
-            ..Part::whole(
-                name.map_or(all[0].name.clone(), Into::into),
-                Model::Mesh(mesh(Transform::IDENTITY)?),
-            )
+            ..Part::whole(name.clone(), Model::Mesh(mesh(Transform::IDENTITY)?))
         })
     };
     order.into_iter().map(part).collect()
@@ -105,6 +103,13 @@ fn written_out(
 fn surfaces(mesh: &document::Mesh) -> impl Iterator<Item = (&Primitive, usize)> {
     let surfaces = mesh.primitives.iter().filter(|p| p.mode.unwrap_or(TRIANGLES) >= TRIANGLES);
     surfaces.filter_map(|primitive| Some((primitive, primitive.attributes.position?)))
+}
+
+/// Whether a mesh has corners enough for a triangle. A missing accessor is left for its reader to report.
+fn has_faces(document: &Document, mesh: usize) -> bool {
+    surfaces(&document.meshes[mesh]).any(|(primitive, position)| {
+        document.accessors.get(primitive.indices.unwrap_or(position)).is_none_or(|it| it.count >= 3)
+    })
 }
 
 fn check_size(document: &Document, meshes: impl Iterator<Item = usize>) -> Result<()> {

@@ -23,25 +23,20 @@ pub(super) struct Placement {
 
 /// Those of the scene, depth first.
 pub(super) fn placements(document: &Document, data: &mut Data) -> Result<Vec<Placement>> {
-    let name_of = |own: Option<&String>, mesh: usize, default: String| {
-        let names = [own, document.meshes[mesh].name.as_ref()];
-        Arc::<str>::from(
-            names.into_iter().flatten().find(|it| !it.is_empty()).unwrap_or(&default).as_str(),
-        )
+    let name_of = |mesh: usize, (kind, index): (&str, usize)| {
+        document.meshes[mesh].name.0.clone().unwrap_or_else(|| format!("{kind} {index}").into())
     };
     if document.scenes.is_empty() && document.nodes.is_empty() {
         let plain = |mesh| Placement {
             mesh,
             transform: Transform::IDENTITY,
-            name: name_of(None, mesh, format!("mesh {mesh}")),
+            name: name_of(mesh, ("mesh", mesh)),
         };
         return Ok((0..document.meshes.len()).map(plain).collect());
     }
     let nodes = nodes_with_meshes(document)?;
-    let counts = nodes.iter().map(|it| instance_count(document, &document.nodes[it.0]));
-    let count = counts
-        .into_iter()
-        .try_fold(0, |sum: usize, count| count.map(|it| sum.saturating_add(it)))?;
+    let mut counts = nodes.iter().map(|it| instance_count(document, &document.nodes[it.0]));
+    let count = counts.try_fold(0, |sum: usize, count| count.map(|it| sum.saturating_add(it)))?;
     if count > MAX_INSTANCES {
         return Err(Error::limit(format!(
             "the scene promises {count} instances, and the limit is {MAX_INSTANCES}"
@@ -50,7 +45,7 @@ pub(super) fn placements(document: &Document, data: &mut Data) -> Result<Vec<Pla
     let mut all = Vec::new();
     for (index, mesh, transform) in nodes {
         let node = &document.nodes[index];
-        let name = name_of(node.name.as_ref(), mesh, format!("node {index}"));
+        let name = node.name.0.clone().unwrap_or_else(|| name_of(mesh, ("node", index)));
         let transforms = match &node.extensions.instancing {
             None => vec![transform],
             Some(instancing) => {
@@ -119,6 +114,10 @@ fn instances(
         ["TRANSLATION", "SCALE"].map(|name| attributes.get(name).map(|&it| data.accessor(it)));
     let (translations, scales) = (translations.transpose()?, scales.transpose()?);
     let rotations = attributes.get("ROTATION").map(|&it| data.accessor(it)).transpose()?;
+    // Only the accessors that have been read vouch for the count.
+    if count > 1 && translations.is_none() && rotations.is_none() && scales.is_none() {
+        return Err(Error::unsupported("they have no TRANSLATION, ROTATION or SCALE"));
+    }
     let each = (0..count).map(|at| {
         let [translation, scale] =
             [&translations, &scales].map(|all| all.as_ref().map(|it| it[at]));
