@@ -2,6 +2,7 @@
 
 mod command;
 mod compare;
+mod memory;
 mod options;
 mod output;
 mod picture;

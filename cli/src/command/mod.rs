@@ -55,7 +55,7 @@ pub enum Command {
   bulkcast grid part.stl --resolution 256 -o voxels.npy
   bulkcast grid scan.ply --distance --rule winding -o field.vti -o slice.png")]
     Grid(grid::Grid),
-    /// List the objects that overlap, touch or come near each other, or a mesh's self-intersections
+    /// List the objects that overlap, touch or come near, or self-intersections
     #[command(after_help = "Examples:
   bulkcast clashes assembly.glb --parts --clearance 0.5 -o clashes.csv -o clashes.ply
   bulkcast clashes part.stl --self --check")]

@@ -6,6 +6,8 @@ use super::{Picture, Scale, Size, pixel};
 
 /// The pixels along the longer side: at least about this many, and at most.
 const SIDES: [usize; 2] = [640, 8192];
+/// A narrower picture is widened, so that its legend can be read.
+const LEAST_WIDTH: usize = 320;
 const WHITE: [u8; 3] = [u8::MAX; 3];
 
 /// The `value` of each column and row, with the rows running up. With `has_contour`, a white line shows where it is 0.
@@ -21,8 +23,8 @@ pub fn draw_slice(
         value([place % width * shape[0] / width, (height - 1 - place / width) * shape[1] / height])
     };
     let values: Vec<_> = (0..width * height).map(at).collect();
-    let finite: Vec<_> = values.iter().copied().filter(|it| it.is_finite()).collect();
-    let scale = Scale::of(&finite);
+    let finite = || values.iter().copied().filter(|it| it.is_finite());
+    let scale = Scale::of(&[f64::min, f64::max].map(|pick| finite().fold(0.0, pick)));
     let color = |(place, &own): (usize, &f64)| {
         let next = [(place % width + 1 < width).then_some(place + 1), Some(place + width)];
         let is_edge = next
@@ -34,6 +36,11 @@ pub fn draw_slice(
             own.is_finite().then(|| if has_contour && is_edge { WHITE } else { scale.color(own) }),
         )
     };
-    let size = Size { width: width.try_into()?, height: height.try_into()? };
-    Ok(Picture { size, pixels: values.iter().enumerate().map(color).collect() }.with_legend(scale))
+    let full_width = width.max(LEAST_WIDTH);
+    let mut pixels = vec![pixel(None); full_width * height];
+    let places =
+        pixels.chunks_mut(full_width).flat_map(|row| &mut row[(full_width - width) / 2..][..width]);
+    places.zip(values.iter().enumerate()).for_each(|(out, it)| *out = color(it));
+    let size = Size { width: full_width.try_into()?, height: height.try_into()? };
+    Ok(Picture { size, pixels }.with_legend(scale))
 }

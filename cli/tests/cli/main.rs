@@ -2,10 +2,13 @@
 
 mod cases;
 mod cast;
+mod clashes;
 mod exposure;
 mod failures;
+mod grid;
 mod instances;
 mod pairs;
+mod parts;
 mod pictures;
 mod points;
 mod scenes;

@@ -1,6 +1,6 @@
 //! `contains` and `nearest`.
 
-use crate::support::{Folder, MANY, npy};
+use crate::support::{CUBE, Folder, MANY, npy};
 
 fn folder() -> Folder {
     Folder::with(&[("points.csv", "1,0.75,0.5\n2,1,1\n1,1,5"), ("open.csv", "0,0,1,4,0,1,0,4,1")])
@@ -20,6 +20,21 @@ fn the_nonzero_rule_fills_a_doubled_mesh() {
     folder.write("twice.obj", cube.repeat(2));
     folder.expect("contains twice.obj points.csv", "inside", "0 1 0");
     folder.expect("contains twice.obj points.csv --rule nonzero", "inside", "1 1 0");
+}
+
+#[test]
+fn the_winding_rule_fills_a_mesh_with_a_hole() {
+    let folder = folder();
+    folder.write("holed.obj", CUBE.replace("f 2 3 7 6\n", ""));
+    folder.write("flipped.obj", CUBE.replace("f 2 3 7 6", "f 6 7 3 2"));
+    folder.write("two.csv", "1,0.75,0.5\n-1,0.75,0.5");
+    folder.expect("contains holed.obj two.csv", "inside", "0 1");
+    folder.expect("contains holed.obj two.csv --rule winding", "inside", "1 0");
+    folder.expect("nearest holed.obj two.csv --signed --rule winding", "distance", "-0.5 1");
+    let warning = |arguments: &str| folder.ok(&format!("contains {arguments}")).stderr;
+    assert!(warning("holed.obj two.csv").contains("--rule winding"));
+    assert_eq!(warning("holed.obj two.csv --rule winding"), "");
+    assert!(warning("flipped.obj two.csv --rule winding").contains("face opposite ways"));
 }
 
 #[test]

@@ -20,6 +20,19 @@ pub const HIT_COLUMNS: &str = "ray,hit,t,primitive,front,x,y,z,nx,ny,nz,u,v";
 pub const CUBE: &str = "v 0 0 0\nv 2 0 0\nv 2 2 0\nv 0 2 0\nv 0 0 2\nv 2 0 2\nv 2 2 2\nv 0 2 2
 f 1 4 3 2\nf 5 6 7 8\nf 1 2 6 5\nf 3 4 8 7\nf 1 5 8 4\nf 2 3 7 6\n";
 
+/// An OBJ object of a cube with this least corner and side, whose faces are in the order of [`CUBE`]'s.
+pub fn cube_object(name: &str, corner: [f64; 3], side: f64) -> String {
+    let line = |line: &str| {
+        let numbers = line[2..].split(' ').map(|it| it.parse::<f64>().unwrap());
+        let numbers: Vec<_> = match &line[..1] {
+            "v" => numbers.zip(corner).map(|(at, least)| least + at / 2.0 * side).collect(),
+            _ => numbers.map(|index| index - 9.0).collect(),
+        };
+        numbers.iter().fold(line[..1].to_owned(), |text, it| format!("{text} {it}")) + "\n"
+    };
+    format!("o {name}\n") + &CUBE.lines().map(line).collect::<String>()
+}
+
 pub struct Folder(TempDir);
 
 pub struct Run {

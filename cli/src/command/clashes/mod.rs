@@ -5,12 +5,13 @@ mod table;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use bulkcast::io::TableFormat;
 use bulkcast::{Clash, ClashQuery, Engine, MeshQuery, Monitor, NONE, Scene, Shape};
 use clap::Args;
 use indicatif::HumanCount;
 
+use crate::memory::reserve;
 use crate::options::{EngineOptions, Found, limit};
 use crate::output;
 use crate::progress::Progress;
@@ -61,13 +62,22 @@ impl Clashes {
         if engine.info().kind == bulkcast::BackendKind::Gpu {
             output::note("note: clashes are found on the CPU");
         }
-        let (clashes, pairs) = match self.is_self {
-            true => (Vec::new(), self_intersections(scene, &mut stats)?),
+        self.check_scene(scene)?;
+        let (found, pairs) = match self.is_self {
+            true => (Default::default(), self_intersections(scene, &mut stats)?),
             false => (self.clashes(scene, &mut stats)?, Vec::new()),
+        };
+        let mut clashes = Vec::new();
+        reserve(&mut clashes, found.len(), "clashes")?;
+        clashes.extend(found.iter().filter(|it| it.overlap || !self.overlaps));
+        // All the long work comes before the first output appears.
+        let triangles = match outputs.iter().any(|it| it.0 == TableFormat::Ply) {
+            true => with_spinner("listing triangles", || offending(scene, &clashes, &pairs))?,
+            false => Vec::new(),
         };
         for (format, output) in outputs {
             let written = match format {
-                TableFormat::Ply => ply::write(output, scene, offending(scene, &clashes, &pairs)?),
+                TableFormat::Ply => ply::write(output, scene, &triangles),
                 _ if self.is_self => table::write_pairs((output, format), &loaded, &pairs),
                 _ => table::write_clashes((output, format), &loaded, &clashes),
             };
@@ -90,20 +100,24 @@ impl Clashes {
         if self.check && count > 0 { Err(Found.into()) } else { Ok(()) }
     }
 
-    fn clashes(&self, scene: &Scene, stats: &mut Stats) -> Result<Vec<Clash>> {
-        if instances(scene).nth(1).is_none() {
-            let advice =
-                "give --parts for the parts of one file, --add for another file, or --self";
-            if self.check {
-                bail!(
-                    "{}: the scene has one object, so there is nothing to check; {advice}",
-                    self.scene.name()
-                );
+    /// A check that could find nothing must not pass.
+    fn check_scene(&self, scene: &Scene) -> Result<()> {
+        let lack = match self.is_self {
+            true if instances(scene).all(|it| mesh(scene, it).is_none()) => {
+                "the scene has no mesh, so there is nothing to check"
             }
-            output::note(format_args!(
-                "warning: the scene has one object, so nothing can clash; {advice}"
-            ));
-        }
+            false if instances(scene).nth(1).is_none() => {
+                "the scene has fewer than two objects, so there is nothing to check; give --parts for the parts of \
+                 one file, --add for another file, or --self"
+            }
+            _ => return Ok(()),
+        };
+        ensure!(!self.check, "{}: {lack}", self.scene.name());
+        output::note(format_args!("warning: {}: {lack}", self.scene.name()));
+        Ok(())
+    }
+
+    fn clashes(&self, scene: &Scene, stats: &mut Stats) -> Result<bulkcast::Clashes> {
         let monitor = &Monitor::new();
         let show = |progress: &mut Progress| {
             progress.set(0, None, || format!("{} pairs", HumanCount(monitor.done())))
@@ -112,7 +126,7 @@ impl Clashes {
             || stats.time(|| scene.clashes(ClashQuery::new(self.clearance).monitor(monitor)));
         let found = Progress::new(true).during(show, search)?;
         stats.record(found.len(), found.report());
-        Ok(found.iter().filter(|it| it.overlap || !self.overlaps).copied().collect())
+        Ok(found)
     }
 }
 
@@ -130,20 +144,29 @@ pub fn mesh(scene: &Scene, [object, instance]: [u32; 2]) -> Option<MeshQuery<'st
 }
 
 fn self_intersections(scene: &Scene, stats: &mut Stats) -> Result<Vec<[Name; 2]>> {
-    let mut all = Vec::new();
-    for ([object, instance], mesh) in instances(scene).filter_map(|it| Some((it, mesh(scene, it)?)))
-    {
-        let pairs = stats.time(|| scene.self_intersections(mesh))?;
-        stats.record(pairs.len(), pairs.report());
-        all.try_reserve(pairs.len())?;
-        all.extend(pairs.iter().map(|pair| pair.map(|triangle| [object, instance, triangle])));
-    }
-    Ok(all)
+    let search = || {
+        let mut all = Vec::new();
+        for body @ [object, instance] in instances(scene) {
+            let Some(mesh) = mesh(scene, body) else { continue };
+            let pairs = stats.time(|| scene.self_intersections(mesh))?;
+            stats.record(pairs.len(), pairs.report());
+            reserve(&mut all, pairs.len(), "pairs of triangles")?;
+            all.extend(pairs.iter().map(|pair| pair.map(|triangle| [object, instance, triangle])));
+        }
+        Ok(all)
+    };
+    with_spinner("searching", search)
 }
 
-/// The primitives that intersect or are nearest, and all of a mesh that is buried in another.
-fn offending(scene: &Scene, clashes: &[Clash], pairs: &[[Name; 2]]) -> Result<Vec<Name>> {
-    let mut all = pairs.as_flattened().to_vec();
+fn with_spinner<T>(doing: &str, work: impl FnOnce() -> T) -> T {
+    Progress::new(true).during(|it| it.set(0, None, || doing.into()), work)
+}
+
+/// The triangles that intersect or are nearest, and all of a mesh that is buried in another.
+fn offending(scene: &Scene, clashes: &[&Clash], pairs: &[[Name; 2]]) -> Result<Vec<Name>> {
+    let mut all = Vec::new();
+    reserve(&mut all, 2 * pairs.len(), "triangles")?;
+    all.extend(pairs.as_flattened());
     for clash in clashes {
         let name = |side: usize, primitive| [clash.objects[side], clash.instances[side], primitive];
         let meshes = [0, 1].map(|side| mesh(scene, [clash.objects[side], clash.instances[side]]));
@@ -151,23 +174,32 @@ fn offending(scene: &Scene, clashes: &[Clash], pairs: &[[Name; 2]]) -> Result<Ve
         if let [Some(a), Some(b)] = meshes
             && clash.distance == 0.0
         {
-            all.extend(
-                scene.intersections(a, b)?.iter().flat_map(|&[a, b]| [name(0, a), name(1, b)]),
-            );
+            let pairs = scene.intersections(a, b)?;
+            reserve(&mut all, 2 * pairs.len(), "triangles")?;
+            all.extend(pairs.iter().flat_map(|&[a, b]| [name(0, a), name(1, b)]));
         }
-        let is_buried = all.len() == before && clash.primitives.contains(&NONE);
+        if all.len() > before {
+            continue;
+        }
         for side in (0..2).filter(|&side| clash.primitives[side] != NONE) {
-            let exists = |&[object, instance, at]: &Name| {
-                scene.instance_shape(object, instance, at).is_some()
+            let exists = |at: &u32| {
+                scene.instance_shape(clash.objects[side], clash.instances[side], *at).is_some()
             };
-            match is_buried && meshes[side].is_some() {
-                true => all.extend((0..).map(|at| name(side, at)).take_while(exists)),
-                false if all.len() <= before + 1 => all.push(name(side, clash.primitives[side])),
-                false => {}
-            }
+            let is_buried = meshes[side].is_some() && clash.primitives[1 - side] == NONE;
+            let primitives = match is_buried {
+                true => 0..(0..NONE).take_while(exists).count() as u32,
+                false => clash.primitives[side]..clash.primitives[side] + 1,
+            };
+            reserve(&mut all, primitives.len(), "triangles")?;
+            all.extend(primitives.map(|at| name(side, at)));
         }
     }
     all.sort_unstable();
     all.dedup();
+    let count = all.len();
+    all.retain(|&[object, instance, _]| mesh(scene, [object, instance]).is_some());
+    if all.len() < count {
+        output::note("note: the .ply has only triangles, so spheres and boxes are left out");
+    }
     Ok(all)
 }

@@ -9,15 +9,14 @@ use bulkcast::{Scene, Shape};
 use super::Name;
 use crate::command::exposure::{PLY_VERTEX, write_vertex};
 
-/// Spheres and boxes are left out. Each face has vertices of its own.
-pub fn write(mut output: Output, scene: &Scene, mut names: Vec<Name>) -> Result<()> {
+/// The names must be of triangles. Each face has vertices of its own.
+pub fn write(mut output: Output, scene: &Scene, names: &[Name]) -> Result<()> {
     let corners = |[object, instance, primitive]: Name| match scene
         .instance_shape(object, instance, primitive)
     {
         Some(Shape::Triangle(triangle)) => Some(triangle.corners()),
         _ => None,
     };
-    names.retain(|&name| corners(name).is_some());
     let vertices = u32::try_from(3 * names.len()).context("too many faces for a PLY file")?;
     let mut out = BufWriter::new(&mut output);
     writeln!(out, "ply\nformat binary_little_endian 1.0\nelement vertex {vertices}\n{PLY_VERTEX}")?;

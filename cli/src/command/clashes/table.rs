@@ -6,7 +6,7 @@ use bulkcast::{Clash, Floats};
 
 use super::Name;
 use crate::scene::{LabelColumns, Loaded};
-use crate::stream::{Column, float_columns, table_writer, write};
+use crate::stream::{CHUNK_ROWS, Column, float_columns, table_writer, write};
 
 /// The columns of one side of some pairs.
 struct Side<'a> {
@@ -28,7 +28,23 @@ impl<'a> Side<'a> {
     }
 }
 
-pub fn write_clashes(output: (Output, TableFormat), loaded: &Loaded, all: &[Clash]) -> Result<()> {
+/// Takes the columns of some rows.
+type Sink<'a> = Box<dyn FnOnce(&[Column]) -> Result<()> + 'a>;
+
+pub fn write_clashes(output: (Output, TableFormat), loaded: &Loaded, all: &[&Clash]) -> Result<()> {
+    write_all(output, loaded, all, clash_columns)
+}
+
+/// For pairs of triangles of one mesh each.
+pub fn write_pairs(
+    output: (Output, TableFormat),
+    loaded: &Loaded,
+    all: &[[Name; 2]],
+) -> Result<()> {
+    write_all(output, loaded, all, pair_columns)
+}
+
+fn clash_columns(loaded: &Loaded, all: &[&Clash], sink: Sink) -> Result<()> {
     let side = |at: usize| {
         Side::of(
             loaded,
@@ -54,15 +70,10 @@ pub fn write_clashes(output: (Output, TableFormat), loaded: &Loaded, all: &[Clas
             ("b_element", b.elements()),
         ]);
     }
-    write_all(output, loaded, all.len(), &columns)
+    sink(&columns)
 }
 
-/// For pairs of triangles of one mesh each.
-pub fn write_pairs(
-    output: (Output, TableFormat),
-    loaded: &Loaded,
-    all: &[[Name; 2]],
-) -> Result<()> {
+fn pair_columns(loaded: &Loaded, all: &[[Name; 2]], sink: Sink) -> Result<()> {
     let [a, b] = [0, 1].map(|at| Side::of(loaded, all.iter().map(move |pair| pair[at])));
     let mut columns = vec![a.column("a", 2), b.column("b", 2)];
     columns.extend((loaded.scene.object_count() > 1).then(|| a.column("object", 0)));
@@ -74,16 +85,22 @@ pub fn write_pairs(
             ("b_element", b.elements()),
         ]);
     }
-    write_all(output, loaded, all.len(), &columns)
+    sink(&columns)
 }
 
-fn write_all(
+/// Only a chunk of the rows is held as columns.
+fn write_all<T>(
     output: (Output, TableFormat),
     loaded: &Loaded,
-    rows: usize,
-    columns: &[Column],
+    all: &[T],
+    columns: fn(&Loaded, &[T], Sink) -> Result<()>,
 ) -> Result<()> {
-    let mut writer = table_writer(output, columns, loaded.scene.precision())?;
-    write(&mut writer, rows, columns)?;
-    Ok(writer.finish()?)
+    let with_header = |header: &[Column]| {
+        let mut writer = table_writer(output, header, loaded.scene.precision())?;
+        for chunk in all.chunks(CHUNK_ROWS) {
+            columns(loaded, chunk, Box::new(|it| write(&mut writer, chunk.len(), it)))?;
+        }
+        Ok(writer.finish()?)
+    };
+    columns(loaded, &[], Box::new(with_header))
 }

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use bulkcast::Aabb;
 use clap::{Args, value_parser};
 
+use crate::memory::reserve;
 use crate::options::{not_negative, numbers, positive, usage};
 use crate::vector::{Vec3, sub};
 
@@ -61,7 +62,8 @@ impl LatticeOptions {
         // A side that is a whole number of steps, short of rounding, gets no further one.
         let counts = sub(high, low).map(|side| (side / spacing * (1.0 - 1e-12)).ceil() + 1.0);
         if counts.iter().product::<f64>() > MOST_POINTS {
-            let [x, y, z] = counts;
+            let [x, y, z] =
+                counts.map(|it| if it < 1e12 { it.to_string() } else { format!("{it:.1e}") });
             bail!(
                 "too large: the grid would have {x} × {y} × {z} points; the limit is {MOST_POINTS} in all"
             );
@@ -78,8 +80,7 @@ impl Lattice {
     pub fn axes(&self) -> Result<[Vec<f64>; 3]> {
         let mut axes: [Vec<f64>; 3] = Default::default();
         for (at, axis) in axes.iter_mut().enumerate() {
-            axis.try_reserve_exact(self.shape[at])
-                .context("too large: cannot allocate the grid's axes")?;
+            reserve(axis, self.shape[at], "coordinates along an axis")?;
             axis.extend(
                 (0..self.shape[at]).map(|index| self.origin[at] + self.spacing * index as f64),
             );

@@ -5,19 +5,20 @@ mod lattice;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result};
 use bulkcast::{Containment, Engine, Floats, Monitor, NearestPoints, PointQuery, Precision, Scene};
 use clap::Args;
 use indicatif::HumanCount;
 
 use super::points::warn_of_meshes;
+use crate::memory::reserve;
 use crate::options::{EngineOptions, PerRow, RuleName, finite, not_negative, usage};
 use crate::output;
 use crate::progress::Progress;
-use crate::scene::SceneFiles;
+use crate::scene::{SceneFiles, extension};
 use crate::stream::{SceneOptions, Stats, Table, with_visibility};
 use files::{Field, Files};
-use lattice::LatticeOptions;
+use lattice::{Lattice, LatticeOptions};
 
 /// The distances of about this many points are found at a time, in a multiple of this many layers along x.
 const SLAB_POINTS: usize = 1 << 22;
@@ -70,6 +71,9 @@ impl Grid {
                 "a grid has no columns, so masks, worlds and what to ignore must be numbers",
             ));
         }
+        if self.slice.is_some() && self.output.iter().all(|it| extension(it) != "png") {
+            return Err(usage("--slice chooses the layer of a picture, but no output is a .png"));
+        }
         self.engine.run(|engine| self.run_on(engine))
     }
 
@@ -79,6 +83,7 @@ impl Grid {
         let lattice = self.lattice.around(loaded.scene.bounds())?;
         let layer = lattice.layer(self.slice.unwrap_or((2, None)))?;
         warn_of_meshes(&self.scene, &mut loaded, self.rule.into());
+        let distances = self.room_for_distances(&lattice).with_context(|| lattice.description())?;
         let ([xs, ys, zs], monitor) = (&lattice.axes()?, &Monitor::new());
         let query = |xs| {
             let query = PointQuery::grid(xs, ys, zs).rule(self.rule.into()).monitor(monitor);
@@ -92,7 +97,8 @@ impl Grid {
             });
         };
         let field = Progress::new(true)
-            .during(show, || self.answer(&loaded.scene, (xs, &query), &mut stats))?;
+            .during(show, || self.answer(&loaded.scene, (xs, &query), distances, &mut stats))
+            .with_context(|| lattice.description())?;
         files.write(&lattice, &field, layer)?;
         output::note(lattice.description());
         if self.stats {
@@ -101,26 +107,33 @@ impl Grid {
         Ok(())
     }
 
+    /// Any that are wanted get their memory before the long work.
+    fn room_for_distances(&self, lattice: &Lattice) -> Result<Option<Floats>> {
+        fn room<T>(len: usize) -> Result<Vec<T>> {
+            let mut all = Vec::new();
+            reserve(&mut all, len, "distances").map(|()| all)
+        }
+        let room = || match self.seen.precision(Precision::F64) {
+            Precision::F32 => room(lattice.len()).map(Floats::F32),
+            Precision::F64 => room(lattice.len()).map(Floats::F64),
+        };
+        self.distance.then(room).transpose()
+    }
+
     /// `query` gives the points of the layers at some of these `xs`.
     fn answer<'a>(
         &self,
         scene: &Scene,
         (xs, query): (&'a [f64], &dyn Fn(&'a [f64]) -> Result<PointQuery<'a>>),
+        distances: Option<Floats>,
         stats: &mut Stats,
     ) -> Result<Field> {
         let whole = query(xs)?;
         let places = stats.time(|| scene.contains(whole))?;
         stats.record(places.len(), places.report());
-        if !self.distance {
-            return Ok(Field::Occupancy(places.into_vec()));
-        }
+        let Some(mut distances) = distances else { return Ok(Field::Occupancy(places.into_vec())) };
         let (layer, most) = (places.len() / xs.len(), self.max_distance.unwrap_or(f64::INFINITY));
         let (mut nearest, mut places) = (NearestPoints::default(), &places[..]);
-        let too_large = |_| anyhow!("too large: cannot allocate {} distances", places.len());
-        let mut distances = match self.seen.precision(Precision::F64) {
-            Precision::F32 => Floats::F32(with_room(places.len()).map_err(too_large)?),
-            Precision::F64 => Floats::F64(with_room(places.len()).map_err(too_large)?),
-        };
         for xs in xs.chunks(SLAB_POINTS.div_ceil(layer).next_multiple_of(SLAB_LAYERS)) {
             let slab = query(xs)?.max_distance(most);
             stats.time(|| scene.nearest_into(slab, &mut nearest))?;
@@ -138,9 +151,4 @@ impl Grid {
         }
         Ok(Field::Distance(distances))
     }
-}
-
-fn with_room<T>(len: usize) -> Result<Vec<T>, std::collections::TryReserveError> {
-    let mut vec = Vec::new();
-    vec.try_reserve_exact(len).map(|()| vec)
 }
