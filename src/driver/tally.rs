@@ -59,3 +59,18 @@ impl Tally {
         )))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_answer_that_cannot_fit_is_refused_with_its_size_for_every_thread() {
+        let tally = Tally::new("pairs", 8);
+        assert_eq!((tally.add(MOST_KEPT), tally.keeps()), (Ok(()), true));
+        assert_eq!((tally.add(MOST_KEPT), tally.keeps()), (Ok(()), false));
+        let said = tally.add(10_usize.pow(16) - 2 * MOST_KEPT).unwrap_err().to_string();
+        assert!(said.contains("10000000000000000 pairs, which need 80000000.0 GB"), "{said}");
+        assert!(tally.add(0).is_err());
+    }
+}

@@ -34,6 +34,7 @@ mod points_on_surfaces;
 mod real_models;
 mod self_hits;
 mod single;
+mod solids;
 mod surface_points;
 mod sweeps;
 mod transforms;

@@ -75,7 +75,9 @@ fn the_rounded_image_is_the_input() {
         assert!(
             subjects.check_rays(Format::F64, &dice.probes(&subjects.bodies, 100, false, true)) > 10
         );
-        subjects.check_points(Format::F64, &dice.spots(&subjects.bodies, 50, false));
+        let spots = dice.spots(&subjects.bodies, 50, false);
+        subjects.check_points(Format::F64, &spots);
+        subjects.check_windings(Format::F64, &spots);
     }
 }
 

@@ -32,7 +32,9 @@ fn check(subjects: &Subjects, dice: &mut Dice) {
     dice.precision = format.0;
     let probes = dice.probes(&subjects.bodies, 80, false, true);
     assert!(subjects.check_rays(format, &probes) > 5, "{}", subjects.label);
-    subjects.check_points(format, &dice.spots(&subjects.bodies, 40, true));
+    let spots = dice.spots(&subjects.bodies, 40, true);
+    subjects.check_points(format, &spots);
+    subjects.check_windings(format, &spots[..10]);
     let fresh = build(&engines()[0].1, format, &subjects.bodies);
     for (name, scene) in &subjects.scenes {
         assert_eq!((scene.bounds(), scene.precision()), (fresh.bounds(), format.0), "{name}");

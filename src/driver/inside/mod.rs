@@ -191,3 +191,6 @@ impl InsideJob<'_> {
         Ok(report.at_most(rows))
     }
 }
+
+#[cfg(all(test, any(feature = "simd", feature = "gpu")))]
+pub(crate) mod tests;

@@ -2,13 +2,13 @@
 
 use bulkcast::backend::{Backend, Scalar};
 use bulkcast::{
-    Details, ExposureQuery, Hit, Motion, MoverMesh, Movers, NONE, Nearness, PointQuery, Rays,
-    Scene, Shape, Sides,
+    Details, ExposureQuery, FillRule, Hit, Motion, MoverMesh, Movers, NONE, Nearness, PointQuery,
+    Precision, Rays, Scene, Shape, Sides,
 };
 use fastrand::Rng;
 
 use super::things::{Geometry, Point, Thing, add, point};
-use crate::support::engines;
+use crate::support::{Accuracy, Format, Grid, engines};
 
 /// An object, an instance and a primitive.
 type Name = (u32, u32, u32);
@@ -151,7 +151,11 @@ impl Reference {
         let points: Vec<_> = (0..rows).map(|row| [starts, ends][row % 2][row]).collect();
         let points =
             PointQuery::new(&points).max_distance([f64::INFINITY, 0.1 * self.size][rng.usize(..2)]);
-        self.check_points(scenes, masks.map_or(points, |masks| points.masks(masks)), near, label);
+        let points = masks.map_or(points, |masks| points.masks(masks));
+        self.check_points(scenes, points, near, label);
+        self.check_solids(scenes, points, near, label);
+        let grid = Grid::through(Format::F64, &ends[ends.len().saturating_sub(4)..]);
+        grid.check(scenes, &|it| seeing!(it, self.sight), Accuracy::of(Precision::F64), label);
 
         let [starts, ends] = &self.paths(rng, rows / 4);
         let Geometry::Mesh(vertices, faces) =
@@ -306,6 +310,62 @@ impl Reference {
                 );
             }
         }
+    }
+
+    fn check_solids(
+        &self,
+        scenes: &[(&str, Scene)],
+        points: PointQuery,
+        near: Nearness,
+        label: &str,
+    ) {
+        let (points, radius) = (points.rule(FillRule::Winding), 0.1 * self.size);
+        let places = [points, points.ignore_surface(near)]
+            .map(|it| self.scene.contains(it).unwrap().to_vec());
+        let (windings, nearby) = (
+            self.scene.winding_number(points).unwrap(),
+            self.scene.within(points, radius).unwrap(),
+        );
+        for (engine, scene) in scenes {
+            let points = seeing!(points, self.sight);
+            let found = [points, points.ignore_surface(near)]
+                .map(|it| scene.contains(it).unwrap().to_vec());
+            assert_eq!(found, places, "{label}, {engine}");
+            let (values, found) =
+                (scene.winding_number(points).unwrap(), scene.within(points, radius).unwrap());
+            for row in 0..nearby.len() {
+                let [a, b] = [&values, &windings].map(|it| it.values().get(row).unwrap());
+                assert!(
+                    a.is_nan() && b.is_nan() || (a - b).abs() < 2e-9,
+                    "{label}, {engine}, row {row}: {a}, not {b}"
+                );
+                let names =
+                    nearby.of_point(row).map(|[object, _, primitive]| self.name(object, primitive));
+                assert!(
+                    found.of_point(row).map(Name::from).eq(names),
+                    "{label}, {engine}, within {row}"
+                );
+            }
+        }
+    }
+
+    /// Compares the clashes of scenes that have no worlds. Returns their number.
+    pub fn check_clashes(&self, scenes: &[(&str, Scene)], clearance: f64, label: &str) -> usize {
+        let expected = self.scene.clashes(clearance).unwrap();
+        for (engine, scene) in scenes {
+            let found = scene.clashes(clearance).unwrap();
+            assert_eq!(found.len(), expected.len(), "{label}, {engine}");
+            for (found, expected) in found.iter().zip(&expected) {
+                let names = expected.objects.map(|it| self.name(it, 0));
+                let is_same = (found.objects, found.instances, found.overlap)
+                    == (names.map(|it| it.0), names.map(|it| it.1), expected.overlap);
+                assert!(
+                    is_same && is_close(found.distance, expected.distance),
+                    "{label}, {engine}: {found:?}, not {expected:?}"
+                );
+            }
+        }
+        expected.len()
     }
 
     fn check_movers(

@@ -51,8 +51,9 @@ impl Q {
         Self { digits, exponent: self.exponent + excess }
     }
 
-    fn approximate_root(&self) -> Self {
-        let Self { digits, exponent } = self.resized(2 * BITS);
+    /// The square root, to this many bits.
+    pub fn root(&self, bits: i64) -> Self {
+        let Self { digits, exponent } = self.resized(2 * bits);
         Self { digits: digits.sqrt(), exponent: exponent / 2 }
     }
 
@@ -124,7 +125,7 @@ pub fn cross(a: &Vector, b: &Vector) -> Vector {
 
 /// The direction of `vector`, unless it is zero.
 pub fn unit(vector: &Vector) -> Option<[f64; 3]> {
-    let length = dot(vector, vector).approximate_root();
+    let length = dot(vector, vector).root(BITS);
     (length.sign() != 0).then(|| vector.each_ref().map(|part| part.over(&length)))
 }
 
@@ -185,7 +186,7 @@ impl Surd {
     /// `self / scale` to an ulp or two, saturating.
     pub fn over(&self, scale: &Q) -> f64 {
         let Self { whole, factor, radicand, divisor } = self;
-        let (part, divisor) = (factor * &radicand.approximate_root(), divisor * scale);
+        let (part, divisor) = (factor * &radicand.root(BITS), divisor * scale);
         if whole.sign() * part.sign() >= 0 {
             return (whole + &part).over(&divisor);
         }

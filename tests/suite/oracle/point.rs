@@ -19,6 +19,11 @@ pub fn containment(point: V3, mask: u32, rule: FillRule, bodies: &[Body]) -> Con
     }
     let holds = |(body, &winding): (&Body, &i32)| match (body.primitives.first(), rule) {
         (Some(Primitive::Triangle(_)), FillRule::EvenOdd) => winding % 2 != 0,
+        (Some(Primitive::Triangle(_)), FillRule::Winding) if body.mask & mask != 0 => {
+            let excess = super::winding_number(point, body).abs() - (0.5 - 0.5_f64.powi(32));
+            assert!(excess.abs() > 1e-12, "the oracle cannot place {point:?}");
+            excess > 0.0
+        }
         _ => winding != 0,
     };
     if bodies.iter().zip(&windings).any(holds) { Containment::Inside } else { Containment::Outside }
@@ -77,6 +82,17 @@ pub fn nearest(point: V3, mask: u32, bodies: &[Body]) -> Option<Surd> {
         least = std::cmp::min_by(least, distance(point, primitive), Surd::compare);
     }
     Some(least)
+}
+
+/// Whether a primitive, taken as solid, is at most `radius` from a point.
+pub fn is_within(point: V3, primitive: &Primitive, radius: f64) -> bool {
+    let is_inside = || {
+        let body = [[*primitive].into_iter().collect()];
+        !matches!(primitive, Primitive::Triangle(_))
+            && containment(point, 1, FillRule::NonZero, &body) == Containment::Inside
+    };
+    is_near(point, primitive, Delta::Distance(radius))
+        || gap(point, primitive) == 0.0 && is_inside()
 }
 
 /// A shortcut: how far the point is outside a box around the primitive, along the worst axis.

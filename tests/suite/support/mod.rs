@@ -3,6 +3,7 @@
 mod case;
 mod check;
 mod check_points;
+mod check_solids;
 mod check_sweeps;
 mod data;
 mod engines;
@@ -15,6 +16,7 @@ mod trips;
 pub use case::*;
 pub use check::*;
 pub use check_points::*;
+pub use check_solids::*;
 pub use check_sweeps::*;
 pub use data::*;
 pub use engines::*;

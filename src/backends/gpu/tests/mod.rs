@@ -2,6 +2,7 @@
 
 mod boxes;
 mod buffers;
+mod caps;
 mod double_floats;
 mod failures;
 mod faults;
