@@ -7,9 +7,10 @@ use std::io::{self, Cursor, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
+use super::error::quote;
 use super::source::{Source, Stream};
 use super::{Error, Result};
 
@@ -147,10 +148,10 @@ pub(super) fn before_hash(line: &[u8]) -> &[u8] {
     &line[..memchr::memchr(b'#', line).unwrap_or(line.len())]
 }
 
-/// A name from a file. One that is not UTF-8 is taken as Windows-1252, which includes Latin-1 and loses no byte.
-pub(super) fn decode_name(bytes: &[u8]) -> Arc<str> {
-    str::from_utf8(bytes)
-        .map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0.into(), Into::into)
+/// A name from a file.
+pub(super) fn decode_name(bytes: &[u8]) -> Result<Arc<str>> {
+    let advice = |_| format!("the name {} is not UTF-8; save the file as UTF-8", quote(bytes));
+    str::from_utf8(bytes).map(Into::into).map_err(advice).map_err(Error::invalid)
 }
 
 /// The text of a stream that starts with `head`, without its byte-order mark.

@@ -113,9 +113,11 @@ fn names_are_the_same_however_the_file_is_saved() {
         [("m.obj", obj("o Tür;f")), ("m.stl", stl), ("m.gltf", format!("{document:#}"))]
     {
         let marked = format!("\u{feff}{text}");
-        let latin = text.chars().map(|it| it as u8).collect();
+        let latin: Vec<_> = text.chars().map(|it| it as u8).collect();
+        assert!(model(name, &latin).is_ok(), "{name}");
+        assert!(parts(name, latin).unwrap_err().to_string().contains("is not UTF-8"), "{name}");
         let wide = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in [marked.into_bytes(), text.replace('\n', "\r\n").into_bytes(), latin, wide] {
+        for bytes in [marked.into_bytes(), text.replace('\n', "\r\n").into_bytes(), wide] {
             assert_eq!(outline(name, bytes), "Tür[0]", "{name}");
         }
     }

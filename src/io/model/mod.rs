@@ -118,7 +118,7 @@ impl Model {
         }
         let model = Self::parse_as(format, source, (name, folder), &mut sections)?;
         let name = if extension(name) == "gz" { name.with_extension("") } else { name.into() };
-        Ok(sections.divide(model, &name.file_stem().unwrap_or_default().to_string_lossy().into()))
+        sections.divide(model, &name.file_stem().unwrap_or_default().to_string_lossy().into())
     }
 
     fn parse_as(

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Mesh, Model};
 use crate::geom::Floats;
+use crate::io::Result;
 use crate::io::lines::decode_name;
 use crate::scene::Object;
 
@@ -68,7 +69,7 @@ impl Sections {
     }
 
     /// The parts of a model, in the order of their first elements. Those without a name get `default`.
-    pub fn divide(&self, model: Model, default: &Arc<str>) -> Vec<Part> {
+    pub fn divide(&self, model: Model, default: &Arc<str>) -> Result<Vec<Part>> {
         let (elements, mut parts) = (model.elements(), Vec::<(&[u8], Vec<usize>)>::new());
         let (mut places, mut start) = (HashMap::new(), 0);
         let names = [&[][..]].into_iter().chain(self.starts.iter().map(|it| &it.1[..]));
@@ -85,14 +86,16 @@ impl Sections {
             }
         }
         let name = |name: &[u8]| {
-            if name.is_empty() { default.clone() } else { decode_name(name) }
+            if name.is_empty() { Ok(default.clone()) } else { decode_name(name) }
         };
         if parts.len() <= 1 {
-            return vec![Part::whole(name(parts.first().map_or(&[], |it| it.0)), model)];
+            return Ok(vec![Part::whole(name(parts.first().map_or(&[], |it| it.0))?, model)]);
         }
-        let part = |(own, rows): (&[u8], Vec<usize>)| Part {
-            elements: rows.iter().map(|&row| elements[row]).collect(),
-            ..Part::whole(name(own), model.select(&rows))
+        let part = |(own, rows): (&[u8], Vec<usize>)| {
+            Ok(Part {
+                elements: rows.iter().map(|&row| elements[row]).collect(),
+                ..Part::whole(name(own)?, model.select(&rows))
+            })
         };
         parts.into_iter().map(part).collect()
     }

@@ -10,6 +10,7 @@ mod transform;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use data::{Data, component};
 use document::{Document, Primitive, lookup};
@@ -19,6 +20,7 @@ use super::{Mesh, Model, Part};
 use crate::Precision;
 use crate::geom::Transform;
 use crate::io::error::quote;
+use crate::io::lines::decode_name;
 use crate::io::scalar::Scalar;
 use crate::io::source::Source;
 use crate::io::{Error, Result, number};
@@ -53,19 +55,19 @@ pub(super) fn read_parts(source: Source, folder: Option<&Path>) -> Result<Vec<Pa
         let (all, mut mesh) =
             (&uses[index], |map| written_out(&document, &mut data, [(index, map)].into_iter()));
         if let [only] = &all[..] {
-            return Ok(Part::whole(only.name.clone(), Model::Mesh(mesh(only.transform)?)));
+            return Ok(Part::whole(decode_name(&only.name)?, Model::Mesh(mesh(only.transform)?)));
         }
         if let Some(bad) = all.iter().find(|it| !it.transform.is_finite()) {
             return Err(Error::invalid(format!(
                 "the transform of {} is not finite",
-                quote(bad.name.as_bytes())
+                quote(&bad.name)
             )));
         }
         let name = document.meshes[index].name.0.as_ref().unwrap_or(&all[0].name);
         Ok(Part {
             poses: all.iter().map(|it| it.transform.rows()).collect(),
-            instance_names: all.iter().map(|it| it.name.clone()).collect(),
-            ..Part::whole(name.clone(), Model::Mesh(mesh(Transform::IDENTITY)?))
+            instance_names: instance_names(&all)?,
+            ..Part::whole(decode_name(name)?, Model::Mesh(mesh(Transform::IDENTITY)?))
         })
     };
     order.into_iter().map(part).collect()
@@ -187,4 +189,13 @@ fn add_triangles(
         FAN => corners.windows(3).try_for_each(|w| add(w[1], w[2], corners[0])),
         mode => Err(Error::invalid(format!("{mode} is not a primitive mode"))),
     }
+}
+
+/// The instances of one node share their name.
+fn instance_names(all: &[nodes::Placement]) -> Result<Vec<Arc<str>>> {
+    let mut names = Vec::new();
+    for same in all.chunk_by(|a, b| a.name == b.name) {
+        names.resize(names.len() + same.len(), decode_name(&same[0].name)?);
+    }
+    Ok(names)
 }

@@ -1,15 +1,13 @@
-//! The name of a node or a mesh. Some exporters write it in their system's code page, which a `String` would refuse.
+//! The name of a node or a mesh. It stays bytes, so that only those who ask for names depend on their being text.
 
 use std::fmt;
 use std::sync::Arc;
 
 use serde::de::{Deserialize, Deserializer, Visitor};
 
-use crate::io::lines::decode_name;
-
 /// `None` if it is absent, null or empty.
 #[derive(Default)]
-pub(super) struct Name(pub Option<Arc<str>>);
+pub(super) struct Name(pub Option<Arc<[u8]>>);
 
 impl<'de> Deserialize<'de> for Name {
     fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
@@ -35,6 +33,6 @@ impl<'de> Visitor<'de> for NameVisitor {
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Name, E> {
-        Ok(Name((!bytes.is_empty()).then(|| decode_name(bytes))))
+        Ok(Name((!bytes.is_empty()).then(|| bytes.into())))
     }
 }

@@ -18,13 +18,17 @@ pub(super) struct Placement {
     /// To world space.
     pub transform: Transform,
     /// That of the node, or else of the mesh.
-    pub name: Arc<str>,
+    pub name: Arc<[u8]>,
 }
 
 /// Those of the scene, depth first.
 pub(super) fn placements(document: &Document, data: &mut Data) -> Result<Vec<Placement>> {
     let name_of = |mesh: usize, (kind, index): (&str, usize)| {
-        document.meshes[mesh].name.0.clone().unwrap_or_else(|| format!("{kind} {index}").into())
+        document.meshes[mesh]
+            .name
+            .0
+            .clone()
+            .unwrap_or_else(|| format!("{kind} {index}").into_bytes().into())
     };
     if document.scenes.is_empty() && document.nodes.is_empty() {
         let plain = |mesh| Placement {
