@@ -52,6 +52,7 @@ pub(crate) trait Doubles: Copy + Ring + Div<Output = Self> {
 
     fn lt(self, other: Self) -> Self::Mask;
     fn le(self, other: Self) -> Self::Mask;
+    fn eq(self, other: Self) -> Self::Mask;
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
     /// True in the lanes whose bit is set, the first lowest; and the reverse.
     fn mask(bits: u64) -> Self::Mask;
@@ -107,6 +108,7 @@ impl Doubles for f64 {
         fn max(self, other: Self) -> Self { max(self, other) }
         fn lt(self, other: Self) -> bool { self < other }
         fn le(self, other: Self) -> bool { self <= other }
+        fn eq(self, other: Self) -> bool { self == other }
         fn select(mask: bool, yes: Self, no: Self) -> Self { if mask { yes } else { no } }
         fn mask(bits: u64) -> bool { bits & 1 == 1 }
         fn bits(mask: bool) -> u64 { mask.into() }

@@ -161,7 +161,8 @@ pub(crate) fn check_index(index: usize, len: usize, array: &'static str, row: us
 /// Makes room in `vec` for `len` values in all, or says that the memory is not there.
 pub(crate) fn try_reserve<T>(vec: &mut Vec<T>, len: usize) -> Result<()> {
     vec.try_reserve_exact(len.saturating_sub(vec.len())).map_err(|_| {
-        Error::TooLarge(format!("cannot allocate {len} values of {} bytes", size_of::<T>()))
+        let gigabytes = len as f64 * size_of::<T>() as f64 / 1e9;
+        Error::TooLarge(format!("cannot allocate {len} values, which need {gigabytes:.1} GB"))
     })
 }
 

@@ -200,6 +200,7 @@ impl Doubles for f64x2 {
         fn max(self, other: Self) -> Self { <Self as Doubles>::select(other.simd_lt(self), self, other) }
         fn lt(self, other: Self) -> Self { self.simd_lt(other) }
         fn le(self, other: Self) -> Self { self.simd_le(other) }
+        fn eq(self, other: Self) -> Self { self.simd_eq(other) }
         fn select(mask: Self, yes: Self, no: Self) -> Self { mask & yes | !mask & no }
         fn mask(bits: u64) -> Self { cast([bits & 1, bits >> 1 & 1].each(u64::wrapping_neg)) }
         fn bits(mask: Self) -> u64 { mask.to_bitmask().into() }

@@ -1,7 +1,7 @@
 //! The least distance between the primitives of two bodies, if it is within a clearance.
 
-use super::traverse::{Leaf, Reach, Search, near_places};
-use crate::bits::SetBits;
+use super::traverse::{Leaf, Reach, Search};
+use crate::bits::{SetBits, first_bits};
 use crate::doubles::Doubles;
 use crate::error::Result;
 use crate::exact::Scaled;
@@ -145,11 +145,11 @@ impl Search for Nearest {
         if tops.is_some_and(|[first, second]| -(first + second) > self.limit) {
             return Ok(());
         }
-        for i in 0..a.len {
+        for i in SetBits(a.boxes.near::<D>(&b.bounds(), self.reach).0 & first_bits(a.len)) {
             if tops.is_some_and(|[_, second]| -(a.heights[i] + second) > self.limit) {
                 continue;
             }
-            for j in SetBits(near_places::<D>([a, b], i, self.reach)) {
+            for j in SetBits(b.boxes.near::<D>(&a.boxes.get(i), self.reach).0 & first_bits(b.len)) {
                 if self.limit >= 0.0
                     && !(tops.is_some() && -(a.heights[i] + b.heights[j]) > self.limit)
                 {

@@ -1,13 +1,16 @@
 //! The pairs of triangles that share a point: of two meshes, or of one.
 
-use super::traverse::{Leaf, Reach, Search, Traversal, Trees, near_places};
+use super::traverse::{Leaf, Reach, Search, Traversal, Trees, meeting_places};
 use crate::bits::{SetBits, first_bits};
-use crate::doubles::{Doubles, DoublesKernel};
+use crate::bvh::WIDTH;
+use crate::doubles::{Doubles, DoublesKernel, MOST_DOUBLES};
 use crate::driver::tally::Tally;
 use crate::driver::{BULK, Isa};
 use crate::error::{Result, try_reserve};
 use crate::parallel::in_pieces;
-use crate::predicate::clash::{Corners, are_parted, has_area, meet, meet_beyond_shared};
+use crate::predicate::clash::{
+    Corners, has_area, is_beyond_edge, is_beyond_plane, meet, meet_beyond_shared,
+};
 use crate::query::{BackendKind, Monitor};
 use crate::scene::Body;
 
@@ -81,7 +84,7 @@ impl<'a> Pairs<'a> {
     fn flush(&mut self) -> Result<()> {
         let (mut left, before) = (first_bits(self.queue.len), self.found.len());
         if self.isa.backend() != BackendKind::Scalar {
-            left &= !self.isa.in_doubles(Filter(&self.queue, self.is_one_mesh));
+            left = self.isa.in_doubles(Filter(&self.queue, self.is_one_mesh));
             self.refined += left.count_ones() as usize;
         }
         for at in SetBits(left) {
@@ -116,39 +119,60 @@ impl Search for Pairs<'_> {
 
     #[inline(always)]
     fn visit<D: Doubles>(&mut self, [a, b]: [&mut Leaf; 2], is_same: bool) -> Result<()> {
-        for i in 0..a.len {
-            let earlier = if is_same { first_bits(i + 1) } else { 0 };
-            for j in SetBits(near_places::<D>([a, b], i, Reach::NONE) & !earlier) {
-                let at = self.queue.len % BULK;
-                (self.queue.corners[at], self.queue.ids[at]) =
-                    ([a.corners(i), b.corners(j)], [a.ids[i], b.ids[j]]);
-                self.queue.len += 1;
-                if self.queue.len == BULK {
-                    self.flush()?;
-                }
+        // The places of each pair whose second comes after its first.
+        const ASCENDING: u64 = 0x0080_c0e0_f0f8_fcfe;
+        for places in
+            SetBits(meeting_places::<D>([a, b]) & if is_same { ASCENDING } else { u64::MAX })
+        {
+            let (at, i, j) = (self.queue.len % BULK, places / WIDTH % WIDTH, places % WIDTH);
+            // As one assignment, these would go through the stack, which takes a fifth of the query's time.
+            self.queue.corners[at][0] = a.corners(i);
+            self.queue.corners[at][1] = b.corners(j);
+            self.queue.ids[at] = [a.ids[i], b.ids[j]];
+            self.queue.len += 1;
+            if self.queue.len == BULK {
+                self.flush()?;
             }
         }
         Ok(())
     }
 }
 
-/// Gives a bit for each pair that is proved not to count, and perhaps some beyond the queue's end.
+/// Gives a bit for each pair that may count. Each of its tests takes what the one before has left.
 struct Filter<'a>(&'a Queue, bool);
 
 impl DoublesKernel<u64> for Filter<'_> {
     #[inline(always)]
     fn run<D: Doubles>(self) -> u64 {
-        let (Self(queue, is_one_mesh), mut parted) = (self, 0);
-        for first in (0..queue.len.min(BULK)).step_by(D::COUNT) {
-            let (pairs, mut corners) =
-                (&queue.corners[first..][..D::COUNT], [[[D::splat(0.0); 3]; 3]; 2]);
-            for (side, triangle) in corners.iter_mut().enumerate() {
-                for (at, corner) in triangle.iter_mut().enumerate() {
-                    *corner = D::gather(|lane| &pairs[lane][side][at]);
+        let (Self(queue, is_one_mesh), mut places) = (self, std::array::from_fn(|at| at as u8));
+        let mut len = queue.len.min(BULK);
+        for test in 0..3 {
+            let (waiting, count): ([u8; BULK + MOST_DOUBLES], _) =
+                (places, std::mem::take(&mut len));
+            for first in (0..count).step_by(D::COUNT) {
+                let (own, mut pair) = (&waiting[first..][..D::COUNT], [[[D::splat(0.0); 3]; 3]; 2]);
+                for (side, triangle) in pair.iter_mut().enumerate() {
+                    for (at, corner) in triangle.iter_mut().enumerate() {
+                        *corner = D::gather(
+                            #[inline(always)]
+                            |lane| {
+                                &queue.corners[usize::from(own[lane]) % BULK][side ^ (test / 2)][at]
+                            },
+                        );
+                    }
+                }
+                let parted = if test != 1 {
+                    is_beyond_edge(pair, is_one_mesh)
+                } else {
+                    is_beyond_plane(pair)
+                };
+                let left = !D::bits(parted) & first_bits(D::COUNT.min(count - first));
+                for (lane, &place) in own.iter().enumerate() {
+                    places[len] = place;
+                    len += (left >> lane & 1) as usize;
                 }
             }
-            parted |= D::bits(are_parted(corners, is_one_mesh)) << first;
         }
-        parted
+        places[..len].iter().fold(0, |left, place| left | 1 << place)
     }
 }

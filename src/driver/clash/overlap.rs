@@ -5,8 +5,9 @@
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::collections::HashSet;
 
-use super::traverse::{Leaf, Reach, Search, near_places};
+use super::traverse::{Leaf, Reach, Search, meeting_places};
 use crate::bits::SetBits;
+use crate::bvh::WIDTH;
 use crate::doubles::Doubles;
 use crate::error::Result;
 use crate::predicate::clash::{Corners, enters, has_area, meet, sides};
@@ -126,12 +127,12 @@ impl<'a> Overlap<'a> {
             (ExactVector::around(other)[(apex + 1) % 3], ExactVector::around(face));
         // Each of these holds an edge of the face, and no more of its plane.
         let walls = own_edges.map(|it| [it.from, it.to, other[apex]]);
-        let ends = walls.map(|wall| sides(wall, [edge.from, edge.to, edge.to]));
+        let ends = walls.map(|wall| sides(wall, [edge.from, edge.to]));
         // An edge that runs along the face's border does not divide it.
         let Some(&across) = own_edges
             .iter()
             .find(|&&it| !SeparatingAxis(edge, it).is_zero())
-            .filter(|_| !ends.contains(&[Equal; 3]))
+            .filter(|_| !ends.contains(&[Equal; 2]))
         else {
             return false;
         };
@@ -179,15 +180,10 @@ impl Search for Overlap<'_> {
     #[inline(always)]
     fn visit<D: Doubles>(&mut self, [a, b]: [&mut Leaf; 2], _: bool) -> Result<()> {
         let kinds = [self.bodies[0].kind(), self.bodies[1].kind()];
-        for i in 0..a.len {
-            for j in SetBits(near_places::<D>([a, b], i, self.reach())) {
-                self.is_found = self.is_found
-                    || self.examine(
-                        [a.shape(kinds[0], i), b.shape(kinds[1], j)],
-                        [a.ids[i], b.ids[j]],
-                    );
-            }
-        }
+        self.is_found = SetBits(meeting_places::<D>([a, b])).any(|places| {
+            let (i, j) = (places / WIDTH, places % WIDTH);
+            self.examine([a.shape(kinds[0], i), b.shape(kinds[1], j)], [a.ids[i], b.ids[j]])
+        });
         Ok(())
     }
 }

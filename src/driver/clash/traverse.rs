@@ -15,7 +15,7 @@ use crate::primitive::{Aabb, Kind, MAX_WIDTH, Shape};
 use crate::query::Monitor;
 use crate::scene::{Body, Placed, View};
 use crate::scratch::scratch;
-use crate::vector::{Each, max_abs};
+use crate::vector::{Each, Vec3, max_abs};
 
 /// How many leaves of each side stay written out, and how many nodes.
 const KEPT: usize = 256;
@@ -31,6 +31,22 @@ impl Boxes {
     pub fn get(&self, at: usize) -> Aabb {
         let side = |side: usize| self.0.each_ref().each(|planes| planes[side][at % WIDTH]);
         Aabb { min: side(0), max: side(1) }
+    }
+
+    /// A bit for each that meets `other`.
+    #[inline(always)]
+    fn meeting<D: Doubles>(&self, other: &Aabb) -> u64 {
+        let mut all = 0;
+        for first in (0..WIDTH).step_by(D::COUNT) {
+            let mut is_apart = D::all(false);
+            for (axis, [lows, highs]) in self.0.iter().enumerate() {
+                is_apart = is_apart
+                    | D::load(&lows[first..]).gt(D::splat(other.max[axis]))
+                    | D::load(&highs[first..]).lt(D::splat(other.min[axis]));
+            }
+            all |= D::bits(is_apart) << first;
+        }
+        !all
     }
 
     /// A bit for each that may be within `reach` of `other`, and the squares of their distances in its units.
@@ -90,19 +106,25 @@ pub(super) struct Leaf {
     pub ids: [u32; WIDTH],
     numbers: [[f64; MAX_WIDTH]; WIDTH],
     pub boxes: Boxes,
+    bounds: [Vec3; 2],
     /// A search's own. They are 0 when it is written.
     pub stamp: u64,
     pub heights: [f64; WIDTH],
 }
 
 impl Leaf {
+    #[inline(always)]
+    pub fn bounds(&self) -> Aabb {
+        Aabb { min: self.bounds[0], max: self.bounds[1] }
+    }
+
     pub fn shape(&self, kind: Kind, at: usize) -> Shape {
         kind.assemble(|number| self.numbers[at][number])
     }
 
     #[inline(always)]
     pub fn corners(&self, at: usize) -> Corners {
-        bytemuck::cast(self.numbers[at % WIDTH])
+        *bytemuck::cast_ref(&self.numbers[at % WIDTH])
     }
 }
 
@@ -141,7 +163,7 @@ pub(super) struct PartPair {
 
 /// What a traversal is for. `visit` must be `#[inline(always)]`.
 pub(super) trait Search {
-    /// Whether nearer pairs have to come first.
+    /// Whether nearer pairs have to come first. Otherwise only those that touch matter.
     const IS_ORDERED: bool = false;
 
     /// Nothing farther apart than this matters.
@@ -190,7 +212,7 @@ impl<'a> Trees<'a> {
                 if pair.are_leaves() {
                     tasks.push(pair)
                 } else {
-                    self.split::<f64>(&pair, Reach::NONE, &mut written, &mut tasks)
+                    self.split::<f64>(&pair, None, &mut written, &mut tasks)
                 }
             }
         }
@@ -225,12 +247,12 @@ impl<'a> Trees<'a> {
         (out.links, out.present) = (node.children, first_bits(node.child_count()));
     }
 
-    /// Lists the pairs within `reach` that come of dividing the larger part.
+    /// Lists the pairs that come of dividing the larger part, and are within `reach`, or without one touch.
     #[inline(always)]
     fn split<D: Doubles>(
         &self,
         pair: &PartPair,
-        reach: Reach,
+        reach: Option<Reach>,
         written: &mut Written,
         out: &mut Vec<PartPair>,
     ) {
@@ -247,14 +269,18 @@ impl<'a> Trees<'a> {
             |at: usize| Part { cell: part.cell, link: links[at % WIDTH], bounds: boxes.get(at) };
         if self.is_same(&pair.parts) {
             for first in SetBits(present) {
-                let (near, _) = boxes.near::<D>(&boxes.get(first), reach);
+                let near = boxes.meeting::<D>(&boxes.get(first));
                 for second in SetBits(near & present & !first_bits(first)) {
                     out.push(PartPair { parts: [child(first), child(second)], square: 0.0 });
                 }
             }
             return;
         }
-        let (near, squares) = boxes.near::<D>(&pair.parts[1 - side].bounds, reach);
+        let other = &pair.parts[1 - side].bounds;
+        let (near, squares) = match reach {
+            Some(reach) => boxes.near::<D>(other, reach),
+            None => (boxes.meeting::<D>(other), [0.0; WIDTH]),
+        };
         for at in SetBits(near & present) {
             let parts = if side == 0 { [child(at), *b] } else { [*a, child(at)] };
             out.push(PartPair { parts, square: squares[at % WIDTH] });
@@ -265,7 +291,7 @@ impl<'a> Trees<'a> {
     fn write_leaf(&self, side: usize, part: &Part, leaf: &mut Leaf) {
         let placed = &self.cells[side][part.cell as usize].0;
         let ids = &placed.cell.trees[0].ids[part.link.slots()];
-        (leaf.len, leaf.stamp) = (ids.len(), 0);
+        (leaf.len, leaf.stamp, leaf.bounds) = (ids.len(), 0, [part.bounds.min, part.bounds.max]);
         for (at, &id) in ids.iter().enumerate().take(WIDTH) {
             let shape = placed.shape(id);
             let bounds = match shape {
@@ -322,7 +348,7 @@ impl<S: Search> DoublesKernel<Result<()>> for Traversal<'_, '_, S> {
             }
             if !pair.are_leaves() {
                 let first = waiting.len();
-                trees.split::<D>(&pair, reach, &mut written, &mut waiting);
+                trees.split::<D>(&pair, S::IS_ORDERED.then_some(reach), &mut written, &mut waiting);
                 if S::IS_ORDERED {
                     waiting[first..].sort_unstable_by_key(|it| !it.square.to_bits());
                 }
@@ -331,20 +357,33 @@ impl<S: Search> DoublesKernel<Result<()>> for Traversal<'_, '_, S> {
             let Written { leaves: [firsts, seconds], traversals, .. } = &mut *written;
             let places =
                 [pair.parts[0].link.leaf(), pair.parts[1].link.leaf()].each(|it| it % KEPT);
-            let mut leaves = [&mut firsts[places[0]], &mut seconds[places[1]]];
-            for (side, (leaf, part)) in leaves.iter_mut().zip(&pair.parts).enumerate() {
+            for (side, (at, part)) in places.into_iter().zip(&pair.parts).enumerate() {
+                let (leaf, twin) = if side == 0 {
+                    (&mut firsts[at], &seconds[at])
+                } else {
+                    (&mut seconds[at], &firsts[at])
+                };
                 if part.claims(&mut leaf.key, *traversals) {
-                    trees.write_leaf(side, part, leaf);
+                    if trees.is_one && twin.key == leaf.key {
+                        *leaf = *twin
+                    } else {
+                        trees.write_leaf(side, part, leaf)
+                    }
                 }
             }
+            let leaves = [&mut firsts[places[0]], &mut seconds[places[1]]];
             search.visit::<D>(leaves, trees.is_same(&pair.parts))?;
         }
         Ok(())
     }
 }
 
-/// A bit for each primitive of the second leaf whose box may be within `reach` of that `at` a place of the first.
+/// Bit `WIDTH · i + j` is set if the boxes at place `i` of the first leaf and `j` of the second meet.
 #[inline(always)]
-pub(super) fn near_places<D: Doubles>([a, b]: [&Leaf; 2], at: usize, reach: Reach) -> u64 {
-    b.boxes.near::<D>(&a.boxes.get(at), reach).0 & first_bits(b.len)
+pub(super) fn meeting_places<D: Doubles>([a, b]: [&Leaf; 2]) -> u64 {
+    let mut places = 0;
+    for at in SetBits(a.boxes.meeting::<D>(&b.bounds()) & first_bits(a.len)) {
+        places |= (b.boxes.meeting::<D>(&a.boxes.get(at)) & first_bits(b.len)) << (WIDTH * at);
+    }
+    places
 }

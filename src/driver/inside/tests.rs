@@ -20,7 +20,7 @@ pub(crate) fn attack(filter: &dyn CapFilter) -> f64 {
         };
         let soup: Vec<[Vec3; 3]> = (0..count).map(|_| triangle()).collect();
         let scene = SceneData::build(&[Object::soup(&soup)]).unwrap();
-        let boundary = scene.boundary(Name { object: 0, instance: 0, primitive: 0 });
+        let boundary = scene.boundary(Name { object: 0, instance: 0, primitive: crate::NONE });
         let run = |_| {
             let ([a, b, c], nearness) =
                 (soup[rng.usize(..count)], size * 2_f64.powi(rng.i32(-22..4)));

@@ -81,6 +81,7 @@ impl Doubles for Four {
         fn max(self, other: Self) -> Self { Self(_mm256_max_pd(self.0, other.0)) }
         fn lt(self, other: Self) -> Self { Self(_mm256_cmp_pd::<_CMP_LT_OQ>(self.0, other.0)) }
         fn le(self, other: Self) -> Self { Self(_mm256_cmp_pd::<_CMP_LE_OQ>(self.0, other.0)) }
+        fn eq(self, other: Self) -> Self { Self(_mm256_cmp_pd::<_CMP_EQ_OQ>(self.0, other.0)) }
         fn select(mask: Self, yes: Self, no: Self) -> Self { Self(_mm256_blendv_pd(no.0, yes.0, mask.0)) }
         fn bits(mask: Self) -> u64 { (_mm256_movemask_pd(mask.0) as u8).into() }
 
@@ -173,6 +174,7 @@ impl Doubles for Eight {
         fn max(self, other: Self) -> Self { Self(_mm512_max_pd(self.0, other.0)) }
         fn lt(self, other: Self) -> u8 { _mm512_cmp_pd_mask::<_CMP_LT_OQ>(self.0, other.0) }
         fn le(self, other: Self) -> u8 { _mm512_cmp_pd_mask::<_CMP_LE_OQ>(self.0, other.0) }
+        fn eq(self, other: Self) -> u8 { _mm512_cmp_pd_mask::<_CMP_EQ_OQ>(self.0, other.0) }
         fn select(mask: u8, yes: Self, no: Self) -> Self { Self(_mm512_mask_blend_pd(mask, no.0, yes.0)) }
     }
 }

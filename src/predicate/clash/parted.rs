@@ -1,5 +1,5 @@
-//! A filter for pairs of triangles in `f64` lanes. It proves nearly all that do not intersect to be so, neighbours
-//! and those in one plane too.
+//! Filters for pairs of triangles in `f64` lanes. Together they prove nearly all that do not intersect to be so,
+//! neighbours and those in one plane too.
 //!
 //! Derivation: docs/solid-numerics.md, "Parted triangles".
 
@@ -7,80 +7,91 @@ use crate::doubles::Doubles;
 use crate::vector::{Each, add, cross, dot, scale, sub};
 
 /// The error of a determinant, for each unit of the product of its sizes (64 · 2^-53).
-pub(super) const PARTED_ERROR: f64 = 32.0 * f64::EPSILON;
+const PARTED_ERROR: f64 = 32.0 * f64::EPSILON;
 
-/// The lanes whose triangles share no point, or with `excuses_shared` none beyond a common corner or edge.
+type Pair<D> = [[[D; 3]; 3]; 2];
+
+/// The lanes in which, seen from between the triangles' normals, the second is beyond an edge of the first. With
+/// `excuses_shared`, it may have that edge's ends as corners.
 #[inline(always)]
-pub(crate) fn are_parted<D: Doubles>([a, b]: [[[D; 3]; 3]; 2], excuses_shared: bool) -> D::Mask {
-    let (zero, one) = (D::splat(0.0), D::splat(1.0));
-    // Whether each corner of the first is each of the second.
-    let mut are_same = [[D::all(false); 3]; 3];
-    if excuses_shared {
-        for i in 0..3 {
-            for j in 0..3 {
-                are_same[i][j] = size(sub(a[i], b[j])).le(zero);
-            }
-        }
-    }
-    let (a, b) = (
-        [[zero; 3], sub(a[1], a[0]), sub(a[2], a[0])],
-        [sub(b[0], a[0]), sub(b[1], a[0]), sub(b[2], a[0])],
-    );
-    let reach = size(a[1]).max(size(a[2])).max(size(b[0])).max(size(b[1])).max(size(b[2]));
-    let is_moderate = reach.gt(D::splat(1e-60)) & reach.lt(D::splat(1e60));
-    let normals = [cross(a[1], a[2]), cross(sub(b[1], b[0]), sub(b[2], b[0]))];
-
-    // One's plane has the other on one side.
-    let margin = D::splat(PARTED_ERROR) * reach * reach * reach;
-    let heights = [
-        [dot(normals[0], b[0]), dot(normals[0], b[1]), dot(normals[0], b[2])],
-        [dot(normals[1], b[0]), dot(normals[1], sub(b[0], a[1])), dot(normals[1], sub(b[0], a[2]))],
-    ];
-    let mut is_parted = D::all(false);
-    for [p, q, r] in heights {
-        is_parted = is_parted | p.min(q).min(r).max(p.max(q).max(r).negated()).gt(margin);
-    }
-
-    // Seen from between their normals, an edge of one has the other beyond it. Any view is sound.
-    let (first, second) =
-        (scale(normals[0], one / size(normals[0])), scale(normals[1], one / size(normals[1])));
+pub(crate) fn is_beyond_edge<D: Doubles>(pair @ [a, b]: Pair<D>, excuses_shared: bool) -> D::Mask {
+    let (Offsets { edges: [e, f], others, normals: [first, second], reach }, one) =
+        (Offsets::of(pair), D::splat(1.0));
+    // Any view is sound.
+    let (first, second) = (scale(first, one / size(first)), scale(second, one / size(second)));
     let up = add(
         first,
         scale(second, D::select(dot(first, second).lt(D::splat(-0.3)), one.negated(), one)),
     );
-    let right = scale(a[1], one / size(a[1]));
-    let (right, ahead) = (right, cross(up, right));
-    let margin = D::splat(PARTED_ERROR) * reach * reach * size(right) * size(ahead);
-    let mut seen = [[[zero; 2]; 3]; 2];
+    let margin = D::splat(PARTED_ERROR) * reach * reach * size(up);
+    // With these, a point's barycentric coordinates are negated, and times the area that is seen.
+    let (for_e, for_f) = (cross(up, f), cross(e, up));
+    let (area, mut are_beyond) = (dot(for_e, e).negated(), [D::all(true); 3]);
     for at in 0..3 {
-        seen[0][at] = [dot(right, a[at]), dot(ahead, a[at])];
-        seen[1][at] = [dot(right, b[at]), dot(ahead, b[at])];
-    }
-    let mut is_beyond = D::all(false);
-    for (which, [own, other]) in [seen, [seen[1], seen[0]]].into_iter().enumerate() {
-        let area = turn(own[0], own[1], own[2]);
-        let (outwards, mut is_edge) = (D::select(area.lt(zero), one, one.negated()), D::all(false));
-        for [from, to] in [[0, 1], [1, 2], [2, 0]] {
-            let mut are_all = D::all(true);
-            for at in 0..3 {
-                let is_end = if which == 0 {
-                    are_same[from][at] | are_same[to][at]
-                } else {
-                    are_same[at][from] | are_same[at][to]
-                };
-                are_all = are_all
-                    & (is_end | (turn(own[from], own[to], other[at]) * outwards).gt(margin));
-            }
-            is_edge = is_edge | are_all;
+        let (u, v) = (dot(for_e, others[at]), dot(for_f, others[at]));
+        let mut is_corner = [D::all(false); 3];
+        if excuses_shared {
+            is_corner = [are_same(a[0], b[at]), are_same(a[1], b[at]), are_same(a[2], b[at])];
         }
-        is_beyond = is_beyond | is_edge & area.abs().gt(margin);
+        let outside = [(area + u + v).negated(), u, v];
+        for apex in 0..3 {
+            let is_end = is_corner[(apex + 1) % 3] | is_corner[(apex + 2) % 3];
+            are_beyond[apex] = are_beyond[apex] & (is_end | outside[apex].gt(margin));
+        }
     }
-    is_moderate & (is_parted | is_beyond & margin.gt(D::splat(1e-200)))
+    (are_beyond[0] | are_beyond[1] | are_beyond[2])
+        & area.gt(margin)
+        & is_moderate(reach)
+        & margin.gt(D::splat(1e-200))
+}
+
+/// The lanes in which one triangle's plane has the other on one side.
+#[inline(always)]
+pub(crate) fn is_beyond_plane<D: Doubles>(pair: Pair<D>) -> D::Mask {
+    let Offsets { edges: [e, f], others: [p, q, r], normals: [first, second], reach } =
+        Offsets::of(pair);
+    let (margin, mut is_parted) = (D::splat(PARTED_ERROR) * reach * reach * reach, D::all(false));
+    let heights = [
+        [dot(first, p), dot(first, q), dot(first, r)],
+        [dot(second, p), dot(second, sub(p, e)), dot(second, sub(p, f))],
+    ];
+    for [p, q, r] in heights {
+        is_parted = is_parted | p.min(q).min(r).max(p.max(q).max(r).negated()).gt(margin);
+    }
+    is_parted & is_moderate(reach)
+}
+
+/// A pair, from the first corner of the first.
+struct Offsets<D> {
+    edges: [[D; 3]; 2],
+    others: [[D; 3]; 3],
+    normals: [[D; 3]; 2],
+    /// The greatest [`size`] of an offset.
+    reach: D,
+}
+
+impl<D: Doubles> Offsets<D> {
+    #[inline(always)]
+    fn of([[a, b, c], [p, q, r]]: Pair<D>) -> Self {
+        let (e, f, p, q, r) = (sub(b, a), sub(c, a), sub(p, a), sub(q, a), sub(r, a));
+        let reach = size(e).max(size(f)).max(size(p)).max(size(q)).max(size(r));
+        Self {
+            edges: [e, f],
+            others: [p, q, r],
+            normals: [cross(e, f), cross(sub(q, p), sub(r, p))],
+            reach,
+        }
+    }
 }
 
 #[inline(always)]
-fn turn<D: Doubles>(from: [D; 2], to: [D; 2], point: [D; 2]) -> D {
-    (to[0] - from[0]) * (point[1] - from[1]) - (to[1] - from[1]) * (point[0] - from[0])
+fn is_moderate<D: Doubles>(reach: D) -> D::Mask {
+    reach.gt(D::splat(1e-60)) & reach.lt(D::splat(1e60))
+}
+
+#[inline(always)]
+fn are_same<D: Doubles>(a: [D; 3], b: [D; 3]) -> D::Mask {
+    a[0].eq(b[0]) & a[1].eq(b[1]) & a[2].eq(b[2])
 }
 
 /// The sum of the components' magnitudes.

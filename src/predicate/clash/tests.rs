@@ -38,7 +38,8 @@ fn triangles_that_meet_are_never_parted() {
         let (pair @ [a, b], is_one_mesh) = (close_pair(rng), rng.bool());
         if has_area(a) && has_area(b) {
             let meets = if is_one_mesh { meet_beyond_shared(a, b) } else { meet(a, b) };
-            let is_parted = are_parted::<f64>(pair, is_one_mesh);
+            let is_parted = is_beyond_plane(pair)
+                || [pair, [b, a]].iter().any(|&it| is_beyond_edge(it, is_one_mesh));
             assert!(!(meets && is_parted), "{pair:?}");
             counts[usize::from(meets) + 2 * usize::from(is_parted)] += 1;
         }

@@ -1,8 +1,8 @@
 //! Whether two closed triangles share a point, exactly.
 
-use std::cmp::Ordering::{self, Equal, Greater, Less};
+use std::cmp::Ordering::{self, Equal};
 
-use crate::exact::{Number, sign};
+use crate::exact::{Approx, Number, sign};
 use crate::vector::{Each, Vec3, cross, dot};
 
 pub(crate) type Corners = [Vec3; 3];
@@ -10,15 +10,23 @@ pub(crate) type Corners = [Vec3; 3];
 /// Which side of the plane through three corners a point is on: `Greater` for the front.
 #[inline(never)]
 pub(super) fn side([a, b, c]: Corners, point: Vec3) -> Ordering {
-    if [a, b, c].contains(&point) {
+    let is_at = |[x, y, z]: Vec3| (x == point[0]) & (y == point[1]) & (z == point[2]);
+    if is_at(a) | is_at(b) | is_at(c) {
         return Equal;
     }
     sign!(N => dot(cross(N::between(a, b), N::between(a, c)), N::between(a, point)))
 }
 
 /// The [`side`] of each of `points`.
-pub(crate) fn sides(plane: Corners, points: Corners) -> [Ordering; 3] {
-    points.each(|point| side(plane, point))
+#[inline(never)]
+pub(crate) fn sides<const N: usize>(
+    plane @ [a, b, c]: Corners,
+    points: [Vec3; N],
+) -> [Ordering; N] {
+    let normal = cross(Approx::between(a, b), Approx::between(a, c));
+    points.map(|point| {
+        dot(normal, Approx::between(a, point)).sign().unwrap_or_else(|| side(plane, point))
+    })
 }
 
 /// The sign of their normal's component on `axis`: which way they turn, seen along it.
@@ -44,8 +52,12 @@ pub(crate) fn has_area(triangle: Corners) -> bool {
 
 /// Whether the line through an edge meets a triangle whose plane it crosses.
 pub(super) fn passes_through([p, q]: [Vec3; 2], [a, b, c]: Corners) -> bool {
-    let signs = [(a, b), (b, c), (c, a)].each(|(from, to)| side([p, q, from], to));
-    !(signs.contains(&Less) && signs.contains(&Greater))
+    let [first, second] = sides([p, q, a], [b, c]);
+    let are_opposed = |one: Ordering, other: Ordering| one.is_ne() && one == other.reverse();
+    !are_opposed(first, second.reverse()) && {
+        let third = side([p, q, b], c);
+        !are_opposed(first, third) && !are_opposed(second.reverse(), third)
+    }
 }
 
 /// Whether an edge, whose ends are on these sides of a triangle that has area, meets that.
@@ -79,10 +91,25 @@ pub(crate) fn meet(a: Corners, b: Corners) -> bool {
             .any(|(p, q)| edge_meets([own[p], own[q]], [sides[p], sides[q]], other))
     };
     let of_a = sides(b, a);
+    if of_a == [Equal; 3] {
+        return meet_in_plane(a, b);
+    }
     !is_aside(of_a) && {
         let of_b = sides(a, b);
         !is_aside(of_b) && (an_edge_meets(a, of_a, b) || an_edge_meets(b, of_b, a))
     }
+}
+
+/// In one plane, they are apart just if the line through an edge of one parts them.
+fn meet_in_plane(a: Corners, b: Corners) -> bool {
+    let parts = |[p, q, r]: Corners, other: Corners, axis: usize, inwards: Ordering| {
+        let is_beyond =
+            |(from, to)| other.iter().all(|&at| turn([from, to, at], axis) == inwards.reverse());
+        [(p, q), (q, r), (r, p)].into_iter().any(is_beyond)
+    };
+    view(a).is_some_and(|(axis, inwards)| {
+        !parts(a, b, axis, inwards) && !parts(b, a, axis, turn(b, axis))
+    })
 }
 
 /// Whether they share a point beyond the corner or the edge that they have in common, or are the same.
@@ -101,7 +128,7 @@ pub(crate) fn meet_beyond_shared(mut a: Corners, mut b: Corners) -> bool {
         // What they share is convex. Followed from the corner, it ends on the far edge of one of them.
         1 => [(a, b), (b, a)]
             .into_iter()
-            .any(|([_, p, q], other)| edge_meets([p, q], [side(other, p), side(other, q)], other)),
+            .any(|([_, p, q], other)| edge_meets([p, q], sides(other, [p, q]), other)),
         2 => {
             view(a).is_some_and(|(axis, inwards)| turn(b, axis) == inwards)
                 && side(a, b[2]) == Equal

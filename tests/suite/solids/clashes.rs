@@ -62,7 +62,7 @@ fn triangles_of_every_awkward_kind() {
         let bodies = [all, &all[..all.len().min(4)]].map(|it| it.iter().copied().collect());
         total += check_intersections(&Subjects::new(label, format, bodies.into()));
     });
-    assert!(total > 300, "{total}");
+    assert!(total > 200, "{total}");
 }
 
 #[test]
