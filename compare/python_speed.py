@@ -17,6 +17,7 @@ from python_gpu import host_time
 from python_oracle import Array, Rays, count_wrong
 from python_protein import protein_areas
 from python_race import Mesh, meshes, race, random_rays, recentred, row, table
+from python_solids import WORKS, solids
 from trimesh.ray.ray_pyembree import RayMeshIntersector
 
 import bulkcast
@@ -169,7 +170,9 @@ def main() -> None:
     parser.add_argument("--threads", type=int, nargs="*", default=sorted({1, os.cpu_count() or 1}))
     parser.add_argument("--checked", type=int, default=20_000, help="rays to judge exactly")
     tables = ["speed", "calls", "one", "wrong"]
-    parser.add_argument("--tables", nargs="+", choices=[*tables, "gpu", "protein"], default=tables)
+    on_solids = [*WORKS, "within"]
+    choices = [*tables, "gpu", "protein", *on_solids]
+    parser.add_argument("--tables", nargs="+", choices=choices, default=tables)
     options = parser.parse_args()
     scenes = dict(meshes(options.data, options.scenes))
     if not scenes:
@@ -181,6 +184,8 @@ def main() -> None:
     for name, print_table in (others | {"protein": protein_areas}).items():
         if name in options.tables:
             print_table(scenes, options)
+    if set(on_solids) & set(options.tables):
+        solids(scenes, options)
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@
 use crate::doubles::Doubles;
 use crate::vector::{Each, add, cross, dot, scale, sub};
 
-/// The error of a determinant, for each unit of the product of its sizes (64 · 2^-53).
-const PARTED_ERROR: f64 = 32.0 * f64::EPSILON;
+/// The error of a determinant, for each unit of the product of its sizes (128 · 2^-53).
+const PARTED_ERROR: f64 = 64.0 * f64::EPSILON;
 
 type Pair<D> = [[[D; 3]; 3]; 2];
 
