@@ -21,7 +21,9 @@ from ._shipping import Parcel, scene_of
 VECTORS = dict.fromkeys(("origins", "directions", "ends", "points", "normals"), 3)
 VECTORS |= {"positions": 3, "to": 3, "half_extents": 3, "rotations": 4, "pose": 16}
 SCALARS: tuple[str, ...] = (*PointOptions.__annotations__, "tmin", "tmax", "max_distance", "radius")
-SCALARS += ("start_on_surface", "end_on_surface", "ignore_surface", "x", "y", "z")
+SCALARS += ("start_on_surface", "end_on_surface", "ignore_surface")
+# What a grid is passed as.
+AXES = ("points.x", "points.y", "points.z")
 # About as many points as a task gets of a grid.
 GRID_POINTS = 1 << 22
 
@@ -45,10 +47,8 @@ class Query:
             poses = arguments.pop("pose")
             sensor = self.options["sensor"].at(poses.reshape(*poses.shape[:-1], 4, 4))
             arguments["sensor"] = sensor
-        if "x" in arguments:
-            axes = [arguments.pop(name) for name in "xyz"]
-            is_empty = axes[0].ndim == 1
-            arguments["points"] = np.stack(axes, -1) if is_empty else Grid(*map(np.ravel, axes))
+        if AXES[0] in arguments:
+            arguments["points"] = Grid(*(arguments.pop(name).ravel() for name in AXES))
         answer = getattr(scene, self.method)(**(self.options | arguments))
         if isinstance(answer, np.ndarray):
             return {self.columns[0]: answer}
@@ -122,7 +122,7 @@ def _axes(grid: Grid) -> dict[str, Any]:
     """Arrays that broadcast to a grid. They are chunked along y, so each task has whole rows along x."""
     layers = max(1, GRID_POINTS // max(1, len(grid.x) * len(grid.z)))
     y = da.from_array(grid.y[None, :, None], chunks=(1, layers, 1))
-    return {"x": grid.x[:, None, None], "y": y, "z": grid.z[None, None, :]}
+    return dict(zip(AXES, (grid.x[:, None, None], y, grid.z[None, None, :]), strict=True))
 
 
 def map_query(
@@ -136,22 +136,27 @@ def map_query(
 
     `stand_in` answers an empty batch here, which checks the options and gives the types.
     """
-    if isinstance(given.get("points"), Grid):
-        given = {**_axes(given["points"]), **{key: it for key, it in given.items() if key != "points"}}
-    by_row = (*VECTORS, *(PointOptions.__annotations__ if method == "scan" else SCALARS))
+    grid = given["points"] if isinstance(given.get("points"), Grid) else None
+    if grid is not None:
+        given = _axes(grid) | {name: it for name, it in given.items() if name != "points"}
+    by_row = (*VECTORS, *AXES, *(PointOptions.__annotations__ if method == "scan" else SCALARS))
     shared = ("directions",) if method == "exposure" else ()
     names = [name for name in given if name in by_row and name not in shared]
     names = [name for name in names if not isinstance(given[name], bool | np.bool_ | None)]
     query = Query(method, names, {key: given[key] for key in given if key not in names}, columns)
     arrays = [_chunked(name, given[name]) for name in names]
     empty = query.ask(stand_in, [np.empty((0, array.shape[-1]), array.dtype) for array in arrays])
+    if grid is not None:
+        empty = {name: it.reshape(0, *it.shape[3:]) for name, it in empty.items()}
     try:
-        axes = len(np.broadcast_shapes(*(array.shape[:-1] for array in arrays)))
+        shape = np.broadcast_shapes(*(array.shape[:-1] for array in arrays))
     except ValueError:
         named = zip(names, arrays, strict=True)
         told = ", ".join(f"`{name}` {array.shape[:-1]}" for name, array in named)
         raise ValueError(f"the rows of {told} do not broadcast together") from None
-    indexed = []
+    if grid is not None and shape != grid.shape:
+        raise ValueError(f"the options must broadcast to the grid's shape, {grid.shape}")
+    axes, indexed = len(shape), []
     for name, array in zip(names, arrays, strict=True):
         indexed += [array, (*range(axes + 1 - array.ndim, axes), name)]
     chunks, arrays = da.unify_chunks(*indexed)

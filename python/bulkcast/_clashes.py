@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arrays import Flags, Indices, Reals, exactly, integer
-from ._labels import elements, names
-from ._results import Labelling, Result
+from ._results import Result
 
 
 class Intersections(Result):
@@ -61,6 +60,7 @@ class Clashes(Result):
     b_name: NDArray[Any]
     a_element: Indices
     b_element: Indices
+    _LABELLED = ("a_name", "b_name", "a_element", "b_element")
 
     def __len__(self) -> int:
         return len(self.a)
@@ -68,10 +68,10 @@ class Clashes(Result):
     def _derive(self, name: str) -> dict[str, Any]:
         side, columns = name[:1], vars(self)
         if name in ("a_name", "b_name"):
-            return {name: names(self._labels, columns[side], columns[f"{side}_instance"])}
+            return {name: self._names(columns[side], columns[f"{side}_instance"])}
         if name in ("a_element", "b_element"):
             primitive = columns[f"{side}_primitive"]
-            return {name: elements(self._labels, columns[side], primitive)}
+            return {name: self._elements(columns[side], primitive)}
         return super()._derive(name)
 
 
@@ -91,8 +91,10 @@ def _index(name: str, value: int) -> int:
     return integer(name, value, 0, sys.maxsize)
 
 
-class Clashing(Labelling):
+class Clashing:
     """The queries of a `Scene` that set its objects against each other. All run on the CPU."""
+
+    _built: _native.Scene
 
     def clashes(self, clearance: float = 0) -> Clashes:
         """Each pair of objects or instances that overlap, or are at most `clearance` apart.
@@ -103,17 +105,21 @@ class Clashing(Labelling):
         With `clearance=np.inf`, every pair is listed with its distance.
         """
         distance = float(exactly("clearance", clearance, ()))
-        return Clashes(self._labelled(_native.clashes(self._built, distance)))
+        return Clashes(_native.clashes(self._built, distance))
 
-    def intersections(
-        self, a: int, b: int, instances: tuple[int, int] = (0, 0)
-    ) -> Intersections:
+    def intersections(self, a: int, b: int, instances: tuple[int, int] = (0, 0)) -> Intersections:
         """The pairs of triangles, one of object `a` and one of `b`, that share a point.
 
         Edges and corners belong to a triangle. Those of no area are left out.
         """
-        first, second = (_index("instances", instance) for instance in instances)
-        meshes = (_index("a", a), first), (_index("b", b), second)
+        try:
+            first, second = instances
+        except (TypeError, ValueError):
+            raise TypeError("`instances` must be a pair: that of `a`, and that of `b`") from None
+        meshes = (
+            (_index("a", a), _index("instances", first)),
+            (_index("b", b), _index("instances", second)),
+        )
         return Intersections(_native.intersections(self._built, *meshes))
 
     def self_intersections(self, object: int = 0, instance: int = 0) -> Intersections:

@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 
 from ._arrays import Reals, exactly, reals, refuse
 
+# An axis of more would itself take gigabytes.
+MOST_STEPS = 2**30
+
 
 class Grid:
     """Each `x` with each `y` and each `z`, as the points of `contains`, `nearest` and the like.
@@ -35,13 +38,16 @@ class Grid:
             margin: How far beyond the box it reaches at least.
         """
         low, high = exactly("bounds", bounds, (2, 3))
+        spacing = float(exactly("spacing", spacing, ()))
+        margin = float(exactly("margin", margin, ()))
         if not (0 < spacing < math.inf and 0 <= margin < math.inf):
-            raise ValueError("`spacing` must be positive and `margin` not negative, and both finite")
+            raise ValueError(
+                "`spacing` must be positive and `margin` not negative, and both finite"
+            )
         if not (np.isfinite([low, high]).all() and (low <= high).all()):
             raise ValueError("`bounds` must be finite, with the least corner first")
-        steps = np.ceil((high - low + 2 * margin) / spacing)
-        axes = zip((low + high) / 2, steps, strict=True)
-        return cls(*(middle + spacing * (np.arange(last + 1) - last / 2) for middle, last in axes))
+        spans = zip((low - margin).tolist(), (high + margin).tolist(), strict=True)
+        return cls(*(_covering(least, most, spacing) for least, most in spans))
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -54,6 +60,18 @@ class Grid:
 
     def __repr__(self) -> str:
         return "<Grid: {} × {} × {} points>".format(*self.shape)
+
+
+def _covering(least: float, most: float, spacing: float) -> Reals:
+    """The fewest evenly spaced numbers that reach from one to the other, centred on them."""
+    steps = (most - least) / spacing
+    if steps > MOST_STEPS:
+        raise MemoryError(f"too large: this `spacing` gives {steps:.3g} points along one axis")
+    last = math.ceil(steps)
+    axis = least / 2 + most / 2 + spacing * (np.arange(last + 1.0) - last / 2)
+    # Rounding must not leave the ends short.
+    axis[0], axis[-1] = min(axis[0], least), max(axis[-1], most)
+    return axis
 
 
 def _axis(name: str, value: ArrayLike) -> Reals:

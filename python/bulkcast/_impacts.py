@@ -88,6 +88,8 @@ class Moves(Impacts):
         super().__init__(columns)
         for name, kind in (("contact", Touches), ("corner", Corners)):
             shared = {"count": columns.pop(f"_{name}_count"), "_report": self._report}
+            if self._labels:
+                shared["_labels"] = self._labels
             columns[f"{name}s"] = kind(columns[f"{name}s"] | shared)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable, Mapping
-from types import Iterable, MappingProxyType
+from types import MappingProxyType
 from typing import Any, Literal
 
 import numpy as np
@@ -85,11 +85,13 @@ def _arrays_of(kind: Kind, numbers: NDArray[Any], faces: NDArray[Any]) -> dict[s
         return _flatten(kind, {"triangles": numbers.reshape(-1, 3, 3)})
     if kind == "spheres":
         return _flatten(kind, {"centers": numbers.reshape(-1, 4)[:, :3], "radii": numbers[3::4]})
-    return _flatten(kind, {"lo": numbers.reshape(-1, 6)[:, :3], "hi": numbers.reshape(-1, 6)[:, 3:]})
+    return _flatten(
+        kind, {"lo": numbers.reshape(-1, 6)[:, :3], "hi": numbers.reshape(-1, 6)[:, 3:]}
+    )
 
 
 def _without_instance_names(label: Label) -> Label:
-    return (label[0], (), label[2]) if label[1] else label
+    return label._replace(instances=()) if label.instances else label
 
 
 class Object:
@@ -217,19 +219,24 @@ class Object:
         for model, (name, names, elements), poses in _native.load_parts(os.fsdecode(path)):
             part = cls._of(model[0], _arrays_of(*model), None, ALL_BITS, None)
             part = part.instances(poses.reshape(-1, 3, 4)) if names else part
-            part._label = name, tuple(names), _frozen(elements.view(np.int32), (-1,))
+            part._label = Label(name, tuple(names), _frozen(elements.view(np.int32), (-1,)))
             parts.append(part)
         return parts
 
     def named(self, name: str, instances: Iterable[str] = ()) -> Object:
-        """This object with a name, and perhaps one for each instance. Results give those as `name`."""
-        names = tuple(instances)
-        if isinstance(instances, str) or not all(isinstance(it, str) for it in (name, *names)):
+        """This object with a name, and perhaps one for each instance, in place of any that it has.
+
+        Results give those as `name`.
+        """
+        is_list = isinstance(instances, Iterable) and not isinstance(instances, str)
+        names = tuple(instances) if is_list else ()
+        if not is_list or not all(isinstance(it, str) for it in (name, *names)):
             raise TypeError("`name` must be a str, and `instances` a list of them")
         if names and len(names) != (count := 0 if self.poses is None else len(self.poses)):
             raise ValueError(f"`instances` has {len(names)} names, but the object {count} poses")
         new = self._changed({})
-        new._label = name, names, self._label[2]
+        # NumPy's strings would tie a pickle to NumPy.
+        new._label = Label(str(name), tuple(map(str, names)), self._label.elements)
         return new
 
     def instances(
@@ -259,12 +266,12 @@ class Object:
     @property
     def name(self) -> str:
         """The one that its file or `named` has given it. It is empty if it has none."""
-        return self._label[0]
+        return self._label.name
 
     @property
     def instance_names(self) -> tuple[str, ...]:
         """Those of its instances, if they have their own. They go if the number of poses changes."""
-        return self._label[1]
+        return self._label.instances
 
     @property
     def arrays(self) -> Mapping[str, NDArray[Any]]:
@@ -324,7 +331,7 @@ class Object:
             arrays[name] = _frozen(array, shape)
         new = self._of(self._kind, arrays, transform, mask, world)
         new._instances = _instances(self._instances, posing) if posing else self._instances
-        is_counted = len(self._label[1]) == len(new._instances.get("poses", ()))
+        is_counted = len(self._label.instances) == len(new._instances.get("poses", ()))
         new._label = self._label if is_counted else _without_instance_names(self._label)
         return new
 
@@ -349,7 +356,8 @@ class Object:
         if packed := state.get("instances"):
             whole = whole.instances(**{name: _saved.unpack(it) for name, it in packed.items()})
         if label := state.get("label"):
-            whole._label = label[0], label[1], label[2] and _saved.unpack(label[2])
+            name, names, elements = label
+            whole._label = Label(name, names, None if elements is None else _saved.unpack(elements))
         for name in Object.__slots__:
             setattr(self, name, getattr(whole, name))
 

@@ -12,7 +12,7 @@ from ._arrays import Flags, Reals, exactly
 from ._errors import OpenMeshWarning, OrientationWarning
 from ._grid import Grid
 from ._options import FillRule, PointOptions
-from ._results import Labelling, Nearby, Nearest, Places, Report
+from ._results import Nearby, Nearest, Places, Report
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -42,8 +42,10 @@ def _warned(columns: dict[str, Any]) -> dict[str, Any]:
     return columns
 
 
-class PointQueries(Labelling):
+class PointQueries:
     """The queries of a `Scene` that take points."""
+
+    _built: _native.Scene
 
     def contains(
         self,
@@ -66,7 +68,7 @@ class PointQueries(Labelling):
 
         Warns:
             OpenMeshWarning: If a mesh is not closed, unless the rule is "winding".
-            OrientationWarning: If it is, and a mesh's triangles are not oriented consistently.
+            OrientationWarning: Under that rule, if a mesh is not oriented consistently.
         """
         call = _call(points, rule, options)
         inside: Flags = _warned(_native.locate(self._built, call, ignore_surface, False))["inside"]
@@ -103,8 +105,7 @@ class PointQueries(Labelling):
             **options: As for `contains`.
         """
         call = _call(points, rule, options)
-        columns = _warned(_native.nearest(self._built, call, signed, max_distance))
-        return Nearest(self._labelled(columns))
+        return Nearest(_warned(_native.nearest(self._built, call, signed, max_distance)))
 
     def winding_number(
         self,
@@ -145,4 +146,4 @@ class PointQueries(Labelling):
             MemoryError: If the answer cannot fit. The message gives its size.
         """
         call = _call(points, "even-odd", options)
-        return Nearby(self._labelled(_native.within(self._built, call, radius)))
+        return Nearby(_native.within(self._built, call, radius))

@@ -12,7 +12,7 @@ from . import _native
 from ._arrays import Flags, Indices, is_single
 from ._errors import SelfHitWarning
 from ._options import RayOptions, ScanOptions
-from ._results import Bounces, Crossings, Hits, Labelling
+from ._results import Bounces, Crossings, Hits
 from ._sensors import Sensor
 
 if TYPE_CHECKING:
@@ -34,8 +34,10 @@ def _hinted(columns: dict[str, Any], options: RayOptions) -> dict[str, Any]:
     return columns
 
 
-class Queries(Labelling):
+class Queries:
     """The queries of a `Scene` that take rays."""
+
+    _built: _native.Scene
 
     def cast(
         self,
@@ -62,7 +64,7 @@ class Queries(Labelling):
                 those two options is given, nor `ignore`.
         """
         call = (origins, directions, options)
-        return Hits(self._labelled(_hinted(_native.cast(self._built, call, details), options)))
+        return Hits(_hinted(_native.cast(self._built, call, details), options))
 
     def scan(
         self,
@@ -83,7 +85,7 @@ class Queries(Labelling):
         """
         if not isinstance(sensor, Sensor):
             raise TypeError(f"`sensor` must be a Sensor, not {type(sensor).__name__}")
-        return Hits(self._labelled(_native.scan(self._built, sensor, options, details, is_single(dtype))))
+        return Hits(_native.scan(self._built, sensor, options, details, is_single(dtype)))
 
     def any(
         self, origins: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[RayOptions]
@@ -115,7 +117,7 @@ class Queries(Labelling):
     ) -> Crossings:
         """Every crossing that `count` counts. `details=False` leaves out `point` and the like."""
         call = (origins, directions, options)
-        return Crossings(self._labelled(_hinted(_native.crossings(self._built, call, details), options)))
+        return Crossings(_hinted(_native.crossings(self._built, call, details), options))
 
     def bounce_origins(
         self, origins: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[RayOptions]
@@ -126,4 +128,4 @@ class Queries(Labelling):
         to be on the near side of every surface. No offset has to be chosen.
         """
         call = (origins, directions, options)
-        return Bounces(self._labelled(_hinted(_native.bounce(self._built, call), options)))
+        return Bounces(_hinted(_native.bounce(self._built, call), options))

@@ -1,14 +1,13 @@
 """What queries return. Each array has the leading shape of the query, unless it says otherwise."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
 from ._arrays import Flags, Indices, Reals
-from ._labels import Label, elements, names
+from ._labels import Labels
 
 DETAILS = ("point", "normal", "uv", "face")
 
@@ -65,23 +64,13 @@ class Report(_ReportTuple):  # type: ignore[misc]
         return self
 
 
-class Labelling:
-    """A `Scene`, as far as it gives its results their names."""
-
-    _built: _native.Scene
-    _labels: tuple[Label, ...] = ()
-
-    def _labelled(self, columns: dict[str, Any]) -> dict[str, Any]:
-        if self._labels:
-            columns["_labels"] = self._labels
-        return columns
-
-
 class Result:
     """Named arrays, and the report of the query that made them."""
 
     _report: tuple[str, int, bool, int, bool, bool]
-    _labels: tuple[Label, ...] = ()
+    _labels: Labels | None = None
+    # The columns that the labels give.
+    _LABELLED: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, columns: dict[str, Any]) -> None:
         self.__dict__ = columns
@@ -94,6 +83,22 @@ class Result:
     def _derive(self, name: str) -> dict[str, Any]:
         """Computes the column `name`, which was put off, with any that come for free."""
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def _names(self, object: Indices, instance: Indices) -> NDArray[Any]:
+        if self._labels is None:
+            return np.full(object.shape, "", np.object_)
+        return self._labels.names(object, instance)
+
+    def _elements(self, object: Indices, primitive: Indices) -> Indices:
+        if self._labels is None:
+            return primitive.copy()
+        return self._labels.elements(object, primitive)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The labels grow with the scene, so only what they say of these rows is kept.
+        for name in self._LABELLED if self._labels else ():
+            getattr(self, name)
+        return {name: it for name, it in vars(self).items() if name not in ("_deferred", "_labels")}
 
     if not TYPE_CHECKING:
 
@@ -127,14 +132,15 @@ class Named(Result):
     instance: Indices
     name: NDArray[Any]
     element: Indices
+    _LABELLED = ("name", "element")
 
     def _derive(self, name: str) -> dict[str, Any]:
         if name in ("object", "instance"):
             return {name: np.where(self.primitive >= 0, np.int32(0), np.int32(-1))}
         if name == "name":
-            return {name: names(self._labels, self.object, self.instance)}
+            return {name: self._names(self.object, self.instance)}
         if name == "element":
-            return {name: elements(self._labels, self.object, self.primitive)}
+            return {name: self._elements(self.object, self.primitive)}
         return super()._derive(name)
 
 
@@ -177,7 +183,7 @@ class Contacts(Result):
         if "_deferred" in vars(self):
             for detail in DETAILS:
                 getattr(self, detail)
-        return {name: column for name, column in vars(self).items() if name != "_deferred"}
+        return super().__getstate__()
 
 
 class Hits(Contacts, Named):
@@ -232,7 +238,7 @@ class Places(Result):
 
 
 class Nearby(Named):
-    """The primitives near each point. The columns of names are flat, with a row for each primitive.
+    """The primitives near each point. The columns of `Named` are flat, with a row for each.
 
     Points are numbered in C order. Each one's are sorted by `object`, `instance` and `primitive`.
 

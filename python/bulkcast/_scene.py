@@ -16,7 +16,7 @@ from . import _native, _saved
 from ._arrays import integer, is_single
 from ._clashes import Clashing
 from ._exposure import Exposures
-from ._labels import NO_LABEL, scene_labels
+from ._labels import Objects
 from ._object import Object
 from ._options import BackendName
 from ._points import PointQueries
@@ -33,11 +33,11 @@ if hasattr(os, "register_at_fork"):
     )
 
 
-def _trimmed(objects: list[Object | None]) -> tuple[Object | None, ...]:
+def _trimmed(objects: list[Object | None]) -> Objects:
     """The objects, without the free indices after the last."""
     while objects and objects[-1] is None:
         objects.pop()
-    return tuple(objects)
+    return Objects(objects)
 
 
 def _find(objects: list[Object | None], key: int) -> tuple[int, Object]:
@@ -80,7 +80,6 @@ class Scene(Queries, PointQueries, Exposures, Sweeps, Clashing):
                 raise TypeError(f"`objects` row {row}: {type(item).__name__} is not an Object")
         self._is_single = None if dtype is None else is_single(dtype)
         self._built = _native.Scene(_trimmed(items), backend, self._is_single)
-        self._labels = scene_labels(items)
 
     @classmethod
     def mesh(
@@ -173,18 +172,21 @@ class Scene(Queries, PointQueries, Exposures, Sweeps, Clashing):
     def update_many(self, changes: Mapping[int, Mapping[str, Any]]) -> None:
         """Updates several objects at once: `{0: {"transform": pose}, 3: ...}`."""
         with _UPDATING:
-            objects, changed = list(self._built.objects()), []
+            before, has_same_labels = self._built.objects(), True
+            objects, changed = list(before), []
             for key, fields in changes.items():
                 index, old = _find(objects, key)
                 given = {
                     name: it for name, it in fields.items() if it is not None or name == "world"
                 }
-                objects[index] = old._changed(given)
+                objects[index] = now = old._changed(given)
+                has_same_labels &= now._label is old._label
                 changed.append((index, list(given)))
-            if not self._built.try_update(tuple(objects), changed):
+            new = Objects(objects)
+            if has_same_labels:
+                new.keep_labels_of(before)
+            if not self._built.try_update(new, changed):
                 self._rebuild(objects)
-            if any("poses" in given for _, given in changed):
-                self._labels = scene_labels(objects)
 
     def insert(self, object: Object) -> int:
         """Adds an object, and returns its index: the lowest that is free."""
@@ -196,8 +198,6 @@ class Scene(Queries, PointQueries, Exposures, Sweeps, Clashing):
             objects[index] = object
             if not self._built.try_insert(_trimmed(objects), index):
                 self._rebuild(objects)
-            if self._labels or object._label is not NO_LABEL:
-                self._labels = scene_labels(objects)
             return index
 
     def remove(self, object: int) -> None:
@@ -257,8 +257,11 @@ class Scene(Queries, PointQueries, Exposures, Sweeps, Clashing):
     @property
     def nbytes(self) -> int:
         """The memory that the scene and its objects hold on the host."""
-        held = [(it._arrays, it._instances) for it in self._built.objects() if it is not None]
-        arrays = {id(array): array for both in held for named in both for array in named.values()}
+        objects = (it for it in self._built.objects() if it is not None)
+        held = (
+            (*it._arrays.values(), *it._instances.values(), it._label.elements) for it in objects
+        )
+        arrays = {id(array): array for each in held for array in each if array is not None}
         return self._built.memory_bytes() + sum(array.nbytes for array in arrays.values())
 
     @property

@@ -10,7 +10,6 @@ from . import _native
 from ._arrays import ALL_BITS, Flags, exactly, integer
 from ._impacts import Impacts, Moves, Pushes
 from ._options import MoverOptions
-from ._results import Labelling
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -20,8 +19,10 @@ def _distances(skin: float, least_move: float) -> tuple[float, float]:
     return float(exactly("skin", skin, ())), float(exactly("least_move", least_move, ()))
 
 
-class Sweeps(Labelling):
+class Sweeps:
     """The queries of a `Scene` that take movers."""
+
+    _built: _native.Scene
 
     def sweep(
         self, positions: ArrayLike, to: ArrayLike, **options: Unpack[MoverOptions]
@@ -38,7 +39,7 @@ class Sweeps(Labelling):
                 `masks`, `worlds`, `ignore`, `ignore_object` and `ignore_instance`. See
                 `MoverOptions`.
         """
-        return Impacts(self._labelled(_native.sweep(self._built, (positions, options), to)))
+        return Impacts(_native.sweep(self._built, (positions, options), to))
 
     def overlaps(self, positions: ArrayLike, **options: Unpack[MoverOptions]) -> Flags:
         """Whether each mover's interior meets a triangle, sphere or box where it stands.
@@ -70,8 +71,7 @@ class Sweeps(Labelling):
             **options: As for `sweep`.
         """
         distances = _distances(skin, least_move)
-        columns = _native.travel(self._built, (positions, options), to, *distances, None)
-        return Moves(self._labelled(columns))
+        return Moves(_native.travel(self._built, (positions, options), to, *distances, None))
 
     def slide(
         self,
@@ -89,8 +89,7 @@ class Sweeps(Labelling):
         """
         distances = _distances(skin, least_move)
         count = integer("max_slides", max_slides, 0, ALL_BITS)
-        columns = _native.travel(self._built, (positions, options), to, *distances, count)
-        return Moves(self._labelled(columns))
+        return Moves(_native.travel(self._built, (positions, options), to, *distances, count))
 
     def push_out(self, positions: ArrayLike, **options: Unpack[MoverOptions]) -> Pushes:
         """Finds a near position for each sphere or box at which it overlaps nothing.

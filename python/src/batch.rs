@@ -33,8 +33,12 @@ pub fn last_report() -> Option<Summary> {
     LAST_REPORT.get()
 }
 
-/// Adds the summary of a query's blocks to its columns, and makes that this thread's last report.
-pub fn reported<'py>(answer: Bound<'py, PyDict>, reports: &[Report]) -> Answer<'py> {
+/// Adds any labels and the summary of a query's blocks to its columns, and makes that this thread's last report.
+pub fn reported<'py>(
+    answer: Bound<'py, PyDict>,
+    labels: Option<&Bound<PyAny>>,
+    reports: &[Report],
+) -> Answer<'py> {
     let (py, failed) = (answer.py(), reports.iter().find(|report| report.gpu_failed));
     if failed.is_some() {
         let category = py.get_type::<pyo3::exceptions::PyRuntimeWarning>();
@@ -50,6 +54,7 @@ pub fn reported<'py>(answer: Bound<'py, PyDict>, reports: &[Report]) -> Answer<'
         reports.iter().any(|report| report.inconsistent_orientation),
     );
     LAST_REPORT.set(Some(summary));
+    labels.map_or(Ok(()), |it| answer.set_item(pyo3::intern!(py, "_labels"), it))?;
     answer.set_item(pyo3::intern!(py, "_report"), summary).map(|()| answer)
 }
 
@@ -74,6 +79,8 @@ pub struct Batch<'py> {
     each: Option<Box<Self>>,
     /// What stops a block, if one can outlast a round of signal handlers.
     monitor: Option<Arc<Monitor>>,
+    /// Those of the scene, in the state that is asked.
+    labels: Option<Bound<'py, PyAny>>,
 }
 
 /// A query's columns by name.
@@ -96,6 +103,7 @@ impl<'py> Batch<'py> {
             plan: Plan::CPU,
             each: None,
             monitor: None,
+            labels: None,
         }
     }
 
@@ -146,7 +154,9 @@ impl<'py> Batch<'py> {
             return Ok(());
         }
         let shape = PyTuple::new(self.py, grid_shape(axes))?;
-        Err(PyValueError::new_err(format!("the options must broadcast to the grid's shape, {shape}")))
+        Err(PyValueError::new_err(format!(
+            "the options must broadcast to the grid's shape, {shape}"
+        )))
     }
 
     /// Gives each row of the arguments so far a picture of this `shape`.
@@ -181,7 +191,7 @@ impl<'py> Batch<'py> {
     /// Says which scene is asked, once all arguments are in.
     pub fn aim_at(&mut self, state: &State) -> PyResult<()> {
         self.precision = state.precision.unwrap_or(self.precision.max(state.scene.precision()));
-        self.plan = state.plan(self.py, self.rows)?;
+        (self.plan, self.labels) = (state.plan(self.py, self.rows)?, state.labels(self.py)?);
         Ok(())
     }
 
@@ -266,7 +276,7 @@ impl<'py> Batch<'py> {
             raise_at(error, |argument, row| self.index_in(argument, start, row))
         })?;
         let (reports, kept): (Vec<_>, _) = done.into_iter().unzip();
-        Ok((reported(table.into_dict()?, &reports)?, kept))
+        Ok((reported(table.into_dict()?, self.labels.as_ref(), &reports)?, kept))
     }
 
     /// The index, in one argument, of what the block from `start` on has in `row`.

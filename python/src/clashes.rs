@@ -24,7 +24,9 @@ const DISTANCE: Column = Column::new("distance", Kind::Real);
 pub fn clashes<'py>(py: Python<'py>, scene: &Scene, clearance: f64) -> Answer<'py> {
     let (state, monitor) = (scene.read(py), &Monitor::new());
     let scene = &state.scene;
-    let found = watched(py, monitor, || scene.clashes(ClashQuery::new(clearance).monitor(monitor)))?.map_err(raise)?;
+    let found =
+        watched(py, monitor, || scene.clashes(ClashQuery::new(clearance).monitor(monitor)))?
+            .map_err(raise)?;
     let columns = [SIDES, [OVERLAP, DISTANCE], POINTS, INSTANCES, PRIMITIVES];
     let mut table = Table::new(py, &[found.len()], found.precision(), columns.as_flattened())?;
     let mut part = table.whole(found.len());
@@ -36,7 +38,7 @@ pub fn clashes<'py>(py: Python<'py>, scene: &Scene, clearance: f64) -> Answer<'p
     }
     part.flags(OVERLAP, found.iter().map(|it| it.overlap));
     part.round(DISTANCE, found.iter().map(|it| [it.distance]));
-    reported(table.into_dict()?, &[found.report()])
+    reported(table.into_dict()?, state.labels(py)?.as_ref(), &[found.report()])
 }
 
 /// Each mesh is an object and its instance. Without a second, they are those of the first with itself.
@@ -48,7 +50,9 @@ pub fn intersections<'py>(
     second: Option<[usize; 2]>,
 ) -> Answer<'py> {
     let (state, monitor) = (scene.read(py), &Monitor::new());
-    let (scene, mesh) = (&state.scene, |[object, instance]: [usize; 2]| MeshQuery::new(object).instance(instance).monitor(monitor));
+    let (scene, mesh) = (&state.scene, |[object, instance]: [usize; 2]| {
+        MeshQuery::new(object).instance(instance).monitor(monitor)
+    });
     let search = || match second {
         Some(second) => scene.intersections(mesh(first), mesh(second)),
         None => scene.self_intersections(mesh(first)),
@@ -57,5 +61,5 @@ pub fn intersections<'py>(
     let mut table = Table::new(py, &[pairs.len()], scene.precision(), &SIDES)?;
     let mut part = table.whole(pairs.len());
     (0..2).for_each(|side| part.write(SIDES[side], pairs.iter().map(|it| it[side])));
-    reported(table.into_dict()?, &[pairs.report()])
+    reported(table.into_dict()?, None, &[pairs.report()])
 }

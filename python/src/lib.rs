@@ -33,7 +33,8 @@ mod _native {
     #[pymodule_export]
     use crate::{
         batch::last_report,
-        clashes::{clashes, intersections}, deferred::Deferred,
+        clashes::{clashes, intersections},
+        deferred::Deferred,
         engine::{adapters, describe},
         exposure::{even_directions, exposure, surface_points},
         movers::MoverMesh,

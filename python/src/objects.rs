@@ -173,7 +173,8 @@ pub fn transform([x, y, z, _]: Matrix) -> Transform {
 /// A kind of object, all its numbers, and a mesh's indices.
 type ModelArrays<'py> = (&'static str, Bound<'py, PyAny>, Bound<'py, PyAny>);
 /// A model; its name, those of its instances and its elements; and the numbers of its poses.
-type PartArrays<'py> = (ModelArrays<'py>, (String, Vec<String>, Bound<'py, PyAny>), Bound<'py, PyAny>);
+type PartArrays<'py> =
+    (ModelArrays<'py>, (String, Vec<String>, Bound<'py, PyAny>), Bound<'py, PyAny>);
 
 #[pyfunction]
 pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<ModelArrays<'_>> {
@@ -183,11 +184,16 @@ pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<ModelArrays<'_>> {
 #[pyfunction]
 pub fn load_parts(py: Python<'_>, path: PathBuf) -> PyResult<Vec<PartArrays<'_>>> {
     let parts = detached(py, true, || Model::read_parts(&path))?.map_err(raise_for_file)?;
-    let each = parts.into_iter().map(|Part { name, model, poses, instance_names, elements, .. }| {
-        let names = instance_names.iter().map(ToString::to_string).collect();
-        let label = (name.to_string(), names, elements.into_pyarray(py).into_any());
-        Ok((arrays(py, model)?, label, poses.into_flattened().into_flattened().into_pyarray(py).into_any()))
-    });
+    let each =
+        parts.into_iter().map(|Part { name, model, poses, instance_names, elements, .. }| {
+            let names = instance_names.iter().map(ToString::to_string).collect();
+            let label = (name.to_string(), names, elements.into_pyarray(py).into_any());
+            Ok((
+                arrays(py, model)?,
+                label,
+                poses.into_flattened().into_flattened().into_pyarray(py).into_any(),
+            ))
+        });
     each.collect()
 }
 

@@ -22,8 +22,11 @@ const DISTANCE: Column = Column::new("distance", Kind::Real);
 const WINDING: Column = Column::new("winding", Kind::Real);
 const COUNT: Column = Column::new("count", Kind::Index);
 
-const RULES: [(&str, FillRule); 3] =
-    [("even-odd", FillRule::EvenOdd), ("nonzero", FillRule::NonZero), ("winding", FillRule::Winding)];
+const RULES: [(&str, FillRule); 3] = [
+    ("even-odd", FillRule::EvenOdd),
+    ("nonzero", FillRule::NonZero),
+    ("winding", FillRule::Winding),
+];
 
 /// A block's answer exists twice for a moment, so it has about this many rows: for flags, and for numbers.
 const FLAG_ROWS: usize = 1 << 26;
@@ -91,9 +94,14 @@ impl PointArguments {
             Source::List(points) => finish(PointQuery::new(points.read(block).points())),
             Source::Grid(axes) => {
                 let (shape, layer) = (block.shape, (block.shape[1] * block.shape[2]).max(1));
-                let rows = [block.rows.start / layer..block.rows.end / layer, 0..shape[1], 0..shape[2]];
+                let rows =
+                    [block.rows.start / layer..block.rows.end / layer, 0..shape[1], 0..shape[2]];
                 let [x, y, z] = [0, 1, 2].map(|at| {
-                    axes[at].read_each(&Block { shape: &shape[at..=at], rows: rows[at].clone(), varies: true })
+                    axes[at].read_each(&Block {
+                        shape: &shape[at..=at],
+                        rows: rows[at].clone(),
+                        varies: true,
+                    })
                 });
                 finish(PointQuery::grid(x.scalars(), y.scalars(), z.scalars()))
             }
@@ -109,14 +117,16 @@ pub fn locate<'py>(
     has_surfaces: bool,
 ) -> Answer<'py> {
     let mut batch = Batch::new(call.1.py());
-    let (mut points, mut nearness) = (PointArguments::new(&mut batch, &call)?, Nearness::Switch(false));
+    let (mut points, mut nearness) =
+        (PointArguments::new(&mut batch, &call)?, Nearness::Switch(false));
     nearness.take(&mut batch, "ignore_surface", ignore_surface)?;
     let state = scene.read(batch.py);
     points.aim(&mut batch, &state, FLAG_ROWS)?;
     let scene = &state.scene;
     batch.answer(&[INSIDE, ON_SURFACE][..1 + usize::from(has_surfaces)], |block, part| {
         let nearness = nearness.read(block);
-        let places = points.with(block, |points| scene.contains(points.ignore_surface(nearness.view())))?;
+        let places =
+            points.with(block, |points| scene.contains(points.ignore_surface(nearness.view())))?;
         part.flags(INSIDE, places.iter().map(|place| place.is_contained()));
         part.flags(ON_SURFACE, places.iter().map(|&place| place == Containment::OnSurface));
         Ok(places.report())
@@ -124,13 +134,19 @@ pub fn locate<'py>(
 }
 
 #[pyfunction]
-pub fn winding_number<'py>(scene: &Scene, call: PointCall<'py>, tolerance: Option<f64>) -> Answer<'py> {
+pub fn winding_number<'py>(
+    scene: &Scene,
+    call: PointCall<'py>,
+    tolerance: Option<f64>,
+) -> Answer<'py> {
     let mut batch = Batch::new(call.1.py());
     let (mut points, state) = (PointArguments::new(&mut batch, &call)?, scene.read(batch.py));
     points.aim(&mut batch, &state, 8 * REAL_ROWS)?;
     let scene = &state.scene;
     batch.answer(&[WINDING], |block, part| {
-        let windings = points.with(block, |points| scene.winding_number(tolerance.map_or(points, |it| points.tolerance(it))))?;
+        let windings = points.with(block, |points| {
+            scene.winding_number(tolerance.map_or(points, |it| points.tolerance(it)))
+        })?;
         part.reals(WINDING, windings.values());
         Ok(windings.report())
     })
@@ -171,7 +187,8 @@ pub fn nearest<'py>(
 #[pyfunction]
 pub fn within<'py>(scene: &Scene, call: PointCall<'py>, radius: &Bound<PyAny>) -> Answer<'py> {
     let mut batch = Batch::new(call.1.py());
-    let (mut points, radii) = (PointArguments::new(&mut batch, &call)?, batch.scalars("radius", radius)?);
+    let (mut points, radii) =
+        (PointArguments::new(&mut batch, &call)?, batch.scalars("radius", radius)?);
     let state = scene.read(batch.py);
     points.aim(&mut batch, &state, usize::MAX)?;
     let scene = &state.scene;
@@ -182,7 +199,9 @@ pub fn within<'py>(scene: &Scene, call: PointCall<'py>, radius: &Bound<PyAny>) -
         Ok((nearby.report(), nearby))
     })?;
     let (nearby, rows) = (&blocks[0], blocks[0].primitives().len());
-    let columns = state.naming.with_instance(&[PRIMITIVE, OBJECT][..1 + usize::from(nearby.objects().is_some())]);
+    let columns = state
+        .naming
+        .with_instance(&[PRIMITIVE, OBJECT][..1 + usize::from(nearby.objects().is_some())]);
     let mut table = Table::new(batch.py, &[rows], batch.precision, &columns)?;
     let mut part = table.whole(rows);
     part.copy(PRIMITIVE, nearby.primitives());

@@ -69,6 +69,12 @@ impl State {
         })
     }
 
+    /// What gives the answers of this state their names, if any object has one.
+    pub fn labels<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let labels = self.objects.bind(py).getattr(pyo3::intern!(py, "labels"))?;
+        Ok((!labels.is_none()).then_some(labels))
+    }
+
     /// How to divide a query: into large blocks if they may run on a GPU.
     pub fn plan(&self, py: Python, rows: usize) -> PyResult<Plan> {
         engine::check(self.backend)?;

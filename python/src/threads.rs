@@ -93,7 +93,8 @@ pub fn watched<R: Send>(
         let mut threads = threads(py);
         (threads.wanted, threads.spare.take())
     };
-    let (own, (sender, receiver)) = (spare.map_or_else(|| new_pool(wanted), |it| Ok(it.1))?, mpsc::channel());
+    let (own, (sender, receiver)) =
+        (spare.map_or_else(|| new_pool(wanted), |it| Ok(it.1))?, mpsc::channel());
     let pool = &own;
     let result = detached(py, false, move || {
         pool.in_place_scope(|scope| {
