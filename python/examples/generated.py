@@ -1,6 +1,8 @@
 """Made-up models for the examples, so that they run without a file."""
 
 import itertools
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,3 +62,61 @@ def part() -> Object:
     ]
     plan, z = (np.hstack(columns) for columns in zip(*sides, strict=True))
     return sheet(np.stack([plan.real, plan.imag, z], -1), is_closed=True)
+
+
+def scan() -> Object:
+    """A lumpy stone about 20 cm across, with three holes where the scanner did not see it."""
+    down, around = np.meshgrid(np.linspace(0, np.pi, 25), np.arange(49) % 48, indexing="ij")
+    ring = np.sin(down).round(12) * np.exp(2j * np.pi * around / 48)
+    x, y, z = ring.real, ring.imag, np.cos(down)
+    reach = 8 + 1.2 * np.sin(4 * x + 1) * np.cos(3 * y) + 0.8 * np.sin(5 * y + 2 * z)
+    stone = sheet(np.stack([1.25 * x * reach, y * reach, z * reach], -1)).arrays
+    triangles = stone["vertices"][stone["faces"]]
+    holes = np.array([[10, 3, 0], [-4, 7, 0], [-8, -5, 0]])
+    is_seen = np.linalg.norm(triangles.mean(1)[:, None] - holes, axis=-1).min(1) > 2.7
+    return Object.soup(triangles[is_seen])
+
+
+def _prism(plan: NDArray[np.complexfloating[Any, Any]], low: float, high: float) -> list[Array]:
+    """The polygons of an upright prism over a convex, counter-clockwise plan."""
+    bottom, top = (np.stack([plan.real, plan.imag, 0 * plan.real + z], -1) for z in (low, high))
+    walls = np.stack([bottom, np.roll(bottom, -1, 0), np.roll(top, -1, 0), top], 1)
+    return [bottom[::-1], top, *walls]
+
+
+def assembly(path: str = "assembly.obj") -> str:
+    """Writes a drive on a base plate as an OBJ file, in millimetres, and returns its path.
+
+    The shaft runs into the guard, a bolt into the motor, and the sensor is 1 mm from the pulley.
+    """
+
+    def block(
+        x: float, y: float, size: tuple[float, float], low: float, high: float
+    ) -> list[Array]:
+        corners = size[0] * np.array([0, 1, 1, 0]) + size[1] * np.array([0, 0, 1j, 1j])
+        return _prism(complex(x, y) + corners, low, high)
+
+    def rod(x: float, y: float, radius: float, low: float, high: float) -> list[Array]:
+        return _prism(complex(x, y) + radius * np.exp(2j * np.pi * np.arange(16) / 16), low, high)
+
+    parts = {
+        "base": block(0, 0, (160, 100), -8, 0),
+        "motor": rod(42, 50, 26, 0, 50),
+        "cap": rod(42, 50, 16, 50, 58),
+        "bearing": block(95, 35, (30, 30), 0, 14),
+        "pulley": rod(110, 50, 22, 14, 24),
+        "shaft": rod(110, 50, 5, 24, 62),
+        "post": block(100, 80, (20, 10), 0, 52),
+        "guard": block(100, 48, (20, 42), 52, 57),
+        "sensor": block(133, 42, (14, 16), 0, 22),
+    }
+    for number, (x, y) in enumerate([(10, 10), (150, 10), (150, 90), (10, 90), (52, 24)], 1):
+        parts[f"bolt_{number}"] = rod(x, y, 5, 0, 7)
+    lines = []
+    for name, polygons in parts.items():
+        lines.append(f"o {name}")
+        for polygon in polygons:
+            lines += ["v {} {} {}".format(*corner) for corner in polygon.tolist()]
+            lines.append("f " + " ".join(map(str, range(-len(polygon), 0))))
+    Path(path).write_text("\n".join(lines) + "\n")
+    return path
