@@ -41,6 +41,26 @@ def moved(x=0, y=0, z=0):
     return matrix
 
 
+def winding_numbers(triangles, points):
+    """The plain sum of solid angles, by Van Oosterom and Strackee's formula."""
+    a, b, c = np.moveaxis(triangles - np.asarray(points, float)[..., None, None, :], -2, 0)
+    p, q, r = np.linalg.norm([a, b, c], axis=-1)
+    below = p * q * r + (a * b).sum(-1) * r + (b * c).sum(-1) * p + (c * a).sum(-1) * q
+    return np.arctan2((a * np.cross(b, c)).sum(-1), below).sum(-1) / (2 * np.pi)
+
+
+def distances(triangles, points):
+    """From each point to each triangle, along a new last axis."""
+    starts, edges = triangles, np.roll(triangles, -1, axis=1) - triangles
+    ways = np.asarray(points, float)[..., None, None, :] - starts
+    along = ((ways * edges).sum(-1) / (edges * edges).sum(-1)).clip(0, 1)
+    to_edges = np.linalg.norm(ways - along[..., None] * edges, axis=-1).min(-1)
+    normals = np.cross(edges[:, 0], edges[:, 1])
+    normals /= np.linalg.norm(normals, axis=-1, keepdims=True)
+    is_over = ((np.cross(edges, ways) * normals[:, None]).sum(-1) > 0).all(-1)
+    return np.where(is_over, abs((ways[..., 0, :] * normals).sum(-1)), to_edges)
+
+
 def assert_same(found, expected, columns=HIT_COLUMNS):
     for name in columns:
         np.testing.assert_array_equal(

@@ -37,6 +37,43 @@ def test_ctrl_c_from_another_python_thread_stops_a_long_call(threads):
 
 
 @needs_fork
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_each_query_on_solids(threads):
+    """Each is slow, since all boxes of these slanting sheets meet, but no two sheets."""
+    said = run_script(f"""
+        import signal, time
+        bulkcast.set_threads({threads})
+        signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+        def sheets(count):
+            return bulkcast.Object.soup(np.eye(3) + np.linspace(0, 0.01, count)[:, None, None])
+        few, some, many = (bulkcast.Scene([sheets(it)], backend="simd") for it in (20, 300, 20_000))
+        stack = bulkcast.Scene([sheets(1000).instances([moved(z=it / 25) for it in range(99)])])
+        points, axis = np.broadcast_to([0.1, 0.1, 0.1], (2**19, 3)), np.linspace(0, 0.1, 512)
+        layer, block = bulkcast.Grid(0, axis, axis), bulkcast.Grid(axis[:32], axis[:32], axis)
+        for query in [
+            lambda: few.winding_number(points),
+            lambda: few.winding_number(layer),
+            lambda: few.contains(points, rule="winding"),
+            lambda: few.contains(layer, rule="winding"),
+            lambda: few.nearest(block),
+            lambda: some.within(points, 0.2),
+            lambda: many.self_intersections(),
+            lambda: many.intersections(0, 0),
+            lambda: stack.clashes(np.inf),
+        ]:
+            start = time.process_time()
+            try:
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
+                query()
+            except KeyboardInterrupt:
+                print(time.process_time() - start)
+        assert few.within([0, 0, 0], 9).count == 20 and len(few.self_intersections()) == 0
+    """)
+    seconds = [float(it) for it in said.split()]
+    assert len(seconds) == 9 and max(seconds) < 5
+
+
+@needs_fork
 def test_an_update_and_a_fork_do_not_wait_for_a_running_query():
     said = run_script(f"""{ENDLESS}
         threading.Thread(target=endless, daemon=True).start()

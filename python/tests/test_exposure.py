@@ -1,18 +1,13 @@
 """Rays that start or end on a surface, exposure, and the points and directions for it."""
 
 import pickle
-import re
-import runpy
-import sys
 import warnings
-from pathlib import Path
 
 import dask
 import dask.array as da
 import numpy as np
 import pytest
 import trimesh
-from matplotlib.image import imread
 from numpy.testing import assert_allclose, assert_array_equal
 from support import DOWN, MANY, assert_same, cube, moved, run_script, torus
 
@@ -20,7 +15,6 @@ import bulkcast
 from bulkcast import Object, RowError, Scene, SelfHitWarning, Sensor, directions
 from bulkcast.dask import DaskScene
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
 UP = [0, 0, 1]
 
 
@@ -242,27 +236,8 @@ def test_dask_divides_the_points(ring):
         ).count.compute()
 
 
-@pytest.fixture
-def example(tmp_path, monkeypatch):
-    """Runs an example, checks its picture and its lines in the manual, and gives its variables."""
-
-    def run(name):
-        monkeypatch.chdir(tmp_path)
-        monkeypatch.syspath_prepend(EXAMPLES)
-        monkeypatch.setattr(sys, "argv", [name])
-        names = runpy.run_path(str(EXAMPLES / f"{name}.py"))
-        red, _, blue, _ = np.moveaxis(imread(f"{name}.png")[:, :500], -1, 0)
-        assert np.mean(abs(red - blue) > 0.1) > 0.03
-        manual = (EXAMPLES.parents[1] / "docs/exposure.md").read_text("utf-8")
-        shown = re.search(rf"(?ms)examples/{name}\.py.*?^```py\n(.*?)^```", manual)[1]
-        assert shown in (EXAMPLES / f"{name}.py").read_text("utf-8")
-        return names
-
-    return run
-
-
 def test_the_protein_example_agrees_with_plain_distances(example):
-    found = example("protein_area")
+    found = example("protein_area", "exposure.md")
     dots, centers, radii = found["dots"], found["centers"], found["radii"]
     for atom in range(0, len(radii), 10):
         within = np.linalg.norm(dots[atom, :, None] - centers, axis=-1) < radii
@@ -271,7 +246,7 @@ def test_the_protein_example_agrees_with_plain_distances(example):
 
 
 def test_the_viewshed_example_agrees_with_ignoring_each_face(example):
-    found = example("viewshed")
+    found = example("viewshed", "exposure.md")
     cells, is_seen = found["cells"], found["is_seen"]
     assert_array_equal(
         is_seen, ~found["scene"].any(found["tower"], ends=cells.point, ignore=cells.index)
@@ -280,14 +255,14 @@ def test_the_viewshed_example_agrees_with_ignoring_each_face(example):
 
 
 def test_the_city_example_lights_the_highest_roof_all_day(example):
-    found = example("city_shade")
+    found = example("city_shade", "exposure.md")
     heights, hours = found["spots"].point[:, 2], found["hours"]
     assert_allclose(hours[heights == heights.max()], len(found["sun"]) / 6)
     assert 12 <= hours.max() < 12.5 and hours.min() == 0
 
 
 def test_the_thickness_example_measures_the_wall(example):
-    found = example("wall_thickness")
+    found = example("wall_thickness", "exposure.md")
     vertices, thickness = found["vertices"], found["at_vertices"]
     on_outside = np.isclose(np.hypot(*vertices.point[:, :2].T), 15) & (vertices.point[:, 2] == 10)
     assert_allclose([thickness[on_outside].min(), thickness[on_outside].max()], [2, 6])

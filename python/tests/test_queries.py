@@ -131,7 +131,7 @@ def test_an_open_mesh_warns_at_the_callers_line():
     assert not scene.is_closed
     scene.nearest([0, 0, 0])
     for query in (scene.contains, scene.locate, lambda it: scene.nearest(it, signed=True)):
-        with pytest.warns(bulkcast.OpenMeshWarning) as caught:
+        with pytest.warns(bulkcast.OpenMeshWarning, match='rule="winding"') as caught:
             query([0.5, 0.5, 0.5])
         assert [warning.filename for warning in caught] == [__file__]
         assert bulkcast.last_report().open_mesh
