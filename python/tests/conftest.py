@@ -41,17 +41,16 @@ def default_threads():
 def example(tmp_path, monkeypatch):
     """Runs an example, checks its picture and its lines on a page, and gives its variables."""
 
-    def run(name, page=None):
+    def run(name, page):
         monkeypatch.chdir(tmp_path)
         monkeypatch.syspath_prepend(EXAMPLES)
         monkeypatch.setattr(sys, "argv", [name])
         names = runpy.run_path(str(EXAMPLES / f"{name}.py"))
         red, _, blue, _ = np.moveaxis(imread(f"{name}.png")[:, :500], -1, 0)
         assert np.mean(abs(red - blue) > 0.1) > 0.03
-        if page:
-            manual = (EXAMPLES.parents[1] / "docs" / page).read_text("utf-8")
-            shown = re.search(rf"(?ms)examples/{name}\.py.*?^```py\n(.*?)^```", manual)[1]
-            assert shown in (EXAMPLES / f"{name}.py").read_text("utf-8")
+        manual = (EXAMPLES.parents[1] / "docs" / page).read_text("utf-8")
+        shown = re.search(rf"(?ms)examples/{name}\.py.*?^```py\n(.*?)^```", manual)[1]
+        assert shown in (EXAMPLES / f"{name}.py").read_text("utf-8")
         return names
 
     return run

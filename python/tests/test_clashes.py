@@ -180,7 +180,7 @@ def test_an_answer_that_cannot_fit_is_refused_with_its_size():
 
 
 def test_the_clash_example_reports_the_three_flaws(example, capsys):
-    example("clash_report")
+    example("clash_report", "solids.md")
     assert [line.split(" at ")[0] for line in capsys.readouterr().out.splitlines()] == [
         "motor and bolt_5 overlap",
         "pulley and sensor are 1 apart",

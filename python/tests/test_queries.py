@@ -203,7 +203,7 @@ def test_backends_are_listed():
 def test_the_documented_examples_run():
     assert doctest.testmod(bulkcast) == (0, 4)
     root = Path(__file__).parents[2]
-    for page in ("README.md", "docs/python.md", "docs/exposure.md"):
+    for page in ("README.md", "docs/python.md", "docs/exposure.md", "docs/solids.md"):
         names = {}
         blocks = re.findall(r"(?ms)^```python\n(.*?)^```", (root / page).read_text("utf-8"))
         # The cluster's example needs a cluster.

@@ -288,7 +288,7 @@ def test_dask_refuses_bad_arguments_before_any_task_runs(ring):
 
 
 def test_the_scan_example_fills_the_stone_and_nothing_else(example):
-    found = example("scan_distance")
+    found = example("scan_distance", "solids.md")
     triangles = found["scene"].objects[0].arrays["triangles"]
     points, field = found["grid"].points()[::4, ::4, ::4], found["field"][::4, ::4, ::4]
     assert_array_equal(field < 0, abs(winding_numbers(triangles, points)) > 0.5)
