@@ -170,6 +170,7 @@ def within(path: Path, rounds: int) -> list[str]:
         return cKDTree(atoms).query_ball_point(atoms, RADIUS, return_sorted=True)
 
     agree(path.stem, ours().count == [len(it) for it in lists()], 0.999)
+
     def pairs() -> Any:
         return cKDTree(atoms).query_pairs(RADIUS, output_type="ndarray")
 
@@ -183,8 +184,16 @@ WORKS: dict[str, tuple[Callable[[str, Mesh, int], list[str]], str, list[str]]] =
         ["Open edges", "bulkcast", "libigl", "even-odd", "× libigl", "× even-odd"],
     ),
     "occupancy": (occupancy, f"Occupancy at {SIDE}³ points", ["bulkcast", "Open3D", "×"]),
-    "sdf": (signed_distance, f"Signed distance at a quarter of {SIDE}³", ["bulkcast", "Open3D", "×"]),
-    "self": (self_intersections, "Self-intersections, with the build", ["Pairs", "bulkcast", "CGAL", "×"]),
+    "sdf": (
+        signed_distance,
+        f"Signed distance at a quarter of {SIDE}³",
+        ["bulkcast", "Open3D", "×"],
+    ),
+    "self": (
+        self_intersections,
+        "Self-intersections, with the build",
+        ["Pairs", "bulkcast", "CGAL", "×"],
+    ),
     "distance": (distance, f"The distance to a copy, in {POSES} poses", ["bulkcast", "coal", "×"]),
 }
 

@@ -108,6 +108,7 @@ impl<V: TreeLanes> Rows<V> for ListRows<'_> {
 
 impl Task<'_, '_> {
     fn answer(&mut self, brick: Brick) -> Result<()> {
+        self.query.points.advance(0)?;
         match self.gather(&brick)? {
             Some((frame, len)) => {
                 self.simd.level.run_up_to_avx2(Descent { task: self, frame, brick, len })

@@ -236,11 +236,11 @@ impl<'a> Trees<'a> {
         let pad = f64::EPSILON * max_abs(center)
             + (f64::from(SLAB_DRIFT) + 4.0 * f64::EPSILON * SCENE_RADIUS) * unit
             + f64::MIN_POSITIVE;
-        for axis in 0..3 {
+        for (axis, center) in center.into_iter().enumerate() {
             for (side, pad) in [-pad, pad].into_iter().enumerate() {
                 for at in 0..WIDTH {
                     out.boxes.0[axis][side][at] =
-                        center[axis] + (f64::from(node.planes[axis][side][at]) * unit + pad);
+                        center + (f64::from(node.planes[axis][side][at]) * unit + pad);
                 }
             }
         }

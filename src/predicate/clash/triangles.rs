@@ -3,7 +3,7 @@
 use std::cmp::Ordering::{self, Equal};
 
 use crate::exact::{Approx, Number, sign};
-use crate::vector::{Each, Vec3, cross, dot};
+use crate::vector::{Vec3, cross, dot};
 
 pub(crate) type Corners = [Vec3; 3];
 

@@ -66,7 +66,7 @@ pub(super) fn read_parts(source: Source, folder: Option<&Path>) -> Result<Vec<Pa
         let name = document.meshes[index].name.0.as_ref().unwrap_or(&all[0].name);
         Ok(Part {
             poses: all.iter().map(|it| it.transform.rows()).collect(),
-            instance_names: instance_names(&all)?,
+            instance_names: instance_names(all)?,
             ..Part::whole(decode_name(name)?, Model::Mesh(mesh(Transform::IDENTITY)?))
         })
     };
