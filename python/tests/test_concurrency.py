@@ -49,7 +49,7 @@ def test_ctrl_c_stops_each_query_on_solids(threads):
         few, some, many = (bulkcast.Scene([sheets(it)], backend="simd") for it in (20, 300, 20_000))
         stack = bulkcast.Scene([sheets(1000).instances([moved(z=it / 25) for it in range(99)])])
         points, axis = np.broadcast_to([0.1, 0.1, 0.1], (2**19, 3)), np.linspace(0, 0.1, 512)
-        layer, block = bulkcast.Grid(0, axis, axis), bulkcast.Grid(axis[:32], axis[:32], axis)
+        layer, block = bulkcast.Grid(0, axis, axis), bulkcast.Grid(axis, axis[::8], axis[::16])
         for query in [
             lambda: few.winding_number(points),
             lambda: few.winding_number(layer),

@@ -75,7 +75,7 @@ impl<'a> Body<'a> {
     }
 
     /// Visits all primitives whose bounds meet `region`, and perhaps others.
-    pub fn primitives_in(&self, region: Aabb, visit: &mut dyn FnMut(u32)) {
+    fn primitives_in(&self, region: Aabb, visit: &mut dyn FnMut(u32)) {
         for placed in self.cells() {
             let (view, tree) = (placed.view(), &placed.cell.trees[0]);
             view.nodes(tree).near(&view.frame, region, &mut |link| {
@@ -84,18 +84,55 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// A triangle of each connected component of a mesh.
-    pub fn components(&self) -> &'a [u32] {
-        self.object.baked.components()
+    /// The first triangle of each connected component of a mesh, or each solid, unless that misses `region`.
+    pub fn components_in(&self, region: Aabb) -> Vec<u32> {
+        /// So few are quicker to list than to search for.
+        const FEW: usize = 256;
+        let firsts = (self.kind() == Kind::Triangle).then(|| self.object.baked.components());
+        if let Some(all) = firsts.filter(|all| all.len() <= FEW) {
+            return all.into();
+        }
+        let mut found = Vec::new();
+        self.primitives_in(region, &mut |it| {
+            found.extend(firsts.is_none_or(|all| all.binary_search(&it).is_ok()).then_some(it))
+        });
+        found.sort_unstable();
+        found
     }
 
-    /// Whether it is a closed mesh that has volume.
-    pub fn is_solid_mesh(&self) -> bool {
-        let mut faces =
-            (0..self.len() as u32).filter_map(|it| self.shape(it).as_triangle().copied());
-        self.kind() == Kind::Triangle
-            && self.is_closed()
-            && faces.any(|it| self.is_boundary(it.corners))
+    /// The least box that holds it, or a larger one for spheres.
+    pub fn tight_bounds(&self) -> Aabb {
+        if self.pose.is_none() || self.kind() == Kind::Sphere {
+            return self.bounds;
+        }
+        let mut bounds = Aabb::EMPTY;
+        self.cells().for_each(|placed| placed.extend_bounds(&mut bounds));
+        bounds
+    }
+
+    /// Whether it is a closed mesh that has volume. It calls `heed` between its steps.
+    pub fn is_solid_mesh(&self, heed: &dyn Fn() -> Result<()>) -> Result<bool> {
+        if self.kind() != Kind::Triangle || !self.is_closed() {
+            return Ok(false);
+        }
+        let faces = || {
+            (0..self.len() as u32)
+                .filter_map(|it| self.shape(it).as_triangle().map(|it| it.corners))
+        };
+        if faces().take(4).any(|face| self.is_boundary(face)) {
+            return Ok(true);
+        }
+        // The faces of a two-sided sheet cancel in pairs.
+        let mut keys: Vec<_> = faces().map(|face| face.each(position_key)).collect();
+        keys.iter_mut().for_each(|corners| corners.sort_unstable());
+        keys.sort_unstable();
+        for copies in keys.chunk_by(|a, b| a == b).filter(|copies| copies.len() % 2 == 1) {
+            heed()?;
+            if self.is_boundary(copies[0].each(|key| key.each(f64::from_bits))) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// A pose can close a mesh, by rounding the two sides of a seam to the same positions.

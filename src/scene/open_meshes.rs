@@ -20,6 +20,8 @@ pub(crate) struct OpenMeshes {
     reaches: BoxTrees,
     /// For each, or for none.
     posed: Vec<OnceLock<Box<Boundary>>>,
+    /// Those of all their boundaries.
+    pub edges: usize,
 }
 
 /// The numbers of a mesh's edges that keep it from having a true inside. Edges are matched by position.
@@ -55,10 +57,11 @@ impl SceneData {
         cached::<Arc<_>>(&self.open_meshes, || {
             let open = self.instances().filter(|(name, _)| self.has_boundary(name.object));
             let names: Vec<_> = open.map(|(name, _)| Name { primitive: NONE, ..name }).collect();
-            let mut posed_edges = 0;
+            let (mut edges, mut posed_edges) = (0, 0);
             let reaches = BoxTrees::new(names.iter().map(|name| {
                 let object = self.object(name.object);
                 let (boundary, pose) = (object.baked.boundary(), object.pose(name.instance));
+                edges += boundary.edges.len();
                 posed_edges += pose.map_or(0, |_| boundary.edges.len());
                 let reach = boundary.reach(pose, &object.baked.bounds.unwrap_or(Aabb::EMPTY));
                 (
@@ -67,7 +70,7 @@ impl SceneData {
                 )
             }));
             let kept = if posed_edges <= MOST_KEPT_EDGES { names.len() } else { 0 };
-            Arc::new(OpenMeshes { names, reaches, posed: vec![OnceLock::new(); kept] })
+            Arc::new(OpenMeshes { names, reaches, posed: vec![OnceLock::new(); kept], edges })
         })
     }
 

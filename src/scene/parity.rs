@@ -23,9 +23,9 @@ pub(crate) trait Faces {
 
     /// Whether a ray from the point crosses an odd number of faces: see [`PerturbedPoint::crosses`].
     fn is_odd(&self, point: &PerturbedPoint, backwards: bool) -> bool {
-        let (mut ray, mut is_odd) = (point.bounds(), false);
-        ray.max[0] = f64::INFINITY;
-        self.faces_in(ray, &mut |_, face| is_odd ^= point.crosses(face, backwards));
+        let (mut ray, axis, mut is_odd) = (point.bounds(), point.ray_axis(), false);
+        ray.max[axis] = f64::INFINITY;
+        self.faces_in(ray, &mut |_, face| is_odd ^= point.crosses(face, axis, backwards));
         is_odd
     }
 

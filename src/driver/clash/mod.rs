@@ -22,12 +22,12 @@ use crate::geom::NONE;
 use crate::parallel::in_pieces;
 use crate::predicate::clash::{Gap, enters};
 use crate::predicate::mesh::{ExactVector, PerturbedPoint};
-use crate::primitive::{Aabb, Kind};
+use crate::primitive::Aabb;
 use crate::query::{Clash, ClashQuery, Clashes};
 use crate::scene::{Body, BoxTrees, Faces, Name, SceneData};
 use crate::vector::{Each, max, norm_squared};
 
-/// The pairs of instances that are listed before threads take them, and that each takes at a time.
+/// The pairs of instances that are listed before threads take them, and the most that each takes at a time.
 const BLOCK: usize = 1 << 16;
 const PIECE: usize = 4;
 
@@ -42,7 +42,9 @@ pub(crate) struct ClashSearch<'a> {
     worlds: Vec<Option<u32>>,
     boxes: BoxTrees,
     /// As [`Body::is_solid_mesh`].
-    are_solid: Vec<OnceLock<bool>>,
+    are_solid: Vec<OnceLock<Result<bool>>>,
+    /// As [`Body::tight_bounds`].
+    tight_bounds: Vec<OnceLock<Aabb>>,
 }
 
 impl<'a> ClashSearch<'a> {
@@ -55,7 +57,8 @@ impl<'a> ClashSearch<'a> {
             scene.result_precision(crate::Precision::F32).tolerance() / 4.0,
             vec![OnceLock::new(); names.len()],
         );
-        Self { isa, scene, query, tolerance, names, worlds, boxes, are_solid }
+        let tight_bounds = vec![OnceLock::new(); names.len()];
+        Self { isa, scene, query, tolerance, names, worlds, boxes, are_solid, tight_bounds }
     }
 
     /// Returns how many pairs were refined.
@@ -76,8 +79,13 @@ impl<'a> ClashSearch<'a> {
                     }
                     Ok(refined)
                 };
-                refined +=
-                    in_pieces(0, &mut found[..], PIECE, &work, |a: Result<usize>, b| Ok(a? + b?))?;
+                refined += in_pieces(
+                    0,
+                    &mut found[..],
+                    PIECE.min(pairs.len() / 256 + 1),
+                    &work,
+                    |a: Result<usize>, b| Ok(a? + b?),
+                )?;
                 found.drain(..).flatten().try_for_each(|clash| out.push(clash))?;
                 pairs.clear();
             }
@@ -138,8 +146,11 @@ impl<'a> ClashSearch<'a> {
     fn clash(&self, pair: [usize; 2], refined: &mut usize) -> Result<Option<Clash>> {
         let (names, monitor) = (pair.each(|it| self.names[it]), self.query.monitor);
         let bodies @ [a, b] = names.each(|it| self.scene.body(it));
-        let is_solid =
-            |side: usize| *self.are_solid[pair[side]].get_or_init(|| bodies[side].is_solid_mesh());
+        let is_solid = |side: usize| {
+            self.are_solid[pair[side]]
+                .get_or_init(|| bodies[side].is_solid_mesh(&|| self.query.advance(0)))
+                .clone()
+        };
         let clash = |(gap, primitives): (Gap, [u32; 2]), overlap| {
             let names = [0, 1].each(|side| Name { primitive: primitives[side], ..names[side] });
             Some(Clash::new(
@@ -150,9 +161,10 @@ impl<'a> ClashSearch<'a> {
             ))
         };
         let mut gap = None;
-        for own in (0..2).filter(|&own| a.bounds.meets(&b.bounds) && is_solid(1 - own)) {
-            if let Some((primitive, point, overlaps)) =
-                point_inside(&bodies[own], &bodies[1 - own], self.query)?
+        for own in (0..2).filter(|_| a.bounds.meets(&b.bounds)) {
+            if is_solid(1 - own)?
+                && let Some((primitive, point, overlaps)) =
+                    point_inside(&bodies[own], &bodies[1 - own], self.query)?
             {
                 let found = (
                     Gap::shared(point),
@@ -176,12 +188,15 @@ impl<'a> ClashSearch<'a> {
         }
         let Some(gap) = gap else { return Ok(None) };
         let is_parted = |axis: usize| {
-            a.bounds.max[axis] <= b.bounds.min[axis] || b.bounds.max[axis] <= a.bounds.min[axis]
+            let [a, b] = [0, 1].each(|side| {
+                self.tight_bounds[pair[side]].get_or_init(|| bodies[side].tight_bounds())
+            });
+            a.max[axis] <= b.min[axis] || b.max[axis] <= a.min[axis]
         };
         if !gap.0.distance.is_zero() || (0..3).any(is_parted) {
             return Ok(clash(gap, false));
         }
-        let mut search = Overlap::new(bodies, [is_solid(0), is_solid(1)], monitor);
+        let mut search = Overlap::new(bodies, [is_solid(0)?, is_solid(1)?], monitor);
         self.isa.in_doubles(Traversal { trees, waiting: trees.roots(), search: &mut search })?;
         Ok(clash(gap, search.finish()?))
     }
@@ -194,12 +209,8 @@ fn point_inside(
     mesh: &Body,
     query: &ClashQuery,
 ) -> Result<Option<(u32, [f64; 3], bool)>> {
-    let (mut solids, mut found) = (Vec::new(), None);
-    if own.kind() != Kind::Triangle {
-        own.primitives_in(mesh.bounds, &mut |it| solids.push(it));
-        solids.sort_unstable();
-    }
-    for &primitive in if own.kind() == Kind::Triangle { own.components() } else { &solids } {
+    let mut found = None;
+    for primitive in own.components_in(mesh.bounds) {
         query.advance(0)?;
         let shape = own.shape(primitive);
         // A box's least corner is moved into the box.

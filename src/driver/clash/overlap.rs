@@ -10,7 +10,7 @@ use crate::bits::SetBits;
 use crate::bvh::WIDTH;
 use crate::doubles::Doubles;
 use crate::error::Result;
-use crate::predicate::clash::{Corners, enters, has_area, meet, sides};
+use crate::predicate::clash::{Corners, enters, has_area, meet, passes_through, sides};
 use crate::predicate::mesh::{
     ExactVector, Normal, Obstacle, Pair, PerturbedPoint, SeparatingAxis, Separation, Uncovered,
     has_way_out,
@@ -18,6 +18,7 @@ use crate::predicate::mesh::{
 use crate::primitive::{Shape, Triangle};
 use crate::query::Monitor;
 use crate::scene::{Body, Faces};
+use crate::vector::Vec3;
 
 pub(super) struct Overlap<'a> {
     bodies: [Body<'a>; 2],
@@ -45,22 +46,37 @@ impl<'a> Overlap<'a> {
 
     /// Two open meshes also overlap if the shifts that keep some pair together leave no direction free.
     pub fn finish(self) -> Result<bool> {
-        let side = |&pair| {
-            with_pair(pair, |it| match it.separation() {
-                Separation::Touching(side) => Some(side),
-                _ => None,
-            })
-        };
-        let sides: Vec<_> = self.touching.iter().filter_map(side).collect();
+        let heed = || self.monitor.map_or(Ok(()), |it| it.advance(0));
+        let (mut sides, mut cones) = (Vec::new(), Vec::new());
+        for &pair in self.touching.iter().filter(|_| !self.is_found) {
+            heed()?;
+            if let Separation::Touching(side) = separation(pair) {
+                sides.push(side);
+            }
+        }
         if self.is_found || has_way_out(&sides) {
             return Ok(self.is_found);
         }
-        let mut free = Uncovered::everything();
-        for cone in self.touching.iter().filter_map(|&pair| with_pair(pair, |it| it.cone())) {
-            self.monitor.map_or(Ok(()), |it| it.advance(0))?;
-            if free.remove(&cone.into_iter().map(Normal::from).collect::<Vec<_>>()) {
+        for &pair in &self.touching {
+            heed()?;
+            cones.extend(cone(pair));
+        }
+        // Most cones add nothing, so each is taken only when it covers a direction that seems free.
+        let (mut free, mut taken) = (Uncovered::everything(), 0);
+        while taken < cones.len() {
+            heed()?;
+            let shift = ExactVector::of(free.sample());
+            let covers =
+                |cone: &Vec<SeparatingAxis>| cone.iter().all(|side| side.along(&shift).is_le());
+            match cones[taken..].iter().position(covers) {
+                Some(at) => cones.swap(taken, taken + at),
+                None if cones[..taken].iter().any(covers) => {}
+                None => break,
+            }
+            if free.remove(&Vec::from_iter(cones[taken].iter().copied().map(Normal::from))) {
                 return Ok(true);
             }
+            taken += 1;
         }
         Ok(false)
     }
@@ -72,44 +88,36 @@ impl<'a> Overlap<'a> {
         else {
             return enters(&shapes[0], &shapes[1]);
         };
-        let (faces, have_area) = ([a, b], has_area(a) && has_area(b));
-        if have_area && !meet(a, b) {
+        let (faces, have_area) = ([a, b], [has_area(a), has_area(b)]);
+        if have_area == [true; 2] && !meet(a, b) {
             return false;
         }
         let heights = [sides(b, a), sides(a, b)];
-        let straddles = |sides: &[Ordering; 3]| sides.contains(&Less) && sides.contains(&Greater);
-        let is_entering = |pair: &Pair| Some(matches!(pair.separation(), Separation::Entering));
-        if heights.iter().all(straddles) && with_pair(faces, is_entering) == Some(true) {
+        let straddles = |own: usize| {
+            !have_area[1 - own] || heights[own].contains(&Less) && heights[own].contains(&Greater)
+        };
+        if (0..2).all(straddles) && matches!(separation(faces), Separation::Entering) {
             return true;
         }
-        if self.are_solid == [false; 2] && have_area && heights[0] != [Equal; 3] {
+        if self.are_solid == [false; 2] && heights != [[Equal; 3]; 2] {
             self.touching.push(faces);
         }
-        (0..2).any(|own| {
-            self.are_solid[1 - own]
-                && (self.seen[own].insert(ids[own]) && self.is_corner_inside(own, faces[own])
-                    || have_area
-                        && self.is_inside_beside(
-                            own,
-                            faces[own],
-                            (faces[1 - own], heights[1 - own]),
-                        ))
+        let are_solid = self.are_solid;
+        (0..2).filter(|&own| are_solid[1 - own]).any(|own| {
+            let (face, other) = (faces[own], faces[1 - own]);
+            let is_new = self.seen[own].insert(ids[own]);
+            if !have_area[own] {
+                return wire_enters(face, (other, heights[own]), &self.bodies[1 - own], is_new);
+            }
+            is_new && self.is_corner_inside(own, face)
+                || have_area[1 - own] && self.is_inside_beside(own, face, (other, heights[1 - own]))
         })
     }
 
-    /// Whether a face of one body shows an overlap at its first corner. One of no area has only its corners.
+    /// Whether a face of one body shows an overlap at its first corner.
     fn is_corner_inside(&self, own: usize, face: Corners) -> bool {
         let SeparatingAxis(first, second) = SeparatingAxis::normal(face);
-        let at = |point, perturbations| PerturbedPoint {
-            point,
-            position: [0.0; 3],
-            perturbations,
-            stop: None,
-        };
-        if !has_area(face) {
-            return face.iter().any(|&corner| self.bodies[1 - own].holds(&at(corner, &[])));
-        }
-        self.is_inside(own, &at(face[0], &[first, second]))
+        self.is_inside(own, &perturbed(face[0], &[first, second], None))
     }
 
     /// The same beside an edge of the `other` face that lies in it, at each end of what it has of that edge.
@@ -143,12 +151,8 @@ impl<'a> Overlap<'a> {
             .chain(crossed.flat_map(|at| [edge, -edge].map(|it| (it, Some(walls[at])))));
         starts.any(|(along, stop)| {
             [across, -across].into_iter().any(|across| {
-                let point = PerturbedPoint {
-                    point: along.from,
-                    position: [0.0; 3],
-                    perturbations: &[along, across],
-                    stop,
-                };
+                let ways = [along, across];
+                let point = perturbed(along.from, &ways, stop);
                 point.is_on(face) && self.is_inside(own, &point)
             })
         })
@@ -163,12 +167,58 @@ impl<'a> Overlap<'a> {
     }
 }
 
-/// Two triangles as a mover's face at rest and an obstacle, unless the second has no area.
-fn with_pair<R>([a, b]: [Corners; 2], work: impl FnOnce(&Pair) -> Option<R>) -> Option<R> {
-    match Obstacle::new(&Triangle { corners: b }.into(), ExactVector::default())? {
-        Obstacle::Flat(polytope) => work(&Pair::new(a, &polytope)),
-        Obstacle::Ball(_) => None,
-    }
+fn perturbed(
+    point: Vec3,
+    perturbations: &[ExactVector],
+    stop: Option<Corners>,
+) -> PerturbedPoint<'_> {
+    PerturbedPoint { point, position: [0.0; 3], perturbations, stop }
+}
+
+/// Whether a triangle of no area is within a solid mesh on either side of a `face` of that, whose plane has its corners
+/// at these heights. If it `is_new`, it is also tested beside its corners.
+fn wire_enters(
+    wire: Corners,
+    (face, heights): (Corners, [Ordering; 3]),
+    solid: &Body,
+    is_new: bool,
+) -> bool {
+    let holds = |way: ExactVector, stop| {
+        solid.holds(&perturbed(way.from, &[way][..usize::from(!way.is_zero())], stop))
+    };
+    ExactVector::around(wire).into_iter().enumerate().any(|(at, edge)| {
+        let crosses = heights[at].is_ne() && heights[at] == heights[(at + 1) % 3].reverse();
+        is_new && holds(edge, None)
+            || crosses
+                && passes_through([edge.from, edge.to], face)
+                && (holds(edge, Some(face)) || holds(-edge, Some(face)))
+    })
+}
+
+/// As that of a [`Pair`] whose mover is the first triangle.
+fn separation(pair: [Corners; 2]) -> Separation {
+    let separation = with_pair(pair, |it, is_swapped| match it.separation() {
+        Separation::Touching(side) if is_swapped => Separation::Touching(-side),
+        other => other,
+    });
+    separation.unwrap_or(Separation::Apart)
+}
+
+/// Likewise.
+fn cone(pair: [Corners; 2]) -> Option<Vec<SeparatingAxis>> {
+    with_pair(pair, |it, is_swapped| {
+        Some(it.cone()?.into_iter().map(|side| if is_swapped { -side } else { side }).collect())
+    })?
+}
+
+/// Two triangles as a mover's face at rest and an obstacle. That must have area, so they may have to be swapped.
+fn with_pair<R>([a, b]: [Corners; 2], work: impl Fn(&Pair, bool) -> R) -> Option<R> {
+    [(a, b, false), (b, a, true)].into_iter().find_map(|(face, corners, is_swapped)| {
+        match Obstacle::new(&Triangle { corners }.into(), ExactVector::default())? {
+            Obstacle::Flat(polytope) => Some(work(&Pair::new(face, &polytope), is_swapped)),
+            Obstacle::Ball(_) => None,
+        }
+    })
 }
 
 impl Search for Overlap<'_> {

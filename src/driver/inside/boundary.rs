@@ -104,12 +104,12 @@ fn filter(
 ) -> Result<Option<Vec<Run>>> {
     let points: usize = runs.iter().map(|run| (run.to - run.from) as usize).sum();
     let Some(filter) = steps.filter() else { return Ok(None) };
-    let is_worthwhile = band.tolerance.is_none_or(|it| it >= filter.least_error())
+    let tolerance = band.tolerance_of(boundary);
+    let is_worthwhile = tolerance.is_none_or(|it| it >= filter.least_error())
         && (points >= TREE_POINTS || boundary.has_tree())
         && (!steps.is_device() || points.saturating_mul(boundary.edges.len()) >= DEVICE_PAIRS);
     let Some(tree) = is_worthwhile.then(|| boundary.tree()).flatten() else { return Ok(None) };
-    let first =
-        band.tolerance.map_or(FIRST_ALLOWANCE, |it| (it as f32 / 16.0).min(FIRST_ALLOWANCE));
+    let first = tolerance.map_or(FIRST_ALLOWANCE, |it| (it as f32 / 16.0).min(FIRST_ALLOWANCE));
     let (mut left, mut rows, mut estimates) = (Vec::new(), Vec::new(), Vec::new());
     let mut waiting: Vec<_> = runs.iter().map(|&run| (run, first)).collect();
     while !waiting.is_empty() {
@@ -131,7 +131,7 @@ fn filter(
         {
             let [value, error] = estimate.map(f64::from);
             let winding = f64::from(run.crossings) + value;
-            let is_settled = match band.tolerance {
+            let is_settled = match tolerance {
                 Some(tolerance) => error <= tolerance,
                 None => Turns { value: -value, error }.holds(run.crossings).is_some(),
             };
@@ -145,7 +145,7 @@ fn filter(
                 waiting.extend(parts.map(|from| (part(from), allowance / 2.0)));
             } else if error.is_finite() {
                 // The error falls about as the root of the allowance.
-                let wanted = band.tolerance.unwrap_or((winding.abs() - THRESHOLD).abs());
+                let wanted = tolerance.unwrap_or((winding.abs() - THRESHOLD).abs());
                 let share = (0.5 * (wanted / error).powi(2)).clamp(1.0 / 64.0, 0.25);
                 waiting.push((run, allowance * share as f32));
             } else {
@@ -170,7 +170,7 @@ fn sum(
             let outline =
                 Outline { point: band.point(line, from), edges, scale: boundary.frame.scale };
             let turns = isa.in_doubles(outline);
-            *out = match band.tolerance {
+            *out = match band.tolerance_of(boundary) {
                 Some(tolerance) if turns.error <= tolerance => f64::from(crossings) - turns.value,
                 Some(_) => f64::from(crossings) - outline.precise_turns().value,
                 None => turns.holds(crossings).unwrap_or_else(|| outline.holds(crossings)).into(),

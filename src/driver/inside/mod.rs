@@ -23,7 +23,7 @@ use crate::error::{Error, Result, try_reserve};
 use crate::geom::{FloatsMut, Points};
 use crate::parallel::{Split, in_pieces, lock};
 use crate::query::{Containment, FillRule, PointQuery, Rays, Report};
-use crate::scene::{CapTree, SceneData};
+use crate::scene::{Boundary, CapTree, SceneData};
 use crate::vector::Vec3;
 
 /// The most pairs of a line and an open mesh that a band of winding numbers has.
@@ -75,7 +75,7 @@ struct Band<'a> {
     /// Each line's ray starts at its first point. That of the band's first line is in row `start`.
     rays: Rays<'a>,
     start: usize,
-    /// Present for winding numbers: the error that each mesh's may have.
+    /// Present for winding numbers: the error that a mesh's may have for each edge of its boundary.
     tolerance: Option<f64>,
 }
 
@@ -89,6 +89,11 @@ impl Band<'_> {
     fn point(&self, line: u32, index: u32) -> Vec3 {
         let [x, y, z] = self.rays.origins.get(self.start + line as usize);
         [self.xs.map_or(x, |xs| xs[index as usize]), y, z]
+    }
+
+    /// For winding numbers: the error that the mesh with this boundary may add.
+    fn tolerance_of(&self, boundary: &Boundary) -> Option<f64> {
+        self.tolerance.map(|it| it * boundary.edges.len() as f64)
     }
 
     fn has_boundaries(&self) -> bool {
@@ -129,11 +134,13 @@ impl InsideJob<'_> {
                 })
             }
             InsideOutput::Windings(out, tolerance) => {
-                let meshes =
-                    self.scene.open_meshes().len() + usize::from(self.query.visibility.ignores());
+                // An ignored triangle leaves a hole, in each instance if the row names none.
+                let (open, ignores) = (self.scene.open_meshes(), self.query.visibility.ignores());
+                let holes = if ignores { self.scene.instances().count() } else { 0 };
+                let meshes = open.len() + usize::from(ignores);
                 let width = self.query.grid_shape().map_or(1, |shape| shape[0]);
                 let lines = lines.min(points / width.max(1)).min(MOST_PAIRS / meshes.max(1)).max(1);
-                let tolerance = Some(tolerance / meshes.max(1) as f64);
+                let tolerance = Some(tolerance / (open.edges + 3 * holes).max(1) as f64);
                 self.in_bands(steps, (out, lines), tolerance, &|band, pieces| {
                     let (runs, report) = band.runs(steps, pieces[0].len())?;
                     let refined = fill::windings(band, steps, runs, pieces)?;

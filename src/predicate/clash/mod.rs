@@ -12,4 +12,4 @@ mod triangles;
 pub(crate) use bracket::{Bracket, Direction};
 pub(crate) use gap::{Gap, box_faces, enters};
 pub(crate) use parted::{is_beyond_edge, is_beyond_plane};
-pub(crate) use triangles::{Corners, has_area, meet, meet_beyond_shared, sides};
+pub(crate) use triangles::{Corners, has_area, meet, meet_beyond_shared, passes_through, sides};

@@ -51,7 +51,7 @@ pub(crate) fn has_area(triangle: Corners) -> bool {
 }
 
 /// Whether the line through an edge meets a triangle whose plane it crosses.
-pub(super) fn passes_through([p, q]: [Vec3; 2], [a, b, c]: Corners) -> bool {
+pub(crate) fn passes_through([p, q]: [Vec3; 2], [a, b, c]: Corners) -> bool {
     let [first, second] = sides([p, q, a], [b, c]);
     let are_opposed = |one: Ordering, other: Ordering| one.is_ne() && one == other.reverse();
     !are_opposed(first, second.reverse()) && {

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::{ExactVector, SeparatingAxis};
 use crate::exact::{Big, Number};
+use crate::predicate::formulas::unit;
 use crate::vector::{Each, Vec3, add, cross, dot, norm_squared};
 
 /// The exact normal of a plane through 0.
@@ -45,6 +46,12 @@ impl Uncovered {
             Cell::new(sides.into())
         };
         Self((0..8).map(octant).collect())
+    }
+
+    /// A direction in the middle of one cell, but for rounding.
+    pub fn sample(&self) -> Vec3 {
+        let corners = self.0.last().into_iter().flat_map(|cell| &cell.corners);
+        corners.filter_map(|corner| unit(corner.each_ref().each(Big::rounded))).fold([0.0; 3], add)
     }
 
     /// Takes away the cone with these outward normals, and tells whether that was the last of it.

@@ -5,7 +5,7 @@ use std::cmp::Ordering::{self, Equal};
 use super::{ExactOffset, ExactVector, SeparatingAxis};
 use crate::exact::sign;
 use crate::primitive::Aabb;
-use crate::vector::{Vec3, dot, sub};
+use crate::vector::{Vec3, cross, dot, sub};
 
 /// The point `point − position` of a mover's own space, moved by ε times the first perturbation, ε² times the
 /// second, and so on.
@@ -26,9 +26,16 @@ impl PerturbedPoint<'_> {
         self.stop.map_or(Aabb { min: at, max: at }, Aabb::around)
     }
 
-    /// Whether the ray from here along +x crosses `face`. Last of all the point is perturbed along x, y
+    /// The axis for a ray that meets few faces: the steepest to the plane that the point is perturbed in.
+    pub fn ray_axis(&self) -> usize {
+        let [first, second, ..] = self.perturbations else { return 0 };
+        let [x, y, z] = cross(first.rounded(), second.rounded()).map(f64::abs);
+        if z > x && z > y { 2 } else { usize::from(y > x) }
+    }
+
+    /// Whether the ray from here along `axis` crosses `face`. Last of all the point is perturbed along x, y
     /// and z, or against them if `backwards`: so to opposite sides of any plane that it is in.
-    pub fn crosses(&self, face: [Vec3; 3], backwards: bool) -> bool {
+    pub fn crosses(&self, face: [Vec3; 3], axis: usize, backwards: bool) -> bool {
         let side = |axis: SeparatingAxis, vertex: Vec3| {
             self.side(&axis, vertex).then_with(|| {
                 let sign = first_sign(&axis, &ExactVector::UNITS);
@@ -37,7 +44,7 @@ impl PerturbedPoint<'_> {
         };
         let [first, others @ ..] = ExactVector::around(face);
         let beside =
-            |edge: ExactVector| side(SeparatingAxis(edge, ExactVector::UNITS[0]), edge.from);
+            |edge: ExactVector| side(SeparatingAxis(edge, ExactVector::UNITS[axis]), edge.from);
         let sign = beside(first);
         sign.is_ne()
             && others.into_iter().all(|edge| beside(edge) == sign)

@@ -5,7 +5,8 @@ use fastrand::Rng;
 
 use super::compare::{Reference, scenes};
 use super::things::{Geometry, Thing};
-use crate::support::seeds;
+use crate::support::scenes::cube;
+use crate::support::{indexed, seeds};
 
 #[test]
 fn clashes_are_those_of_the_written_out_scene() {
