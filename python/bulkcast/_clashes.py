@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from . import _native
 from ._arrays import Flags, Indices, Reals, exactly, integer
+from ._errors import OpenMeshWarning
 from ._results import Result
+
+
+MAY_HOLD = "a mesh is not closed, so a part that is wholly inside it is not listed"
+ALONE = (
+    "the scene has only one object, so nothing can clash; load a file's parts with `parts=True`, "
+    "or use `self_intersections`"
+)
 
 
 class Intersections(Result):
@@ -103,9 +112,19 @@ class Clashing:
         touches it. An open mesh overlaps a solid whose interior it meets, and another open mesh if
         no small shift frees it. Pairs in different worlds are left out, and masks have no say.
         With `clearance=np.inf`, every pair is listed with its distance.
+
+        Warns:
+            OpenMeshWarning: If a part may be wholly inside a mesh that is not closed.
+            UserWarning: If the scene has only one object or instance.
         """
         distance = float(exactly("clearance", clearance, ()))
-        return Clashes(_native.clashes(self._built, distance))
+        found = Clashes(_native.clashes(self._built, distance))
+        if found.report.open_mesh:
+            warnings.warn(MAY_HOLD, OpenMeshWarning, stacklevel=2)
+        objects = (it for it in self._built.objects() if it is not None)
+        if not found and sum(len(it._instances.get("poses", [0])) for it in objects) == 1:
+            warnings.warn(ALONE, stacklevel=2)
+        return found
 
     def intersections(self, a: int, b: int, instances: tuple[int, int] = (0, 0)) -> Intersections:
         """The pairs of triangles, one of object `a` and one of `b`, that share a point.

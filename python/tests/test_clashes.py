@@ -187,3 +187,12 @@ def test_the_clash_example_reports_the_three_flaws(example, capsys):
         "shaft and guard overlap",
         "13 other pairs only touch",
     ]
+
+
+def test_a_check_that_may_miss_a_clash_warns():
+    corners = np.array([[0, 0, 0], [9, 0, 0], [0, 9, 0], [0, 0, 9]])
+    housing = bulkcast.Object.mesh(corners, [[0, 2, 1], [0, 1, 3], [0, 3, 2]])
+    with pytest.warns(bulkcast.OpenMeshWarning, match="wholly inside"):
+        assert len(bulkcast.Scene([housing, bulkcast.Object.spheres([2, 2, 2], 1)]).clashes()) == 0
+    with pytest.warns(UserWarning, match="parts=True"):
+        assert len(bulkcast.Scene([housing]).clashes()) == 0

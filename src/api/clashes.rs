@@ -47,7 +47,9 @@ impl Scene {
                 ));
             }
             clashes.begin(self.precision());
-            Ok(self.cpu_report(ClashSearch::new(self.isa, &self.data, query).run(clashes)?))
+            let search = ClashSearch::new(self.isa, &self.data, query);
+            let report = self.cpu_report(search.run(clashes)?);
+            Ok(Report { open_mesh: search.may_miss.into_inner(), ..report })
         })
     }
 

@@ -64,6 +64,7 @@ pub struct Report {
     pub host_finished: usize,
     /// A warning: the answer depends on the inside of a mesh that is not
     /// [closed](crate::Scene::is_closed). [The winding rule](crate::FillRule::Winding) is for those, and does not set it.
+    /// `clashes` sets it if such a mesh's box holds an object that is not found to overlap it.
     pub open_mesh: bool,
     /// A warning: the answer depends on the winding number of a mesh that has
     /// [inconsistent](crate::EdgeCounts::inconsistent) edges.

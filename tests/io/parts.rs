@@ -32,7 +32,8 @@ fn obj_is_divided_by_its_objects_or_else_by_its_groups() {
         ("o a;g x;f;f", "a[0, 1]"),
         ("g x;f", "x[0]"),
         ("g x;f;g y;f;g x;f", "x[0, 2] y[1]"),
-        ("f;o a;f;o;f", "m[0, 2] a[1]"),
+        ("f;o a;f;o;f", "m[0] a[1] m[2]"),
+        ("o bolt;g x;f;o bolt;g y;f", "bolt[0] bolt[1]"),
         ("g default;g x;f;g default;g y;f;g unused", "x[0] y[1]"),
         ("o empty;o a;g x;f;g y;f;o last", "x[0] y[1]"),
     ] {
@@ -55,7 +56,7 @@ fn an_obj_name_is_the_rest_of_its_line() {
 
 #[test]
 fn a_part_has_its_own_vertices_and_the_files_polygons() {
-    let text = obj("o a;f 1 2 5;o b;f 1 2 3 4;o a;f 2 1 5");
+    let text = obj("g a;f 1 2 5;g b;f 1 2 3 4;g a;f 2 1 5");
     assert_eq!(outline("m.obj", &text), "a[0, 2] b[1, 1]");
     let (whole, parts) =
         (triangles(&model("m.obj", &text).unwrap()), parts("m.obj", &text).unwrap());

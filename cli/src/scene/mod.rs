@@ -26,7 +26,7 @@ pub struct SceneFiles {
     /// Add another file's objects to the scene; may be repeated
     #[arg(long, value_name = "FILE")]
     pub add: Vec<PathBuf>,
-    /// Make a named object of each OBJ object or group, STL solid, glTF node or chain
+    /// Make a named object of each OBJ object or group, STL solid, glTF mesh or chain
     #[arg(long)]
     pub parts: bool,
 }

@@ -8,6 +8,7 @@ mod overlap;
 mod traverse;
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use distance::Nearest;
 pub(crate) use intersections::intersections;
@@ -45,6 +46,8 @@ pub(crate) struct ClashSearch<'a> {
     are_solid: Vec<OnceLock<Result<bool>>>,
     /// As [`Body::tight_bounds`].
     tight_bounds: Vec<OnceLock<Aabb>>,
+    /// Whether an open mesh's box holds an instance that does not overlap it, but might if the mesh were closed.
+    pub may_miss: AtomicBool,
 }
 
 impl<'a> ClashSearch<'a> {
@@ -58,7 +61,18 @@ impl<'a> ClashSearch<'a> {
             vec![OnceLock::new(); names.len()],
         );
         let tight_bounds = vec![OnceLock::new(); names.len()];
-        Self { isa, scene, query, tolerance, names, worlds, boxes, are_solid, tight_bounds }
+        Self {
+            isa,
+            scene,
+            query,
+            tolerance,
+            names,
+            worlds,
+            boxes,
+            are_solid,
+            tight_bounds,
+            may_miss: false.into(),
+        }
     }
 
     /// Returns how many pairs were refined.
@@ -76,6 +90,9 @@ impl<'a> ClashSearch<'a> {
                     for (out, &pair) in out.iter_mut().zip(&pairs[start..]) {
                         self.query.advance(1)?;
                         *out = self.clash(pair, &mut refined)?;
+                        if out.is_none_or(|it| !it.overlap) && self.is_in_open_mesh(pair) {
+                            self.may_miss.store(true, Relaxed);
+                        }
                     }
                     Ok(refined)
                 };
@@ -141,6 +158,19 @@ impl<'a> ClashSearch<'a> {
                 .into_iter()
                 .for_each(|world| self.boxes.meeting(world, region, &mut visit)),
         }
+    }
+
+    /// Whether one is an open mesh whose box holds that of the other.
+    fn is_in_open_mesh(&self, [a, b]: [usize; 2]) -> bool {
+        [[a, b], [b, a]].into_iter().any(|[outer, inner]| {
+            let (around, within) = (self.boxes.get(outer), self.boxes.get(inner));
+            (0..3).all(|axis| {
+                around.min[axis] < within.min[axis] && within.max[axis] < around.max[axis]
+            }) && self
+                .scene
+                .edge_counts(self.names[outer].object as usize)
+                .is_some_and(|it| it.open > 0)
+        })
     }
 
     fn clash(&self, pair: [usize; 2], refined: &mut usize) -> Result<Option<Clash>> {

@@ -9,6 +9,8 @@ use crate::io::{Error, Result, number};
 
 pub(super) fn read(lines: &mut Lines, parts: &mut Sections) -> Result<Mesh> {
     let (mut mesh, mut groups) = (MeshBuilder::default(), Sections::default());
+    // Exporters repeat an object's name for each of its instances.
+    parts.are_separate = true;
     let (mut statement, mut corners) = (Vec::new(), Vec::new());
     // A face may come before its vertices, so the highest index is checked at the end.
     let (mut vertices_needed, mut needed_at_line) = (0, 0);

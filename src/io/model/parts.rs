@@ -57,10 +57,11 @@ impl Sections {
         }
     }
 
-    /// Whether the first `count` elements have more than one name.
+    /// Whether the first `count` elements are in more than one part.
     pub fn are_several(&self, count: usize) -> bool {
         let mut used = self.starts.iter().filter(|it| (it.0 as usize) < count);
-        used.next().is_some_and(|first| first.0 > 0 || used.any(|it| it.1 != first.1))
+        used.next()
+            .is_some_and(|first| first.0 > 0 || used.any(|it| self.are_separate || it.1 != first.1))
     }
 
     /// Whether none of those has one.

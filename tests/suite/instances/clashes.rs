@@ -62,3 +62,15 @@ fn pairs_in_different_worlds_are_left_out() {
     let found: Vec<_> = scene.clashes(0.0).unwrap().iter().map(|it| it.objects).collect();
     assert_eq!(found, [[0, 2], [1, 2], [1, 3], [2, 3]]);
 }
+
+#[test]
+fn stacked_instances_touch_until_one_sinks() {
+    let (vertices, faces) = indexed(&cube([0.0; 3], 1.0));
+    let poses = [0.0, 1.0, 2.0_f64.next_down()].map(|z| Transform::translation([0.25, 0.0, z]));
+    let clashes = Scene::new([Object::mesh(&vertices, &faces).instances(&poses)])
+        .unwrap()
+        .clashes(0.0)
+        .unwrap();
+    let found: Vec<_> = clashes.iter().map(|it| (it.instances, it.overlap)).collect();
+    assert_eq!(found, [([0, 1], false), ([1, 2], true)]);
+}

@@ -176,3 +176,110 @@ fn balls_rest_on_meshes_and_sink_into_them() {
         check(&format!("{ball:?}"), vec![mesh.clone(), ball], &[([0, 1], overlap)]);
     }
 }
+
+/// The wires run through corners, along edges and faces, and across the notch.
+#[test]
+fn a_wire_overlaps_a_solid_only_within_it() {
+    let (cells, dice) = (&block([0; 3], 2) - &block([1; 3], 1), &mut Dice::new(1, Precision::F32));
+    let mut counts = [0; 2];
+    for _ in 0..200 {
+        let (from, way, length) =
+            (along([1.0; 3], 0.5, dice.lattice(2)), dice.lattice(1), dice.rng.u8(..4));
+        let from = along(from, -f64::from(dice.rng.u8(..3)) / 2.0, way);
+        // The cells around each quarter step.
+        let around = |step: u8| {
+            let at = along(from, f64::from(step) / 4.0, way);
+            block([0; 3], 2).into_iter().map(move |side| {
+                [0, 1, 2].map(|i| (at[i] + 0.2 * f64::from(side[i]) - 0.1).floor() as i32)
+            })
+        };
+        let length = 2 * length;
+        let touches = (0..=2 * length).any(|step| around(step).any(|it| cells.contains(&it)));
+        let overlap = (0..=2 * length).any(|step| around(step).all(|it| cells.contains(&it)));
+        let mut corners =
+            [0, length, dice.rng.u8(..=length)].map(|it| along(from, f64::from(it) / 2.0, way));
+        dice.rng.shuffle(&mut corners);
+        let mut bodies = [surface(&cells), Body::from_iter([Primitive::Triangle(corners)])];
+        dice.rng.shuffle(&mut bodies);
+        check(
+            &format!("{corners:?}"),
+            sheared(&bodies),
+            touches.then_some(([0, 1], overlap)).as_slice(),
+        );
+        counts[usize::from(overlap)] += usize::from(touches);
+    }
+    assert!(counts.iter().all(|&it| it > 30), "{counts:?}");
+}
+
+#[test]
+fn a_wire_overlaps_an_open_mesh_that_it_pierces() {
+    let floor = sheet(2, 2, |i, j| [2.0 * i as f64 - 2.0, 2.0 * j as f64 - 2.0, 0.0]);
+    for ([x, y], is_within) in
+        [([0.5, 1.5], true), ([0.0, 1.0], true), ([0.0, 0.0], true), ([2.0, 0.0], false)]
+    {
+        for low in [-1.0, 0.0] {
+            let wire =
+                Body::from_iter([Primitive::Triangle([[x, y, low], [x, y, 1.0], [x, y, 1.0]])]);
+            for bodies in [[floor.clone(), wire.clone()], [wire, floor.clone()]] {
+                check(
+                    &format!("{x}, {y}, {low}"),
+                    sheared(&bodies),
+                    &[([0, 1], is_within && low < 0.0)],
+                );
+            }
+        }
+    }
+}
+
+/// All pairs of their faces touch at the tips.
+#[test]
+fn nested_cones_only_touch() {
+    let cone = |height: f64| -> Body {
+        let rim = |at: u32| {
+            let (sin, cos) = (f64::from(at % 40) * std::f64::consts::TAU / 40.0).sin_cos();
+            [(cos * 1024.0).round(), (sin * 1024.0).round(), height]
+        };
+        (0..40).map(|at| Primitive::Triangle([[0.0; 3], rim(at), rim(at + 1)])).collect()
+    };
+    check("cones", vec![cone(1024.0), cone(2048.0)], &[([0, 1], false)]);
+}
+
+#[test]
+fn doubled_faces_bound_nothing() {
+    let doubled = |body: Body| -> Body { body.primitives.repeat(2).into_iter().collect() };
+    let (small, mut mixed) = (cube([1.0; 3], 1.0), doubled(cube([9.0; 3], 1.0)));
+    check("doubled", vec![doubled(cube([0.0; 3], 3.0)), small.clone()], &[]);
+    mixed.primitives.extend(cube([0.0; 3], 3.0).primitives);
+    check("doubled in part", vec![mixed, small], &[([0, 1], true)]);
+}
+
+#[test]
+fn one_of_many_loose_triangles_is_within_a_solid() {
+    let loose = |x: f64| Primitive::Triangle([[x, 0.0, 0.0], [x, 1.0, 0.0], [x, 0.0, 1.0]]);
+    let soup: Body = (0..400).map(|at| loose(f64::from(8 * at))).collect();
+    check(
+        "soup",
+        vec![soup, cube([2399.0, -1.0, -1.0], 3.0), cube([2403.0, -1.0, -1.0], 3.0)],
+        &[([0, 1], true)],
+    );
+}
+
+#[test]
+fn a_part_that_an_open_mesh_may_hold_is_warned_of() {
+    let mut housing = cube([0.0; 3], 3.0);
+    housing.primitives.pop();
+    for (min, listed, is_warned) in
+        [([1.0; 3], 0, true), ([1.0, 1.0, 3.0], 1, false), ([5.0; 3], 0, false)]
+    {
+        for (engine, scene) in
+            Subjects::new("", Format::F32, vec![cube(min, 1.0), housing.clone()]).scenes
+        {
+            let found = scene.clashes(0.0).unwrap();
+            assert_eq!(
+                (found.len(), found.report().open_mesh),
+                (listed, is_warned),
+                "{engine}, {min:?}"
+            );
+        }
+    }
+}

@@ -106,6 +106,10 @@ impl Clashes {
             true if instances(scene).all(|it| mesh(scene, it).is_none()) => {
                 "the scene has no mesh, so there is nothing to check"
             }
+            false if instances(scene).nth(1).is_none() && self.scene.parts => {
+                "the file has only one part, as any binary STL or PLY does, so there is nothing to check; give --add \
+                 for another file, or --self"
+            }
             false if instances(scene).nth(1).is_none() => {
                 "the scene has fewer than two objects, so there is nothing to check; give --parts for the parts of \
                  one file, --add for another file, or --self"
@@ -125,6 +129,12 @@ impl Clashes {
         let search =
             || stats.time(|| scene.clashes(ClashQuery::new(self.clearance).monitor(monitor)));
         let found = Progress::new(true).during(show, search)?;
+        if found.report().open_mesh {
+            output::note(
+                "warning: a mesh is not closed, so a part that is wholly inside it is not listed; `info --check` counts \
+                 open edges",
+            );
+        }
         stats.record(found.len(), found.report());
         Ok(found)
     }

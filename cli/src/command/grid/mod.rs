@@ -32,7 +32,7 @@ pub struct Grid {
     #[arg(short, long, value_name = "OUT", required = true)]
     output: Vec<PathBuf>,
     /// Write signed distances, negative inside, in place of occupancy
-    #[arg(long)]
+    #[arg(long, alias = "signed")]
     distance: bool,
     /// Clamp the distances to this, which saves time
     #[arg(long, value_name = "D", value_parser = not_negative, requires = "distance", allow_negative_numbers = true)]
