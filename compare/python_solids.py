@@ -7,6 +7,7 @@ import argparse
 import os
 import warnings
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ POINTS, SIDE, POSES, RADIUS = 500_000, 256, 200, 5.0
 
 Scenes = dict[str, Mesh]
 Call = Callable[[], Any]
+Point = tuple[float, ...]
 
 
 def agree(what: str, are_same: Any, share: float = 1.0) -> None:
@@ -96,13 +98,23 @@ def by_cgal(vertices: Array, faces: Array) -> Array:
     return pairs
 
 
+def is_folded(first: set[Point], second: set[Point]) -> bool:
+    """Whether two triangles are the same, or lie in one plane on one side of a common edge."""
+    if len(first & second) != 2:
+        return first == second
+    corners = [*(first & second), *(first - second), *(second - first)]
+    p, q, a, b = np.array([[Fraction(it) for it in corner] for corner in corners])
+    m, n = np.cross(q - p, a - p), np.cross(q - p, b - p)
+    return bool(not np.cross(m, n).any() and m @ n > 0)
+
+
 def same_pairs(name: str, vertices: Array, faces: Array) -> int:
-    """Returns their number. libigl leaves out repeated faces, which count here."""
+    """Returns their number. libigl leaves out repeated faces, and misses some folds."""
     found = bulkcast.Scene.mesh(vertices, faces).self_intersections()
     ours = set(zip(found.a.tolist(), found.b.tolist(), strict=True))
     theirs = {(min(pair), max(pair)) for pair in by_cgal(vertices, faces).tolist()}
     corners = [set(map(tuple, face)) for face in vertices[faces].tolist()]
-    if theirs != {(a, b) for a, b in ours if corners[a] != corners[b]}:
+    if theirs - ours or not all(is_folded(corners[a], corners[b]) for a, b in ours - theirs):
         raise SystemExit(f"{name}: CGAL lists other pairs: {sorted(ours ^ theirs)[:5]}")
     return len(ours)
 
