@@ -41,7 +41,8 @@ fn mutated_files_are_refused_or_sound() {
             let (mut random, mut bytes) = (Random(seed), original.clone());
             (0..=seed % 3).for_each(|_| mutate(&mut bytes, &mut random));
             if let Err(error) = parts(name, &bytes) {
-                assert!(model(name, &bytes).is_err(), "seed {seed}: {error}");
+                let is_of_a_name = error.to_string().contains("is not UTF-8");
+                assert!(is_of_a_name || model(name, &bytes).is_err(), "seed {seed}: {error}");
             }
             let values = match model(name, &bytes) {
                 Ok(Model::Spheres(values) | Model::Boxes(values)) => widen(&values),

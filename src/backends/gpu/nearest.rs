@@ -42,18 +42,27 @@ impl StagedQuery for Nearest<'_> {
     }
 
     fn stage(&self, start: usize, rows: &mut [PointRow]) -> Result<()> {
-        self.check(start..start + rows.len())?;
-        for (row, index) in rows.iter_mut().zip(start..) {
-            let base = self.query.scene.seen_base(&self.visibility(index)).expect(HAS_BASE);
-            let staged = CellQuery::stage(self, index, &base, f64::INFINITY);
-            *row = staged.map_or(PointRow { limit: -1.0, ..PointRow::zeroed() }, |it| it.0);
-        }
-        Ok(())
+        stage_in_base(self, start, rows)
     }
 
     fn finish(&self, results: ChunkResults, out: NearestMut) -> Result<usize> {
         drive(&self.query, &results, Isa::best(), results.start, out)
     }
+}
+
+/// Checks and stages the points from row `start` on, for a scene that is its base alone.
+pub(super) fn stage_in_base(
+    query: &impl CellQuery<Row = PointRow>,
+    start: usize,
+    rows: &mut [PointRow],
+) -> Result<()> {
+    query.check(start..start + rows.len())?;
+    for (row, index) in rows.iter_mut().zip(start..) {
+        let base = query.scene().seen_base(&query.visibility(index)).expect(HAS_BASE);
+        let staged = query.stage(index, &base, f64::INFINITY);
+        *row = staged.map_or(PointRow { limit: -1.0, ..PointRow::zeroed() }, |it| it.0);
+    }
+    Ok(())
 }
 
 impl Traverser<NearestQuery<'_>> for ChunkResults<'_> {

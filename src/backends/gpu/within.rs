@@ -3,13 +3,11 @@
 
 use std::ops::Range;
 
-use bytemuck::Zeroable;
-
 use super::HAS_BASE;
 use super::chunk::Passes;
 use super::context::Context;
 use super::layout::{ChunkResults, Entry, PointRow};
-use super::nearest::Nearest;
+use super::nearest::{Nearest, stage_in_base};
 use super::placed::{CellQuery, Findings};
 use super::shader::Task;
 use super::staged::StagedQuery;
@@ -41,13 +39,7 @@ impl StagedQuery for Within<'_> {
     }
 
     fn stage(&self, start: usize, rows: &mut [PointRow]) -> Result<()> {
-        self.check(start..start + rows.len())?;
-        for (row, index) in rows.iter_mut().zip(start..) {
-            let base = self.query.scene.seen_base(&self.visibility(index)).expect(HAS_BASE);
-            let staged = CellQuery::stage(self, index, &base, f64::INFINITY);
-            *row = staged.map_or(PointRow { limit: -1.0, ..PointRow::zeroed() }, |it| it.0);
-        }
-        Ok(())
+        stage_in_base(self, start, rows)
     }
 
     fn finish(&self, results: ChunkResults, out: WithinOutput) -> Result<usize> {
