@@ -13,7 +13,6 @@ from ._arrays import Flags, Indices, Reals, exactly, integer
 from ._errors import OpenMeshWarning
 from ._results import Result
 
-
 MAY_HOLD = "a mesh is not closed, so a part that is wholly inside it is not listed"
 ALONE = (
     "the scene has only one object, so nothing can clash; load a file's parts with `parts=True`, "
