@@ -88,10 +88,8 @@ impl SceneData {
             name.object == ignored.object && [NONE, name.instance].contains(&ignored.instance)
         };
         let mut add = |index: usize| {
-            if let name = all.names[index]
-                && !is_holed(name)
-                && self.is_visible(row, name)
-            {
+            let name = all.names[index];
+            if !is_holed(name) && self.is_visible(row, name) {
                 out.push((name, region.map_or(Aabb::WHOLE, |_| all.reaches.get(index))));
             }
         };
