@@ -134,8 +134,9 @@ fn text_table(format: TableFormat, texts: &[&str], indices: &[u32]) -> Result<Ve
     let (path, flags) = (folder.path().join("out"), vec![true; indices.len()]);
     let texts: Vec<Arc<str>> = texts.iter().map(|&it| it.into()).collect();
     let values = [Values::texts(&texts, indices), Values::flags(&flags)];
-    let columns = [("name", values[0].column_type()), ("flag", ColumnType::Bool)];
-    let mut table = TableWriter::new(Output::create(&path)?, format, &columns)?;
+    let columns =
+        [("name", values[0].column_type(), values[0].text_width()), ("flag", ColumnType::Bool, 0)];
+    let mut table = TableWriter::with_text_widths(Output::create(&path)?, format, &columns)?;
     table.write_columns(indices.len(), &values)?;
     table.finish().map(|()| fs::read(path).unwrap())
 }
@@ -179,7 +180,7 @@ fn texts_that_do_not_fit_are_refused() {
     let folder = tempfile::tempdir().unwrap();
     let new = |format| {
         let output = Output::create(folder.path().join("out")).unwrap();
-        TableWriter::new(output, format, &[("name", ColumnType::Text(2))]).unwrap()
+        TableWriter::with_text_widths(output, format, &[("name", ColumnType::Text, 2)]).unwrap()
     };
     for format in [TableFormat::Csv, TableFormat::Npy] {
         let written = new(format).write_columns(1, &[Values::texts(&["abc".into()], &[0])]);

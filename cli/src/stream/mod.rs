@@ -99,8 +99,7 @@ impl StreamOptions {
             Progress::new(plan.output.0.temporary_path().is_some() || !stdout().is_terminal());
         // PLY has no text.
         let has_text = plan.output.1 != TableFormat::Ply;
-        let is_held =
-            |column: &Column| has_text || !matches!(column.1.column_type(), ColumnType::Text(_));
+        let is_held = |column: &Column| has_text || column.1.column_type() != ColumnType::Text;
         let mut writer = table_writer(
             plan.output,
             &Vec::from_iter(query.columns(0).into_iter().filter(is_held)),
@@ -161,8 +160,9 @@ pub fn table_writer(
         (ColumnType::F32 | ColumnType::F64, Precision::F64) => ColumnType::F64,
         (other, _) => other,
     };
-    let columns: Vec<_> = columns.iter().map(|(name, values)| (*name, kind(values))).collect();
-    Ok(TableWriter::new(output, format, &columns)?)
+    let columns: Vec<_> =
+        columns.iter().map(|(name, values)| (*name, kind(values), values.text_width())).collect();
+    Ok(TableWriter::with_text_widths(output, format, &columns)?)
 }
 
 pub fn write(writer: &mut TableWriter, rows: usize, columns: &[Column]) -> Result<()> {

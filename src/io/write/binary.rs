@@ -22,7 +22,7 @@ pub(super) fn npy_header(columns: &[Column], rows: u64) -> Vec<u8> {
             ColumnType::Integer => "<i8",
             ColumnType::F32 => "<f4",
             ColumnType::F64 => "<f8",
-            ColumnType::Text(longest) => &format!("<U{}", longest.max(1)),
+            ColumnType::Text => &format!("<U{}", column.width.max(1)),
         };
         format!("('{}', '{descr}')", column.name)
     };
@@ -50,7 +50,7 @@ pub(super) fn ply_header(columns: &[Column], rows: u64) -> Vec<u8> {
             ColumnType::Integer => "int",
             ColumnType::F32 => "float",
             ColumnType::F64 => "double",
-            ColumnType::Text(_) => unreachable!("the columns have been checked"),
+            ColumnType::Text => unreachable!("the columns have been checked"),
         };
         text += &format!("property {scalar} {}\n", column.name);
     }
@@ -62,6 +62,7 @@ pub(super) fn ply_header(columns: &[Column], rows: u64) -> Vec<u8> {
 struct Slot {
     kind: ColumnType,
     offset: usize,
+    size: usize,
     /// Whether an integer must fit 32 bits.
     narrow: bool,
     missing: u64,
@@ -78,17 +79,17 @@ impl Packer {
     pub fn new(columns: &[Column], format: TableFormat) -> Self {
         let narrow = format == TableFormat::Ply;
         let (mut slots, mut offset) = (Vec::new(), 0);
-        for Column { name, kind } in columns {
+        for Column { name, kind, width } in columns {
             let (size, missing) = match (kind, name == "t") {
                 (ColumnType::Bool, _) => (1, 0),
-                (ColumnType::Text(longest), _) => (4 * longest.max(&1), 0),
+                (ColumnType::Text, _) => (4 * width.max(&1), 0),
                 (ColumnType::Integer, _) => (if narrow { 4 } else { 8 }, (-1i64).cast_unsigned()),
                 (ColumnType::F32, true) => (4, f32::INFINITY.to_bits().into()),
                 (ColumnType::F32, false) => (4, f32::NAN.to_bits().into()),
                 (ColumnType::F64, true) => (8, f64::INFINITY.to_bits()),
                 (ColumnType::F64, false) => (8, f64::NAN.to_bits()),
             };
-            slots.push(Slot { kind: *kind, offset, narrow, missing });
+            slots.push(Slot { kind: *kind, offset, size, narrow, missing });
             offset += size;
         }
         Self { slots, row_bytes: offset }
@@ -98,7 +99,7 @@ impl Packer {
     /// its kind.
     pub fn columns(&self, bytes: &mut Vec<u8>, columns: &[Values], rows: Range<usize>) {
         bytes.resize(rows.len() * self.row_bytes, 0);
-        for (&Slot { kind, offset, missing, .. }, values) in self.slots.iter().zip(columns) {
+        for (&Slot { kind, offset, size, missing, .. }, values) in self.slots.iter().zip(columns) {
             let targets = bytes.chunks_exact_mut(self.row_bytes).map(|row| &mut row[offset..]);
             let rows = rows.clone();
             match kind {
@@ -112,10 +113,10 @@ impl Packer {
                 ColumnType::Bool => values.visit(rows, targets, |target, cell| {
                     target[0] = u8::from(matches!(cell, Cell::Bool(true)));
                 }),
-                ColumnType::Text(longest) => values.visit(rows, targets, |target, cell| {
+                ColumnType::Text => values.visit(rows, targets, |target, cell| {
                     let codes =
                         values.text(cell).chars().map(u32::from).chain(std::iter::repeat(0));
-                    let places = target[..4 * longest.max(1)].as_chunks_mut().0;
+                    let places = target[..size].as_chunks_mut().0;
                     places
                         .iter_mut()
                         .zip(codes)

@@ -30,7 +30,9 @@ pub(super) fn encode(
     mut write: impl FnMut(&Block) -> Result<()>,
 ) -> Result<()> {
     let mut pairs = encoder.columns.iter().zip(columns);
-    if let Some((column, _)) = pairs.find(|(column, values)| !values.fit(column.kind, rows)) {
+    if let Some((column, _)) = pairs.find(|(column, values)| {
+        !values.fit(column.kind, rows) || values.text_width() > column.width
+    }) {
         let cause = format!("column {} needs {rows} values of type {:?}", column.name, column.kind);
         return Err(Error::invalid(cause));
     }

@@ -24,7 +24,7 @@ pub(super) fn row(
             }
             (ColumnType::F32, Cell::Float(value)) => float(text, (value as f32).into()),
             (ColumnType::F64, Cell::Float(value)) => float(text, value),
-            (ColumnType::Text(_), _) if !values.is_empty() => words(text, values[index].text(cell)),
+            (ColumnType::Text, _) if !values.is_empty() => words(text, values[index].text(cell)),
             _ => return Err(index),
         }
         text.push(b',');

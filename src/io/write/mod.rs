@@ -24,6 +24,7 @@ use super::{Error, Result};
 const BUFFER_BYTES: usize = 128 << 10;
 const MAX_COLUMNS: usize = 256;
 const MAX_NAME_BYTES: usize = 64;
+const USUAL_TEXT_CHARACTERS: usize = 64;
 const MAX_TEXT_CHARACTERS: usize = 1024;
 
 /// Writes a table piece by piece, with memory that does not grow with it.
@@ -55,15 +56,28 @@ pub struct TableWriter {
 
 impl TableWriter {
     /// Starts a table of up to 256 columns, with distinct names of up to 64 ASCII letters,
-    /// digits and underscores.
+    /// digits and underscores. A column of text takes up to 64 characters.
     pub fn new(
-        mut output: Output,
+        output: Output,
         format: TableFormat,
         columns: &[(&str, ColumnType)],
     ) -> std::result::Result<Self, Error> {
+        let columns: Vec<_> =
+            columns.iter().map(|&(name, kind)| (name, kind, USUAL_TEXT_CHARACTERS)).collect();
+        Self::with_text_widths(output, format, &columns)
+    }
+
+    /// As [`new`](Self::new), with the most characters that each column of text takes: for `.npy`, up to 1,024.
+    /// See [`Values::text_width`].
+    pub fn with_text_widths(
+        mut output: Output,
+        format: TableFormat,
+        columns: &[(&str, ColumnType, usize)],
+    ) -> std::result::Result<Self, Error> {
         let name = output.name().to_owned();
         let required = check_columns(columns, format).map_err(|error| error.in_file(&name))?;
-        let column = |&(name, kind): &(&str, _)| Column { name: name.to_owned(), kind };
+        let column =
+            |&(name, kind, width): &(&str, _, _)| Column { name: name.to_owned(), kind, width };
         let columns: Vec<_> = columns.iter().map(column).collect();
         let (buffer, spool) = if format == TableFormat::Csv || output.seekable().is_some() {
             (header(format, &columns, 0), None)
@@ -169,19 +183,19 @@ fn spool_error(error: io::Error) -> Error {
 }
 
 /// Checks the names, and returns the columns that the format needs in every row.
-fn check_columns(columns: &[(&str, ColumnType)], format: TableFormat) -> Result<Vec<usize>> {
+fn check_columns(columns: &[(&str, ColumnType, usize)], format: TableFormat) -> Result<Vec<usize>> {
     if !(1..=MAX_COLUMNS).contains(&columns.len()) {
         return Err(Error::limit(format!("a table must have 1 to {MAX_COLUMNS} columns")));
     }
-    let find = |name: &str| columns.iter().position(|&(other, _)| other == name);
-    for (index, &(name, kind)) in columns.iter().enumerate() {
+    let find = |name: &str| columns.iter().position(|&(other, ..)| other == name);
+    for (index, &(name, kind, longest)) in columns.iter().enumerate() {
         match (kind, format) {
-            (ColumnType::Text(_), TableFormat::Ply) => {
+            (ColumnType::Text, TableFormat::Ply) => {
                 return Err(Error::unsupported(format!(
                     "PLY cannot hold the text of column {name}"
                 )));
             }
-            (ColumnType::Text(longest), TableFormat::Npy) if longest > MAX_TEXT_CHARACTERS => {
+            (ColumnType::Text, TableFormat::Npy) if longest > MAX_TEXT_CHARACTERS => {
                 let cause = format!(
                     "column {name} has a text of {longest} characters, and the limit for .npy is \
                      {MAX_TEXT_CHARACTERS}; write CSV"

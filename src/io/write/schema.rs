@@ -51,10 +51,10 @@ pub enum ColumnType {
     F32,
     /// Takes [`Cell::Float`].
     F64,
-    /// Takes [texts](super::Values::texts) of up to this many characters: for `.npy`, at most 1,024. PLY has no such type.
+    /// Takes [texts](super::Values::texts) up to [its width](super::TableWriter::with_text_widths). PLY has no such type.
     ///
     /// In CSV, one that a spreadsheet would take for a formula gets a leading `'`.
-    Text(usize),
+    Text,
 }
 
 /// One value of a row.
@@ -75,4 +75,6 @@ pub enum Cell {
 pub(super) struct Column {
     pub name: String,
     pub kind: ColumnType,
+    /// The most characters of a text.
+    pub width: usize,
 }

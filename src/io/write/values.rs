@@ -74,13 +74,17 @@ impl<'a> Values<'a> {
     pub fn column_type(&self) -> ColumnType {
         match self.data {
             Data::Flags(_) => ColumnType::Bool,
-            Data::Texts(texts, _) => {
-                ColumnType::Text(texts.iter().map(|it| it.chars().count()).max().unwrap_or(0))
-            }
+            Data::Texts(..) => ColumnType::Text,
             Data::Sequence(_) | Data::Indices(_) | Data::Integers(_) => ColumnType::Integer,
             Data::Floats { table: Floats::F32(_), .. } => ColumnType::F32,
             Data::Floats { table: Floats::F64(_), .. } => ColumnType::F64,
         }
+    }
+
+    /// The characters of its longest text, or 0 if it has none.
+    pub fn text_width(&self) -> usize {
+        let Data::Texts(texts, _) = self.data else { return 0 };
+        texts.iter().map(|it| it.chars().count()).max().unwrap_or(0)
     }
 
     fn of(data: Data<'a>) -> Self {
@@ -101,10 +105,7 @@ impl<'a> Values<'a> {
         };
         has_rows
             && self.present.is_none_or(|present| present.len() == rows)
-            && match (kind, self.column_type()) {
-                (ColumnType::Text(room), ColumnType::Text(longest)) => longest <= room,
-                (_, own) => kind == own || is_float(kind) && is_float(own),
-            }
+            && (kind == self.column_type() || is_float(kind) && is_float(self.column_type()))
     }
 
     /// Calls `store` with each of `targets` and the cell of its row. Inlining gives each type of
