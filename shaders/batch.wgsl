@@ -53,7 +53,7 @@ struct Options {
     solid: u32,
     are_segments: u32,
     is_enlarged: u32,
-    is_canonical: u32,
+    overlaps: u32,
     is_nonzero: u32,
     refuses_all: u32,
     returns_rays: u32,

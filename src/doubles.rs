@@ -13,7 +13,6 @@ macro_rules! inlined {
         $function
     )*};
 }
-#[cfg(feature = "simd")]
 pub(crate) use inlined;
 
 /// The most lanes of any [`Doubles`].

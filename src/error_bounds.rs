@@ -51,6 +51,9 @@ pub(crate) const SLAB_DRIFT: f32 = LEAST_COMPONENT * T_LIMIT;
 /// The box filter raises a direction's components to this share (2^-60) of its length.
 pub(crate) const BOX_LEAST_COMPONENT: f32 = 1.0 / (1_u64 << 60) as f32;
 
+/// The margin of a line against a capsule, in roundoffs for each unit of their lengths.
+pub(crate) const CAPSULE_ROUNDOFFS: f32 = 64.0;
+
 /// The rounding of a packet's tests, for each unit of their lengths. Only the CPU has packets.
 pub(crate) const PACKET_ERROR: f32 = 64.0 * HOST_ROUNDOFF;
 

@@ -1,7 +1,11 @@
 //! The comparisons that rules are made of, for one number or for a vector of them. A rule that is written
 //! over these serves single rows and lanes alike.
 
-use std::ops::{Add, BitAnd, Not, Sub};
+use std::ops::{Add, BitAnd, Div, Not, Sub};
+
+use crate::doubles::Doubles;
+use crate::error_bounds::SOLVE_FLOOR;
+use crate::vector::Ring;
 
 /// 32 bits, or as many in each lane.
 pub(crate) trait Words: Copy {
@@ -62,6 +66,45 @@ macro_rules! numbers {
     )*};
 }
 numbers!(f32, f64);
+
+/// Lanes of the floating-point type `F`, for a formula that serves both the `f32` filters and the values in `f64`.
+pub(crate) trait Arithmetic<F>: Copy + Ring + Div<Output = Self> {
+    /// The relative error of one operation.
+    const ROUNDOFF: f64;
+    /// A length that outweighs any underflow.
+    const FLOOR: f64;
+
+    fn of(value: f64) -> Self;
+    fn magnitude(self) -> Self;
+    fn root(self) -> Self;
+    fn at_most(self, other: Self) -> Self;
+    fn at_least(self, other: Self) -> Self;
+    /// `yes` where it is below `other`, and `no` elsewhere.
+    fn if_below(self, other: Self, yes: Self, no: Self) -> Self;
+}
+
+/// Implements [`Arithmetic`] for every type that has the trait `$lanes`.
+macro_rules! arithmetic {
+    ($lanes:ident, $float:ty, $floor:expr) => {
+        impl<V: $lanes> $crate::lanewise::Arithmetic<$float> for V {
+            const ROUNDOFF: f64 = <$float>::EPSILON as f64 / 2.0;
+            const FLOOR: f64 = $floor as f64;
+
+            $crate::doubles::inlined! {
+                fn of(value: f64) -> Self { V::splat(value as $float) }
+                fn magnitude(self) -> Self { self.abs() }
+                fn root(self) -> Self { self.sqrt() }
+                fn at_most(self, other: Self) -> Self { self.min(other) }
+                fn at_least(self, other: Self) -> Self { self.max(other) }
+                fn if_below(self, other: Self, yes: Self, no: Self) -> Self { V::select(self.lt(other), yes, no) }
+            }
+        }
+    };
+}
+#[cfg(feature = "simd")]
+pub(crate) use arithmetic;
+
+arithmetic!(Doubles, f64, SOLVE_FLOOR);
 
 /// A value, and a bound on its error.
 #[derive(Clone, Copy)]

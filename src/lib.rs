@@ -15,11 +15,12 @@
 //! inside or outside: each is what exact arithmetic gives, on every backend. Values such as `t` are
 //! rounded, and within a relative 1e-4 in `f32` and 1e-9 in `f64`.
 //!
-//! - [`Scene`] holds meshes, spheres and boxes, and answers [`Rays`] and points.
+//! - [`Scene`] holds meshes, spheres, boxes and capsules, and answers [`Rays`] and points.
 //! - [`Scene::exposure`] looks from many points in many [`directions`], without storing the rays.
 //! - [`Scene::clashes`] and [`Scene::self_intersections`] set objects against each other.
 //! - [`pairs`] tests rays against [`Shapes`] row by row, and [`intersect`] one against one.
 //! - [`Scene::sweep`] and [`sweep_pairs`] find what [`Movers`] run into, and [`Scene::slide`] moves them.
+//! - [`Scene::walk`] is a character controller for whole crowds.
 //! - [`Backend`](backend::Backend) is the trait of the three backends, and [`Engine`] a handle to any of them.
 //!
 //! | Feature | Default | Adds |
@@ -67,14 +68,17 @@ pub use error::{Error, Fault, Result};
 pub use geom::{
     Floats, Integers, NONE, Nearness, Points, Precision, Ray, Real, Scalars, Side, Sides, Transform,
 };
-pub use motion::{Contact, Motion, Move, Moves, Push, Pushes};
-pub use primitive::{Aabb, BoxFace, Shape, Shapes, Sphere, Triangle};
+pub use motion::{Contact, Motion, Move, Moves, Push, Pushes, Walk, Walking, Walks};
+pub use primitive::{Aabb, BoxFace, Capsule, Shape, Shapes, Sphere, Triangle};
 pub use query::{
     Answers, BackendKind, BounceOrigins, Containment, Crossings, FillRule, Hit, Hits, Impact,
     Impacts, NearestPoint, NearestPoints, PointQuery, Report,
 };
 pub use query::{Clash, ClashQuery, Clashes, MeshQuery};
-pub use query::{Details, Exposure, ExposureQuery, Monitor, Movers, Nearby, Rays, WindingNumbers};
+pub use query::{
+    Details, Exposure, ExposureQuery, Monitor, Movers, Nearby, Overlap, Overlaps, Rays,
+    WindingNumbers,
+};
 pub use scene::{Change, EdgeCounts, MoverMesh, Object, Poses};
 pub use sensors::{Camera, Lidar, RayBuffer, Scan};
 pub use surface_points::SurfacePoints;

@@ -86,6 +86,12 @@ pub(crate) fn normalize(vector: Vec3) -> Option<Vec3> {
     length.is_finite().then(|| scaled.each(|component| component / length))
 }
 
+/// Some unit vector that is perpendicular to the unit vector `along`.
+pub(crate) fn perpendicular(along: Vec3) -> Vec3 {
+    let side = if along[2].abs() < 0.9 { [0.0, 0.0, 1.0] } else { [1.0, 0.0, 0.0] };
+    normalize(cross(cross(along, side), along)).unwrap_or(side)
+}
+
 /// The greater of two numbers, or `b` if either is NaN: one instruction, unlike `f64::max`.
 #[inline(always)]
 pub(crate) fn max<T: PartialOrd>(a: T, b: T) -> T {

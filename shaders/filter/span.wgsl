@@ -1,4 +1,4 @@
-// What spheres and boxes share: picking the first hit from an entry and an exit.
+// What solids share: picking the first hit from an entry and an exit.
 
 fn classify(shape: Shape, ray: Ray, rules: HitRules) -> Verdict {
     return first_hit(passage(shape, ray), ray, rules);

@@ -1,14 +1,14 @@
 // Binding 1: what each pass leaves of a row for the next. It begins as zeros, and never goes to the host.
 
 // The row has a hit, is inside, or has candidates for the nearest.
-const FOUND: u32 = 8u;
-const FROM_FRONT: u32 = 16u;
+const FOUND: u32 = 16u;
+const FROM_FRONT: u32 = 32u;
 // Something was left undecided.
-const HAS_DOUBT: u32 = 32u;
+const HAS_DOUBT: u32 = 64u;
 // Its values have been written.
-const FINISHED: u32 = 64u;
+const FINISHED: u32 = 128u;
 // The bits from this one on count a ray's *rivals*: proved hits that the filter cannot order with the best.
-const RIVAL: u32 = 128u;
+const RIVAL: u32 = 256u;
 
 // Lengths are in the row's own units: see docs/shader-numerics.md, "Merging cells".
 struct State {

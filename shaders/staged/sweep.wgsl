@@ -1,15 +1,16 @@
-// Moving spheres and boxes through a tree: the twin of src/backends/simd/sweep.rs.
+// Moving spheres, boxes and capsules through a tree: the twin of src/backends/simd/sweep.rs.
 //
 // Binding 2: the staged sweeps. The record keeps the hit that is proved soonest, with its bracket. Every
 // other primitive that may be hit by then becomes a candidate.
 
 struct SweepRow {
-    origin: vec3<f32>,
+    origin: array<f32, 3>,
     // Negative if the row is to be skipped.
     slack: f32,
-    motion: vec3<f32>,
+    motion: array<f32, 3>,
+    core: array<f32, 3>,
+    radius: f32,
     mask: u32,
-    half_extents: vec3<f32>,
     ignored: u32,
 }
 
@@ -17,8 +18,8 @@ struct SweepRow {
 
 var<private> given: SweepRow;
 var<private> slabs: Slabs;
-// Nothing that is first hit after this can change the answer.
-var<private> limit: f32;
+// Nothing that is first hit after its limit can change the answer.
+var<private> mover: Sweep;
 // Nor can a primitive with a higher id.
 var<private> last_id: u32;
 
@@ -28,25 +29,25 @@ fn read_row(index: u32) -> bool {
 }
 
 fn begin() {
-    slabs = aim(given.origin, given.motion, computed3((given.half_extents + given.slack) * (1.0 + 2.0 * SLAB_PAD)));
-    limit = 1.0;
+    mover = sweep_of(vector_of(given.origin), vector_of(given.motion), vector_of(given.core), given.radius, given.slack);
+    slabs = aim(mover.origin, mover.motion, computed3((mover.half_extents + mover.slack) * (1.0 + 2.0 * SLAB_PAD)));
     last_id = ID_BITS;
     if record.tag != 0u {
         tighten();
     }
 }
 
-// Takes account of the record's hit. An overlap beats all but, in a canonical sweep, one with a lower id.
+// Takes account of the record's hit. An overlap beats all but the other overlaps that matter.
 fn tighten() {
-    limit = min(limit, computed(max(record.numbers.y, 0.0) * (1.0 + SLAB_PAD) + SWEEP_TINY));
-    if record.numbers.y < 0.0 {
+    mover.limit = min(mover.limit, computed(max(record.numbers.y, 0.0) * (1.0 + SLAB_PAD) + SWEEP_TINY));
+    if record.numbers.y < 0.0 && options.overlaps < 2u {
         last_id = record.tag & ID_BITS;
-        is_over = is_over || options.is_canonical == 0u;
+        is_over = is_over || options.overlaps == 0u;
     }
 }
 
 fn visit_node(node: Node, present: u32) -> Reached {
-    return cross_boxes(node, present, slabs, vec2(0.0, limit));
+    return cross_boxes(node, present, slabs, vec2(0.0, mover.limit));
 }
 
 fn visit_primitive() {
@@ -54,7 +55,7 @@ fn visit_primitive() {
     if id > last_id || !is_visible(given.mask, given.ignored) {
         return;
     }
-    let found = bracket_sweep(from_leaf(), Sweep(given.origin, given.motion, given.half_extents, given.slack, limit));
+    let found = bracket_sweep(from_leaf(), mover);
     if !found.possible {
         return;
     }
@@ -65,7 +66,7 @@ fn visit_primitive() {
         other = replace_best(other);
         tighten();
     }
-    if other.tag != 0u && !is_over && other.numbers.x <= limit && (other.tag & ID_BITS) <= last_id {
+    if other.tag != 0u && !is_over && other.numbers.x <= mover.limit && (other.tag & ID_BITS) <= last_id {
         append(other.tag, other.numbers);
     }
 }

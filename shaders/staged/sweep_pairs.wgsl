@@ -4,8 +4,8 @@
 
 struct SweepPairRow {
     motion: array<f32, 3>,
-    // Negative if the row is to be left undecided.
-    half_extents: array<f32, 3>,
+    // The core, and then the radius. That is negative if the row is to be left undecided.
+    sizes: array<f32, 4>,
     primitive: array<f32, MAX_LEAF_WIDTH>,
 }
 
@@ -18,12 +18,11 @@ fn row_bits(index: u32) -> u32 {
 }
 
 fn classify_row() -> u32 {
-    let motion = vec3(given.motion[0], given.motion[1], given.motion[2]);
-    let sizes = vec3(given.half_extents[0], given.half_extents[1], given.half_extents[2]);
-    if sizes.x < 0.0 {
+    let core = vec3(given.sizes[0], given.sizes[1], given.sizes[2]);
+    if given.sizes[3] < 0.0 {
         return UNDECIDED;
     }
-    let found = bracket_sweep(from_leaf(), Sweep(vec3(0.0), motion, sizes, 0.0, 1.0));
+    let found = bracket_sweep(from_leaf(), sweep_of(vec3(0.0), vector_of(given.motion), core, given.sizes[3], 0.0));
     return select(0u, select(UNDECIDED, PROVED, found.high <= 1.0), found.possible);
 }
 

@@ -1,9 +1,11 @@
-//! Moving, sliding and pushing out.
+//! Moving, sliding, pushing out and walking.
 
 use super::Scene;
 use crate::error::Result;
 use crate::geom::Points;
-use crate::motion::{Motion, MoveOptions, Moves, Pushes, Rounds, push_out, travel};
+use crate::motion::{
+    Motion, MoveOptions, Moves, Pushes, Rounds, Walking, Walks, push_out, travel, walk,
+};
 use crate::query::{Buffer, Movers, Report, Sweeps};
 
 impl Scene {
@@ -43,7 +45,7 @@ impl Scene {
         moves: &mut Moves,
     ) -> Result<()> {
         let sweeps = &Sweeps { movers: *movers, to: to.into() };
-        let options = &MoveOptions { motion, slides: false };
+        let options = &MoveOptions::straight(motion);
         moves.fill(|moves| self.in_rounds(movers, |rounds| travel(rounds, sweeps, options, moves)))
     }
 
@@ -81,15 +83,15 @@ impl Scene {
         moves: &mut Moves,
     ) -> Result<()> {
         let sweeps = &Sweeps { movers: *movers, to: to.into() };
-        let options = &MoveOptions { motion, slides: true };
+        let options = &MoveOptions::sliding(motion);
         moves.fill(|moves| self.in_rounds(movers, |rounds| travel(rounds, sweeps, options, moves)))
     }
 
-    /// Finds a near position for each sphere or box at which it [overlaps](Self::overlaps) nothing.
+    /// Finds a near position for each sphere, box or capsule at which it [overlaps](Self::overlaps) nothing.
     ///
-    /// That the position is free is exact. The search for it is bounded, so it need not be the very
-    /// nearest, and may find none. A mover leaves a triangle on the side that its centre is on, or on the
-    /// side that its [sides](Movers::sides) name.
+    /// That the position is free is exact. A shallow overlap is left by nearly the shortest way. The search is
+    /// bounded, so from a deep one the way may be longer, or none be found. The centre passes through no triangle,
+    /// except towards the side that the mover's [sides](Movers::sides) name.
     ///
     /// ```
     /// use bulkcast::{Movers, Push, Scene};
@@ -111,6 +113,46 @@ impl Scene {
         pushes.fill(|pushes| self.in_rounds(movers, |rounds| push_out(rounds, movers, pushes)))
     }
 
+    /// Takes a step towards each row of `to` as a character would: along the ground, up low steps, and down under its
+    /// own weight.
+    ///
+    /// The part of the motion along [`up`](Walking::up) is a jump or a fall, so add gravity to it. The rest is the walk.
+    /// A mover that starts overlapping is [pushed out](Self::push_out) first. Nothing is kept from one call to the next.
+    ///
+    /// ```
+    /// use bulkcast::{Movers, Scene, Walking};
+    ///
+    /// let floor_and_step = Scene::boxes(&[[-9.0, -9.0, -1.0], [1.0, -9.0, 0.0]], &[[9.0, 9.0, 0.0], [9.0, 9.0, 0.25]])?;
+    /// let person = Movers::capsules([0.0, 0.0, 1.0], [0.0, 0.0, 0.5], 0.5);
+    /// let walks = floor_and_step.walk(&person, [1.5, 0.0, 0.9], Walking::new().step_height(0.3))?;
+    /// assert_eq!(walks.ends().as_f64(), Some(&[1.5, 0.0, 1.25][..]));
+    /// assert_eq!(walks.grounds()[0].map(|it| (it.primitive, it.normal)), Some((1, [0.0, 0.0, 1.0])));
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As a [sweep](Self::sweep), or if the movers are meshes, or a setting is out of its range.
+    pub fn walk<'a>(
+        &self,
+        movers: &Movers<'a>,
+        to: impl Into<Points<'a>>,
+        walking: Walking,
+    ) -> Result<Walks> {
+        Walks::filled(|walks| self.walk_into(movers, to, walking, walks))
+    }
+
+    /// As [`walk`](Self::walk), into a buffer that is reused.
+    pub fn walk_into<'a>(
+        &self,
+        movers: &Movers<'a>,
+        to: impl Into<Points<'a>>,
+        walking: Walking,
+        walks: &mut Walks,
+    ) -> Result<()> {
+        let sweeps = &Sweeps { movers: *movers, to: to.into() };
+        walks.fill(|walks| self.in_rounds(movers, |rounds| walk(rounds, sweeps, &walking, walks)))
+    }
+
     fn in_rounds(
         &self,
         movers: &Movers,
@@ -118,7 +160,7 @@ impl Scene {
     ) -> Result<Report> {
         work(&Rounds {
             scene: &self.data,
-            sweep: &|sweeps, impacts| self.sweep_canonical(sweeps, impacts),
+            sweep: &|sweeps, choice, impacts| self.sweep_canonical(sweeps, choice, impacts),
             wants_large_batches: !self.is_on_cpu && movers.convex_kind().is_some(),
         })
     }

@@ -227,6 +227,11 @@ impl Scene {
         self.data.primitive_count(Kind::Box)
     }
 
+    /// The number of capsules in all objects and instances.
+    pub fn capsule_count(&self) -> usize {
+        self.data.primitive_count(Kind::Capsule)
+    }
+
     /// A primitive as queries see it, if it exists: transformed, and with a triangle's last two corners
     /// swapped if the transform mirrors.
     pub fn shape(&self, object: u32, primitive: u32) -> Option<Shape> {

@@ -3,11 +3,14 @@
 use super::{Engine, Scene};
 use crate::backends::Job;
 use crate::driver::mesh::MeshSweepQuery;
-use crate::driver::sweep::{SweepOutput, SweepPairs, SweepQuery};
-use crate::error::Result;
+use crate::driver::sweep::{Choice, OverlapList, SweepOutput, SweepPairs, SweepQuery};
+use crate::driver::tally::Tally;
+use crate::error::{Result, try_resize};
 use crate::geom::{ConvexKind, Points, Precision, Sides};
 use crate::primitive::Shapes;
-use crate::query::{Answers, Buffer, Impacts, MoverKind, Movers, Report, Sweeps};
+use crate::query::{
+    Answers, Buffer, Impacts, MoverKind, Movers, Overlap, Overlaps, Report, Sweeps,
+};
 
 impl Scene {
     /// Moves each mover in a straight line to its row of `to`, and finds what its interior meets first.
@@ -40,19 +43,24 @@ impl Scene {
         let precision = self.data.result_precision(sweeps.precision());
         impacts.fill(|impacts| {
             let out = impacts.resize(sweeps.rows()?, precision, self.data.naming())?;
-            self.run_sweeps(sweeps, SweepOutput::Impacts(out))
+            self.run_sweeps(sweeps, SweepOutput::Impacts(out, Choice::Any))
         })
     }
 
-    /// As [`sweep_into`](Self::sweep_into), with [canonical](SweepOutput::Canonical) answers in `f64`.
-    pub(crate) fn sweep_canonical(&self, sweeps: &Sweeps, impacts: &mut Impacts) -> Result<()> {
+    /// As [`sweep_into`](Self::sweep_into), with a canonical `choice`, and answers in `f64`.
+    pub(crate) fn sweep_canonical(
+        &self,
+        sweeps: &Sweeps,
+        choice: Choice,
+        impacts: &mut Impacts,
+    ) -> Result<()> {
         impacts.fill(|impacts| {
             let out = impacts.resize(sweeps.rows()?, Precision::F64, self.data.naming())?;
-            self.run_sweeps(sweeps, SweepOutput::Canonical(out))
+            self.run_sweeps(sweeps, SweepOutput::Impacts(out, choice))
         })
     }
 
-    /// Whether each mover's interior meets a triangle, sphere or box where it stands. Touching is no
+    /// Whether each mover's interior meets a primitive where it stands. Touching is no
     /// overlap, and nor is lying wholly within a mesh. The movers' sides do not apply.
     pub fn overlaps(&self, movers: &Movers) -> Result<Answers<bool>> {
         Answers::filled(|answers| self.overlaps_into(movers, answers))
@@ -66,6 +74,44 @@ impl Scene {
         })
     }
 
+    /// Lists the primitives that each sphere, box or capsule [overlaps](Self::overlaps), with the shortest way out of each.
+    ///
+    /// ```
+    /// use bulkcast::{Movers, Scene};
+    ///
+    /// let balls = Scene::spheres(&[[0.0, 0.0, 0.0], [0.0, 0.0, 9.0]], 1.0)?;
+    /// let found = balls.overlapping(&Movers::capsules([1.25, 0.0, 0.0], [0.0, 0.0, 2.0], 0.5))?;
+    /// let all: Vec<_> = found.of_mover(0).map(|it| (it.primitive, it.depth, it.normal)).collect();
+    /// assert_eq!(all, [(0, 0.25, [1.0, 0.0, 0.0])]);
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As a [sweep](Self::sweep), or if the movers are meshes, or the answer does not fit in memory.
+    pub fn overlapping(&self, movers: &Movers) -> Result<Overlaps> {
+        Overlaps::filled(|overlaps| self.overlapping_into(movers, overlaps))
+    }
+
+    /// As [`overlapping`](Self::overlapping), into a buffer that is reused.
+    pub fn overlapping_into(&self, movers: &Movers, overlaps: &mut Overlaps) -> Result<()> {
+        let sweeps = &Sweeps { movers: movers.sides(Sides::Both), to: movers.positions };
+        overlaps.fill(|overlaps| {
+            movers.refuse_meshes("have their overlaps listed")?;
+            // Each is held in its mover's list, and then in the columns.
+            let (tally, mut lists) = (Tally::new("overlaps", 2 * size_of::<Overlap>()), Vec::new());
+            try_resize(&mut lists, sweeps.rows()?, OverlapList::default())?;
+            let report = self.run_sweeps(sweeps, SweepOutput::Lists(&mut lists, &tally))?;
+            if lists.iter().any(|list| list.overlaps.len() < list.count) {
+                tally.check()?;
+                self.run_sweeps(sweeps, SweepOutput::Lists(&mut lists, &tally.keeping_all()))?;
+            }
+            let precision = self.data.result_precision(sweeps.precision());
+            overlaps
+                .write(lists.iter().map(|list| &*list.overlaps), precision, self.data.naming())
+                .map(|()| report)
+        })
+    }
+
     fn run_sweeps(&self, sweeps: &Sweeps, output: SweepOutput) -> Result<Report> {
         let scene = &self.data;
         scene.check_worlds(&sweeps.movers.visibility)?;
@@ -73,6 +119,7 @@ impl Scene {
         let report = self.run(match sweeps.movers.kind {
             MoverKind::Spheres(_) => Job::Sweeps(convex(ConvexKind::Sphere), output),
             MoverKind::Boxes(_) => Job::Sweeps(convex(ConvexKind::Box), output),
+            MoverKind::Capsules(..) => Job::Sweeps(convex(ConvexKind::Capsule), output),
             MoverKind::Mesh(mesh) => {
                 Job::MeshSweeps(MeshSweepQuery { scene, sweeps, mesh }, output)
             }
@@ -85,7 +132,7 @@ impl Scene {
 }
 
 impl Engine {
-    /// The [sweep](Scene::sweep) of sphere or box `i` against primitive `i`, for every `i`. One sweep,
+    /// The [sweep](Scene::sweep) of sphere, box or capsule `i` against primitive `i`, for every `i`. One sweep,
     /// or one primitive, is tested against all of the other.
     ///
     /// # Errors

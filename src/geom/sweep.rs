@@ -1,9 +1,9 @@
 //! One convex mover, and its path.
 
 use super::{Ray, Sides};
-use crate::vector::{Each, Vec3};
+use crate::vector::{Each, Vec3, dot};
 
-/// One sphere or box, whose centre moves by exactly `to − from`.
+/// One sphere, box or capsule, whose centre moves by exactly `to − from`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Sweep {
     pub from: Vec3,
@@ -18,6 +18,8 @@ pub(crate) enum Convex {
     Sphere(f64),
     /// With its half extents.
     Box(Vec3),
+    /// With its half axis, which is not zero, and its radius.
+    Capsule(Vec3, f64),
 }
 
 /// The shape of a [`Convex`], without its size.
@@ -25,24 +27,43 @@ pub(crate) enum Convex {
 pub(crate) enum ConvexKind {
     Sphere,
     Box,
+    Capsule,
 }
 
 impl Convex {
-    /// The half extents of the box around it.
+    /// The half extents of the box around it, rounded up.
     #[inline(always)]
     pub fn half_extents(self) -> Vec3 {
         match self {
             Self::Sphere(radius) => [radius; 3],
             Self::Box(half_extents) => half_extents,
+            Self::Capsule(half_axis, radius) => half_axis.each(|half| {
+                let sum = half.abs() + radius;
+                if sum - radius == half.abs() && sum - half.abs() == radius {
+                    sum
+                } else {
+                    sum.next_up()
+                }
+            }),
         }
     }
 
-    /// The half extents of a box, and a radius: it is all that lies within that radius of that box.
+    /// The greatest dot product of the unit vector `direction` with one of its points, rounded.
+    pub fn support(self, direction: Vec3) -> f64 {
+        match self {
+            Self::Sphere(radius) => radius,
+            Self::Box(half_extents) => dot(direction.each(f64::abs), half_extents),
+            Self::Capsule(half_axis, radius) => dot(direction, half_axis).abs() + radius,
+        }
+    }
+
+    /// Half a diagonal of its core, which is a point, a box or a segment, and the radius around that.
     #[inline(always)]
     pub fn core_and_radius(self) -> (Vec3, f64) {
         match self {
             Self::Sphere(radius) => ([0.0; 3], radius),
             Self::Box(half_extents) => (half_extents, 0.0),
+            Self::Capsule(half_axis, radius) => (half_axis, radius),
         }
     }
 }

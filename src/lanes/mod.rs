@@ -261,6 +261,8 @@ impl<V: Lanes> crate::lanewise::Numbers for V {
     }
 }
 
+crate::lanewise::arithmetic!(Lanes, f32, crate::error_bounds::SMALL);
+
 /// Eight lanes, one for each child of a node or each primitive of a leaf.
 pub(crate) trait TreeLanes: Lanes {
     /// The most lanes of the same instruction set.

@@ -7,7 +7,7 @@
 //! the first that is open is the nearest point of the true cone.
 
 use super::Contact;
-use super::planes::{NOISE, along_plane, crease, enters};
+use super::planes::{Footing, NOISE, along_plane, crease, enters};
 use crate::vector::{Vec3, dot, max_abs, normalize, scale, sub};
 
 /// With more planes than this, the ways that enter one are no longer tried. It lets a box meet a
@@ -59,20 +59,26 @@ impl ContactSet {
         }
     }
 
-    /// The longest way that has not been offered yet.
-    pub fn next_way(&mut self, push: Vec3) -> Option<SlideDirection> {
+    /// The longest way that has not been offered yet. With a `footing`, none climbs a slope that is too steep.
+    pub fn next_way(&mut self, push: Vec3, footing: Option<&Footing>) -> Option<SlideDirection> {
         let direction = normalize(push)?;
-        let normals = || self.contacts.iter().map(|contact| contact.normal);
+        let touched = || self.contacts.iter().map(|contact| contact.normal);
+        let normals = || touched().chain(touched().filter_map(|normal| footing?.wall(normal)));
+        let climbs = |motion: Vec3, planes: [Vec3; 2], it: &Footing| {
+            let excess = dot(motion, it.up) - dot(push, it.up).max(0.0);
+            excess > NOISE * max_abs(push) && !planes.into_iter().any(|normal| it.holds(normal))
+        };
         let mut best: Option<(f64, SlideDirection)> = None;
         let mut offer = |motion: Vec3, planes| {
             let gain = dot(direction, motion);
             let is_plausible = || {
                 self.contacts.len() <= DOUBTED_PLANES
-                    || !normals().any(|normal| enters(motion, normal, NOISE))
+                    || !touched().any(|normal| enters(motion, normal, NOISE))
             };
             if best.is_none_or(|(most, _)| gain > most)
                 && self.tried.iter().all(|way| way.motion != motion)
                 && is_plausible()
+                && !footing.is_some_and(|it| climbs(motion, planes, it))
             {
                 best = Some((gain, SlideDirection { motion, normals: planes }));
             }

@@ -5,7 +5,7 @@
 
 use super::contact_set::{ContactSet, SlideDirection};
 use super::grid::{Aim, Grid, difference};
-use super::planes::{HalfSpace, NOISE, enters, is_axial, length, shortest};
+use super::planes::{Footing, HalfSpace, NOISE, enters, is_axial, length, shortest};
 use super::{Contact, Motion};
 use crate::predicate::sweep::EARLINESS;
 use crate::query::Impact;
@@ -114,7 +114,29 @@ struct Stop {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct MoveOptions {
     pub motion: Motion,
-    pub slides: bool,
+    slides: bool,
+    /// That of a walker, who slides up no steeper slope.
+    footing: Option<Footing>,
+    /// Whether a walker stops at the first plane that it can stand on.
+    lands: bool,
+}
+
+impl MoveOptions {
+    pub const fn straight(motion: Motion) -> Self {
+        Self { motion, slides: false, footing: None, lands: false }
+    }
+
+    pub const fn sliding(motion: Motion) -> Self {
+        Self { slides: true, ..Self::straight(motion) }
+    }
+
+    pub(super) fn walking(motion: Motion, footing: Footing) -> Self {
+        Self { footing: Some(footing), ..Self::sliding(motion) }
+    }
+
+    pub(super) fn falling(motion: Motion, footing: Footing) -> Self {
+        Self { lands: true, ..Self::walking(motion, footing) }
+    }
 }
 
 impl MoveState {
@@ -267,13 +289,18 @@ impl MoveState {
     /// The mover is as near to `contact` as it gets.
     fn touch(&mut self, contact: Contact, options: &MoveOptions) {
         self.contact_set.learn(contact);
-        if options.slides { self.turn(options) } else { self.end(options) }
+        let has_landed =
+            options.lands && options.footing.is_some_and(|it| it.holds(contact.normal));
+        if options.slides && !has_landed { self.turn(options) } else { self.end(options) }
     }
 
     /// Tries the next way from here.
     fn turn(&mut self, options: &MoveOptions) {
         let push = difference(self.start, self.goal);
-        let way = self.contact_set.next_way(push).filter(|way| !self.is_still(way, push));
+        let way = self
+            .contact_set
+            .next_way(push, options.footing.as_ref())
+            .filter(|way| !self.is_still(way, push));
         let Some(SlideDirection { motion, normals }) = way else { return self.probe(options) };
         if self.contact_set.ways_tried() > WAYS {
             self.trail.exhausted = true;

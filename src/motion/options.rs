@@ -56,12 +56,13 @@ impl Motion {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        for (name, value) in [("skin", self.skin), ("least_move", self.least_move)] {
-            if !(value.is_finite() && value >= 0.0) {
-                let problem = format!("must be finite and not negative, but is {value:?}");
-                return Err(Error::argument(name, problem));
-            }
-        }
-        Ok(())
+        check_length("skin", self.skin).and(check_length("least_move", self.least_move))
     }
+}
+
+pub(super) fn check_length(name: &'static str, value: f64) -> Result<()> {
+    if value.is_finite() && value >= 0.0 {
+        return Ok(());
+    }
+    Err(Error::argument(name, format!("must be finite and not negative, but is {value:?}")))
 }

@@ -15,6 +15,32 @@ pub(super) struct HalfSpace {
     pub offset: f64,
 }
 
+/// Which planes a walker can stand on.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Footing {
+    /// It has unit length.
+    pub up: Vec3,
+    /// The least component along that of such a plane's normal. It is positive.
+    pub least_rise: f64,
+}
+
+impl Footing {
+    pub fn holds(&self, normal: Vec3) -> bool {
+        dot(normal, self.up) >= self.least_rise
+    }
+
+    /// `vector`, less its part along the up direction.
+    pub fn level(&self, vector: Vec3) -> Vec3 {
+        sub(vector, scale(self.up, dot(vector, self.up)))
+    }
+
+    /// The upright wall that stands in for a slope which is too steep.
+    pub fn wall(&self, normal: Vec3) -> Option<Vec3> {
+        (dot(normal, self.up) > NOISE && !self.holds(normal))
+            .then(|| normalize(self.level(normal)))?
+    }
+}
+
 pub(super) fn length(vector: Vec3) -> f64 {
     normalize(vector).map_or(max_abs(vector), |unit| dot(unit, vector))
 }

@@ -1,22 +1,24 @@
-//! The search for a free position near a sphere or box that overlaps something.
+//! The search for a free position near a sphere, a box or a capsule that overlaps something.
 //!
 //! A *guess* is the point nearest to the start that lies beyond some planes, each of which keeps the
-//! mover off one primitive. If the mover overlaps a primitive there, each plausible plane of that one
-//! leads to a further guess. The nearest guess is tested first, and the first that is free is moved back
+//! mover off one primitive. If the mover overlaps anything there, each plane that can part it from the deepest
+//! primitive leads to a further guess. The nearest guess is tested first, and the first that is free is moved back
 //! towards the start as far as it goes.
 
 use super::grid::{Grid, difference};
 use super::move_state::{MoveOptions, MoveState, Obstruction};
-use super::planes::{HalfSpace, NOISE, length, shortest};
-use super::rounds::{MoverTask, Rounds};
+use super::planes::{HalfSpace, NOISE, crease, length, shortest};
+use super::rounds::{CENTER_ALONE, MoverTask, Rounds};
 use super::{Motion, Push, Pushes};
-use crate::error::{Error, Result};
-use crate::geom::{Convex, Sides};
+use crate::driver::sweep::Choice;
+use crate::error::Result;
+use crate::geom::{Convex, Precision, Sides, Transform};
 use crate::predicate::front_normal;
-use crate::primitive::{Primitive, Shape, with_shape};
+use crate::predicate::sweep::depth;
+use crate::primitive::{Capsule, Shape, Triangle};
 use crate::query::{Impact, Movers, Report, Sweeps};
 use crate::scene::{Name, SceneData};
-use crate::vector::{Each, Vec3, add, dot, max_abs};
+use crate::vector::{Each, Vec3, add, dot, max_abs, normalize, sub};
 
 /// After this many tests, guesses that go by faces come first. On a finely divided surface each small
 /// triangle has a near way out sideways, which only leads into the next.
@@ -24,17 +26,29 @@ const NEAREST_FIRST: u32 = 24;
 const TESTS: u32 = 256;
 /// The retries of a guess with a doubled margin.
 const NUDGES: u8 = 8;
-const RETURN: MoveOptions = MoveOptions { motion: Motion::new(), slides: false };
+const RETURN: MoveOptions = MoveOptions::straight(Motion::new());
 
 pub(crate) fn push_out(rounds: &Rounds, movers: &Movers, pushes: &mut Pushes) -> Result<Report> {
-    if movers.convex_kind().is_none() {
-        return Err(Error::Unsupported("only spheres and boxes can be pushed out".into()));
-    }
-    let sweeps = &Sweeps { movers: movers.sides(Sides::Both), to: movers.positions };
-    let rows = sweeps.rows()?;
+    movers.refuse_meshes("be pushed out")?;
+    let sweeps = &Sweeps { movers: *movers, to: movers.positions };
+    let (rows, precision) = (sweeps.rows()?, rounds.precision(sweeps));
     rounds.check_starts(sweeps)?;
-    let mut ends = pushes.ends.resize(rounds.precision(sweeps), rows.saturating_mul(3))?;
+    let mut ends = pushes.ends.resize(precision, rows.saturating_mul(3))?;
     let outcomes = pushes.outcomes.resize(rows)?;
+    free(rounds, sweeps, precision, |row, outcome, end| {
+        outcomes[row] = outcome;
+        ends.set(row, end);
+    })
+}
+
+/// Tells `keep` what becomes of each row, and where it ends.
+pub(super) fn free(
+    rounds: &Rounds,
+    Sweeps { movers, to }: &Sweeps,
+    precision: Precision,
+    mut keep: impl FnMut(usize, Push, Vec3),
+) -> Result<Report> {
+    let sweeps = &Sweeps { movers: movers.sides(Sides::Both), to: *to };
     let task = |row, grid| {
         let (sweep, scene, sides) = (sweeps.get(row), rounds.scene, movers.sides);
         let guess = Guess { point: sweep.from, ..Guess::default() };
@@ -50,14 +64,13 @@ pub(crate) fn push_out(rounds: &Rounds, movers: &Movers, pushes: &mut Pushes) ->
             tested,
         }
     };
-    rounds.run(sweeps, task, |row, task| {
+    rounds.run((sweeps, precision), Choice::Deepest(movers.sides), task, |row, task| {
         let (outcome, end) = match task.state {
             State::Returning(state) => (Push::Freed, state.at),
             State::Free => (Push::NotNeeded, task.start),
             State::Testing(_) | State::Reaching(_) | State::Stuck => (Push::Stuck, task.start),
         };
-        outcomes[row] = outcome;
-        ends.set(row, end);
+        keep(row, outcome, end);
         Ok(())
     })
 }
@@ -104,7 +117,8 @@ impl MoverTask for Depenetration<'_> {
     }
 
     fn on_result(&mut self, impact: Option<Impact>) {
-        let is_barred = self.is_shrunk() && impact.is_some_and(|it| self.bars_the_way(&it));
+        let is_barred = matches!(self.state, State::Reaching(_))
+            && impact.is_some_and(|it| self.bars_the_way(&it));
         self.state = match (&mut self.state, impact) {
             (State::Returning(state), _) => {
                 return state.step(impact.map(Obstruction::from), &RETURN);
@@ -128,8 +142,8 @@ impl MoverTask for Depenetration<'_> {
         };
     }
 
-    fn is_shrunk(&self) -> bool {
-        matches!(self.state, State::Reaching(_))
+    fn scale(&self) -> f64 {
+        if matches!(self.state, State::Reaching(_)) { CENTER_ALONE } else { 1.0 }
     }
 }
 
@@ -144,13 +158,16 @@ impl Depenetration<'_> {
 
     fn next_guess(&mut self) -> Option<Guess> {
         let tests = self.tested.len() as u32;
-        self.guesses.retain(|guess| tests < TESTS && !self.tested.contains(&guess.point));
-        let rank = |at: usize| {
-            let Guess { sideways, distance, .. } = self.guesses[at];
+        let rank = |&Guess { sideways, distance, .. }: &Guess| {
             (if tests < NEAREST_FIRST { 0 } else { sideways }, distance.to_bits())
         };
-        let best = (0..self.guesses.len()).min_by_key(|&at| rank(at))?;
-        Some(self.guesses.swap_remove(best))
+        let best = || {
+            let at = (0..self.guesses.len())
+                .min_by_key(|&at| rank(&self.guesses[at]))
+                .filter(|_| tests < TESTS)?;
+            Some(self.guesses.swap_remove(at))
+        };
+        std::iter::from_fn(best).find(|guess| !self.tested.contains(&guess.point))
     }
 
     /// Adds the guesses that follow from an overlap at this one.
@@ -163,7 +180,10 @@ impl Depenetration<'_> {
         let shape = self.scene.shape(name);
         for (normal, is_face) in self.ways_out(&shape, overlap.normal) {
             let mut next = guess.clone();
-            next.planes.push((name, HalfSpace { normal, offset: self.depth(&shape, normal) }));
+            next.planes.push((
+                name,
+                HalfSpace { normal, offset: depth(self.body, self.start, &shape, normal) },
+            ));
             next.sideways += u32::from(!is_face);
             self.propose(next);
         }
@@ -191,36 +211,58 @@ impl Depenetration<'_> {
         }
     }
 
-    /// The directions in which to leave a primitive, and whether each is the normal of a face.
+    /// The directions in which to leave a primitive, and whether each is the normal of a face: the `shortest` way from a
+    /// guess, and the normal of each flat side of the Minkowski sum.
     fn ways_out(&self, shape: &Shape, shortest: Vec3) -> Vec<(Vec3, bool)> {
-        match shape.as_triangle() {
+        let (axes, opposite) = (Transform::IDENTITY.matrix, |way: Vec3| way.each(|it| 0.0 - it));
+        let (own_edges, own_faces): (&[Vec3], &[Vec3]) = match &self.body {
+            Convex::Sphere(_) => (&[], &[]),
+            Convex::Box(_) => (&axes, &axes),
+            Convex::Capsule(half_axis, _) => (std::slice::from_ref(half_axis), &[]),
+        };
+        let edges = match *shape {
+            Shape::Triangle(Triangle { corners: [a, b, c] }) => {
+                vec![difference(a, b), difference(b, c), difference(c, a)]
+            }
+            Shape::Sphere(_) => Vec::new(),
+            Shape::Box(_) => axes.to_vec(),
+            Shape::Capsule(Capsule { ends: [a, b], .. }) => vec![difference(a, b)],
+        };
+        let across = |a: Vec3, b: Vec3| crease(normalize(a)?, normalize(b)?);
+        let crossed = edges
+            .iter()
+            .flat_map(|&edge| own_edges.iter().filter_map(move |&own| across(edge, own)));
+        let sideways =
+            own_faces.iter().copied().chain(crossed).flat_map(|way| [way, opposite(way)]);
+        let (mut ways, face) = match shape.as_triangle() {
             Some(triangle) => {
                 let Some(front) = front_normal(triangle) else { return Vec::new() };
                 let is_front = match self.sides {
                     Sides::Both => dot(front, difference(triangle.corners[0], self.start)) >= 0.0,
                     sides => sides == Sides::Front,
                 };
-                let face = if is_front { front } else { front.each(|it| 0.0 - it) };
-                // No way leads through the triangle.
-                let sideways =
-                    (shortest != face && dot(shortest, face) >= -NOISE).then_some(shortest);
-                [(face, true)].into_iter().chain(sideways.map(|it| (it, false))).collect()
+                let face = if is_front { front } else { opposite(front) };
+                (vec![(face, true)], Some(face))
             }
-            None => {
-                let axis = |at: usize| {
-                    [0, 1, 2].each(|it| if it == at / 2 { [1.0, -1.0][at % 2] } else { 0.0 })
-                };
-                let others = (0..6).map(axis).filter(|&normal| normal != shortest);
-                [shortest].into_iter().chain(others).map(|normal| (normal, true)).collect()
+            None => (
+                [shortest]
+                    .into_iter()
+                    .chain(axes)
+                    .chain(axes.each(opposite))
+                    .map(|way| (way, true))
+                    .collect(),
+                None,
+            ),
+        };
+        // No way leads straight through a triangle, and none to a side that is not kept.
+        let least = if self.sides == Sides::Both { NOISE - 1.0 } else { -NOISE };
+        for way in [shortest].into_iter().chain(sideways) {
+            if face.is_none_or(|face| dot(way, face) >= least)
+                && ways.iter().all(|known| max_abs(sub(known.0, way)) > NOISE)
+            {
+                ways.push((way, false));
             }
         }
-    }
-
-    /// How far the mover must go along `normal` from its start to be wholly beyond `shape`.
-    fn depth(&self, shape: &Shape, normal: Vec3) -> f64 {
-        let height = |point: Vec3| dot(normal, difference(self.start, point));
-        let (half_extents, radius) = self.body.core_and_radius();
-        with_shape!(shape, it => it.support(normal, height))
-            + (dot(normal.each(f64::abs), half_extents) + radius)
+        ways
     }
 }

@@ -1,8 +1,9 @@
 //! Runs tasks: each round is one batch with the next sweep of every mover that has one.
 
 use super::grid::Grid;
+use crate::driver::sweep::Choice;
 use crate::error::{Error, Fault, Result};
-use crate::geom::{Points, Precision, Scalars};
+use crate::geom::{Convex, Points, Precision, Scalars};
 use crate::parallel::in_pieces;
 use crate::query::{Impact, Impacts, MoverKind, Movers, Report, Sweeps};
 use crate::scene::{SceneData, VisibilityRows};
@@ -14,7 +15,7 @@ const BLOCK: usize = 1 << 15;
 const PIECE: usize = 256;
 
 /// The share of its size that a mover keeps when it stands for its centre.
-const SHRUNK: f64 = 1.0 / (1 << 30) as f64;
+pub(super) const CENTER_ALONE: f64 = 1.0 / (1 << 30) as f64;
 
 /// One mover's work.
 pub(super) trait MoverTask: Send {
@@ -22,9 +23,9 @@ pub(super) trait MoverTask: Send {
     fn next_sweep(&self) -> Option<[Vec3; 2]>;
     fn on_result(&mut self, impact: Option<Impact>);
 
-    /// Whether the next sweep is of a sphere's or box's centre alone.
-    fn is_shrunk(&self) -> bool {
-        false
+    /// The factor on the mover's size in the next sweep. Meshes have no other than 1.
+    fn scale(&self) -> f64 {
+        1.0
     }
 }
 
@@ -32,7 +33,7 @@ pub(super) trait MoverTask: Send {
 pub(crate) struct Rounds<'a> {
     pub scene: &'a SceneData,
     /// Finds canonical impacts.
-    pub sweep: &'a (dyn Fn(&Sweeps, &mut Impacts) -> Result<()> + Sync),
+    pub sweep: &'a (dyn Fn(&Sweeps, Choice, &mut Impacts) -> Result<()> + Sync),
     /// A GPU wants few large batches. On the CPU each thread runs its own rounds, and waits for no other.
     pub wants_large_batches: bool,
 }
@@ -57,20 +58,21 @@ impl Rounds<'_> {
         })
     }
 
-    /// Runs a task for each row, and hands them to `keep` in order. The first question of each must
-    /// be the row's own sweep, which checks it.
+    /// Runs a task for each row, and hands them to `keep` in order. Unless the rows have been checked, the first question of
+    /// each must be the row's own sweep, which checks it.
     pub(super) fn run<E: MoverTask>(
         &self,
-        sweeps: &Sweeps,
+        (sweeps, precision): (&Sweeps, Precision),
+        choice: Choice,
         task: impl Fn(usize, Grid) -> E + Sync,
         mut keep: impl FnMut(usize, E) -> Result<()>,
     ) -> Result<Report> {
-        let (rows, precision) = (sweeps.rows()?, self.precision(sweeps));
+        let rows = sweeps.rows()?;
         let work = |start: usize, slots: &mut [Option<E>]| {
             for (row, slot) in (start..).zip(&mut *slots) {
                 *slot = Some(task(row, Grid { precision, reach: reach(&sweeps.movers, row) }));
             }
-            self.finish(&sweeps.movers, start, slots.iter_mut().flatten().collect())
+            self.finish(&sweeps.movers, choice, start, slots.iter_mut().flatten().collect())
         };
         let size = if self.wants_large_batches { BLOCK } else { PIECE };
         let (mut slots, mut report) = (Vec::new(), Report::default());
@@ -88,17 +90,21 @@ impl Rounds<'_> {
     fn finish<E: MoverTask>(
         &self,
         movers: &Movers,
+        choice: Choice,
         start: usize,
         tasks: Vec<&mut E>,
     ) -> Result<Report> {
-        let mut active: Vec<_> = (start..).zip(tasks).collect();
+        let mut active: Vec<_> =
+            (start..).zip(tasks).filter(|(_, task)| task.next_sweep().is_some()).collect();
         let (mut batch, mut impacts, mut report) = <(Batch, Impacts, Report)>::default();
         loop {
             batch.gather(movers, &active);
-            (self.sweep)(&batch.sweeps(movers), &mut impacts).map_err(|error| match error {
-                Error::Invalid { array, row, fault } => fault.at(array, active[row].0),
-                error => error,
-            })?;
+            (self.sweep)(&batch.sweeps(movers), choice, &mut impacts).map_err(
+                |error| match error {
+                    Error::Invalid { array, row, fault } => fault.at(array, active[row].0),
+                    error => error,
+                },
+            )?;
             report = report.then(impacts.report());
             let on_result = |first: usize, piece: &mut [(usize, &mut E)]| {
                 (first..).zip(piece).for_each(|(at, (_, task))| task.on_result(impacts.get(at)));
@@ -115,10 +121,9 @@ impl Rounds<'_> {
 /// How far a mover extends from its position along each axis.
 fn reach(movers: &Movers, row: usize) -> Vec3 {
     match movers.kind {
-        MoverKind::Spheres(radii) => [radii.get(row); 3],
-        MoverKind::Boxes(half_extents) => half_extents.get(row),
         // It may be turned any way.
         MoverKind::Mesh(mesh) => [max_abs(mesh.bounds().min).max(max_abs(mesh.bounds().max)); 3],
+        _ => movers.convex(row).map_or([0.0; 3], Convex::half_extents),
     }
 }
 
@@ -127,34 +132,44 @@ fn reach(movers: &Movers, row: usize) -> Vec3 {
 struct Batch {
     from: Vec<Vec3>,
     to: Vec<Vec3>,
-    reaches: Vec<Vec3>,
+    /// As [`Convex::core_and_radius`].
+    cores: Vec<Vec3>,
+    radii: Vec<f64>,
     rotations: Vec<[f64; 4]>,
     visibility: VisibilityRows,
 }
 
 impl Batch {
     fn gather(&mut self, movers: &Movers, tasks: &[(usize, &mut impl MoverTask)]) {
-        let Self { from, to, reaches, rotations, visibility } = self;
+        let Self { from, to, cores, radii, rotations, visibility } = self;
         rotations.clear();
-        [&mut *from, to, reaches].into_iter().for_each(Vec::clear);
+        radii.clear();
+        [&mut *from, to, cores].into_iter().for_each(Vec::clear);
         visibility.gather(&movers.visibility, tasks.iter().map(|&(row, _)| row));
         for &(row, ref task) in tasks {
             let ends = task.next_sweep().expect("only unfinished tasks are gathered");
-            let shrink = |size: f64| (SHRUNK * size).max(f64::from_bits(1));
             from.push(ends[0]);
             to.push(ends[1]);
-            let reach = reach(movers, row);
-            reaches.push(if task.is_shrunk() { reach.each(shrink) } else { reach });
+            let (factor, (core, radius)) = (
+                task.scale(),
+                movers.convex(row).map_or_else(Default::default, Convex::core_and_radius),
+            );
+            // A size that is positive stays so, and one that is not stays an error.
+            let scaled = |size: f64| {
+                if size > 0.0 { (factor * size).max(f64::from_bits(1)) } else { factor * size }
+            };
+            cores.push(core.each(scaled));
+            radii.push(scaled(radius));
             rotations.extend(movers.rotation(row));
         }
     }
 
     fn sweeps<'a>(&'a self, movers: &Movers<'a>) -> Sweeps<'a> {
-        let reaches = Points::from(&self.reaches);
-        let radii: Scalars = reaches.0[0];
+        let (cores, radii) = (Points::from(&self.cores), Scalars::from(&self.radii));
         let kind = match movers.kind {
             MoverKind::Spheres(_) => MoverKind::Spheres(radii),
-            MoverKind::Boxes(_) => MoverKind::Boxes(reaches),
+            MoverKind::Boxes(_) => MoverKind::Boxes(cores),
+            MoverKind::Capsules(..) => MoverKind::Capsules(cores, radii),
             mesh @ MoverKind::Mesh(_) => mesh,
         };
         let visibility = self.visibility.columns();

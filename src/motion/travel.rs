@@ -4,6 +4,7 @@ use super::grid::Grid;
 use super::move_state::{MoveOptions, MoveState, Obstruction};
 use super::rounds::{MoverTask, Rounds};
 use super::{Contact, Moves};
+use crate::driver::sweep::Choice;
 use crate::error::{Result, try_resize};
 use crate::geom::Sides;
 use crate::predicate::front_normal;
@@ -32,30 +33,40 @@ pub(crate) fn travel(
         let to = sweeps.to.get(row);
         let to = if to.iter().all(|it| it.is_finite()) { grid.round(to) } else { to };
         let state = MoveState::new(sweeps.movers.positions.get(row), to, grid);
-        MoveTask { scene, options, sides: sweeps.movers.sides, state, first: None }
+        MoveTask { scene, options: *options, sides: sweeps.movers.sides, state, first: None }
     };
     let grid = Grid { precision, reach: [0.0; 3] };
-    rounds.run(sweeps, task, |row, MoveTask { state: MoveState { at, trail, .. }, first, .. }| {
-        ends.set(row, at);
-        impacts.set(row, first.flatten());
-        exhausted[row] = trail.exhausted;
-        corners.push(trail.corners.into_iter())?;
-        let rounded = |it: Contact| Contact {
-            normal: grid.round(it.normal),
-            point: grid.round(it.point),
-            ..it
-        };
-        contacts.push(trail.contacts.into_iter().map(rounded))
-    })
+    rounds.run(
+        (sweeps, precision),
+        Choice::Least,
+        task,
+        |row, MoveTask { state: MoveState { at, trail, .. }, first, .. }| {
+            ends.set(row, at);
+            impacts.set(row, first.flatten());
+            exhausted[row] = trail.exhausted;
+            corners.push(trail.corners.into_iter())?;
+            contacts.push(trail.contacts.into_iter().map(|it| it.rounded(&grid)))
+        },
+    )
 }
 
-struct MoveTask<'a> {
-    scene: &'a SceneData,
-    options: &'a MoveOptions,
-    sides: Sides,
-    state: MoveState,
+impl Contact {
+    pub(super) fn rounded(self, grid: &Grid) -> Self {
+        Self { normal: grid.round(self.normal), point: grid.round(self.point), ..self }
+    }
+
+    pub(super) fn name(&self) -> Name {
+        Name { object: self.object, instance: self.instance, primitive: self.primitive }
+    }
+}
+
+pub(super) struct MoveTask<'a> {
+    pub scene: &'a SceneData,
+    pub options: MoveOptions,
+    pub sides: Sides,
+    pub state: MoveState,
     /// The answer to the first sweep, once it has come.
-    first: Option<Option<Impact>>,
+    pub first: Option<Option<Impact>>,
 }
 
 impl MoverTask for MoveTask<'_> {
@@ -71,10 +82,10 @@ impl MoverTask for MoveTask<'_> {
         {
             match self.one_way_normal(contact) {
                 Some(normal) => contact.normal = normal,
-                None => return self.state.halt(*contact, self.options),
+                None => return self.state.halt(*contact, &self.options),
             }
         }
-        self.state.step(obstruction, self.options);
+        self.state.step(obstruction, &self.options);
     }
 }
 
@@ -82,8 +93,7 @@ impl MoveTask<'_> {
     /// A triangle that blocks one side only is a plain wall to a mover that overlaps it: every motion
     /// along it or away from it is free.
     fn one_way_normal(&self, contact: &Contact) -> Option<Vec3> {
-        let Contact { object, instance, primitive, .. } = *contact;
-        let triangle = *self.scene.shape(Name { object, instance, primitive }).as_triangle()?;
+        let triangle = *self.scene.shape(contact.name()).as_triangle()?;
         match self.sides {
             Sides::Both => None,
             Sides::Front => front_normal(&triangle),

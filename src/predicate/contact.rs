@@ -2,7 +2,7 @@
 
 use crate::exact::Number;
 use crate::geom::Side;
-use crate::primitive::BoxFace;
+use crate::primitive::{BoxFace, Shape, Sphere};
 use crate::vector::Vec3;
 
 /// Bounds the relative error of [`Contact::t`] and [`ClosestPoint::distance`], short of underflow.
@@ -22,6 +22,8 @@ pub(super) enum Place {
     Plane(Support),
     /// Where it enters (front) or leaves (back) a curved surface: at a root of a quadratic.
     Root,
+    /// Likewise, on the ball at this end of a capsule.
+    End(u8),
     /// Where it passes through this face of a box.
     Face(BoxFace),
     /// At `tmin`, within a solid.
@@ -41,6 +43,20 @@ impl Contact {
         Self { side, place: Place::Plane(support) }
     }
 
+    /// Whether its `t` has a square root.
+    pub(super) fn is_curved(self) -> bool {
+        matches!(self.place, Place::Root | Place::End(_))
+    }
+
+    /// The ball that it is on, if any.
+    pub(super) fn ball(self, shape: &Shape) -> Option<Sphere> {
+        match (self.place, shape) {
+            (Place::Root, Shape::Sphere(ball)) => Some(*ball),
+            (Place::End(end), Shape::Capsule(capsule)) => Some(capsule.ball(end.into())),
+            _ => None,
+        }
+    }
+
     pub fn support(self) -> Support {
         if let Place::Plane(support) = self.place { support } else { WHOLE }
     }
@@ -49,7 +65,7 @@ impl Contact {
 /// A hit's `t`: `(numerator + factor·√radicand) / denominator`, with a positive denominator.
 pub(crate) struct ExactT<N> {
     pub numerator: N,
-    /// The factor and the radicand, at a [`Place::Root`].
+    /// The factor and the radicand, on a curved surface.
     pub root: Option<[N; 2]>,
     pub denominator: N,
 }

@@ -1,9 +1,14 @@
-//! The distance from a point to a corner, an edge, a face or a sphere, and the nearest point of that.
+//! The distance from a point to a corner, an edge, a face, a sphere or a capsule's side, and the nearest point of that.
 
-use super::formulas::{blend, edge_opposite, normal, point_towards, power, shares};
+use std::cmp::Ordering;
+
+use super::formulas::{
+    axis, axis_normal, blend, edge_opposite, normal, point_beside, point_towards, power, shares,
+    side_power,
+};
 use super::unit;
 use crate::exact::{Number, Scaled, sign, value, values};
-use crate::primitive::{Sphere, Triangle};
+use crate::primitive::{Capsule, Sphere, Triangle};
 use crate::vector::{Each, Vec3, cross, dot, norm_squared, scale, square, sub};
 
 /// The point of a surface that is nearest to a given one.
@@ -47,6 +52,13 @@ impl ClosestPoint {
                 let outward = unit(values!(N => N::between(sphere.center, point)));
                 point_towards(&sphere, outward.unwrap_or([0.0, 0.0, 1.0]))
             }
+            Feature::Side(ref capsule) => {
+                let [from_a, from_b] =
+                    values!(N => progress::<N>(point, capsule.ends)).each(Scaled::abs);
+                let outward = values!(N => cross(axis(capsule), cross(N::between(capsule.ends[0], point), axis(capsule))));
+                let normal = unit(outward).unwrap_or_else(|| axis_normal(capsule));
+                point_beside(capsule, (from_a / (from_a + from_b)).to_f64(), normal)
+            }
         }
     }
 }
@@ -58,6 +70,8 @@ pub(crate) enum Feature {
     Edge([Vec3; 2]),
     Face(Triangle),
     Sphere(Sphere),
+    /// That of a capsule which has a length.
+    Side(Capsule),
 }
 
 /// A distance that an `f64` may not hold: the sum of two terms, times a factor.
@@ -71,6 +85,14 @@ impl Limit {
     #[inline(always)]
     fn get<N: Number>(self) -> N {
         N::difference(self.terms[0], -self.terms[1]) * N::of(self.factor)
+    }
+
+    /// Whether a distance from a centre or an axis is within this of `radius`. `beyond` compares its square with that
+    /// of a sum.
+    fn reaches_rim(self, radius: f64, beyond: impl Fn((f64, Self)) -> Ordering) -> bool {
+        beyond((radius, self)).is_le()
+            && (beyond((radius, Self { factor: -self.factor, ..self })).is_ge()
+                || sign!(N => self.get::<N>() - N::of(radius)).is_ge())
     }
 }
 
@@ -101,6 +123,16 @@ impl Feature {
                 let from_center = length(values!(N => N::between(sphere.center, point)));
                 power.abs() / (from_center + Scaled::of(sphere.radius))
             }
+            Self::Side(capsule) => {
+                let power = value!(N => side_power(N::between(capsule.ends[0], point), capsule));
+                if power.is_zero() {
+                    return Scaled::ZERO;
+                }
+                let from_axis = Self::Edge(capsule.ends).distance(point);
+                power.abs()
+                    / ((from_axis + Scaled::of(capsule.radius))
+                        * value!(N => norm_squared(axis::<N>(capsule))))
+            }
         }
     }
 
@@ -118,15 +150,13 @@ impl Feature {
                 square(height::<N>(point, triangle)) - square(limit.get::<N>()) * base
             }),
             Self::Sphere(Sphere { center, radius }) => {
-                let beyond = |side: f64| {
-                    sign!(N => {
-                        let rim = N::of(*radius) + Limit { factor: side * limit.factor, ..limit }.get::<N>();
-                        norm_squared(N::between(*center, point)) - square(rim)
-                    })
-                };
-                return beyond(1.0).is_le()
-                    && (beyond(-1.0).is_ge()
-                        || sign!(N => limit.get::<N>() - N::of(*radius)).is_ge());
+                return limit.reaches_rim(*radius, |rim| sign!(N => norm_squared(N::between(*center, point)) - square(rim.1.get::<N>() + N::of(rim.0))));
+            }
+            Self::Side(capsule) => {
+                return limit.reaches_rim(capsule.radius, |rim| sign!(N => {
+        let area = cross(N::between(capsule.ends[0], point), axis(capsule));
+        norm_squared(area) - square(rim.1.get::<N>() + N::of(rim.0)) * norm_squared(axis(capsule))
+    }));
             }
         };
         excess.is_le()

@@ -2,8 +2,10 @@
 
 use crate::exact::{Number, Scaled, sign, value, values};
 use crate::geom::{Ray, Side};
-use crate::primitive::{Sphere, Triangle};
-use crate::vector::{Each, Vec3, add, cross, dot, max, min, norm_squared, scale};
+use crate::primitive::{Capsule, Sphere, Triangle};
+use crate::vector::{
+    Each, Vec3, add, cross, dot, max, min, norm_squared, perpendicular, scale, square,
+};
 
 #[inline(always)]
 pub(super) fn direction<N: Number>(ray: &Ray) -> [N; 3] {
@@ -80,6 +82,35 @@ pub(super) fn power<N: Number>(offset: [N; 3], sphere: &Sphere) -> N {
 /// The point of a sphere that has this normal.
 pub(super) fn point_towards(sphere: &Sphere, normal: Vec3) -> Vec3 {
     add(sphere.center, scale(normal, sphere.radius)).each(|value| value.clamp(f64::MIN, f64::MAX))
+}
+
+/// From a capsule's first end to its second.
+#[inline(always)]
+pub(super) fn axis<N: Number>(capsule: &Capsule) -> [N; 3] {
+    N::between(capsule.ends[0], capsule.ends[1])
+}
+
+/// Some unit vector across a capsule's axis.
+pub(super) fn axis_normal(capsule: &Capsule) -> Vec3 {
+    unit(values!(N => axis::<N>(capsule))).map_or([0.0, 0.0, 1.0], perpendicular)
+}
+
+/// Positive if `offset` from an end leads outside the cylinder around a capsule's axis.
+#[inline(always)]
+pub(super) fn side_power<N: Number>(offset: [N; 3], capsule: &Capsule) -> N {
+    let [x, y, z] = cross(offset, axis(capsule)).each(N::cancelled_square);
+    x + y + z - square(N::of(capsule.radius)) * norm_squared(axis(capsule))
+}
+
+/// The point of a capsule that has this normal, beside the point that is this `share` of the way along its axis.
+pub(super) fn point_beside(
+    &Capsule { ends: [a, b], radius }: &Capsule,
+    share: f64,
+    normal: Vec3,
+) -> Vec3 {
+    let share = share.clamp(0.0, 1.0);
+    let center = blend(&Triangle { corners: [a, b, b] }, [1.0 - share, share, 0.0]);
+    point_towards(&Sphere { center, radius }, normal)
 }
 
 /// Whether `high − low ≥ gap`, exactly.

@@ -3,6 +3,7 @@
 //! Every backend ends here when its filter cannot decide, and takes its values from here. Inputs
 //! must have passed their checks.
 
+pub(crate) mod chords;
 pub(crate) mod clash;
 mod clip;
 mod contact;

@@ -3,7 +3,7 @@
 use std::cmp::Ordering::{self, Equal};
 
 use super::Contact;
-use super::contact::{Place, Support, WHOLE};
+use super::contact::{ExactT, Support, WHOLE};
 use crate::bits::SetBits;
 use crate::exact::{Big, Number, sign};
 use crate::geom::Ray;
@@ -15,18 +15,25 @@ pub(crate) fn compare(ray: &Ray, a: (&Shape, Contact), b: (&Shape, Contact)) -> 
     let ((a_shape, a), (b_shape, b)) = (a, b);
     let same_point = match a_shape.as_triangle().zip(b_shape.as_triangle()) {
         Some((first, second)) => shares_support(first, a.support(), second).is_some(),
-        None => a_shape == b_shape && a == b,
+        // The capsules of a chain share the balls at their ends.
+        None => {
+            a_shape == b_shape && a == b
+                || a.side == b.side && a.ball(a_shape).is_some_and(|it| Some(it) == b.ball(b_shape))
+        }
     };
     if same_point {
         return Equal;
     }
-    if a.place != Place::Root && b.place != Place::Root {
+    if !a.is_curved() && !b.is_curved() {
         return sign!(N => {
             let (a, b) = (a.exact_t::<N>(ray, a_shape), b.exact_t::<N>(ray, b_shape));
             a.numerator * b.denominator - b.numerator * a.denominator
         });
     }
-    let (a, b) = (a.exact_t::<Big>(ray, a_shape), b.exact_t::<Big>(ray, b_shape));
+    compare_roots(a.exact_t(ray, a_shape), b.exact_t(ray, b_shape))
+}
+
+pub(super) fn compare_roots(a: ExactT<Big>, b: ExactT<Big>) -> Ordering {
     let root = |root: Option<[Big; 2]>, times: Big| {
         let [factor, radicand] = root.unwrap_or([0.0; 2].each(Big::of));
         [factor * times, radicand]

@@ -193,6 +193,18 @@ impl BoxFace {
         Self::new(usize::from(y != 0.0) + 2 * usize::from(z != 0.0), x + y + z > 0.0)
     }
 
+    /// The face whose normal is nearest to this direction. On a tie, that of the lowest axis.
+    pub(crate) fn nearest_to(direction: Vec3) -> Self {
+        let axis =
+            (1..3).fold(
+                0,
+                |best, axis| {
+                    if direction[axis].abs() > direction[best].abs() { axis } else { best }
+                },
+            );
+        Self::new(axis, direction[axis] > 0.0)
+    }
+
     /// The axis that the face is perpendicular to: 0, 1 or 2.
     pub fn axis(self) -> usize {
         self as usize / 2

@@ -4,11 +4,13 @@
 //! [`Kind`] or a [`Shape`] to the type by [`with_kind!`] or [`with_shape!`].
 
 mod aabb;
+mod capsule;
 mod shapes;
 mod sphere;
 mod triangle;
 
 pub use aabb::{Aabb, BoxFace};
+pub use capsule::Capsule;
 pub(crate) use shapes::ShapeLanes;
 pub use shapes::Shapes;
 pub use sphere::Sphere;
@@ -29,6 +31,8 @@ pub enum Shape {
     Sphere(Sphere),
     /// An axis-aligned box.
     Box(Aabb),
+    /// A capsule.
+    Capsule(Capsule),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +40,7 @@ pub(crate) enum Kind {
     Triangle,
     Sphere,
     Box,
+    Capsule,
 }
 
 /// Evaluates `$body` with `$P` as the type of a [`Kind`].
@@ -54,6 +59,10 @@ macro_rules! with_kind {
                 type $P = $crate::primitive::Aabb;
                 $body
             }
+            $crate::primitive::Kind::Capsule => {
+                type $P = $crate::primitive::Capsule;
+                $body
+            }
         }
     };
 }
@@ -65,6 +74,7 @@ macro_rules! with_shape {
             $crate::primitive::Shape::Triangle($it) => $body,
             $crate::primitive::Shape::Sphere($it) => $body,
             $crate::primitive::Shape::Box($it) => $body,
+            $crate::primitive::Shape::Capsule($it) => $body,
         }
     };
 }
@@ -152,7 +162,7 @@ fn store(rows: &mut [LeafRow], slot: usize, vector: Vec3) {
 }
 
 impl Kind {
-    pub const ALL: [Self; 3] = [Self::Triangle, Self::Sphere, Self::Box];
+    pub const ALL: [Self; 4] = [Self::Triangle, Self::Sphere, Self::Box, Self::Capsule];
 
     pub const fn width(self) -> usize {
         with_kind!(self, P => P::WIDTH)
@@ -164,6 +174,11 @@ impl Kind {
 
     pub const fn is_solid(self) -> bool {
         with_kind!(self, P => P::IS_SOLID)
+    }
+
+    /// Whether its last number is a radius.
+    pub const fn has_radius(self) -> bool {
+        self.width() % 3 == 1
     }
 
     /// As [`Primitive::from_numbers`].
@@ -201,7 +216,7 @@ impl Shape {
     pub(crate) fn as_triangle(&self) -> Option<&Triangle> {
         match self {
             Self::Triangle(triangle) => Some(triangle),
-            Self::Sphere(_) | Self::Box(_) => None,
+            Self::Sphere(_) | Self::Box(_) | Self::Capsule(_) => None,
         }
     }
 
@@ -216,7 +231,7 @@ impl Shape {
         with_shape!(self, it => it.core_bounds().0)
     }
 
-    /// The box around it: rounded for a sphere, and always finite.
+    /// The box around it: rounded if it has a radius, and always finite.
     #[inline(always)]
     pub(crate) fn bounds(&self) -> Aabb {
         let (core, radius) = with_shape!(self, it => it.core_bounds());

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::geom::{FloatsRef, PointLanes, Points, Precision, Real, Scalars, common_len};
 use crate::vector::Each;
 
-/// Triangles, spheres or boxes, borrowed from the caller: one for each row.
+/// Triangles, spheres, boxes or capsules, borrowed from the caller: one for each row.
 ///
 /// Each argument is an array, or a single value for all rows. Nothing is checked or copied until the
 /// batch is used.
@@ -40,6 +40,15 @@ impl<'a> Shapes<'a> {
     /// Axis-aligned boxes from their least and greatest corners. A box may be flat.
     pub fn boxes(mins: impl Into<Points<'a>>, maxs: impl Into<Points<'a>>) -> Self {
         Self::new(Kind::Box, mins.into().0.into_iter().chain(maxs.into().0))
+    }
+
+    /// Capsules from the two ends of their axes. A length or a radius may be 0.
+    pub fn capsules(
+        a: impl Into<Points<'a>>,
+        b: impl Into<Points<'a>>,
+        radii: impl Into<Scalars<'a>>,
+    ) -> Self {
+        Self::new(Kind::Capsule, a.into().0.into_iter().chain(b.into().0).chain([radii.into()]))
     }
 
     /// The rows of a row-major table with `kind.width()` columns.

@@ -33,6 +33,8 @@ pub(crate) enum MoverKind<'a> {
     Spheres(Scalars<'a>),
     /// With their half extents.
     Boxes(Points<'a>),
+    /// With their half axes and their radii.
+    Capsules(Points<'a>, Scalars<'a>),
     Mesh(&'a MoverMesh),
 }
 
@@ -45,6 +47,16 @@ impl<'a> Movers<'a> {
     /// Axis-aligned boxes. Each half extent must be positive.
     pub fn boxes(centers: impl Into<Points<'a>>, half_extents: impl Into<Points<'a>>) -> Self {
         Self::new(centers.into(), MoverKind::Boxes(half_extents.into()))
+    }
+
+    /// Capsules, each around the segment from its centre less its half axis to its centre plus that. A half axis may
+    /// point any way, or be zero. Each radius must be positive.
+    pub fn capsules(
+        centers: impl Into<Points<'a>>,
+        half_axes: impl Into<Points<'a>>,
+        radii: impl Into<Scalars<'a>>,
+    ) -> Self {
+        Self::new(centers.into(), MoverKind::Capsules(half_axes.into(), radii.into()))
     }
 
     /// Copies of one mesh, each with a position added to its vertices.
@@ -72,7 +84,7 @@ impl<'a> Movers<'a> {
     }
 
     /// Keeps only the triangles whose front, or back, the motion opposes. The default is all triangles.
-    /// With [`Sides::Front`], a mover inside a solid can leave it. Spheres and boxes always count.
+    /// With [`Sides::Front`], a mover inside a solid can leave it. Other primitives always count.
     #[must_use]
     pub fn sides(self, sides: Sides) -> Self {
         Self { sides, ..self }
@@ -88,13 +100,34 @@ impl<'a> Movers<'a> {
 
     visibility_options!();
 
-    /// The name of the array of sizes, and its columns.
+    /// The name of the array of sizes that must be positive, and its columns.
     pub(crate) fn sizes(&self) -> (&'static str, &[Scalars<'a>]) {
         match &self.kind {
-            MoverKind::Spheres(radii) => ("radii", std::slice::from_ref(radii)),
+            MoverKind::Spheres(radii) | MoverKind::Capsules(_, radii) => {
+                ("radii", std::slice::from_ref(radii))
+            }
             MoverKind::Boxes(half_extents) => ("half_extents", &half_extents.0),
             MoverKind::Mesh(_) => ("mesh", &[]),
         }
+    }
+
+    /// The columns of capsules' half axes.
+    pub(crate) fn half_axes(&self) -> &[Scalars<'a>] {
+        if let MoverKind::Capsules(half_axes, _) = &self.kind { &half_axes.0 } else { &[] }
+    }
+
+    /// The mover in `row`, unchecked, unless it is a mesh.
+    #[inline(always)]
+    pub(crate) fn convex(&self, row: usize) -> Option<Convex> {
+        Some(match &self.kind {
+            MoverKind::Spheres(radii) => Convex::Sphere(radii.get(row)),
+            MoverKind::Boxes(half_extents) => Convex::Box(half_extents.get(row)),
+            MoverKind::Capsules(half_axes, radii) => match half_axes.get(row) {
+                [0.0, 0.0, 0.0] => Convex::Sphere(radii.get(row)),
+                half_axis => Convex::Capsule(half_axis, radii.get(row)),
+            },
+            MoverKind::Mesh(_) => return None,
+        })
     }
 
     /// `None` for meshes.
@@ -102,8 +135,16 @@ impl<'a> Movers<'a> {
         match self.kind {
             MoverKind::Spheres(_) => Some(ConvexKind::Sphere),
             MoverKind::Boxes(_) => Some(ConvexKind::Box),
+            MoverKind::Capsules(..) => Some(ConvexKind::Capsule),
             MoverKind::Mesh(_) => None,
         }
+    }
+
+    /// An error for meshes, which cannot do this.
+    pub(crate) fn refuse_meshes(&self, what: &str) -> Result<()> {
+        self.convex_kind().map(drop).ok_or_else(|| {
+            Error::Unsupported(format!("only spheres, boxes and capsules can {what}"))
+        })
     }
 
     /// The name of the array of positions.
@@ -129,10 +170,14 @@ impl Sweeps<'_> {
     pub fn rows(&self) -> Result<usize> {
         let Movers { positions, rotations, visibility, .. } = self.movers;
         if rotations.is_some() && self.movers.convex_kind().is_some() {
-            return Err(Error::argument("rotations", "applies to meshes, not to spheres or boxes"));
+            return Err(Error::argument(
+                "rotations",
+                "applies to meshes, not to spheres, boxes or capsules",
+            ));
         }
         let (name, sizes) = self.movers.sizes();
-        let sizes = sizes.iter().map(|column| (name, column.len()));
+        let half_axes = self.movers.half_axes().iter().map(|column| ("half_axes", column.len()));
+        let sizes = half_axes.chain(sizes.iter().map(|column| (name, column.len())));
         let rotations = ("rotations", rotations.and_then(|columns| columns[0].len()));
         let options = [rotations].into_iter().chain(visibility.lens());
         let movers =
@@ -143,10 +188,13 @@ impl Sweeps<'_> {
     pub fn precision(&self) -> Precision {
         let points = self.movers.positions.precision().max(self.to.precision());
         let columns = self.movers.sizes().1.iter().chain(self.movers.rotations.iter().flatten());
-        let rows = columns.map(Scalars::precision).fold(points, Precision::max);
+        let rows = columns
+            .chain(self.movers.half_axes())
+            .map(Scalars::precision)
+            .fold(points, Precision::max);
         match self.movers.kind {
             MoverKind::Mesh(mesh) => rows.max(mesh.precision()),
-            MoverKind::Spheres(_) | MoverKind::Boxes(_) => rows,
+            MoverKind::Spheres(_) | MoverKind::Boxes(_) | MoverKind::Capsules(..) => rows,
         }
     }
 
@@ -158,6 +206,9 @@ impl Sweeps<'_> {
             if quaternion == [0.0; 4] {
                 return Err(Fault::NotPositive(0.0).at("rotations", row));
             }
+        }
+        for column in self.movers.half_axes() {
+            check_finite(&[column.get(row)], "half_axes", row)?;
         }
         let (name, sizes) = self.movers.sizes();
         for size in sizes.iter().map(|column| column.get(row)) {
@@ -172,13 +223,13 @@ impl Sweeps<'_> {
     /// The sweep in `row`, unchecked.
     #[inline(always)]
     pub fn get(&self, row: usize) -> Sweep {
-        let Movers { positions, ref kind, sides, .. } = self.movers;
-        let body = match kind {
-            MoverKind::Spheres(radii) => Convex::Sphere(radii.get(row)),
-            MoverKind::Boxes(half_extents) => Convex::Box(half_extents.get(row)),
-            MoverKind::Mesh(_) => unreachable!("meshes have a job of their own"),
-        };
-        Sweep { from: positions.get(row), to: self.to.get(row), body, sides }
+        let body = self.movers.convex(row).expect("meshes have a job of their own");
+        Sweep {
+            from: self.movers.positions.get(row),
+            to: self.to.get(row),
+            body,
+            sides: self.movers.sides,
+        }
     }
 
     /// The first sweep, standing for every row.
@@ -186,6 +237,9 @@ impl Sweeps<'_> {
         let kind = match self.movers.kind {
             MoverKind::Spheres(radii) => MoverKind::Spheres(radii.broadcast()),
             MoverKind::Boxes(half_extents) => MoverKind::Boxes(half_extents.broadcast()),
+            MoverKind::Capsules(half_axes, radii) => {
+                MoverKind::Capsules(half_axes.broadcast(), radii.broadcast())
+            }
             mesh @ MoverKind::Mesh(_) => mesh,
         };
         let positions = self.movers.positions.broadcast();

@@ -100,9 +100,9 @@ impl<'a> Body<'a> {
         found
     }
 
-    /// The least box that holds it, or a larger one for spheres.
+    /// The least box that holds it, or a larger one for spheres and capsules.
     pub fn tight_bounds(&self) -> Aabb {
-        if self.pose.is_none() || self.kind() == Kind::Sphere {
+        if self.pose.is_none() || self.kind().has_radius() {
             return self.bounds;
         }
         let mut bounds = Aabb::EMPTY;

@@ -4,7 +4,7 @@ use super::Poses;
 use crate::geom::{Integers, Points, Real, Scalars, Transform};
 use crate::primitive::Shapes;
 
-/// A mesh, or a set of triangles, spheres or boxes, to put in a [`Scene`](crate::Scene).
+/// A mesh, or a set of triangles, spheres, boxes or capsules, to put in a [`Scene`](crate::Scene).
 ///
 /// The scene checks and copies the numbers, so they need to live only until it is built. A
 /// primitive's index is its row here.
@@ -45,6 +45,15 @@ impl<'a> Object<'a> {
         Shapes::boxes(mins, maxs).into()
     }
 
+    /// Capsules, each around the segment from its row of `a` to that of `b`.
+    pub fn capsules(
+        a: impl Into<Points<'a>>,
+        b: impl Into<Points<'a>>,
+        radii: impl Into<Scalars<'a>>,
+    ) -> Self {
+        Shapes::capsules(a, b, radii).into()
+    }
+
     fn of(source: Source<'a>) -> Self {
         Self { source, transform: None, mask: u32::MAX, world: None, poses: None }
     }
@@ -52,7 +61,7 @@ impl<'a> Object<'a> {
     /// Places the object. The transformed coordinates are `f64`, and so are the scene's results unless it
     /// [chooses](crate::Scene::with_precision) otherwise.
     ///
-    /// A mirroring transform keeps each triangle's front. Spheres take only transforms that keep
+    /// A mirroring transform keeps each triangle's front. Spheres and capsules take only transforms that keep
     /// shapes, and boxes only those that keep the axes, both to a relative 1e-6.
     #[must_use]
     pub fn transform(self, transform: Transform) -> Self {
@@ -133,7 +142,7 @@ impl<'a> Change<'a> {
         Self { object, what: What::Centers(centers.into()) }
     }
 
-    /// Replaces a set of triangles, spheres or boxes with as many of the same kind.
+    /// Replaces a set of triangles, spheres, boxes or capsules with as many of the same kind.
     pub fn shapes(object: usize, shapes: Shapes<'a>) -> Self {
         Self { object, what: What::Shapes(shapes) }
     }

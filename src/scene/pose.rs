@@ -60,7 +60,7 @@ impl Pose {
             && sum_abs(inverse.each(sum_abs)).is_finite();
         let shape_error = match kind {
             Kind::Triangle => 0.0,
-            Kind::Sphere => {
+            Kind::Sphere | Kind::Capsule => {
                 let factor = transform.similarity_factor().unwrap_or(0.0);
                 let columns = Transform { matrix: inverse, translation }.columns();
                 let scaled = columns.each(|column| scale(column, factor));

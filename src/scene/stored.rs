@@ -11,7 +11,7 @@ use super::{Name, Poses};
 use crate::bvh::MAX_BOXES;
 use crate::error::{Error, Result, try_reserve};
 use crate::geom::{Integers, Precision, Transform, common_len};
-use crate::primitive::{Aabb, Kind, Shape};
+use crate::primitive::{Aabb, Shape};
 
 /// Cloning shares the arrays.
 #[derive(Clone, Debug)]
@@ -215,7 +215,7 @@ impl Stored {
     /// A box that holds an instance, which must have primitives. It may be infinite.
     pub fn bounds(&self, instance: u32) -> Aabb {
         match (self.baked.bounds.unwrap_or(Aabb::EMPTY), self.pose(instance)) {
-            (exact, None) if self.baked.geometry.kind != Kind::Sphere => exact,
+            (exact, None) if !self.baked.geometry.kind.has_radius() => exact,
             (bounds, pose) => placed_bounds(&bounds, pose),
         }
     }

@@ -6,10 +6,10 @@ use fastrand::Rng;
 
 use super::{SurfacePoints, normal_and_area};
 use crate::error::{Error, Result};
-use crate::predicate::blend;
-use crate::primitive::{Aabb, BoxFace, Shape};
+use crate::predicate::{blend, onto_surface};
+use crate::primitive::{Aabb, BoxFace, Capsule, Shape};
 use crate::scene::SceneData;
-use crate::vector::{Each, Vec3, add, scale, sub};
+use crate::vector::{Each, Vec3, add, cross, dot, normalize, perpendicular, scale, sub};
 
 /// That of one of the two faces across each axis.
 fn face_areas(aabb: &Aabb) -> Vec3 {
@@ -22,7 +22,16 @@ fn area(shape: &Shape) -> f64 {
         Shape::Triangle(triangle) => normal_and_area(triangle).1,
         Shape::Sphere(sphere) => 4.0 * PI * sphere.radius * sphere.radius,
         Shape::Box(aabb) => 2.0 * face_areas(aabb).iter().sum::<f64>(),
+        Shape::Capsule(capsule) => {
+            TAU * capsule.radius * (axis_of(capsule).1 + 2.0 * capsule.radius)
+        }
     }
+}
+
+/// The direction of a capsule's axis, and its length.
+fn axis_of(&Capsule { ends: [a, b], .. }: &Capsule) -> (Vec3, f64) {
+    let along = normalize(sub(b, a)).unwrap_or([0.0, 0.0, 1.0]);
+    (along, dot(along, sub(b, a)))
 }
 
 /// A point of a surface that has an area, and the normal there.
@@ -51,6 +60,19 @@ fn random_point(shape: &Shape, random: &mut Rng) -> [Vec3; 2] {
             let mut point = [0, 1, 2].each(within);
             point[face.axis()] = face.plane(aabb);
             [point, face.normal()]
+        }
+        Shape::Capsule(capsule) => {
+            let Capsule { ends: [a, b], radius } = *capsule;
+            // Equal stretches of its whole length have equal areas.
+            let (along, length) = axis_of(capsule);
+            let height = second * (length + 2.0 * radius) - radius;
+            let foot = height.clamp(0.0, length);
+            let rise = ((height - foot) / radius).clamp(-1.0, 1.0);
+            let (across, (sin, cos)) = (perpendicular(along), (TAU * first).sin_cos());
+            let around = add(scale(across, cos), scale(cross(along, across), sin));
+            let normal = add(scale(around, (1.0 - rise * rise).sqrt()), scale(along, rise));
+            let center = add(a, scale(sub(b, a), if foot > 0.0 { foot / length } else { 0.0 }));
+            [onto_surface(add(center, scale(normal, radius)), shape), normal]
         }
     }
 }

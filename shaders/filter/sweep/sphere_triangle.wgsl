@@ -1,5 +1,16 @@
 // A moving sphere against a triangle, by conservative advancement.
 
+alias Core = Shape;
+
+// From `point` to a point of the triangle, as near as may be.
+fn gap_to(triangle: Core, point: vec3<f32>) -> vec3<f32> {
+    return -gap_from(triangle, computed3(point - triangle.corner));
+}
+
+fn support(triangle: Core, direction: vec3<f32>) -> f32 {
+    return triangle_support(triangle, direction);
+}
+
 fn mover_support(direction: vec3<f32>, sweep: Sweep) -> f32 {
     return sqrt(dot(direction, direction)) * sweep.half_extents.x;
 }

@@ -1,15 +1,8 @@
 // Triangles. Every mover passes the slabs of the three axes and of the plane. Its own file defines
 // `mover_support`, and `finish_triangle` for the rest.
 
-alias Core = Shape;
-
-// From `point` to a point of the triangle, as near as may be.
-fn gap_to(triangle: Core, point: vec3<f32>) -> vec3<f32> {
-    return -gap_from(triangle, computed3(point - triangle.corner));
-}
-
 // The least dot product of `direction` with a point of the triangle.
-fn support(triangle: Core, direction: vec3<f32>) -> f32 {
+fn triangle_support(triangle: Shape, direction: vec3<f32>) -> f32 {
     let along = min(dot(direction, triangle.edges[0]), dot(direction, triangle.edges[1]));
     return computed(dot(direction, triangle.corner)) + computed(min(along, 0.0));
 }

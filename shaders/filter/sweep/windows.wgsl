@@ -1,4 +1,4 @@
-// The filters for moving spheres and boxes: twins of src/backends/simd/filter/sweep.
+// The filters for moving spheres, boxes and capsules: twins of src/backends/simd/filter/sweep.
 //
 // The files for a mover and a kind of primitive define `bracket_sweep`, and for `advance` the struct
 // `Core` with `gap_to` and `support`.
@@ -7,10 +7,22 @@
 struct Sweep {
     origin: vec3<f32>,
     motion: vec3<f32>,
+    // Half a diagonal of its core, and the radius around that.
+    core: vec3<f32>,
+    radius: f32,
+    // Those of the box around it.
     half_extents: vec3<f32>,
     slack: f32,
     // Hits after this time do not matter. It is in [0, 1].
     limit: f32,
+}
+
+fn sweep_of(origin: vec3<f32>, motion: vec3<f32>, core: vec3<f32>, radius: f32, slack: f32) -> Sweep {
+    return Sweep(origin, motion, core, radius, computed3(abs(core) + radius), slack, 1.0);
+}
+
+fn vector_of(numbers: array<f32, 3>) -> vec3<f32> {
+    return vec3(numbers[0], numbers[1], numbers[2]);
 }
 
 struct Bracket {

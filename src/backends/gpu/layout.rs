@@ -111,8 +111,8 @@ pub(super) struct Options {
     pub are_segments: u32,
     /// Whether the movers are boxes around the true ones, so that their hits prove nothing.
     pub is_enlarged: u32,
-    /// Whether sweeps are [canonical](crate::driver::sweep::SweepOutput::Canonical).
-    pub is_canonical: u32,
+    /// Which of a mover's overlaps matter: 0 for any one, 1 for that of the least id, and 2 for all.
+    pub overlaps: u32,
     /// Whether the fill rule is the nonzero one. This and the rest, but for `roots` and `masks`, are for raw rows.
     pub is_nonzero: u32,
     /// Whether every row is to be pending.
@@ -280,8 +280,9 @@ pub(super) struct SweepRow {
     /// Negative if the shader is to skip the row.
     pub slack: f32,
     pub motion: [f32; 3],
+    pub core: [f32; 3],
+    pub radius: f32,
     pub mask: u32,
-    pub half_extents: [f32; 3],
     pub ignored: u32,
 }
 
@@ -290,8 +291,8 @@ pub(super) struct SweepRow {
 #[repr(C)]
 pub(super) struct SweepPairRow {
     pub motion: [f32; 3],
-    /// Negative if the shader is to leave the row undecided.
-    pub half_extents: [f32; 3],
+    /// The core, and then the radius. That is negative if the shader is to leave the row undecided.
+    pub sizes: [f32; 4],
     pub primitive: [f32; MAX_LEAF_WIDTH],
 }
 
@@ -300,8 +301,8 @@ pub(super) struct SweepPairRow {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Entry {
-    /// Bits 31–3 number the row's next candidate from 1, or are 0. In a record, bit 2 is
-    /// [`ABANDONED`](Self::ABANDONED), and bits 1–0 count the passes that finished it.
+    /// Bits 31–4 number the row's next candidate from 1, or are 0. In a record, bit 3 is
+    /// [`ABANDONED`](Self::ABANDONED), and bits 2–0 count the passes that finished it.
     pub link: u32,
     /// A primitive's id under the flags below, or 0 for nothing.
     pub tag: u32,
@@ -311,10 +312,10 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    pub const LINK_SHIFT: u32 = 3;
+    pub const LINK_SHIFT: u32 = 4;
     /// The shader could not hold the row, or ran out of stack, steps or list. Its entries mean nothing.
-    pub const ABANDONED: u32 = 4;
-    pub const PASS_BITS: u32 = 3;
+    pub const ABANDONED: u32 = 8;
+    pub const PASS_BITS: u32 = 7;
 
     /// Among a row's [entries](ChunkResults::entries), the link of the one that was its record.
     pub const RECORD: u32 = 1;

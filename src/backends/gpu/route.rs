@@ -144,8 +144,7 @@ pub(super) fn run(
             staged!(&Within { query, nearest }, is_one_cell(data), query, out)
         }
         Job::Sweeps(query, out) => {
-            let sweeps =
-                &SceneSweeps { query, resident: scene(), is_canonical: out.is_canonical() };
+            let sweeps = &SceneSweeps { query, resident: scene(), choice: out.choice() };
             staged!(sweeps, is_one_cell(query.scene), query, out)
         }
         Job::Pairs(pairs, out) => with_kind!(pairs.shapes.kind, P => {

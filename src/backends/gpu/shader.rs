@@ -7,10 +7,10 @@ use super::scene::records::{self, ROUGH_LIMIT};
 use super::scene::tree::primitive_words;
 use crate::backends::stage::RAY_COLUMNS;
 use crate::error_bounds::{
-    ARCTANGENT, BOX_LEAST_COMPONENT, DIFFERENCE_ERROR, DOUBLE_FLOAT_ROUNDOFF, DOUBLE_FLOAT_SUM,
-    END_ERROR, ENTERING_ERROR, Factors, LARGE, LEAST_COMPONENT, MOST_SLACK, ORIGIN_LIMIT,
-    SCENE_RADIUS, SENSOR_ERROR, SLAB_DRIFT, SLAB_PAD, SMALL, STAND_OFF, SWEEP_LEAST_SPEED,
-    SWEEP_STEPS, SWEEP_TINY, T_LIMIT,
+    ARCTANGENT, BOX_LEAST_COMPONENT, CAPSULE_ROUNDOFFS, DIFFERENCE_ERROR, DOUBLE_FLOAT_ROUNDOFF,
+    DOUBLE_FLOAT_SUM, END_ERROR, ENTERING_ERROR, Factors, LARGE, LEAST_COMPONENT, MOST_SLACK,
+    ORIGIN_LIMIT, SCENE_RADIUS, SENSOR_ERROR, SLAB_DRIFT, SLAB_PAD, SMALL, STAND_OFF,
+    SWEEP_LEAST_SPEED, SWEEP_STEPS, SWEEP_TINY, T_LIMIT,
 };
 use crate::geom::{ConvexKind, NONE, Precision, Sides};
 use crate::primitive::{Kind, MAX_LEAF_WIDTH};
@@ -150,6 +150,7 @@ pub(super) fn source(shader: Shader, mut budget: Budget, counts_steps: bool) -> 
         Kind::Triangle => files!("filter/common", "filter/triangle"),
         Kind::Sphere => files!("filter/common", "filter/span", "filter/sphere"),
         Kind::Box => files!("filter/common", "filter/span", "filter/aabb"),
+        Kind::Capsule => files!("filter/common", "filter/span", "filter/capsule"),
     };
     let double_floats = files!("raw/numbers", "raw/double_float", "raw/wide");
     let last_pass = files!("raw/rows", "raw/state", "raw/answers", "list", "raw/pending");
@@ -196,7 +197,8 @@ pub(super) fn source(shader: Shader, mut budget: Budget, counts_steps: bool) -> 
             };
             let shape = match kind {
                 Kind::Triangle => files!("raw/values/triangle"),
-                Kind::Sphere => files!("raw/values/sphere"),
+                Kind::Sphere => files!("raw/values/round", "raw/values/sphere"),
+                Kind::Capsule => files!("raw/values/round", "raw/values/capsule"),
                 Kind::Box => files!("raw/values/aabb"),
             };
             let own = match query {
@@ -285,17 +287,34 @@ fn sweep_filter(mover: ConvexKind, kind: Kind) -> (&'static str, bool) {
             concat!($(include_str!(concat!("../../../shaders/filter/sweep/", $name, ".wgsl"))),*)
         };
     }
+    macro_rules! around_a_box {
+        ($last:literal) => {
+            (sweep_files!("advance", "solid", "block_core", $last), true)
+        };
+    }
+    macro_rules! with_axis {
+        ($core:literal, $last:literal) => {
+            (sweep_files!("advance", "solid", "segment", $core, "with_axis", $last), true)
+        };
+    }
     match (mover, kind) {
         (ConvexKind::Sphere, Kind::Triangle) => {
             (sweep_files!("advance", "triangle", "sphere_triangle"), true)
         }
-        (ConvexKind::Sphere, Kind::Sphere) => {
-            (sweep_files!("advance", "solid", "sphere_sphere"), true)
-        }
-        (ConvexKind::Sphere, Kind::Box) => (sweep_files!("advance", "solid", "sphere_aabb"), true),
+        (ConvexKind::Sphere, Kind::Sphere) => around_a_box!("sphere_sphere"),
+        (ConvexKind::Sphere, Kind::Box) => around_a_box!("sphere_aabb"),
         (ConvexKind::Box, Kind::Triangle) => (sweep_files!("triangle", "aabb_triangle"), false),
-        (ConvexKind::Box, Kind::Sphere) => (sweep_files!("advance", "solid", "aabb_sphere"), true),
-        (ConvexKind::Box, Kind::Box) => (sweep_files!("advance", "solid", "aabb_aabb"), false),
+        (ConvexKind::Box, Kind::Sphere) => around_a_box!("aabb_sphere"),
+        (ConvexKind::Box, Kind::Box) => (sweep_files!("solid", "aabb_aabb"), false),
+        (ConvexKind::Box, Kind::Capsule) => with_axis!("block_axis_core", "any_capsule"),
+        (ConvexKind::Sphere | ConvexKind::Capsule, Kind::Capsule) => {
+            with_axis!("segment_core", "any_capsule")
+        }
+        (ConvexKind::Capsule, Kind::Triangle) => {
+            (sweep_files!("advance", "triangle", "segment", "capsule_triangle"), true)
+        }
+        (ConvexKind::Capsule, Kind::Sphere) => with_axis!("segment_core", "capsule_sphere"),
+        (ConvexKind::Capsule, Kind::Box) => with_axis!("block_axis_core", "capsule_aabb"),
     }
 }
 
@@ -360,6 +379,7 @@ fn bound_constants() -> String {
         ("FACTOR_DISTANCE", distance),
         ("FACTOR_SWEEP", sweep),
         ("FACTOR_CAP", cap),
+        ("FACTOR_CAPSULE", CAPSULE_ROUNDOFFS * f32::EPSILON),
         ("SWEEP_LEAST_SPEED", SWEEP_LEAST_SPEED),
         ("SWEEP_TINY", SWEEP_TINY),
     ];

@@ -1,4 +1,4 @@
-//! Moving spheres and boxes: the shaders bracket times of impact, and the host finishes the few that
+//! Moving spheres, boxes and capsules: the shaders bracket times of impact, and the host finishes the few that
 //! can be first.
 
 use std::ops::Range;
@@ -17,7 +17,7 @@ use crate::backends::scalar::sweep_in;
 use crate::backends::stage::{StagedSweep, StagedSweepPairs, Stretch};
 use crate::bits::bits_where;
 use crate::driver::sweep::{
-    PAIR_BLOCK, PairVerdicts, SweepCollector, SweepOutput, SweepPairs, SweepQuery, check,
+    Choice, PAIR_BLOCK, PairVerdicts, SweepCollector, SweepOutput, SweepPairs, SweepQuery, check,
     limit_after,
 };
 use crate::driver::{Isa, Traverser, drive};
@@ -30,7 +30,7 @@ use crate::vector::min;
 pub(super) struct SceneSweeps<'a> {
     pub query: SweepQuery<'a>,
     pub resident: &'a DeviceScene,
-    pub is_canonical: bool,
+    pub choice: Choice,
 }
 
 /// For a scene that is its base alone.
@@ -101,7 +101,11 @@ impl CellQuery for SceneSweeps<'_> {
         Options {
             sides,
             is_enlarged: is_posed.into(),
-            is_canonical: self.is_canonical.into(),
+            overlaps: match self.choice {
+                Choice::Any => 0,
+                Choice::Least => 1,
+                Choice::Deepest(_) | Choice::All => 2,
+            },
             ..options
         }
     }
@@ -114,12 +118,13 @@ impl CellQuery for SceneSweeps<'_> {
     }
 
     fn stage(&self, row: usize, placed: &Placed, _: f64) -> Option<(SweepRow, Stretch)> {
-        let StagedSweep { origin, motion, half_extents, slack, in_filter_range, stretch } =
+        let StagedSweep { origin, motion, core, radius, slack, in_filter_range, stretch } =
             StagedSweep::enlarged_in(placed, &self.query.sweeps.get(row));
         let mask = if stretch.staged_limit(1.0) < 0.0 { 0 } else { placed.visibility.mask };
         let row =
-            SweepRow { origin, slack, motion, mask, half_extents, ignored: ignored_word(placed) };
-        (in_filter_range && !(self.is_canonical && stretch.is_late())).then_some((row, stretch))
+            SweepRow { origin, slack, motion, core, radius, mask, ignored: ignored_word(placed) };
+        (in_filter_range && !(self.choice != Choice::Any && stretch.is_late()))
+            .then_some((row, stretch))
     }
 
     fn limit_after(&self, record: Entry, stretch: Stretch) -> f64 {
@@ -179,11 +184,11 @@ impl StagedQuery for SweepPairs<'_> {
                 *row = if staged.in_filter_range[at] {
                     SweepPairRow {
                         motion: staged.motion.each_ref().map(|column| column[at]),
-                        half_extents: staged.half_extents.each_ref().map(|column| column[at]),
+                        sizes: staged.sizes.each_ref().map(|column| column[at]),
                         primitive: staged.primitives.each_ref().map(|column| column[at]),
                     }
                 } else {
-                    SweepPairRow { half_extents: [-1.0; 3], ..SweepPairRow::zeroed() }
+                    SweepPairRow { sizes: [-1.0; 4], ..SweepPairRow::zeroed() }
                 };
             }
         }

@@ -59,14 +59,13 @@ impl<P: Primitive, M: Mover> Kernel
     #[inline(always)]
     fn run<V: TreeLanes>(self) {
         let (part, collector, stack) = self.0;
-        let StagedSweep { origin, motion, half_extents: [x, y, z], slack, stretch, .. } =
-            *part.staged;
+        let StagedSweep { origin, motion, core, radius, slack, stretch, .. } = *part.staged;
         let (limit, dir_signs) =
             (stretch.staged_limit(collector.limit()), motion.each(DirSign::of));
         let slab = Slab::<V>::splat(&Slab::new(
             origin,
             motion,
-            [x + slack, y + slack, z + slack],
+            core.each(|side| side.abs() + (radius + slack)),
             0.0,
             limit,
         ));
@@ -174,11 +173,10 @@ impl<P: Primitive, M: Mover> Kernel for For<(&StagedSweepPairs, &mut PairVerdict
     fn run<V: TreeLanes>(self) {
         let ((staged, verdicts), mut may_hit, mut hits) = (self.0, 0, 0);
         for first in (0..PAIR_BLOCK).step_by(V::COUNT) {
-            let (motion, half_extents) =
-                (Group(&staged.motion, first), Group(&staged.half_extents, first));
+            let (motion, sizes) = (Group(&staged.motion, first), Group(&staged.sizes, first));
             let sweep = SweepLanes::from_origin(
                 motion.point(0),
-                half_extents.point(0),
+                (sizes.point(0), sizes.row(3)),
                 verdicts.pairs.sweeps.movers.sides,
             );
             let found = M::bracket::<V, P>(&Group(&staged.primitives, first), &sweep);

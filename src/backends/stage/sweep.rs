@@ -22,8 +22,9 @@ const SLACK_SPARE: f32 = 1.0 + 2.5 * SWEEP_LEAST_SPEED;
 pub(crate) struct StagedSweep {
     pub origin: [f32; 3],
     pub motion: [f32; 3],
-    /// A box's half extents, or three times over a sphere's radius.
-    pub half_extents: [f32; 3],
+    /// As [`Convex::core_and_radius`](crate::geom::Convex::core_and_radius).
+    pub core: [f32; 3],
+    pub radius: f32,
     /// As [`StagedPoint::slack`], times [`SLACK_SPARE`].
     pub slack: f32,
     /// Whether it is near, short and small enough for the filters. If not, the rest is meaningless.
@@ -108,7 +109,8 @@ impl StagedSweep {
     #[inline(always)]
     pub fn new(frame: &Frame, sweep: &Sweep) -> Self {
         let (origin, motion) = (frame.point(sweep.from), frame.vector(sweep.from, sweep.to));
-        Self::of(frame, origin, motion, scale(sweep.body.half_extents(), frame.scale))
+        let (core, radius) = sweep.body.core_and_radius();
+        Self::of(frame, origin, motion, (scale(core, frame.scale), radius * frame.scale))
     }
 
     /// In a placed cell's own frame. Under a pose, the mover becomes a box around all that it may be there.
@@ -121,17 +123,18 @@ impl StagedSweep {
         let Some(pose) = placed.pose else { return Self::new(frame, sweep) };
         let (from, drift) = pose.point_back(sweep.from, max_abs(placed.cell.bounds.reach()));
         let (core, radius) = sweep.body.core_and_radius();
-        let half = pose
-            .inverse
-            .each(|row| dot(row.each(f64::abs), core) + radius * norm_squared(row).sqrt());
+        let half = pose.inverse.each(|row| {
+            dot(row.each(f64::abs), core.each(f64::abs)) + radius * norm_squared(row).sqrt()
+        });
         let half = half.each(|side| (side + sum_abs(half) * POSED_BOX_PAD + drift) * frame.scale);
         let motion = scale(pose.vector_back(sub(sweep.to, sweep.from)), frame.scale);
-        Self::of(frame, frame.point(from), motion, half)
+        Self::of(frame, frame.point(from), motion, (half, 0.0))
     }
 
     /// From frame coordinates.
     #[inline(always)]
-    fn of(frame: &Frame, mut origin: Vec3, mut motion: Vec3, half: Vec3) -> Self {
+    fn of(frame: &Frame, mut origin: Vec3, mut motion: Vec3, (core, radius): (Vec3, f64)) -> Self {
+        let half = core.each(|side| side.abs() + radius);
         let (mut stretch, mut drift) = (Stretch::WHOLE, 0.0);
         if sum_abs(origin) > FAR_START && sum_abs(motion) < f64::MAX {
             (stretch, drift) =
@@ -144,7 +147,8 @@ impl StagedSweep {
         Self {
             origin: start.position,
             motion: motion.each(|speed| speed as f32),
-            half_extents: half.each(|side| side as f32),
+            core: core.each(|side| side as f32),
+            radius: radius as f32,
             slack: start.slack * SLACK_SPARE,
             in_filter_range: start.in_filter_range
                 & (drift < MOST_SLACK)
@@ -161,7 +165,8 @@ type Columns<T, const N: usize> = [[T; PAIR_BLOCK]; N];
 #[repr(C, align(64))]
 pub(crate) struct StagedSweepPairs {
     pub motion: Columns<f32, 3>,
-    pub half_extents: Columns<f32, 3>,
+    /// The core, and then the radius.
+    pub sizes: Columns<f32, 4>,
     /// As a leaf has them.
     pub primitives: Columns<f32, MAX_LEAF_WIDTH>,
     /// Whether each row is valid, and `f64` could stage it.
@@ -173,30 +178,34 @@ impl StagedSweepPairs {
     #[inline(always)]
     pub fn new(isa: Isa, pairs: &SweepPairs, start: usize, len: usize) -> Self {
         let (movers, kind) = (&pairs.sweeps.movers, pairs.shapes.kind);
-        // Start, end, reach and primitive.
-        let mut given: Columns<f64, 18> = [[0.0; PAIR_BLOCK]; 18];
-        let rows = RowList::range(start, len);
+        // Start, end, sizes and primitive.
+        let mut given: Columns<f64, 19> = [[0.0; PAIR_BLOCK]; 19];
+        let (rows, positive) = (
+            RowList::range(start, len),
+            if pairs.mover == ConvexKind::Box { [6, 7, 8] } else { [9; 3] },
+        );
         rows.gather(isa, &movers.positions.0, &mut given);
         rows.gather(isa, &pairs.sweeps.to.0, &mut given[3..]);
-        rows.gather(isa, movers.sizes().1, &mut given[6..]);
-        rows.gather(isa, pairs.shapes.columns(), &mut given[9..]);
-        match pairs.mover {
-            ConvexKind::Sphere => (given[7], given[8]) = (given[6], given[6]),
-            ConvexKind::Box => {}
-        }
+        rows.gather(isa, movers.half_axes(), &mut given[6..]);
+        rows.gather(isa, movers.sizes().1, &mut given[positive[0]..]);
+        rows.gather(isa, pairs.shapes.columns(), &mut given[10..]);
         let mut in_filter_range = [true; PAIR_BLOCK];
         with_kind!(kind, P => for (row, is_valid) in in_filter_range.iter_mut().enumerate() {
-            *is_valid = (given[6][row] > 0.0) & (given[7][row] > 0.0) & (given[8][row] > 0.0);
-            *is_valid &= P::from_numbers(|column| given[9 + column][row]).is_valid();
+            *is_valid = (given[positive[0]][row] > 0.0) & (given[positive[1]][row] > 0.0) & (given[positive[2]][row] > 0.0);
+            *is_valid &= P::from_numbers(|column| given[10 + column][row]).is_valid();
         });
         // The end and the points become offsets from the start, or edges from the first point.
-        for column in (3..6).chain((9..9 + kind.width() / 3 * 3).rev()) {
-            let base = given[column % 3
-                + if with_kind!(kind, P => P::LEAF_HAS_EDGES) && column >= 12 { 9 } else { 0 }];
+        for column in (3..6).chain((10..10 + kind.width() / 3 * 3).rev()) {
+            let is_edge = with_kind!(kind, P => P::LEAF_HAS_EDGES) && column >= 13;
+            let base = given[if column < 10 {
+                column - 3
+            } else {
+                (column - 10) % 3 + if is_edge { 10 } else { 0 }
+            }];
             given[column].iter_mut().zip(base).for_each(|(at, base)| *at -= base);
         }
         // Every NaN and infinity reaches these sums.
-        let (numbers, mut factors) = (&given[3..9 + kind.width()], [0.0; PAIR_BLOCK]);
+        let (numbers, mut factors) = (&given[3..10 + kind.width()], [0.0; PAIR_BLOCK]);
         for column in numbers {
             factors.iter_mut().zip(column).for_each(|(sum, number)| *sum += number.abs());
         }
@@ -204,11 +213,11 @@ impl StagedSweepPairs {
             *in_filter_range &= (*sum > 1e-300) & (*sum < 1e300);
             *sum = SCENE_RADIUS / 2.0 / f64::from_bits(sum.to_bits() & 0x7ff << 52);
         }
-        let (motion, half_extents) = ([[0.0; PAIR_BLOCK]; 3], [[0.0; PAIR_BLOCK]; 3]);
+        let (motion, sizes) = ([[0.0; PAIR_BLOCK]; 3], [[0.0; PAIR_BLOCK]; 4]);
         let mut staged =
-            Self { motion, half_extents, primitives: [[0.0; PAIR_BLOCK]; _], in_filter_range };
+            Self { motion, sizes, primitives: [[0.0; PAIR_BLOCK]; _], in_filter_range };
         let columns =
-            staged.motion.iter_mut().chain(&mut staged.half_extents).chain(&mut staged.primitives);
+            staged.motion.iter_mut().chain(&mut staged.sizes).chain(&mut staged.primitives);
         for (out, column) in columns.zip(numbers) {
             (0..PAIR_BLOCK).for_each(|row| out[row] = (column[row] * factors[row]) as f32);
         }

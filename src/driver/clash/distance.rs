@@ -70,6 +70,10 @@ impl Nearest {
             (_, Shape::Sphere(ball)) => {
                 self.offer(Gap::of_ball(ball, a, self.clearance).map(Gap::swapped))
             }
+            (Shape::Capsule(capsule), _) => self.offer(Gap::of_capsule(capsule, b, self.clearance)),
+            (_, Shape::Capsule(capsule)) => {
+                self.offer(Gap::of_capsule(capsule, a, self.clearance).map(Gap::swapped))
+            }
             (Shape::Box(a), Shape::Box(b)) => self.offer(Gap::of_boxes(a, b, self.clearance)),
             (Shape::Box(aabb), Shape::Triangle(it)) | (Shape::Triangle(it), Shape::Box(aabb))
                 if is_in(aabb, it.corners[0]) =>

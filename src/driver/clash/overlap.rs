@@ -216,7 +216,7 @@ fn with_pair<R>([a, b]: [Corners; 2], work: impl Fn(&Pair, bool) -> R) -> Option
     [(a, b, false), (b, a, true)].into_iter().find_map(|(face, corners, is_swapped)| {
         match Obstacle::new(&Triangle { corners }.into(), ExactVector::default())? {
             Obstacle::Flat(polytope) => Some(work(&Pair::new(face, &polytope), is_swapped)),
-            Obstacle::Ball(_) => None,
+            Obstacle::Round(_) => None,
         }
     })
 }

@@ -294,11 +294,10 @@ impl<'a> Trees<'a> {
         (leaf.len, leaf.stamp, leaf.bounds) = (ids.len(), 0, [part.bounds.min, part.bounds.max]);
         for (at, &id) in ids.iter().enumerate().take(WIDTH) {
             let shape = placed.shape(id);
-            let bounds = match shape {
-                Shape::Sphere(_) => {
-                    shape.bounds().grown(shape.bounds().reach().each(|it| it * f64::EPSILON))
-                }
-                _ => shape.core(),
+            let bounds = if shape.kind().has_radius() {
+                shape.bounds().grown(shape.bounds().reach().each(|it| it * f64::EPSILON))
+            } else {
+                shape.core()
             };
             (leaf.ids[at], leaf.numbers[at]) = (id, shape.numbers());
             for (axis, [lows, highs]) in leaf.boxes.0.iter_mut().enumerate() {

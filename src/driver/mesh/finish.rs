@@ -5,10 +5,11 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 use super::search::TIE;
 use super::{FaceHit, MeshRow};
 use crate::exact::Scaled;
+use crate::predicate::clash::Gap;
 use crate::predicate::mesh::{Arrival, ExactVector, Obstacle, Pair, SeparatingAxis, way_out};
-use crate::predicate::sweep::{BallPair, EARLINESS};
-use crate::predicate::{ClosestPoint, onto_surface, unit};
-use crate::primitive::{Aabb, BoxFace, Kind, Triangle};
+use crate::predicate::sweep::{EARLINESS, RoundPair};
+use crate::predicate::{onto_surface, unit};
+use crate::primitive::{Aabb, BoxFace, Capsule, Kind, Triangle};
 use crate::query::Impact;
 use crate::scene::Faces;
 use crate::scene::Name;
@@ -25,13 +26,11 @@ impl MeshRow<'_> {
     pub(super) fn contact(&self, first: FaceHit, ties: &[FaceHit]) -> Impact {
         let shape = self.scene.shape(first.name);
         let surface = match (Obstacle::new(&shape, self.path), first.face) {
-            (Some(Obstacle::Ball(ball)), Some(face)) => {
-                let entry =
-                    BallPair::new(self.mesh.face(face), &ball, self.path.from, self.path.to)
-                        .entry();
-                entry.map(|(_, normal)| (normal, add(ball.center, scale(normal, ball.radius))))
+            (Some(Obstacle::Round(capsule)), Some(face)) => {
+                RoundPair::new(self.mesh.face(face), &capsule, self.path.from, self.path.to)
+                    .contact()
             }
-            (Some(Obstacle::Ball(_) | Obstacle::Flat(_)) | None, _) => {
+            (Some(Obstacle::Round(_) | Obstacle::Flat(_)) | None, _) => {
                 self.vote(first, &ties[..ties.len().min(VOTERS)])
             }
         };
@@ -47,7 +46,7 @@ impl MeshRow<'_> {
         let polytope =
             |touch: &FaceHit| match Obstacle::new(&self.scene.shape(touch.name), self.path)? {
                 Obstacle::Flat(polytope) => Some(polytope),
-                Obstacle::Ball(_) => None,
+                Obstacle::Round(_) => None,
             };
         let polytopes: Vec<_> =
             ties.iter().filter_map(|it| Some((it.name, it.face?, polytope(it)?))).collect();
@@ -118,13 +117,16 @@ impl MeshRow<'_> {
         ) {
             (Obstacle::Flat(polytope), Some(face)) => Pair::new(face, &polytope).point(0.0),
             (Obstacle::Flat(polytope), None) => polytope.corners()[0],
-            (Obstacle::Ball(ball), Some(face)) => {
+            (Obstacle::Round(capsule), Some(face)) => {
                 let finite = |point: Vec3| point.each(|at| at.clamp(f64::MIN, f64::MAX));
-                let (center, [a, b, c]) = (finite(sub(ball.center, position)), face);
-                let closest = ClosestPoint::of(center, &Triangle::new(a, b, c).into());
-                finite(add(closest.position(center), position))
+                let axis = Capsule {
+                    ends: capsule.ends.each(|end| finite(sub(end, position))),
+                    radius: 0.0,
+                };
+                let gap = Gap::of_capsule(&axis, &Triangle { corners: face }.into(), f64::INFINITY);
+                finite(add(gap.map_or(face[0], |it| it.points[1]), position))
             }
-            (Obstacle::Ball(ball), None) => ball.center,
+            (Obstacle::Round(capsule), None) => capsule.ends[0],
         }
     }
 
@@ -136,13 +138,7 @@ impl MeshRow<'_> {
 
     fn impact_of(&self, touch: FaceHit, normal: Vec3, point: Vec3) -> Impact {
         let Name { object, instance, primitive } = touch.name;
-        let face =
-            (self.scene.kind(touch.name) == Kind::Box).then(|| {
-                let axis = (1..3).fold(0, |best, axis| {
-                    if normal[axis].abs() > normal[best].abs() { axis } else { best }
-                });
-                BoxFace::new(axis, normal[axis] > 0.0)
-            });
+        let face = (self.scene.kind(touch.name) == Kind::Box).then(|| BoxFace::nearest_to(normal));
         // Adding zero turns `-0.0` into `0.0`.
         let normal = normal.each(|component| component + 0.0);
         Impact {

@@ -13,7 +13,7 @@ pub(crate) use search::MeshSearch;
 
 use super::Query;
 use super::isa::Isa;
-use super::sweep::SweepOutput;
+use super::sweep::{Choice, SweepOutput};
 use crate::error::{Fault, Result};
 use crate::geom::{Sides, Transform};
 use crate::predicate::mesh::ExactVector;
@@ -93,7 +93,7 @@ impl<'q> Query for MeshSweepQuery<'q> {
             path: ExactVector { from: movers.positions.get(at), to: to.get(at) },
             sides: movers.sides,
             visibility: movers.visibility.get(at),
-            is_canonical: out.is_canonical(),
+            is_canonical: out.choice() != Choice::Any,
         };
         let wants_impact = !matches!(out, SweepOutput::Overlaps(_));
         Ok(MeshCollector { search: MeshSearch::new(row, row.path), moving: None, wants_impact })
@@ -132,7 +132,8 @@ impl<'q> Query for MeshSweepQuery<'q> {
         let search = moving.as_mut().filter(|_| search.first().is_none()).unwrap_or(search);
         let (row, first) = (search.row, search.first());
         match out {
-            SweepOutput::Impacts(out) | SweepOutput::Canonical(out) => {
+            SweepOutput::Lists(..) => unreachable!("meshes have no such query"),
+            SweepOutput::Impacts(out, _) => {
                 out.set(
                     at,
                     first.map(|it| {

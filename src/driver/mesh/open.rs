@@ -35,8 +35,8 @@ impl TouchingCones {
         }
     }
 
-    /// A ball counts as the half-space of its tangent plane.
-    pub fn add_ball(&mut self, side: Normal, touch: impl FnOnce() -> FaceHit) {
+    /// A ball or a capsule counts as the half-space of its tangent plane.
+    pub fn add_round(&mut self, side: Normal, touch: impl FnOnce() -> FaceHit) {
         match self {
             Self::Cones(cones) => cones.push((touch(), vec![side])),
             _ => *self = Self::Unknown,

@@ -7,7 +7,7 @@ use crate::geom::{Ray, Side, Sides};
 use crate::predicate::mesh::{
     ExactVector, Obstacle, Pair, Polytope, SeparatingAxis, Separation, has_way_out,
 };
-use crate::predicate::sweep::{BallPair, EARLINESS};
+use crate::predicate::sweep::{EARLINESS, RoundPair};
 use crate::primitive::{Aabb, Shape};
 use crate::scene::{Name, PairVisitor, Placed};
 use crate::vector::{Each, Vec3, add, max_abs, min, scale, sub, sum_abs};
@@ -125,13 +125,12 @@ impl<'a> MeshSearch<'a> {
                     _ => {}
                 }
             }
-            Some(Obstacle::Ball(ball)) => {
-                let pair = BallPair::new(face, ball, self.path.from, self.path.to);
-                let entry = || pair.entry().map(|(t, _)| t);
+            Some(Obstacle::Round(capsule)) => {
+                let pair = RoundPair::new(face, capsule, self.path.from, self.path.to);
                 if pair.enters() && counts() {
-                    self.note(touch(entry()));
+                    self.note(touch(pair.entry()));
                 } else if !is_solid && let Some(side) = pair.touching_side() {
-                    self.touching.add_ball(side, || touch(entry()));
+                    self.touching.add_round(side, || touch(pair.entry()));
                 }
             }
             None => {}

@@ -8,7 +8,7 @@ use super::{FaceHit, MeshRow};
 use crate::predicate::mesh::{
     ExactOffset, ExactVector, Obstacle, Pair, PerturbedPoint, SeparatingAxis,
 };
-use crate::primitive::Aabb;
+use crate::primitive::{Aabb, Shape};
 use crate::scene::{Faces, Name, PairVisitor, Placed};
 use crate::vector::Each;
 
@@ -27,11 +27,13 @@ impl MeshSearch<'_> {
             }
             view.nodes(tree).near(&view.frame, region, &mut |link| {
                 for &id in &tree.ids[link.slots()] {
-                    let Aabb { min, max } = placed.shape(id).core();
+                    let shape = placed.shape(id);
+                    let Aabb { min, max } = shape.core();
                     let fits = (0..3)
                         .all(|axis| min[axis] >= region.min[axis] && max[axis] <= region.max[axis]);
                     // Anything else that sticks out is found at the surface, but a wire only where it goes in.
-                    let is_wire = (0..3).filter(|&axis| min[axis] < max[axis]).count() == 1;
+                    let is_wire = (0..3).filter(|&axis| min[axis] < max[axis]).count() == 1
+                        || matches!(shape, Shape::Capsule(it) if it.radius == 0.0);
                     if (fits || is_wire)
                         && let Some(touch) =
                             self.name(placed, id).and_then(|it| self.start_inside(it))
@@ -49,9 +51,9 @@ impl MeshSearch<'_> {
         let within = FaceHit { t: 0.0, overlapped: true, name, face: None };
         let polytope = match Obstacle::new(&shape, self.path)? {
             Obstacle::Flat(polytope) => polytope,
-            Obstacle::Ball(ball) => {
+            Obstacle::Round(capsule) => {
                 let center = PerturbedPoint {
-                    point: ball.center,
+                    point: capsule.ends[0],
                     position,
                     perturbations: &ExactVector::UNITS,
                     stop: None,

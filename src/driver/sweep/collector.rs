@@ -1,13 +1,15 @@
 //! The collector of sweeps: their rules, applied to one mover's candidates in any order.
 
-use super::SweepQuery;
-use crate::geom::{ConvexKind, Sweep};
-use crate::predicate::Surface;
-use crate::predicate::sweep::{ContactHalfSpace, EARLINESS, Touch, first_touch};
+use super::{Choice, OverlapList, SweepQuery};
+use crate::driver::tally::Tally;
+use crate::error::Result;
+use crate::geom::{ConvexKind, Side, Sides, Sweep};
+use crate::predicate::sweep::{ContactHalfSpace, EARLINESS, Touch, depth, first_touch};
+use crate::predicate::{Surface, front_normal};
 use crate::primitive::Shape;
-use crate::query::Impact;
+use crate::query::{Impact, Overlap};
 use crate::scene::{Name, Placed, SceneData, Visibility};
-use crate::vector::min;
+use crate::vector::{dot, min};
 
 /// The limit that a hit no later than `time` sets. Finished times are early, so one that is truly a little later
 /// can still come out first.
@@ -19,7 +21,7 @@ pub(crate) fn limit_after(time: f64) -> f64 {
 /// One sweep's state. It is given only primitives that the mover can see.
 pub(crate) struct SweepCollector<'a> {
     pub scene: &'a SceneData,
-    is_canonical: bool,
+    choice: Choice,
     /// The sweep's row in the batch.
     #[cfg_attr(not(feature = "gpu"), allow(dead_code))]
     pub row: usize,
@@ -48,6 +50,8 @@ struct BestTouch {
     shape: Shape,
     /// Worked out when it is first needed.
     surface: Option<Surface>,
+    /// For [`Choice::Deepest`], the less the better.
+    shallowness: (bool, f64),
 }
 
 impl BestTouch {
@@ -56,8 +60,18 @@ impl BestTouch {
         *self.surface.get_or_insert_with(|| self.touch.surface(sweep, &self.shape))
     }
 
-    fn rank(&self) -> (f64, bool, Name) {
-        (self.touch.t, !self.touch.overlapped, self.name)
+    fn rank(&self) -> (f64, bool, (bool, f64), Name) {
+        (self.touch.t, !self.touch.overlapped, self.shallowness, self.name)
+    }
+
+    /// Works out how shallow an overlap is.
+    #[inline(never)]
+    fn sound(&mut self, sweep: &Sweep, sides: Sides) {
+        let normal = self.surface(sweep).normal;
+        let height =
+            self.shape.as_triangle().and_then(front_normal).map(|front| dot(front, normal));
+        let is_barred = height.is_some_and(|it| it != 0.0 && !sides.keep(Side::front_if(it > 0.0)));
+        self.shallowness = (is_barred, -depth(sweep.body, sweep.from, &self.shape, normal));
     }
 }
 
@@ -66,7 +80,7 @@ impl<'a> SweepCollector<'a> {
     pub(super) fn new(
         query: &SweepQuery<'a>,
         row: usize,
-        is_canonical: bool,
+        choice: Choice,
         candidates: &'a mut Vec<Candidate>,
     ) -> Self {
         let SweepQuery { scene, sweeps, mover } = *query;
@@ -74,7 +88,7 @@ impl<'a> SweepCollector<'a> {
         candidates.clear();
         Self {
             scene,
-            is_canonical,
+            choice,
             row,
             sweep,
             mover,
@@ -118,7 +132,7 @@ impl<'a> SweepCollector<'a> {
         if low > self.limit {
             return;
         }
-        if high < 0.0 && !self.is_canonical {
+        if high < 0.0 && self.choice == Choice::Any {
             self.candidates.clear();
             self.limit = -1.0;
             return self.candidates.push(Candidate { low: -1.0, name, is_proved: true });
@@ -131,7 +145,9 @@ impl<'a> SweepCollector<'a> {
 
     /// Decides a primitive exactly, and at once.
     pub fn examine(&mut self, name: Name) {
-        if self.limit >= 0.0 {
+        if self.choice == Choice::All {
+            self.candidates.push(Candidate { low: 0.0, name, is_proved: false });
+        } else if self.limit >= 0.0 {
             self.decide(name, self.scene.shape(name));
         }
     }
@@ -139,11 +155,14 @@ impl<'a> SweepCollector<'a> {
     #[inline(always)]
     fn decide(&mut self, name: Name, shape: Shape) {
         let Some(touch) = first_touch(&self.sweep, &shape) else { return };
-        let found = BestTouch { touch, name, shape, surface: None };
+        let mut found = BestTouch { touch, name, shape, surface: None, shallowness: (false, 0.0) };
+        if let (Choice::Deepest(sides), true) = (self.choice, touch.overlapped) {
+            found.sound(&self.sweep, sides);
+        }
         if self.best.as_ref().is_none_or(|best| found.rank() < best.rank()) {
             self.best = Some(found);
             self.tighten(touch.t);
-            if touch.overlapped && !self.is_canonical {
+            if touch.overlapped && self.choice == Choice::Any {
                 self.limit = -1.0;
             }
         }
@@ -161,7 +180,7 @@ impl<'a> SweepCollector<'a> {
                 break;
             }
             let shape = self.scene.shape(name);
-            if let (Some(best), None, false) = (&mut self.best, &half_space, self.is_canonical) {
+            if let (Some(best), None, Choice::Any) = (&mut self.best, &half_space, self.choice) {
                 let normal = best.surface(&self.sweep).normal;
                 half_space = ContactHalfSpace::new(&best.touch, &best.shape, normal);
             }
@@ -179,6 +198,31 @@ impl<'a> SweepCollector<'a> {
             self.finish();
             self.best.is_some()
         }
+    }
+
+    /// The answer of [`Choice::All`].
+    pub fn list(&mut self, tally: &Tally) -> Result<OverlapList> {
+        let (scene, sweep) = (self.scene, &self.sweep);
+        self.refined |= self.candidates.iter().any(|it| !it.is_proved);
+        if !tally.keeps() {
+            let count = self
+                .candidates
+                .iter()
+                .filter(|it| it.is_proved || first_touch(sweep, &scene.shape(it.name)).is_some())
+                .count();
+            return tally.add(count).map(|()| OverlapList { count, overlaps: Box::default() });
+        }
+        self.candidates.sort_unstable_by_key(|it| it.name);
+        let overlap =
+            |&Candidate { name: name @ Name { object, instance, primitive }, .. }: &Candidate| {
+                let shape = &scene.shape(name);
+                let normal = first_touch(sweep, shape)?.surface(sweep, shape).normal;
+                let depth =
+                    depth(sweep.body, sweep.from, shape, normal).clamp(f64::from_bits(1), f64::MAX);
+                Some(Overlap { object, instance, primitive, depth, normal })
+            };
+        let overlaps: Box<[Overlap]> = self.candidates.iter().filter_map(overlap).collect();
+        tally.add(overlaps.len()).map(|()| OverlapList { count: overlaps.len(), overlaps })
     }
 
     /// The answer.

@@ -1,4 +1,4 @@
-//! Moving spheres and boxes against a scene.
+//! Moving spheres, boxes and capsules against a scene.
 
 mod collector;
 mod pairs;
@@ -12,27 +12,52 @@ pub(crate) use collector::limit_after;
 pub(crate) use pairs::PAIR_BLOCK;
 pub(crate) use pairs::{PairVerdicts, SweepPairs};
 
+use super::tally::Tally;
 use super::{Isa, Query};
 use crate::error::Result;
-use crate::geom::{ConvexKind, all_pass};
+use crate::geom::{ConvexKind, Sides, all_pass};
 use crate::parallel::Split;
-use crate::query::{ImpactsMut, Sweeps};
+use crate::query::{ImpactsMut, Overlap, Sweeps};
 use crate::scene::SceneData;
 
 /// Where the results of sweeps go, which also says what is asked.
 pub(crate) enum SweepOutput<'a> {
-    /// Any primitive that is touched first, within the accuracy of `t`.
-    Impacts(ImpactsMut<'a>),
-    /// The least (`t`, not overlapped, id) among all primitives that are hit: a function of the input
-    /// alone, so the same on every backend.
-    Canonical(ImpactsMut<'a>),
-    /// Whether anything is hit. The movers must stand still.
+    /// Its choice is not [`Choice::All`].
+    Impacts(ImpactsMut<'a>, Choice),
+    /// Whether anything is hit. For this and the next, the movers must stand still.
     Overlaps(&'a mut [bool]),
+    /// All that each overlaps. The lists stay empty once the tally no longer keeps them.
+    Lists(&'a mut [OverlapList], &'a Tally),
+}
+
+/// Which of the primitives that a mover hits is the answer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Choice {
+    /// Any that is touched first, within the accuracy of `t`.
+    Any,
+    /// The least (`t`, not overlapped, name). This and the next are *canonical*: functions of the input alone, and so the
+    /// same on every backend.
+    Least,
+    /// The same, but of several overlaps the deepest. One that is left on a side that these do not keep comes last.
+    Deepest(Sides),
+    /// Every one that is overlapped.
+    All,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct OverlapList {
+    pub count: usize,
+    /// In the order of their names.
+    pub overlaps: Box<[Overlap]>,
 }
 
 impl SweepOutput<'_> {
-    pub fn is_canonical(&self) -> bool {
-        matches!(self, Self::Canonical(_))
+    pub fn choice(&self) -> Choice {
+        match self {
+            Self::Impacts(_, choice) => *choice,
+            Self::Overlaps(_) => Choice::Any,
+            Self::Lists(..) => Choice::All,
+        }
     }
 }
 
@@ -41,30 +66,32 @@ impl Split for SweepOutput<'_> {
         = SweepOutput<'s>
     where
         Self: 's;
+
     fn rows(&self) -> usize {
         match self {
-            Self::Impacts(out) | Self::Canonical(out) => out.rows(),
+            Self::Impacts(out, _) => out.rows(),
             Self::Overlaps(out) => out.len(),
+            Self::Lists(out, _) => out.len(),
         }
     }
 
     fn split_at(self, row: usize) -> (Self, Self) {
-        fn halves<S: Split, T>(out: S, row: usize, wrap: fn(S) -> T) -> (T, T) {
+        fn halves<S: Split, T>(out: S, row: usize, wrap: impl Fn(S) -> T) -> (T, T) {
             let (head, tail) = out.split_at(row);
             (wrap(head), wrap(tail))
         }
         match self {
-            Self::Impacts(out) => halves(out, row, Self::Impacts),
-            Self::Canonical(out) => halves(out, row, Self::Canonical),
+            Self::Impacts(out, choice) => halves(out, row, |out| Self::Impacts(out, choice)),
             Self::Overlaps(out) => halves(out, row, Self::Overlaps),
+            Self::Lists(out, tally) => halves(out, row, |out| Self::Lists(out, tally)),
         }
     }
 
     fn reborrow(&mut self) -> SweepOutput<'_> {
         match self {
-            Self::Impacts(out) => SweepOutput::Impacts(out.reborrow()),
-            Self::Canonical(out) => SweepOutput::Canonical(out.reborrow()),
+            Self::Impacts(out, choice) => SweepOutput::Impacts(out.reborrow(), *choice),
             Self::Overlaps(out) => SweepOutput::Overlaps(out),
+            Self::Lists(out, tally) => SweepOutput::Lists(out, tally),
         }
     }
 }
@@ -95,7 +122,7 @@ impl<'q> Query for SweepQuery<'q> {
         rows: Range<usize>,
         out: &SweepOutput,
     ) -> Result<SweepCollector<'a>> {
-        Ok(SweepCollector::new(self, rows.start, out.is_canonical(), candidates))
+        Ok(SweepCollector::new(self, rows.start, out.choice(), candidates))
     }
 
     fn finish(
@@ -105,9 +132,8 @@ impl<'q> Query for SweepQuery<'q> {
         at: usize,
     ) -> Result<usize> {
         match out {
-            SweepOutput::Impacts(out) | SweepOutput::Canonical(out) => {
-                out.set(at, collector.impact())
-            }
+            SweepOutput::Impacts(out, _) => out.set(at, collector.impact()),
+            SweepOutput::Lists(out, tally) => out[at] = collector.list(tally)?,
             SweepOutput::Overlaps(out) => out[at] = collector.hits(),
         }
         Ok(collector.refined.into())
@@ -122,6 +148,7 @@ pub(crate) fn check(scene: &SceneData, sweeps: &Sweeps, mut rows: Range<usize>) 
         && [&movers.positions, &sweeps.to]
             .iter()
             .all(|points| all_pass(&points.0, start, len, f64::is_finite))
+        && all_pass(movers.half_axes(), start, len, f64::is_finite)
         && all_pass(movers.sizes().1, start, len, |size| (size > 0.0) & size.is_finite());
     if are_plainly_valid {
         return Ok(());

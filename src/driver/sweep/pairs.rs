@@ -40,7 +40,10 @@ pub(crate) struct PairVerdicts<'a> {
 impl<'a> SweepPairs<'a> {
     pub fn new(sweeps: &Sweeps<'a>, shapes: &Shapes<'a>) -> Result<Self> {
         let Some(mover) = sweeps.movers.convex_kind() else {
-            return Err(Error::argument("movers", "must be spheres or boxes to run as pairs"));
+            return Err(Error::argument(
+                "movers",
+                "must be spheres, boxes or capsules to run as pairs",
+            ));
         };
         sweeps.movers.visibility.refuse_for_pairs()?;
         let (given, precision) = (sweeps.rows()?, sweeps.precision().max(shapes.precision()));

@@ -45,6 +45,8 @@ pub enum Model {
     Spheres(Floats),
     /// Six numbers a box (min, max), from a table.
     Boxes(Floats),
+    /// Seven numbers a capsule (the two ends of its axis, and its radius), from a table.
+    Capsules(Floats),
 }
 
 impl Model {
@@ -89,6 +91,7 @@ impl Model {
             Self::Triangles(table) => (Kind::Triangle, table),
             Self::Spheres(table) => (Kind::Sphere, table),
             Self::Boxes(table) => (Kind::Box, table),
+            Self::Capsules(table) => (Kind::Capsule, table),
         };
         Shapes::interleaved(kind, table.view()).into()
     }
@@ -98,6 +101,7 @@ impl Model {
             Layout::Triangles => Self::Triangles(values),
             Layout::Spheres => Self::Spheres(values),
             Layout::Boxes => Self::Boxes(values),
+            Layout::Capsules => Self::Capsules(values),
             _ => unreachable!("{layout:?} are not primitives"),
         }
     }

@@ -110,6 +110,7 @@ impl Model {
             Self::Mesh(mesh) => mesh.triangles.len(),
             Self::Triangles(table) => table.len() / 9,
             Self::Spheres(table) => table.len() / 4,
+            Self::Capsules(table) => table.len() / 7,
             Self::Boxes(table) => table.len() / 6,
         };
         (0..count as u32).collect()
@@ -132,6 +133,7 @@ impl Model {
             }
             Self::Triangles(table) => Self::Triangles(pick(table, 9, rows)),
             Self::Spheres(table) => Self::Spheres(pick(table, 4, rows)),
+            Self::Capsules(table) => Self::Capsules(pick(table, 7, rows)),
             Self::Boxes(table) => Self::Boxes(pick(table, 6, rows)),
         }
     }

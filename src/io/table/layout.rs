@@ -12,7 +12,7 @@ pub enum Expect {
     Segments,
     /// [`Layout::Points`].
     Points,
-    /// [`Layout::Spheres`], [`Layout::Boxes`] or [`Layout::Triangles`].
+    /// [`Layout::Spheres`], [`Layout::Boxes`], [`Layout::Capsules`] or [`Layout::Triangles`].
     Primitives,
     /// [`Layout::Poses`] or [`Layout::SquarePoses`].
     Poses,
@@ -54,6 +54,8 @@ pub enum Layout {
     Angles,
     /// `azimuth elevation weight`.
     WeightedAngles,
+    /// `ax ay az bx by bz radius`.
+    Capsules,
 }
 
 const MATRIX: [&str; 16] = [
@@ -70,6 +72,7 @@ impl Layout {
             Self::Segments => &["ax", "ay", "az", "bx", "by", "bz"],
             Self::Points | Self::Directions => &["x", "y", "z"],
             Self::Spheres => &["x", "y", "z", "radius"],
+            Self::Capsules => &["ax", "ay", "az", "bx", "by", "bz", "radius"],
             Self::Boxes => &["xmin", "ymin", "zmin", "xmax", "ymax", "zmax"],
             Self::Triangles => &["ax", "ay", "az", "bx", "by", "bz", "cx", "cy", "cz"],
             Self::Poses => &MATRIX[..12],
@@ -89,6 +92,7 @@ impl Layout {
             Self::Points => "points",
             Self::Spheres => "spheres",
             Self::Boxes => "boxes",
+            Self::Capsules => "capsules",
             Self::Triangles => "triangles",
             Self::Poses => "3 × 4 poses",
             Self::SquarePoses => "4 × 4 poses",
@@ -109,8 +113,9 @@ impl Layout {
             return Some(format!("{}, but must be finite", show(column)));
         }
         match self {
-            Self::Spheres => {
-                (cell(3) < 0.0).then(|| format!("{}, but must not be negative", show(3)))
+            Self::Spheres | Self::Capsules => {
+                let radius = names.len() - 1;
+                (cell(radius) < 0.0).then(|| format!("{}, but must not be negative", show(radius)))
             }
             Self::Boxes => (0..3)
                 .find(|&axis| cell(axis) > cell(axis + 3))
@@ -127,7 +132,9 @@ impl Expect {
             Self::Rays => &[Layout::Rays, Layout::RaysWithRange],
             Self::Segments => &[Layout::Segments],
             Self::Points => &[Layout::Points],
-            Self::Primitives => &[Layout::Triangles, Layout::Spheres, Layout::Boxes],
+            Self::Primitives => {
+                &[Layout::Triangles, Layout::Spheres, Layout::Boxes, Layout::Capsules]
+            }
             Self::Poses => &[Layout::Poses, Layout::SquarePoses],
             Self::PointsWithNormals => &[Layout::PointsWithNormals],
             Self::Directions => &[

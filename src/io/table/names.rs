@@ -36,7 +36,7 @@ enum Name {
 }
 
 /// The sets of vectors that make a layout. Of two that match, the earlier is the more specific.
-const PATTERNS: [(Layout, &[Vector]); 25] = [
+const PATTERNS: [(Layout, &[Vector]); 28] = [
     (Layout::Triangles, &[A, B, C]),
     (Layout::Triangles, &[Numbered(0), Numbered(1), Numbered(2)]),
     (Layout::Triangles, &[Numbered(1), Numbered(2), Numbered(3)]),
@@ -53,6 +53,9 @@ const PATTERNS: [(Layout, &[Vector]); 25] = [
     (Layout::Spheres, &[Plain]),
     (Layout::Spheres, &[Centre]),
     (Layout::Spheres, &[C]),
+    (Layout::Capsules, &[A, B]),
+    (Layout::Capsules, &[Numbered(0), Numbered(1)]),
+    (Layout::Capsules, &[Numbered(1), Numbered(2)]),
     (Layout::Points, &[Plain]),
     (Layout::Points, &[Centre]),
     (Layout::Points, &[C]),
@@ -184,7 +187,10 @@ pub(super) fn select(header: &[&[u8]], expect: Expect) -> Result<Selection> {
             None => by_position(header, &names, expect),
         };
     };
-    if let Some((other, _)) = fitting.find(|&(other, _)| other != layout) {
+    // Triangles have a capsule's two points, and so may particles, as an acceleration and a field.
+    if let Some((other, _)) =
+        fitting.find(|&(other, _)| other != layout && other != Layout::Capsules)
+    {
         return Err(Error::invalid(format!(
             "the header names both {} and {}; remove or rename one set",
             layout.describe(),

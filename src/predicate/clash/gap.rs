@@ -1,12 +1,13 @@
-//! The least distance between two primitives, exactly. A sphere or a box counts as solid.
+//! The least distance between two primitives, exactly. A sphere, a box or a capsule counts as solid.
 
 use super::triangles::{Corners, has_area, passes_through, sides};
 use crate::exact::{Number, Scaled, sign, value, values};
-use crate::predicate::feature::{ClosestPoint, Feature, height};
+use crate::geom::Ray;
+use crate::predicate::feature::{ClosestPoint, Feature, height, on_edge};
 use crate::predicate::formulas::{normal, point_towards};
 use crate::predicate::mesh::{ExactVector, Obstacle, Pair, Separation};
-use crate::predicate::{ExactPrimitive, unit};
-use crate::primitive::{Aabb, Shape, Sphere, Triangle};
+use crate::predicate::{ExactPrimitive, first_contact, unit};
+use crate::primitive::{Aabb, Capsule, Primitive, Shape, Sphere, Triangle, with_shape};
 use crate::vector::{Each, Vec3, add, cross, dot, norm_squared, scale, square, sub};
 
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +21,7 @@ pub(crate) struct Gap {
 /// Two parts of surfaces whose interiors hold the nearest points of their lines or planes.
 #[derive(Clone, Copy)]
 enum Parts {
-    /// The second is no sphere.
+    /// The second has no radius.
     Point(Vec3, Feature),
     Edges([Vec3; 2], [Vec3; 2]),
 }
@@ -70,25 +71,28 @@ impl Gap {
 
     /// That of a ball and any primitive, likewise.
     pub fn of_ball(ball: &Sphere, other: &Shape, limit: f64) -> Option<Self> {
-        let (features, radius) = core_features(ball.center, other);
-        let all = features.into_iter().flatten().map(|feature| Parts::Point(ball.center, feature));
-        let radii = [ball.radius, radius, 0.0];
-        let within = all.filter(|parts| parts.is_within([ball.radius, radius, limit]));
-        let gaps = within.map(|parts| {
-            let ([center, nearest], excess) = (parts.points(), parts.excess(radii));
-            let sum = Scaled::of(ball.radius) + Scaled::of(radius);
-            if excess.sign().is_le() {
-                let share = if radius > 0.0 { Scaled::of(radius) / sum } else { Scaled::ZERO };
-                return Self::shared(between([nearest, center], share));
-            }
-            let towards = parts.direction().unwrap_or_default();
-            let other = point_towards(&Sphere { center: nearest, radius }, scale(towards, -1.0));
-            Self {
-                distance: excess / (parts.distance() + sum),
-                points: [point_towards(ball, towards), other],
+        Self::of_capsule(&Capsule { ends: [ball.center; 2], radius: ball.radius }, other, limit)
+    }
+
+    /// That of a capsule and any primitive, likewise.
+    pub fn of_capsule(capsule: &Capsule, other: &Shape, limit: f64) -> Option<Self> {
+        if let Some(point) = axis_piercing(capsule, other) {
+            return Some(Self::shared(point));
+        }
+        let (radius, mut best) = (with_shape!(other, it => it.core_bounds().1), None::<Self>);
+        core_parts(capsule.ends, other, &mut |parts, is_swapped| {
+            if parts.is_within([capsule.radius, radius, limit])
+                && best.is_none_or(|it| !it.distance.is_zero())
+            {
+                let gap = if is_swapped {
+                    parts.gap([radius, capsule.radius]).swapped()
+                } else {
+                    parts.gap([capsule.radius, radius])
+                };
+                best = best.filter(|it| it.distance.compare(gap.distance).is_le()).or(Some(gap));
             }
         });
-        gaps.min_by(|a, b| a.distance.compare(b.distance))
+        best
     }
 
     /// That of two boxes, likewise.
@@ -101,21 +105,24 @@ impl Gap {
     }
 }
 
-/// Whether a primitive meets the interior of a sphere or a box. If it is one itself, its own interior has to.
+/// Whether a primitive meets the interior of a solid one. If it is one itself, its own interior has to.
 pub(crate) fn enters(shape: &Shape, solid: &Shape) -> bool {
     let has_volume = |shape: &Shape| match shape {
         Shape::Triangle(_) => true,
-        Shape::Sphere(ball) => ball.radius > 0.0,
+        Shape::Sphere(Sphere { radius, .. }) | Shape::Capsule(Capsule { radius, .. }) => {
+            *radius > 0.0
+        }
         Shape::Box(Aabb { min, max }) => (0..3).all(|axis| min[axis] < max[axis]),
     };
     has_volume(shape)
         && has_volume(solid)
         && match (shape, solid) {
-            (Shape::Sphere(ball), other) | (other, Shape::Sphere(ball)) => {
-                let (features, radius) = core_features(ball.center, other);
-                let excess =
-                    |feature| Parts::Point(ball.center, feature).excess([ball.radius, radius, 0.0]);
-                features.into_iter().flatten().any(|feature| excess(feature).sign().is_lt())
+            (&Shape::Sphere(Sphere { center, radius }), other)
+            | (other, &Shape::Sphere(Sphere { center, radius })) => {
+                is_within_radius(&Capsule { ends: [center; 2], radius }, other)
+            }
+            (Shape::Capsule(capsule), other) | (other, Shape::Capsule(capsule)) => {
+                is_within_radius(capsule, other)
             }
             (Shape::Box(a), Shape::Box(b)) => {
                 (0..3).all(|axis| a.min[axis] < b.max[axis] && b.min[axis] < a.max[axis])
@@ -128,6 +135,16 @@ pub(crate) fn enters(shape: &Shape, solid: &Shape) -> bool {
                 matches!(Pair::new(triangle.corners, &polytope).separation(), Separation::Entering)
             }
         }
+}
+
+/// Whether the axis of a capsule is nearer to the core of `other` than the sum of their radii, which is positive.
+fn is_within_radius(capsule: &Capsule, other: &Shape) -> bool {
+    let radii = [capsule.radius, with_shape!(other, it => it.core_bounds().1), 0.0];
+    let mut is_within = axis_piercing(capsule, other).is_some();
+    core_parts(capsule.ends, other, &mut |parts, _| {
+        is_within = is_within || parts.excess(radii).sign().is_lt()
+    });
+    is_within
 }
 
 /// The twelve triangles of a box.
@@ -147,13 +164,42 @@ fn nearest_in(aabb: &Aabb, point: Vec3) -> Vec3 {
     [0, 1, 2].each(|axis| point[axis].clamp(aabb.min[axis], aabb.max[axis]))
 }
 
-/// The parts of a primitive that can be nearest to a point, and the radius around those that it has.
-fn core_features(point: Vec3, shape: &Shape) -> ([Option<Feature>; 3], f64) {
-    match shape {
-        Shape::Triangle(triangle) => (triangle.features(point), 0.0),
-        Shape::Sphere(ball) => (Feature::Point(ball.center).alone(), ball.radius),
-        Shape::Box(aabb) => (Feature::Point(nearest_in(aabb, point)).alone(), 0.0),
+/// Visits the parts of a segment and of a primitive's core that can be nearest to each other, unless one passes through
+/// the other. It tells whether the primitive's come first.
+fn core_parts(segment @ [a, b]: [Vec3; 2], shape: &Shape, visit: &mut dyn FnMut(Parts, bool)) {
+    for &end in &segment[..1 + usize::from(a != b)] {
+        let features = match shape {
+            Shape::Triangle(triangle) => triangle.features(end),
+            Shape::Sphere(ball) => Feature::Point(ball.center).alone(),
+            Shape::Box(aabb) => Feature::Point(nearest_in(aabb, end)).alone(),
+            Shape::Capsule(capsule) => on_edge(end, capsule.ends).alone(),
+        };
+        features.into_iter().flatten().for_each(|feature| visit(Parts::Point(end, feature), false));
     }
+    let mut visit_edge = |edge: [Vec3; 2]| {
+        edge.into_iter()
+            .for_each(|corner| visit(Parts::Point(corner, on_edge(corner, segment)), true));
+        if are_abreast(segment, edge) {
+            visit(Parts::Edges(segment, edge), false);
+        }
+    };
+    match shape {
+        _ if a == b => {}
+        Shape::Triangle(it) => {
+            ExactVector::around(it.corners).into_iter().for_each(|it| visit_edge([it.from, it.to]))
+        }
+        Shape::Sphere(ball) => visit_edge([ball.center; 2]),
+        // The third edge of each is a diagonal.
+        Shape::Box(aabb) => box_faces(*aabb)
+            .for_each(|[p, q, r]| [[p, q], [q, r]].into_iter().for_each(&mut visit_edge)),
+        Shape::Capsule(capsule) => visit_edge(capsule.ends),
+    }
+}
+
+/// Where a capsule's axis passes through a triangle, or through the surface of a box.
+fn axis_piercing(&Capsule { ends: [a, b], .. }: &Capsule, shape: &Shape) -> Option<Vec3> {
+    let axis = (a != b && !shape.kind().has_radius()).then(|| Ray::segment(a, b))?;
+    first_contact(&axis, shape).map(|contact| contact.surface(&axis, shape).point)
 }
 
 /// Where an edge of `own` passes from one side of `other` to the other, through it.
@@ -202,7 +248,10 @@ impl Parts {
                 at,
                 Feature::Point(other) | Feature::Sphere(Sphere { center: other, .. }),
             ) => [norm_squared(N::between(at, other)), N::of(1.0)],
-            Self::Point(at, Feature::Edge([a, b])) => [
+            Self::Point(
+                at,
+                Feature::Edge([a, b]) | Feature::Side(Capsule { ends: [a, b], .. }),
+            ) => [
                 norm_squared(cross(N::between(a, at), N::between(a, b))),
                 norm_squared(N::between(a, b)),
             ],
@@ -226,6 +275,21 @@ impl Parts {
         excess / value!(N => { let [_, denominator] = self.squared::<N>(); denominator })
     }
 
+    /// That between all that is within these radii of them.
+    fn gap(&self, radii @ [first, second]: [f64; 2]) -> Gap {
+        let (points, excess) = (self.points(), self.excess([first, second, 0.0]));
+        let sum = Scaled::of(first) + Scaled::of(second);
+        if excess.sign().is_le() {
+            let share = if second > 0.0 { Scaled::of(second) / sum } else { Scaled::ZERO };
+            return Gap::shared(between([points[1], points[0]], share));
+        }
+        let towards = self.direction().unwrap_or_default();
+        let rim = |at: usize, way: f64| {
+            point_towards(&Sphere { center: points[at], radius: radii[at] }, scale(towards, way))
+        };
+        Gap { distance: excess / (self.distance() + sum), points: [rim(0, 1.0), rim(1, -1.0)] }
+    }
+
     fn is_within(&self, terms: [f64; 3]) -> bool {
         terms.contains(&f64::INFINITY) || self.excess(terms).sign().is_le()
     }
@@ -247,7 +311,7 @@ impl Parts {
         }
     }
 
-    /// From a point to its feature, unless it is on that.
+    /// From the first to the second, unless they meet.
     fn direction(&self) -> Option<Vec3> {
         match *self {
             Self::Point(at, Feature::Edge([a, b])) => unit(
@@ -257,7 +321,11 @@ impl Parts {
                 let way = if sign!(N => height::<N>(at, &triangle)).is_gt() { -1.0 } else { 1.0 };
                 unit(values!(N => normal::<N>(&triangle))).map(|it| scale(it, way))
             }
-            _ => {
+            Self::Edges([a, b], [c, d]) => unit(values!(N => {
+                let normal = cross(N::between(a, b), N::between(c, d));
+                scale(normal.clone(), dot(normal, N::between(a, c)))
+            })),
+            Self::Point(..) => {
                 let [from, to] = self.points();
                 unit(values!(N => N::between(from, to)))
             }

@@ -21,14 +21,20 @@ impl Pair<'_> {
         let shrunk = |vector: [Scaled; 3]| vector.each(|part| (part / size).to_f64());
         let face = self.face.each(|vertex| shrunk(add(position, vertex.each(Scaled::of))));
 
-        let mut walls = Vec::with_capacity(11);
+        let mut walls = Vec::with_capacity(12);
         let mut build = |normal: Vec3| {
             let heights =
                 corners.iter().map(|&corner| dot(normal, shrunk(from(corners[0], corner))));
             walls.push((normal, heights.fold(0.0, f64::max)));
         };
         let plane = self.polytope.plane().as_ref().and_then(SeparatingAxis::unit);
-        for normal in plane.into_iter().chain(ExactVector::UNITS.each(|unit| unit.to)) {
+        let line = self.polytope.basis().first().filter(|_| self.polytope.dimension == 1);
+        let beside = line
+            .into_iter()
+            .flat_map(|&line| ExactVector::UNITS.each(|unit| SeparatingAxis(line, unit).unit()));
+        for normal in
+            plane.into_iter().chain(beside.flatten()).chain(ExactVector::UNITS.each(|unit| unit.to))
+        {
             build(normal);
             build(scale(normal, -1.0));
         }

@@ -1,16 +1,18 @@
 //! Each kind of primitive, as a mover on one path sees it.
 
+use std::cmp::Ordering::{Equal, Greater, Less};
+
 use super::{ExactVector, SeparatingAxis};
-use crate::exact::Scaled;
+use crate::exact::{Number, Scaled, sign};
 use crate::predicate::formulas::{front_normal, unit};
-use crate::primitive::{Aabb, BoxFace, Shape, Sphere};
-use crate::vector::{Each, Vec3, add, dot, max, scale, sub};
+use crate::primitive::{Aabb, BoxFace, Capsule, Shape, Sphere};
+use crate::vector::{Each, Vec3, add, cross, dot, max, scale, sub};
 
 #[expect(clippy::large_enum_variant, reason = "it lives for one test, on the stack")]
 pub(crate) enum Obstacle {
     Flat(Polytope),
-    /// With a positive radius.
-    Ball(Sphere),
+    /// With a positive radius. A ball has no length.
+    Round(Capsule),
 }
 
 impl Obstacle {
@@ -28,7 +30,20 @@ impl Obstacle {
                 (polytope.corner_count, polytope.dimension) = (3, 2);
                 (polytope.edges, polytope.edge_count) = ([ab, -ca, bc], 3);
             }
-            Shape::Sphere(sphere) if sphere.radius > 0.0 => return Some(Self::Ball(*sphere)),
+            &Shape::Sphere(Sphere { center, radius }) if radius > 0.0 => {
+                return Some(Self::Round(Capsule { ends: [center; 2], radius }));
+            }
+            Shape::Capsule(capsule) if capsule.radius > 0.0 => return Some(Self::Round(*capsule)),
+            &Shape::Capsule(Capsule { ends: [a, b], .. }) => {
+                // As a box's, its edge points against the motion.
+                let leads = sign!(N => dot(N::between(a, b), path.exact())).is_gt();
+                let (from, to) = if leads { (b, a) } else { (a, b) };
+                (polytope.corners[0], polytope.corners[1], polytope.edges[0]) =
+                    (from, to, ExactVector { from, to });
+                polytope.dimension = usize::from(a != b);
+                (polytope.corner_count, polytope.edge_count) =
+                    (polytope.dimension + 1, polytope.dimension);
+            }
             Shape::Sphere(sphere) => polytope.corners[0] = sphere.center,
             Shape::Box(aabb) => {
                 polytope.corners[0] = aabb.min;
@@ -55,6 +70,14 @@ pub(crate) fn way_out(shape: &Shape, Aabb { min, max }: Aabb, position: Vec3) ->
             if is_behind { scale(front, -1.0) } else { front }
         }),
         Shape::Sphere(ball) => unit(from(ball.center)),
+        Shape::Capsule(Capsule { ends: [a, b], .. }) => {
+            let (axis, offsets) = (sub(exact(*b), exact(*a)), [from(*a), from(*b)]);
+            unit(match offsets.each(|offset| dot(offset, axis).sign()) {
+                [Less | Equal, _] => offsets[0],
+                [_, Greater | Equal] => offsets[1],
+                _ => cross(axis, cross(offsets[0], axis)),
+            })
+        }
         Shape::Box(aabb) => {
             let (low, high, half_extents) =
                 (from(aabb.min), from(aabb.max), half(sub(exact(max), exact(min))));
@@ -67,7 +90,7 @@ pub(crate) fn way_out(shape: &Shape, Aabb { min, max }: Aabb, position: Vec3) ->
     }
 }
 
-/// A triangle, or a box of any dimension from a point up.
+/// A triangle, a segment, or a box of any dimension from a point up.
 #[derive(Clone, Debug)]
 pub(crate) struct Polytope {
     pub path: ExactVector,

@@ -1,6 +1,7 @@
 //! Rays and points against each kind of primitive.
 
 mod aabb;
+mod capsule;
 mod span;
 mod sphere;
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! What solids share: a line enters once and leaves once.
 
-use std::cmp::Ordering::{self, Greater, Less};
+use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use super::{Contact, ExactPrimitive, Place};
 use crate::geom::{Ray, Side};
@@ -13,6 +13,23 @@ pub(super) trait Span {
 
     /// The places of the entry and of the exit.
     fn places(&self) -> [Place; 2];
+}
+
+/// How the entry and the exit of a line that meets a quadric compare with a point of it: given whether that is
+/// `outside` (`Greater`), and whether the line is `receding` there.
+#[inline(always)]
+pub(super) fn against_roots(
+    outside: Ordering,
+    receding: impl FnOnce() -> Ordering,
+) -> [Ordering; 2] {
+    if outside == Less {
+        return [Less, Greater];
+    }
+    match (outside, receding()) {
+        (Equal, Less) => [Equal, Greater],
+        (Equal, Greater) => [Less, Equal],
+        (_, receding) => [receding.reverse(); 2],
+    }
 }
 
 /// The entry and the exit, where the range and the sides keep them. `span` is absent if the line misses.

@@ -3,7 +3,7 @@
 //! With `m = o − c`, the line is on the sphere where `A·t² + 2B·t + C = 0`, for `A = d·d`,
 //! `B = m·d` and `C = m·m − r²`. The direction is never zero here.
 
-use std::cmp::Ordering::{self, Equal, Greater, Less};
+use std::cmp::Ordering::{self, Equal};
 
 use super::span::{self, Span};
 use super::{ExactPrimitive, Place, Surface};
@@ -140,14 +140,18 @@ fn discriminant<N: Number>(ray: &Ray, sphere: &Sphere) -> N {
 }
 
 /// A line that meets a sphere.
-struct Chord<'a> {
-    ray: &'a Ray,
-    sphere: &'a Sphere,
+pub(super) struct Chord<'a> {
+    pub ray: &'a Ray,
+    pub sphere: &'a Sphere,
 }
 
 impl<'a> Chord<'a> {
     pub fn new(ray: &'a Ray, sphere: &'a Sphere) -> Option<Self> {
         sign!(N => discriminant::<N>(ray, sphere)).is_ge().then_some(Self { ray, sphere })
+    }
+
+    pub fn is_tangent(&self) -> bool {
+        sign!(N => discriminant::<N>(self.ray, self.sphere)).is_eq()
     }
 }
 
@@ -155,15 +159,7 @@ impl Span for Chord<'_> {
     fn against(&self, t: f64) -> [Ordering; 2] {
         let Self { ray, sphere } = self;
         let outside = sign!(N => power(offset_at::<N>(ray, sphere, t), sphere));
-        if outside == Less {
-            return [Less, Greater];
-        }
-        let receding = receding(ray, sphere, t);
-        match (outside, receding) {
-            (Equal, Less) => [Equal, Greater],
-            (Equal, Greater) => [Less, Equal],
-            _ => [receding.reverse(); 2],
-        }
+        span::against_roots(outside, || receding(ray, sphere, t))
     }
 
     fn places(&self) -> [Place; 2] {

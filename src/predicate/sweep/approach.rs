@@ -6,9 +6,8 @@
 use std::cmp::Ordering::{self, Less};
 
 use super::no_later;
-use crate::exact::{Big, Estimate, Number, estimate, sign, value, values};
-use crate::predicate::{formulas, unit};
-use crate::primitive::Triangle;
+use crate::exact::{Approx, Big, Estimate, Number, estimate, sign, value, values};
+use crate::predicate::unit;
 use crate::vector::{Each, Vec3, add, cross, dot, norm_squared, scale, square, sub};
 
 /// The centre's path, and the two parts of the radius.
@@ -32,34 +31,47 @@ impl Path {
     }
 }
 
-/// An unrounded shift of a line or a plane. `()` is none, and costs no arithmetic.
-pub(super) trait Shift: Copy {
-    /// From `anchor`, once that is shifted, to `point`.
-    fn offset<N: Number>(self, anchor: Vec3, point: Vec3) -> [N; 3];
+/// A corner of a core: a plain point, or the unrounded sum of two.
+pub(super) trait Vertex: Copy {
+    /// From here to a plain point.
+    fn to_point<N: Number>(&self, point: Vec3) -> [N; 3];
 
-    fn vector(self) -> Vec3;
+    fn to<N: Number>(&self, other: &Self) -> [N; 3];
+
+    fn flat(self) -> Point;
 }
 
-impl Shift for () {
+impl Vertex for Vec3 {
     #[inline(always)]
-    fn offset<N: Number>(self, anchor: Vec3, point: Vec3) -> [N; 3] {
-        N::between(anchor, point)
+    fn to_point<N: Number>(&self, point: Vec3) -> [N; 3] {
+        N::between(*self, point)
     }
 
     #[inline(always)]
-    fn vector(self) -> Vec3 {
-        [0.0; 3]
+    fn to<N: Number>(&self, other: &Self) -> [N; 3] {
+        N::between(*self, *other)
+    }
+
+    #[inline(always)]
+    fn flat(self) -> Point {
+        Point { at: self, shift: [0.0; 3] }
     }
 }
 
-impl Shift for Vec3 {
+impl Vertex for Point {
     #[inline(always)]
-    fn offset<N: Number>(self, anchor: Vec3, point: Vec3) -> [N; 3] {
-        sub(N::between(anchor, point), [N::of(self[0]), N::of(self[1]), N::of(self[2])])
+    fn to_point<N: Number>(&self, point: Vec3) -> [N; 3] {
+        let [x, y, z] = self.shift;
+        sub(N::between(self.at, point), [N::of(x), N::of(y), N::of(z)])
     }
 
     #[inline(always)]
-    fn vector(self) -> Vec3 {
+    fn to<N: Number>(&self, other: &Self) -> [N; 3] {
+        add(N::between(self.at, other.at), N::between(self.shift, other.shift))
+    }
+
+    #[inline(always)]
+    fn flat(self) -> Point {
         self
     }
 }
@@ -136,6 +148,7 @@ pub(super) trait Flat {
 }
 
 /// The point `at + shift`, unrounded.
+#[derive(Clone, Copy)]
 pub(super) struct Point {
     pub at: Vec3,
     pub shift: Vec3,
@@ -190,7 +203,7 @@ pub(super) trait Fraction {
 impl Flat for Point {
     #[inline(always)]
     fn offset<N: Number>(&self, point: Vec3) -> [N; 3] {
-        self.shift.offset(self.at, point)
+        self.to_point(point)
     }
 
     #[inline(always)]
@@ -227,12 +240,12 @@ impl Flat for Point {
 }
 
 /// The line through two points.
-pub(super) struct Line<S>(pub [Vec3; 2], pub S);
+pub(super) struct Line<'a, V>(pub [&'a V; 2]);
 
-impl<S: Shift> Line<S> {
+impl<V: Vertex> Line<'_, V> {
     #[inline(always)]
     pub fn along<N: Number>(&self) -> [N; 3] {
-        N::between(self.0[0], self.0[1])
+        self.0[0].to(self.0[1])
     }
 
     /// Perpendicular to both lines.
@@ -254,10 +267,10 @@ impl<S: Shift> Line<S> {
     }
 }
 
-impl<S: Shift> Flat for Line<S> {
+impl<V: Vertex> Flat for Line<'_, V> {
     #[inline(always)]
     fn offset<N: Number>(&self, point: Vec3) -> [N; 3] {
-        self.1.offset(self.0[0], point)
+        self.0[0].to_point(point)
     }
 
     #[inline(always)]
@@ -295,26 +308,39 @@ impl<S: Shift> Flat for Line<S> {
     }
 }
 
-/// The plane of a triangle. If that has no area, nothing is near it or closes on it.
-pub(super) struct Plane<'a, S>(pub &'a Triangle, pub S);
+/// The plane of three points. If they are in a line, nothing is near it or closes on it.
+pub(super) struct Plane<'a, V>(pub [&'a V; 3]);
 
-impl<S: Shift> Plane<'_, S> {
+impl<V: Vertex> Plane<'_, V> {
+    /// The normal on its front.
+    #[inline(always)]
+    pub fn front<N: Number>(&self) -> [N; 3] {
+        cross(self.0[0].to(self.0[1]), self.0[0].to(self.0[2]))
+    }
+
     #[inline(always)]
     pub fn height<N: Number>(&self, vector: [N; 3]) -> N {
-        dot(vector, formulas::normal(self.0))
+        dot(vector, self.front())
+    }
+
+    #[expect(clippy::clone_on_copy, reason = "the last type that `sign!` tries is not `Copy`")]
+    pub fn has_area(&self) -> bool {
+        let front = self.front::<Approx>();
+        front.iter().any(|it| it.is_within(1.0))
+            || (0..3).any(|axis| sign!(N => self.front::<N>()[axis].clone()).is_ne())
     }
 
     /// The unit normal on the front, or on the back.
     pub fn side(&self, is_front: bool) -> Option<Vec3> {
-        let front = formulas::front_normal(self.0)?;
+        let front = unit(values!(N => self.front::<N>()))?;
         Some(if is_front { front } else { front.each(|component| -component) })
     }
 }
 
-impl<S: Shift> Flat for Plane<'_, S> {
+impl<V: Vertex> Flat for Plane<'_, V> {
     #[inline(always)]
     fn offset<N: Number>(&self, point: Vec3) -> [N; 3] {
-        self.1.offset(self.0.corners[0], point)
+        self.0[0].to_point(point)
     }
 
     #[inline(always)]
@@ -324,11 +350,11 @@ impl<S: Shift> Flat for Plane<'_, S> {
 
     #[inline(always)]
     fn weighted<N: Number>(&self, value: N) -> N {
-        value * norm_squared(formulas::normal(self.0))
+        value * norm_squared(self.front())
     }
 
     fn rejection<N: Number>(&self, offset: [N; 3]) -> [N; 3] {
-        scale(formulas::normal(self.0), self.height(offset))
+        scale(self.front(), self.height(offset))
     }
 
     fn line_distance(&self, _: &Path) -> Ordering {

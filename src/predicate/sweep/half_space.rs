@@ -9,7 +9,7 @@ use crate::vector::{Vec3, dot, max_abs, sub};
 
 /// Bounds the error of a dot product with a contact's normal, for each unit of the other vector's largest
 /// component. Derivation: docs/sweep-numerics.md, "Ties".
-const TILT: f64 = 2e-9;
+pub(super) const TILT: f64 = 2e-9;
 
 /// The half-space behind a contact with a triangle.
 pub(crate) struct ContactHalfSpace {

@@ -1,11 +1,14 @@
-//! What it means for one moving sphere or box to hit one primitive, decided exactly.
+//! What it means for one moving sphere, box or capsule to hit one primitive, decided exactly.
 //!
 //! The mover's interior meets the primitive when its centre is in the interior of their Minkowski sum.
 //!
-//! | | Triangle | Box | Ball |
-//! |---|---|---|---|
-//! | Sphere | [`rounded_triangle`] | [`rounded_box`] | [`rounded_box`] |
-//! | Box | [`minkowski`] | [`minkowski`] | [`rounded_box`]; [`minkowski`] if it has no radius |
+//! | | Triangle | Box | Ball | Capsule |
+//! |---|---|---|---|---|
+//! | Sphere | [`rounded_polygon`] | [`rounded_box`] | [`rounded_box`] | [`segment_sum`] |
+//! | Box | [`minkowski`] | [`minkowski`] | [`rounded_box`] | [`segment_sum`] |
+//! | Capsule | [`segment_sum`] | [`segment_sum`] | [`segment_sum`] | [`segment_sum`] |
+//!
+//! A capsule of no length is a ball. A box meets a ball or a capsule of no radius by [`minkowski`].
 //!
 //! Derivations: docs/sweep-numerics.md.
 
@@ -15,23 +18,25 @@ mod half_space;
 mod minkowski;
 mod patch;
 mod rounded_box;
-mod rounded_triangle;
+mod rounded_polygon;
+mod segment_sum;
 mod time;
 mod voronoi;
 
-pub(crate) use face::BallPair;
+pub(crate) use face::RoundPair;
 pub(crate) use half_space::ContactHalfSpace;
 use minkowski::{Facet, MinkowskiSum};
 use rounded_box::{Cell, RoundedBox};
-use rounded_triangle::{RoundedTriangle, VoronoiRegion};
+use rounded_polygon::{Polygon, RoundedPolygon, VoronoiRegion};
+use segment_sum::{FaceEntry, SegmentSum, SumApproach};
 pub(crate) use time::EARLINESS;
 pub(super) use time::no_later;
 
 use super::formulas::is_above;
 use super::{Surface, facing, onto_surface};
 use crate::geom::{Convex, Sides, Sweep};
-use crate::primitive::{Aabb, Primitive, Shape, with_shape};
-use crate::vector::{Each, max, min};
+use crate::primitive::{Aabb, BoxFace, Primitive, Shape, with_shape};
+use crate::vector::{Each, Vec3, dot, max, max_abs, min, scale, sub};
 
 /// A hit.
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +53,9 @@ enum Place {
     Facet(Option<Facet>),
     Region(VoronoiRegion),
     Cell(Cell),
+    Face(FaceEntry),
+    /// In an overlap, the face of a [`SegmentSum`] that is about the nearest.
+    NearFace(u8),
 }
 
 /// The mover's hit on `shape`, if its sides keep it.
@@ -64,18 +72,52 @@ pub(crate) fn first_touch(sweep: &Sweep, shape: &Shape) -> Option<Touch> {
         Some((Place::Cell(cell), entry))
     };
     let (place, entry) = match (sweep.body, shape) {
+        (Convex::Capsule(..), Shape::Triangle(it)) if !Polygon::plane(&it).has_area() => {
+            return None;
+        }
+        (Convex::Capsule(..), _) => enter_sum(sweep, shape)?,
+        (Convex::Sphere(_), Shape::Capsule(_)) if bounds.min != bounds.max => {
+            enter_sum(sweep, shape)?
+        }
+        (Convex::Box(_), Shape::Capsule(_)) if bounds.min != bounds.max && radius > 0.0 => {
+            enter_sum(sweep, shape)?
+        }
         (Convex::Sphere(_), Shape::Triangle(triangle)) => {
-            let (region, entry) = voronoi::enter(&RoundedTriangle::new(sweep, triangle))?;
+            let (region, entry) = voronoi::enter(&RoundedPolygon::of_triangle(sweep, triangle))?;
             (Place::Region(region), entry)
         }
-        (Convex::Sphere(_), Shape::Sphere(_) | Shape::Box(_)) => rounded_box()?,
-        (Convex::Box(_), Shape::Sphere(_)) if radius > 0.0 => rounded_box()?,
-        (Convex::Box(_), Shape::Triangle(_) | Shape::Sphere(_) | Shape::Box(_)) => {
+        (Convex::Sphere(_), Shape::Sphere(_) | Shape::Box(_) | Shape::Capsule(_)) => rounded_box()?,
+        (Convex::Box(_), _) if radius > 0.0 => rounded_box()?,
+        (
+            Convex::Box(_),
+            Shape::Triangle(_) | Shape::Sphere(_) | Shape::Box(_) | Shape::Capsule(_),
+        ) => {
             let (facet, entry) = MinkowskiSum::new(sweep, shape, bounds)?.enter()?.unzip();
             (Place::Facet(facet), entry)
         }
     };
     Some(Touch { t: entry.unwrap_or(0.0), overlapped: entry.is_none(), place })
+}
+
+/// Where the path enters a [`SegmentSum`], and when unless it starts within it.
+#[inline(never)]
+fn enter_sum(sweep: &Sweep, shape: &Shape) -> Option<(Place, Option<f64>)> {
+    match SegmentSum::new(sweep, shape).approach() {
+        SumApproach::StartsWithin(face) => Some((Place::NearFace(face), None)),
+        SumApproach::Enters(entry) => Some((Place::Face(entry), Some(entry.t))),
+        SumApproach::Touches | SumApproach::Misses => None,
+    }
+}
+
+/// How far a `body` at `position` must go along the unit vector `normal` to be wholly beyond `shape`, rounded.
+pub(crate) fn depth(body: Convex, position: Vec3, shape: &Shape, normal: Vec3) -> f64 {
+    let along = |factor: f64| {
+        let height =
+            |point: Vec3| dot(normal, sub(scale(point, factor), scale(position, factor))) / factor;
+        with_shape!(shape, it => it.support(normal, height)) + body.support(normal)
+    };
+    let is_huge = max_abs(position).max(max_abs(shape.core().reach())) > f64::MAX / 8.0;
+    along(if is_huge { 0.125 } else { 1.0 })
 }
 
 impl Touch {
@@ -88,22 +130,40 @@ impl Touch {
         let surface = match self.place {
             Place::Region(region) => {
                 let triangle = shape.as_triangle().expect("only a triangle has regions");
-                RoundedTriangle::new(sweep, triangle).surface(sweep, region, self.entry())
+                RoundedPolygon::of_triangle(sweep, triangle).surface(sweep, region, self.entry())
             }
             Place::Cell(cell) => RoundedBox::new(sweep, shape).surface(cell, self.entry()),
             Place::Facet(facet) => {
                 let minkowski = MinkowskiSum::new(sweep, shape, shape.core());
                 minkowski.expect("a triangle that is hit has area").surface(facet, self.t)
             }
+            Place::Face(entry) => {
+                on_shape(shape, entry.normal, SegmentSum::new(sweep, shape).point(entry))
+            }
+            Place::NearFace(face) => {
+                let (normal, point) = SegmentSum::new(sweep, shape).way_out(face);
+                on_shape(shape, normal, point)
+            }
         };
-        // On a sphere or box, it is made from their own numbers.
-        let point = match shape {
-            Shape::Triangle(_) if !self.overlapped => onto_surface(surface.point, shape),
+        // Any other is made from the primitive's own numbers.
+        let point = match (shape, self.place) {
+            (Shape::Triangle(_), _) | (Shape::Capsule(_), Place::Facet(_)) if !self.overlapped => {
+                onto_surface(surface.point, shape)
+            }
             _ => surface.point,
         };
         // Adding zero turns `-0.0` into `0.0`.
         Surface { point, normal: surface.normal.each(|component| component + 0.0), ..surface }
     }
+}
+
+/// The values for a normal and a point, which on a box is kept within it.
+fn on_shape(shape: &Shape, normal: Vec3, point: Vec3) -> Surface {
+    let Shape::Box(Aabb { min, max }) = shape else {
+        return Surface { point, normal, uv: None, face: None };
+    };
+    let point = [0, 1, 2].each(|axis| point[axis].clamp(min[axis], max[axis]));
+    Surface { point, normal, uv: None, face: Some(BoxFace::nearest_to(normal)) }
 }
 
 /// Whether the mover stays on one side of `bounds`, as it does when it slides along a level floor.

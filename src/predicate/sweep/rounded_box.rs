@@ -11,7 +11,7 @@ use crate::predicate::Surface;
 use crate::predicate::formulas::{is_above, point_towards};
 use crate::predicate::primitive::ExactPrimitive;
 use crate::primitive::{Aabb, BoxFace, Kind, Primitive, Shape, Sphere, with_shape};
-use crate::vector::{Each, Vec3, max_abs};
+use crate::vector::{Each, Vec3};
 
 /// For each axis, the face that the centre is on or beyond, if any.
 pub(super) type Cell = [Option<BoxFace>; 3];
@@ -107,8 +107,7 @@ impl<'a> RoundedBox<'a> {
             (false, _) if entry.is_none() && ball.locate(center).is_le() => center,
             (false, _) => point_towards(&ball, normal),
             (true, _) => {
-                let axis = normal.iter().position(|it| it.abs() == max_abs(normal));
-                face = axis.map(|axis| BoxFace::new(axis, normal[axis] > 0.0));
+                face = Some(BoxFace::nearest_to(normal));
                 [0, 1, 2].each(|axis| match cell[axis] {
                     Some(face) => face.plane(&self.bounds),
                     None => center[axis].clamp(self.bounds.min[axis], self.bounds.max[axis]),

@@ -210,8 +210,8 @@ impl PlacementRecord {
         frame.flags = IS_POSED | if pose.mirrored { IS_MIRRORED } else { 0 };
         let ([least, greatest], pad) = (pose.stretches(), 4.0 * rounding + f64::from(SLAB_PAD));
         let [x, y, z] = pose.transform.columns();
-        let has_spheres = cell.trees[0].kind == Kind::Sphere;
-        let factor = has_spheres.then(|| pose.transform.similarity_factor()).flatten();
+        let has_radii = cell.trees[0].kind.has_radius();
+        let factor = has_radii.then(|| pose.transform.similarity_factor()).flatten();
         Self {
             frame,
             far: if greatest < MOST_SPREAD * least { self.far } else { -1.0 },

@@ -45,7 +45,7 @@ macro_rules! assert_twins {
 #[test]
 fn structs_match_their_twins() {
     let trace = &parse(Task::Crossings, Kind::Triangle);
-    assert_twins!(trace, Options: rows room ceiling serial sides solid are_segments is_enlarged is_canonical is_nonzero
+    assert_twins!(trace, Options: rows room ceiling serial sides solid are_segments is_enlarged overlaps is_nonzero
         refuses_all returns_rays finishing ignore_key phase shift searches tolerance patch_words scratch_words nearness roots masks
         scene sensor exposure inputs outputs);
     assert_twins!(trace, ExposureOptions: directions run period weight_shift has_normals has_cosine padding);
@@ -57,8 +57,8 @@ fn structs_match_their_twins() {
     assert_twins!(trace, RayRow: origin tmin direction tmax length slack mask ignored);
     assert_twins!(&parse(Task::Nearest, Kind::Triangle), PointRow: position slack limit mask ignored spread);
     let [sweep, pairs] = &sweep_tasks(ConvexKind::Sphere).map(|task| parse(task, Kind::Triangle));
-    assert_twins!(sweep, SweepRow: origin slack motion mask half_extents ignored);
-    assert_twins!(pairs, SweepPairRow: motion half_extents primitive);
+    assert_twins!(sweep, SweepRow: origin slack motion core radius mask ignored);
+    assert_twins!(pairs, SweepPairRow: motion sizes primitive);
     let cap =
         &naga::front::wgsl::parse_str(&source(Shader::Cap, Budget::default(), false)).unwrap();
     assert_twins!(cap, Entry: link tag numbers);

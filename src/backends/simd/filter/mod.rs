@@ -6,6 +6,7 @@
 mod aabb;
 #[cfg(test)]
 mod adversarial_tests;
+mod capsule;
 mod prefilter;
 mod ray;
 mod span;

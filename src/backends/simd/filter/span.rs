@@ -1,4 +1,4 @@
-//! What spheres and boxes share: picking the first hit from an entry and an exit.
+//! What solids share: picking the first hit from an entry and an exit.
 
 use super::{HitRules, RayLanes, Verdict};
 use crate::geom::Sides;

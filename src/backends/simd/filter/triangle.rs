@@ -18,6 +18,7 @@ impl SimdPrimitive for Triangle {
     type Lanes<V: Lanes> = TriangleLanes<V>;
 }
 
+#[derive(Clone, Copy)]
 pub(in super::super) struct TriangleLanes<V> {
     pub(super) corner: [V; 3],
     pub(super) edges: [[V; 3]; 2],
@@ -256,6 +257,6 @@ pub(super) fn raised<V: Lanes>([x, y, z]: [V; 3], floor: V) -> [V; 3] {
 
 /// `part / whole`, kept within [0, 1].
 #[inline(always)]
-fn share<V: Lanes>(part: V, whole: V) -> V {
+pub(super) fn share<V: Lanes>(part: V, whole: V) -> V {
     part.max(V::splat(0.0)).min(whole) / whole.max(V::splat(1e-30))
 }

@@ -46,6 +46,12 @@ pub(super) struct Ball<V> {
     pub radius: V,
 }
 
+pub(super) struct Capsule<V> {
+    /// At the first end of its axis.
+    pub ball: Ball<V>,
+    pub axis: Vector<V>,
+}
+
 impl<V: Lanes> Triangle<V> {
     #[inline(always)]
     fn edges(&self) -> [Vector<V>; 3] {
@@ -117,6 +123,19 @@ impl<V: Lanes> Convex<V> for Ball<V> {
     fn project(&self, axis: Vector<V>) -> [V; 2] {
         let reach = (dot(axis, axis) + V::splat(UNDERFLOW)).sqrt() * self.radius;
         [V::splat(0.0) - reach, reach]
+    }
+}
+
+impl<V: Lanes> Convex<V> for Capsule<V> {
+    #[inline(always)]
+    fn anchor(&self) -> Vector<V> {
+        self.ball.center
+    }
+
+    #[inline(always)]
+    fn project(&self, axis: Vector<V>) -> [V; 2] {
+        let ([low, high], along) = (self.ball.project(axis), dot(axis, self.axis));
+        [low + along.min(V::splat(0.0)), high + along.max(V::splat(0.0))]
     }
 }
 
@@ -206,6 +225,15 @@ impl<V: Lanes> ContactWindow<V> {
         self.cut(moving.normal(), moving, still);
         if self.open() != 0 {
             self.edges(moving, still, still.edges());
+        }
+    }
+
+    /// Cuts by the axes across a capsule's axis.
+    #[inline(always)]
+    pub fn across(&mut self, moving: &Triangle<V>, still: &Capsule<V>) {
+        let [first, second, third] = moving.edges();
+        for other in [self.motion, first, second, third] {
+            self.cut(cross(other, still.axis), moving, still);
         }
     }
 

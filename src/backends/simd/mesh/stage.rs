@@ -1,6 +1,6 @@
 //! A mesh's sweep in `f32`, and the two trees as lanes in the scene's frame.
 
-use super::axes::{Ball, CenteredBox, ContactWindow, Triangle};
+use super::axes::{Ball, Capsule, CenteredBox, ContactWindow, Triangle};
 use super::queue::Subtree;
 use super::written::Source;
 use crate::backends::simd::filter::splat;
@@ -169,6 +169,15 @@ impl<'a> StagedTree<'a> {
         Ball { center: self.placed(self.vector(part, 0)), radius: self.vector::<V>(part, 1)[2] }
     }
 
+    #[inline(always)]
+    fn capsules<V: TreeLanes>(&self, part: &Subtree) -> Capsule<V> {
+        let ball = Ball {
+            center: self.placed(self.vector(part, 0)),
+            radius: self.vector::<V>(part, 4)[2],
+        };
+        Capsule { ball, axis: self.vector(part, 3) }
+    }
+
     /// Narrows the window for eight `faces` against one of this tree's primitives, or one against eight.
     #[inline(always)]
     pub fn cull_primitives<V: TreeLanes>(
@@ -191,6 +200,11 @@ impl<'a> StagedTree<'a> {
                     [splat([1.0, 0.0, 0.0]), splat([0.0, 1.0, 0.0]), splat([0.0, 0.0, 1.0])];
                 window.edges(faces, &blocks, units);
             }
+            Kind::Capsule => {
+                let capsules = self.capsules(part);
+                window.prism(faces, &capsules);
+                window.across(faces, &capsules);
+            }
         }
     }
 
@@ -210,6 +224,14 @@ impl<'a> StagedTree<'a> {
             Kind::Sphere => {
                 let Ball { center, radius } = self.balls(part);
                 CenteredBox { center, half: [radius; 3] }
+            }
+            Kind::Capsule => {
+                let Capsule { ball: Ball { center, radius }, axis } = self.capsules::<V>(part);
+                let half @ [x, y, z] = scale(axis, V::splat(0.5));
+                CenteredBox {
+                    center: add(center, half),
+                    half: [x.abs() + radius, y.abs() + radius, z.abs() + radius],
+                }
             }
             Kind::Box => CenteredBox::between(
                 self.placed(self.vector(part, 0)),

@@ -32,7 +32,7 @@ impl MinkowskiSum<'_> {
 
     /// `None` for a miss, `Some(None)` for an overlap, or else the facet that is entered, and when.
     pub fn enter(&self) -> Option<Option<(Facet, f64)>> {
-        let entry = match self.clear_entry() {
+        let entry = match if self.segment.is_none() { self.clear_entry() } else { None } {
             Some(facet) => Some(self.passage(facet)),
             None => self.exact_entry()?,
         };

@@ -1,4 +1,4 @@
-//! A box against a triangle, a box or a point.
+//! A box against a triangle, a box, a segment or a point.
 //!
 //! The Minkowski sum is a polyhedron, and the centre is in its interior when it is strictly behind every
 //! facet: from the last that the path enters to the first that it leaves.
@@ -36,6 +36,8 @@ pub(super) struct MinkowskiSum<'a> {
     is_box: bool,
     /// With the signs of its normal's components.
     triangle: Option<(&'a Triangle, Vec3)>,
+    /// A capsule of no radius counts as a triangle that has these two corners.
+    segment: Option<&'a [Vec3; 2]>,
 }
 
 impl<'a> MinkowskiSum<'a> {
@@ -43,7 +45,9 @@ impl<'a> MinkowskiSum<'a> {
     #[expect(clippy::clone_on_copy, reason = "the last type that `sign!` tries is not `Copy`")]
     #[inline(always)]
     pub fn new(sweep: &'a Sweep, shape: &'a Shape, bounds: Aabb) -> Option<Self> {
-        let minkowski = Self { is_box: shape.kind() == Kind::Box, ..Self::of_box(sweep, bounds) };
+        let segment = if let Shape::Capsule(it) = shape { Some(&it.ends) } else { None };
+        let minkowski =
+            Self { is_box: shape.kind() == Kind::Box, segment, ..Self::of_box(sweep, bounds) };
         let Some(triangle) = shape.as_triangle() else { return Some(minkowski) };
         let signs = [
             sign!(N => formulas::normal::<N>(triangle)[0].clone()),
@@ -58,7 +62,7 @@ impl<'a> MinkowskiSum<'a> {
     #[inline(always)]
     pub fn of_box(sweep: &'a Sweep, bounds: Aabb) -> Self {
         let half = sweep.body.core_and_radius().0;
-        Self { sweep, half, bounds, is_box: true, triangle: None }
+        Self { sweep, half, bounds, is_box: true, triangle: None, segment: None }
     }
 
     /// Visits the facets, in the order that breaks ties, until `visit` returns `None`.
@@ -73,6 +77,14 @@ impl<'a> MinkowskiSum<'a> {
             if self.triangle.is_none() || self.bounds.min[axis] < self.bounds.max[axis] {
                 visit(Facet::Face(BoxFace::new(axis, false)))?;
                 visit(Facet::Face(BoxFace::new(axis, true)))?;
+            }
+        }
+        if let Some([p, q]) = self.segment {
+            for axis in
+                (0..3).filter(|&axis| ACROSS[usize::from(axis)].iter().all(|&at| p[at] != q[at]))
+            {
+                visit(Facet::Edges { axis, ends: [0, 1] })?;
+                visit(Facet::Edges { axis, ends: [1, 0] })?;
             }
         }
         let Some((triangle, signs)) = self.triangle else { return Some(()) };
@@ -99,7 +111,7 @@ impl<'a> MinkowskiSum<'a> {
     /// The axes across a pair of edges, and the ends of the triangle's.
     #[inline(always)]
     fn edge(&self, axis: u8, ends: [u8; 2]) -> ([usize; 2], [&Vec3; 2]) {
-        let corners = &self.triangle().0.corners;
+        let corners = self.segment.map_or_else(|| &self.triangle().0.corners[..], |ends| ends);
         let axes = ACROSS[usize::from(axis)];
         (axes, [&corners[usize::from(ends[0])], &corners[usize::from(ends[1])]])
     }

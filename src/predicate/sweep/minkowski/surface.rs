@@ -4,7 +4,7 @@ use super::{ACROSS, Facet, MinkowskiSum};
 use crate::exact::{Number, Scaled, value, values};
 use crate::predicate::sweep::patch;
 use crate::predicate::{Surface, formulas, unit};
-use crate::primitive::Aabb;
+use crate::primitive::{Aabb, Triangle};
 use crate::vector::{Each, Vec3, max, min, norm_squared};
 
 impl MinkowskiSum<'_> {
@@ -58,6 +58,10 @@ impl MinkowskiSum<'_> {
         let Aabb { min: low, max: high } = self.bounds;
         let corner = |axis: usize| center[axis] - self.half[axis].copysign(normal[axis]);
         let mut point = match (entry, self.triangle) {
+            (_, None) if self.segment.is_some() => {
+                let corners = self.segment.map_or_else(Default::default, |&[a, b]| [a, b, b]);
+                patch::middle(&Triangle { corners }, self.sweep, center)
+            }
             (_, None) => [0, 1, 2].each(|axis| {
                 let least = max(low[axis], center[axis] - self.half[axis]);
                 least.midpoint(min(high[axis], center[axis] + self.half[axis]))

@@ -1,4 +1,4 @@
-//! The filters for moving spheres and boxes: each brackets the time of impact.
+//! The filters for moving spheres, boxes and capsules: each brackets the time of impact.
 //!
 //! All work relative to the mover's start, with one length, the *margin*, that outweighs every error. A
 //! mover grown by it that misses proves a miss, and one shrunk by it that hits proves a hit. No step makes
@@ -8,6 +8,7 @@ mod advance;
 #[cfg(test)]
 mod adversarial_tests;
 mod movers;
+mod segment;
 mod solid;
 mod triangle;
 
@@ -26,6 +27,9 @@ use crate::primitive::Primitive;
 pub(in super::super) struct SweepLanes<V> {
     pub origin: [V; 3],
     pub motion: [V; 3],
+    pub core: [V; 3],
+    pub radius: V,
+    /// Those of the box around the mover.
     pub half_extents: [V; 3],
     pub slack: V,
     /// Hits after this time do not matter. It is in [0, 1].
@@ -38,14 +42,33 @@ pub(in super::super) struct SweepLanes<V> {
 impl<V: Lanes> SweepLanes<V> {
     /// Whole sweeps that start exactly at the origin.
     #[inline(always)]
-    pub fn from_origin(motion: [V; 3], half_extents: [V; 3], sides: Sides) -> Self {
+    pub fn from_origin(
+        motion: [V; 3],
+        (core @ [x, y, z], radius): ([V; 3], V),
+        sides: Sides,
+    ) -> Self {
+        let half_extents = [x.abs() + radius, y.abs() + radius, z.abs() + radius];
         let (zero, limit, factor) = (V::splat(0.0), V::splat(1.0), V::splat(FACTORS.sweep));
-        Self { origin: [zero; 3], motion, half_extents, slack: zero, limit, sides, factor }
+        Self {
+            origin: [zero; 3],
+            motion,
+            core,
+            radius,
+            half_extents,
+            slack: zero,
+            limit,
+            sides,
+            factor,
+        }
     }
 
     #[inline(always)]
     pub fn splat(staged: &StagedSweep, limit: f32, sides: Sides) -> Self {
-        let moving = Self::from_origin(splat(staged.motion), splat(staged.half_extents), sides);
+        let moving = Self::from_origin(
+            splat(staged.motion),
+            (splat(staged.core), V::splat(staged.radius)),
+            sides,
+        );
         let (slack, limit) = (V::splat(staged.slack), V::splat(limit));
         Self { origin: splat(staged.origin), slack, limit, ..moving }
     }

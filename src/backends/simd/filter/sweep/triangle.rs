@@ -1,5 +1,5 @@
-//! Triangles. Both movers pass the slabs of the three axes and of the plane. A box then passes those of
-//! the nine pairs of edges, and a sphere [advances](advance).
+//! Triangles. Every mover passes the slabs of the three axes and of the plane. A box then passes those of
+//! the nine pairs of edges, and a sphere or a capsule [advances](advance).
 
 use super::advance::{Core, advance};
 use super::{Bracket, Mover, Slabbed, SweepLanes, UNPROVED, Windows};
@@ -65,12 +65,13 @@ pub(super) fn bracket<V: Lanes, M: Mover>(
 }
 
 #[inline(always)]
-pub(super) fn advance_sphere<V: Lanes>(
-    Slabbed { triangle, margin, windows, counts }: Slabbed<V>,
+pub(super) fn advance_round<V: Lanes>(
+    core: &impl Core<V>,
+    &Slabbed { margin, windows, counts, .. }: &Slabbed<V>,
     sweep: &SweepLanes<V>,
 ) -> Bracket<V> {
     let unproved = V::splat(UNPROVED);
-    let found = advance(&triangle, [sweep.half_extents[0], margin], sweep, windows.outer, unproved);
+    let found = advance(core, [sweep.radius, margin], sweep, windows.outer, unproved);
     Bracket { high: V::select(counts, found.high, unproved), ..found }
 }
 

@@ -1,0 +1,152 @@
+//! What a walker stands on.
+//!
+//! A round foot meets an edge at any angle, so the normal of the contact does not tell a stair from a cliff. Where that is
+//! too steep, a small copy of the mover is dropped just beyond the contact, and finds what kind of face is there.
+
+use super::walker::{Known, Leg, Run, Walker};
+use crate::motion::Contact;
+use crate::motion::grid::difference;
+use crate::motion::move_state::MoveOptions;
+use crate::motion::rounds::CENTER_ALONE;
+use crate::predicate::front_normal;
+use crate::primitive::{BoxFace, Shape};
+use crate::vector::{Each, Vec3, add, dot, max_abs, normalize, scale, sub};
+
+/// The size of that copy. It rolls over a bevel, a rail or a pipe that is about as small.
+const PROBE: f64 = 1.0 / 8.0;
+
+/// A mover stands on ground that is within this share of its size, beyond its skin.
+const GAP: f64 = 1e-3;
+
+/// Normals this close are those of one face.
+const SAME_NORMAL: f64 = 1e-6;
+
+/// A mover at rest.
+#[derive(Clone, Copy)]
+pub(super) struct Landing {
+    pub at: Vec3,
+    /// With the normal of the face.
+    pub ground: Contact,
+    /// The normal of the plane that it walks on along: that of the contact, or the up direction if that is too steep.
+    pub slope: Vec3,
+    pub contact_normal_holds: bool,
+}
+
+impl Walker<'_> {
+    /// The normal of the face that a contact is on, or nearest to.
+    fn face_normal(&self, contact: &Contact) -> Vec3 {
+        match self.scene.shape(contact.name()) {
+            Shape::Triangle(triangle) => front_normal(&triangle).map_or(contact.normal, |front| {
+                if dot(front, contact.normal) < 0.0 { front.each(|it| 0.0 - it) } else { front }
+            }),
+            Shape::Box(_) => BoxFace::nearest_to(contact.normal).normal(),
+            Shape::Sphere(_) | Shape::Capsule(_) => contact.normal,
+        }
+    }
+
+    /// Whether a contact is with a flat face, and not with its edge.
+    pub(super) fn is_on_face(&self, contact: &Contact) -> bool {
+        !self.scene.kind(contact.name()).has_radius()
+            && max_abs(sub(self.face_normal(contact), contact.normal)) < SAME_NORMAL
+    }
+
+    /// How far below the mover ground still counts as touched.
+    fn gap(&self) -> f64 {
+        2.0 * self.walking.motion.skin / self.footing.least_rise.max(0.25)
+            + GAP * self.size()
+            + self.blur()
+    }
+}
+
+impl Run<'_> {
+    /// What the mover stands on where it is.
+    pub(super) fn standing(&self, at: Vec3) -> Known<Option<Landing>> {
+        self.land(at, 0.0)
+    }
+
+    /// Where the mover comes to rest on ground, if it does so within a fall of this `height`.
+    pub(super) fn land(&self, from: Vec3, height: f64) -> Known<Option<Landing>> {
+        let (motion, end) =
+            (self.walking.motion, self.above(from, -(height.max(0.0) + self.gap())));
+        let drop = self.go(from, end, MoveOptions::straight(motion))?;
+        let Some(first) = drop.contacts.last() else { return Ok(None) };
+        if let Some(landing) = self.rest_on(drop.end, first)? {
+            return Ok(Some(landing));
+        }
+        // At the foot of a steep slope, or beside a wall that it grazes, there is ground too.
+        let slide = self.go(drop.end, end, MoveOptions::falling(motion, self.footing))?;
+        let held = slide.contacts.iter().find(|it| self.footing.holds(it.normal));
+        if let Some(contact) =
+            held.or_else(|| slide.contacts.iter().rfind(|it| it.normal != first.normal))
+            && let Some(landing) = self.rest_on(slide.end, contact)?
+        {
+            return Ok(Some(landing));
+        }
+        // Between steep slopes that stop its fall, it stands as on level ground.
+        let is_wedged =
+            slide.contacts.len() > 1 && slide.end == drop.end && drop.end != self.grid.round(end);
+        let ground = Contact { normal: self.footing.up, ..*first };
+        Ok(is_wedged.then_some(Landing {
+            at: slide.end,
+            ground,
+            slope: self.footing.up,
+            contact_normal_holds: false,
+        }))
+    }
+
+    /// The mover as it stands on a contact, if that holds it.
+    fn rest_on(&self, at: Vec3, contact: &Contact) -> Known<Option<Landing>> {
+        let (footing, holds) = (self.footing, self.footing.holds(contact.normal));
+        let own = Contact { normal: self.face_normal(contact), ..*contact };
+        // An edge holds it up to a step above where a slope could.
+        let (radius, rise) = (self.body.core_and_radius().1, dot(contact.normal, footing.up));
+        let is_low = rise > 0.0 && radius * (footing.least_rise - rise) <= self.highest_step();
+        let ground = if holds && footing.holds(own.normal) {
+            Some(own)
+        } else if holds || is_low {
+            self.probe_beyond(contact)?.or(holds.then_some(*contact))
+        } else {
+            None
+        };
+        let slope = if holds { contact.normal } else { footing.up };
+        Ok(ground.map(|ground| Landing { at, ground, slope, contact_normal_holds: holds }))
+    }
+
+    /// The ground just beyond a contact, if there is any that is not far below it.
+    fn probe_beyond(&self, contact: &Contact) -> Known<Option<Contact>> {
+        let footing = self.footing;
+        let inward = normalize(footing.level(scale(contact.normal, -1.0))).unwrap_or_default();
+        let (width, foot) =
+            (PROBE * self.body.support(inward), PROBE * self.body.support(footing.up));
+        let beyond = add(
+            contact.point,
+            scale(inward, 0.5 * width * (1.0 - footing.least_rise.powi(2)).sqrt()),
+        );
+        let ends = [foot + 2.0 * PROBE * self.size(), foot - PROBE * self.size()]
+            .each(|height| self.above(beyond, height));
+        let found = self
+            .leg(Leg::Probe(ends, PROBE))?
+            .contacts
+            .first()
+            .filter(|it| footing.holds(it.normal));
+        Ok(found.map(|it| Contact {
+            normal: Some(self.face_normal(it))
+                .filter(|&face| footing.holds(face))
+                .unwrap_or(it.normal),
+            ..*it
+        }))
+    }
+
+    /// Whether the way from some ground to an `edge`, a step above that ground, meets a slope that can be walked, and no
+    /// riser.
+    pub(super) fn is_reached_by_slope(&self, ground: &Contact, edge: &Contact) -> Known<bool> {
+        let from = self.above(ground.point, self.highest_step());
+        let way = difference(from, edge.point);
+        let level = self.above(way, -dot(ground.normal, way) / dot(ground.normal, self.footing.up));
+        let found = self
+            .leg(Leg::Probe([from, add(from, scale(level, 1.0 + GAP))], CENTER_ALONE))?
+            .contacts
+            .first();
+        Ok(found.is_some_and(|it| self.footing.holds(it.normal)))
+    }
+}

@@ -1,0 +1,328 @@
+//! One mover's walk: up if it jumps, along the ground and over its steps, and down.
+
+use std::cell::Cell;
+
+use super::Walking;
+use super::ground::Landing;
+use crate::geom::Convex;
+use crate::motion::Contact;
+use crate::motion::grid::{Grid, difference};
+use crate::motion::move_state::MoveOptions;
+use crate::motion::planes::{Footing, NOISE, length};
+use crate::scene::SceneData;
+use crate::vector::{Vec3, add, dot, max_abs, normalize, scale};
+
+/// The most steps that one walk climbs, counting each stride on a step's edge.
+const STRIDES: usize = 32;
+
+/// A stride over a step's edge is this share of the mover's width from its centre, or if that lands too high the second.
+/// So a mover that is wider than the treads of a stair lands on each in turn.
+const STRIDE_SHARES: [f64; 2] = [1.0 / 4.0, 1.0 / 32.0];
+
+/// Less than this share of a stride, or of a walk, is no progress.
+const LEAST_PROGRESS: f64 = 1e-3;
+
+/// The share of the mover's size by which a step may be too high, for the rounding of its model.
+const STEP_ERROR: f64 = 1e-4;
+
+/// What the walk has to know next.
+pub(super) enum Leg {
+    Move([Vec3; 2], MoveOptions),
+    /// One sweep of the mover at a share of its size.
+    Probe([Vec3; 2], f64),
+}
+
+/// How a leg went. A probe stays where it starts.
+pub(super) struct Made {
+    pub end: Vec3,
+    pub contacts: Vec<Contact>,
+}
+
+pub(super) struct Outcome {
+    pub end: Vec3,
+    pub ground: Option<Contact>,
+    pub bumps: Vec<Contact>,
+}
+
+/// A value, unless a leg has to be made first.
+pub(super) type Known<T> = Result<T, Leg>;
+
+pub(super) struct Walker<'a> {
+    pub scene: &'a SceneData,
+    pub walking: &'a Walking,
+    pub footing: Footing,
+    pub body: Convex,
+    pub grid: Grid,
+    /// The mover is free there.
+    pub start: Vec3,
+    pub goal: Vec3,
+    /// The legs so far, in the order in which [`walk`](Self::walk) asks for them.
+    pub made: Vec<Made>,
+}
+
+/// One run through a walk.
+pub(super) struct Run<'a> {
+    pub walker: &'a Walker<'a>,
+    /// How many legs it has asked for.
+    asked: Cell<usize>,
+}
+
+impl<'a> std::ops::Deref for Run<'a> {
+    type Target = Walker<'a>;
+
+    fn deref(&self) -> &Walker<'a> {
+        self.walker
+    }
+}
+
+impl Walker<'_> {
+    pub fn walk(&self) -> Known<Outcome> {
+        Run { walker: self, asked: Cell::new(0) }.walk()
+    }
+
+    /// The mover's least half extent.
+    pub fn size(&self) -> f64 {
+        let [x, y, z] = self.grid.reach;
+        x.min(y).min(z)
+    }
+
+    /// What rounding can leave between the mover and something that it has stopped at.
+    pub fn blur(&self) -> f64 {
+        16.0 * max_abs(self.grid.spacing(self.start))
+    }
+
+    /// The highest step that is climbed.
+    pub fn highest_step(&self) -> f64 {
+        self.walking.step_height + STEP_ERROR * self.size() + self.blur() / 4.0
+    }
+
+    /// The point that is this far above another.
+    pub fn above(&self, point: Vec3, height: f64) -> Vec3 {
+        add(point, scale(self.footing.up, height))
+    }
+
+    /// How far `point` is above the plane of some ground, along the up direction.
+    fn height_over(&self, ground: &Contact, point: Vec3) -> f64 {
+        dot(ground.normal, difference(ground.point, point)) / dot(ground.normal, self.footing.up)
+    }
+}
+
+impl<'a> Run<'a> {
+    pub fn leg(&self, leg: Leg) -> Known<&'a Made> {
+        self.walker.made.get(self.asked.replace(self.asked.get() + 1)).ok_or(leg)
+    }
+
+    pub fn go(&self, from: Vec3, to: Vec3, options: MoveOptions) -> Known<&'a Made> {
+        self.leg(Leg::Move([from, self.grid.round(to)], options))
+    }
+
+    fn walk(&self) -> Known<Outcome> {
+        let (motion, mut bumps) = (difference(self.start, self.goal), Vec::new());
+        // With a slanted up direction, a level motion has a rise of rounding alone.
+        let (rise, noise) = (
+            dot(motion, self.footing.up),
+            self.footing.up.iter().filter(|it| **it != 0.0).count() > 1,
+        );
+        let jumps = rise > if noise { self.blur() + NOISE * max_abs(motion) } else { 0.0 };
+        let (mut at, mut stood) = (self.start, None);
+        let mut level = self.above(self.goal, -rise);
+        if jumps {
+            let jump =
+                self.go(at, self.above(at, rise), MoveOptions::sliding(self.walking.motion))?;
+            bumps.extend(&jump.contacts);
+            (at, level) = (jump.end, add(level, difference(at, jump.end)));
+        } else {
+            stood = self.standing(at)?;
+        }
+        let fall = (-rise).max(0.0);
+        let landing = match stood {
+            Some(stood) if max_abs(self.footing.level(motion)) <= NOISE * max_abs(motion) => {
+                Some(stood)
+            }
+            Some(stood) => {
+                let walked = self.follow_ground(stood, level, fall, &mut bumps)?;
+                at = walked.0;
+                walked.1
+            }
+            None => {
+                let flight =
+                    self.go(at, level, MoveOptions::walking(self.walking.motion, self.footing))?;
+                bumps.extend(&flight.contacts);
+                at = flight.end;
+                self.land(at, fall)?.filter(|landing| !jumps || landing.contact_normal_holds)
+            }
+        };
+        let (end, ground) = match landing {
+            Some(landing) => (if jumps { at } else { landing.at }, Some(landing.ground)),
+            None if fall > 0.0 => {
+                let drop = self.go(
+                    at,
+                    self.above(at, -fall),
+                    MoveOptions::falling(self.walking.motion, self.footing),
+                )?;
+                bumps.extend(&drop.contacts);
+                (
+                    drop.end,
+                    if drop.contacts.is_empty() {
+                        None
+                    } else {
+                        self.standing(drop.end)?.map(|it| it.ground)
+                    },
+                )
+            }
+            None => (at, None),
+        };
+        let mut seen = Vec::new();
+        bumps.retain(|it: &Contact| {
+            let is_new = !self.footing.holds(it.normal) && !seen.contains(&it.name());
+            seen.extend(is_new.then(|| it.name()));
+            is_new
+        });
+        Ok(Outcome { end, ground, bumps })
+    }
+
+    /// Walks from where the mover stands to the point above or below `target`. Returns where that leaves it, and where
+    /// it then lands if it may `fall` so far, or snap down.
+    fn follow_ground(
+        &self,
+        first: Landing,
+        target: Vec3,
+        fall: f64,
+        bumps: &mut Vec<Contact>,
+    ) -> Known<(Vec3, Option<Landing>)> {
+        let (mut stood, mut strides) = (first, 0);
+        loop {
+            let (slide, landing) = self.slide_along(&stood, target, fall)?;
+            let stepped = match landing {
+                Some(ref landing) if strides < STRIDES && self.is_at_step(landing, slide) => {
+                    self.step_up(landing, target)?
+                }
+                _ => None,
+            };
+            let Some(stepped) = stepped else {
+                bumps.extend(&slide.contacts);
+                // A mover that is held back stays on the very same bits.
+                let least = (LEAST_PROGRESS * length(self.left(first.at, target)))
+                    .min(STEP_ERROR * self.size())
+                    .max(self.blur());
+                let is_held = |it: &Landing| {
+                    !slide.contacts.is_empty() && length(difference(first.at, it.at)) < least
+                };
+                return Ok((slide.end, landing.map(|it| if is_held(&it) { first } else { it })));
+            };
+            if max_abs(self.left(stepped.at, target)) <= self.blur() / 16.0 {
+                return Ok((stepped.at, Some(stepped)));
+            }
+            (stood, strides) = (stepped, strides + 1);
+        }
+    }
+
+    /// The level way from a point to `target`.
+    fn left(&self, from: Vec3, target: Vec3) -> Vec3 {
+        self.footing.level(difference(from, target))
+    }
+
+    /// The point above or below `target` that is as high as `from`, and then higher by `rise`.
+    fn level_with(&self, from: Vec3, target: Vec3, rise: f64) -> Vec3 {
+        let way = difference(from, target);
+        let point = self.above(target, rise - dot(way, self.footing.up));
+        // Along an axis, the height is kept exactly.
+        let kept = |axis: usize| {
+            if self.footing.up[axis].abs() == 1.0 {
+                from[axis] + self.footing.up[axis] * rise
+            } else {
+                point[axis]
+            }
+        };
+        [kept(0), kept(1), kept(2)]
+    }
+
+    /// One slide towards `target` that rises with the ground, and the landing after it.
+    fn slide_along(
+        &self,
+        stood: &Landing,
+        target: Vec3,
+        fall: f64,
+    ) -> Known<(&'a Made, Option<Landing>)> {
+        let (up, slope) = (self.footing.up, stood.slope);
+        let rise = -dot(slope, self.left(stood.at, target)) / dot(slope, up);
+        // It aims a little over a slope, or rounding would make it graze that.
+        let end =
+            self.level_with(stood.at, target, if rise > 0.0 { rise + self.blur() } else { 0.0 });
+        let slide = |footing| {
+            let slide =
+                self.go(stood.at, end, MoveOptions::walking(self.walking.motion, footing))?;
+            let risen = dot(up, difference(stood.at, slide.end)).max(0.0);
+            Ok((slide, self.land(slide.end, risen + fall.max(self.walking.snap_distance))?))
+        };
+        let found = slide(self.footing)?;
+
+        // A round foot rolls over an edge that it meets within the slope, which may be higher than a step.
+        let radius = self.body.core_and_radius().1;
+        let is_too_high = |it: &&Contact| {
+            self.footing.holds(it.normal)
+                && self.height_over(&stood.ground, it.point) > self.highest_step()
+        };
+        if self.walking.step_height < radius * (1.0 - self.footing.least_rise)
+            && let Some(edge) = found.0.contacts.iter().find(is_too_high)
+            && !self.is_on_face(edge)
+            && !self.is_reached_by_slope(&stood.ground, edge)?
+        {
+            return slide(Footing {
+                least_rise: dot(edge.normal, up) + LEAST_PROGRESS,
+                ..self.footing
+            });
+        }
+        Ok(found)
+    }
+
+    /// Whether a slide has met something that may be a step.
+    fn is_at_step(&self, stood: &Landing, slide: &Made) -> bool {
+        let is_low = |it: &Contact| {
+            !self.footing.holds(it.normal)
+                && self.height_over(&stood.ground, it.point) <= self.highest_step()
+        };
+        self.walking.step_height > 0.0 && slide.contacts.iter().any(is_low)
+    }
+
+    /// Up, a stride towards `target`, and down: where that lands, if it is further on and at most a step higher.
+    fn step_up(&self, stood: &Landing, target: Vec3) -> Known<Option<Landing>> {
+        let (left, motion) = (self.left(stood.at, target), self.walking.motion);
+        let Some(heading) = normalize(left).filter(|_| max_abs(left) > self.blur()) else {
+            return Ok(None);
+        };
+        let width = self.body.support(heading);
+        // On a slope, the step begins higher than the mover stands.
+        let slope = (-dot(stood.ground.normal, heading)
+            / dot(stood.ground.normal, self.footing.up))
+        .max(0.0);
+        let lift = self.highest_step() + motion.skin + self.blur() + slope * width;
+        let raised =
+            self.go(stood.at, self.above(stood.at, lift), MoveOptions::straight(motion))?.end;
+        for share in STRIDE_SHARES {
+            let stride = (share * width + motion.skin).min(length(left));
+            let end = if stride == length(left) {
+                self.level_with(raised, target, 0.0)
+            } else {
+                add(raised, scale(heading, stride))
+            };
+            let over = self.go(raised, end, MoveOptions::walking(motion, self.footing))?.end;
+            let gains = |at: Vec3| {
+                dot(heading, difference(stood.at, at)) > LEAST_PROGRESS * stride + self.blur() / 8.0
+            };
+            if !gains(over) {
+                break;
+            }
+            match self
+                .land(over, dot(self.footing.up, difference(stood.at, over)))?
+                .filter(|it| gains(it.at))
+            {
+                Some(landing)
+                    if self.height_over(&stood.ground, landing.ground.point)
+                        > self.highest_step() => {}
+                landing => return Ok(landing),
+            }
+        }
+        Ok(None)
+    }
+}
