@@ -68,6 +68,11 @@ impl Mesh {
         self.vertices.iter().fold((Vec3::MAX, Vec3::MIN), grow)
     }
 
+    /// Surveys have z up, and the other models y.
+    pub fn up(&self) -> Vec3 {
+        if self.surveyed.is_some() { Vec3::Z } else { Vec3::Y }
+    }
+
     pub fn object(&self) -> Object<'_> {
         Object::mesh(&self.vertices, &self.faces)
     }

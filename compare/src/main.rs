@@ -10,6 +10,7 @@ mod race;
 mod rays;
 mod score;
 mod sections;
+mod tubes;
 
 use std::path::PathBuf;
 

@@ -58,6 +58,16 @@ impl Batch {
         }))
     }
 
+    /// Those of [`crossing`](Self::crossing) that start outside every solid. Embree's curves have no inside to be hit from.
+    pub fn from_outside(scene: &Scene, rows: usize) -> Result<Self> {
+        let all = Self::crossing(scene, 2 * rows);
+        let places = scene.contains(&all.origins)?;
+        let outside = (0..all.len()).filter(|&row| !places[row].is_contained());
+        Ok(Self::of(
+            outside.map(|row| (all.origins[row].into(), all.directions[row].into())).take(rows),
+        ))
+    }
+
     /// As [`crossing`](Self::crossing), but ending at the second point.
     pub fn segments(scene: &Scene, rows: usize) -> Self {
         Self { tmax: 1.0, ..Self::crossing(scene, rows) }

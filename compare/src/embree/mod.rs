@@ -12,6 +12,7 @@ pub use self::instances::Instances;
 use crate::Level;
 use crate::data::{Mesh, Molecule};
 use crate::rays::Batch;
+use crate::tubes::Tubes;
 
 type Handle = *mut c_void;
 
@@ -266,6 +267,22 @@ impl Device {
             bytes: bytemuck::cast_slice(&molecule.atoms),
         };
         self.scene(50, 1 << 20, &[atoms], quality)
+    }
+
+    /// As round linear curves. Those of a chain share their vertices, which spares Embree their inner caps.
+    pub fn tubes(&self, tubes: &Tubes, quality: Quality) -> Scene<'_> {
+        let (mut vertices, mut firsts) = (Vec::<[f32; 4]>::new(), Vec::new());
+        for ends in &tubes.ends {
+            let [a, b] = ends.map(|[x, y, z]| [x, y, z, tubes.radius]);
+            vertices.extend((vertices.last() != Some(&a)).then_some(a));
+            firsts.push(vertices.len() as u32 - 1);
+            vertices.push(b);
+        }
+        let vertices =
+            Buffer { kind: 1, format: 0x9004, stride: 16, bytes: bytemuck::cast_slice(&vertices) };
+        let firsts =
+            Buffer { kind: 0, format: 0x5001, stride: 4, bytes: bytemuck::cast_slice(&firsts) };
+        self.scene(16, 1 << 6, &[vertices, firsts], quality)
     }
 
     fn scene(

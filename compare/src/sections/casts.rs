@@ -11,6 +11,7 @@ use crate::embree::{self, Mode, Outputs, Quality};
 use crate::peers::{Obvhs, Parry};
 use crate::race::{Contender, Table, percent, race, race_all, rate};
 use crate::rays::{Batch, LIFT};
+use crate::tubes::Tubes;
 use crate::{Options, Result, score};
 
 const LARGE_TRIANGLES: usize = 10_000_000;
@@ -90,6 +91,30 @@ pub fn spheres(options: &Options) -> Result<()> {
         heat.run(options, &molecule.name, &mut table)?;
     }
     table.score("Segments among atoms", "Embree");
+    Ok(())
+}
+
+pub fn capsules(options: &Options) -> Result<()> {
+    let (device, sets) = (options.embree(1), Tubes::all(options)?);
+    for (rays, is_picture) in [("Random rays", false), ("Camera rays", true)] {
+        let name = format!("{rays} at capsules");
+        let mut table = table(&name, false);
+        for tubes in &sets {
+            let (scene, embree) =
+                (tubes.scene(&options.engine()?)?, QUALITIES.map(|it| device.tubes(tubes, it)));
+            let batch = if is_picture {
+                Batch::camera(&scene, options.rows)?
+            } else {
+                Batch::from_outside(&scene, options.rows)?
+            };
+            Heat { scene: &scene, embree: &embree, mesh: None, batch, query: Closest }.run(
+                options,
+                &tubes.name,
+                &mut table,
+            )?;
+        }
+        table.score(&name, "Embree");
+    }
     Ok(())
 }
 

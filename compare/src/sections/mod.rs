@@ -12,6 +12,7 @@ mod points;
 mod scenes;
 mod sweeps;
 mod unfiltered;
+mod walks;
 mod wide;
 
 use clap::ValueEnum;
@@ -46,6 +47,8 @@ pub enum Section {
     Shadow,
     /// Closest hits of segments among atoms.
     Spheres,
+    /// Closest hits among capsules: bonds, wires and strands.
+    Capsules,
     /// Random rays at 10 million triangles.
     Large,
     /// One ray a call.
@@ -64,8 +67,10 @@ pub enum Section {
     Contains,
     /// Nearest points.
     Nearest,
-    /// Moving spheres and boxes.
+    /// Moving spheres, boxes and capsules.
     Sweeps,
+    /// Frames of a walking crowd.
+    Walks,
     /// Moving meshes.
     MeshSweeps,
     /// Building, refitting and memory.
@@ -101,6 +106,8 @@ impl Section {
             Self::Surface => hard::surface(options),
             Self::Shadow => casts::shadow(options),
             Self::Spheres => casts::spheres(options),
+            Self::Capsules => casts::capsules(options),
+            Self::Walks => walks::run(options),
             Self::Pairs => pairs::run(options),
             Self::Vertices => hard::vertices(options),
             Self::Grid => hard::grid(options),

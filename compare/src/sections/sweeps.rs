@@ -1,11 +1,11 @@
-//! Sweeps of spheres and boxes beside parry's shape cast, and beside overlap tests at small steps.
+//! Sweeps of spheres, boxes and capsules beside parry's shape cast, and beside overlap tests at small steps.
 
 use bulkcast::{Answers, Impacts, Movers, Scene};
 use fastrand::Rng;
 use glam::Vec3;
 use parry3d::math::{Pose, Vector};
 use parry3d::query::{ShapeCastOptions, cast_shapes};
-use parry3d::shape::{Ball, Cuboid, Shape, TriMesh};
+use parry3d::shape::{Ball, Capsule, Cuboid, Shape, TriMesh};
 
 use crate::data::{self, Mesh};
 use crate::race::{Table, percent, race_all, rate};
@@ -15,21 +15,36 @@ use crate::{Options, Result};
 /// A mover's radius, or half its width, as a share of the scene's diagonal: a person in a large hall.
 const SIZE: f32 = 0.005;
 
+#[derive(Clone, Copy, Debug)]
+enum Kind {
+    Spheres,
+    Boxes,
+    /// They stand upright, and are as wide as the others and twice as tall.
+    Capsules,
+}
+
 /// Movers of one shape that start free.
 struct Batch {
     from: Vec<[f32; 3]>,
     to: Vec<[f32; 3]>,
     half: [f32; 3],
-    is_round: bool,
+    half_axis: [f32; 3],
+    kind: Kind,
 }
 
 impl Batch {
     /// Short steps start near a surface and are about as long as the mover is wide. Long ones lead from
     /// anywhere in the scene's box to anywhere else.
-    fn new(mesh: &Mesh, scene: &Scene, rows: usize, is_round: bool, is_long: bool) -> Result<Self> {
+    fn new(mesh: &Mesh, scene: &Scene, rows: usize, kind: Kind, is_long: bool) -> Result<Self> {
         let bounds = scene.bounds().ok_or("the scene is empty")?;
         let size = SIZE * glam::DVec3::from(bounds.max()).distance(bounds.min().into()) as f32;
-        let mut batch = Self { from: Vec::new(), to: Vec::new(), half: [size; 3], is_round };
+        let mut batch = Self {
+            from: Vec::new(),
+            to: Vec::new(),
+            half: [size; 3],
+            half_axis: (mesh.up() * size).into(),
+            kind,
+        };
         let (mut region, mut random) = (Region::of(scene), Rng::with_seed(3));
         let mut sweep = || -> ([f32; 3], [f32; 3]) {
             if is_long {
@@ -52,10 +67,10 @@ impl Batch {
     }
 
     fn movers<'a>(&self, centers: &'a [[f32; 3]]) -> Movers<'a> {
-        if self.is_round {
-            Movers::spheres(centers, self.half[0])
-        } else {
-            Movers::boxes(centers, self.half)
+        match self.kind {
+            Kind::Spheres => Movers::spheres(centers, self.half[0]),
+            Kind::Boxes => Movers::boxes(centers, self.half),
+            Kind::Capsules => Movers::capsules(centers, self.half_axis, self.half[0]),
         }
     }
 
@@ -65,8 +80,12 @@ impl Batch {
 
     /// Writes each time of impact, or infinity for a miss.
     fn cast(&self, mesh: &TriMesh, out: &mut [f32]) {
-        let (ball, cuboid) = (Ball::new(self.half[0]), Cuboid::new(self.half.into()));
-        let shape: &dyn Shape = if self.is_round { &ball } else { &cuboid };
+        let half_axis = Vector::from(self.half_axis);
+        let shape: &dyn Shape = match self.kind {
+            Kind::Spheres => &Ball::new(self.half[0]),
+            Kind::Boxes => &Cuboid::new(self.half.into()),
+            Kind::Capsules => &Capsule::new(-half_axis, half_axis, self.half[0]),
+        };
         let options = ShapeCastOptions::with_max_time_of_impact(1.0);
         for ((&from, &to), out) in self.from.iter().zip(&self.to).zip(out) {
             let (pose, motion) =
@@ -122,14 +141,16 @@ pub fn run(options: &Options) -> Result<()> {
         TriMesh::new(mesh.vertices.iter().map(|&at| at.into()).collect(), mesh.faces.clone())
     };
     let peers = meshes.iter().map(peer).collect::<std::result::Result<Vec<_>, _>>()?;
-    for (is_round, is_long) in [(true, false), (true, true), (false, false), (false, true)] {
-        let (shape, steps) =
-            (if is_round { "Spheres" } else { "Boxes" }, if is_long { "long" } else { "short" });
+    for (kind, is_long) in [Kind::Spheres, Kind::Boxes, Kind::Capsules]
+        .into_iter()
+        .flat_map(|it| [(it, false), (it, true)])
+    {
+        let (shape, steps) = (format!("{kind:?}"), if is_long { "long" } else { "short" });
         let columns = ["Scene", "Hit", "Refined", "parry differs", "bulkcast", "parry", "× parry"];
         let mut table =
             Table::new(&format!("{shape}, {steps} sweeps (millions a second)"), &columns);
         for ((mesh, scene), peer) in meshes.iter().zip(&scenes).zip(&peers) {
-            let batch = Batch::new(mesh, scene, rows, is_round, is_long)?;
+            let batch = Batch::new(mesh, scene, rows, kind, is_long)?;
             let (mut impacts, mut times) = (Impacts::default(), vec![0.0; rows]);
             let [ours, theirs] =
                 race_all!(options.rounds, || batch.sweep(scene, &mut impacts), || batch
@@ -186,7 +207,7 @@ fn beside_small_steps(
     let mut table =
         Table::new("Long box sweeps beside overlap tests at steps (millions a second)", &columns);
     for (mesh, scene) in meshes.iter().zip(scenes) {
-        let batch = Batch::new(mesh, scene, rows, false, true)?;
+        let batch = Batch::new(mesh, scene, rows, Kind::Boxes, true)?;
         let (mut impacts, width, mut few, mut many) =
             (Impacts::default(), 2.0 * batch.half[0], 0, 0);
         let [swept, coarse, fine] = race_all!(

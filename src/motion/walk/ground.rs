@@ -50,12 +50,14 @@ impl Walker<'_> {
             && max_abs(sub(self.face_normal(contact), contact.normal)) < SAME_NORMAL
     }
 
-    /// How far below the mover ground still counts as touched.
-    fn gap(&self) -> f64 {
-        2.0 * self.walking.motion.skin / self.footing.least_rise.max(0.25)
-            + GAP * self.size()
-            + self.blur()
-    }
+    /// How far the mover may have to come down to ground that it is said to touch.
+fn gap(&self) -> f64 { self.walking.motion.skin + GAP * self.size() + self.blur() }
+
+/// How much further than to its stop a fall goes before it would hit: most where a round foot is beside an edge.
+fn skin_depth(&self) -> f64 {
+    let (skin, radius) = (self.walking.motion.skin, self.body.core_and_radius().1);
+    skin / self.footing.least_rise.max(0.25) + 2.0 * (skin * radius).sqrt()
+}
 }
 
 impl Run<'_> {
@@ -66,10 +68,11 @@ impl Run<'_> {
 
     /// Where the mover comes to rest on ground, if it does so within a fall of this `height`.
     pub(super) fn land(&self, from: Vec3, height: f64) -> Known<Option<Landing>> {
-        let (motion, end) =
-            (self.walking.motion, self.above(from, -(height.max(0.0) + self.gap())));
+        let (motion, height) = (self.walking.motion, height.max(0.0) + self.gap());
+let end = self.above(from, -(height + self.skin_depth()));
+let is_near = |at: Vec3| dot(self.footing.up, difference(at, from)) <= height;
         let drop = self.go(from, end, MoveOptions::straight(motion))?;
-        let Some(first) = drop.contacts.last() else { return Ok(None) };
+        let Some(first) = drop.contacts.last().filter(|_| is_near(drop.end)) else { return Ok(None) };
         if let Some(landing) = self.rest_on(drop.end, first)? {
             return Ok(Some(landing));
         }
@@ -78,7 +81,7 @@ impl Run<'_> {
         let held = slide.contacts.iter().find(|it| self.footing.holds(it.normal));
         if let Some(contact) =
             held.or_else(|| slide.contacts.iter().rfind(|it| it.normal != first.normal))
-            && let Some(landing) = self.rest_on(slide.end, contact)?
+            && is_near(slide.end) && let Some(landing) = self.rest_on(slide.end, contact)?
         {
             return Ok(Some(landing));
         }

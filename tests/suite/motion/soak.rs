@@ -11,7 +11,7 @@ use super::arena::{Arena, Figure, MOVE, PLACES, SLIDE, dot, ends, minus, unit};
 use crate::support::scenes::torus;
 use crate::support::{Body, Dice, V3, along, largest};
 
-fn size(variable: &str, default: [usize; 2]) -> [usize; 2] {
+pub fn size(variable: &str, default: [usize; 2]) -> [usize; 2] {
     let Ok(text) = std::env::var(variable) else { return default };
     <[&str; 2]>::from(text.split_once('x').expect("MOVERSxSTEPS")).map(|it| it.parse().unwrap())
 }
