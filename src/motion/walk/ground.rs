@@ -51,13 +51,15 @@ impl Walker<'_> {
     }
 
     /// How far the mover may have to come down to ground that it is said to touch.
-fn gap(&self) -> f64 { self.walking.motion.skin + GAP * self.size() + self.blur() }
+    pub(super) fn gap(&self) -> f64 {
+        self.walking.motion.skin + GAP * self.size() + self.blur()
+    }
 
-/// How much further than to its stop a fall goes before it would hit: most where a round foot is beside an edge.
-fn skin_depth(&self) -> f64 {
-    let (skin, radius) = (self.walking.motion.skin, self.body.core_and_radius().1);
-    skin / self.footing.least_rise.max(0.25) + 2.0 * (skin * radius).sqrt()
-}
+    /// How much further than to its stop a fall goes before it would hit: most where a round foot is beside an edge.
+    fn skin_depth(&self) -> f64 {
+        let (skin, radius) = (self.walking.motion.skin, self.body.core_and_radius().1);
+        skin / self.footing.least_rise.max(0.25) + 2.0 * (skin * radius).sqrt()
+    }
 }
 
 impl Run<'_> {
@@ -69,19 +71,22 @@ impl Run<'_> {
     /// Where the mover comes to rest on ground, if it does so within a fall of this `height`.
     pub(super) fn land(&self, from: Vec3, height: f64) -> Known<Option<Landing>> {
         let (motion, height) = (self.walking.motion, height.max(0.0) + self.gap());
-let end = self.above(from, -(height + self.skin_depth()));
-let is_near = |at: Vec3| dot(self.footing.up, difference(at, from)) <= height;
+        let end = self.above(from, -(height + self.skin_depth()));
+        let is_near = |at: Vec3| dot(self.footing.up, difference(at, from)) <= height;
         let drop = self.go(from, end, MoveOptions::straight(motion))?;
-        let Some(first) = drop.contacts.last().filter(|_| is_near(drop.end)) else { return Ok(None) };
+        let Some(first) = drop.contacts.last().filter(|_| is_near(drop.end)) else {
+            return Ok(None);
+        };
         if let Some(landing) = self.rest_on(drop.end, first)? {
-            return Ok(Some(landing));
-        }
+    return self.lowest(landing, first).map(Some);
+}
         // At the foot of a steep slope, or beside a wall that it grazes, there is ground too.
         let slide = self.go(drop.end, end, MoveOptions::falling(motion, self.footing))?;
         let held = slide.contacts.iter().find(|it| self.footing.holds(it.normal));
         if let Some(contact) =
             held.or_else(|| slide.contacts.iter().rfind(|it| it.normal != first.normal))
-            && is_near(slide.end) && let Some(landing) = self.rest_on(slide.end, contact)?
+            && is_near(slide.end)
+            && let Some(landing) = self.rest_on(slide.end, contact)?
         {
             return Ok(Some(landing));
         }
@@ -97,7 +102,21 @@ let is_near = |at: Vec3| dot(self.footing.up, difference(at, from)) <= height;
         }))
     }
 
-    /// The mover as it stands on a contact, if that holds it.
+    /// A mover that touches the edge of a step which is too high may be at its foot, and then stands there.
+fn lowest(&self, landing: Landing, contact: &Contact) -> Known<Landing> {
+    let (up, at) = (self.footing.up, landing.at);
+    if self.body.core_and_radius().1 * (1.0 - dot(contact.normal, up)) <= self.highest_step() || self.is_on_face(contact) {
+        return Ok(landing);
+    }
+    let slide = self.go(at, self.above(at, -self.gap() - self.skin_depth()), MoveOptions::sliding(self.walking.motion))?;
+    let is_lower = |it: &&Contact| dot(it.normal, up) > dot(contact.normal, up) + GAP;
+    match slide.contacts.iter().find(is_lower).filter(|_| dot(up, difference(slide.end, at)) <= self.gap()) {
+        Some(lower) => Ok(self.rest_on(at, lower)?.unwrap_or(landing)),
+        None => Ok(landing),
+    }
+}
+
+/// The mover as it stands on a contact, if that holds it.
     fn rest_on(&self, at: Vec3, contact: &Contact) -> Known<Option<Landing>> {
         let (footing, holds) = (self.footing, self.footing.holds(contact.normal));
         let own = Contact { normal: self.face_normal(contact), ..*contact };

@@ -10,9 +10,9 @@ use crate::motion::grid::{Grid, difference};
 use crate::motion::move_state::MoveOptions;
 use crate::motion::planes::{Footing, NOISE, length};
 use crate::scene::SceneData;
-use crate::vector::{Vec3, add, dot, max_abs, normalize, scale};
+use crate::vector::{Each, Vec3, add, dot, max_abs, normalize, scale};
 
-/// The most steps that one walk climbs, counting each stride on a step's edge.
+/// The most strides over steps, and changes of slope, in one walk.
 const STRIDES: usize = 32;
 
 /// A stride over a step's edge is this share of the mover's width from its centre, or if that lands too high the second.
@@ -192,12 +192,16 @@ impl<'a> Run<'a> {
     ) -> Known<(Vec3, Option<Landing>)> {
         let (mut stood, mut strides) = (first, 0);
         loop {
-            let (slide, landing) = self.slide_along(&stood, target, fall)?;
+            let (slide, landing, is_refused) = self.slide_along(&stood, target, fall)?;
             let stepped = match landing {
-                Some(ref landing) if strides < STRIDES && self.is_at_step(landing, slide) => {
-                    self.step_up(landing, target)?
-                }
-                _ => None,
+                _ if strides == STRIDES || slide.contacts.is_empty() => None,
+// A change of slope has cost it some of its pace.
+Some(landing) if !is_refused && slide.contacts.iter().all(|it| self.footing.holds(it.normal)) => {
+    let [before, after] = [stood.at, landing.at].each(|at| length(self.left(at, target)));
+    (after < (1.0 - LEAST_PROGRESS) * before).then_some(landing)
+}
+Some(ref landing) if self.is_at_step(landing, slide) => self.step_up(landing, target)?,
+_ => None,
             };
             let Some(stepped) = stepped else {
                 bumps.extend(&slide.contacts);
@@ -237,25 +241,26 @@ impl<'a> Run<'a> {
         [kept(0), kept(1), kept(2)]
     }
 
-    /// One slide towards `target` that rises with the ground, and the landing after it.
+    /// One slide towards `target` that rises with the ground, the landing after it, and whether an edge that it
+/// would have rolled over was too high.
     fn slide_along(
         &self,
         stood: &Landing,
         target: Vec3,
         fall: f64,
-    ) -> Known<(&'a Made, Option<Landing>)> {
+    ) -> Known<(&'a Made, Option<Landing>, bool)> {
         let (up, slope) = (self.footing.up, stood.slope);
         let rise = -dot(slope, self.left(stood.at, target)) / dot(slope, up);
         // It aims a little over a slope, or rounding would make it graze that.
         let end =
             self.level_with(stood.at, target, if rise > 0.0 { rise + self.blur() } else { 0.0 });
-        let slide = |footing| {
+        let slide = |footing, is_refused| {
             let slide =
                 self.go(stood.at, end, MoveOptions::walking(self.walking.motion, footing))?;
             let risen = dot(up, difference(stood.at, slide.end)).max(0.0);
-            Ok((slide, self.land(slide.end, risen + fall.max(self.walking.snap_distance))?))
+            Ok((slide, self.land(slide.end, risen + fall.max(self.walking.snap_distance))?, is_refused))
         };
-        let found = slide(self.footing)?;
+        let found = slide(self.footing, false)?;
 
         // A round foot rolls over an edge that it meets within the slope, which may be higher than a step.
         let radius = self.body.core_and_radius().1;
@@ -270,8 +275,7 @@ impl<'a> Run<'a> {
         {
             return slide(Footing {
                 least_rise: dot(edge.normal, up) + LEAST_PROGRESS,
-                ..self.footing
-            });
+                ..self.footing }, true);
         }
         Ok(found)
     }
@@ -313,10 +317,9 @@ impl<'a> Run<'a> {
             if !gains(over) {
                 break;
             }
-            match self
-                .land(over, dot(self.footing.up, difference(stood.at, over)))?
-                .filter(|it| gains(it.at))
-            {
+            // One that slides off what it comes down on has climbed nothing.
+let is_below = |it: &Landing| length(self.left(over, it.at)) <= self.gap() && gains(it.at);
+match self.land(over, dot(self.footing.up, difference(stood.at, over)))?.filter(is_below) {
                 Some(landing)
                     if self.height_over(&stood.ground, landing.ground.point)
                         > self.highest_step() => {}

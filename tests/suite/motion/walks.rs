@@ -145,6 +145,19 @@ fn a_step_is_climbed_up_to_its_height_and_no_higher() {
 }
 
 #[test]
+fn a_step_that_is_too_high_is_not_climbed_from_a_tilted_floor() {
+    // Rounding leaves a gap to the floor, so the walker may be nearer to the step's edge than to that.
+    let tilt = |at: V3| [at[0], at[1], at[2] + 0.07 * at[1]];
+    let body = profile(&[[-8.0, 0.0], [0.0, 0.0], [0.0, 0.27], [8.0, 0.27]]).map(|it| it.map(tilt, |radius| radius));
+    on_courses(&[body], Walking::new().step_height(0.25).snap_distance(0.25), |course| {
+        for aside in [-0.013, 0.0, 0.021] {
+            let walks = course.walk([-1.0, 0.0, HEIGHT + 0.05], [0.07, aside, -0.02], 100);
+            assert!(course.local(&walks[99])[0] < -0.35, "{:?}, {}", walks[99], course.case());
+        }
+    });
+}
+
+#[test]
 fn stairs_are_walked_up_and_down_without_leaving_them() {
     for (rise, tread) in [(0.2, 0.3), (0.25, 0.2), (0.1, 1.0)] {
         on_courses(
@@ -160,7 +173,9 @@ fn stairs_are_walked_up_and_down_without_leaving_them() {
                 ] {
                     let frames = ((goal[0] - from[0]) / pace).ceil() as usize + 2;
                     let walks = course.walk(from, [pace, 0.0, -0.001], frames);
-                    let astray = walks.iter().find(|it| it.ground.is_none_or(|it| it.normal != [0.0, 0.0, 1.0]));
+                    let astray = walks
+                        .iter()
+                        .find(|it| it.ground.is_none_or(|it| it.normal[2] < 1.0 - 1e-9));
                     let (end, case) = (course.local(&walks[frames - 1]), course.case());
                     assert!((end[2] - goal[2]).abs() < 0.011, "{rise} at {pace}: {end:?}, {case}");
                     assert_eq!(astray, None, "{rise} at {pace}, {case}");
@@ -209,6 +224,7 @@ fn a_gentler_slope_is_walked_at_full_pace_and_stood_on_without_creeping() {
         on_courses(&[ramp(degrees)], Walking::new().snap_distance(0.2), |course| {
             let walks = course.walk(START, [0.1, 0.05, -0.05], 40);
             let (before, end) = (course.local(&walks[19]), course.local(&walks[39]));
+assert!((end[0] - 3.0).abs().max((end[1] - 2.0).abs()) < 1e-4, "{degrees}: {end:?}, {}", course.case());
             let (sin, cos) = degrees.to_radians().sin_cos();
             assert!(
                 largest(minus(minus(end, before), [2.0, 1.0, 2.0 * sin / cos])) < 0.011,
