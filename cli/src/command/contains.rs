@@ -13,7 +13,7 @@ use crate::stream::{Answered, Column, Plan, Query, Stats, StreamOptions, Table, 
 pub struct Contains {
     #[command(flatten)]
     options: PointOptions,
-    /// Leave out each sphere, box or mesh whose surface is within D of the point [default: its rounding]
+    /// Leave out each sphere, box, capsule or mesh whose surface is within D of the point [default: its rounding]
     #[arg(long, value_name = "D", value_parser = nearness)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "on")]
     ignore_surface: Option<Nearness<'static>>,

@@ -55,6 +55,9 @@ struct Summary {
     triangles: usize,
     spheres: usize,
     boxes: usize,
+    /// If there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    capsules: Option<usize>,
     bounds: Option<[[f64; 3]; 2]>,
     area: f64,
     closed: bool,
@@ -99,6 +102,7 @@ impl Summary {
             triangles: scene.triangle_count(),
             spheres: scene.sphere_count(),
             boxes: scene.box_count(),
+            capsules: Some(scene.capsule_count()).filter(|&count| count > 0),
             bounds: scene.bounds().map(|bounds| [bounds.min(), bounds.max()]),
             area,
             closed: scene.is_closed(),
@@ -111,11 +115,14 @@ impl Summary {
 
     fn text(&self) -> String {
         let bounds = self.bounds.map_or("none".into(), |[min, max]| format!("{min:?} to {max:?}"));
-        let lines = [
+        let counts = [
             ("objects", self.objects.to_string()),
             ("triangles", self.triangles.to_string()),
             ("spheres", self.spheres.to_string()),
             ("boxes", self.boxes.to_string()),
+        ];
+        let capsules = self.capsules.map(|count| ("capsules", count.to_string()));
+        let measures = [
             ("bounds", bounds),
             ("area", format!("{:?}", self.area)),
             ("closed", if self.closed { "yes" } else { "no" }.into()),
@@ -130,8 +137,10 @@ impl Summary {
                 ("inconsistent edges", it.inconsistent_edges),
             ]
         });
-        let lines = lines
+        let lines = counts
             .into_iter()
+            .chain(capsules)
+            .chain(measures)
             .chain(instances)
             .chain(faults.map(|(name, count)| (name, count.to_string())));
         let names = self
@@ -158,6 +167,10 @@ fn area(shape: &Shape) -> f64 {
         Shape::Box(aabb) => {
             let [x, y, z] = sub(aabb.max(), aabb.min());
             2.0 * (x * y + y * z + z * x)
+        }
+        Shape::Capsule(capsule) => {
+            let ([a, b], radius) = (capsule.ends(), capsule.radius());
+            2.0 * PI * radius * (length(sub(b, a)) + 2.0 * radius)
         }
         _ => 0.0,
     }

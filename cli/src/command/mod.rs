@@ -66,10 +66,11 @@ pub enum Command {
   bulkcast exposure part.stl --faces sphere:200 --normals -o occlusion.ply
   bulkcast exposure terrain.ply cells.csv towers.csv --targets")]
     Exposure(exposure::Exposure),
-    /// Move or slide spheres, boxes or a mesh through a scene
+    /// Move or slide spheres, boxes, capsules or a mesh through a scene
     #[command(after_help = "Examples:
   bulkcast sweep level.ply moves.csv --sphere 0.5 -o ends.csv
-  bulkcast sweep level.ply moves.npy --box 0.3,0.3,0.9 --slide --skin 0.01")]
+  bulkcast sweep level.ply moves.npy --box 0.3,0.3,0.9 --slide --skin 0.01
+  bulkcast sweep level.ply spawns.csv --capsule 0,0,0.5,0.4 --in-place --push-out")]
     Sweep(sweep::Sweep),
     /// Write the rays of a camera or a lidar as a table
     #[command(

@@ -18,7 +18,7 @@ use crate::stream::{
 pub struct Pairs {
     /// A table of ox oy oz dx dy dz, and optionally tmin tmax; a single row meets every primitive
     rays: PathBuf,
-    /// A table of spheres, boxes or triangles, or a model; a single row meets every ray
+    /// A table of spheres, boxes, capsules or triangles, or a model; a single row meets every ray
     primitives: PathBuf,
     #[command(flatten)]
     options: RayOptions,

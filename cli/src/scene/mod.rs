@@ -21,7 +21,7 @@ pub use poses::PoseFile;
 
 #[derive(Args)]
 pub struct SceneFiles {
-    /// A mesh, a molecule, a table of spheres, boxes or triangles, or a .json list of objects
+    /// A mesh, a molecule, a table of spheres, boxes, capsules or triangles, or a .json list of objects
     pub scene: PathBuf,
     /// Add another file's objects to the scene; may be repeated
     #[arg(long, value_name = "FILE")]
@@ -219,7 +219,7 @@ impl Faces {
     /// For pairs, whose primitives are no object's.
     pub const NONE: &Self = &Self(Vec::new());
 
-    /// [`NONE`] for a miss, a sphere or a box.
+    /// [`NONE`] for a miss, a sphere, a box or a capsule.
     pub fn of(&self, object: u32, primitive: u32) -> u32 {
         match self.0.get(object as usize) {
             Some(FacesOf::Polygons(faces)) => faces.get(primitive as usize).map_or(NONE, |&it| it),

@@ -118,6 +118,12 @@ impl Chunk {
         .expect("the layout has the column")
     }
 
+    /// Three cells of a row, from `column` on.
+    pub fn point(&self, column: usize, row: usize) -> [f64; 3] {
+        let first = row * self.layout.columns().len() + column;
+        [0, 1, 2].map(|axis| self.values.get(first + axis).expect("the chunk has the cell"))
+    }
+
     /// Three columns, from `column` on.
     pub fn points(&self, column: usize, rows: &Range<usize>) -> Points<'_> {
         let [x, y, z] = [0, 1, 2].map(|axis| self.scalars(column + axis, rows));

@@ -66,6 +66,7 @@ impl PairTables {
         match chunk.layout {
             Layout::Spheres => Shapes::spheres(points(0), chunk.scalars(3, &rows)),
             Layout::Boxes => Shapes::boxes(points(0), points(3)),
+            Layout::Capsules => Shapes::capsules(points(0), points(3), chunk.scalars(6, &rows)),
             _ => Shapes::triangles(points(0), points(3), points(6)),
         }
     }
@@ -85,7 +86,8 @@ impl PairTables {
         match (&error, &self.primitives) {
             (
                 Error::Invalid {
-                    array: "triangles" | "centers" | "radii" | "mins" | "maxs", ..
+                    array: "triangles" | "centers" | "radii" | "mins" | "maxs" | "a" | "b",
+                    ..
                 },
                 Primitives::Table(table),
             ) => table.locate(error, 0),
@@ -165,6 +167,7 @@ impl Primitives {
             Model::Triangles(values) => (Layout::Triangles, values),
             Model::Spheres(values) => (Layout::Spheres, values),
             Model::Boxes(values) => (Layout::Boxes, values),
+            Model::Capsules(values) => (Layout::Capsules, values),
             _ => bail!("{}: pairs cannot use this kind of model", path.display()),
         };
         Ok(Self::Model(Chunk { layout, values }, 0..0))

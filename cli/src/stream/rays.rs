@@ -17,7 +17,7 @@ pub struct RayOptions {
     /// Which hits to keep
     #[arg(long, default_value = "both")]
     sides: SidesName,
-    /// A ray that starts in a sphere or box hits it at once
+    /// A ray that starts in a sphere, box or capsule hits it at once
     #[arg(long)]
     solid: bool,
     /// Pass through the surface that a ray starts on: all that is within D, or with `off` nothing [default: its rounding]

@@ -1,5 +1,6 @@
 //! End-to-end tests, which drive the built command.
 
+mod capsules;
 mod cases;
 mod cast;
 mod clashes;

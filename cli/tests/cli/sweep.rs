@@ -16,7 +16,9 @@ v .5 .5 .5\nv -.5 .5 .5\nf 1 4 3 2\nf 5 6 7 8\nf 1 2 6 5\nf 3 4 8 7\nf 1 5 8 4\n
 /// Checks the picked columns for each shape on every backend.
 #[track_caller]
 fn expect(folder: &Folder, flags: &str, columns: &str, rows: &str) {
-    for shape in ["--sphere 0.5", "--box 0.5,0.5,0.5", "--mesh small.obj"] {
+    for shape in
+        ["--sphere 0.5", "--box 0.5,0.5,0.5", "--mesh small.obj", "--capsule 0,-0.25,0,0.5"]
+    {
         for backend in BACKENDS {
             let command = format!("sweep cube.obj moves.csv {shape} {flags} --backend {backend}");
             let run = folder.run(&command);
@@ -65,6 +67,44 @@ fn running_out_of_slides_is_reported() {
     assert_eq!(run.header(), COLUMNS);
     assert_eq!(run.stderr.matches("warning: move 0 ran out of slides").count(), 1);
     assert_eq!(run.stats()["rows"], 2);
+}
+
+#[test]
+fn a_capsule_reaches_along_its_half_axis_either_way() {
+    let folder = Folder::with(&[("drop.csv", "1,1,8,1,1,0")]);
+    for flags in ["0.25,0,1.5,0.5", "-0.25,0,-1.5,0.5", "-0.25,0,1.5,0.5 --f32"] {
+        folder.expect(&format!("sweep cube.obj drop.csv --capsule {flags}"), "t,z,nz", "0.5,4,1");
+    }
+}
+
+#[test]
+fn in_place_a_hit_is_an_overlap() {
+    let folder = folder();
+    // In the top, on it, and above it.
+    folder.write("moves.csv", "x,y,z\n1,1,2.25\n1,1,2.5\n1,1,9\n");
+    expect(&folder, "--in-place", "hit,overlapped,z", "1,1,2.25 0,,2.5 0,,9");
+}
+
+#[test]
+fn a_mover_that_is_pushed_out_keeps_its_motion() {
+    let folder = Folder::with(&[
+        ("moves.csv", "1,1,2.25,1.5,1,2.25\n1,1,4.5,1,1,0.5\n"),
+        ("spawns.csv", "1,1,2.25\n1,1,9\n"),
+    ]);
+    for shape in ["--sphere 0.5", "--box 0.5,0.5,0.5 --f32", "--capsule 0,0,0.25,0.25"] {
+        let command = |table| format!("sweep cube.obj {table} {shape} --push-out");
+        folder.expect(&command("moves.csv"), "hit,x,z,pushed,stuck", "0,1.5,2.5,1,0 1,1,2.5,0,0");
+        folder.expect(&command("spawns.csv --in-place"), "hit,z,pushed", "0,2.5,1 0,9,0");
+    }
+    let run = folder.ok("sweep cube.obj moves.csv --sphere 0.5 --push-out --parts --stats");
+    assert_eq!(run.header(), format!("{COLUMNS},name,element,pushed,stuck"));
+    assert_eq!(run.stats()["rows"], 2);
+
+    folder.write("caged.csv", "1,1,1\n");
+    let caged = "sweep cube.obj caged.csv --capsule 0,0,1,0.5 --in-place --push-out";
+    folder.expect(caged, "overlapped,z,pushed,stuck", "1,1,0,1");
+    folder.write("bad.csv", "1,1,9,1,1,nan\nnan,1,9,1,1,9\n");
+    folder.fails("sweep cube.obj bad.csv --sphere 1 --push-out", 1, "line 1");
 }
 
 #[test]
@@ -124,6 +164,13 @@ fn wrong_movers_are_refused() {
         ("--sphere 0", "must be positive"),
         ("--box -1,1,1", "must be positive"),
         ("--box 1,1", "expected 3 numbers"),
+        ("--capsule 0,0,1,0", "'--capsule <HX,HY,HZ,R>': the radius must be positive"),
+        ("--capsule -1,0,1,-1", "'--capsule <HX,HY,HZ,R>': the radius must be positive"),
+        ("--capsule 0,0,1", "'--capsule <HX,HY,HZ,R>': expected 4 numbers"),
+        ("--capsule 0,nan,1,1", "not a finite number"),
+        ("--capsule 0,0,1,1 --sphere 1", "cannot be used with"),
+        ("--mesh small.obj --push-out", "cannot be used with"),
+        ("--sphere 1 --in-place --slide", "cannot be used with"),
         ("--sphere 1 --skin -1", "must not be negative"),
         ("--sphere 1 --least-move inf", "not a finite number"),
         ("--sphere 1 --max-slides 3", "--slide"),

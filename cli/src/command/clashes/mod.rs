@@ -209,7 +209,12 @@ fn offending(scene: &Scene, clashes: &[&Clash], pairs: &[[Name; 2]]) -> Result<V
     let count = all.len();
     all.retain(|&[object, instance, _]| mesh(scene, [object, instance]).is_some());
     if all.len() < count {
-        output::note("note: the .ply has only triangles, so spheres and boxes are left out");
+        let solids = if scene.capsule_count() > 0 {
+            "spheres, boxes and capsules"
+        } else {
+            "spheres and boxes"
+        };
+        output::note(format_args!("note: the .ply has only triangles, so {solids} are left out"));
     }
     Ok(all)
 }

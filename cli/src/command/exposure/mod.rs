@@ -62,7 +62,7 @@ pub struct Exposure {
     /// Which hits block a ray
     #[arg(long, default_value = "both")]
     sides: SidesName,
-    /// A point in a sphere or box sees nothing
+    /// A point in a sphere, box or capsule sees nothing
     #[arg(long)]
     solid: bool,
     /// Pass through all that is within D of the point, or with `off` nothing [default: its rounding]

@@ -1,20 +1,24 @@
 //! `bulkcast sweep`.
 
-use std::path::{Path, PathBuf};
-use std::time::Instant;
+mod mover;
+mod push;
 
-use anyhow::{Context, Result, bail};
-use bulkcast::io::{Expect, Model, Values};
-use bulkcast::{Floats, Motion, MoverMesh, Movers, Moves, NONE, Points, Precision, Scene};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use bulkcast::io::{Expect, Values};
+use bulkcast::{Floats, Motion, Moves, NONE, Precision, Scene};
 use clap::Args;
 
-use crate::options::{SidesName, finite, numbers, positive};
+use crate::options::{SidesName, finite};
 use crate::output;
 use crate::scene::{LabelColumns, SceneFiles};
 use crate::stream::{
     Answered, Column, Input, Plan, Query, SceneOptions, Stats, StreamOptions, Table, Visibility,
     float_columns, instance_column, refill, with_visibility,
 };
+use mover::{Mover, Shape};
+use push::PushOut;
 
 #[derive(Args)]
 pub struct Sweep {
@@ -41,39 +45,20 @@ pub struct Sweep {
         Motion::DEFAULT_MAX_SLIDES
     ))]
     max_slides: Option<u32>,
+    /// First push each mover out of what it overlaps, and add the columns pushed and stuck
+    #[arg(long, conflicts_with = "mesh")]
+    push_out: bool,
+    /// The table is of x y z, where the movers stand; a hit is then an overlap
+    #[arg(long, conflicts_with_all = ["slide", "skin", "least_move"])]
+    in_place: bool,
     #[command(flatten)]
     seen: SceneOptions,
     #[command(flatten)]
     stream: StreamOptions,
 }
 
-#[derive(Args)]
-#[group(required = true, multiple = false)]
-struct Shape {
-    /// The movers are spheres of this radius
-    #[arg(long, value_name = "R", value_parser = positive, allow_negative_numbers = true)]
-    sphere: Option<f64>,
-    /// The movers are axis-aligned boxes with these half extents
-    #[arg(long = "box", value_name = "HX,HY,HZ", value_parser = half_extents, allow_hyphen_values = true)]
-    half_extents: Option<[f64; 3]>,
-    /// The movers are this mesh, with its origin at their positions
-    #[arg(long, value_name = "FILE")]
-    mesh: Option<PathBuf>,
-}
-
 fn distance(text: &str) -> Result<f64, String> {
     finite(text).and_then(|n| if n >= 0.0 { Ok(n) } else { Err("it must not be negative".into()) })
-}
-
-fn half_extents(text: &str) -> Result<[f64; 3], String> {
-    let all = numbers(text)?;
-    if all.iter().all(|&it| it > 0.0) { Ok(all) } else { Err("each must be positive".into()) }
-}
-
-enum Mover {
-    Sphere(f64),
-    Box([f64; 3]),
-    Mesh(MoverMesh),
 }
 
 impl Sweep {
@@ -82,19 +67,10 @@ impl Sweep {
             .check([&self.moves].into_iter().chain(&self.shape.mesh).map(PathBuf::as_path))?;
         self.stream.engine.run(|engine| {
             let output = self.stream.output.create()?;
-            let mut table = Table::open(&self.moves, Expect::Segments)?;
+            let expect = if self.in_place { Expect::Points } else { Expect::Segments };
+            let mut table = Table::open(&self.moves, expect)?;
             let (mut loaded, visibility) = self.seen.load(&self.scene, engine, &mut table)?;
-            let mover = match self.shape {
-                Shape { sphere: Some(radius), .. } => Mover::Sphere(radius),
-                Shape { half_extents: Some(half_extents), .. } => Mover::Box(half_extents),
-                Shape { ref mesh, .. } => {
-                    let path = mesh.as_ref().context("no mover is given")?;
-                    let (model, start) = (Model::read(path)?, Instant::now());
-                    let mesh = mover_mesh(&model, path)?;
-                    loaded.build_time += start.elapsed();
-                    Mover::Mesh(mesh)
-                }
-            };
+            let mover = self.shape.load(&mut loaded.build_time)?;
             let (moves, is_hit, has_warned) = Default::default();
             let scene = &loaded.scene;
             let mut query = Travel {
@@ -102,6 +78,7 @@ impl Sweep {
                 scene,
                 mover,
                 visibility,
+                push_out: self.push_out.then(PushOut::default),
                 moves,
                 is_hit,
                 has_warned,
@@ -113,23 +90,12 @@ impl Sweep {
     }
 }
 
-fn mover_mesh(model: &Model, path: &Path) -> Result<MoverMesh> {
-    let mesh = match model {
-        Model::Mesh(mesh) => MoverMesh::new(&mesh.vertices, &mesh.triangles),
-        Model::Triangles(corners) => {
-            let faces = (0..corners.len() as u32 / 9).map(|face| [0, 1, 2].map(|at| 3 * face + at));
-            MoverMesh::new(corners, &faces.collect::<Vec<_>>())
-        }
-        _ => bail!("{}: a mover's mesh must be of triangles", path.display()),
-    };
-    mesh.with_context(|| path.display().to_string())
-}
-
 struct Travel<'a> {
     flags: &'a Sweep,
     scene: &'a Scene,
     mover: Mover,
     visibility: Visibility,
+    push_out: Option<PushOut>,
     moves: Moves,
     is_hit: Vec<bool>,
     has_warned: bool,
@@ -147,25 +113,30 @@ impl Travel<'_> {
     }
 }
 
-impl Mover {
-    fn at<'a>(&'a self, positions: Points<'a>) -> Movers<'a> {
-        match self {
-            &Self::Sphere(radius) => Movers::spheres(positions, radius),
-            &Self::Box(half_extents) => Movers::boxes(positions, half_extents),
-            Self::Mesh(mesh) => Movers::mesh(positions, mesh),
-        }
-    }
-}
-
 impl Query for Travel<'_> {
     type Input = Table;
 
     fn answer(&mut self, table: &Table, _: usize, stats: &mut Stats) -> Result<Answered> {
         let Self { flags, scene, moves, .. } = self;
         let rows = 0..table.chunk().len();
-        let [from, to] = [0, 3].map(|column| table.chunk().points(column, &rows));
-        let movers = self.mover.at(from).sides(flags.sides.into());
-        let movers = with_visibility!(movers, self.visibility, table, &rows);
+        let columns = if flags.in_place { [0, 0] } else { [0, 3] };
+        let movers_at = |positions| -> Result<_> {
+            let movers = self.mover.at(positions).sides(flags.sides.into());
+            Ok(with_visibility!(movers, self.visibility, table, &rows))
+        };
+        let [mut from, mut to] = columns.map(|column| table.chunk().points(column, &rows));
+        if let Some(push_out) = &mut self.push_out {
+            let movers = movers_at(from)?;
+            let pushed = stats.time(|| push_out.run(scene, &movers, table.chunk(), columns));
+            let report = pushed.map_err(|error| {
+                // A target may be at fault in a lower row.
+                let lowest = scene.move_to_into(&movers, to, Motion::new(), moves).err();
+                table.locate(lowest.unwrap_or(error), 0)
+            })?;
+            stats.record(0, report);
+            [from, to] = push_out.moves();
+        }
+        let movers = movers_at(from)?;
         let motion = Motion::new().skin(flags.skin).least_move(flags.least_move);
         let motion = flags.max_slides.map_or(motion, |count| motion.max_slides(count));
         let travel = if flags.slide { Scene::slide_into } else { Scene::move_to_into };
@@ -204,6 +175,7 @@ impl Query for Travel<'_> {
         }
         columns.extend(instance_column(self.scene, impacts.instances()));
         columns.extend(self.labels.iter().flat_map(LabelColumns::columns));
+        columns.extend(self.push_out.iter().flat_map(PushOut::columns));
         columns
     }
 }
