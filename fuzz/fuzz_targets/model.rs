@@ -35,6 +35,7 @@ fuzz_target!(|bytes: &[u8]| {
             Ok(Model::Triangles(values)) => (values, 9),
             Ok(Model::Spheres(values)) => (values, 4),
             Ok(Model::Boxes(values)) => (values, 6),
+            Ok(Model::Capsules(values)) => (values, 7),
             Ok(model) => panic!("no check for {model:?}"),
             Err(error) => {
                 assert!(error.to_string().starts_with(name));

@@ -2,6 +2,7 @@
 
 #![cfg(feature = "io")]
 
+mod capsules;
 mod columns;
 #[path = "../suite/support/data.rs"]
 mod data;

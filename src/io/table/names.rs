@@ -36,7 +36,7 @@ enum Name {
 }
 
 /// The sets of vectors that make a layout. Of two that match, the earlier is the more specific.
-const PATTERNS: [(Layout, &[Vector]); 28] = [
+const PATTERNS: [(Layout, &[Vector]); 29] = [
     (Layout::Triangles, &[A, B, C]),
     (Layout::Triangles, &[Numbered(0), Numbered(1), Numbered(2)]),
     (Layout::Triangles, &[Numbered(1), Numbered(2), Numbered(3)]),
@@ -54,6 +54,7 @@ const PATTERNS: [(Layout, &[Vector]); 28] = [
     (Layout::Spheres, &[Centre]),
     (Layout::Spheres, &[C]),
     (Layout::Capsules, &[A, B]),
+    (Layout::Capsules, &[Origin, B]),
     (Layout::Capsules, &[Numbered(0), Numbered(1)]),
     (Layout::Capsules, &[Numbered(1), Numbered(2)]),
     (Layout::Points, &[Plain]),
@@ -245,6 +246,7 @@ fn wrong_kind(found: Layout, expect: Expect) -> Error {
     let hint = match (found, expect) {
         (Layout::Segments, Expect::Rays) => "; read the table as segments, or give directions",
         (Layout::Rays, Expect::Segments) => "; read the table as rays, or give end points",
+        (Layout::Segments, Expect::Primitives) => "; for capsules, add the column radius",
         _ => "",
     };
     let cause =
