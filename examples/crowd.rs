@@ -1,4 +1,4 @@
-//! A crowd finds its way through a level, and walks it.
+//! A crowd of capsules finds its way through a level, and walks it, over stairs and slopes.
 //!
 //! `cargo run --release --example crowd` generates a level, and saves the animation `crowd.png`.
 //! For a level of your own: `cargo run --release --features io --example crowd -- dungeon.ply`.
@@ -13,7 +13,6 @@ mod picture;
 mod routes;
 mod support;
 
-use bulkcast::{Motion, Movers};
 use graph::Graph;
 use level::Level;
 use routes::Regions;
@@ -67,41 +66,34 @@ fn main() -> Result<()> {
 
 /// Walks every agent along its route. Returns where all are after each step.
 fn walk(level: &Level, routes: &[Vec<V3>]) -> Result<Vec<Vec<V3>>> {
-    let (scene, radius, motion) = (&level.scene, level.radius, Motion::new());
+    let Level { ref scene, radius, climb, .. } = *level;
+    let gravity = [0.0, 0.0, -climb];
     let mut ahead: Vec<&[V3]> = routes.iter().map(|route| &route[1..]).collect();
+    // Each starts a little above the floor, and drops to it in the first step.
     let mut agents: Vec<V3> = routes.iter().map(|route| route[0]).collect();
-    let (mut steps, mut slides) = (vec![agents.clone()], 0);
+    let (mut steps, mut bumps) = (vec![agents.clone()], 0);
     while ahead.iter().any(|route| !route.is_empty()) && steps.len() < 1000 {
-        // A step has three parts, so that it climbs stairs: up, forward and down.
-        let shifted = |points: &[V3], height: f64| -> Vec<V3> {
-            points.iter().map(|&point| along(point, height, [0.0, 0.0, 1.0])).collect()
-        };
-        let ends = |moves: &bulkcast::Moves| moves.iter().map(|it| it.end).collect::<Vec<_>>();
-        let up = shifted(&agents, level.climb);
-        let lifted = ends(&scene.move_to(&Movers::spheres(&agents, radius), &up, motion)?);
-        let strides = (0..agents.len()).map(|agent| stride(agent, &agents, &ahead, radius));
-        let forward: Vec<V3> =
-            lifted.iter().zip(strides).map(|(&at, by)| along(at, 1.0, by)).collect();
-        let slid = scene.slide(&Movers::spheres(&lifted, radius), &forward, motion)?;
-        slides += slid.iter().filter(|it| it.impact.is_some()).count();
-        let down = shifted(&ends(&slid), -2.0 * level.climb);
-        agents = ends(&scene.move_to(&Movers::spheres(slid.ends(), radius), &down, motion)?);
+        let goal = |agent| along(agents[agent], 1.0, stride(agent, &agents, &ahead, radius));
+        let goals: Vec<V3> = (0..agents.len()).map(|it| along(goal(it), 1.0, gravity)).collect();
+        let walks = scene.walk(&level.agents(&agents), &goals, level.walking())?;
+        bumps += (0..walks.len()).filter(|&agent| !walks.contacts(agent).is_empty()).count();
+        let before = std::mem::replace(&mut agents, walks.iter().map(|it| it.end).collect());
 
         for (agent, (left, route)) in ahead.iter_mut().zip(routes).enumerate() {
             let Some(&next) = left.first() else { continue };
             let distance = |point| length(flat(between(agents[agent], point)));
             if distance(next) < radius {
                 *left = &left[1..];
-            } else if distance(lifted[agent]) < 0.1 * radius {
+            } else if distance(before[agent]) < 0.1 * radius {
                 // It has been jostled behind something, and goes back to its last corner.
                 *left = &route[(route.len() - left.len()).saturating_sub(1)..];
             }
         }
         steps.push(agents.clone());
     }
-    let overlaps = scene.overlaps(&Movers::spheres(&steps.concat(), radius))?;
+    let overlaps = scene.overlaps(&level.agents(&steps[1..].concat()))?;
     println!(
-        "\n{} of {} agents arrived within {} steps, sliding along something {slides} times. \
+        "\n{} of {} agents arrived within {} steps, bumping into something {bumps} times. \
          Overlaps with the level: {}",
         ahead.iter().filter(|route| route.is_empty()).count(),
         agents.len(),

@@ -2,21 +2,19 @@
 
 use std::collections::HashMap;
 
-use bulkcast::{Details, Movers, Rays};
+use bulkcast::{Details, Rays};
 use pathfinding::prelude::bfs_reach;
 
-use crate::level::Level;
+use crate::level::{Level, MAX_SLOPE};
 use crate::support::{Result, V3, along, between, length};
 
 /// The distance between places, in radii of an agent.
 const SPACING: f64 = 1.4;
-/// The upward part of the normal of the steepest floor.
-const FLAT_ENOUGH: f64 = 0.7;
 
 pub type Cell = [i32; 2];
 
 pub struct Graph {
-    /// An agent's centre above each spot of floor, lifted by the height that it can climb.
+    /// The centre of an agent's torso over each spot of floor.
     pub places: Vec<V3>,
     pub links: Vec<Vec<usize>>,
     /// The largest set of places that are all linked.
@@ -49,7 +47,7 @@ impl Graph {
         }
         let [from, to] =
             [0, 1].map(|end| pairs.iter().map(|pair| graph.places[pair[end]]).collect::<Vec<_>>());
-        let impacts = level.scene.sweep(&Movers::spheres(&from, level.radius), &to)?;
+        let impacts = level.scene.sweep(&level.torsos(&from), &to)?;
         for (&[a, b], _) in pairs.iter().zip(impacts.iter()).filter(|(_, impact)| impact.is_none())
         {
             graph.links[a].push(b);
@@ -106,7 +104,7 @@ impl Graph {
 
 /// Drops a ray through the middle of each cell, and keeps the floors that it crosses.
 fn find_places(level: &Level, spacing: f64) -> Result<Vec<V3>> {
-    let Level { min, max, radius, climb, .. } = *level;
+    let Level { min, max, .. } = *level;
     let line = |axis: usize| {
         let all = (0..).map(move |index| min[axis] + (f64::from(index) + 0.5) * spacing);
         all.take_while(move |&at| at < max[axis])
@@ -114,9 +112,10 @@ fn find_places(level: &Level, spacing: f64) -> Result<Vec<V3>> {
     let tops: Vec<V3> = line(1).flat_map(|y| line(0).map(move |x| [x, y, max[2] + 1.0])).collect();
     let rays = Rays::new(&tops, [0.0, 0.0, -1.0]).details(Details::POINT | Details::NORMAL);
     let crossings = level.scene.all(&rays)?;
+    let least_rise = MAX_SLOPE.to_radians().cos();
     let floors = crossings.hits().iter().flatten().filter_map(|hit| {
-        let point = hit.point.filter(|_| hit.normal.is_some_and(|it| it[2] >= FLAT_ENOUGH))?;
-        Some(along(point, radius + climb, [0.0, 0.0, 1.0]))
+        let point = hit.point.filter(|_| hit.normal.is_some_and(|it| it[2] >= least_rise))?;
+        Some(level.torso_over(point))
     });
     Ok(floors.collect())
 }

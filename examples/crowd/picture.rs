@@ -5,7 +5,7 @@ use bulkcast::{Details, Rays};
 use crate::graph::Graph;
 use crate::level::Level;
 use crate::routes::Regions;
-use crate::support::{Canvas, Color, Result, V3, along, between, dot};
+use crate::support::{Canvas, Color, Result, V3, between, dot};
 
 /// The pixels along the longer side.
 const SIZE: f64 = 800.0;
@@ -21,7 +21,7 @@ pub fn save(
     routes: &[Vec<V3>],
     steps: &[Vec<V3>],
 ) -> Result<()> {
-    let Level { min, max, radius, climb, .. } = *level;
+    let Level { min, max, radius, .. } = *level;
     let extent = between(min, max);
     let pixel = extent[0].max(extent[1]) / SIZE;
     let [width, height] = [0, 1].map(|axis| (extent[axis] / pixel).ceil() as usize);
@@ -40,7 +40,7 @@ pub fn save(
     for at in 0..tops.len() {
         let surfaces = crossings.of_ray(at).filter_map(|hit| {
             let (point, normal) = hit.point.zip(hit.normal)?;
-            let mut places = graph.near(along(point, radius + climb, [0.0, 0.0, 1.0]));
+            let mut places = graph.near(level.torso_over(point));
             let region = places.find(|&place| is_walkable[place]).map(|place| regions.of[place]);
             Some((point, normal, region))
         });

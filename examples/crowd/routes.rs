@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use bulkcast::Movers;
 use pathfinding::prelude::astar;
 
 use crate::graph::Graph;
@@ -111,7 +110,7 @@ pub fn straighten(level: &Level, graph: &Graph, routes: &[Vec<V3>]) -> Result<Ve
         let [from, to] = [0, 1].map(|end| -> Vec<V3> {
             shortcuts.iter().map(|&(agent, corners)| routes[agent][corners[end]]).collect()
         });
-        let impacts = level.scene.sweep(&Movers::spheres(&from, level.radius), &to)?;
+        let impacts = level.scene.sweep(&level.torsos(&from), &to)?;
         for (row, &(agent, [_, next])) in shortcuts.iter().enumerate() {
             if impacts.get(row).is_none() && graph.supports(from[row], to[row]) {
                 kept[agent].pop();
