@@ -82,7 +82,9 @@ fn in_place_a_hit_is_an_overlap() {
     let folder = folder();
     // In the top, on it, and above it.
     folder.write("moves.csv", "x,y,z\n1,1,2.25\n1,1,2.5\n1,1,9\n");
-    expect(&folder, "--in-place", "hit,overlapped,z", "1,1,2.25 0,,2.5 0,,9");
+    for flags in ["--in-place", "--in-place --sides front"] {
+        expect(&folder, flags, "hit,overlapped,z", "1,1,2.25 0,,2.5 0,,9");
+    }
 }
 
 #[test]

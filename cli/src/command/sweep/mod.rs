@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use bulkcast::io::{Expect, Values};
-use bulkcast::{Floats, Motion, Moves, NONE, Precision, Scene};
+use bulkcast::{Floats, Motion, Moves, NONE, Precision, Scene, Sides};
 use clap::Args;
 
 use crate::options::{SidesName, finite};
@@ -137,6 +137,8 @@ impl Query for Travel<'_> {
             [from, to] = push_out.moves();
         }
         let movers = movers_at(from)?;
+        // Without a motion, no triangle would count as met from its front or back.
+        let movers = if flags.in_place { movers.sides(Sides::Both) } else { movers };
         let motion = Motion::new().skin(flags.skin).least_move(flags.least_move);
         let motion = flags.max_slides.map_or(motion, |count| motion.max_slides(count));
         let travel = if flags.slide { Scene::slide_into } else { Scene::move_to_into };
