@@ -85,8 +85,9 @@ fn walk(level: &Level, routes: &[Vec<V3>]) -> Result<Vec<Vec<V3>>> {
             if distance(next) < radius {
                 *left = &left[1..];
             } else if distance(before[agent]) < 0.1 * radius {
-                // It has been jostled behind something, and goes back to its last corner.
-                *left = &route[(route.len() - left.len()).saturating_sub(1)..];
+                // It has been jostled behind something, and tries its corners in turn, backwards.
+                let passed = route.len() - left.len();
+                *left = &route[passed.checked_sub(1).unwrap_or(route.len() - 1)..];
             }
         }
         steps.push(agents.clone());
