@@ -18,7 +18,7 @@ from ._engine import Backend, adapters, backends, get_threads, last_report, set_
 from ._errors import BackendError, OpenMeshWarning, OrientationWarning, RowError, SelfHitWarning
 from ._exposure import Exposure, SurfacePoints
 from ._grid import Grid
-from ._impacts import Corners, Impacts, Moves, PairImpacts, Pushes, Touches
+from ._impacts import Corners, Impacts, Moves, Overlaps, PairImpacts, Pushes, Touches, Walks
 from ._mover_mesh import MoverMesh
 from ._object import Object
 from ._options import ExposureOptions, MoverOptions, PointOptions, RayOptions, ScanOptions
@@ -52,6 +52,7 @@ __all__ = [
     "Object",
     "OpenMeshWarning",
     "OrientationWarning",
+    "Overlaps",
     "PairImpacts",
     "Places",
     "PointOptions",
@@ -65,6 +66,7 @@ __all__ = [
     "Sensor",
     "SurfacePoints",
     "Touches",
+    "Walks",
     "adapters",
     "backends",
     "directions",

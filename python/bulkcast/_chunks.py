@@ -19,7 +19,7 @@ from ._shipping import Parcel, scene_of
 
 # The arguments that have several numbers for each row, with how many, and those that have one.
 VECTORS = dict.fromkeys(("origins", "directions", "ends", "points", "normals"), 3)
-VECTORS |= {"positions": 3, "to": 3, "half_extents": 3, "rotations": 4, "pose": 16}
+VECTORS |= {"positions": 3, "to": 3, "half_axis": 3, "half_extents": 3, "rotations": 4, "pose": 16}
 SCALARS: tuple[str, ...] = (*PointOptions.__annotations__, "tmin", "tmax", "max_distance", "radius")
 SCALARS += ("start_on_surface", "end_on_surface", "ignore_surface")
 # What a grid is passed as.

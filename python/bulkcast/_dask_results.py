@@ -113,6 +113,17 @@ class Impacts(NamedTuple):
         return _only_instance(self.primitive)
 
 
+class Overlaps(NamedTuple):
+    """The flat columns of `bulkcast.Overlaps`, as Dask arrays of unknown length."""
+
+    row: da.Array
+    object: da.Array
+    instance: da.Array
+    primitive: da.Array
+    depth: da.Array
+    normal: da.Array
+
+
 class Moves(NamedTuple):
     """The columns of `bulkcast.Moves` that have a row for each mover, as Dask arrays."""
 
@@ -137,6 +148,20 @@ class Pushes(NamedTuple):
     """The columns of `bulkcast.Pushes`, as Dask arrays."""
 
     end: da.Array
+    freed: da.Array
+    stuck: da.Array
+
+
+class Walks(NamedTuple):
+    """The columns of `bulkcast.Walks` that have a row for each mover, as Dask arrays."""
+
+    end: da.Array
+    grounded: da.Array
+    ground_object: da.Array
+    ground_instance: da.Array
+    ground_primitive: da.Array
+    ground_point: da.Array
+    ground_normal: da.Array
     freed: da.Array
     stuck: da.Array
 

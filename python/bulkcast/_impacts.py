@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Flags, Indices, Reals
-from ._results import Named, Result, offsets_of, owners_of
+from ._results import Named, Nearby, Result, offsets_of, owners_of
 
 
 class PairImpacts(Result):
@@ -31,6 +31,18 @@ class PairImpacts(Result):
 
 class Impacts(PairImpacts, Named):
     """`PairImpacts` with a scene, and what was hit: `object`, `instance` and `primitive`."""
+
+
+class Overlaps(Nearby):
+    """The primitives that each mover overlaps, laid out as `Nearby`: `row` numbers the movers.
+
+    Attributes:
+        depth: How far the mover has to go to leave this primitive. It is positive.
+        normal: The unit direction of that shortest way out, of shape (n, 3).
+    """
+
+    depth: Reals
+    normal: Reals
 
 
 class Corners(Result):
@@ -67,6 +79,15 @@ class Touches(Corners, Named):
     normal: Reals
 
 
+def _nest(result: Result, name: str, kind: type[Corners]) -> None:
+    """Turns the flat columns of a result's contacts or corners into a result of their own."""
+    columns = vars(result)
+    shared = {"count": columns.pop(f"_{name}_count"), "_report": result._report}
+    if result._labels:
+        shared["_labels"] = result._labels
+    columns[f"{name}s"] = kind(columns[f"{name}s"] | shared)
+
+
 class Moves(Impacts):
     """Where each mover ends. The columns of `Impacts` are those of the straight way to its target.
 
@@ -86,11 +107,8 @@ class Moves(Impacts):
 
     def __init__(self, columns: dict[str, Any]) -> None:
         super().__init__(columns)
-        for name, kind in (("contact", Touches), ("corner", Corners)):
-            shared = {"count": columns.pop(f"_{name}_count"), "_report": self._report}
-            if self._labels:
-                shared["_labels"] = self._labels
-            columns[f"{name}s"] = kind(columns[f"{name}s"] | shared)
+        _nest(self, "contact", Touches)
+        _nest(self, "corner", Corners)
 
 
 class Pushes(Result):
@@ -105,3 +123,50 @@ class Pushes(Result):
     end: Reals
     freed: Flags
     stuck: Flags
+
+
+class Walks(Result):
+    """Where each walker ends, what it stands on there, and what it bumped into.
+
+    All but the report is the same on every backend, bit for bit.
+
+    Attributes:
+        end: Where it ends, with a last axis of 3. It can be the next step's `positions`.
+        grounded: Whether it stands on anything.
+        ground_object: The object that it stands on, or -1.
+        ground_instance: That object's instance, or -1.
+        ground_primitive: The primitive, or -1.
+        ground_name: The name of the instance or object, as in `Hits`.
+        ground_element: The file's own polygon or atom for `ground_primitive`.
+        ground_point: Where the two touch, with a last axis of 3. NaN in the air.
+        ground_normal: The ground's unit normal: a face's, even on its edge. NaN in the air.
+        freed: Whether it started overlapping, and was pushed out first.
+        stuck: Whether it started overlapping and could not be, so that it stays.
+        contacts: The walls, ceilings and steep slopes that it bumped into, each once. A step that
+            it climbed is none of them.
+    """
+
+    end: Reals
+    grounded: Flags
+    ground_object: Indices
+    ground_instance: Indices
+    ground_primitive: Indices
+    ground_name: NDArray[Any]
+    ground_element: Indices
+    ground_point: Reals
+    ground_normal: Reals
+    freed: Flags
+    stuck: Flags
+    contacts: Touches
+    _LABELLED = ("ground_name", "ground_element")
+
+    def __init__(self, columns: dict[str, Any]) -> None:
+        super().__init__(columns)
+        _nest(self, "contact", Touches)
+
+    def _derive(self, name: str) -> dict[str, Any]:
+        if name == "ground_name":
+            return {name: self._names(self.ground_object, self.ground_instance)}
+        if name == "ground_element":
+            return {name: self._elements(self.ground_object, self.ground_primitive)}
+        return super()._derive(name)

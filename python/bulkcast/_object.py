@@ -15,7 +15,7 @@ from . import _native, _saved
 from ._arrays import ALL_BITS, affine, integer, matrices, reals, words
 from ._labels import NO_LABEL, Label
 
-Kind = Literal["mesh", "soup", "spheres", "boxes"]
+Kind = Literal["mesh", "soup", "spheres", "boxes", "capsules"]
 
 # Empty, or else `poses`, and perhaps `masks` and `worlds`.
 Instances = dict[str, NDArray[Any]]
@@ -26,6 +26,7 @@ ROWS: dict[Kind, dict[str, tuple[int, ...]]] = {
     "soup": {"triangles": (3, 3)},
     "spheres": {"centers": (3,), "radii": ()},
     "boxes": {"lo": (3,), "hi": (3,)},
+    "capsules": {"a": (3,), "b": (3,), "radii": ()},
 }
 
 
@@ -35,7 +36,7 @@ def _frozen(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
 
 
 def _flatten(kind: Kind, given: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
-    """Copies of the arrays, with one leading axis each. Those of spheres and boxes broadcast."""
+    """Copies of the arrays, with one leading axis each. All but a mesh's broadcast."""
     rows = ROWS[kind]
     arrays: dict[str, NDArray[Any]] = {
         name: words(name, value, 0, (3,)) if name == "faces" else reals(name, value, rows[name])
@@ -85,6 +86,9 @@ def _arrays_of(kind: Kind, numbers: NDArray[Any], faces: NDArray[Any]) -> dict[s
         return _flatten(kind, {"triangles": numbers.reshape(-1, 3, 3)})
     if kind == "spheres":
         return _flatten(kind, {"centers": numbers.reshape(-1, 4)[:, :3], "radii": numbers[3::4]})
+    if kind == "capsules":
+        table = numbers.reshape(-1, 7)
+        return _flatten(kind, {"a": table[:, :3], "b": table[:, 3:6], "radii": table[:, 6]})
     return _flatten(
         kind, {"lo": numbers.reshape(-1, 6)[:, :3], "hi": numbers.reshape(-1, 6)[:, 3:]}
     )
@@ -95,7 +99,7 @@ def _without_instance_names(label: Label) -> Label:
 
 
 class Object:
-    """A mesh, or a set of triangles, spheres or boxes, to put in a `Scene`.
+    """A mesh, or a set of triangles, spheres, boxes or capsules, to put in a `Scene`.
 
     It holds its own copy of the numbers, and never changes. Leading axes are flattened in C order,
     and a primitive's index is its row. Values are checked when a scene is built.
@@ -103,7 +107,8 @@ class Object:
     Every constructor takes three keywords:
 
     - `transform`, an affine matrix of shape (4, 4) or (3, 4), places the object. It is evaluated
-      in float64. Spheres take only similarities, and boxes only maps that keep the axes.
+      in float64. Spheres and capsules take only similarities, and boxes only maps that keep
+      the axes.
     - `mask` shows the object only to rays and points whose mask shares one of its 32 bits.
     - `world` shows it only to the rows of that world. By default it is in all.
     """
@@ -118,7 +123,7 @@ class Object:
     _transform: NDArray[np.float64] | None
 
     def __init__(self, *_: object, **__: object) -> None:
-        raise TypeError("use Object.mesh, .soup, .spheres, .boxes or .load")
+        raise TypeError("use Object.mesh, .soup, .spheres, .boxes, .capsules or .load")
 
     @classmethod
     def _of(
@@ -192,6 +197,24 @@ class Object:
         return cls._of("boxes", _flatten("boxes", {"lo": lo, "hi": hi}), transform, mask, world)
 
     @classmethod
+    def capsules(
+        cls,
+        a: ArrayLike,
+        b: ArrayLike,
+        radii: ArrayLike,
+        *,
+        transform: ArrayLike | None = None,
+        mask: int = ALL_BITS,
+        world: int | None = None,
+    ) -> Object:
+        """Capsules: all points within a radius of the segment from `a` to `b`.
+
+        A length or a radius may be 0. The arrays broadcast.
+        """
+        arrays = _flatten("capsules", {"a": a, "b": b, "radii": radii})
+        return cls._of("capsules", arrays, transform, mask, world)
+
+    @classmethod
     def load(
         cls,
         path: str | os.PathLike[str],
@@ -260,7 +283,7 @@ class Object:
 
     @property
     def kind(self) -> Kind:
-        """The name of the constructor: "mesh", "soup", "spheres" or "boxes"."""
+        """The name of the constructor: "mesh", "soup", "spheres", "boxes" or "capsules"."""
         return self._kind
 
     @property
@@ -324,7 +347,7 @@ class Object:
                 raise TypeError(f"an object of kind {self._kind!r} has no `{name}` to update")
             row, shape = ROWS[self._kind][name], arrays[name].shape
             array = reals(name, value, row)
-            if array.shape == row and self._kind in ("spheres", "boxes"):
+            if array.shape == row and self._kind in ("spheres", "boxes", "capsules"):
                 array = np.broadcast_to(array, shape)
             if (rows := len(array.reshape(-1, *row))) != shape[0]:
                 raise ValueError(f"`{name}` has {rows} rows, but {shape[0]} are expected")

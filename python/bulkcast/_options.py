@@ -39,7 +39,8 @@ class ExposureOptions(PointOptions, total=False):
         tmin: Keeps hits with `t >= tmin`. It must not be negative; by default it is 0.
         tmax: Keeps hits with `t <= tmax`. By default it is infinite, or 1 for segments.
         sides: Keeps "both" sides (the default), or only "front" or "back" hits.
-        solid: Whether a ray that starts in a sphere or box hits it there, and not where it leaves.
+        solid: Whether a ray that starts in a sphere, box or capsule hits it there, and not where
+            it leaves.
         start_on_surface: Passes through the surface that the ray starts on: all that is within
             this distance of its origin. `True` allows for the rounding of a computed point.
         end_on_surface: Likewise at a segment's end.
@@ -84,10 +85,12 @@ class ScanOptions(PointOptions, total=False):
 class MoverOptions(PointOptions, total=False):
     """The keywords of every query of movers, with those of `PointOptions`. Arrays broadcast.
 
-    Give one of the first three.
+    Give one of `radius`, `half_extents` and `mesh`.
 
     Attributes:
         radius: Makes the movers spheres. It must be positive.
+        half_axis: With `radius`, makes them capsules, each around the segment from its position
+            less this to its position plus this. Of shape (..., 3). It may be zero.
         half_extents: Makes them axis-aligned boxes. Of shape (..., 3), and positive.
         mesh: Makes them copies of this mesh, each with its position added to the vertices.
         rotations: Turns each mesh about its own origin, by a quaternion (x, y, z, w). For one
@@ -97,6 +100,7 @@ class MoverOptions(PointOptions, total=False):
     """
 
     radius: ArrayLike | None
+    half_axis: ArrayLike | None
     half_extents: ArrayLike | None
     mesh: "MoverMesh | None"
     rotations: ArrayLike | None

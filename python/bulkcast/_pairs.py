@@ -24,6 +24,7 @@ def pairs(
     triangles: ArrayLike | None = None,
     spheres: tuple[ArrayLike, ArrayLike] | None = None,
     boxes: tuple[ArrayLike, ArrayLike] | None = None,
+    capsules: tuple[ArrayLike, ArrayLike, ArrayLike] | None = None,
     details: bool = True,
     backend: BackendName = "auto",
     **options: Unpack[RayOptions],
@@ -35,16 +36,17 @@ def pairs(
     Args:
         origins: Where the rays start, of shape (..., 3).
         directions: Where they point.
-        triangles: Corners, of shape (..., 3, 3). Give this or one of the next two.
+        triangles: Corners, of shape (..., 3, 3). Give this or one of the next three.
         spheres: `(centers, radii)`.
         boxes: `(lo, hi)`.
+        capsules: `(a, b, radii)`.
         details: Whether to compute `point`, `normal`, `uv` and `face`, which takes several times
             as long as the rest.
         backend: As for `Scene`.
         **options: `ends`, `tmin`, `tmax`, `sides`, `solid`, `start_on_surface` and
             `end_on_surface`; see `RayOptions`.
     """
-    targets = (*_targets(triangles, spheres, boxes), backend)
+    targets = (*_targets(triangles, spheres, boxes, capsules), backend)
     return Contacts(_native.pairs((origins, directions, options), targets, details))
 
 
@@ -55,21 +57,24 @@ def sweep_pairs(
     triangles: ArrayLike | None = None,
     spheres: tuple[ArrayLike, ArrayLike] | None = None,
     boxes: tuple[ArrayLike, ArrayLike] | None = None,
+    capsules: tuple[ArrayLike, ArrayLike, ArrayLike] | None = None,
     backend: BackendName = "auto",
     **options: Unpack[MoverOptions],
 ) -> PairImpacts:
-    """The sweep of each sphere or box against its own primitive, with no scene.
+    """The sweep of each sphere, box or capsule against its own primitive, with no scene.
 
     Args:
         positions: Where the movers start, of shape (..., 3).
         to: Where they are bound.
-        triangles: Corners, of shape (..., 3, 3). Give this or one of the next two.
+        triangles: Corners, of shape (..., 3, 3). Give this or one of the next three.
         spheres: `(centers, radii)`.
         boxes: `(lo, hi)`.
+        capsules: `(a, b, radii)`.
         backend: As for `Scene`.
-        **options: `radius` or `half_extents`, and `sides`; see `MoverOptions`.
+        **options: `radius` (with `half_axis` for capsules) or `half_extents`, and `sides`; see
+            `MoverOptions`.
     """
-    targets = (*_targets(triangles, spheres, boxes), backend)
+    targets = (*_targets(triangles, spheres, boxes, capsules), backend)
     return PairImpacts(_native.sweep_pairs((positions, options), to, targets))
 
 
@@ -77,17 +82,19 @@ def _targets(
     triangles: ArrayLike | None,
     spheres: tuple[ArrayLike, ArrayLike] | None,
     boxes: tuple[ArrayLike, ArrayLike] | None,
+    capsules: tuple[ArrayLike, ArrayLike, ArrayLike] | None,
 ) -> tuple[str, Sequence[ArrayLike]]:
     """The one kind of primitive that is given, and its arrays."""
     corners = None
     if triangles is not None:
         array = reals("triangles", triangles, (3, 3))
         corners = tuple(array[..., corner, :] for corner in range(3))
-    kinds = {"triangles": corners, "spheres": spheres, "boxes": boxes}
+    kinds = {"triangles": corners, "spheres": spheres, "boxes": boxes, "capsules": capsules}
     given = [(kind, arrays) for kind, arrays in kinds.items() if arrays is not None]
     if len(given) != 1:
-        raise TypeError("give one of `triangles`, `spheres` and `boxes`")
+        raise TypeError("give one of `triangles`, `spheres`, `boxes` and `capsules`")
     kind, arrays = given[0]
     if not isinstance(arrays, tuple | list):
-        raise TypeError(f"`{kind}` must be a pair of arrays, not {type(arrays).__name__}")
+        wanted = "three arrays" if kind == "capsules" else "a pair of arrays"
+        raise TypeError(f"`{kind}` must be {wanted}, not {type(arrays).__name__}")
     return kind, arrays

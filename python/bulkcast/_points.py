@@ -62,8 +62,8 @@ class PointQueries:
             rule: What a mesh holds. With "nonzero", parts of it that overlap stay filled.
                 "winding" is for meshes with holes: it holds a point if its winding number there
                 is 1/2 or more in magnitude, less 2**-32.
-            ignore_surface: Leaves out each sphere, box or mesh whose surface is within this
-                distance of the point. `True` allows for the rounding of a computed point.
+            ignore_surface: Leaves out each sphere, box, capsule or mesh whose surface is within
+                this distance of the point. `True` allows for the rounding of a computed point.
             **options: What each point sees; see `PointOptions`.
 
         Warns:
@@ -116,7 +116,7 @@ class PointQueries:
         """The generalised winding number: the signed solid angle of all meshes, over 4π.
 
         It is 1 within a closed mesh that faces outwards and 0 outside, and changes smoothly across
-        a hole. It is NaN on a mesh. Spheres and boxes have no part in it.
+        a hole. It is NaN on a mesh. Spheres, boxes and capsules have no part in it.
 
         Args:
             points: Of shape (..., 3), or a `Grid`.
@@ -135,7 +135,7 @@ class PointQueries:
     def within(
         self, points: ArrayLike, radius: ArrayLike, **options: Unpack[PointOptions]
     ) -> Nearby:
-        """All primitives that are at most `radius` from each point. Spheres and boxes are solid.
+        """All primitives that are at most `radius` from each point. All but triangles are solid.
 
         Args:
             points: Of shape (..., 3).

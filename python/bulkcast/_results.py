@@ -119,7 +119,7 @@ class Named(Result):
     """A result that names a primitive of a scene in each row.
 
     Attributes:
-        primitive: The row of the face, sphere or box in its object. -1 where there is none.
+        primitive: The row of the face, sphere, box or capsule in its object. -1 where there is none.
         object: The object's position in the scene, or -1.
         instance: The row of the instance's pose, which is 0 for an ordinary object, or -1.
         name: The name of the instance, or else of the object, as an array of `str`. It is empty
@@ -150,7 +150,7 @@ class Contacts(Result):
     Attributes:
         hit: Whether the ray hit.
         t: The hit is at `origin + t * direction`. It is infinite for a miss.
-        front: Whether it hit a triangle's counter-clockwise side, or entered a sphere or box.
+        front: Whether it hit a triangle's counter-clockwise side, or entered another primitive.
         point: Where it hit, with a last axis of 3. NaN for a miss.
         normal: The unit normal there, outward or to a triangle's front. NaN for a miss.
         uv: The weights of a triangle's second and third corner. NaN unless one was hit.

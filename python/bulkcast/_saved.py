@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 # Format 2 adds objects' worlds, instances and names, and scenes' dtypes and removed objects.
-VERSION = 2
+# Format 3 adds capsules.
+VERSION = 3
 
 # A little-endian dtype, a shape, and the values in C order.
 Packed = tuple[str, tuple[int, ...], bytes]

@@ -125,6 +125,19 @@ class Scene(Queries, PointQueries, Exposures, Sweeps, Clashing):
         return cls([Object.boxes(lo, hi)], backend=backend, dtype=dtype)
 
     @classmethod
+    def capsules(
+        cls,
+        a: ArrayLike,
+        b: ArrayLike,
+        radii: ArrayLike,
+        *,
+        backend: BackendName = "auto",
+        dtype: DTypeLike | None = None,
+    ) -> Scene:
+        """A scene of capsules, each around the segment from `a` to `b`. The arrays broadcast."""
+        return cls([Object.capsules(a, b, radii)], backend=backend, dtype=dtype)
+
+    @classmethod
     def load(
         cls,
         path: str | os.PathLike[str],
@@ -147,6 +160,8 @@ class Scene(Queries, PointQueries, Exposures, Sweeps, Clashing):
         radii: ArrayLike | None = None,
         lo: ArrayLike | None = None,
         hi: ArrayLike | None = None,
+        a: ArrayLike | None = None,
+        b: ArrayLike | None = None,
         transform: ArrayLike | None = None,
         mask: int | None = None,
         world: int | EllipsisType | None = ...,
@@ -166,7 +181,7 @@ class Scene(Queries, PointQueries, Exposures, Sweeps, Clashing):
         """
         changes: dict[str, Any] = {"vertices": vertices, "triangles": triangles, "lo": lo, "hi": hi}
         changes |= {"centers": centers, "radii": radii, "transform": transform, "mask": mask}
-        changes |= {"poses": poses, "masks": masks, "worlds": worlds}
+        changes |= {"a": a, "b": b, "poses": poses, "masks": masks, "worlds": worlds}
         self.update_many({object: changes if world is ... else changes | {"world": world}})
 
     def update_many(self, changes: Mapping[int, Mapping[str, Any]]) -> None:
@@ -255,6 +270,11 @@ class Scene(Queries, PointQueries, Exposures, Sweeps, Clashing):
         return self._built.counts()[2]
 
     @property
+    def capsule_count(self) -> int:
+        """The number of capsules in all objects and instances."""
+        return self._built.counts()[3]
+
+    @property
     def nbytes(self) -> int:
         """The memory that the scene and its objects hold on the host."""
         objects = (it for it in self._built.objects() if it is not None)
@@ -276,5 +296,7 @@ class Scene(Queries, PointQueries, Exposures, Sweeps, Clashing):
         Scene.__init__(self, state["objects"], backend=state["backend"], dtype=state.get("dtype"))
 
     def __repr__(self) -> str:
-        triangles, spheres, boxes = self._built.counts()
-        return f"<Scene: {triangles} triangles, {spheres} spheres, {boxes} boxes; {self.backend}>"
+        triangles, spheres, boxes, capsules = self._built.counts()
+        counts = f"{triangles} triangles, {spheres} spheres, {boxes} boxes"
+        counts += f", {capsules} capsules" if capsules else ""
+        return f"<Scene: {counts}; {self.backend}>"

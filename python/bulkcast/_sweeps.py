@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import ALL_BITS, Flags, exactly, integer
-from ._impacts import Impacts, Moves, Pushes
+from ._impacts import Impacts, Moves, Overlaps, Pushes, Walks
 from ._options import MoverOptions
 
 if TYPE_CHECKING:
@@ -35,19 +35,23 @@ class Sweeps:
         Args:
             positions: Where the movers start, of shape (..., 3).
             to: Where they are bound.
-            **options: One of `radius`, `half_extents` and `mesh`; and `rotations`, `sides`,
-                `masks`, `worlds`, `ignore`, `ignore_object` and `ignore_instance`. See
-                `MoverOptions`.
+            **options: One of `radius` (with `half_axis` for capsules), `half_extents` and `mesh`;
+                and `rotations`, `sides`, `masks`, `worlds`, `ignore`, `ignore_object` and
+                `ignore_instance`. See `MoverOptions`.
         """
         return Impacts(_native.sweep(self._built, (positions, options), to))
 
     def overlaps(self, positions: ArrayLike, **options: Unpack[MoverOptions]) -> Flags:
-        """Whether each mover's interior meets a triangle, sphere or box where it stands.
+        """Whether each mover's interior meets a primitive where it stands.
 
         Touching is no overlap, and nor is lying wholly within a mesh. `sides` does not apply.
         """
         overlapped: Flags = _native.overlaps(self._built, (positions, options))["overlapped"]
         return overlapped
+
+    def overlapping(self, positions: ArrayLike, **options: Unpack[MoverOptions]) -> Overlaps:
+        """The primitives that each sphere, box or capsule `overlaps`, with the way out of each."""
+        return Overlaps(_native.overlapping(self._built, (positions, options)))
 
     def move_to(
         self,
@@ -92,8 +96,43 @@ class Sweeps:
         return Moves(_native.travel(self._built, (positions, options), to, *distances, count))
 
     def push_out(self, positions: ArrayLike, **options: Unpack[MoverOptions]) -> Pushes:
-        """Finds a near position for each sphere or box at which it overlaps nothing.
+        """Finds a near position for each sphere, box or capsule at which it overlaps nothing.
 
         That it is free is exact. The search is bounded, so it need not find the nearest, or any.
         """
         return Pushes(_native.push_out(self._built, (positions, options)))
+
+    def walk(
+        self,
+        positions: ArrayLike,
+        to: ArrayLike,
+        *,
+        up: ArrayLike = (0.0, 0.0, 1.0),
+        max_slope: float = 45.0,
+        step_height: float = 0.0,
+        snap_distance: float = 0.0,
+        skin: float = 0.0,
+        **options: Unpack[MoverOptions],
+    ) -> Walks:
+        """Moves each sphere, box or capsule as a character: along the ground and up low steps.
+
+        A mover that starts overlapping is pushed out first. Nothing is kept from one call to the
+        next, and movers do not meet each other.
+
+        Args:
+            positions: Where the movers start, of shape (..., 3).
+            to: Where they are bound. The part of the motion along `up` is a jump or a fall, so add
+                gravity to it.
+            up: The direction against gravity, for all movers. It may have any length but zero.
+            max_slope: The steepest ground, from 0 to 90 degrees. Anything steeper is a wall.
+            step_height: The highest step that a mover on the ground climbs.
+            snap_distance: A mover that was on the ground, and does not jump, is put back on ground
+                that is at most this far below it.
+            skin: As for `move_to`.
+            **options: As for `sweep`, without `mesh` and `rotations`.
+        """
+        given = {"max_slope": max_slope, "step_height": step_height}
+        given |= {"snap_distance": snap_distance, "skin": skin}
+        settings = [float(exactly(name, it, ())) for name, it in given.items()]
+        direction = exactly("up", up, (3,)).tolist()
+        return Walks(_native.walk(self._built, (positions, options), to, direction, settings))

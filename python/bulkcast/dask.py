@@ -14,7 +14,7 @@ try:
 except ImportError as error:
     raise ImportError("bulkcast.dask needs Dask: pip install 'bulkcast[dask]'") from error
 
-from ._arrays import matrices
+from ._arrays import exactly, matrices
 from ._chunks import Mapped, map_query
 from ._dask_results import (
     WITH_INSTANCE,
@@ -25,8 +25,10 @@ from ._dask_results import (
     Moves,
     Nearby,
     Nearest,
+    Overlaps,
     Places,
     Pushes,
+    Walks,
 )
 from ._options import ExposureOptions, FillRule, MoverOptions, PointOptions, RayOptions
 from ._results import DETAILS
@@ -46,8 +48,10 @@ __all__ = [
     "Moves",
     "Nearby",
     "Nearest",
+    "Overlaps",
     "Places",
     "Pushes",
+    "Walks",
 ]
 
 _Result = TypeVar("_Result")
@@ -219,6 +223,11 @@ class DaskScene:
         given = {"positions": positions, **options}
         return self._map("overlaps", ("overlapped",), given).columns()["overlapped"]
 
+    def overlapping(self, positions: Any, **options: Unpack[MoverOptions]) -> Overlaps:
+        """As `Scene.overlapping`, chunk after chunk. `row` numbers the movers of the whole batch."""
+        given = {"positions": positions, **options}
+        return Overlaps(**self._map("overlapping", Overlaps._fields, given).flat())
+
     def move_to(self, positions: Any, to: Any, **options: Any) -> Moves:
         """As `Scene.move_to`, without `contacts` and `corners`."""
         given = {"positions": positions, "to": to, **options}
@@ -233,6 +242,11 @@ class DaskScene:
         """As `Scene.push_out`."""
         given = {"positions": positions, **options}
         return self._ask(Pushes, "push_out", given)
+
+    def walk(self, positions: Any, to: Any, *, up: Any = (0.0, 0.0, 1.0), **options: Any) -> Walks:
+        """As `Scene.walk`, without `contacts`."""
+        given = {"positions": positions, "to": to, "up": exactly("up", up, (3,)), **options}
+        return self._ask(Walks, "walk", given)
 
     def _map(self, method: str, columns: tuple[str, ...], given: dict[str, Any]) -> Mapped:
         return map_query(self._handle, self._stand_in, method, columns, given)

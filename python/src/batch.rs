@@ -1,6 +1,7 @@
 //! Arguments that broadcast together, and the running of a query over their rows.
 
 use std::cell::Cell;
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use bulkcast::{Monitor, Precision, Report};
@@ -277,6 +278,25 @@ impl<'py> Batch<'py> {
         })?;
         let (reports, kept): (Vec<_>, _) = done.into_iter().unzip();
         Ok((reported(table.into_dict()?, self.labels.as_ref(), &reports)?, kept))
+    }
+
+    /// Makes flat columns, with `len` rows for each of the `blocks` that a query has kept.
+    pub fn flatten<K: Send>(
+        &self,
+        blocks: Vec<K>,
+        columns: &[Column],
+        len: impl Fn(&K) -> usize,
+        write: impl Fn(K, &mut Part) + Sync,
+    ) -> Answer<'py> {
+        let lens: Vec<usize> = blocks.iter().map(len).collect();
+        let rows = lens.iter().sum();
+        let mut table = Table::new(self.py, &[rows], self.precision, columns)?;
+        let jobs = blocks.into_iter().zip(table.parts(lens.into_iter()));
+        let Ok(_) = Plan::CPU.run(self.py, rows, jobs, |(block, mut part)| {
+            write(block, &mut part);
+            Ok::<_, Infallible>(())
+        })?;
+        table.into_dict()
     }
 
     /// The index, in one argument, of what the block from `start` on has in `row`.

@@ -13,6 +13,7 @@ mod error;
 mod exposure;
 mod hits;
 mod input;
+mod motion;
 mod movers;
 mod nearness;
 mod objects;
@@ -37,13 +38,14 @@ mod _native {
         deferred::Deferred,
         engine::{adapters, describe},
         exposure::{even_directions, exposure, surface_points},
+        motion::{push_out, travel, walk},
         movers::MoverMesh,
         objects::{load, load_parts},
         points::{locate, nearest, winding_number, within},
         queries::{any, bounce, cast, count, crossings, pairs},
         scene::Scene,
         sensors::{check_sensor, scan, sensor_rays},
-        sweeps::{overlaps, push_out, sweep, sweep_pairs, travel},
+        sweeps::{overlapping, overlaps, sweep, sweep_pairs},
         threads::{get_threads, set_threads},
     };
 

@@ -53,6 +53,8 @@ enum Shape {
     Spheres(Reals),
     /// With their half extents.
     Boxes(Reals),
+    /// With their half axes and their radii.
+    Capsules(Reals, Reals),
     Mesh(Py<MoverMesh>),
 }
 
@@ -74,12 +76,14 @@ impl MoverArguments {
     ) -> PyResult<Self> {
         let positions = batch.points("positions", positions)?;
         let to = to.map(|to| batch.points("to", to)).transpose()?;
-        let (mut shapes, mut rotations) = (Vec::new(), None);
+        let (mut shapes, mut half_axes, mut rotations) = (Vec::new(), None, None);
         let (mut sides, mut visibility) = (Sides::Both, Visibility::default());
         for (name, value) in options {
             match name.extract()? {
-                "radius" | "half_extents" | "mesh" | "rotations" if value.is_none() => {}
+                "radius" | "half_axis" | "half_extents" | "mesh" | "rotations"
+                    if value.is_none() => {}
                 "radius" => shapes.push(Shape::Spheres(batch.scalars("radius", &value)?)),
+                "half_axis" => half_axes = Some(batch.points("half_axis", &value)?),
                 "half_extents" => shapes.push(Shape::Boxes(batch.points("half_extents", &value)?)),
                 "mesh" => shapes.push(Shape::Mesh(built(batch, &value)?)),
                 "rotations" => rotations = Some(batch.quaternions("rotations", &value)?),
@@ -88,8 +92,17 @@ impl MoverArguments {
                 name => return Err(unknown_option(name)),
             }
         }
-        let Ok([shape]) = <[Shape; 1]>::try_from(shapes) else {
-            return Err(PyTypeError::new_err("give one of `radius`, `half_extents` and `mesh`"));
+        let shape = match (<[Shape; 1]>::try_from(shapes), half_axes) {
+            (Ok([shape]), None) => shape,
+            (Ok([Shape::Spheres(radii)]), Some(half_axes)) => Shape::Capsules(half_axes, radii),
+            (_, Some(_)) => {
+                let message = "`half_axis` needs `radius`, and neither `half_extents` nor `mesh`";
+                return Err(PyTypeError::new_err(message));
+            }
+            (Err(_), None) => {
+                let message = "give one of `radius`, `half_extents` and `mesh`";
+                return Err(PyTypeError::new_err(message));
+            }
         };
         let arguments = Self { positions, to, shape, rotations, sides, visibility };
         if arguments.rotations.is_some() && !arguments.are_meshes() {
@@ -102,6 +115,15 @@ impl MoverArguments {
         matches!(self.shape, Shape::Mesh(_))
     }
 
+    /// An error for meshes, which cannot do this.
+    pub fn refuse_meshes(&self, what: &str) -> PyResult<()> {
+        if !self.are_meshes() {
+            return Ok(());
+        }
+        let message = format!("only spheres, boxes and capsules can {what}, not a `mesh`");
+        Err(PyTypeError::new_err(message))
+    }
+
     /// Lends `query` a block's movers, and where they are bound.
     pub fn with<A>(
         &self,
@@ -109,7 +131,7 @@ impl MoverArguments {
         query: impl for<'a> FnOnce(&Movers<'a>, Points<'a>) -> bulkcast::Result<A>,
     ) -> bulkcast::Result<A> {
         let positions = self.positions.read(block);
-        let sizes;
+        let (sizes, axes);
         let movers = match &self.shape {
             Shape::Spheres(radii) => {
                 sizes = radii.read(block);
@@ -118,6 +140,10 @@ impl MoverArguments {
             Shape::Boxes(half_extents) => {
                 sizes = half_extents.read(block);
                 Movers::boxes(positions.points(), sizes.points())
+            }
+            Shape::Capsules(half_axes, radii) => {
+                (axes, sizes) = (half_axes.read(block), radii.read(block));
+                Movers::capsules(positions.points(), axes.points(), sizes.scalars())
             }
             Shape::Mesh(mesh) => Movers::mesh(positions.points(), &mesh.get().mesh),
         };
@@ -151,6 +177,7 @@ pub fn of_movers(mut error: Error) -> Error {
         *array = match *array {
             "centers" => "positions",
             "radii" => "radius",
+            "half_axes" => "half_axis",
             same => same,
         };
     }

@@ -55,6 +55,7 @@ enum Geometry<'py> {
     Soup(Numbers<'py>),
     Spheres(Numbers<'py>, Numbers<'py>),
     Boxes(Numbers<'py>, Numbers<'py>),
+    Capsules(Numbers<'py>, Numbers<'py>, Numbers<'py>),
 }
 
 /// One object, borrowed from Python.
@@ -82,6 +83,7 @@ impl<'py> Source<'py> {
             "soup" => Geometry::Soup(numbers("triangles")?),
             "spheres" => Geometry::Spheres(numbers("centers")?, numbers("radii")?),
             "boxes" => Geometry::Boxes(numbers("lo")?, numbers("hi")?),
+            "capsules" => Geometry::Capsules(numbers("a")?, numbers("b")?, numbers("radii")?),
             kind => return Err(PyValueError::new_err(format!("no object is of kind {kind}"))),
         };
         let matrix: Option<Matrix> = object.getattr("transform")?.extract()?;
@@ -108,6 +110,9 @@ impl<'py> Source<'py> {
                 Shapes::spheres(centers.points(3, 0)?, radii.scalars()?)
             }
             Geometry::Boxes(lo, hi) => Shapes::boxes(lo.points(3, 0)?, hi.points(3, 0)?),
+            Geometry::Capsules(a, b, radii) => {
+                Shapes::capsules(a.points(3, 0)?, b.points(3, 0)?, radii.scalars()?)
+            }
         };
         Ok(View::Shapes(Box::new(shapes)))
     }
@@ -203,6 +208,7 @@ fn arrays(py: Python<'_>, model: Model) -> PyResult<ModelArrays<'_>> {
         Model::Triangles(numbers) => ("soup", numbers, Vec::new()),
         Model::Spheres(numbers) => ("spheres", numbers, Vec::new()),
         Model::Boxes(numbers) => ("boxes", numbers, Vec::new()),
+        Model::Capsules(numbers) => ("capsules", numbers, Vec::new()),
         _ => return Err(PyValueError::new_err("the file is not a scene")),
     };
     let numbers = match numbers {

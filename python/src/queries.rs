@@ -1,9 +1,8 @@
 //! The queries that take rays.
 
-use std::convert::Infallible;
 use std::sync::RwLockReadGuard;
 
-use bulkcast::BackendKind;
+use bulkcast::{BackendKind, Crossings};
 use pyo3::prelude::*;
 
 use crate::batch::{Answer, Batch};
@@ -11,9 +10,8 @@ use crate::deferred::{Deferred, Record};
 use crate::hits::{self, HIT};
 use crate::rays::{RayArguments, RayCall};
 use crate::scene::{Scene, State};
-use crate::table::{Column, Kind, Table};
+use crate::table::{Column, Kind};
 use crate::targets::{TargetCall, Targets};
-use crate::threads::Plan;
 
 const COUNT: Column = Column::new("count", Kind::Index);
 const FOUND: Column = Column::new("found", Kind::Flag);
@@ -88,15 +86,10 @@ pub fn crossings<'py>(scene: &Scene, call: RayCall<'py>, details: bool) -> Answe
         part.write(COUNT, all.offsets().windows(2).map(|ends| (ends[1] - ends[0]) as u32));
         Ok((all.report(), all))
     })?;
-    let lens: Vec<usize> = blocks.iter().map(|all| all.hits().len()).collect();
-    let (rows, columns) = (lens.iter().sum(), hits::columns(Some(state.naming), details));
-    let mut table = Table::new(batch.py, &[rows], batch.precision, &columns)?;
-    let jobs = blocks.into_iter().zip(table.parts(lens.into_iter()));
-    let Ok(_) = Plan::CPU.run(batch.py, rows, jobs, |(all, mut part)| {
-        hits::write(all.hits(), &mut part);
-        Ok::<_, Infallible>(())
-    })?;
-    answer.update(table.into_dict()?.as_mapping())?;
+    let columns = hits::columns(Some(state.naming), details);
+    let len = |all: &Crossings| all.hits().len();
+    let flat = batch.flatten(blocks, &columns, len, |all, part| hits::write(all.hits(), part))?;
+    answer.update(flat.as_mapping())?;
     Ok(answer)
 }
 

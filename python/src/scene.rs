@@ -179,10 +179,10 @@ impl Scene {
         self.read(py).scene.precision() == Precision::F32
     }
 
-    /// The triangles, spheres and boxes.
-    fn counts(&self, py: Python) -> (usize, usize, usize) {
+    /// The triangles, spheres, boxes and capsules.
+    fn counts(&self, py: Python) -> (usize, usize, usize, usize) {
         let scene = &self.read(py).scene;
-        (scene.triangle_count(), scene.sphere_count(), scene.box_count())
+        (scene.triangle_count(), scene.sphere_count(), scene.box_count(), scene.capsule_count())
     }
 
     fn bounds(&self, py: Python) -> Option<[[f64; 3]; 2]> {

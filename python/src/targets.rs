@@ -9,7 +9,8 @@ use crate::engine::{self, GPU_BLOCK_ROWS};
 use crate::input::{Block, Reals};
 use crate::threads::Plan;
 
-/// A kind; a triangle's three corners, a sphere's centre and radius, or a box's two corners; a backend.
+/// A kind; a triangle's three corners, a sphere's centre and radius, a box's two corners, or a capsule's two ends and
+/// radius; a backend.
 pub type TargetCall<'py> = (String, Vec<Bound<'py, PyAny>>, String);
 
 pub struct Targets<'a> {
@@ -28,6 +29,12 @@ impl<'a> Targets<'a> {
                 vec![batch.points("centers", centers)?, batch.scalars("radii", radii)?]
             }
             ("boxes", [lo, hi]) => vec![batch.points("lo", lo)?, batch.points("hi", hi)?],
+            ("capsules", [a, b, radii]) => {
+                vec![batch.points("a", a)?, batch.points("b", b)?, batch.scalars("radii", radii)?]
+            }
+            ("capsules", _) => {
+                return Err(PyValueError::new_err("`capsules` must be three arrays"));
+            }
             _ => return Err(PyValueError::new_err(format!("`{kind}` must be a pair of arrays"))),
         };
         let (backend, engine) = engine::open(batch.py, backend)?;
@@ -43,6 +50,7 @@ impl<'a> Targets<'a> {
         query(&match self.kind {
             "triangles" => Shapes::triangles(rows[0].points(), rows[1].points(), rows[2].points()),
             "spheres" => Shapes::spheres(rows[0].points(), rows[1].scalars()),
+            "capsules" => Shapes::capsules(rows[0].points(), rows[1].points(), rows[2].scalars()),
             _ => Shapes::boxes(rows[0].points(), rows[1].points()),
         })
     }
