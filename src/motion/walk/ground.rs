@@ -7,6 +7,7 @@ use super::walker::{Known, Leg, Run, Walker};
 use crate::motion::Contact;
 use crate::motion::grid::difference;
 use crate::motion::move_state::MoveOptions;
+use crate::motion::planes::Footing;
 use crate::motion::rounds::CENTER_ALONE;
 use crate::predicate::front_normal;
 use crate::primitive::{BoxFace, Shape};
@@ -27,9 +28,8 @@ pub(super) struct Landing {
     pub at: Vec3,
     /// With the normal of the face.
     pub ground: Contact,
-    /// The normal of the plane that it walks on along: that of the contact, or the up direction if that is too steep.
-    pub slope: Vec3,
-    pub contact_normal_holds: bool,
+    /// With that of the contact, which may be too steep.
+    pub contact: Contact,
 }
 
 impl Walker<'_> {
@@ -70,6 +70,17 @@ impl Run<'_> {
 
     /// Where the mover comes to rest on ground, if it does so within a fall of this `height`.
     pub(super) fn land(&self, from: Vec3, height: f64) -> Known<Option<Landing>> {
+        self.land_on(from, height, None)
+    }
+
+    /// The same with a `stricter` footing, by which it stands on no contact that is steeper.
+    pub(super) fn land_on(
+        &self,
+        from: Vec3,
+        height: f64,
+        stricter: Option<Footing>,
+    ) -> Known<Option<Landing>> {
+        let footing = stricter.unwrap_or(self.footing);
         let (motion, height) = (self.walking.motion, height.max(0.0) + self.gap());
         let end = self.above(from, -(height + self.skin_depth()));
         let is_near = |at: Vec3| dot(self.footing.up, difference(at, from)) <= height;
@@ -77,12 +88,14 @@ impl Run<'_> {
         let Some(first) = drop.contacts.last().filter(|_| is_near(drop.end)) else {
             return Ok(None);
         };
-        if let Some(landing) = self.rest_on(drop.end, first)? {
-    return self.lowest(landing, first).map(Some);
-}
+        if stricter.is_none_or(|it| it.holds(first.normal))
+            && let Some(landing) = self.rest_on(drop.end, first)?
+        {
+            return self.lowest(landing, first).map(Some);
+        }
         // At the foot of a steep slope, or beside a wall that it grazes, there is ground too.
-        let slide = self.go(drop.end, end, MoveOptions::falling(motion, self.footing))?;
-        let held = slide.contacts.iter().find(|it| self.footing.holds(it.normal));
+        let slide = self.go(drop.end, end, MoveOptions::falling(motion, footing))?;
+        let held = slide.contacts.iter().find(|it| footing.holds(it.normal));
         if let Some(contact) =
             held.or_else(|| slide.contacts.iter().rfind(|it| it.normal != first.normal))
             && is_near(slide.end)
@@ -94,29 +107,33 @@ impl Run<'_> {
         let is_wedged =
             slide.contacts.len() > 1 && slide.end == drop.end && drop.end != self.grid.round(end);
         let ground = Contact { normal: self.footing.up, ..*first };
-        Ok(is_wedged.then_some(Landing {
-            at: slide.end,
-            ground,
-            slope: self.footing.up,
-            contact_normal_holds: false,
-        }))
+        Ok(is_wedged.then_some(Landing { at: slide.end, ground, contact: *first }))
     }
 
     /// A mover that touches the edge of a step which is too high may be at its foot, and then stands there.
-fn lowest(&self, landing: Landing, contact: &Contact) -> Known<Landing> {
-    let (up, at) = (self.footing.up, landing.at);
-    if self.body.core_and_radius().1 * (1.0 - dot(contact.normal, up)) <= self.highest_step() || self.is_on_face(contact) {
-        return Ok(landing);
+    fn lowest(&self, landing: Landing, contact: &Contact) -> Known<Landing> {
+        let (up, at) = (self.footing.up, landing.at);
+        if self.height_on_foot(contact) <= self.highest_step() || self.is_on_face(contact) {
+            return Ok(landing);
+        }
+        let slide = self.go(
+            at,
+            self.above(at, -self.gap() - self.skin_depth()),
+            MoveOptions::sliding(self.walking.motion),
+        )?;
+        let is_lower = |it: &&Contact| dot(it.normal, up) > dot(contact.normal, up) + GAP;
+        match slide
+            .contacts
+            .iter()
+            .find(is_lower)
+            .filter(|_| dot(up, difference(slide.end, at)) <= self.gap())
+        {
+            Some(lower) => Ok(self.rest_on(at, lower)?.unwrap_or(landing)),
+            None => Ok(landing),
+        }
     }
-    let slide = self.go(at, self.above(at, -self.gap() - self.skin_depth()), MoveOptions::sliding(self.walking.motion))?;
-    let is_lower = |it: &&Contact| dot(it.normal, up) > dot(contact.normal, up) + GAP;
-    match slide.contacts.iter().find(is_lower).filter(|_| dot(up, difference(slide.end, at)) <= self.gap()) {
-        Some(lower) => Ok(self.rest_on(at, lower)?.unwrap_or(landing)),
-        None => Ok(landing),
-    }
-}
 
-/// The mover as it stands on a contact, if that holds it.
+    /// The mover as it stands on a contact, if that holds it.
     fn rest_on(&self, at: Vec3, contact: &Contact) -> Known<Option<Landing>> {
         let (footing, holds) = (self.footing, self.footing.holds(contact.normal));
         let own = Contact { normal: self.face_normal(contact), ..*contact };
@@ -130,8 +147,7 @@ fn lowest(&self, landing: Landing, contact: &Contact) -> Known<Landing> {
         } else {
             None
         };
-        let slope = if holds { contact.normal } else { footing.up };
-        Ok(ground.map(|ground| Landing { at, ground, slope, contact_normal_holds: holds }))
+        Ok(ground.map(|ground| Landing { at, ground, contact: *contact }))
     }
 
     /// The ground just beyond a contact, if there is any that is not far below it.

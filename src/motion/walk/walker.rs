@@ -60,6 +60,11 @@ pub(super) struct Walker<'a> {
     pub made: Vec<Made>,
 }
 
+/// The contacts of a leg that are too steep to stand on.
+fn walls(leg: &Made, footing: Footing) -> impl Iterator<Item = &Contact> {
+    leg.contacts.iter().filter(move |it| !footing.holds(it.normal))
+}
+
 /// One run through a walk.
 pub(super) struct Run<'a> {
     pub walker: &'a Walker<'a>,
@@ -96,6 +101,11 @@ impl Walker<'_> {
         self.walking.step_height + STEP_ERROR * self.size() + self.blur() / 4.0
     }
 
+    /// How far up the mover's round foot a contact is.
+    pub fn height_on_foot(&self, contact: &Contact) -> f64 {
+        self.body.core_and_radius().1 * (1.0 - dot(contact.normal, self.footing.up))
+    }
+
     /// The point that is this far above another.
     pub fn above(&self, point: Vec3, height: f64) -> Vec3 {
         add(point, scale(self.footing.up, height))
@@ -129,7 +139,7 @@ impl<'a> Run<'a> {
         if jumps {
             let jump =
                 self.go(at, self.above(at, rise), MoveOptions::sliding(self.walking.motion))?;
-            bumps.extend(&jump.contacts);
+            bumps.extend(walls(jump, self.footing));
             (at, level) = (jump.end, add(level, difference(at, jump.end)));
         } else {
             stood = self.standing(at)?;
@@ -147,9 +157,10 @@ impl<'a> Run<'a> {
             None => {
                 let flight =
                     self.go(at, level, MoveOptions::walking(self.walking.motion, self.footing))?;
-                bumps.extend(&flight.contacts);
+                bumps.extend(walls(flight, self.footing));
                 at = flight.end;
-                self.land(at, fall)?.filter(|landing| !jumps || landing.contact_normal_holds)
+                self.land(at, fall)?
+                    .filter(|landing| !jumps || self.footing.holds(landing.contact.normal))
             }
         };
         let (end, ground) = match landing {
@@ -160,7 +171,7 @@ impl<'a> Run<'a> {
                     self.above(at, -fall),
                     MoveOptions::falling(self.walking.motion, self.footing),
                 )?;
-                bumps.extend(&drop.contacts);
+                bumps.extend(walls(drop, self.footing));
                 (
                     drop.end,
                     if drop.contacts.is_empty() {
@@ -174,7 +185,7 @@ impl<'a> Run<'a> {
         };
         let mut seen = Vec::new();
         bumps.retain(|it: &Contact| {
-            let is_new = !self.footing.holds(it.normal) && !seen.contains(&it.name());
+            let is_new = !seen.contains(&it.name());
             seen.extend(is_new.then(|| it.name()));
             is_new
         });
@@ -192,19 +203,22 @@ impl<'a> Run<'a> {
     ) -> Known<(Vec3, Option<Landing>)> {
         let (mut stood, mut strides) = (first, 0);
         loop {
-            let (slide, landing, is_refused) = self.slide_along(&stood, target, fall)?;
+            let (slide, landing, footing) = self.slide_along(&stood, target, fall)?;
             let stepped = match landing {
                 _ if strides == STRIDES || slide.contacts.is_empty() => None,
-// A change of slope has cost it some of its pace.
-Some(landing) if !is_refused && slide.contacts.iter().all(|it| self.footing.holds(it.normal)) => {
-    let [before, after] = [stood.at, landing.at].each(|at| length(self.left(at, target)));
-    (after < (1.0 - LEAST_PROGRESS) * before).then_some(landing)
-}
-Some(ref landing) if self.is_at_step(landing, slide) => self.step_up(landing, target)?,
-_ => None,
+                // A change of slope has cost it some of its pace.
+                Some(landing) if walls(slide, footing).next().is_none() => {
+                    let [before, after] =
+                        [stood.at, landing.at].each(|at| length(self.left(at, target)));
+                    (after < (1.0 - LEAST_PROGRESS) * before).then_some(landing)
+                }
+                Some(ref landing) if self.is_at_step(landing, slide) => {
+                    self.step_up(landing, target)?
+                }
+                _ => None,
             };
             let Some(stepped) = stepped else {
-                bumps.extend(&slide.contacts);
+                bumps.extend(walls(slide, footing));
                 // A mover that is held back stays on the very same bits.
                 let least = (LEAST_PROGRESS * length(self.left(first.at, target)))
                     .min(STEP_ERROR * self.size())
@@ -241,43 +255,52 @@ _ => None,
         [kept(0), kept(1), kept(2)]
     }
 
-    /// One slide towards `target` that rises with the ground, the landing after it, and whether an edge that it
-/// would have rolled over was too high.
+    /// One slide towards `target` that rises with the ground, the landing after it, and the footing that they went by.
     fn slide_along(
         &self,
         stood: &Landing,
         target: Vec3,
         fall: f64,
-    ) -> Known<(&'a Made, Option<Landing>, bool)> {
-        let (up, slope) = (self.footing.up, stood.slope);
+    ) -> Known<(&'a Made, Option<Landing>, Footing)> {
+        let up = self.footing.up;
+        let slope =
+            if self.footing.holds(stood.contact.normal) { stood.contact.normal } else { up };
         let rise = -dot(slope, self.left(stood.at, target)) / dot(slope, up);
         // It aims a little over a slope, or rounding would make it graze that.
         let end =
             self.level_with(stood.at, target, if rise > 0.0 { rise + self.blur() } else { 0.0 });
-        let slide = |footing, is_refused| {
+        let slide = |stricter: Option<Footing>| {
+            let footing = stricter.unwrap_or(self.footing);
             let slide =
                 self.go(stood.at, end, MoveOptions::walking(self.walking.motion, footing))?;
             let risen = dot(up, difference(stood.at, slide.end)).max(0.0);
-            Ok((slide, self.land(slide.end, risen + fall.max(self.walking.snap_distance))?, is_refused))
+            Ok((
+                slide,
+                self.land_on(slide.end, risen + fall.max(self.walking.snap_distance), stricter)?,
+                footing,
+            ))
         };
-        let found = slide(self.footing, false)?;
+        let found = slide(None)?;
 
-        // A round foot rolls over an edge that it meets within the slope, which may be higher than a step.
-        let radius = self.body.core_and_radius().1;
+        // A round foot rolls over an edge that it meets within the slope, and can come down on one that it is close to. Either
+        // may be higher than a step.
+        let rolled = found.0.contacts.iter().filter(|it| self.footing.holds(it.normal));
         let is_too_high = |it: &&Contact| {
-            self.footing.holds(it.normal)
-                && self.height_over(&stood.ground, it.point) > self.highest_step()
+            self.height_over(&stood.ground, it.point) > self.highest_step()
+                && self.height_on_foot(it) > self.highest_step()
+                && !self.is_on_face(it)
         };
-        if self.walking.step_height < radius * (1.0 - self.footing.least_rise)
-            && let Some(edge) = found.0.contacts.iter().find(is_too_high)
-            && !self.is_on_face(edge)
-            && !self.is_reached_by_slope(&stood.ground, edge)?
-        {
-            return slide(Footing {
-                least_rise: dot(edge.normal, up) + LEAST_PROGRESS,
-                ..self.footing }, true);
+        match rolled.chain(found.1.as_ref().map(|it| &it.contact)).find(is_too_high) {
+            Some(edge) if !self.is_reached_by_slope(&stood.ground, edge)? => {
+                let least_rise = self
+                    .footing
+                    .least_rise
+                    .max(dot(edge.normal, up) + LEAST_PROGRESS)
+                    .min(1.0 - NOISE);
+                slide(Some(Footing { least_rise, up }))
+            }
+            _ => Ok(found),
         }
-        Ok(found)
     }
 
     /// Whether a slide has met something that may be a step.
@@ -318,8 +341,12 @@ _ => None,
                 break;
             }
             // One that slides off what it comes down on has climbed nothing.
-let is_below = |it: &Landing| length(self.left(over, it.at)) <= self.gap() && gains(it.at);
-match self.land(over, dot(self.footing.up, difference(stood.at, over)))?.filter(is_below) {
+            let is_below =
+                |it: &Landing| length(self.left(over, it.at)) <= self.gap() && gains(it.at);
+            match self
+                .land(over, dot(self.footing.up, difference(stood.at, over)))?
+                .filter(is_below)
+            {
                 Some(landing)
                     if self.height_over(&stood.ground, landing.ground.point)
                         > self.highest_step() => {}

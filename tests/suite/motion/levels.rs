@@ -97,9 +97,9 @@ impl Level {
                 );
                 let wanted = level(minus(ahead[row], at[row]));
                 // A fall can slide down a slope, by as much as it snaps.
-let most = dot(wanted, wanted).sqrt() + 0.36 + falls[row].abs();
-assert!(dot(level(way), level(way)).sqrt() <= most, "thrown: {}", case());
-let is_held =
+                let most = dot(wanted, wanted).sqrt() + 0.36 + falls[row].abs();
+                assert!(dot(level(way), level(way)).sqrt() <= most, "thrown: {}", case());
+                let is_held =
                     dot(way, wanted) < 0.1 * dot(wanted, wanted) && largest(wanted) > 1e-3;
                 assert!(!(is_held && is_alone && blocks.get(row).is_none()), "stuck: {}", case());
                 assert!(!(is_held && is_alone), "held by nothing: {}", case());

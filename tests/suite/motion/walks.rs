@@ -148,13 +148,35 @@ fn a_step_is_climbed_up_to_its_height_and_no_higher() {
 fn a_step_that_is_too_high_is_not_climbed_from_a_tilted_floor() {
     // Rounding leaves a gap to the floor, so the walker may be nearer to the step's edge than to that.
     let tilt = |at: V3| [at[0], at[1], at[2] + 0.07 * at[1]];
-    let body = profile(&[[-8.0, 0.0], [0.0, 0.0], [0.0, 0.27], [8.0, 0.27]]).map(|it| it.map(tilt, |radius| radius));
+    let body = profile(&[[-8.0, 0.0], [0.0, 0.0], [0.0, 0.27], [8.0, 0.27]])
+        .map(|it| it.map(tilt, |radius| radius));
     on_courses(&[body], Walking::new().step_height(0.25).snap_distance(0.25), |course| {
         for aside in [-0.013, 0.0, 0.021] {
             let walks = course.walk([-1.0, 0.0, HEIGHT + 0.05], [0.07, aside, -0.02], 100);
             assert!(course.local(&walks[99])[0] < -0.35, "{:?}, {}", walks[99], course.case());
         }
     });
+}
+
+#[test]
+fn a_low_edge_costs_no_pace_or_else_is_bumped_into() {
+    let arena =
+        Arena::new(PLACES[1], &[profile(&[[-8.0, 0.0], [0.0, 0.0], [0.0, 0.05], [8.0, 0.05]])]);
+    let walk = |height| {
+        arena
+            .scalar()
+            .walk(&Person::Capsule.at(START), [2.0, 0.0, 0.8], Walking::new().step_height(height))
+            .unwrap()
+    };
+    let (over, blocked) = (walk(0.1), walk(0.0));
+    assert!(
+        largest(minus(over.get(0).unwrap().end, [2.0, 0.0, HEIGHT + 0.05])) < 1e-9
+            && over.contacts(0).is_empty()
+    );
+    assert!(
+        blocked.get(0).unwrap().end[0] < 0.0
+            && (blocked.contacts(0)[0].point[2] - 0.05).abs() < 1e-9
+    );
 }
 
 #[test]
@@ -224,7 +246,11 @@ fn a_gentler_slope_is_walked_at_full_pace_and_stood_on_without_creeping() {
         on_courses(&[ramp(degrees)], Walking::new().snap_distance(0.2), |course| {
             let walks = course.walk(START, [0.1, 0.05, -0.05], 40);
             let (before, end) = (course.local(&walks[19]), course.local(&walks[39]));
-assert!((end[0] - 3.0).abs().max((end[1] - 2.0).abs()) < 1e-4, "{degrees}: {end:?}, {}", course.case());
+            assert!(
+                (end[0] - 3.0).abs().max((end[1] - 2.0).abs()) < 1e-4,
+                "{degrees}: {end:?}, {}",
+                course.case()
+            );
             let (sin, cos) = degrees.to_radians().sin_cos();
             assert!(
                 largest(minus(minus(end, before), [2.0, 1.0, 2.0 * sin / cos])) < 0.011,
