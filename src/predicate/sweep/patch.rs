@@ -5,16 +5,30 @@ use crate::geom::{Sweep, Transform};
 use crate::predicate::clip::Polygon;
 use crate::predicate::formulas::blend;
 use crate::primitive::Triangle;
-use crate::vector::{Each, Vec3, dot, max, max_abs, scale, sub};
+use crate::vector::{Each, Vec3, dot, max, max_abs, min, scale, sub};
 
 /// The box is grown by each of these shares of the largest coordinate in turn, until it meets the
 /// triangle. The last covers the [earliness](super::EARLINESS) of `t`.
 const MARGINS: [f64; 4] = [1e-15, 1e-13, 1e-11, 4.0 * super::EARLINESS];
 
-/// The corner that has this coordinate, if only one has.
-pub(super) fn lone_corner(triangle: &Triangle, axis: usize, coordinate: f64) -> Option<Vec3> {
+/// Where the side of a box that is at `center` meets the part of a triangle that has this coordinate, its least or its
+/// greatest: at a corner, or in the middle of what they share of an edge.
+#[inline]
+pub(super) fn on_extreme(triangle: &Triangle, (axis, coordinate): (usize, f64), center: Vec3, half: Vec3) -> Option<Vec3> {
     let mut corners = triangle.corners.iter().filter(|corner| corner[axis] == coordinate);
-    corners.next().xor(corners.next()).copied()
+    let first = *corners.next()?;
+let Some(&second) = corners.next() else { return Some(first) };
+    let (mut entry, mut exit) = (0.0, 1.0);
+    for other in [(axis + 1) % 3, (axis + 2) % 3] {
+        let (offset, along) = (center[other] - first[other], second[other] - first[other]);
+        if along != 0.0 {
+            let (middle, reach) = (offset / along, half[other] / along.abs());
+            (entry, exit) = (max(middle - reach, entry), min(middle + reach, exit));
+        }
+    }
+    let share = 0.5 * (entry + exit);
+    let is_finite = max_abs(sub(second, first)) + max_abs(sub(center, first)) < f64::INFINITY;
+    (entry < exit && is_finite).then(|| blend(&Triangle { corners: [first, second, second] }, [1.0 - share, share, 0.0]))
 }
 
 /// The point of an edge that is nearest to having this coordinate. Its ends must differ in that.

@@ -76,7 +76,7 @@ impl MinkowskiSum<'_> {
                 patch::on_edge([*p, *q], axis, corner(axis))
             }
             (Some(Facet::Face(face)), Some((triangle, _))) => {
-                patch::lone_corner(triangle, face.axis(), face.plane(&self.bounds))
+                patch::on_extreme(triangle, (face.axis(), face.plane(&self.bounds)), center, self.half)
                     .unwrap_or_else(|| patch::middle(triangle, self.sweep, center))
             }
             (_, Some((triangle, _))) => {
