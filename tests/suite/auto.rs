@@ -4,7 +4,7 @@ use bulkcast::Precision::F32;
 use bulkcast::{BackendKind, Change, Engine, Rays, Sides};
 
 use crate::support::scenes::{rounded, scattered};
-use crate::support::{Dice, Format, Subjects, build};
+use crate::support::{Dice, Format, MoverKind, Subjects, build};
 
 #[test]
 fn auto_answers_as_the_oracle_and_names_the_backend_that_ran() {
@@ -23,6 +23,6 @@ fn auto_answers_as_the_oracle_and_names_the_backend_that_ran() {
     assert!(subjects.check_rays(Format::F32, &dice.probes(&subjects.bodies, 80, false, true)) > 5);
     subjects.check_points(Format::F32, &dice.spots(&subjects.bodies, 40, true));
     let targets = subjects.bodies.iter().flat_map(|body| &body.primitives[..10]);
-    let trips: Vec<_> = targets.map(|target| dice.trip(target, true)).collect();
+    let trips: Vec<_> = targets.map(|target| dice.trip(target, MoverKind::Sphere)).collect();
     subjects.check_sweeps(Format::F32, &trips, Sides::Both);
 }

@@ -25,7 +25,7 @@ fn check(precisions: &[[Precision; 2]], rows: usize, make: impl Fn(&mut Dice) ->
         let (label, options) = (format!("seed {seed}"), seed % 2 == 1);
         dice.precision = of_rays;
 
-        for body in bodies.iter().take(3) {
+        for body in bodies.iter().take(scenes::KINDS) {
             let segments = dice.rng.bool();
             let pair = |_| {
                 let target = dice.pick(&body.primitives);
@@ -88,7 +88,7 @@ fn closed_overlapping_and_open_meshes() {
 
 #[test]
 fn one_object_of_each_kind_alone() {
-    for kind in 0..3 {
+    for kind in 0..scenes::KINDS {
         check(&ALL[..2], 150, |dice| vec![scenes::lattice(dice).swap_remove(kind)]);
     }
 }
@@ -116,6 +116,7 @@ fn a_hundred_thousand_identical_primitives() {
         (Primitive::Triangle(corners), 1),
         (Primitive::Sphere([0.0; 3], 1.0), 2),
         (Primitive::Box([-1.0; 3], [1.0; 3]), 2),
+        (Primitive::Capsule([[-1.0, 0.0, 0.0], [1.0, 0.0, 0.0]], 1.0), 2),
     ];
     let probes = [0.0, 5.0].map(|x| Probe::ray([x, 0.0, 3.0], [0.0, 0.0, -1.0]));
     let rays = PackedRays::new(Format::F32, &probes);

@@ -61,11 +61,12 @@ fn bad_rays(precision: Precision) -> Vec<(&'static str, Probe)> {
 }
 
 /// A good primitive of each kind, as a table's row, and the array of each number.
-fn good_rows() -> [(Vec<f64>, Vec<&'static str>); 3] {
+fn good_rows() -> [(Vec<f64>, Vec<&'static str>); 4] {
     [
         (vec![0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0], vec!["triangles"; 9]),
         (vec![0.0, 0.0, 0.0, 1.0], vec!["centers", "centers", "centers", "radii"]),
         (vec![0.0, 0.0, 0.0, 1.0, 1.0, 1.0], [["mins"; 3], ["maxs"; 3]].concat()),
+        (vec![0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0], vec!["a", "a", "a", "b", "b", "b", "radii"]),
     ]
 }
 
@@ -129,6 +130,11 @@ fn bad_primitives_are_refused_in_pairs_and_scenes() {
         let below_zero = step(format.0, 0.0, -1);
         let mut cases = vec![
             ("radii", BALL, Primitive::Sphere([0.0; 3], below_zero)),
+            (
+                "radii",
+                Primitive::Capsule([[0.0; 3], [1.0; 3]], 1.0),
+                Primitive::Capsule([[0.0; 3], [1.0; 3]], below_zero),
+            ),
             (
                 "mins",
                 Primitive::Box([0.0; 3], [1.0; 3]),

@@ -226,7 +226,9 @@ fn lattices_of_triangles_and_of_every_kind() {
 
 #[test]
 fn doubled_faces_and_slivers() {
-    check(&[F32, F64], 8, |dice| scenes::duplicates(dice).into_iter().step_by(3).collect());
+    check(&[F32, F64], 8, |dice| {
+        scenes::duplicates(dice).into_iter().step_by(scenes::KINDS).collect()
+    });
     check(&[F32, F64], 8, |dice| vec![scenes::slivers(dice).swap_remove(0)]);
 }
 

@@ -13,6 +13,7 @@ mod awkward;
 mod backends;
 mod batches;
 mod bounce;
+mod capsules;
 mod cases;
 mod ccd;
 mod closed;

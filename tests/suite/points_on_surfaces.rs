@@ -12,7 +12,7 @@ use crate::support::{
 
 #[test]
 fn points_are_within_sixteen_roundings_of_their_primitives() {
-    let mut checked = [0; 3];
+    let mut checked = [0; 4];
     for seed in seeds(8) {
         let format = Format([F32, F64][seed % 2], LAYOUTS[0]);
         let (mut dice, epsilon) =
@@ -39,6 +39,7 @@ fn points_are_within_sixteen_roundings_of_their_primitives() {
             Movers::mesh(starts.view(), &mesh),
             Movers::spheres(starts.view(), 0.125_f32),
             Movers::boxes(starts.view(), [0.125_f32, 0.25, 0.0625]),
+            Movers::capsules(starts.view(), [0.125_f32, -0.25, 0.0625], 0.125_f32),
         ];
         let rays = packed.view().details(Details::POINT);
         for (engine, scene) in &subjects.scenes {
@@ -70,6 +71,7 @@ fn points_are_within_sixteen_roundings_of_their_primitives() {
                     Primitive::Triangle(_) => 0,
                     Primitive::Sphere(..) => 1,
                     Primitive::Box(..) => 2,
+                    Primitive::Capsule(..) => 3,
                 }] += 1;
             }
         }

@@ -83,6 +83,10 @@ fn points_are_on_their_surfaces() {
                             < 1e-8
                     );
                 }
+                if let Primitive::Capsule(ends, radius) = *primitive {
+                    let foot = along(point, -radius, all.normals[row]);
+                    assert!(is_near(foot, &Primitive::Capsule(ends, 0.0), Delta::Distance(1e-8)));
+                }
             }
         }
     }
@@ -95,8 +99,10 @@ fn samples_are_seeded_and_spread_by_area() {
         Object::soup(&triangle),
         Object::spheres([0.0; 3], 1.0),
         Object::boxes([0.0; 3], [1.0, 2.0, 3.0]),
+        Object::capsules([0.0; 3], [1.0, 2.0, 2.0], 1.0),
     ];
-    let (scene, areas, count) = (Scene::new(objects).unwrap(), [10.0, 4.0 * PI, 22.0], 100_000);
+    let (scene, areas, count) =
+        (Scene::new(objects).unwrap(), [10.0, 4.0 * PI, 22.0, 10.0 * PI], 100_000);
     let sample = scene.sample_points(count, 7).unwrap();
     assert!(
         sample == scene.sample_points(count, 7).unwrap()
@@ -107,7 +113,9 @@ fn samples_are_seeded_and_spread_by_area() {
         largest(sample.areas.iter().map(|area| area / each - 1.0)) < 1e-12
             && sample.areas.len() == count
     );
-    for (object, centroid) in (0..).zip([[4.0 / 3.0, 5.0 / 3.0, 9.0], [0.0; 3], [0.5, 1.0, 1.5]]) {
+    for (object, centroid) in
+        (0..).zip([[4.0 / 3.0, 5.0 / 3.0, 9.0], [0.0; 3], [0.5, 1.0, 1.5], [0.5, 1.0, 1.0]])
+    {
         let own = || (0..count).filter(|&row| sample.objects[row] == object);
         assert!((own().count() as f64 - areas[object as usize] / each).abs() < 2.0);
         let mean = own().fold([0.0; 3], |sum, row| {
@@ -119,6 +127,7 @@ fn samples_are_seeded_and_spread_by_area() {
         let expected = match scene.shape(object, 0) {
             Some(Shape::Triangle(_)) => 90.0,
             Some(Shape::Sphere(_)) => 4.0 * PI,
+            Some(Shape::Capsule(_)) => 13.0 * PI,
             _ => 18.0,
         };
         assert!((flux / expected - 1.0).abs() < 0.02, "{flux}");

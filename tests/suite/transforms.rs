@@ -39,10 +39,10 @@ fn placed(body: &Body, (rows, offset, factor, is_mirrored): Map) -> Body {
 #[test]
 fn the_rounded_image_is_the_input() {
     let turns = [
-        [SHEAR, TURN, MIRROR],
-        [MIRRORED_SHEAR, MIRROR, TURN],
-        [FLATTEN, TURN, FLATTEN],
-        [SURVEY; 3],
+        [SHEAR, TURN, MIRROR, MIRROR],
+        [MIRRORED_SHEAR, MIRROR, TURN, TURN],
+        [FLATTEN, TURN, FLATTEN, MIRROR],
+        [SURVEY; 4],
     ];
     for (seed, maps) in turns.into_iter().enumerate() {
         let format = Format([F64, F32][seed % 2], LAYOUTS[seed % 3]);

@@ -9,7 +9,7 @@ use crate::support::{
     indexed,
 };
 
-/// A mesh, loose triangles, spheres and boxes.
+/// A mesh, loose triangles, spheres, boxes and capsules.
 fn subjects(dice: &mut Dice) -> Subjects {
     let mut bodies = scattered(dice, 40, 0.2);
     bodies.insert(0, torus(6));
@@ -67,7 +67,8 @@ fn new_coordinates_of_any_size_and_precision() {
         let (vertices, same_faces) = indexed(&subjects.bodies[0]);
         assert_eq!(same_faces, faces);
         let vertices = PackedPoints::new(format, vertices);
-        let shapes = [1, 2, 3].map(|at| PackedShapes::new(format, &subjects.bodies[at].primitives));
+        let shapes =
+            [1, 2, 3, 4].map(|at| PackedShapes::new(format, &subjects.bodies[at].primitives));
         let mut changes = vec![Change::vertices(0, vertices.view())];
         changes.extend((1..).zip(&shapes).map(|(at, shapes)| Change::shapes(at, shapes.view())));
         update(&mut subjects, label, &changes);
@@ -102,9 +103,9 @@ fn centres_masks_and_transforms() {
     update(
         &mut subjects,
         "moved",
-        &[0, 2].map(|at| Change::transform(at, Transform::translation(offset))),
+        &[0, 2, 4].map(|at| Change::transform(at, Transform::translation(offset))),
     );
-    for at in [0, 2] {
+    for at in [0, 2, 4] {
         subjects.bodies[at] = moved(&subjects.bodies[at..=at], offset).remove(0);
     }
     subjects.precision = F64;
@@ -132,7 +133,11 @@ fn a_failed_update_changes_nothing() {
         Change::shapes(2, Shapes::spheres([0.0; 3], &radii[1..])),
         Change::shapes(3, Shapes::spheres([0.0; 3], &radii)),
         Change::transform(2, Transform::scale([1.0, 2.0, 3.0])),
-        Change::mask(4, 1),
+        Change::centers(4, [0.0; 3]),
+        Change::shapes(4, Shapes::capsules([0.0; 3], [1.0; 3], &negative)),
+        Change::shapes(4, Shapes::spheres([0.0; 3], &radii)),
+        Change::transform(4, Transform::scale([1.0, 2.0, 3.0])),
+        Change::mask(5, 1),
     ] {
         for (name, scene) in &mut subjects.scenes {
             let changes = [Change::vertices(0, &far), Change::mask(1, 0), bad];

@@ -63,6 +63,9 @@ fn alter<'a>(index: usize, thing: &'a mut Thing, rng: &mut Rng) -> Change<'a> {
                 Geometry::Mesh(vertices, _) => Change::vertices(index, vertices),
                 Geometry::Spheres(centers, _) => Change::centers(index, centers),
                 Geometry::Boxes(mins, maxs) => Change::shapes(index, Shapes::boxes(mins, maxs)),
+                Geometry::Capsules([a, b], radii) => {
+                    Change::shapes(index, Shapes::capsules(a, b, radii))
+                }
             }
         }
         (_, None) => {

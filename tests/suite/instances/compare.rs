@@ -8,7 +8,7 @@ use bulkcast::{
 use fastrand::Rng;
 
 use super::things::{Geometry, Point, Thing, add, point};
-use crate::support::{Accuracy, Format, Grid, engines};
+use crate::support::{Accuracy, Format, Grid, along, engines, normalized, outer};
 
 /// An object, an instance and a primitive.
 type Name = (u32, u32, u32);
@@ -96,6 +96,11 @@ impl Reference {
             Shape::Box(aabb) => {
                 [0, 1, 2].map(|it| if rng.bool() { aabb.min()[it] } else { aabb.max()[it] })
             }
+            Shape::Capsule(capsule) => {
+                let ([a, b], share) = (capsule.ends(), [0.0, 0.4, 1.0][rng.usize(..3)]);
+                let outward = normalized(outer(along(b, -1.0, a), point(rng, 1.0)));
+                along(mix(a, b, share), capsule.radius(), outward.unwrap_or([1.0, 0.0, 0.0]))
+            }
             _ => unreachable!(),
         };
         let miss = self.size * [0.0, 0.0, 1e-7, 0.2][rng.usize(..4)];
@@ -168,6 +173,7 @@ impl Reference {
         let movers = [
             Movers::spheres(starts, 0.1 * self.size),
             Movers::boxes(starts, [0.02, 0.2, 0.1].map(|it| it * self.size)),
+            Movers::capsules(starts, [0.1, -0.05, 0.2].map(|it| it * self.size), 0.05 * self.size),
             Movers::mesh(starts, &mesh).rotations(&turns),
         ];
         for movers in movers.map(|it| it.sides(sides[rng.usize(..2)])) {
@@ -376,6 +382,8 @@ impl Reference {
         label: &str,
     ) {
         let motion = Motion::new().max_slides(2);
+        // Meshes have none.
+        let lists = self.scene.overlapping(&movers);
         let (moves, overlaps) = (
             self.scene.slide(&movers, ends, motion).unwrap(),
             self.scene.overlaps(&movers).unwrap(),
@@ -383,6 +391,19 @@ impl Reference {
         for (engine, scene) in scenes {
             let movers = seeing!(movers, self.sight);
             assert_eq!(scene.overlaps(&movers).unwrap()[..], overlaps[..], "{label}, {engine}");
+            if let Ok(expected) = &lists {
+                let found = scene.overlapping(&movers).unwrap();
+                assert_eq!(found.offsets(), expected.offsets(), "{label}, {engine}");
+                for (a, b) in
+                    (0..found.len()).flat_map(|row| found.of_mover(row).zip(expected.of_mover(row)))
+                {
+                    assert_eq!(
+                        ((a.object, a.instance, a.primitive), a.depth, a.normal),
+                        (self.name(b.object, b.primitive), b.depth, b.normal),
+                        "{label}, {engine}"
+                    );
+                }
+            }
             let (impacts, slides) =
                 (scene.sweep(&movers, ends).unwrap(), scene.slide(&movers, ends, motion).unwrap());
             assert_eq!(slides.ends(), moves.ends(), "{label}, {engine}");

@@ -16,19 +16,27 @@ fn check(rounds: usize, size: f64, make: impl Fn(&mut Rng) -> Vec<Thing>) {
         let (scenes, mut reference) = (scenes(&things), Reference::of(&things));
         reference.size = size;
         hits += reference.check(&scenes, rng, 160, &format!("seed {seed}"));
-        let totals =
-            |it: &Scene| (it.bounds(), it.triangle_count(), it.sphere_count(), it.box_count());
+        let totals = |it: &Scene| {
+            (
+                it.bounds(),
+                it.triangle_count(),
+                it.sphere_count(),
+                it.box_count(),
+                it.capsule_count(),
+            )
+        };
         assert_eq!(totals(&scenes[0].1), totals(reference.scene()), "seed {seed}");
     }
     assert!(hits > 30 * rounds, "{hits} hits prove little");
 }
 
-fn kinds(rng: &mut Rng) -> [Geometry; 4] {
+fn kinds(rng: &mut Rng) -> [Geometry; 5] {
     [
         Geometry::torus(6),
         Geometry::slivers(rng),
         Geometry::spheres(rng, 20),
         Geometry::boxes(rng, 20),
+        Geometry::capsules(rng, 20),
     ]
 }
 

@@ -10,6 +10,7 @@ pub enum Geometry {
     Mesh(Vec<Point>, Vec<[u32; 3]>),
     Spheres(Vec<Point>, Vec<f64>),
     Boxes(Vec<Point>, Vec<Point>),
+    Capsules([Vec<Point>; 2], Vec<f64>),
 }
 
 #[derive(Clone, Debug)]
@@ -94,13 +95,21 @@ impl Geometry {
         Self::Boxes(mins, maxs)
     }
 
+    pub fn capsules(rng: &mut Rng, count: usize) -> Self {
+        let starts: Vec<_> = (0..count).map(|_| point(rng, 1.0)).collect();
+        let end = |(at, &start)| add(start, point(rng, [0.5, 0.5, 0.0][at % 3_usize]));
+        let ends = starts.iter().enumerate().map(end).collect();
+        Self::Capsules([starts, ends], (0..count).map(|at| ((at + 1) % 5) as f64 * 0.05).collect())
+    }
+
     pub fn any(rng: &mut Rng) -> Self {
         let count = rng.usize(1..30);
-        match rng.u8(..5) {
+        match rng.u8(..6) {
             0 => Self::torus(rng.u32(3..9)),
             1 => Self::grid(rng.u32(1..6)),
             2 => Self::slivers(rng),
             3 => Self::spheres(rng, count),
+            4 => Self::capsules(rng, count),
             _ => Self::boxes(rng, count),
         }
     }
@@ -108,7 +117,9 @@ impl Geometry {
     pub fn len(&self) -> usize {
         match self {
             Self::Mesh(_, faces) => faces.len(),
-            Self::Spheres(points, _) | Self::Boxes(points, _) => points.len(),
+            Self::Spheres(points, _) | Self::Boxes(points, _) | Self::Capsules([points, _], _) => {
+                points.len()
+            }
         }
     }
 
@@ -118,6 +129,7 @@ impl Geometry {
             Self::Mesh(vertices, faces) => Self::Mesh(all(vertices), faces.clone()),
             Self::Spheres(centers, radii) => Self::Spheres(all(centers), radii.clone()),
             Self::Boxes(mins, maxs) => Self::Boxes(all(mins), all(maxs)),
+            Self::Capsules([a, b], radii) => Self::Capsules([all(a), all(b)], radii.clone()),
         }
     }
 
@@ -126,6 +138,7 @@ impl Geometry {
             Self::Mesh(vertices, faces) => Object::mesh(vertices, faces),
             Self::Spheres(centers, radii) => Object::spheres(centers, radii),
             Self::Boxes(mins, maxs) => Object::boxes(mins, maxs),
+            Self::Capsules([a, b], radii) => Object::capsules(a, b, radii),
         }
     }
 
@@ -140,7 +153,9 @@ impl Geometry {
         let linear = match self {
             Self::Mesh(..) if rng.bool() => rotation(rng),
             Self::Mesh(..) => rotation(rng).then(Transform::scale(sizes)).then(rotation(rng)),
-            Self::Spheres(..) => shear.then(Transform::scale([sizes[0]; 3])).then(rotation(rng)),
+            Self::Spheres(..) | Self::Capsules(..) => {
+                shear.then(Transform::scale([sizes[0]; 3])).then(rotation(rng))
+            }
             Self::Boxes(..) => {
                 let [x, y, z] = sizes.map(f64::cbrt);
                 shear.then(Transform::new([[0.0, x, 0.0], [0.0, 0.0, y], [z, 0.0, 0.0]], [0.0; 3]))

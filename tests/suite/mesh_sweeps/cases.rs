@@ -43,7 +43,7 @@ fn a_cube_mesh_decides_as_the_box_does() {
         };
         let bodies =
             scenes::of_each_kind(1, || ([point(1), point(1), point(1)], point(1)[0].abs()));
-        let bodies = &bodies[seed as usize % 3..][..1];
+        let bodies = &bodies[seed as usize % scenes::KINDS..][..1];
         let (from, to): (Vec<_>, Vec<_>) = (0..100).map(|_| (point(3), point(3))).unzip();
         let meshes = agreed(bodies, Format::F64, &Movers::mesh(&from, &mesh), &to);
         let boxes = build(&engines()[0].1, Format::F64, bodies)

@@ -178,6 +178,7 @@ impl Case {
                     corners.map(height).into_iter().fold(f64::MIN, f64::max)
                 }
                 Primitive::Sphere(center, radius) => height(center) + radius,
+                Primitive::Capsule([a, b], radius) => height(a).max(height(b)) + radius,
                 Primitive::Box(min, max) => {
                     height([0, 1, 2].map(|i| if normal[i] > 0.0 { max[i] } else { min[i] }))
                 }

@@ -41,7 +41,7 @@ fn step(dice: &mut Dice, reach: i32) -> V3 {
 
 /// A few primitives of one kind on the lattice: blades, flat boxes, wires and points among them.
 fn lattice_body(dice: &mut Dice, radii: &[f64]) -> Body {
-    let (kind, count) = (dice.rng.u32(..8), dice.rng.usize(1..3));
+    let (kind, count) = (dice.rng.u32(..10), dice.rng.usize(1..3));
     let primitive = |_| {
         let (at, flat) = (dice.lattice(1), dice.rng.usize(..5));
         let mut near = || {
@@ -52,6 +52,7 @@ fn lattice_body(dice: &mut Dice, radii: &[f64]) -> Body {
         match kind {
             0..4 => Primitive::Triangle([at, near(), near()]),
             4..7 => Primitive::spanning(at, near()),
+            7 | 8 => Primitive::Capsule([at, near()], dice.pick(radii)),
             _ => Primitive::Sphere(at, dice.pick(radii)),
         }
     };
@@ -76,7 +77,7 @@ fn closed_lattice_case(dice: &mut Dice) -> Case {
     lattice_case(dice, figure, bodies)
 }
 
-/// Against loose primitives, or a wall with seams. No ball is ever tangent.
+/// Against loose primitives, or a wall with seams. No ball or capsule is ever tangent.
 fn open_lattice_case(dice: &mut Dice) -> Case {
     let flat = dice.rng.usize(..5);
     let figure = open(dice, |dice| {
@@ -168,7 +169,8 @@ fn paths_bisected_to_the_edge_of_a_hit() {
         let offset = along([0.0; 3], dice.pick(&[0.0, 0.0, 1e3, 1e6]), dice.point());
         let size = dice.pick(&[1e-3, 0.3, 1.0, 30.0]);
         let figure = tetrahedron(|| along([0.0; 3], size, dice.point()));
-        let target = scenes::moved(&scenes::scattered(dice, 1, 0.5), offset).swap_remove(seed % 3);
+        let target = scenes::moved(&scenes::scattered(dice, 1, 0.5), offset)
+            .swap_remove(seed % scenes::KINDS);
         let bodies = vec![target];
         let (scene, mesh) =
             (build(&engines()[0].1, Format::F64, &bodies), mover(Precision::F64, &figure.faces));

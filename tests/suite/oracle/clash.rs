@@ -57,6 +57,7 @@ fn corners(primitive: &Primitive) -> Vec<V3> {
     match *primitive {
         Primitive::Triangle(corners) => corners.into(),
         Primitive::Sphere(center, _) => vec![center],
+        Primitive::Capsule(ends, _) => ends.into(),
         Primitive::Box(min, max) => {
             (0..8).map(|bits| [0, 1, 2].map(|i| [min, max][bits >> i & 1][i])).collect()
         }
@@ -68,11 +69,19 @@ pub fn separation(a: &Primitive, b: &Primitive) -> Surd {
     let to_solid = |point: V3, to: &Primitive| {
         if is_within(point, to, 0.0) { Surd::of(0.0) } else { distance(point, to) }
     };
+    let less = |distance: Surd, radius: f64| {
+        let excess = distance.affine(&Q::of(-radius), &Q::of(1.0));
+        if excess.sign() > 0 { excess } else { Surd::of(0.0) }
+    };
+    if let (&Primitive::Capsule([p, q], radius), other)
+    | (other, &Primitive::Capsule([p, q], radius)) = (a, b)
+    {
+        return less(separation(&Primitive::Triangle([p, q, q]), other), radius);
+    }
     if let (&Primitive::Sphere(center, radius), other)
     | (other, &Primitive::Sphere(center, radius)) = (a, b)
     {
-        let excess = to_solid(center, other).affine(&Q::of(-radius), &Q::of(1.0));
-        return if excess.sign() > 0 { excess } else { Surd::of(0.0) };
+        return less(to_solid(center, other), radius);
     }
     let [first, second] = [a, b].map(Hull::of);
     if first.normals.len() + second.normals.len() > 0 && first.meets(&second) {

@@ -115,6 +115,19 @@ pub fn minus(a: &Vector, b: &Vector) -> Vector {
     [0, 1, 2].map(|i| &a[i] - &b[i])
 }
 
+pub fn plus(a: &Vector, b: &Vector) -> Vector {
+    [0, 1, 2].map(|i| &a[i] + &b[i])
+}
+
+pub fn times(a: &Vector, factor: &Q) -> Vector {
+    a.each_ref().map(|part| part * factor)
+}
+
+/// The part of `a` that is across `axis`, times the square of that.
+pub fn across(a: &Vector, axis: &Vector) -> Vector {
+    minus(&times(a, &dot(axis, axis)), &times(axis, &dot(a, axis)))
+}
+
 pub fn dot(a: &Vector, b: &Vector) -> Q {
     &(&(&a[0] * &b[0]) + &(&a[1] * &b[1])) + &(&a[2] * &b[2])
 }

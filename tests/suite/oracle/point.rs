@@ -13,7 +13,7 @@ pub fn containment(point: V3, mask: u32, rule: FillRule, bodies: &[Body]) -> Con
     }
     let mut windings = vec![0_i32; bodies.len()];
     let probe = Probe { mask, ..Probe::ray(point, [1.0, 0.0, 0.0]) };
-    // A ball or box that holds the point is left and not entered, so it winds once.
+    // A solid that holds the point is left and not entered, so it winds once.
     for contact in Contacts::of(&probe, bodies).crossings(Sides::Both) {
         windings[contact.id.0 as usize] += if contact.side == Side::Front { -1 } else { 1 };
     }
@@ -37,6 +37,9 @@ pub fn is_near(point: V3, primitive: &Primitive, delta: Delta) -> bool {
         Delta::Rounding(precision) => {
             let [own, core, radius] = match *primitive {
                 Primitive::Sphere(center, radius) => [largest(point), largest(center), radius],
+                Primitive::Capsule(ends, radius) => {
+                    [largest(point), largest(ends.concat()), radius]
+                }
                 _ => [largest(point), primitive.magnitude(), 0.0],
             }
             .map(Q::of);
@@ -123,6 +126,11 @@ pub fn distance(point: V3, primitive: &Primitive) -> Surd {
             let signed = Surd::new(Q::of(-radius), 1, dot(&offset, &offset), one);
             signed.affine(&Q::default(), &Q::of(signed.sign().into()))
         }
+        Primitive::Capsule(ends, radius) => {
+            let [a, b] = ends.map(|end| minus(&vector(end), &p));
+            let signed = distance_from_origin(&a, &b).affine(&Q::of(-radius), &one);
+            signed.affine(&Q::default(), &Q::of(signed.sign().into()))
+        }
         Primitive::Box(min, max) => {
             let outside = minus(&p, &vector([0, 1, 2].map(|i| point[i].clamp(min[i], max[i]))));
             let square = dot(&outside, &outside);
@@ -136,7 +144,7 @@ pub fn distance(point: V3, primitive: &Primitive) -> Surd {
 }
 
 /// The distance from the origin to the segment between `a` and `b`.
-fn distance_from_origin(a: &Vector, b: &Vector) -> Surd {
+pub(super) fn distance_from_origin(a: &Vector, b: &Vector) -> Surd {
     let along = minus(b, a);
     if dot(a, &along).sign() >= 0 {
         Surd::root(&dot(a, a), &Q::of(1.0))

@@ -6,7 +6,8 @@ use bulkcast::BoxFace::{self, MaxX, MaxY, MaxZ, MinX, MinY, MinZ};
 use bulkcast::{Side, Sides};
 
 use super::is_near;
-use super::number::{Q, Surd, Vector, cross, dot, minus, unit, vector};
+use super::number::{Q, Surd, Vector, across, cross, dot, minus, unit, vector};
+use super::point::distance_from_origin;
 use crate::support::{Body, Id, Primitive, Probe, V3, visible};
 
 const FACES: [[BoxFace; 2]; 3] = [[MinX, MaxX], [MinY, MaxY], [MinZ, MaxZ]];
@@ -39,7 +40,7 @@ pub struct Contact {
 pub struct Values {
     pub t: f64,
     pub point: V3,
-    /// `None` for a box, and at a sphere's centre.
+    /// `None` for a box, and at a sphere's centre or on a capsule's axis.
     pub normal: Option<V3>,
 }
 
@@ -87,12 +88,19 @@ impl Contacts {
                 Primitive::Triangle(corners) => {
                     line.triangle(corners, blank.clone()).into_iter().collect()
                 }
-                Primitive::Sphere(center, radius) => {
-                    line.sphere(center, radius, &blank).into_iter().flatten().collect()
-                }
+                Primitive::Sphere(center, radius) => line
+                    .ball(center, radius)
+                    .into_iter()
+                    .flat_map(|it| passage(it, &blank))
+                    .collect(),
                 Primitive::Box(min, max) => {
                     line.aabb([min, max], &blank).into_iter().flatten().collect()
                 }
+                Primitive::Capsule(ends, radius) => line
+                    .capsule(ends, radius)
+                    .into_iter()
+                    .flat_map(|it| passage(it, &blank))
+                    .collect(),
             };
             let mut start = line.start(probe.tmin, blank);
             let crossings = own.clone();
@@ -144,17 +152,49 @@ impl Contacts {
                 }
                 Primitive::Sphere(center, radius) => {
                     let offset = minus(origin, &vector(center));
-                    let radial = [0, 1, 2].map(|i| contact.t.affine(&offset[i], &direction[i]));
-                    // A start can be anywhere in the ball, so try the units that keep its digits.
-                    [radius, 1.0, 1e-300].into_iter().filter(|&it| it > 0.0).find_map(|scale| {
-                        let parts = radial.each_ref().map(|part| part.over(&Q::of(scale)));
-                        unit(&vector(parts)).filter(|_| parts.iter().any(|it| it.abs() > 1e-290))
-                    })
+                    radial(&contact.t, [&offset, direction], &Q::of(1.0), radius)
                 }
+                Primitive::Capsule(ends, radius) => match self.line.end_beside(&contact.t, ends) {
+                    Some(end) => radial(
+                        &contact.t,
+                        [&minus(origin, &vector(end)), direction],
+                        &Q::of(1.0),
+                        radius,
+                    ),
+                    None => {
+                        let [a, b] = ends.map(vector);
+                        let (axis, offset) = (minus(&b, &a), minus(origin, &a));
+                        let [offset, speed] = [&offset, direction].map(|it| across(it, &axis));
+                        radial(&contact.t, [&offset, &speed], &dot(&axis, &axis), radius)
+                    }
+                },
                 Primitive::Box(..) => None,
             },
         })
     }
+}
+
+/// The direction of `(offset + t·speed) / divisor`, which is at most `radius` long.
+fn radial(t: &Surd, [offset, speed]: [&Vector; 2], divisor: &Q, radius: f64) -> Option<V3> {
+    let radial = [0, 1, 2].map(|i| t.affine(&offset[i], &speed[i]));
+    // A start can be anywhere in the solid, so try the units that keep its digits.
+    [radius, 1.0, 1e-300].into_iter().filter(|&it| it > 0.0).find_map(|scale| {
+        let parts = radial.each_ref().map(|part| part.over(&(&Q::of(scale) * divisor)));
+        unit(&vector(parts)).filter(|_| parts.iter().any(|it| it.abs() > 1e-290))
+    })
+}
+
+/// Where `t·speed` is `radius` from `center`: the roots of `a·t² - 2b·t + c`.
+fn roots(center: &Vector, speed: &Vector, radius: &Q) -> Option<[Surd; 2]> {
+    let (a, b) = (dot(speed, speed), dot(speed, center));
+    let c = &dot(center, center) - &(radius * radius);
+    let discriminant = &(&b * &b) - &(&a * &c);
+    (a.sign() > 0 && discriminant.sign() >= 0)
+        .then(|| [-1, 1].map(|root| Surd::new(b.clone(), root, discriminant.clone(), a.clone())))
+}
+
+fn passage([entry, exit]: [Surd; 2], blank: &Contact) -> [Contact; 2] {
+    [(entry, Side::Front), (exit, Side::Back)].map(|(t, side)| Contact { t, side, ..blank.clone() })
 }
 
 impl Line {
@@ -171,7 +211,13 @@ impl Line {
                     && bounds.iter().any(|it| (&Q::of(it[i]) - &self.origin[i]).sign() == 0)
             })
         };
+        let is_along_side = |ends: [V3; 2], radius| {
+            let axis = minus(&vector(ends[1]), &vector(ends[0]));
+            cross(&axis, &self.direction).iter().all(|it| it.sign() == 0)
+                && self.ball(ends[0], radius).is_some_and(|[a, b]| a.compare(&b).is_eq())
+        };
         if entry.t.compare(&exit.t).is_eq()
+            || matches!(entry.primitive, Primitive::Capsule(ends, radius) if is_along_side(ends, radius))
             || matches!(entry.primitive, Primitive::Box(min, max) if is_along_face([min, max]))
         {
             return None;
@@ -212,18 +258,31 @@ impl Line {
         })
     }
 
-    /// The roots of `a·t² - 2b·t + c`.
-    fn sphere(&self, center: V3, radius: f64, blank: &Contact) -> Option<[Contact; 2]> {
-        let (towards, radius) = (minus(&vector(center), &self.origin), Q::of(radius));
-        let (a, b) = (dot(&self.direction, &self.direction), dot(&self.direction, &towards));
-        let c = &dot(&towards, &towards) - &(&radius * &radius);
-        let discriminant = &(&b * &b) - &(&a * &c);
-        (a.sign() > 0 && discriminant.sign() >= 0).then(|| {
-            [(-1, Side::Front), (1, Side::Back)].map(|(root, side)| {
-                let t = Surd::new(b.clone(), root, discriminant.clone(), a.clone());
-                Contact { t, side, ..blank.clone() }
-            })
-        })
+    fn ball(&self, center: V3, radius: f64) -> Option<[Surd; 2]> {
+        roots(&minus(&vector(center), &self.origin), &self.direction, &Q::of(radius))
+    }
+
+    /// The first and the last of the line's points on the two balls, and on the tube between them.
+    fn capsule(&self, ends: [V3; 2], radius: f64) -> Option<[Surd; 2]> {
+        let [a, b] = ends.map(|end| minus(&vector(end), &self.origin));
+        let axis = minus(&b, &a);
+        let reach = &Q::of(radius) * &dot(&axis, &axis);
+        let tube = roots(&across(&a, &axis), &across(&self.direction, &axis), &reach);
+        let tube = tube.into_iter().flatten().filter(|t| self.end_beside(t, ends).is_none());
+        let balls = ends.into_iter().filter_map(|end| self.ball(end, radius)).flatten();
+        let mut all: Vec<_> = balls.chain(tube).collect();
+        all.sort_by(Surd::compare);
+        Some([all.first()?.clone(), all.last()?.clone()])
+    }
+
+    /// The end of a segment that is its nearest point to the line's at `t`, if one is.
+    fn end_beside(&self, t: &Surd, [a, b]: [V3; 2]) -> Option<V3> {
+        let is_beyond = |&(end, other): &(V3, V3)| {
+            let (offset, inward) =
+                (minus(&self.origin, &vector(end)), minus(&vector(other), &vector(end)));
+            t.affine(&dot(&offset, &inward), &dot(&self.direction, &inward)).sign() <= 0
+        };
+        [(a, b), (b, a)].into_iter().find(is_beyond).map(|it| it.0)
     }
 
     /// Meets the line with each face's plane, and keeps the first entry and exit that lie on the box.
@@ -255,6 +314,11 @@ impl Line {
                 let (offset, radius) = (minus(&point, &vector(center)), Q::of(radius));
                 let excess = &dot(&offset, &offset) - &(&radius * &radius);
                 (excess.sign() <= 0).then_some(Contact { role, ..blank })
+            }
+            Primitive::Capsule(ends, radius) => {
+                let [a, b] = ends.map(|end| minus(&vector(end), &point));
+                let is_in = distance_from_origin(&a, &b).compare(&Surd::of(radius)).is_le();
+                is_in.then_some(Contact { role, ..blank })
             }
             Primitive::Box(min, max) => {
                 let depths = [minus(&point, &vector(min)), minus(&vector(max), &point)];

@@ -1,4 +1,4 @@
-//! When a moving sphere or box first meets a primitive.
+//! When a moving sphere, box or capsule first meets a primitive.
 //!
 //! Flat shapes are a system of inequalities, from which all unknowns but `t` are eliminated. Round ones
 //! are the union of an interval of `t` for each corner, edge and face.
@@ -7,7 +7,7 @@ use std::cmp::{Ordering, max_by, min_by};
 
 use bulkcast::Sides;
 
-use super::number::{Vector, unit};
+use super::number::{Vector, across, plus, times, unit};
 use super::{Q, Surd, cross, dot, minus, vector};
 use crate::support::{Mover, Primitive, Trip, V3};
 
@@ -64,7 +64,7 @@ pub fn meeting(trip: &Trip, primitive: &Primitive, sides: Sides) -> Option<Meeti
             (box_parts(&min, &max, &motion), Q::of(radius))
         }
         (Mover::Sphere(radius), Primitive::Sphere(center, other)) => {
-            let part = Part::across(&minus(&vector(zero), &from_start(center)), &motion);
+            let part = Part::corner(&from_start(center), &motion);
             (vec![part], &Q::of(radius) + &Q::of(other))
         }
         (Mover::Sphere(radius), Primitive::Box(min, max)) => {
@@ -73,9 +73,97 @@ pub fn meeting(trip: &Trip, primitive: &Primitive, sides: Sides) -> Option<Meeti
         (Mover::Sphere(radius), Primitive::Triangle(corners)) => {
             (triangle_parts(&corners.map(from_start), &motion), Q::of(radius))
         }
+        (Mover::Box(half), Primitive::Capsule([a, b], 0.0)) => {
+            return flat(&from_start(a), &[minus(&vector(b), &vector(a))], &[&[0]], half, &motion);
+        }
+        (Mover::Box(half), Primitive::Capsule(ends, radius)) => {
+            let core = Core::Box([half.map(|it| -it), half].map(vector));
+            return enters_sum(&core, &ends.map(from_start), &Q::of(radius), &motion);
+        }
+        (Mover::Sphere(radius), Primitive::Capsule(ends, other)) => (
+            Core::Segment(ends.map(from_start)).parts(&vector(zero), &motion),
+            &Q::of(radius) + &Q::of(other),
+        ),
+        (Mover::Capsule(half, radius), _) => {
+            let (core, other) = match *primitive {
+                Primitive::Triangle(corners) => (Core::Triangle(corners.map(from_start)), 0.0),
+                Primitive::Sphere(center, other) => {
+                    (Core::Segment([center; 2].map(from_start)), other)
+                }
+                Primitive::Box(min, max) => (Core::Box([min, max].map(from_start)), 0.0),
+                Primitive::Capsule(ends, other) => (Core::Segment(ends.map(from_start)), other),
+            };
+            let ends = [half.map(|it| -it), half].map(vector);
+            return enters_sum(&core, &ends, &(&Q::of(radius) + &Q::of(other)), &motion);
+        }
     };
+    earliest(&parts, &radius)
+}
+
+fn earliest(parts: &[Part], radius: &Q) -> Option<Meeting> {
     let order = |a: &Meeting, b: &Meeting| a.t.compare(&b.t).then(b.overlapped.cmp(&a.overlapped));
-    parts.iter().filter_map(|part| part.meeting(&radius)).min_by(order)
+    parts.iter().filter_map(|part| part.meeting(radius)).min_by(order)
+}
+
+/// A shape without its radius.
+pub(super) enum Core {
+    Segment([Vector; 2]),
+    Triangle([Vector; 3]),
+    Box([Vector; 2]),
+}
+
+impl Core {
+    /// Its own, once it is moved by `shift`.
+    fn parts(&self, shift: &Vector, motion: &Vector) -> Vec<Part> {
+        let moved = |corner: &Vector| plus(corner, shift);
+        match self {
+            Self::Segment(ends) => {
+                let [a, b] = &ends.each_ref().map(moved);
+                vec![Part::corner(a, motion), Part::corner(b, motion), Part::edge(a, b, motion)]
+            }
+            Self::Triangle(corners) => triangle_parts(&corners.each_ref().map(moved), motion),
+            Self::Box([min, max]) => box_parts(&moved(min), &moved(max), motion),
+        }
+    }
+
+    /// Its corners, and the pairs of them that are edges.
+    fn skeleton(&self) -> (Vec<Vector>, Vec<(usize, usize)>) {
+        match self {
+            Self::Segment(ends) => (ends.into(), vec![(0, 1)]),
+            Self::Triangle(corners) => (corners.into(), vec![(0, 1), (1, 2), (2, 0)]),
+            Self::Box(bounds) => {
+                let corner = |bits: usize| [0, 1, 2].map(|i| bounds[bits >> i & 1][i].clone());
+                let edges = (0..8).flat_map(|at| [1, 2, 4].map(|bit| (at, at | bit)));
+                ((0..8).map(corner).collect(), edges.filter(|it| it.0 != it.1).collect())
+            }
+        }
+    }
+}
+
+/// When `t·motion` first comes nearer than `radius` to the sum of a core and the segment between the `ends`.
+///
+/// It starts so if a ball that runs along the segment meets the core. Otherwise it comes to the core at an end of the
+/// segment, or to what a corner or an edge of the core sweeps between them.
+pub(super) fn enters_sum(
+    core: &Core,
+    ends: &[Vector; 2],
+    radius: &Q,
+    motion: &Vector,
+) -> Option<Meeting> {
+    let [a, b] = ends;
+    if core.parts(a, &minus(a, b)).iter().any(|part| part.meeting(radius).is_some()) {
+        return Some(Meeting { t: Surd::of(0.0), overlapped: true, normal: None });
+    } else if motion.iter().all(|it| it.sign() == 0) {
+        return None;
+    }
+    let (corners, edges) = core.skeleton();
+    let rails: Vec<_> = corners.iter().map(|corner| [plus(corner, a), plus(corner, b)]).collect();
+    let mut parts: Vec<_> = ends.iter().flat_map(|end| core.parts(end, motion)).collect();
+    parts.extend(rails.iter().map(|[p, q]| Part::edge(p, q, motion)));
+    parts.extend(edges.into_iter().map(|(i, j)| {
+        Part::face(&[&rails[i][0], &rails[j][0], &rails[j][1], &rails[i][1]], motion)
+    }));
+    earliest(&parts, radius).inspect(|it| assert!(!it.overlapped, "the oracle contradicts itself"))
 }
 
 /// A shortcut: whether the boxes around the two are clearly apart.
@@ -185,7 +273,40 @@ impl Part {
         Self { offset: offset.clone(), speed: speed.clone(), scale: Q::of(1.0), limits: Vec::new() }
     }
 
+    fn corner(at: &Vector, motion: &Vector) -> Self {
+        Self::across(&back(at), motion)
+    }
+
+    fn edge(p: &Vector, q: &Vector, motion: &Vector) -> Self {
+        let edge = minus(q, p);
+        let limits =
+            vec![[dot(p, &edge), -&dot(motion, &edge)], [-&dot(q, &edge), dot(motion, &edge)]];
+        let (offset, speed) = (across(&back(p), &edge), across(motion, &edge));
+        Self { offset, speed, scale: dot(&edge, &edge), limits }
+    }
+
+    /// A convex polygon. One without area is never met.
+    fn face(corners: &[&Vector], motion: &Vector) -> Self {
+        let normal = cross(&minus(corners[1], corners[0]), &minus(corners[2], corners[0]));
+        let upright = |vector: &Vector| times(&normal, &dot(vector, &normal));
+        let limit = |(at, &p): (usize, &&Vector)| {
+            let outward = cross(&minus(corners[(at + 1) % corners.len()], p), &normal);
+            [dot(&back(p), &outward), dot(motion, &outward)]
+        };
+        let (offset, limits) = (upright(&back(corners[0])), corners.iter().enumerate().map(limit));
+        Self {
+            offset,
+            speed: upright(motion),
+            scale: dot(&normal, &normal),
+            limits: limits.collect(),
+        }
+    }
+
     fn meeting(&self, radius: &Q) -> Option<Meeting> {
+        // A shortcut: a limit that is broken at both ends of the way is broken all along.
+        if self.limits.iter().any(|[at, slope]| at.sign() > 0 && (at + slope).sign() > 0) {
+            return None;
+        }
         let (Self { offset, speed, .. }, reach) = (self, radius * &self.scale);
         let (a, b) = (dot(speed, speed), dot(offset, speed));
         let (c, mut times) = (&dot(offset, offset) - &(&reach * &reach), Times::whole());
@@ -223,23 +344,12 @@ fn box_parts(min: &Vector, max: &Vector, motion: &Vector) -> Vec<Part> {
 
 /// The face, edges and corners of a triangle, as the start sees them.
 fn triangle_parts(corners: &[Vector; 3], motion: &Vector) -> Vec<Part> {
-    let normal = cross(&minus(&corners[1], &corners[0]), &minus(&corners[2], &corners[0]));
-    let times = |vector: &Vector, factor: Q| vector.each_ref().map(|it| it * &factor);
-    let back = |corner: &Vector| corner.each_ref().map(|it| -it);
-    let upright = |vector: &Vector| times(&normal, dot(vector, &normal));
-    let mut face = Part::across(&upright(&back(&corners[0])), &upright(motion));
-    face.scale = dot(&normal, &normal);
-    let mut parts = Vec::new();
-    for (p, q) in [(0, 1), (1, 2), (2, 0)].map(|(i, j)| (&corners[i], &corners[j])) {
-        let (edge, from_p) = (minus(q, p), back(p));
-        let (scale, outward) = (dot(&edge, &edge), cross(&edge, &normal));
-        face.limits.push([dot(&from_p, &outward), dot(motion, &outward)]);
-        let square = |it: &Vector| minus(&times(it, scale.clone()), &times(&edge, dot(it, &edge)));
-        let limits =
-            vec![[dot(p, &edge), -&dot(motion, &edge)], [-&dot(q, &edge), dot(motion, &edge)]];
-        parts.push(Part::across(&from_p, motion));
-        parts.push(Part { offset: square(&from_p), speed: square(motion), scale, limits });
-    }
-    parts.push(face);
-    parts
+    let edges = [(0, 1), (1, 2), (2, 0)].map(|(i, j)| (&corners[i], &corners[j]));
+    let rims =
+        edges.into_iter().flat_map(|(p, q)| [Part::corner(p, motion), Part::edge(p, q, motion)]);
+    rims.chain([Part::face(&corners.each_ref(), motion)]).collect()
+}
+
+fn back(vector: &Vector) -> Vector {
+    vector.each_ref().map(|it| -it)
 }

@@ -153,8 +153,12 @@ fn check_distances(subjects: &Subjects) {
 #[test]
 fn distances_between_all_kinds() {
     each_awkward(|label, format, bodies, dice| {
-        let part = |at: usize| [dice.pick(&bodies[at % 3].primitives)].into_iter().collect();
-        check_distances(&Subjects::new(label, format, (0..6).map(part).collect()));
+        let part = |at: usize| {
+            [dice.pick(&bodies[at % bodies.len().min(scenes::KINDS)].primitives)]
+                .into_iter()
+                .collect()
+        };
+        check_distances(&Subjects::new(label, format, (0..2 * scenes::KINDS).map(part).collect()));
     });
 }
 

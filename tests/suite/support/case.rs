@@ -1,6 +1,6 @@
 //! Scenes and rays as plain numbers.
 
-use bulkcast::{Aabb, NONE, Precision, Ray, Shape, Sphere, Triangle};
+use bulkcast::{Aabb, Capsule, NONE, Precision, Ray, Shape, Sphere, Triangle};
 
 pub type V3 = [f64; 3];
 
@@ -12,6 +12,21 @@ pub fn along(a: V3, factor: f64, b: V3) -> V3 {
     [0, 1, 2].map(|i| a[i] + factor * b[i])
 }
 
+pub fn inner(a: V3, b: V3) -> f64 {
+    (0..3).map(|i| a[i] * b[i]).sum()
+}
+
+pub fn outer(a: V3, b: V3) -> V3 {
+    [(1, 2), (2, 0), (0, 1)].map(|(i, j)| a[i] * b[j] - a[j] * b[i])
+}
+
+/// The direction of `vector`, unless it is zero or not finite.
+pub fn normalized(vector: V3) -> Option<V3> {
+    let shrunk = vector.map(|at| at / largest(vector));
+    let length = inner(shrunk, shrunk).sqrt();
+    length.is_finite().then(|| shrunk.map(|at| at / length))
+}
+
 pub fn largest(numbers: impl IntoIterator<Item = f64>) -> f64 {
     numbers.into_iter().map(f64::abs).fold(0.0, f64::max)
 }
@@ -21,15 +36,17 @@ pub enum Primitive {
     Triangle([V3; 3]),
     Sphere(V3, f64),
     Box(V3, V3),
+    Capsule([V3; 2], f64),
 }
 
 impl Primitive {
-    /// From a table's row: 9 numbers for a triangle, 4 for a sphere or 6 for a box.
+    /// From a table's row: 9 numbers for a triangle, 4 for a sphere, 6 for a box or 7 for a capsule.
     pub fn of_row(row: &[f64]) -> Self {
         match (row.as_chunks::<3>(), row.len()) {
             ((&[a, b, c], _), 9) => Self::Triangle([a, b, c]),
             ((&[center], &[radius]), _) => Self::Sphere(center, radius),
             ((&[min, max], _), 6) => Self::Box(min, max),
+            ((&[a, b], &[radius]), _) => Self::Capsule([a, b], radius),
             _ => panic!("{row:?} is no primitive"),
         }
     }
@@ -44,6 +61,7 @@ impl Primitive {
             Self::Triangle(corners) => Self::Triangle(corners.map(point)),
             Self::Sphere(center, r) => Self::Sphere(point(center), radius(r)),
             Self::Box(min, max) => Self::spanning(point(min), point(max)),
+            Self::Capsule(ends, r) => Self::Capsule(ends.map(point), radius(r)),
         }
     }
 
@@ -57,6 +75,9 @@ impl Primitive {
                 center.map(|at| (at + radius).next_up().min(f64::MAX)),
             ],
             Self::Box(min, max) => [min, max],
+            Self::Capsule(ends, radius) => {
+                Body::from_iter(ends.map(|end| Self::Sphere(end, radius))).bounds()
+            }
         }
     }
 
@@ -70,6 +91,7 @@ impl Primitive {
             Self::Triangle([a, b, c]) => Triangle::new(a, b, c).into(),
             Self::Sphere(center, radius) => Sphere::new(center, radius).into(),
             Self::Box(min, max) => Aabb::new(min, max).into(),
+            Self::Capsule([a, b], radius) => Capsule::new(a, b, radius).into(),
         }
     }
 }

@@ -6,7 +6,7 @@ use super::{
     Accuracy, Format, Id, Mover, PackedShapes, PackedTrips, Primitive, Subjects, Trip, V3, along,
     engines, largest, visible,
 };
-use crate::oracle::{Meeting, Surd, distance, meeting};
+use crate::oracle::{Meeting, Surd, distance, is_within, meeting};
 
 /// All that one sweep meets.
 struct Truth(Vec<(Id, Primitive, Meeting)>);
@@ -76,6 +76,14 @@ fn contact_fault(
             (0..3).all(|i| center[i].abs() <= half[i] / unit + 1.0),
             dot(half.map(|it| it / unit), normal.map(f64::abs)),
         ),
+        Mover::Capsule(half, radius) => {
+            let half = half.map(|it| it / unit);
+            let axis = Primitive::Capsule([-1.0, 1.0].map(|end| along(center, end, half)), 0.0);
+            (
+                is_within([0.0; 3], &axis, radius / unit + 1.0),
+                dot(half, normal).abs() + radius / unit,
+            )
+        }
     };
     let (is_in_solid, top) = match *primitive {
         Primitive::Triangle(corners) => {
@@ -88,6 +96,10 @@ fn contact_fault(
         Primitive::Box(min, max) => (
             (0..3).all(|i| (min[i]..=max[i]).contains(&point[i])),
             (0..3).map(|i| (seen(min)[i] * normal[i]).max(seen(max)[i] * normal[i])).sum(),
+        ),
+        Primitive::Capsule([a, b], radius) => (
+            is_within(point, primitive, 0.0),
+            dot(seen(a), normal).max(dot(seen(b), normal)) + radius / unit,
         ),
     };
     let closing = dot(along(seen(trip.from), -1.0, seen(trip.to)), normal);

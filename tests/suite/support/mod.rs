@@ -2,6 +2,7 @@
 
 mod case;
 mod check;
+mod check_overlaps;
 mod check_points;
 mod check_solids;
 mod check_sweeps;

@@ -144,7 +144,7 @@ impl PackedRays {
 
 /// Primitives of one kind.
 pub struct PackedShapes {
-    /// Three arrays for triangles, two for boxes and one for spheres.
+    /// Three arrays for triangles, two for boxes and capsules, and one for spheres.
     points: Vec<PackedPoints>,
     radii: Floats,
 }
@@ -160,6 +160,10 @@ impl PackedShapes {
                     points.push(center);
                     radii.push(radius);
                 }
+                Primitive::Capsule(ends, radius) => {
+                    points.extend(ends);
+                    radii.push(radius);
+                }
             }
         }
         let arrays = points.len().checked_div(primitives.len()).unwrap_or(3);
@@ -170,6 +174,7 @@ impl PackedShapes {
     pub fn view(&self) -> Shapes<'_> {
         match &self.points[..] {
             [a, b, c] => Shapes::triangles(a.view(), b.view(), c.view()),
+            [a, b] if !self.radii.is_empty() => Shapes::capsules(a.view(), b.view(), &self.radii),
             [mins, maxs] => Shapes::boxes(mins.view(), maxs.view()),
             centers => Shapes::spheres(centers[0].view(), &self.radii),
         }

@@ -3,7 +3,7 @@
 use bulkcast::{Precision, Sides};
 use fastrand::Rng;
 
-use super::{Body, Primitive, Probe, Spot, V3, along, largest, visible};
+use super::{Body, Primitive, Probe, Spot, V3, along, largest, normalized, outer, visible};
 use crate::oracle::Contacts;
 
 /// The nearest finite number of this precision.
@@ -30,6 +30,10 @@ pub fn step(precision: Precision, value: f64, way: i32) -> f64 {
 /// `value · 2^exponent`, for exponents beyond what one `f64` holds too.
 pub fn shifted(value: f64, exponent: i32) -> f64 {
     value * 2_f64.powi(exponent / 2) * 2_f64.powi(exponent - exponent / 2)
+}
+
+fn mix(a: V3, share: f64, b: V3) -> V3 {
+    along(a.map(|at| at * (1.0 - share)), share, b)
 }
 
 /// The seeds of a test with `count` cases. `BULKCAST_ROUNDS=50` runs fifty times as many.
@@ -79,7 +83,6 @@ impl Dice {
 
     /// A corner, a point of an edge or a face, a pole or a centre: exact where the numbers allow.
     pub fn feature(&mut self, primitive: &Primitive) -> V3 {
-        let mix = |a: V3, share: f64, b: V3| along(a.map(|at| at * (1.0 - share)), share, b);
         let point = match *primitive {
             Primitive::Triangle(mut corners) => {
                 corners.rotate_left(self.rng.usize(..3));
@@ -104,8 +107,21 @@ impl Dice {
                 let any = self.rng.f64();
                 mix(min, self.pick(&[0.0, 0.0, 1.0, 1.0, 0.5, any]), max)[i]
             }),
+            Primitive::Capsule(ends, radius) => {
+                let [foot, radial] = self.spoke(ends, radius);
+                along(foot, 1.0, radial)
+            }
         };
         self.round(point)
+    }
+
+    /// A point of a capsule's axis, and the way from there to an end's ball, to its rim or to the side. That way may be zero.
+    pub fn spoke(&mut self, [a, b]: [V3; 2], radius: f64) -> [V3; 2] {
+        let (any, radial) = (self.rng.f64(), self.feature(&Primitive::Sphere([0.0; 3], radius)));
+        let share = self.pick(&[0.0, 1.0, 0.0, 1.0, 0.5, 0.25, any]);
+        let axis = normalized(along(b, -1.0, a)).filter(|_| share.fract() != 0.0 || self.one_in(3));
+        let across = axis.and_then(|axis| normalized(outer(axis, normalized(radial)?)));
+        [mix(a, share, b), across.map_or(radial, |it| it.map(|at| at * radius))]
     }
 
     /// A power of two near the primitive's size, or now and then far beyond it.
@@ -122,8 +138,21 @@ impl Dice {
         let (mut aim, unit) = (self.feature(target), self.unit(target));
         let mut way = self.lattice(2);
         if let (Primitive::Sphere(center, _), true) = (target, self.rng.bool()) {
-            let radial = along(aim, -1.0, *center).map(|at| at / unit);
-            way = [(1, 2), (2, 0), (0, 1)].map(|(i, j)| radial[i] * way[j] - radial[j] * way[i]);
+            way = outer(along(aim, -1.0, *center).map(|at| at / unit), way);
+        }
+        if let Primitive::Capsule([a, b], radius) = *target {
+            let [foot, radial] = self.spoke([a, b], radius);
+            let [axis, outward] = [along(b, -1.0, a), radial].map(|it| it.map(|at| at / unit));
+            let tilted = along(axis, shifted(1.0, -self.rng.i32(4..50)), way);
+            aim = self.round(along(foot, 1.0, radial));
+            way = self.pick(&[
+                way,
+                axis,
+                tilted,
+                outer(axis, way),
+                outer(outward, way),
+                outer(outward, way),
+            ]);
         }
         let mut start = match self.rng.u32(..12) {
             0 | 1 => along(aim, 4.0 * unit, self.point()),

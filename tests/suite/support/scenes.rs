@@ -23,12 +23,16 @@ pub fn moved(bodies: &[Body], offset: V3) -> Vec<Body> {
     bodies.iter().map(|body| body.map(|it| it.map(|at| along(at, 1.0, offset), |r| r))).collect()
 }
 
-/// Triangles, spheres and boxes, from three points and a radius for each.
+/// The number of kinds of primitive.
+pub const KINDS: usize = 4;
+
+/// Triangles, spheres, boxes and capsules, from three points and a radius for each.
 pub fn of_each_kind(count: usize, mut numbers: impl FnMut() -> ([V3; 3], f64)) -> Vec<Body> {
     let kinds = [
         |(corners, _): ([V3; 3], f64)| Primitive::Triangle(corners),
         |([center, ..], radius): ([V3; 3], f64)| Primitive::Sphere(center, radius),
         |([a, b, _], _): ([V3; 3], f64)| Primitive::spanning(a, b),
+        |([a, b, _], radius): ([V3; 3], f64)| Primitive::Capsule([a, b], radius / 2.0),
     ];
     kinds.map(|kind| (0..count).map(|_| kind(numbers())).collect()).into()
 }
@@ -54,7 +58,7 @@ pub fn lattice(dice: &mut Dice) -> Vec<Body> {
     })
 }
 
-/// Needles, caps, triangles without area, boxes an ulp thick and spheres of almost no radius.
+/// Needles, caps, triangles without area, boxes an ulp thick, and spheres and capsules of almost no radius.
 pub fn slivers(dice: &mut Dice) -> Vec<Body> {
     of_each_kind(16, || {
         let a = if dice.rng.bool() { dice.point() } else { dice.lattice(2) };
@@ -75,6 +79,7 @@ pub fn duplicates(dice: &mut Dice) -> Vec<Body> {
             dice.rng.shuffle(&mut corners);
             Primitive::Triangle(corners)
         }
+        Primitive::Capsule([a, b], radius) if dice.rng.bool() => Primitive::Capsule([b, a], radius),
         original => original,
     };
     originals.iter().chain(&originals).map(|body| (0..9).map(|_| copy(body)).collect()).collect()

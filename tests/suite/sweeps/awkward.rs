@@ -4,14 +4,16 @@ use bulkcast::Precision::{self, F32, F64};
 use bulkcast::Sides;
 
 use crate::support::scenes::{self, moved, rounded, scaled};
-use crate::support::{Body, Dice, Format, LAYOUTS, Subjects, Tally, check_sweep_pairs, seeds};
+use crate::support::{
+    Body, Dice, Format, LAYOUTS, MOVER_KINDS, Subjects, Tally, check_sweep_pairs, seeds,
+};
 
 /// The precisions of the primitives and of the movers.
 const ALL: [[Precision; 2]; 4] = [[F32, F32], [F64, F64], [F32, F64], [F64, F32]];
 
-/// Checks pairs and scenes from `make`, with `rows` pairs a batch, and fewer sweeps of the scene.
+/// Checks pairs, scenes and lists of overlaps from `make`, with `rows` pairs a batch, and fewer sweeps of the scene.
 fn check(precisions: &[[Precision; 2]], rows: usize, make: impl Fn(&mut Dice) -> Vec<Body>) {
-    let mut total = [0; 3];
+    let (mut total, mut listed) = ([0; 3], 0);
     let mut count = |tally: Tally| (0..3).for_each(|class| total[class] += tally[class]);
     for seed in seeds(2 * precisions.len()) {
         let [of_scene, of_movers] = precisions[seed / 2 % precisions.len()];
@@ -26,10 +28,12 @@ fn check(precisions: &[[Precision; 2]], rows: usize, make: impl Fn(&mut Dice) ->
             Sides::Both
         };
         dice.precision = of_movers;
-        for (body, spheres) in bodies.iter().take(3).flat_map(|it| [(it, true), (it, false)]) {
+        for (body, kind) in
+            bodies.iter().take(scenes::KINDS).flat_map(|it| MOVER_KINDS.map(|kind| (it, kind)))
+        {
             let pair = |_| {
                 let target = dice.pick(&body.primitives);
-                (dice.trip(&target, spheres), target)
+                (dice.trip(&target, kind), target)
             };
             let (trips, targets): (Vec<_>, Vec<_>) = (0..rows).map(pair).unzip();
             count(check_sweep_pairs(&label, (format, &trips), (scene_format, &targets), sides));
@@ -42,11 +46,13 @@ fn check(precisions: &[[Precision; 2]], rows: usize, make: impl Fn(&mut Dice) ->
             bodies[0].mask |= 1;
         }
         let subjects = Subjects::new(label, scene_format, bodies);
-        for spheres in [true, false] {
-            let trips = dice.trips(&subjects.bodies, rows.div_ceil(5), spheres, options);
+        for kind in MOVER_KINDS {
+            let trips = dice.trips(&subjects.bodies, rows.div_ceil(5), kind, options);
             count(subjects.check_sweeps(format, &trips, sides));
+            listed += subjects.check_overlapping(format, &trips[..trips.len().min(10)]);
         }
     }
+    assert!(listed > 0, "no overlap is listed");
     let least = total.iter().sum::<usize>() / 50;
     assert!(total.iter().all(|&it| it > least), "{total:?} misses, hits and overlaps prove little");
 }

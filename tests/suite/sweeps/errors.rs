@@ -28,6 +28,19 @@ fn bad_numbers_are_named() {
             faults.push((good, Trip { mover: sized(bad), ..good }, sizes));
         }
     }
+    let good = Trip::new(Mover::Capsule([0.0, -1.0, 0.0], 1.0), [9.0; 3], [8.0; 3]);
+    for bad in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
+        faults.push((good, Trip { from: [9.0, 9.0, bad], ..good }, "centers"));
+        faults.push((good, Trip { to: [bad, 8.0, 8.0], ..good }, "to"));
+        faults.push((
+            good,
+            Trip { mover: Mover::Capsule([0.0, 1.0, bad], 1.0), ..good },
+            "half_axes",
+        ));
+    }
+    for bad in [f64::NAN, f64::INFINITY, 0.0, -0.0, -1.0] {
+        faults.push((good, Trip { mover: Mover::Capsule([1.0; 3], bad), ..good }, "radii"));
+    }
     for (turn, (good, bad, name)) in faults.into_iter().enumerate() {
         let (row, mut trips) = ([0, 7, 1023, 1024, ROWS - 1][turn % 5], vec![good; ROWS]);
         (trips[row], trips[ROWS - 1]) = (bad, bad);
@@ -55,6 +68,11 @@ fn bad_numbers_are_named() {
                 expected.filter(|_| name != "to"),
                 "{label}"
             );
+            assert_eq!(
+                invalid(scene.overlapping(&movers)),
+                expected.filter(|_| name != "to"),
+                "{label}"
+            );
             assert_eq!(invalid(engine.scene([]).unwrap().sweep(&movers, packed.to())), expected);
         }
     }
@@ -62,7 +80,11 @@ fn bad_numbers_are_named() {
 
 #[test]
 fn bad_primitives_of_pairs_are_named_unless_a_sweep_comes_first() {
+    let rod = Primitive::Capsule([[0.0; 3], [1.0; 3]], 1.0);
     let faults = [
+        (rod, Primitive::Capsule([[0.0, f64::NAN, 0.0], [1.0; 3]], 1.0), "a"),
+        (rod, Primitive::Capsule([[0.0; 3], [1.0, 1.0, f64::INFINITY]], 1.0), "b"),
+        (rod, Primitive::Capsule([[0.0; 3], [1.0; 3]], -0.5), "radii"),
         (Primitive::Sphere([0.0; 3], 1.0), Primitive::Sphere([0.0; 3], -0.5), "radii"),
         (Primitive::Box([0.0; 3], [1.0; 3]), Primitive::Box([0.0; 3], [1.0, -0.5, 1.0]), "mins"),
         (
@@ -103,6 +125,8 @@ fn lengths_options_and_empty_batches() {
         };
         assert_eq!(misfit(scene.sweep(&movers, &three)), "to");
         assert_eq!(misfit(scene.sweep(&Movers::boxes(&two, &three), &two)), "half_extents");
+        assert_eq!(misfit(scene.sweep(&Movers::capsules(&two, &three, 1.0), &two)), "half_axes");
+        assert_eq!(misfit(scene.sweep(&Movers::capsules(&two, &two, &[1.0; 3]), &two)), "radii");
         assert_eq!(misfit(scene.sweep(&movers.masks(&[1, 1, 1]), &two)), "masks");
         assert_eq!(
             misfit(engine.sweep_pairs(&movers, &two, &Shapes::spheres(&three, 1.0))),
