@@ -7,9 +7,6 @@ use crate::error_bounds::CAPSULE_ROUNDOFFS;
 use crate::lanewise::Arithmetic;
 use crate::vector::{add, cross, dot, norm_squared, scale, sub};
 
-/// Beyond any `t` of a line whose direction is about 1 long.
-const NEVER: f64 = 1e27;
-
 /// A capsule as a line's origin sees it.
 #[derive(Clone, Copy)]
 pub(crate) struct CapsuleOffset<N> {
@@ -126,9 +123,11 @@ impl<N: Copy> Passing<N> {
         N: Arithmetic<F>,
     {
         let half = ((square - self.miss).at_least(N::of(0.0)) * self.reciprocal).root();
+        // Beyond any `t` of a line whose direction is about 1 long: 2^90 in `f32`, and 2^318 in `f64`.
+        let never = f64::from(1 << 18) / (N::FLOOR * N::FLOOR * N::FLOOR);
         Chord {
-            entry: self.miss.if_below(square, self.t - half, N::of(NEVER)),
-            exit: self.miss.if_below(square, self.t + half, N::of(-NEVER)),
+            entry: self.miss.if_below(square, self.t - half, N::of(never)),
+            exit: self.miss.if_below(square, self.t + half, N::of(-never)),
         }
     }
 }
