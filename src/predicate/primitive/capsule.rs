@@ -110,7 +110,7 @@ impl ExactPrimitive for Capsule {
     }
 
     fn features(&self, point: Vec3) -> Features {
-        let end = end_beside(&Ray::new(point, [0.0; 3]), self);
+        let end = nearest_ball(&Ray::new(point, [0.0; 3]), self);
         end.map_or(Feature::Side(*self), |end| Feature::Sphere(self.ball(end))).alone()
     }
 
@@ -165,6 +165,14 @@ fn offset_at<N: Number>(ray: &Ray, end: Vec3, t: f64) -> [N; 3] {
 fn end_beside(ray: &Ray, capsule: &Capsule) -> Option<usize> {
     let progress = |end: usize| sign!(N => dot(offset_at::<N>(ray, capsule.ends[end], ray.tmin), axis(capsule)));
     if progress(0).is_le() { Some(0) } else { progress(1).is_ge().then_some(1) }
+}
+
+/// The same, but none at an end of the axis itself: half of the ball around that is buried, and all of its rim is the side's.
+fn nearest_ball(ray: &Ray, capsule: &Capsule) -> Option<usize> {
+    end_beside(ray, capsule).filter(|&end| {
+        capsule.ends[0] == capsule.ends[1]
+            || sign!(N => norm_squared(offset_at::<N>(ray, capsule.ends[end], ray.tmin))).is_gt()
+    })
 }
 
 /// `d × e`.
@@ -308,7 +316,7 @@ fn foot_share(ray: &Ray, capsule: &Capsule, nearest: Scaled, onward: Scaled) -> 
 
 /// The point at `tmin`, and the normal of the nearest point of the surface.
 fn interior(ray: &Ray, capsule: &Capsule, contact: Contact) -> Surface {
-    if let Some(end) = end_beside(ray, capsule) {
+    if let Some(end) = nearest_ball(ray, capsule) {
         return capsule.ball(end).surface(ray, contact);
     }
     let outward = values!(N => cross(axis(capsule), cross(offset_at::<N>(ray, capsule.ends[0], ray.tmin), axis(capsule))));

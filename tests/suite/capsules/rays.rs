@@ -2,13 +2,13 @@
 
 use bulkcast::Precision::{F32, F64};
 use bulkcast::Side::{self, Back, Front};
-use bulkcast::{Containment, Details};
+use bulkcast::{Containment, Details, PointQuery, Rays};
 
 use super::SITES;
 use crate::support::scenes::{self, rounded};
 use crate::support::{
     Body, Delta, Dice, Format, LAYOUTS, OPTIONS, PackedPoints, PackedRays, Primitive, Probe, Spot,
-    Subjects, V3, along, build, engines,
+    Subjects, V3, along, build, engines, inner,
 };
 
 const POST: Primitive = Primitive::Capsule([[0.0; 3], [0.0, 0.0, 4.0]], 1.0);
@@ -90,10 +90,24 @@ fn points_on_the_axis_the_side_and_the_ends() {
         subjects.check_points(site.format, &spots);
         subjects.check_within(site.format, &spots);
         for (spot, (_, place, distance)) in spots.iter().zip(cases) {
-            let (scene, query) = (&subjects.scenes[0].1, bulkcast::PointQuery::new(spot.point));
+            let (scene, query) = (&subjects.scenes[0].1, PointQuery::new(spot.point));
             let found = scene.nearest(query.signed(true)).unwrap().get(0).unwrap().distance;
             assert_eq!(scene.contains(query).unwrap()[0], place, "{spot:?}");
             assert!((found / site.length(1.0) - distance).abs() < 1e-8, "{spot:?}: {found}");
+        }
+    }
+}
+
+#[test]
+fn from_an_end_of_the_axis_the_nearest_surface_is_not_the_buried_half_of_its_ball() {
+    let ends = [[0.0; 3], [1.0, 2.0, 2.0]];
+    let subjects =
+        Subjects::new("ends", Format::F64, vec![Body::from_iter([Primitive::Capsule(ends, 0.5)])]);
+    subjects.check_points(Format::F64, &ends.map(Spot::from));
+    for (engine, scene) in &subjects.scenes {
+        let rays = Rays::new(ends[0], &[[-1.0, -2.0, -2.0], [0.0, 0.0, -1.0]]);
+        for hit in scene.closest(&rays.solid(true).details(Details::ALL)).unwrap().iter() {
+            assert!(inner(hit.unwrap().normal.unwrap(), ends[1]) < 1e-9, "{engine}: {hit:?}");
         }
     }
 }
