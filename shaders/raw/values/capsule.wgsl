@@ -71,7 +71,9 @@ fn nearest_on(point: Wide) -> Nearest {
         return Nearest();
     }
     let error = 2.0 * slack_from(point) + 16.0 * WIDE_ROUNDOFF * (size(offset) + size(given.axis));
-    var found = nearest_on_ball(point, wide_add(given.first, foot(given, offset)), given.radius, error);
+    // From the first end, since the foot's own coordinates would be rounded.
+    var found = nearest_on_ball(offset, foot(given, offset), given.radius, error);
+    found.point = wide_add(given.first, found.point);
     // Beside a short axis, its direction is the less certain.
     found.is_accurate = found.is_accurate && size(offset) * slack < share() * extent * size(given.axis);
     return found;
