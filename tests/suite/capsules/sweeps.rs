@@ -7,7 +7,7 @@ use super::{SITES, Site};
 use crate::support::scenes::{self, rounded, sheet};
 use crate::support::{
     Body, Dice, Format, LAYOUTS, MOVER_KINDS, Mover, MoverKind, PackedTrips, Primitive, Subjects,
-    Trip, V3, along, build, engines, largest,
+    Trip, V3, along, build, check_sweep_pairs, engines, largest,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -171,6 +171,31 @@ fn over_the_joints_of_a_chain() {
         ([-9.0, 0.0, 1.5], [9.0, 0.0, 1.5], Miss),
     ];
     check(&chain, UPRIGHT, &paths);
+}
+
+#[test]
+fn a_needle_is_touched_on_its_length_whichever_corner_is_first() {
+    let mut corners = [[2.0, 0.0, 0.0], [2.0, 1e-17, 0.0], [-1.0, 0.3, 0.7]];
+    let dice = &mut Dice::new(0, F64);
+    for _ in 0..3 {
+        corners.rotate_left(1);
+        let needles = [Primitive::Triangle(corners); 40];
+        let trips = needles.map(|_| {
+            let (aim, way) = (dice.feature(&needles[0]), dice.point());
+            Trip::new(
+                Mover::Capsule(dice.point().map(|at| at / 64.0), 0.01),
+                along(aim, 1.0, way),
+                aim,
+            )
+        });
+        let [_, hits, _] = check_sweep_pairs(
+            "needle",
+            (Format::F64, &trips),
+            (Format::F64, &needles),
+            Sides::Both,
+        );
+        assert!(hits > 30, "{hits}");
+    }
 }
 
 #[test]

@@ -95,7 +95,13 @@ impl RoundedCore {
         let v = if area > 0.0 { share(dot(cross(first, offset), normal), area) } else { 0.5 };
         let u = share(dot(sub(offset, scale(last, v)), first), norm_squared(first));
         let v = share(dot(sub(offset, scale(first, u)), last), norm_squared(last));
-        let v = if is_triangle { min(v, 1.0 - u) } else { v };
+        let [u, v] = if is_triangle && u + v > 1.0 {
+            let third = sub(last, first);
+            let v = share(dot(sub(offset, first), third), norm_squared(third));
+            [1.0 - v, v]
+        } else {
+            [u, v]
+        };
         Foot { face, shares: [u, v], gap: sub(add(scale(first, u), scale(last, v)), offset) }
     }
 

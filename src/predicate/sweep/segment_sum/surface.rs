@@ -9,11 +9,16 @@ use crate::predicate::sweep::rounded_polygon::Polygon;
 use crate::predicate::sweep::voronoi::{Outward, VoronoiRegions};
 use crate::primitive::{Sphere, Triangle};
 use crate::vector::{
-    Each, Vec3, add, cross, dot, max, max_abs, min, norm_squared, perpendicular, scale, sub,
+    Each, Vec3, add, cross, dot, max, max_abs, min, norm_squared, normalize, perpendicular, scale,
+    sub,
 };
 
 /// An axis that leaves a triangle's plane at a smaller slope touches it along a line.
 const PARALLEL: f64 = 1e-13;
+
+/// A normal that leans along an obstacle's axis by more than this (2^-27) is that of an end's ball. One that leans less
+/// leads from any point of the axis to within a rounding of the surface.
+const LEANING: f64 = 1.0 / (1 << 27) as f64;
 
 impl SegmentSum {
     /// The point of the obstacle's surface at an entry. Of a line of contact with a face, it is the point nearest to the
@@ -35,7 +40,20 @@ impl SegmentSum {
                 * self.share_within(&core, start, scale(core.axis, along - 0.5));
             center = add(center, scale(self.axis[1], moved));
         }
+        // The foot is only as good as `t`, which on a long path may be too little to tell an end from the side.
+        let center = self.end_towards(normal).unwrap_or(center);
         point_towards(&Sphere { center, radius: self.path.radii[1] }, normal)
+    }
+
+    /// The end whose ball has this `normal`, if the obstacle is a capsule and that is not its side's.
+    fn end_towards(&self, normal: Vec3) -> Option<Vec3> {
+        let ends = match (self.axis_moves, self.count) {
+            (false, _) => self.axis,
+            (true, 2) => [self.corners[0], self.corners[1]],
+            _ => return None,
+        };
+        let lean = dot(normal, normalize(sub(ends[1], ends[0]))?);
+        (lean.abs() > LEANING).then(|| ends[usize::from(lean > 0.0)])
     }
 
     /// How much of a `step` stays in the triangle or the box, from a point of its surface.
