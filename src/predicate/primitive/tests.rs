@@ -8,7 +8,7 @@ use fastrand::Rng;
 use super::Solution;
 use crate::geom::{Precision, Ray, Side, Sides};
 use crate::predicate::{Surface, first_contact};
-use crate::primitive::{Aabb, Kind, Shape, Sphere, Triangle};
+use crate::primitive::{Aabb, Capsule, Kind, Shape, Sphere, Triangle};
 use crate::vector::{Vec3, add, cross, max_abs, normalize, scale, sub};
 
 const CASES: u64 = 60_000;
@@ -53,6 +53,20 @@ fn outline(kind: Kind, rng: &mut Rng) -> (Shape, Vec3, Vec3) {
                 .map(|axis| a[axis] + (b[axis] - a[axis]) * [0.0, 1.0, rng.f64()][rng.usize(..3)]);
             let way = way.map(|speed| speed * [1.0, 1.0, 0.0, small(rng, 60)][rng.usize(..4)]);
             (Aabb::new(a, b).into(), add(target, bound), way)
+        }
+        Kind::Capsule => {
+            let [length, thickness] =
+                [(); 2].map(|()| if rng.u8(..4) > 0 { 1.0 } else { small(rng, 60) });
+            let (along, radius) = (point(rng), rng.f64() * thickness);
+            let (axis, share) = (scale(along, length), [0.0, 1.0, rng.f64()][rng.usize(..3)]);
+            // On the side or its rim, or on a ball.
+            let outward = if rng.bool() { cross(along, point(rng)) } else { point(rng) };
+            let outward = normalize(outward).unwrap();
+            let target = add(add(a, scale(axis, share)), scale(outward, radius));
+            let tilt = scale(point(rng), small(rng, 60));
+            let ways =
+                [way, way, cross(outward, way), add(along, tilt), add(cross(along, way), tilt)];
+            (Capsule::new(a, add(a, axis), radius).into(), add(target, bound), ways[rng.usize(..5)])
         }
     }
 }
@@ -130,12 +144,18 @@ fn boxes() {
 }
 
 #[test]
+fn capsules() {
+    search_for_errors(Kind::Capsule, 0.005);
+}
+
+#[test]
 fn nothing_is_claimed_of_invalid_rows() {
     let rays = [0.25, 9.0].map(|x| Ray::new([x, 0.25, 2.0], [0.0, 0.0, -1.0]));
-    let shapes: [Shape; 3] = [
+    let shapes: [Shape; 4] = [
         Triangle::new([0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]).into(),
         Sphere::new([0.0; 3], 1.0).into(),
         Aabb::new([0.0; 3], [1.0; 3]).into(),
+        Capsule::new([0.0; 3], [1.0, 0.0, 0.0], 1.0).into(),
     ];
     let is_claimed = |ray: &Ray, shape: &Shape| {
         let found = Solution::of(ray, shape, Precision::F64);
@@ -164,6 +184,7 @@ fn nothing_is_claimed_of_invalid_rows() {
                 .any(|ray| is_claimed(ray, &shape))
         );
         assert!(!is_claimed(&ray, &Sphere::new([0.0; 3], -1.0).into()));
+        assert!(!is_claimed(&ray, &Capsule::new([0.0; 3], [1.0; 3], -1.0).into()));
         assert!(!is_claimed(&ray, &Aabb::new([1.0; 3], [0.0, 2.0, 2.0]).into()));
     }
 }

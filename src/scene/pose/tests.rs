@@ -23,6 +23,7 @@ const TURNED: Family = (Kind::Triangle, turned);
 const ILL_CONDITIONED: Family = (Kind::Triangle, ill_conditioned);
 const SPHERES: Family = (Kind::Sphere, nearly_similar);
 const BOXES: Family = (Kind::Box, skewed);
+const CAPSULES: Family = (Kind::Capsule, nearly_similar);
 
 /// Half of them mirror.
 fn turned(rng: &mut Rng) -> Transform {
@@ -56,6 +57,7 @@ fn instance(rng: &mut Rng, (kind, matrix): Family) -> (Baked, Pose) {
         Kind::Triangle => Object::soup(&triangles),
         Kind::Sphere => Object::spheres(center, size),
         Kind::Box => Object::boxes(sub(center, [size; 3]), add(center, [size; 3])),
+        Kind::Capsule => Object::capsules(triangles[0][0], triangles[0][1], size),
     };
     let baked = Baked::new(Geometry::new(&object.source).unwrap(), None).unwrap();
 
@@ -71,7 +73,7 @@ fn instance(rng: &mut Rng, (kind, matrix): Family) -> (Baked, Pose) {
     (baked, pose)
 }
 
-/// A shape's corners, or a sphere's six poles.
+/// A shape's corners, or the six poles of each of its balls.
 fn outline(shape: Shape) -> Vec<[Big; 3]> {
     match shape {
         Shape::Triangle(triangle) => triangle.corners().each(exact).to_vec(),
@@ -81,6 +83,7 @@ fn outline(shape: Shape) -> Vec<[Big; 3]> {
             });
             steps.map(|step| add(exact(sphere.center()), exact(step))).collect()
         }
+        Shape::Capsule(capsule) => [0, 1].each(|end| outline(capsule.ball(end).into())).concat(),
         Shape::Box(aabb) => {
             let ends = [aabb.min(), aabb.max()];
             let corner = |bits: usize| [0, 1, 2].each(|axis: usize| ends[bits >> axis & 1][axis]);
@@ -137,6 +140,7 @@ fn posed_bounds_hold_what_is_written_out() {
     attack("bounds, ill-conditioned", ILL_CONDITIONED, 0.025, padding_shares);
     attack("bounds, spheres", SPHERES, 0.025, padding_shares);
     attack("bounds, boxes", BOXES, 0.025, padding_shares);
+    attack("bounds, capsules", CAPSULES, 0.025, padding_shares);
 }
 
 #[test]
@@ -145,6 +149,7 @@ fn a_views_boxes_hold_what_is_written_out() {
     attack("view, ill-conditioned", ILL_CONDITIONED, 0.025, view_shares);
     attack("view, spheres", SPHERES, 0.025, view_shares);
     attack("view, boxes", BOXES, 0.025, view_shares);
+    attack("view, capsules", CAPSULES, 0.025, view_shares);
 }
 
 /// How much longer vectors are in the world than taken back, as shares of both bounds on that.
@@ -178,10 +183,14 @@ fn lengths_change_by_no_more_than_the_stretches() {
     attack("stretches, skewed", SPHERES, 0.999_99, stretch_shares);
 }
 
-/// How far a point is from the nearest corner on any one axis, or from a sphere's surface.
+/// How far a point is from the nearest corner on any one axis, or from the surface of the nearest ball.
 fn distance(point: [Big; 3], shape: Shape) -> f64 {
     use crate::vector::{max_abs, norm_squared};
 
+    if let Shape::Capsule(capsule) = shape {
+        let [a, b] = [0, 1].each(|end| distance(point.clone(), capsule.ball(end).into()));
+        return a.min(b);
+    }
     if let Shape::Sphere(sphere) = shape {
         let (square, radius) = (norm_squared(sub(point, exact(sphere.center()))), sphere.radius());
         let excess = rounded(square.clone() - Big::of(radius) * Big::of(radius));
@@ -215,6 +224,7 @@ fn a_ray_taken_back_stays_within_the_drift() {
     attack("drift, ill-conditioned", ILL_CONDITIONED, 0.5, drift_shares);
     attack("drift, spheres", SPHERES, 0.33, drift_shares);
     attack("drift, boxes", BOXES, 0.9, drift_shares);
+    attack("drift, capsules", CAPSULES, 0.14, drift_shares);
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn a_malformed_record_is_an_error() {
         });
     };
     // As primitives and as objects.
-    for word in [20, Entry::FRONT | 60, Entry::PROVED] {
+    for word in [20, Entry::FRONT | 80, Entry::PROVED] {
         corrupt(&gpu, move |records, _| records.fill(word));
         assert_fails(scene.closest(&rays), "faulty record");
         assert_fails(scene.closest(&rays.details(Details::ALL)), "faulty record");
@@ -95,10 +95,10 @@ fn a_malformed_record_is_an_error() {
         assert_fails(scene.any(&Rays::new(&starts, [0.0_f32; 3])), "faulty record");
     }
     let (link, movers) =
-        (|number: u32| number << Entry::LINK_SHIFT | 3, Movers::spheres(&starts, 0.1_f32));
+        (|number: u32| number << Entry::LINK_SHIFT | 4, Movers::spheres(&starts, 0.1_f32));
     for (place, word, words) in [
         (0, link(99_999), "faulty record"),
-        (1, Entry::PROVED | 60, "faulty record"),
+        (1, Entry::PROVED | 80, "faulty record"),
         (0, 0, "unanswered"),
     ] {
         in_records(place, word);

@@ -1,6 +1,7 @@
 //! Seeded input, and its comparison with the scalar backend.
 
 use crate::backends::Scalar;
+use crate::driver::sweep::Choice;
 use crate::query::Sweeps;
 use crate::{Engine, Hits, Impacts, Movers, Object, PointQuery, Rays, Report, Scene};
 
@@ -37,14 +38,16 @@ impl Twins {
         Self { tested: build(engine.into()), reference: build(Scalar::new().into()) }
     }
 
-    /// `count` each of triangles, spheres and boxes, with the masks 1, 2 and 4.
+    /// `count` each of triangles, spheres, boxes and capsules, with the masks 1, 2, 4 and 6.
     pub fn mixed(engine: impl Into<Engine>, count: usize) -> Self {
         let (triangles, centers, mins) = (soup(count, 0.4), points(5, count), points(6, count));
         let maxs = nudged(&mins, 7, 0.15);
+        let ends = [points(10, count), nudged(&points(10, count), 11, 0.2)];
         let objects = [
             Object::soup(&triangles).mask(1),
             Object::spheres(&centers, 0.05_f32).mask(2),
             Object::boxes(&mins, &maxs).mask(4),
+            Object::capsules(&ends[0], &ends[1], 0.02_f32).mask(6),
         ];
         Self::new(engine, &objects)
     }
@@ -84,7 +87,11 @@ impl Twins {
     pub fn agree_on_sweeps(&self, movers: &Movers, to: &[Point]) -> [Report; 3] {
         let (settled, expected) = self.ask(|scene| {
             let mut impacts = Impacts::default();
-            scene.sweep_canonical(&Sweeps { movers: *movers, to: to.into() }, &mut impacts)?;
+            scene.sweep_canonical(
+                &Sweeps { movers: *movers, to: to.into() },
+                Choice::Least,
+                &mut impacts,
+            )?;
             Ok(impacts)
         });
         let plain = self.tested.sweep(movers, to).unwrap();

@@ -5,23 +5,32 @@ use super::{Budget, SHARED, gpu_on_budget, small_gpu};
 use crate::backends::Scalar;
 use crate::{BackendKind, Engine, Error, Movers, Object, Points, Shapes, Sides};
 
-fn both<'a>(centers: impl Into<Points<'a>> + Copy, size: f32) -> [Movers<'a>; 2] {
-    [Movers::spheres(centers, size), Movers::boxes(centers, [size, size / 2.0, size * 2.0])]
+fn each_kind<'a>(centers: impl Into<Points<'a>> + Copy, size: f32) -> [Movers<'a>; 3] {
+    [
+        Movers::spheres(centers, size),
+        Movers::boxes(centers, [size, size / 2.0, size * 2.0]),
+        Movers::capsules(centers, [size, -size, size * 2.0], size),
+    ]
 }
 
 fn shapes<'a>(
     triangles: &'a [[Point; 3]],
     mins: &'a [Point],
     maxs: &'a [Point],
-) -> [Shapes<'a>; 3] {
-    [Shapes::soup(triangles), Shapes::spheres(mins, 0.2_f32), Shapes::boxes(mins, maxs)]
+) -> [Shapes<'a>; 4] {
+    [
+        Shapes::soup(triangles),
+        Shapes::spheres(mins, 0.2_f32),
+        Shapes::boxes(mins, maxs),
+        Shapes::capsules(mins, maxs, 0.1_f32),
+    ]
 }
 
 #[test]
 fn the_shaders_decide_nearly_every_random_sweep() {
     let (twins, starts, ends) =
         (Twins::mixed(SHARED.clone(), 100), points(8, 2000), points(9, 2000));
-    for movers in both(&starts, 0.02) {
+    for movers in each_kind(&starts, 0.02) {
         for report in twins.agree_on_sweeps(&movers, &ends) {
             assert!(report.backend == BackendKind::Gpu && report.refined < 20, "{report:?}");
         }
@@ -49,7 +58,7 @@ fn sweeps_split_at_the_limits_of_a_tiny_device() {
 fn sweeps_that_run_out_of_steps_go_to_the_host() {
     let gpu = gpu_on_budget(Budget { steps: 12, ..Budget::default() });
     let (twins, starts) = (Twins::new(gpu, &[Object::soup(&soup(3000, 0.02))]), points(8, 200));
-    for movers in both(&starts, 0.01) {
+    for movers in each_kind(&starts, 0.01) {
         let [plain, ..] = twins.agree_on_sweeps(&movers, &points(9, 200));
         assert!(plain.refined > 20, "{plain:?}");
     }
@@ -86,11 +95,12 @@ fn pairs_that_only_just_hit_or_miss_are_left_open() {
         };
         (0..ROWS).map(|row| [0, 1, 2].map(|axis| at(row, axis))).collect()
     };
-    for (shapes, mover) in shapes(&triangles, &mins, &maxs).iter().flat_map(|it| [(it, 0), (it, 1)])
+    for (shapes, mover) in
+        shapes(&triangles, &mins, &maxs).iter().flat_map(|it| [(it, 0), (it, 1), (it, 2)])
     {
         let ask = |engine: &Engine, shares: &[f64]| {
             let (from, to) = (ends(shares, 1.0), ends(shares, -1.0));
-            engine.sweep_pairs(&both(&from, 0.05)[mover], &to, shapes).unwrap()
+            engine.sweep_pairs(&each_kind(&from, 0.05)[mover], &to, shapes).unwrap()
         };
         let mut brackets = [[0.0_f64; ROWS], [1.0; ROWS]];
         for round in 0..36 {

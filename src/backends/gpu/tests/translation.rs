@@ -9,7 +9,7 @@ use crate::primitive::Kind;
 
 fn all_shaders() -> Vec<Shader> {
     let mut tasks = vec![Task::Pairs, Task::Nearest, Task::Within, Task::Crossings];
-    for mover in [ConvexKind::Sphere, ConvexKind::Box] {
+    for mover in [ConvexKind::Sphere, ConvexKind::Box, ConvexKind::Capsule] {
         tasks.extend([Task::Sweep(mover), Task::SweepPairs(mover)]);
     }
     let mut all = vec![Shader::Cap, Shader::Sensor, Shader::Patch, Shader::Facing, Shader::Sum];

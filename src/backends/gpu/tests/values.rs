@@ -13,7 +13,7 @@ use crate::{Details, Object, Precision, Rays, Report, Scene, Transform};
 const PRIMITIVES: usize = 27;
 const ROWS: usize = 6000;
 
-/// Slivers, small balls or thin boxes on a grid, and the poses of their instances if they have any.
+/// Slivers, small balls, thin boxes, or thin or short capsules on a grid, and the poses of their instances if they have any.
 struct Family {
     kind: Kind,
     corners: Vec<[Vec3; 3]>,
@@ -45,7 +45,7 @@ impl Family {
             Kind::Triangle => {
                 Transform::scale([-1.1, 0.9, 1.3]).then(Transform::rotation([1.0, 2.0, 3.0], 1.0))
             }
-            Kind::Sphere => {
+            Kind::Sphere | Kind::Capsule => {
                 Transform::scale([1.7; 3]).then(Transform::rotation([1.0, 2.0, 3.0], 1.0))
             }
             Kind::Box => {
@@ -66,10 +66,19 @@ impl Family {
             .zip(&radii)
             .map(|(&min, &size)| add(min, [1.0, 0.7, size * size]))
             .collect();
+        // Every third axis is short, down to no length at all.
+        let end = |(at, &[a, b, _]): (usize, &[Vec3; 3])| {
+            add(
+                a,
+                scale(sub(b, a), if at % 3 == 1 { 0.25_f64.powi(at as i32 * 5 / 4) } else { 1.0 }),
+            )
+        };
+        let ends: Vec<_> = self.corners.iter().enumerate().map(end).collect();
         let object = match self.kind {
             Kind::Triangle => Object::soup(&self.corners),
             Kind::Sphere => Object::spheres(&firsts, &radii),
             Kind::Box => Object::boxes(&firsts, &maxs),
+            Kind::Capsule => Object::capsules(&firsts, &ends, &radii),
         };
         let poses = self.pose.as_slice();
         let Twins { tested, reference } = Twins::new(
@@ -91,6 +100,18 @@ fn aim(scene: &Scene, rng: &mut Rng) -> (Vec3, Vec3) {
             (point, add(scale(sub(b, a), f64::from(rng.bool())), scale(any, number(rng, -10..0))))
         }
         Kind::Sphere => (add(a, scale(any, b[0] * (1.0 - gap))), cross(any, vector(rng, -3..0))),
+        // Near a rim or anywhere, and along the axis, across it or at a tangent.
+        Kind::Capsule => {
+            let (axis, rim) = (sub(b, a), f64::from(rng.bool()));
+            let share = [rim, rim + number(rng, -26..0), rng.f64()][rng.usize(..3)];
+            let across = normalize(cross(axis, any)).filter(|_| share != rim).unwrap_or(any);
+            let way =
+                [axis, cross(axis, any), cross(across, vector(rng, -3..0)), any][rng.usize(..4)];
+            (
+                add(add(a, scale(axis, share)), scale(across, c[0] * (1.0 - gap))),
+                add(normalize(way).unwrap_or(any), vector(rng, -30..-2)),
+            )
+        }
         Kind::Box => {
             let shares = [gap, rng.f64(), f64::from(rng.bool())];
             (
@@ -109,7 +130,7 @@ fn attack(name: &str, check: impl Fn(&Twins, &mut Rng) -> (Report, Vec<f64>)) {
     }
     for (gpu, precision) in routes {
         let (mut worst, promise) =
-            ([0.0_f64; 3], if precision == Precision::F32 { 1e-4 } else { 1e-9 });
+            ([0.0_f64; Kind::ALL.len()], if precision == Precision::F32 { 1e-4 } else { 1e-9 });
         let mut left = 0;
         for (index, family) in Family::all().enumerate() {
             let (report, errors) =

@@ -15,7 +15,7 @@ use gauge::Shares;
 use route::Route;
 
 use super::SimdPrimitive;
-use crate::primitive::{Aabb, Sphere, Triangle};
+use crate::primitive::{Aabb, Capsule, Sphere, Triangle};
 
 const CASES: u64 = 24_000;
 
@@ -60,4 +60,11 @@ adversarial_tests! {
     boxes_that_are_flat: Aabb, Thin, [0.0, 0.11, 0.05];
     boxes_that_staging_moves: Aabb, Lossy, [0.0, 0.28, 0.6];
     boxes_at_the_ends_of_the_ranges: Aabb, Extreme, [0.0, 0.11, 0.04];
+    capsules_from_nearby: Capsule, Near, [0.02, 0.3, 0.05];
+    capsules_from_afar: Capsule, Far, [0.03, 0.5, 0.11];
+    capsules_along_and_across_their_axes: Capsule, Grazing, [0.03, 0.7, 0.08];
+    capsules_from_their_axes: Capsule, Central, [0.03, 0.03, 0.05];
+    capsules_that_are_thin_or_short: Capsule, Thin, [0.03, 0.45, 0.08];
+    capsules_that_staging_moves: Capsule, Lossy, [0.5, 0.5, 0.6];
+    capsules_at_the_ends_of_the_ranges: Capsule, Extreme, [0.04, 0.4, 0.1];
 }

@@ -1,5 +1,8 @@
 //! The core in plain `f64`: which face the path meets first, and where on that.
 
+#[cfg(test)]
+mod tests;
+
 use super::{Face, SegmentSum};
 use crate::exact::{binary_exponent, times_power_of_two};
 use crate::vector::{Each, Vec3, add, cross, dot, max, max_abs, min, norm_squared, scale, sub};

@@ -16,11 +16,12 @@ pub(super) enum Family {
     Near,
     /// The origin is up to 2^26 sizes away.
     Far,
-    /// Almost in a triangle's plane from above its first corner, or almost along a box's face.
+    /// Almost in a triangle's plane from above its first corner, almost along a box's face, or almost along or across
+    /// a capsule's axis.
     Grazing,
-    /// From near a sphere's centre, where `t` is all root.
+    /// From near a sphere's centre or a capsule's axis, where `t` is all root.
     Central,
-    /// Slivers and flat boxes.
+    /// Slivers, flat boxes, and capsules with next to no radius or length.
     Thin,
     /// Everything is up to 2^26 sizes from zero, so rounding to `f32` moves it.
     Lossy,
@@ -95,10 +96,10 @@ impl Family {
         }
         let round = |number: f64| route.round(number);
         let place = |point: Vec3| scale(add(point, home), zoom).map(round);
-        let radius = round(points[1][0] * zoom);
+        let radius = round(points[kind.width() / 3 % 3][0] * zoom);
         (points, origin, target) = (points.map(place), place(origin), place(target));
-        if kind == Kind::Sphere {
-            points[1][0] = radius;
+        if kind.has_radius() {
+            points[kind.width() / 3][0] = radius;
         }
         let numbers: [f64; 9] = points.as_flattened().try_into().unwrap();
         let shape = kind.assemble(|column| numbers[column]);
@@ -153,6 +154,28 @@ impl Family {
                     step[axis] *= share(rng) * power(rng, -90..-45);
                 }
                 ([[0.0; 3], max, [0.0; 3]], target)
+            }
+            Kind::Capsule => {
+                let (way, mut sizes) = (vector(rng), [power(rng, -2..3), number(rng).abs()]);
+                if self == Self::Thin {
+                    sizes[rng.usize(..2)] *= share(rng) * power(rng, -40..-4);
+                }
+                let (axis, radius) = (scale(way, sizes[0]), sizes[1]);
+                if self == Self::Grazing {
+                    let exact = if rng.bool() { way } else { cross(way, vector(rng)) };
+                    *step = add(scale(exact, power(rng, -2..6)), sized(rng, -40..-4));
+                }
+                // On the outline of the side, or on that of the ball around a point of the axis.
+                let across = if rng.bool() { way } else { vector(rng) };
+                let aside = normalize(cross(*step, across)).unwrap_or([0.0; 3]);
+                let depth = if at_border { 0.0 } else { rng.f64() * power(rng, -20..1) };
+                let foot = scale(axis, share(rng));
+                let radial =
+                    scale(aside, radius * if rng.u8(..4) == 0 { depth } else { 1.0 - depth });
+                if self == Self::Central {
+                    *step = sub(radial, sized(rng, -26..-4));
+                }
+                ([[0.0; 3], axis, [radius, 0.0, 0.0]], add(foot, radial))
             }
         }
     }

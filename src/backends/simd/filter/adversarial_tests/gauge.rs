@@ -10,8 +10,10 @@ use crate::backends::simd::filter::{
 use crate::error_bounds::{LARGE, SMALL};
 use crate::geom::{Ray, Side, Sides};
 use crate::lanes::{Kernel, Lanes, Mask, SimdLevel, Supported, TreeLanes};
+use crate::predicate::chords::CapsuleOffset;
 use crate::predicate::{ClosestPoint, Contact, first_contact};
 use crate::primitive::Kind;
+use crate::vector::sub;
 
 /// How finely [`Shares::meeting`] is measured.
 const STEPS: usize = 64;
@@ -21,6 +23,7 @@ const STEPS: usize = 64;
 pub(super) struct Shares {
     /// Whether the line meets a triangle or sphere at all. The ray's `length` enters only the bound,
     /// so this is the largest share of the bound that, by a shorter `length`, gives a wrong answer.
+    /// For a capsule, it is the largest share of the margin whose chords fail to bracket the true one.
     pub meeting: f64,
     pub t: f64,
     pub distance: f64,
@@ -142,8 +145,9 @@ impl<P: SimdPrimitive> Trial<'_, P> {
             assert!(shape.cull(&ray, V::splat(drift)).bits() != 0, "screened: {:?}", self.case);
         }
         let line = RayLanes { tmin: V::splat(f32::MIN), tmax: V::splat(f32::MAX), ..ray };
-        // A box's bound does not scale with `length`, so only the whole of it is tried.
-        let (mut worst, least) = (0, if P::KIND == Kind::Box { STEPS } else { 1 });
+        // The bounds of boxes and capsules do not scale with `length`, so only the whole of them is tried.
+        let is_scaled = matches!(P::KIND, Kind::Triangle | Kind::Sphere);
+        let (mut worst, least) = (0, if is_scaled { 1 } else { STEPS });
         for start in (least..=STEPS).step_by(V::COUNT) {
             let steps: [_; 8] = std::array::from_fn(|lane| STEPS.min(start + lane));
             let shares = V::load(&steps.map(|step| step as f32 / STEPS as f32));
@@ -155,7 +159,32 @@ impl<P: SimdPrimitive> Trial<'_, P> {
                 worst = steps[lane as usize];
             }
         }
-        worst as f64 / STEPS as f64
+        let share = worst as f64 / STEPS as f64;
+        if P::KIND == Kind::Capsule { share.max(self.chords(&ray)) } else { share }
+    }
+
+    #[inline(always)]
+    fn chords<V: TreeLanes>(&self, ray: &RayLanes<V>) -> f64 {
+        let (end, second): ([V; 3], [V; 3]) = (self.staged.point(0), self.staged.point(3));
+        let axis = if self.case.route.is_scene { second } else { sub(second, end) };
+        let seen = CapsuleOffset { offset: sub(end, ray.origin), axis, radius: self.staged.row(6) };
+        // The finest steps are the lowest, as the margin is generous.
+        for step in (1..=STEPS).rev() {
+            let share = (step as f32 / STEPS as f32).powi(2);
+            let margin = seen.margin::<f32>(ray.slack) * V::splat(share);
+            let [outer, inner] = seen.chords::<f32>(ray.direction, ray.length, margin);
+            let (outer, inner) =
+                ([first(outer.entry), first(outer.exit)], [first(inner.entry), first(inner.exit)]);
+            let (may_meet, meets) = (outer[0] <= outer[1], inner[0] <= inner[1]);
+            let is_astray = self.truth.plain_hit.is_some_and(|(t, side)| match side {
+                Side::Front => t < outer[0] || meets && t > inner[0],
+                Side::Back => t > outer[1] || meets && t < inner[1],
+            });
+            if is_astray || if self.truth.line_meets { !may_meet } else { meets } {
+                return share.into();
+            }
+        }
+        0.0
     }
 
     #[inline(always)]

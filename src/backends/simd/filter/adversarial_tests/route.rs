@@ -84,6 +84,10 @@ fn follow_as<P: SimdPrimitive, T: Real>(
         Kind::Triangle => (Shapes::soup(&soup), Object::soup(&soup)),
         Kind::Sphere => (Shapes::spheres(first, radius), Object::spheres(first, radius)),
         Kind::Box => (Shapes::boxes(first, second), Object::boxes(first, second)),
+        Kind::Capsule => {
+            let shapes = Shapes::capsules(first, second, &numbers[6..7]);
+            (shapes, shapes.into())
+        }
     };
     if !case.route.is_scene {
         return Some(as_pair(case, hits, &Pairs::new(&rays, &shapes).unwrap()));

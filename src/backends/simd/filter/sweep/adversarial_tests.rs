@@ -11,13 +11,13 @@ use crate::backends::simd::filter::Rows;
 use crate::backends::stage::{StagedSweep, StagedSweepPairs, Stretch};
 use crate::driver::Isa;
 use crate::driver::sweep::SweepPairs;
-use crate::geom::{Convex, Floats, Points, Sides, Sweep};
+use crate::geom::{Convex, ConvexKind, Floats, Points, Sides, Sweep};
 use crate::lanes::{Kernel, Mask, SimdLevel, Supported, TreeLanes};
 use crate::predicate::sweep::{EARLINESS, Touch, first_touch};
-use crate::primitive::{Aabb, Kind, Shape, Shapes, Sphere, with_kind};
+use crate::primitive::{Aabb, Capsule, Kind, Shape, Shapes, Sphere, with_kind};
 use crate::query::{Movers, Sweeps};
 use crate::scene::SceneData;
-use crate::vector::{Vec3, add, scale, sub};
+use crate::vector::{Vec3, add, max_abs, scale, sub};
 
 const CASES: u64 = 2500;
 const SHARES: [f32; 8] = [1.0, 0.5, 0.25, 0.125, 0.0625, 0.03, 0.015, 0.007];
@@ -46,6 +46,7 @@ impl Kernel<bool> for Errs {
         let found = with_kind!(kind, P => match sweep.body {
             Convex::Sphere(_) => Sphere::bracket::<V, P>(&staged, &lanes),
             Convex::Box(_) => Aabb::bracket::<V, P>(&staged, &lanes),
+            Convex::Capsule(..) => Capsule::bracket::<V, P>(&staged, &lanes),
         });
         let [low, high] = [found.low.to_array()[0], found.high.to_array()[0]].map(f64::from);
         assert!(low.is_finite() && high.is_finite(), "{sweep:?} gave {low} and {high}");
@@ -76,7 +77,7 @@ impl Dice {
     }
 
     /// A primitive, and the two sweeps on either side of a change in the answer.
-    fn case(&mut self, kind: Kind, is_round: bool) -> (Shape, [Sweep; 2]) {
+    fn case(&mut self, kind: Kind, mover: ConvexKind) -> (Shape, [Sweep; 2]) {
         let (size, remote, far) = (self.power(-20..20), self.power(-4..20), self.power(0..18));
         let a = self.vector(size * remote);
         let (ab, sliver) = (self.vector(size), self.power(-24..0));
@@ -85,12 +86,28 @@ impl Dice {
             Kind::Triangle => ([a, add(a, ab), add(a, ac)], add(a, scale(ab, self.0.f64()))),
             Kind::Sphere => ([a, [ab[0].abs(); 3], a], a),
             Kind::Box => ([a, add(a, ab.map(f64::abs)), a], a),
+            Kind::Capsule => {
+                let radius = size * self.power(-20..4) * f64::from(self.0.u8(..8).min(1));
+                ([a, add(a, ab), [radius * self.0.f64(); 3]], add(a, scale(ab, self.0.f64())))
+            }
         };
         let shape = kind.assemble(|at| self.round(numbers.as_flattened()[at]));
         let half_extents = size * self.power(-14..10);
         let half =
             self.vector(half_extents).map(|it| self.round(it.abs().max(half_extents * 1e-9)));
-        let body = if is_round { Convex::Sphere(half[0]) } else { Convex::Box(half) };
+        let body = match mover {
+            ConvexKind::Sphere => Convex::Sphere(half[0]),
+            ConvexKind::Box => Convex::Box(half),
+            ConvexKind::Capsule => {
+                // Often nearly along an edge, or in a triangle's plane.
+                let (length, tilt) = (self.power(-10..4), self.power(-30..0));
+                let along = [ab, ac, [0.0; 3]][self.0.usize(..3)];
+                let half_axis =
+                    add(along, self.vector(size * tilt)).map(|it| self.round(it * length));
+                Convex::Capsule(if half_axis == [0.0; 3] { half } else { half_axis }, half[0])
+            }
+        };
+        let half_extents = half_extents.max(max_abs(body.core_and_radius().0));
         let sides = [Sides::Both, Sides::Both, Sides::Front, Sides::Back][self.0.usize(..4)];
         let (way, aside) = (
             self.vector((size + half_extents) * far * 4.0),
@@ -149,14 +166,16 @@ fn stage(dice: &mut Dice, kind: Kind, shape: &Shape, sweep: &Sweep) -> Option<St
     let movers = match sweep.body {
         Convex::Sphere(radius) => Movers::spheres(sweep.from, radius),
         Convex::Box(half) => Movers::boxes(sweep.from, half),
+        Convex::Capsule(half_axis, radius) => Movers::capsules(sweep.from, half_axis, radius),
     };
     let pairs = SweepPairs::new(&Sweeps { movers, to: Points::from(sweep.to) }, &shapes).unwrap();
     let block = StagedSweepPairs::new(Isa::best(), &pairs, 0, 1);
-    let (motion, half_extents) = (block.motion.map(|it| it[0]), block.half_extents.map(|it| it[0]));
+    let (motion, [core @ .., radius]) = (block.motion.map(|it| it[0]), block.sizes.map(|it| it[0]));
     let staged = StagedSweep {
         origin: [0.0; 3],
         motion,
-        half_extents,
+        core,
+        radius,
         slack: 0.0,
         in_filter_range: true,
         stretch: Stretch::WHOLE,
@@ -164,12 +183,12 @@ fn stage(dice: &mut Dice, kind: Kind, shape: &Shape, sweep: &Sweep) -> Option<St
     block.in_filter_range[0].then_some(Staged(staged, block.primitives.map(|it| it[0])))
 }
 
-fn search_for_errors(kind: Kind, is_round: bool) {
+fn search_for_errors(kind: Kind, mover: ConvexKind) {
     // The largest share that fails: where there is no slack to speak of, and where there is.
     let mut worst = [0.0_f32; 2];
     for seed in 0..CASES {
         let mut dice = Dice(Rng::with_seed(seed), seed % 2 == 0);
-        let (shape, sweeps) = dice.case(kind, is_round);
+        let (shape, sweeps) = dice.case(kind, mover);
         for sweep in sweeps {
             let Some(staged) = stage(&mut dice, kind, &shape, &sweep) else { continue };
             let truth = first_touch(&sweep, &shape);
@@ -182,7 +201,7 @@ fn search_for_errors(kind: Kind, is_round: bool) {
             }
         }
     }
-    println!("{kind:?}, round {is_round}: fails at shares of {worst:?}");
+    println!("{mover:?} at {kind:?}: fails at shares of {worst:?}");
     assert!(
         worst[0] >= 0.015 && worst[1] >= 0.125,
         "the cases come nowhere near the bound: {worst:?}"
@@ -191,10 +210,15 @@ fn search_for_errors(kind: Kind, is_round: bool) {
 
 #[test]
 fn moving_spheres() {
-    Kind::ALL.into_iter().for_each(|kind| search_for_errors(kind, true));
+    Kind::ALL.into_iter().for_each(|kind| search_for_errors(kind, ConvexKind::Sphere));
 }
 
 #[test]
 fn moving_boxes() {
-    Kind::ALL.into_iter().for_each(|kind| search_for_errors(kind, false));
+    Kind::ALL.into_iter().for_each(|kind| search_for_errors(kind, ConvexKind::Box));
+}
+
+#[test]
+fn moving_capsules() {
+    Kind::ALL.into_iter().for_each(|kind| search_for_errors(kind, ConvexKind::Capsule));
 }
