@@ -1,5 +1,8 @@
 //! The core in plain `f64`: which face the path meets first, and where on that.
 
+#[cfg(test)]
+mod tests;
+
 use super::{Face, SegmentSum};
 use crate::exact::{binary_exponent, times_power_of_two};
 use crate::vector::{Each, Vec3, add, cross, dot, max, max_abs, min, norm_squared, scale, sub};
@@ -95,7 +98,13 @@ impl RoundedCore {
         let v = if area > 0.0 { share(dot(cross(first, offset), normal), area) } else { 0.5 };
         let u = share(dot(sub(offset, scale(last, v)), first), norm_squared(first));
         let v = share(dot(sub(offset, scale(first, u)), last), norm_squared(last));
-        let v = if is_triangle { min(v, 1.0 - u) } else { v };
+        let [u, v] = if is_triangle && u + v > 1.0 {
+            let third = sub(last, first);
+            let v = share(dot(sub(offset, first), third), norm_squared(third));
+            [1.0 - v, v]
+        } else {
+            [u, v]
+        };
         Foot { face, shares: [u, v], gap: sub(add(scale(first, u), scale(last, v)), offset) }
     }
 
