@@ -86,7 +86,7 @@ impl Scene {
     /// The generalised winding number at each point: the signed solid angle of all meshes, over 4π.
     ///
     /// It is 1 within a closed mesh whose triangles face outwards and 0 outside, and changes smoothly across a hole.
-    /// It is NaN on a mesh. Spheres and boxes have no part in it. Its absolute error is at most 1e-4 in `f32` and 1e-9
+    /// It is NaN on a mesh. Spheres, boxes and capsules have no part in it. Its absolute error is at most 1e-4 in `f32` and 1e-9
     /// in `f64`, or else the points' [`tolerance`](PointQuery::tolerance).
     ///
     /// ```
@@ -180,7 +180,7 @@ impl Scene {
         })
     }
 
-    /// The primitives that are at most `radius` from each point, exactly. A sphere or a box counts as solid.
+    /// The primitives that are at most `radius` from each point, exactly. A sphere, box or capsule counts as solid.
     ///
     /// ```
     /// use bulkcast::Scene;

@@ -1,4 +1,4 @@
-//! The primitives within a radius of each point. A sphere or a box counts as solid.
+//! The primitives within a radius of each point. A sphere, box or capsule counts as solid.
 
 use std::ops::Range;
 use std::sync::Mutex;

@@ -103,7 +103,7 @@ impl Ray {
         Self { sides, ..self }
     }
 
-    /// Whether starting in a sphere or box is a front hit at `tmin`.
+    /// Whether starting in a sphere, box or capsule is a front hit at `tmin`.
     #[must_use]
     pub fn solid(self, solid: bool) -> Self {
         Self { solid, ..self }

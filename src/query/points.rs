@@ -97,7 +97,7 @@ impl<'a> PointQuery<'a> {
 
     /// For `contains`: leaves out what each point is on, or nearly on. Pass `true`, or a distance δ.
     ///
-    /// That is each sphere or box whose surface is within δ, and each mesh or instance of one that has a triangle
+    /// That is each sphere, box or capsule whose surface is within δ, and each mesh or instance of one that has a triangle
     /// within δ. The point is then inside something else, or outside.
     #[must_use]
     pub fn ignore_surface(self, nearness: impl Into<Nearness<'a>>) -> Self {

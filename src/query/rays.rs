@@ -87,7 +87,7 @@ impl<'a> Rays<'a> {
         Self { sides, ..self }
     }
 
-    /// Whether a ray whose point at `tmin` lies in a sphere or box hits it there, as a front hit.
+    /// Whether a ray whose point at `tmin` lies in a sphere, box or capsule hits it there, as a front hit.
     /// By default such a ray hits where it leaves. Crossings take no notice of this.
     #[must_use]
     pub fn solid(self, solid: bool) -> Self {
@@ -96,7 +96,7 @@ impl<'a> Rays<'a> {
 
     /// Lets each ray pass through the surface that its origin is on, or nearly on: pass `true`, or a distance δ.
     ///
-    /// The ray passes every triangle that is within δ of its origin, whatever its `tmin`. A sphere or box whose
+    /// The ray passes every triangle that is within δ of its origin, whatever its `tmin`. A sphere, box or capsule whose
     /// surface is that near loses the crossing that is nearer to the origin, and does not hold a
     /// [`solid`](Self::solid) ray's start. Whether a primitive is that near is decided exactly. A distance has no say
     /// in the precision of the results.

@@ -26,7 +26,7 @@ pub(crate) enum RayQueryKind {
     Count,
     /// Each crossing.
     All,
-    /// Each crossing of a triangle, and the spheres and boxes that hold the origin.
+    /// Each crossing of a triangle, and the spheres, boxes and capsules that hold the origin.
     Contains,
     /// Each crossing, and each other primitive that the ray touches.
     Line,

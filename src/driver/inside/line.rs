@@ -12,7 +12,7 @@ use crate::query::FillRule;
 use crate::scene::Name;
 use crate::vector::Vec3;
 
-/// Stands for all spheres and boxes, where the others are a mesh's object and instance.
+/// Stands for all spheres, boxes and capsules, where the others are a mesh's object and instance.
 const SOLIDS: u64 = u64::MAX;
 
 /// Some consecutive points of one of a band's lines.

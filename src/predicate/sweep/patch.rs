@@ -14,10 +14,15 @@ const MARGINS: [f64; 4] = [1e-15, 1e-13, 1e-11, 4.0 * super::EARLINESS];
 /// Where the side of a box that is at `center` meets the part of a triangle that has this coordinate, its least or its
 /// greatest: at a corner, or in the middle of what they share of an edge.
 #[inline]
-pub(super) fn on_extreme(triangle: &Triangle, (axis, coordinate): (usize, f64), center: Vec3, half: Vec3) -> Option<Vec3> {
+pub(super) fn on_extreme(
+    triangle: &Triangle,
+    (axis, coordinate): (usize, f64),
+    center: Vec3,
+    half: Vec3,
+) -> Option<Vec3> {
     let mut corners = triangle.corners.iter().filter(|corner| corner[axis] == coordinate);
     let first = *corners.next()?;
-let Some(&second) = corners.next() else { return Some(first) };
+    let Some(&second) = corners.next() else { return Some(first) };
     let (mut entry, mut exit) = (0.0, 1.0);
     for other in [(axis + 1) % 3, (axis + 2) % 3] {
         let (offset, along) = (center[other] - first[other], second[other] - first[other]);
@@ -28,7 +33,8 @@ let Some(&second) = corners.next() else { return Some(first) };
     }
     let share = 0.5 * (entry + exit);
     let is_finite = max_abs(sub(second, first)) + max_abs(sub(center, first)) < f64::INFINITY;
-    (entry < exit && is_finite).then(|| blend(&Triangle { corners: [first, second, second] }, [1.0 - share, share, 0.0]))
+    (entry < exit && is_finite)
+        .then(|| blend(&Triangle { corners: [first, second, second] }, [1.0 - share, share, 0.0]))
 }
 
 /// The point of an edge that is nearest to having this coordinate. Its ends must differ in that.

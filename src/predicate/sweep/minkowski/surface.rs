@@ -75,10 +75,13 @@ impl MinkowskiSum<'_> {
                 let axis = if normal[i].abs() < normal[j].abs() { i } else { j };
                 patch::on_edge([*p, *q], axis, corner(axis))
             }
-            (Some(Facet::Face(face)), Some((triangle, _))) => {
-                patch::on_extreme(triangle, (face.axis(), face.plane(&self.bounds)), center, self.half)
-                    .unwrap_or_else(|| patch::middle(triangle, self.sweep, center))
-            }
+            (Some(Facet::Face(face)), Some((triangle, _))) => patch::on_extreme(
+                triangle,
+                (face.axis(), face.plane(&self.bounds)),
+                center,
+                self.half,
+            )
+            .unwrap_or_else(|| patch::middle(triangle, self.sweep, center)),
             (_, Some((triangle, _))) => {
                 let level = entry.and_then(|_| (0..3).find(|&axis| low[axis] == high[axis]));
                 if level.is_some_and(|axis| patch::covers(triangle, ACROSS[axis], center)) {

@@ -1,4 +1,4 @@
-//! Balls and boxes. With either mover, the Minkowski sum is all that lies within a radius of a box.
+//! Balls and boxes. With a moving sphere or box, the Minkowski sum is all that lies within a radius of a box.
 
 use super::advance::{Core, advance};
 use super::{Bracket, SweepLanes, Windows};
