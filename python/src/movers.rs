@@ -96,7 +96,7 @@ impl MoverArguments {
             (Ok([shape]), None) => shape,
             (Ok([Shape::Spheres(radii)]), Some(half_axes)) => Shape::Capsules(half_axes, radii),
             (_, Some(_)) => {
-                let message = "`half_axis` needs `radius`, and neither `half_extents` nor `mesh`";
+                let message = "`half_axis` needs `radius`: together they make a capsule";
                 return Err(PyTypeError::new_err(message));
             }
             (Err(_), None) => {

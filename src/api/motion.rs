@@ -117,7 +117,8 @@ impl Scene {
     /// own weight.
     ///
     /// The part of the motion along [`up`](Walking::up) is a jump or a fall, so add gravity to it. The rest is the walk.
-    /// A mover that starts overlapping is [pushed out](Self::push_out) first. Nothing is kept from one call to the next.
+    /// A mover that starts overlapping is [pushed out](Self::push_out) first. Its sides apply only to that.
+    /// Nothing is kept from one call to the next.
     ///
     /// ```
     /// use bulkcast::{Movers, Scene, Walking};

@@ -7,7 +7,7 @@ use super::walker::{Known, Leg, Run, Walker};
 use crate::motion::Contact;
 use crate::motion::grid::difference;
 use crate::motion::move_state::MoveOptions;
-use crate::motion::planes::Footing;
+use crate::motion::planes::{Footing, length};
 use crate::motion::rounds::CENTER_ALONE;
 use crate::predicate::front_normal;
 use crate::primitive::{BoxFace, Shape};
@@ -18,6 +18,9 @@ const PROBE: f64 = 1.0 / 8.0;
 
 /// A mover stands on ground that is within this share of its size, beyond its skin.
 const GAP: f64 = 1e-3;
+
+/// A mover that comes down on something steep may slip aside by this share of its size, and still land.
+const MOST_SLIP: f64 = 0.3;
 
 /// Normals this close are those of one face.
 const SAME_NORMAL: f64 = 1e-6;
@@ -58,7 +61,7 @@ impl Walker<'_> {
     /// How much further than to its stop a fall goes before it would hit: most where a round foot is beside an edge.
     fn skin_depth(&self) -> f64 {
         let (skin, radius) = (self.walking.motion.skin, self.body.core_and_radius().1);
-        skin / self.footing.least_rise.max(0.25) + 2.0 * (skin * radius).sqrt()
+        skin / self.footing.least_rise.max(0.25) + 2.0 * skin.sqrt() * radius.sqrt()
     }
 }
 
@@ -80,18 +83,23 @@ impl Run<'_> {
         height: f64,
         stricter: Option<Footing>,
     ) -> Known<Option<Landing>> {
-        let footing = stricter.unwrap_or(self.footing);
-        let (motion, height) = (self.walking.motion, height.max(0.0) + self.gap());
+        let (footing, motion) = (stricter.unwrap_or(self.footing), self.walking.motion);
+        let height = height.max(0.0) + self.gap();
         let end = self.above(from, -(height + self.skin_depth()));
-        let is_near = |at: Vec3| dot(self.footing.up, difference(at, from)) <= height;
+        let is_near = |at: Vec3| {
+            let way = difference(at, from);
+            dot(footing.up, way) <= height
+                && length(footing.level(way)) <= MOST_SLIP * self.size() + self.gap()
+        };
         let drop = self.go(from, end, MoveOptions::straight(motion))?;
         let Some(first) = drop.contacts.last().filter(|_| is_near(drop.end)) else {
             return Ok(None);
         };
         if stricter.is_none_or(|it| it.holds(first.normal))
             && let Some(landing) = self.rest_on(drop.end, first)?
+            && let Some(landing) = self.within_a_step(landing)?
         {
-            return self.lowest(landing, first).map(Some);
+            return Ok(Some(landing));
         }
         // At the foot of a steep slope, or beside a wall that it grazes, there is ground too.
         let slide = self.go(drop.end, end, MoveOptions::falling(motion, footing))?;
@@ -100,68 +108,95 @@ impl Run<'_> {
             held.or_else(|| slide.contacts.iter().rfind(|it| it.normal != first.normal))
             && is_near(slide.end)
             && let Some(landing) = self.rest_on(slide.end, contact)?
+            && (held.is_some()
+                || self.height_over_foot(slide.end, landing.ground.point) <= self.highest_step())
         {
             return Ok(Some(landing));
         }
         // Between steep slopes that stop its fall, it stands as on level ground.
-        let is_wedged =
-            slide.contacts.len() > 1 && slide.end == drop.end && drop.end != self.grid.round(end);
-        let ground = Contact { normal: self.footing.up, ..*first };
+        let opposes = |it: &Contact| dot(footing.level(it.normal), first.normal) < 0.0;
+        let is_wedged = slide.end == drop.end && slide.contacts.iter().any(opposes);
+        let ground = Contact { normal: footing.up, ..*first };
         Ok(is_wedged.then_some(Landing { at: slide.end, ground, contact: *first }))
     }
 
-    /// A mover that touches the edge of a step which is too high may be at its foot, and then stands there.
-    fn lowest(&self, landing: Landing, contact: &Contact) -> Known<Landing> {
-        let (up, at) = (self.footing.up, landing.at);
-        if self.height_on_foot(contact) <= self.highest_step() || self.is_on_face(contact) {
-            return Ok(landing);
+    /// Checks a landing whose ground may be more than a step above the mover's foot. That holds if there is other
+    /// ground close below, and at most a step lower, as on narrow stairs. An edge that is met within the slope holds
+    /// too, unless the mover also touches such ground and it is lower still.
+    fn within_a_step(&self, landing: Landing) -> Known<Option<Landing>> {
+        let (Landing { at, ground, contact }, up) = (landing, self.footing.up);
+        let (excess, holds) = (
+            self.height_over_foot(at, ground.point) - self.highest_step(),
+            self.footing.holds(contact.normal),
+        );
+        if excess <= 0.0
+            || holds && (self.is_on_face(&contact) || self.body.core_and_radius().1 == 0.0)
+        {
+            return Ok(Some(landing));
         }
+        let depth = self.gap() + if holds { 0.0 } else { excess };
         let slide = self.go(
             at,
-            self.above(at, -self.gap() - self.skin_depth()),
+            self.above(at, -depth - self.skin_depth()),
             MoveOptions::sliding(self.walking.motion),
         )?;
-        let is_lower = |it: &&Contact| dot(it.normal, up) > dot(contact.normal, up) + GAP;
-        match slide
-            .contacts
-            .iter()
-            .find(is_lower)
-            .filter(|_| dot(up, difference(slide.end, at)) <= self.gap())
-        {
-            Some(lower) => Ok(self.rest_on(at, lower)?.unwrap_or(landing)),
-            None => Ok(landing),
-        }
+        let lower =
+            slide.contacts.iter().find(|it| dot(it.normal, up) > dot(contact.normal, up) + GAP);
+        let lower = match lower.filter(|_| dot(up, difference(slide.end, at)) <= depth) {
+            Some(lower) => self.rest_on(at, lower)?,
+            None => None,
+        };
+        Ok(match lower {
+            Some(lower) if self.height_over(&lower.ground, ground.point) <= self.highest_step() => {
+                Some(landing)
+            }
+            _ if holds => lower.or(Some(landing)),
+            _ => None,
+        })
     }
 
-    /// The mover as it stands on a contact, if that holds it.
+    /// The mover as it stands on a contact, if there is ground at that or just beyond it.
     fn rest_on(&self, at: Vec3, contact: &Contact) -> Known<Option<Landing>> {
         let (footing, holds) = (self.footing, self.footing.holds(contact.normal));
         let own = Contact { normal: self.face_normal(contact), ..*contact };
-        // An edge holds it up to a step above where a slope could.
-        let (radius, rise) = (self.body.core_and_radius().1, dot(contact.normal, footing.up));
-        let is_low = rise > 0.0 && radius * (footing.least_rise - rise) <= self.highest_step();
-        let ground = if holds && footing.holds(own.normal) {
-            Some(own)
-        } else if holds || is_low {
-            self.probe_beyond(contact)?.or(holds.then_some(*contact))
-        } else {
-            None
-        };
+        let (rise, spare) = (
+            dot(contact.normal, footing.up),
+            self.highest_step() - self.height_over_foot(at, contact.point),
+        );
+        let mut ground = (holds && footing.holds(own.normal)).then_some(own);
+        // On stairs, the next edge is at most a step above where a slope can touch the foot.
+        if ground.is_none()
+            && (holds
+                || rise > 0.0
+                    && spare + self.body.core_and_radius().1 * (1.0 - footing.least_rise) >= 0.0)
+        {
+            ground = self.probe_beyond(contact, 0.0)?.or(holds.then_some(*contact));
+        }
+        // A steep face that ends within a step is a bevelled kerb.
+        if ground.is_none() && rise > 0.0 && spare > 0.0 && self.is_on_face(contact) {
+            ground = self.probe_beyond(contact, spare)?;
+        }
         Ok(ground.map(|ground| Landing { at, ground, contact: *contact }))
     }
 
-    /// The ground just beyond a contact, if there is any that is not far below it.
-    fn probe_beyond(&self, contact: &Contact) -> Known<Option<Contact>> {
-        let footing = self.footing;
-        let inward = normalize(footing.level(scale(contact.normal, -1.0))).unwrap_or_default();
+    /// The ground just beyond the point that is this `height` further up the plane of a contact, if there is any that is
+    /// not far below the contact.
+    pub(super) fn probe_beyond(&self, contact: &Contact, height: f64) -> Known<Option<Contact>> {
+        let (footing, level) = (self.footing, self.footing.level(scale(contact.normal, -1.0)));
+        let inward = normalize(level).unwrap_or_default();
         let (width, foot) =
             (PROBE * self.body.support(inward), PROBE * self.body.support(footing.up));
+        let run = if height > 0.0 {
+            height * dot(contact.normal, footing.up) / length(level)
+        } else {
+            0.0
+        };
         let beyond = add(
             contact.point,
-            scale(inward, 0.5 * width * (1.0 - footing.least_rise.powi(2)).sqrt()),
+            scale(inward, run + 0.5 * width * (1.0 - footing.least_rise.powi(2)).sqrt()),
         );
-        let ends = [foot + 2.0 * PROBE * self.size(), foot - PROBE * self.size()]
-            .each(|height| self.above(beyond, height));
+        let ends = [foot + height + 2.0 * PROBE * self.size(), foot - PROBE * self.size()]
+            .each(|it| self.above(beyond, it));
         let found = self
             .leg(Leg::Probe(ends, PROBE))?
             .contacts

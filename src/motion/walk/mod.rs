@@ -48,16 +48,17 @@ pub(crate) fn walk(
     })?;
 
     let task = |row: usize, grid: Grid| {
-        let (Sweep { from, to, body, sides }, start) = (sweeps.get(row), starts[row]);
+        let (Sweep { from, to, body, .. }, start) = (sweeps.get(row), starts[row]);
         let goal = grid.round(if start == from { to } else { add(start, difference(from, to)) });
         let walker = Walker { scene, walking, footing, body, grid, start, goal, made: Vec::new() };
         let stuck = Outcome { end: start, ground: None, bumps: Vec::new() };
-        let state =
-            if pushes[row] == Push::Stuck { State::Done(stuck) } else { walker.state(sides) };
-        WalkTask { walker, sides, state }
+        let state = if pushes[row] == Push::Stuck { State::Done(stuck) } else { walker.state() };
+        WalkTask { walker, state }
     };
     let grid = Grid { precision, reach: [0.0; 3] };
-    let walked = rounds.run((sweeps, precision), Choice::Least, task, |row, task| {
+    // A mover that had reached through a triangle from behind could neither fall nor stand.
+    let legs = &Sweeps { movers: movers.sides(Sides::Both), ..*sweeps };
+    let walked = rounds.run((legs, precision), Choice::Least, task, |row, task| {
         let State::Done(Outcome { end, ground, bumps }) = task.state else {
             unreachable!("the rounds have ended")
         };
@@ -70,7 +71,6 @@ pub(crate) fn walk(
 
 struct WalkTask<'a> {
     walker: Walker<'a>,
-    sides: Sides,
     state: State<'a>,
 }
 
@@ -84,13 +84,19 @@ enum State<'a> {
 
 impl<'a> Walker<'a> {
     /// Begins the next leg, if there is one.
-    fn state(&self, sides: Sides) -> State<'a> {
+    fn state(&self) -> State<'a> {
         match self.walk() {
             Ok(outcome) => State::Done(outcome),
             Err(Leg::Probe(ends, scale)) => State::Probing(ends, scale),
             Err(Leg::Move([from, to], options)) => {
                 let state = MoveState::new(from, to, self.grid);
-                State::Moving(MoveTask { scene: self.scene, options, sides, state, first: None })
+                State::Moving(MoveTask {
+                    scene: self.scene,
+                    options,
+                    sides: Sides::Both,
+                    state,
+                    first: None,
+                })
             }
         }
     }
@@ -125,7 +131,7 @@ impl MoverTask for WalkTask<'_> {
             State::Done(_) => return,
         };
         self.walker.made.push(made);
-        self.state = self.walker.state(self.sides);
+        self.state = self.walker.state();
     }
 
     fn scale(&self) -> f64 {

@@ -12,8 +12,11 @@ use crate::motion::planes::{Footing, NOISE, length};
 use crate::scene::SceneData;
 use crate::vector::{Each, Vec3, add, dot, max_abs, normalize, scale};
 
-/// The most strides over steps, and changes of slope, in one walk.
-const STRIDES: usize = 32;
+/// The most legs along the ground, and strides over steps, in one walk.
+const STRIDES: usize = 128;
+
+/// A leg follows a slope up by at most half a step, or this share of the mover's size. The slope may end before the leg.
+const LEG_RISE: f64 = 1.0 / 8.0;
 
 /// A stride over a step's edge is this share of the mover's width from its centre, or if that lands too high the second.
 /// So a mover that is wider than the treads of a stair lands on each in turn.
@@ -24,6 +27,9 @@ const LEAST_PROGRESS: f64 = 1e-3;
 
 /// The share of the mover's size by which a step may be too high, for the rounding of its model.
 const STEP_ERROR: f64 = 1e-4;
+
+/// No leg goes further up or down, so that its length is finite.
+const FARTHEST: f64 = f64::MAX / 8.0;
 
 /// What the walk has to know next.
 pub(super) enum Leg {
@@ -101,18 +107,21 @@ impl Walker<'_> {
         self.walking.step_height + STEP_ERROR * self.size() + self.blur() / 4.0
     }
 
-    /// How far up the mover's round foot a contact is.
-    pub fn height_on_foot(&self, contact: &Contact) -> f64 {
-        self.body.core_and_radius().1 * (1.0 - dot(contact.normal, self.footing.up))
+    /// How far a point is above the level ground that the mover would stand on `at` a position.
+    pub fn height_over_foot(&self, at: Vec3, point: Vec3) -> f64 {
+        dot(self.footing.up, difference(at, point))
+            + self.body.support(self.footing.up)
+            + self.walking.motion.skin
     }
 
     /// The point that is this far above another.
     pub fn above(&self, point: Vec3, height: f64) -> Vec3 {
-        add(point, scale(self.footing.up, height))
+        add(point, scale(self.footing.up, height.clamp(-FARTHEST, FARTHEST)))
+            .each(|at| at.clamp(f64::MIN, f64::MAX))
     }
 
     /// How far `point` is above the plane of some ground, along the up direction.
-    fn height_over(&self, ground: &Contact, point: Vec3) -> f64 {
+    pub fn height_over(&self, ground: &Contact, point: Vec3) -> f64 {
         dot(ground.normal, difference(ground.point, point)) / dot(ground.normal, self.footing.up)
     }
 }
@@ -145,23 +154,27 @@ impl<'a> Run<'a> {
             stood = self.standing(at)?;
         }
         let fall = (-rise).max(0.0);
-        let landing = match stood {
-            Some(stood) if max_abs(self.footing.level(motion)) <= NOISE * max_abs(motion) => {
-                Some(stood)
+        let is_still = max_abs(self.footing.level(motion)) <= NOISE * max_abs(motion);
+        if stood.is_none() && !is_still {
+            // Unless it jumps, a mover in the air walks on from any ground that it runs into.
+            let options = if jumps { MoveOptions::walking } else { MoveOptions::falling };
+            let flight = self.go(at, level, options(self.walking.motion, self.footing))?;
+            bumps.extend(walls(flight, self.footing));
+            at = flight.end;
+            if !jumps && flight.contacts.iter().any(|it| self.footing.holds(it.normal)) {
+                stood = self.standing(at)?;
             }
+        }
+        let landing = match stood {
+            Some(stood) if is_still => Some(stood),
             Some(stood) => {
                 let walked = self.follow_ground(stood, level, fall, &mut bumps)?;
                 at = walked.0;
                 walked.1
             }
-            None => {
-                let flight =
-                    self.go(at, level, MoveOptions::walking(self.walking.motion, self.footing))?;
-                bumps.extend(walls(flight, self.footing));
-                at = flight.end;
-                self.land(at, fall)?
-                    .filter(|landing| !jumps || self.footing.holds(landing.contact.normal))
-            }
+            None => self
+                .land(at, fall)?
+                .filter(|landing| !jumps || self.footing.holds(landing.contact.normal)),
         };
         let (end, ground) = match landing {
             Some(landing) => (if jumps { at } else { landing.at }, Some(landing.ground)),
@@ -197,41 +210,88 @@ impl<'a> Run<'a> {
     fn follow_ground(
         &self,
         first: Landing,
-        target: Vec3,
+        mut target: Vec3,
         fall: f64,
         bumps: &mut Vec<Contact>,
     ) -> Known<(Vec3, Option<Landing>)> {
-        let (mut stood, mut strides) = (first, 0);
-        loop {
-            let (slide, landing, footing) = self.slide_along(&stood, target, fall)?;
-            let stepped = match landing {
-                _ if strides == STRIDES || slide.contacts.is_empty() => None,
-                // A change of slope has cost it some of its pace.
-                Some(landing) if walls(slide, footing).next().is_none() => {
-                    let [before, after] =
-                        [stood.at, landing.at].each(|at| length(self.left(at, target)));
-                    (after < (1.0 - LEAST_PROGRESS) * before).then_some(landing)
+        let least = (LEAST_PROGRESS * length(self.left(first.at, target)))
+            .min(STEP_ERROR * self.size())
+            .max(self.blur() / 4.0);
+        let mut stood = first;
+        for _ in 0..STRIDES {
+            let mut aim = self.aim(&stood, target);
+            let (slide, landing, footing) = loop {
+                let found = self.slide_along(&stood, aim, fall)?;
+                // A slope that it meets on the way throws it up for all the rest.
+                let risen = dot(self.footing.up, difference(stood.at, found.0.end));
+                if risen <= 2.0 * self.leg_rise()
+                    || length(self.left(stood.at, aim)) <= self.leg_rise()
+                {
+                    break found;
                 }
-                Some(ref landing) if self.is_at_step(landing, slide) => {
-                    self.step_up(landing, target)?
-                }
-                _ => None,
+                aim = add(stood.at, scale(self.left(stood.at, aim), 0.5));
             };
-            let Some(stepped) = stepped else {
+            let (is_last, is_blocked) = (aim == target, walls(slide, footing).next().is_some());
+            let Some(landing) = landing else {
+                bumps.extend(walls(slide, footing));
+                if is_last {
+                    return Ok((slide.end, None));
+                }
+                let rest = add(slide.end, self.left(aim, target));
+                let flight = self.go(
+                    slide.end,
+                    rest,
+                    MoveOptions::walking(self.walking.motion, self.footing),
+                )?;
+                bumps.extend(walls(flight, self.footing));
+                return Ok((flight.end, self.land(flight.end, fall)?));
+            };
+            let has_moved = length(difference(stood.at, landing.at)) >= least;
+            stood = if is_blocked && let Some(stepped) = self.step_up(&landing, slide, aim)? {
+                stepped
+            } else if !is_blocked && !slide.contacts.is_empty() && has_moved {
+                // A change of slope has cost it some of its pace.
+                landing
+            } else {
                 bumps.extend(walls(slide, footing));
                 // A mover that is held back stays on the very same bits.
-                let least = (LEAST_PROGRESS * length(self.left(first.at, target)))
-                    .min(STEP_ERROR * self.size())
-                    .max(self.blur());
-                let is_held = |it: &Landing| {
-                    !slide.contacts.is_empty() && length(difference(first.at, it.at)) < least
-                };
-                return Ok((slide.end, landing.map(|it| if is_held(&it) { first } else { it })));
+                let landing = if has_moved || slide.contacts.is_empty() { landing } else { stood };
+                if is_last || !has_moved {
+                    return Ok((landing.at, Some(landing)));
+                }
+                // What a wall has taken is spent.
+                target = if is_blocked { add(target, self.left(aim, landing.at)) } else { target };
+                landing
             };
-            if max_abs(self.left(stepped.at, target)) <= self.blur() / 16.0 {
-                return Ok((stepped.at, Some(stepped)));
+            if max_abs(self.left(stood.at, target)) <= self.blur() / 16.0 {
+                break;
             }
-            (stood, strides) = (stepped, strides + 1);
+        }
+        Ok((stood.at, Some(stood)))
+    }
+
+    /// How much the ground that the mover stands on rises on the way to a point.
+    fn rise_to(&self, stood: &Landing, target: Vec3) -> f64 {
+        let normal = if self.footing.holds(stood.contact.normal) {
+            stood.contact.normal
+        } else {
+            self.footing.up
+        };
+        -dot(normal, self.left(stood.at, target)) / dot(normal, self.footing.up)
+    }
+
+    /// The most that a leg is to rise.
+    fn leg_rise(&self) -> f64 {
+        (self.walking.step_height / 2.0).max(LEG_RISE * self.size()).max(4.0 * self.blur())
+    }
+
+    /// The end of the next leg towards `target`.
+    fn aim(&self, stood: &Landing, target: Vec3) -> Vec3 {
+        let (rise, most) = (self.rise_to(stood, target), self.leg_rise());
+        if rise > most {
+            add(stood.at, scale(self.left(stood.at, target), most / rise))
+        } else {
+            target
         }
     }
 
@@ -262,10 +322,7 @@ impl<'a> Run<'a> {
         target: Vec3,
         fall: f64,
     ) -> Known<(&'a Made, Option<Landing>, Footing)> {
-        let up = self.footing.up;
-        let slope =
-            if self.footing.holds(stood.contact.normal) { stood.contact.normal } else { up };
-        let rise = -dot(slope, self.left(stood.at, target)) / dot(slope, up);
+        let (up, rise) = (self.footing.up, self.rise_to(stood, target));
         // It aims a little over a slope, or rounding would make it graze that.
         let end =
             self.level_with(stood.at, target, if rise > 0.0 { rise + self.blur() } else { 0.0 });
@@ -287,7 +344,7 @@ impl<'a> Run<'a> {
         let rolled = found.0.contacts.iter().filter(|it| self.footing.holds(it.normal));
         let is_too_high = |it: &&Contact| {
             self.height_over(&stood.ground, it.point) > self.highest_step()
-                && self.height_on_foot(it) > self.highest_step()
+                && self.height_over_foot(stood.at, it.point) > self.highest_step()
                 && !self.is_on_face(it)
         };
         match rolled.chain(found.1.as_ref().map(|it| &it.contact)).find(is_too_high) {
@@ -303,19 +360,18 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Whether a slide has met something that may be a step.
-    fn is_at_step(&self, stood: &Landing, slide: &Made) -> bool {
-        let is_low = |it: &Contact| {
-            !self.footing.holds(it.normal)
-                && self.height_over(&stood.ground, it.point) <= self.highest_step()
+    /// If a `slide` has met something low: up, a stride towards `target`, and down. Returns where that lands, if it is further
+    /// on and at most a step higher.
+    fn step_up(&self, stood: &Landing, slide: &Made, target: Vec3) -> Known<Option<Landing>> {
+        let is_low =
+            |it: &&Contact| self.height_over(&stood.ground, it.point) <= self.highest_step();
+        let Some(riser) =
+            walls(slide, self.footing).find(is_low).filter(|_| self.walking.step_height > 0.0)
+        else {
+            return Ok(None);
         };
-        self.walking.step_height > 0.0 && slide.contacts.iter().any(is_low)
-    }
-
-    /// Up, a stride towards `target`, and down: where that lands, if it is further on and at most a step higher.
-    fn step_up(&self, stood: &Landing, target: Vec3) -> Known<Option<Landing>> {
         let (left, motion) = (self.left(stood.at, target), self.walking.motion);
-        let Some(heading) = normalize(left).filter(|_| max_abs(left) > self.blur()) else {
+        let Some(heading) = normalize(left).filter(|_| max_abs(left) > self.blur() / 16.0) else {
             return Ok(None);
         };
         let width = self.body.support(heading);
@@ -325,7 +381,7 @@ impl<'a> Run<'a> {
         .max(0.0);
         let lift = self.highest_step() + motion.skin + self.blur() + slope * width;
         let raised =
-            self.go(stood.at, self.above(stood.at, lift), MoveOptions::straight(motion))?.end;
+            self.go(stood.at, self.above(stood.at, lift), MoveOptions::sliding(motion))?.end;
         for share in STRIDE_SHARES {
             let stride = (share * width + motion.skin).min(length(left));
             let end = if stride == length(left) {
@@ -335,7 +391,8 @@ impl<'a> Run<'a> {
             };
             let over = self.go(raised, end, MoveOptions::walking(motion, self.footing))?.end;
             let gains = |at: Vec3| {
-                dot(heading, difference(stood.at, at)) > LEAST_PROGRESS * stride + self.blur() / 8.0
+                dot(heading, difference(stood.at, at))
+                    > LEAST_PROGRESS * stride + self.blur() / 32.0
             };
             if !gains(over) {
                 break;
@@ -350,6 +407,15 @@ impl<'a> Run<'a> {
                 Some(landing)
                     if self.height_over(&stood.ground, landing.ground.point)
                         > self.highest_step() => {}
+                // A flat foot would stand on a ledge of any width, so the tread must have room for a probe.
+                Some(landing)
+                    if self.body.core_and_radius().1 == 0.0
+                        && self.footing.holds(landing.contact.normal) =>
+                {
+                    let tread = self
+                        .probe_beyond(&Contact { normal: riser.normal, ..landing.contact }, 0.0)?;
+                    return Ok(tread.map(|_| landing));
+                }
                 landing => return Ok(landing),
             }
         }

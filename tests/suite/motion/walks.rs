@@ -351,17 +351,22 @@ fn a_pipe_a_rail_and_a_bevelled_step_are_stepped_over() {
     let solid = |primitive| [primitive].into_iter().collect::<Body>();
     let rail = solid(Primitive::Box([0.0, -4.0, 0.0], [0.0, 4.0, 0.2]));
     let bevel = profile(&[[0.0, 0.0], [0.0, 0.17], [0.02, 0.2], [0.5, 0.2], [0.5, 0.0]]);
-    for obstacle in [solid(Primitive::Sphere([0.0, 0.0, 0.1], 0.1)), rail, bevel] {
+    let kerb = profile(&[[0.0, 0.0], [0.15, 0.2], [0.5, 0.2], [0.65, 0.0]]);
+    for obstacle in
+        [solid(Primitive::Capsule([[0.0, -4.0, 0.1], [0.0, 4.0, 0.1]], 0.1)), rail, bevel, kerb]
+    {
         on_courses(
             &[floor(4), obstacle],
             Walking::new().step_height(0.25).snap_distance(0.25),
             |course| {
-                let end = course.end(START, [0.05, 0.0, -0.01], 50);
-                assert!(
-                    largest(minus(end, [1.5, 0.0, HEIGHT])) < 0.05,
-                    "{end:?}, {}",
-                    course.case()
-                );
+                for (pace, frames) in [(0.05, 50), (0.01, 250)] {
+                    let end = course.end(START, [pace, 0.0, -0.01], frames);
+                    assert!(
+                        largest(minus(end, [1.5, 0.0, HEIGHT])) < 0.05,
+                        "{pace}: {end:?}, {}",
+                        course.case()
+                    );
+                }
             },
         );
     }
@@ -439,4 +444,89 @@ fn bad_settings_and_rows_are_named() {
     assert!(
         arena.scalar().walk(&Person::Box.at(&[[0.0; 3]; 0]), START, walking).unwrap().is_empty()
     );
+}
+
+fn blocks(corners: impl IntoIterator<Item = [f64; 3]>) -> Body {
+    corners
+        .into_iter()
+        .map(|[start, end, top]| Primitive::Box([start, -4.0, 0.0], [end, 4.0, top]))
+        .collect()
+}
+
+#[test]
+fn neither_a_kerb_nor_a_ramp_launches_a_walker_onto_a_wall() {
+    for obstacle in [blocks([[0.0, 0.05, 0.1]]), profile(&[[0.0, 0.0], [0.9, 0.8], [0.9, 0.0]])] {
+        let walking = Walking::new().step_height(0.3).snap_distance(0.3);
+        on_courses(&[floor(4), obstacle, blocks([[3.0, 9.0, 2.0]])], walking, |course| {
+            let [x, _, z] = course.end(START, [7.0, 0.0, -0.01], 1);
+            assert!(
+                (x - 3.0 + RADIUS).abs() < 0.02 && z < HEIGHT + 1.0,
+                "{x} {z}, {}",
+                course.case()
+            );
+        });
+    }
+}
+
+#[test]
+fn neither_a_skin_nor_a_small_drop_makes_a_step_lower() {
+    on_courses(
+        &[floor(4), blocks([[0.0, 4.0, 0.27]])],
+        Walking::new().step_height(0.25),
+        |course| {
+            for (skin, start) in [0.0, 0.05]
+                .into_iter()
+                .flat_map(|skin| (0..8).map(move |at| (skin, 0.44 + 0.003 * f64::from(at))))
+            {
+                let course = Course { walking: course.walking.skin(skin), ..course };
+                let walks =
+                    course.walk([-start, 0.0, HEIGHT + skin + 0.01], [0.02, 0.0, -0.001], 30);
+                assert!(
+                    course.local(&walks[29])[2] < HEIGHT + skin + 0.005,
+                    "{start}: {:?}, {}",
+                    walks[29],
+                    course.case()
+                );
+            }
+        },
+    );
+}
+
+#[test]
+fn a_wall_of_narrow_ledges_is_no_stair() {
+    let wall = blocks((0..12).map(|at| [0.01 * f64::from(at), 4.0, 0.2 * f64::from(at + 1)]));
+    on_courses(&[floor(4), wall], Walking::new().step_height(0.25), |course| {
+        let end = course.end(START, [0.05, 0.0, -0.01], 40);
+        assert!(end[2] < HEIGHT + 0.011, "{end:?}, {}", course.case());
+    });
+}
+
+#[test]
+fn a_slow_walker_climbs_in_f32_far_from_the_origin() {
+    let arena = &Arena::new(
+        (bulkcast::Precision::F32, [10_000.0, 0.0, 0.0]),
+        &[floor(4), blocks([[0.0, 4.0, 0.2]])],
+    );
+    for person in PEOPLE {
+        let end = Course { arena, person, walking: Walking::new().step_height(0.25) }.end(
+            START,
+            [0.008, 0.0, -0.003],
+            200,
+        );
+        assert!(end[0] > 0.4 && (end[2] - HEIGHT - 0.2).abs() < 1e-6, "{person:?}: {end:?}");
+    }
+}
+
+#[test]
+fn a_triangle_blocks_a_walker_from_behind_too() {
+    let arena = Arena::new(PLACES[1], &[profile(&[[-8.0, 2.0], [8.0, 2.0]])]);
+    let walks = arena
+        .scalar()
+        .walk(
+            &Person::Capsule.at(START).sides(bulkcast::Sides::Front),
+            [-1.0, 0.0, 2.0],
+            Walking::new(),
+        )
+        .unwrap();
+    assert_eq!(walks.get(0).map(|it| (it.end[2], it.ground)), Some((2.0 - HEIGHT, None)));
 }
