@@ -216,9 +216,9 @@ impl<'a> SweepCollector<'a> {
         let overlap =
             |&Candidate { name: name @ Name { object, instance, primitive }, .. }: &Candidate| {
                 let shape = &scene.shape(name);
-                let normal = first_touch(sweep, shape)?.surface(sweep, shape).normal;
-                let depth =
-                    depth(sweep.body, sweep.from, shape, normal).clamp(f64::from_bits(1), f64::MAX);
+                let touch = first_touch(sweep, shape)?;
+                let normal = touch.surface(sweep, shape).normal;
+                let depth = touch.depth(sweep, shape).clamp(f64::from_bits(1), f64::MAX);
                 Some(Overlap { object, instance, primitive, depth, normal })
             };
         let overlaps: Box<[Overlap]> = self.candidates.iter().filter_map(overlap).collect();

@@ -322,8 +322,8 @@ impl Parts {
                 unit(values!(N => normal::<N>(&triangle))).map(|it| scale(it, way))
             }
             Self::Edges([a, b], [c, d]) => unit(values!(N => {
-                let normal = cross(N::between(a, b), N::between(c, d));
-                scale(normal.clone(), dot(normal, N::between(a, c)))
+                let normal = || cross(N::between(a, b), N::between(c, d));
+                scale(normal(), dot(normal(), N::between(a, c)))
             })),
             Self::Point(..) => {
                 let [from, to] = self.points();

@@ -6,7 +6,7 @@
 use std::cmp::Ordering::{self, Less};
 
 use super::no_later;
-use crate::exact::{Approx, Big, Estimate, Number, estimate, sign, value, values};
+use crate::exact::{Approx, Big, Estimate, Number, Scaled, estimate, sign, value, values};
 use crate::predicate::unit;
 use crate::vector::{Each, Vec3, add, cross, dot, norm_squared, scale, square, sub};
 
@@ -28,6 +28,10 @@ impl Path {
     pub fn radius_squared<N: Number>(&self) -> N {
         let radius = N::difference(self.radii[0], -self.radii[1]);
         radius.clone() * radius
+    }
+
+    pub fn radius(&self) -> Scaled {
+        Scaled::of(self.radii[0]) + Scaled::of(self.radii[1])
     }
 }
 
@@ -105,6 +109,14 @@ pub(super) trait Flat {
     #[inline]
     fn distance(&self, path: &Path, point: Vec3) -> Ordering {
         sign!(N => self.power(path, self.offset::<N>(point)))
+    }
+
+    /// The radius less the start's distance, without their cancelling.
+    fn depth(&self, path: &Path) -> Scaled {
+        let weight = value!(N => self.weighted(N::of(1.0)));
+        let square = value!(N => self.product(self.offset::<N>(path.from), self.offset(path.from)));
+        let power = value!(N => self.power(path, self.offset::<N>(path.from)));
+        -power / (weight * (path.radius() + (square / weight).sqrt()))
     }
 
     /// A positive multiple of the vector from the flat to the nearest point of the path.

@@ -31,6 +31,7 @@ use rounded_polygon::{Polygon, RoundedPolygon, VoronoiRegion};
 use segment_sum::{FaceEntry, SegmentSum, SumApproach};
 pub(crate) use time::EARLINESS;
 pub(super) use time::no_later;
+use voronoi::{Depth, VoronoiRegions};
 
 use super::formulas::is_above;
 use super::{Surface, facing, onto_surface};
@@ -125,6 +126,25 @@ impl Touch {
     fn entry(&self) -> Option<f64> {
         (!self.overlapped).then_some(self.t)
     }
+
+    /// The length of the shortest way out of an overlap. Unlike [`depth`], it is accurate however small it is.
+    pub fn depth(&self, sweep: &Sweep, shape: &Shape) -> f64 {
+        let depth = match self.place {
+            Place::Region(region) => {
+                let triangle = shape.as_triangle().expect("only a triangle has regions");
+                RoundedPolygon::of_triangle(sweep, triangle).ask(region, Depth)
+            }
+            Place::Cell(cell) => RoundedBox::new(sweep, shape).depth(cell),
+            Place::Facet(_) => {
+                let minkowski = MinkowskiSum::new(sweep, shape, shape.core());
+                minkowski.expect("a triangle that is hit has area").depth()
+            }
+            Place::NearFace(face) => SegmentSum::new(sweep, shape).depth(face),
+            Place::Face(_) => unreachable!("an entry is no overlap"),
+        };
+        depth.to_f64()
+    }
+
     /// The point of contact, the normal towards the mover, and a box's face.
     pub fn surface(&self, sweep: &Sweep, shape: &Shape) -> Surface {
         let surface = match self.place {

@@ -4,8 +4,8 @@
 
 use super::approach::{Fraction, Path, Point};
 use super::minkowski::MinkowskiSum;
-use super::voronoi::{Exit, Normal, Outward, Question, VoronoiRegions};
-use crate::exact::Number;
+use super::voronoi::{Depth, Exit, Normal, Outward, Question, VoronoiRegions};
+use crate::exact::{Number, Scaled};
 use crate::geom::{Convex, Sweep};
 use crate::predicate::Surface;
 use crate::predicate::formulas::{is_above, point_towards};
@@ -91,6 +91,15 @@ impl<'a> RoundedBox<'a> {
             }
         }
         (point, path)
+    }
+
+    /// How far a start within the sum, in this `cell`, is from its surface.
+    pub fn depth(&self, cell: Cell) -> Scaled {
+        if cell == [None; 3] {
+            self.path.radius() + MinkowskiSum::of_box(self.sweep, self.bounds).depth()
+        } else {
+            self.ask(cell, Depth)
+        }
     }
 
     pub fn surface(&self, cell: Cell, entry: Option<f64>) -> Surface {

@@ -7,7 +7,7 @@
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use super::approach::{Flat, Path};
-use crate::exact::Big;
+use crate::exact::{Big, Scaled};
 
 /// A convex core, and a path.
 pub(super) trait VoronoiRegions {
@@ -63,6 +63,7 @@ questions! {
     LineDistance(flat, path) -> Ordering { flat.line_distance(path) }
     LeastOffset(flat, path) -> [Big; 3] { flat.least_offset(path) }
     Entry(flat, path) -> f64 { flat.entry(path) }
+    Depth(flat, path) -> Scaled { flat.depth(path) }
     /// The normal at the entry.
     Normal(flat, path) -> Option<[f64; 3]> { flat.normal(path) }
     /// The direction to the start.

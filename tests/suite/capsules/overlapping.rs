@@ -4,7 +4,9 @@ use bulkcast::Precision::{F32, F64};
 use bulkcast::{Error, MoverMesh, Movers, Object, Overlap, Overlaps, Poses, Transform};
 
 use crate::support::scenes::{self, rounded};
-use crate::support::{Dice, Format, LAYOUTS, MOVER_KINDS, Subjects, V3, engines};
+use crate::support::{
+    Body, Dice, Format, LAYOUTS, MOVER_KINDS, Mover, Primitive, Subjects, Trip, V3, engines,
+};
 
 fn listed(overlaps: &Overlaps, row: usize) -> Vec<([u32; 3], f64, V3)> {
     let plain = |it: Overlap| ([it.object, it.instance, it.primitive], it.depth, it.normal);
@@ -26,6 +28,26 @@ fn every_mover_leaves_every_primitive_by_the_shortest_way() {
                 assert!(subjects.check_overlapping(format, &trips) > 0, "seed {seed}, {kind:?}");
             }
         }
+    }
+}
+
+#[test]
+fn a_shallow_overlap_with_something_huge_has_an_accurate_depth() {
+    // Both lie in the plane 3x + 4z = 0, and the movers reach about 2^-30 below that.
+    let (far, reach) = (1e9, 5.0 + 0.5_f64.powi(30));
+    let ends = [[-4.0 * far, 0.0, 3.0 * far], [4.0 * far, 0.0, -3.0 * far]];
+    let ground =
+        [Primitive::Triangle([ends[0], ends[1], [0.0, far, 0.0]]), Primitive::Capsule(ends, 0.0)];
+    let movers = [
+        Mover::Sphere(reach),
+        Mover::Capsule([4.0, 0.0, -3.0], reach),
+        Mover::Box([3.0, 1.0, 4.0 + 0.5_f64.powi(30)]),
+    ];
+    let subjects =
+        Subjects::new("slope", Format::F64, ground.map(|it| Body::from_iter([it])).into());
+    for mover in movers {
+        let trip = Trip::new(mover, [3.0, 0.0, 4.0], [3.0, 0.0, 4.0]);
+        assert_eq!(subjects.check_overlapping(Format::F64, &[trip]), 2, "{mover:?}");
     }
 }
 

@@ -131,6 +131,20 @@ fn pierced_in_the_middle_with_both_ends_free() {
 }
 
 #[test]
+fn an_axis_within_a_rounding_of_a_plane_pierces_it_at_a_shared_point() {
+    let triangle = Primitive::Triangle([[-3.0, 2.0, 4.0], [-1.0, -1.0, 3.0], [-4.0, -2.0, 3.0]]);
+    let (mover, at) = (
+        Mover::Capsule([-0.375, (-0.8125_f64).next_down(), -0.1875], 1.0),
+        [-3.375, -1.5625, 3.0625],
+    );
+    let trips = [Trip::new(mover, at, at)];
+    assert_eq!(
+        check_sweep_pairs("flush", (Format::F64, &trips), (Format::F64, &[triangle]), Sides::Both),
+        [0, 0, 1]
+    );
+}
+
+#[test]
 fn onto_rails_and_wires() {
     let across = Mover::Capsule([0.25, 1.0, 0.0], 0.5);
     for radius in [0.0, 0.75] {

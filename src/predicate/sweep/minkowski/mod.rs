@@ -111,7 +111,8 @@ impl<'a> MinkowskiSum<'a> {
     /// The axes across a pair of edges, and the ends of the triangle's.
     #[inline(always)]
     fn edge(&self, axis: u8, ends: [u8; 2]) -> ([usize; 2], [&Vec3; 2]) {
-        let corners = self.segment.map_or_else(|| &self.triangle().0.corners[..], |ends| ends);
+        let corners: &[Vec3] =
+            if let Some(ends) = self.segment { ends } else { &self.triangle().0.corners };
         let axes = ACROSS[usize::from(axis)];
         (axes, [&corners[usize::from(ends[0])], &corners[usize::from(ends[1])]])
     }

@@ -32,8 +32,8 @@ impl MinkowskiSum<'_> {
         }
     }
 
-    /// The facet that a start within the sum is nearest to.
-    fn nearest_facet(&self) -> Facet {
+    /// The facet that a start within the sum is nearest to, after the square of its distance.
+    fn nearest_facet(&self) -> (Scaled, Facet) {
         let mut nearest: Option<(Scaled, Facet)> = None;
         self.each_facet(|facet| {
             let gap = value!(N => { let [gap, _] = self.terms::<N>(facet); gap });
@@ -43,21 +43,32 @@ impl MinkowskiSum<'_> {
             }
             Some(())
         });
-        nearest.expect("there are facets").1
+        nearest.expect("there are facets")
+    }
+
+    /// How far a start within the sum is from its surface.
+    pub fn depth(&self) -> Scaled {
+        self.nearest_facet().0.sqrt()
     }
 
     /// The direction in which a start within the sum leaves it soonest.
     pub fn way_out(&self) -> Vec3 {
-        self.normal(self.nearest_facet())
+        self.normal(self.nearest_facet().1)
     }
 
     /// The values where the path enters through a facet, or else in an overlap.
     pub fn surface(&self, entry: Option<Facet>, t: f64) -> Surface {
-        let facet = entry.unwrap_or_else(|| self.nearest_facet());
+        let facet = entry.unwrap_or_else(|| self.nearest_facet().1);
         let (center, normal) = (self.sweep.center_at(t), self.normal(facet));
         let Aabb { min: low, max: high } = self.bounds;
         let corner = |axis: usize| center[axis] - self.half[axis].copysign(normal[axis]);
         let mut point = match (entry, self.triangle) {
+            (Some(Facet::Edges { axis, ends }), _) => {
+                let ([i, j], [p, q]) = self.edge(axis, ends);
+                // The edge runs faster along the axis that its normal has less of.
+                let axis = if normal[i].abs() < normal[j].abs() { i } else { j };
+                patch::on_edge([*p, *q], axis, corner(axis))
+            }
             (_, None) if self.segment.is_some() => {
                 let corners = self.segment.map_or_else(Default::default, |&[a, b]| [a, b, b]);
                 patch::middle(&Triangle { corners }, self.sweep, center)
@@ -68,12 +79,6 @@ impl MinkowskiSum<'_> {
             }),
             (Some(Facet::Plane { .. }), _) if normal.iter().all(|it| it.abs() > 1e-9) => {
                 [corner(0), corner(1), corner(2)]
-            }
-            (Some(Facet::Edges { axis, ends }), _) => {
-                let ([i, j], [p, q]) = self.edge(axis, ends);
-                // The edge runs faster along the axis that its normal has less of.
-                let axis = if normal[i].abs() < normal[j].abs() { i } else { j };
-                patch::on_edge([*p, *q], axis, corner(axis))
             }
             (Some(Facet::Face(face)), Some((triangle, _))) => {
                 patch::lone_corner(triangle, face.axis(), face.plane(&self.bounds))

@@ -5,8 +5,8 @@ use super::{FaceEntry, SegmentSum};
 use crate::exact::{Number, Scaled, value, values};
 use crate::predicate::formulas::{blend, point_towards, unit};
 use crate::predicate::sweep::approach::Flat;
-use crate::predicate::sweep::rounded_polygon::Polygon;
-use crate::predicate::sweep::voronoi::{Outward, VoronoiRegions};
+use crate::predicate::sweep::rounded_polygon::{Polygon, SumPolygon};
+use crate::predicate::sweep::voronoi::{Depth, Outward, VoronoiRegions};
 use crate::primitive::{Sphere, Triangle};
 use crate::vector::{
     Each, Vec3, add, cross, dot, max, max_abs, min, norm_squared, normalize, perpendicular, scale,
@@ -117,8 +117,29 @@ impl SegmentSum {
         best.filter(|_| !self.holds_start()).map(|it| it.1)
     }
 
-    /// The normal of the face whose plane is nearest. A core with no volume is left against the motion.
-    fn way_out_of_core(&self) -> Vec3 {
+    /// How far a start within the sum is from its surface. `guess` is the face that is tried first.
+    pub fn depth(&self, guess: u8) -> Scaled {
+        let mut most = Scaled::ZERO;
+        for face in self.faces_from(guess.into()) {
+            let core = self.rounded(face);
+            let region = core.first();
+            let depth = core.ask(region, Depth);
+            if core
+                .ask(region, Outward)
+                .is_none_or(|it| self.rise(face, &core, region, it).is_none())
+            {
+                return depth;
+            }
+            most = std::cmp::max_by(most, depth, |a, b| a.compare(*b));
+        }
+        match self.nearest_plane().filter(|_| self.holds_start()) {
+            Some((square, _)) => self.path.radius() + square.sqrt(),
+            None => most,
+        }
+    }
+
+    /// The face whose plane is nearest to the start, after the square of that distance.
+    fn nearest_plane(&self) -> Option<(Scaled, SumPolygon)> {
         let planes =
             (0..self.faces.len()).map(|face| self.polygon(face)).filter(|it| it.plane().has_area());
         let depths = planes.map(|polygon| {
@@ -126,12 +147,16 @@ impl SegmentSum {
             let height = value!(N => plane.height(plane.offset::<N>(self.path.from)));
             (height * height / norm_squared(values!(N => plane.front::<N>())), polygon)
         });
-        let normal = depths.min_by(|a, b| a.0.compare(b.0)).and_then(|(_, polygon)| {
-            match self.inner_side(&polygon) {
+        depths.min_by(|a, b| a.0.compare(b.0))
+    }
+
+    /// The normal of the face whose plane is nearest. A core with no volume is left against the motion.
+    fn way_out_of_core(&self) -> Vec3 {
+        let normal =
+            self.nearest_plane().and_then(|(_, polygon)| match self.inner_side(&polygon) {
                 side if side.is_eq() => polygon.plane().normal(&self.path),
                 side => polygon.plane().side(side.is_lt()),
-            }
-        });
+            });
         normal.unwrap_or_else(|| {
             // The core is a segment, or a point.
             let [first, last] = [self.corners[0], self.corners[self.count - 1]];
@@ -144,7 +169,15 @@ impl SegmentSum {
     /// As [`parts`](Self::parts), for a point where the axis passes through the triangle or the box.
     fn piercing(&self, core: &RoundedCore) -> [Vec3; 2] {
         let along = match core.normal() {
-            Some(normal) => share(-dot(normal, core.corners[0]), dot(normal, core.axis)),
+            Some(_) => {
+                // The axis may be within a rounding of the triangle's plane.
+                let [first, second] = [0, 1].each(|end| {
+                    let polygon = self.polygon(end);
+                    value!(N => polygon.plane().height(polygon.plane().offset::<N>(self.path.from)))
+                        .abs()
+                });
+                (first / (first + second)).to_f64()
+            }
             None => {
                 let slabs = (0..3).filter(|&at| core.axis[at] != 0.0);
                 let ends = slabs.map(|at| {
