@@ -190,7 +190,8 @@ fn on_shape(shape: &Shape, normal: Vec3, point: Vec3) -> Surface {
 #[inline(always)]
 fn stays_clear(sweep: &Sweep, bounds: &Aabb) -> bool {
     let half = sweep.body.half_extents();
-    (0..3).any(|axis| {
+    // A capsule's may have overflowed.
+    (0..3).filter(|&axis| half[axis] < f64::INFINITY).any(|axis| {
         let (from, to) = (sweep.from[axis], sweep.to[axis]);
         is_above(min(from, to), bounds.max[axis], half[axis])
             || is_above(bounds.min[axis], max(from, to), half[axis])

@@ -145,6 +145,26 @@ fn an_axis_within_a_rounding_of_a_plane_pierces_it_at_a_shared_point() {
 }
 
 #[test]
+fn a_capsule_may_reach_farther_than_the_largest_number() {
+    let (most, low) = (f64::MAX, -f64::MAX / 2.0);
+    let corners = [[low, 0.0, 0.0], [low, 1.0, 0.0], [low, 0.0, 1.0]];
+    let shapes = [
+        Primitive::Triangle(corners),
+        Primitive::spanning(corners[1], corners[2]),
+        Primitive::Capsule([corners[0], corners[1]], 0.0),
+    ];
+    let subjects =
+        Subjects::new("huge", Format::F64, shapes.map(|it| Body::from_iter([it])).into());
+    let at = [most, 0.0, 0.0];
+    let trips = [
+        Trip::new(Mover::Capsule(at, most), at, at),
+        Trip::new(Mover::Capsule(at, most / 4.0), at, [0.0; 3]),
+    ];
+    assert_eq!(subjects.check_sweeps(Format::F64, &trips, Sides::Both), [0, 1, 1]);
+    assert_eq!(subjects.check_overlapping(Format::F64, &trips), 3);
+}
+
+#[test]
 fn onto_rails_and_wires() {
     let across = Mover::Capsule([0.25, 1.0, 0.0], 0.5);
     for radius in [0.0, 0.75] {

@@ -1,6 +1,6 @@
 //! The normal and the point where a capsule touches or overlaps something.
 
-use super::guess::{Foot, RoundedCore, share};
+use super::guess::{Foot, MARGIN, RoundedCore, share};
 use super::{FaceEntry, SegmentSum};
 use crate::exact::{Number, Scaled, value, values};
 use crate::predicate::formulas::{blend, point_towards, unit};
@@ -179,9 +179,13 @@ impl SegmentSum {
                 (first / (first + second)).to_f64()
             }
             None => {
+                // The slabs are widened, since the axis may be within a rounding of a face.
+                let size = max_abs([core.axis, core.corners[0], core.corners[7]].each(max_abs));
                 let slabs = (0..3).filter(|&at| core.axis[at] != 0.0);
                 let ends = slabs.map(|at| {
-                    [7, 0].each(|corner| share(-core.corners[corner][at], core.axis[at]))
+                    let pad = (MARGIN * size).copysign(core.axis[at]);
+                    [core.corners[7][at] + pad, core.corners[0][at] - pad]
+                        .each(|plane| share(-plane, core.axis[at]))
                 });
                 let [entry, exit] =
                     ends.fold([0.0, 1.0], |all, it| [max(all[0], it[0]), min(all[1], it[1])]);
