@@ -6,6 +6,7 @@
 mod ground;
 mod results;
 mod settings;
+mod strides;
 mod walker;
 
 pub use results::{Walk, Walks};

@@ -41,12 +41,13 @@ pub fn pit(sides: usize, height: f64) -> Body {
     })
 }
 
-/// A mover that reaches equally far along each axis.
+/// A mover that reaches equally far along each axis, or a tilted capsule that reaches about as far.
 #[derive(Clone, Debug)]
 pub enum Figure {
     Sphere(f64),
     Box(f64),
     Cube(f64, Box<MoverMesh>),
+    Capsule(f64),
 }
 
 impl Figure {
@@ -63,7 +64,8 @@ impl Figure {
     }
 
     pub fn size(&self) -> f64 {
-        let (Self::Sphere(size) | Self::Box(size) | Self::Cube(size, _)) = *self;
+        let (Self::Sphere(size) | Self::Box(size) | Self::Cube(size, _) | Self::Capsule(size)) =
+            *self;
         size
     }
 
@@ -72,6 +74,7 @@ impl Figure {
             Self::Sphere(_) => "sphere",
             Self::Box(_) => "box",
             Self::Cube(..) => "mesh",
+            Self::Capsule(_) => "capsule",
         }
     }
 
@@ -79,6 +82,7 @@ impl Figure {
     pub fn support(&self, normal: V3) -> f64 {
         match self {
             Self::Sphere(radius) => *radius,
+            Self::Capsule(size) => dot(normal, half_axis(*size)).abs() + size / 2.0,
             _ => dot(normal.map(f64::abs), [self.size(); 3]),
         }
     }
@@ -89,9 +93,17 @@ impl Figure {
             Self::Sphere(size) => Movers::spheres(positions, size),
             Self::Box(size) if is_f32(size) => Movers::boxes(positions, [size as f32; 3]),
             Self::Box(size) => Movers::boxes(positions, [size; 3]),
+            Self::Capsule(size) => {
+                Movers::capsules(positions, half_axis(size).map(|it| it as f32), size as f32 / 2.0)
+            }
             Self::Cube(_, ref mesh) => Movers::mesh(positions, mesh),
         }
     }
+}
+
+/// That of a capsule, whose size must be an `f32`.
+fn half_axis(size: f64) -> V3 {
+    [size / 8.0, -size / 4.0, size / 2.0]
 }
 
 fn is_f32(number: f64) -> bool {
@@ -207,6 +219,7 @@ impl Arena {
     pub fn is_open(&self, figure: &Figure, sides: Sides, from: V3, to: V3) -> bool {
         let mover = match *figure {
             Figure::Sphere(radius) => Mover::Sphere(radius),
+            Figure::Capsule(size) => Mover::Capsule(half_axis(size), size / 2.0),
             Figure::Box(half) | Figure::Cube(half, _) => Mover::Box([half; 3]),
         };
         let trip = Trip::new(mover, from, to);

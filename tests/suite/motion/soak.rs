@@ -126,7 +126,8 @@ fn soak(body: Body, shape: usize) {
         _ => size("BULKCAST_SOAK", [100, 40]),
     };
     let [min, max] = body.bounds();
-    let figure = Figure::all((largest(minus(max, min)) as f32 / 50.0).into()).remove(shape);
+    let half = (largest(minus(max, min)) as f32 / 50.0).into();
+    let figure = Figure::all(half).into_iter().nth(shape).unwrap_or(Figure::Capsule(half));
     for (seed, place) in (0..).zip(PLACES) {
         let arena = &Arena::new(place, std::slice::from_ref(&body));
         let on_cpu = |scene: &&Scene| scene.engine().info().kind != BackendKind::Gpu;
@@ -148,6 +149,11 @@ fn boxes_stay_inside_free_and_unstuck() {
 #[test]
 fn meshes_stay_inside_free_and_unstuck() {
     soak(torus(40), 2);
+}
+
+#[test]
+fn capsules_stay_inside_free_and_unstuck() {
+    soak(torus(40), 3);
 }
 
 /// A part with flat and curved faces, and creases of all kinds.
@@ -175,6 +181,12 @@ mod fandisk {
     #[ignore = "needs ../shared/data"]
     fn meshes_stay_inside_free_and_unstuck() {
         soak(fandisk(), 2);
+    }
+
+    #[test]
+    #[ignore = "needs ../shared/data"]
+    fn capsules_stay_inside_free_and_unstuck() {
+        soak(fandisk(), 3);
     }
 
     /// A nudge off the wall lowers the sphere from the ceiling by several of the finer ulps of z.
