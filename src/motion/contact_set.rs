@@ -119,9 +119,16 @@ impl ContactSet {
     }
 
     /// Empties the set, and yields the contacts that leaving by `motion` does not disprove.
-    pub fn leave(&mut self, motion: Vec3) -> impl Iterator<Item = Contact> {
+    pub fn leave(
+        &mut self,
+        motion: Vec3,
+        footing: Option<Footing>,
+    ) -> impl Iterator<Item = Contact> {
         self.tried.clear();
         self.doubted = 0;
-        self.contacts.drain(..).filter(move |it| !enters(motion, it.normal, DISPROVING_SLOPE))
+        let stands = move |normal| !enters(motion, normal, DISPROVING_SLOPE);
+        self.contacts.drain(..).filter(move |it| {
+            stands(it.normal) || footing.and_then(|own| own.wall(it.normal)).is_some_and(stands)
+        })
     }
 }

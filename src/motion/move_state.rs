@@ -175,7 +175,7 @@ impl MoveState {
             }
             (Phase::Going, None) => {
                 self.trail.contacts.extend(self.leg.approached);
-                self.advance(self.leg.end);
+                self.advance(self.leg.end, options);
                 self.end(options);
             }
             (Phase::Going, Some(obstruction)) => self.meet(obstruction, options),
@@ -275,7 +275,7 @@ impl MoveState {
     }
 
     fn arrive(&mut self, stop: Stop, options: &MoveOptions) {
-        self.advance(stop.point);
+        self.advance(stop.point, options);
         self.left *= 1.0 - stop.t;
         if stop.is_rough && self.leg.approaches < APPROACHES {
             self.leg.approaches += 1;
@@ -364,10 +364,10 @@ impl MoveState {
     }
 
     /// Goes to a point that a sweep has proved.
-    fn advance(&mut self, point: Vec3) {
+    fn advance(&mut self, point: Vec3, options: &MoveOptions) {
         if let Some(way) = self.leg.way.take() {
             self.slides += 1;
-            self.trail.contacts.extend(self.contact_set.leave(way));
+            self.trail.contacts.extend(self.contact_set.leave(way, options.footing));
             let push = difference(self.start, self.goal);
             (0..3).for_each(|axis| self.deflected[axis] |= way[axis] != self.left * push[axis]);
         }
@@ -378,7 +378,7 @@ impl MoveState {
     }
 
     fn end(&mut self, options: &MoveOptions) {
-        self.trail.contacts.extend(self.contact_set.leave([0.0; 3]));
+        self.trail.contacts.extend(self.contact_set.leave([0.0; 3], None));
         let least = options.motion.least_move;
         if least > 0.0 && length(difference(self.start, self.at)) < least {
             self.trail.corners.clear();

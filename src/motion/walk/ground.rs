@@ -33,6 +33,8 @@ pub(super) struct Landing {
     pub ground: Contact,
     /// With that of the contact, which may be too steep.
     pub contact: Contact,
+    /// What it has slipped off on its way down.
+    pub slipped: Option<Contact>,
 }
 
 impl Walker<'_> {
@@ -111,20 +113,23 @@ impl Run<'_> {
             && (held.is_some()
                 || self.height_over_foot(slide.end, landing.ground.point) <= self.highest_step())
         {
-            return Ok(Some(landing));
+            return Ok(Some(Landing {
+                slipped: (slide.end != drop.end).then_some(*first),
+                ..landing
+            }));
         }
         // Between steep slopes that stop its fall, it stands as on level ground.
         let opposes = |it: &Contact| dot(footing.level(it.normal), first.normal) < 0.0;
         let is_wedged = slide.end == drop.end && slide.contacts.iter().any(opposes);
         let ground = Contact { normal: footing.up, ..*first };
-        Ok(is_wedged.then_some(Landing { at: slide.end, ground, contact: *first }))
+        Ok(is_wedged.then_some(Landing { at: slide.end, ground, contact: *first, slipped: None }))
     }
 
     /// Checks a landing whose ground may be more than a step above the mover's foot. That holds if there is other
     /// ground close below, and at most a step lower, as on narrow stairs. An edge that is met within the slope holds
     /// too, unless the mover also touches such ground and it is lower still.
     fn within_a_step(&self, landing: Landing) -> Known<Option<Landing>> {
-        let (Landing { at, ground, contact }, up) = (landing, self.footing.up);
+        let (Landing { at, ground, contact, .. }, up) = (landing, self.footing.up);
         let (excess, holds) = (
             self.height_over_foot(at, ground.point) - self.highest_step(),
             self.footing.holds(contact.normal),
@@ -176,7 +181,7 @@ impl Run<'_> {
         if ground.is_none() && rise > 0.0 && spare > 0.0 && self.is_on_face(contact) {
             ground = self.probe_beyond(contact, spare)?;
         }
-        Ok(ground.map(|ground| Landing { at, ground, contact: *contact }))
+        Ok(ground.map(|ground| Landing { at, ground, contact: *contact, slipped: None }))
     }
 
     /// The ground just beyond the point that is this `height` further up the plane of a contact, if there is any that is

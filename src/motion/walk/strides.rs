@@ -63,6 +63,7 @@ impl<'a> Run<'a> {
                 bumps.extend(walls(flight, self.footing));
                 return Ok((flight.end, self.land(flight.end, fall)?));
             };
+            bumps.extend(landing.slipped);
             let has_moved = length(difference(stood.at, landing.at)) >= least;
             stood = if is_blocked && let Some(stepped) = self.step_up(&landing, slide, aim)? {
                 stepped

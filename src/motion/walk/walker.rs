@@ -162,6 +162,7 @@ impl<'a> Run<'a> {
                 .land(at, fall)?
                 .filter(|landing| !jumps || self.footing.holds(landing.contact.normal)),
         };
+        bumps.extend([stood, landing].into_iter().filter_map(|it| it?.slipped).filter(|_| !jumps));
         let (end, ground) = match landing {
             Some(landing) => (if jumps { at } else { landing.at }, Some(landing.ground)),
             None if fall > 0.0 => {

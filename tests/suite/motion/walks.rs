@@ -530,3 +530,31 @@ fn a_triangle_blocks_a_walker_from_behind_too() {
         .unwrap();
     assert_eq!(walks.get(0).map(|it| (it.end[2], it.ground)), Some((2.0 - HEIGHT, None)));
 }
+
+/// Rounding tilts a level way a little, into the edge that it then slides along.
+#[test]
+fn a_step_is_climbed_at_an_angle_in_f32_with_a_slanted_up() {
+    let turn = bulkcast::Transform::rotation([1.0, 0.0, 0.0], -0.64);
+    let body = profile(&[[-8.0, 0.0], [0.0, 0.0], [0.0, 0.2], [8.0, 0.2]])
+        .map(|it| it.map(|[x, y, z]| turn.apply([y, x, z]), |radius| radius));
+    let (arena, up) =
+        (Arena::new((bulkcast::Precision::F32, [30.0; 3]), &[body]), turn.apply([0.0, 0.0, 1.0]));
+    let (walking, half_axis) =
+        (Walking::new().up(up).step_height(0.25), up.map(|it| 0.5 * it as f32));
+    for aside in [0.001, 0.003, 0.006, 0.01] {
+        let mut at = arena.place(turn.apply([0.0, -0.4, HEIGHT + 0.001]));
+        for _ in 0..60 {
+            let [from, to] = [at, arena.plus(at, turn.apply([aside, 0.016, -0.003]))]
+                .map(|it| it.map(|at| at as f32));
+            at = arena
+                .scalar()
+                .walk(&Movers::capsules(from, half_axis, RADIUS as f32), to, walking)
+                .unwrap()
+                .get(0)
+                .unwrap()
+                .end;
+        }
+        let height = super::arena::dot(minus(at, arena.origin), up);
+        assert!((height - HEIGHT - 0.2).abs() < 1e-3, "{aside}: {height}");
+    }
+}
