@@ -149,6 +149,16 @@ impl<'a> Run<'a> {
             at = flight.end;
             if !jumps && flight.contacts.iter().any(|it| self.footing.holds(it.normal)) {
                 stood = self.standing(at)?;
+                if stood.is_none() {
+                    // It has only grazed that, at the edge of its skin.
+                    let rest = self.go(
+                        at,
+                        level,
+                        MoveOptions::walking(self.walking.motion, self.footing),
+                    )?;
+                    bumps.extend(walls(rest, self.footing));
+                    at = rest.end;
+                }
             }
         }
         let landing = match stood {
