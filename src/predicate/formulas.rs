@@ -23,7 +23,12 @@ pub(super) fn start_point(ray: &Ray) -> Vec3 {
 /// `vector` at unit length, unless it is zero.
 #[inline]
 pub(crate) fn unit(vector: [Scaled; 3]) -> Option<Vec3> {
-    let length = crate::vector::norm_squared(vector).sqrt();
+    let plain = vector.each(Scaled::to_f64);
+    let square = norm_squared(plain);
+    if (1e-100..1e100).contains(&square) {
+        return Some(plain.each(|component| component / square.sqrt() + 0.0));
+    }
+    let length = norm_squared(vector).sqrt();
     (!length.is_zero()).then(|| vector.each(|component| (component / length).to_f64() + 0.0))
 }
 

@@ -54,7 +54,7 @@ impl SceneData {
 
     /// Visits those that a box with these `half` extents may reach on its `path` by `limit`: the base, and then the
     /// others roughly in order.
-    #[inline]
+    #[inline(always)]
     pub fn along<'a>(
         &'a self,
         path: (&Ray, Vec3),

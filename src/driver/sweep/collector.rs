@@ -171,6 +171,13 @@ impl<'a> SweepCollector<'a> {
     /// Decides the candidates that can matter, the most promising first.
     #[inline(always)]
     fn finish(&mut self) {
+        if let [Candidate { low, name, is_proved }] = self.candidates[..] {
+            if low <= self.limit {
+                self.refined |= !is_proved;
+                self.decide(name, self.scene.shape(name));
+            }
+            return;
+        }
         let (mut candidates, limit) = (std::mem::take(self.candidates), self.limit);
         candidates.retain(|candidate| candidate.low <= limit);
         candidates.sort_unstable_by(|a, b| a.low.total_cmp(&b.low));

@@ -1,6 +1,6 @@
 //! A point that a triangle and a moving box share, in rounded arithmetic.
 
-use crate::exact::{Scaled, binary_exponent, times_power_of_two};
+use crate::exact::{Scaled, binary_exponent};
 use crate::geom::{Sweep, Transform};
 use crate::predicate::clip::Polygon;
 use crate::predicate::formulas::blend;
@@ -59,14 +59,14 @@ pub(super) fn covers(triangle: &Triangle, [i, j]: [usize; 2], point: Vec3) -> bo
 
 /// The middle of the part of `triangle` that lies in the mover, when that is at `center`.
 pub(super) fn middle(triangle: &Triangle, sweep: &Sweep, center: Vec3) -> Vec3 {
-    let points =
-        [sweep.from, center, sweep.body.half_extents()].into_iter().chain(triangle.corners);
-    let exponent = binary_exponent(points.map(max_abs).fold(0.0, max));
-    let factors =
-        [exponent / 2, exponent - exponent / 2].each(|part| times_power_of_two(1.0, -part));
+    let (half, [a, b, c]) = (sweep.body.half_extents(), triangle.corners.each(max_abs));
+    let largest = max(max(max(a, b), c), max_abs([sweep.from, center, half].each(max_abs)));
+    let exponent = binary_exponent(largest);
+    let factors = [exponent / 2, exponent - exponent / 2]
+        .each(|part| f64::from_bits(((1023 - part) as u64) << 52));
     let shrunk = |point: Vec3| scale(scale(point, factors[0]), factors[1]);
-    let corners = triangle.corners.each(|corner| sub(shrunk(corner), shrunk(center)));
-    let half = shrunk(sweep.body.half_extents());
+    let (corners, half) =
+        (triangle.corners.each(|corner| sub(shrunk(corner), shrunk(center))), shrunk(half));
     let shares = MARGINS.into_iter().find_map(|margin| clip(corners, half.each(|it| it + margin)));
     blend(triangle, shares.unwrap_or([1.0, 0.0, 0.0]))
 }

@@ -5,7 +5,7 @@ use crate::exact::{Number, Scaled, value, values};
 use crate::predicate::sweep::patch;
 use crate::predicate::{Surface, formulas, unit};
 use crate::primitive::{Aabb, Triangle};
-use crate::vector::{Each, Vec3, max, min, norm_squared};
+use crate::vector::{Each, Vec3, max, min, norm_squared, scale, sum_abs};
 
 impl MinkowskiSum<'_> {
     /// Perpendicular to a facet, away from the sum.
@@ -28,6 +28,10 @@ impl MinkowskiSum<'_> {
     fn normal(&self, facet: Facet) -> Vec3 {
         match facet {
             Facet::Face(face) => face.normal(),
+            // The signs of a level triangle's normal are that normal.
+            Facet::Plane { is_front } if sum_abs(self.triangle().1) == 1.0 => {
+                scale(self.triangle().1, if is_front { 1.0 } else { -1.0 })
+            }
             _ => unit(self.outward(facet)).expect("a facet has a direction"),
         }
     }
