@@ -3,7 +3,7 @@
 //! A mover that stops on a corner or an edge touches all the triangles around it at one time. The plane
 //! of the contact has the mover in front of it until then, so nothing that lies behind it comes earlier.
 
-use super::{Facet, Place, Touch, VoronoiRegion};
+use super::{Facet, Place, Touch, VoronoiRegion, is_level};
 use crate::primitive::{Shape, Triangle};
 use crate::vector::{Vec3, dot, max_abs, sub};
 
@@ -30,8 +30,7 @@ impl ContactHalfSpace {
         let is_level = match touch.place {
             Place::Facet(Some(Facet::Face(_))) => true,
             Place::Facet(Some(Facet::Plane { .. })) | Place::Region(VoronoiRegion::Face) => {
-                let bounds = shape.core();
-                (0..3).any(|axis| bounds.min[axis] == bounds.max[axis])
+                is_level(&Triangle { corners })
             }
             _ => false,
         };

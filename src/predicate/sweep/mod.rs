@@ -36,7 +36,7 @@ use voronoi::{Depth, VoronoiRegions};
 use super::formulas::is_above;
 use super::{Surface, facing, onto_surface};
 use crate::geom::{Convex, Sides, Sweep};
-use crate::primitive::{Aabb, BoxFace, Primitive, Shape, with_shape};
+use crate::primitive::{Aabb, BoxFace, Primitive, Shape, Triangle, with_shape};
 use crate::vector::{Each, Vec3, dot, max, max_abs, min, scale, sub};
 
 /// A hit.
@@ -167,6 +167,15 @@ impl Touch {
         };
         // Any other is made from the primitive's own numbers.
         let point = match (shape, self.place) {
+            (Shape::Triangle(_), Place::Facet(Some(Facet::Edges { .. }))) => surface.point,
+            (Shape::Triangle(it), Place::Facet(Some(Facet::Face(_))))
+                if it.corners.contains(&surface.point) =>
+            {
+                surface.point
+            }
+            (Shape::Triangle(it), Place::Facet(Some(Facet::Plane { .. }))) if is_level(it) => {
+                surface.point
+            }
             (Shape::Triangle(_), _) | (Shape::Capsule(_), Place::Facet(_)) if !self.overlapped => {
                 onto_surface(surface.point, shape)
             }
@@ -175,6 +184,12 @@ impl Touch {
         // Adding zero turns `-0.0` into `0.0`.
         Surface { point, normal: surface.normal.each(|component| component + 0.0), ..surface }
     }
+}
+
+/// Whether a triangle lies in a plane across an axis.
+#[inline(always)]
+fn is_level(&Triangle { corners: [a, b, c] }: &Triangle) -> bool {
+    (0..3).fold(false, |any, axis| any | (a[axis] == b[axis]) & (a[axis] == c[axis]))
 }
 
 /// The values for a normal and a point, which on a box is kept within it.

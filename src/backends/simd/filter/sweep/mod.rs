@@ -129,8 +129,12 @@ impl<V: Lanes> Window<V> {
     }
 
     #[inline(always)]
-    fn keep(&mut self, middle: V, half: V) {
-        (self.entry, self.exit) = (self.entry.max(middle - half), self.exit.min(middle + half));
+    fn keep(&mut self, middle: V, half_width: V, slowness: V) {
+        let (entry, exit) = (
+            half_width.mul_add(V::splat(0.0) - slowness, middle),
+            half_width.mul_add(slowness, middle),
+        );
+        (self.entry, self.exit) = (self.entry.max(entry), self.exit.min(exit));
     }
 }
 
@@ -154,8 +158,8 @@ impl<V: Lanes> Windows<V> {
     #[inline(always)]
     fn slab(&mut self, middle: V, speed: V, [outer, inner]: [V; 2], error: V) {
         let (inv_speed, spare) = (inv_speed(speed, error), V::splat(4.0 * SWEEP_TINY));
-        self.outer.keep(middle * inv_speed, (outer + error + spare) * inv_speed.abs());
-        self.inner.keep(middle * inv_speed, (inner - error + spare) * inv_speed.abs());
+        self.outer.keep(middle * inv_speed, outer + error + spare, inv_speed.abs());
+        self.inner.keep(middle * inv_speed, inner - error + spare, inv_speed.abs());
     }
 
     /// The inner window proves a hit only in the lanes that are `solid`.
