@@ -48,6 +48,7 @@ pub mod io;
 #[cfg(feature = "simd")]
 mod lanes;
 mod lanewise;
+mod memory;
 mod motion;
 mod pages;
 mod parallel;

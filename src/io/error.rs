@@ -106,6 +106,12 @@ impl From<io::Error> for Error {
     }
 }
 
+impl From<crate::memory::OutOfMemory> for Error {
+    fn from(error: crate::memory::OutOfMemory) -> Self {
+        Self::new(ErrorKind::Io(io::ErrorKind::OutOfMemory), error.to_string())
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.path().as_os_str().is_empty() {

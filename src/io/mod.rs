@@ -20,6 +20,7 @@
 //! # Ok::<(), bulkcast::io::Error>(())
 //! ```
 
+mod cloud;
 mod error;
 mod lines;
 mod model;
@@ -27,12 +28,14 @@ mod number;
 mod scalar;
 mod source;
 mod table;
+mod warning;
 mod write;
 
 pub use error::{Error, ErrorKind};
-pub use model::{Mesh, Model, Part};
+pub use model::{Mesh, Model, ModelReader, Part};
 pub use source::Progress;
 pub use table::{Expect, Layout, TableReader};
+pub use warning::Warning;
 pub use write::{Cell, ColumnType, Output, TableFormat, TableWriter, Values};
 
 type Result<T> = std::result::Result<T, Error>;

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use flate2::read::MultiGzDecoder;
 
+use super::warning::Warnings;
 use super::{Error, Result};
 
 /// How much of a file is looked at to tell its format.
@@ -88,6 +89,7 @@ pub(super) struct Source {
     /// A second handle for seeking, present when `len` is.
     pub file: Option<File>,
     pub meter: Meter,
+    pub warnings: Warnings,
 }
 
 impl Source {
@@ -116,7 +118,7 @@ impl Source {
         }
         match FOREIGN_FORMATS.iter().find(|(magic, _)| head.starts_with(magic)) {
             Some((_, what)) => Err(Error::unsupported(format!("the file is {what}"))),
-            None => Ok(Self { head, stream, len, file, meter }),
+            None => Ok(Self { head, stream, len, file, meter, warnings: Warnings::default() }),
         }
     }
 }

@@ -3,18 +3,24 @@
 #![cfg(feature = "io")]
 
 mod capsules;
+mod clouds;
 mod columns;
 #[path = "../suite/support/data.rs"]
 mod data;
 mod gltf;
+mod heights;
 mod meshes;
+mod misread_models;
+mod misread_tables;
 mod molecules;
 mod mutations;
 mod npy;
 mod parts;
 mod polygons;
 mod real_files;
+mod refusals;
 mod samples;
 mod support;
 mod text_tables;
+mod three_mf;
 mod writing;

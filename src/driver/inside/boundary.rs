@@ -176,7 +176,7 @@ fn sum(
                 None => turns.holds(crossings).unwrap_or_else(|| outline.holds(crossings)).into(),
             };
         }
-        Ok(())
+        Ok::<_, crate::Error>(())
     };
     in_pieces(0, &mut windings[..], PIECE_PAIRS.div_ceil(edges.len() + 1), &work, Result::and)?;
     points.into_iter().zip(windings).for_each(|(run, winding)| answer(run, winding));

@@ -190,7 +190,9 @@ impl InsideJob<'_> {
             if steps.is_device() { crate::BackendKind::Gpu } else { steps.isa().backend() };
         let each = |first: usize, bands: &mut [Vec<S>]| {
             (first..).zip(bands).try_fold(Report::new(backend, 0), |report, (index, pieces)| {
-                Ok(report.then(answer(index * size..index * size + pieces[0].rows(), pieces)?))
+                Ok::<_, crate::Error>(
+                    report.then(answer(index * size..index * size + pieces[0].rows(), pieces)?),
+                )
             })
         };
         let together = if steps.is_device() { usize::MAX } else { 1 };

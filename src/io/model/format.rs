@@ -17,6 +17,7 @@ pub(super) enum Format {
     BinaryStl,
     Pdb,
     Mmcif,
+    ThreeMf,
     Table,
 }
 
@@ -48,6 +49,7 @@ pub(super) fn detect(source: &Source, name: &Path) -> Result<Format> {
         "stl" => Format::TextStl,
         "pdb" | "ent" => Format::Pdb,
         "cif" | "mmcif" => Format::Mmcif,
+        "3mf" => Format::ThreeMf,
         "csv" | "tsv" | "npy" => Format::Table,
         "fbx" | "dae" | "3ds" | "blend" | "step" | "stp" | "iges" | "igs" | "dxf" | "ifc"
         | "usd" | "usda" | "vtk" | "wrl" | "x3d" => return Err(unknown()),

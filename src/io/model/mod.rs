@@ -13,7 +13,9 @@ mod pdb;
 mod ply;
 mod polygon;
 mod primitives;
+mod reader;
 mod stl;
+mod three_mf;
 
 use std::io::Read;
 use std::path::Path;
@@ -22,9 +24,10 @@ use format::Format;
 pub use mesh::Mesh;
 pub use parts::Part;
 use parts::Sections;
+pub use reader::ModelReader;
 
 use super::lines::Lines;
-use super::source::{Source, Stream, extension, input_name};
+use super::source::{Source, extension};
 use super::{Error, Layout, Result};
 use crate::geom::{Floats, Points};
 use crate::primitive::{Kind, Shapes};
@@ -54,14 +57,14 @@ impl Model {
     ///
     /// The format is told from the content and the extension, and the file may be gzipped.
     pub fn read(path: impl AsRef<Path>) -> std::result::Result<Self, Error> {
-        from_file(path.as_ref(), Self::parse)
+        ModelReader::new().read(path)
     }
 
     /// Reads a file as its named [`Part`]s, in its order. One whose format has none is one part.
     ///
     /// An OBJ file is divided by its objects if it has several, and otherwise by its groups.
     pub fn read_parts(path: impl AsRef<Path>) -> std::result::Result<Vec<Part>, Error> {
-        from_file(path.as_ref(), Self::parse_parts)
+        ModelReader::new().read_parts(path)
     }
 
     /// The same for a stream, as [`from_reader`](Self::from_reader) reads it.
@@ -69,7 +72,7 @@ impl Model {
         name: impl AsRef<Path>,
         reader: impl Read + Send + 'static,
     ) -> std::result::Result<Vec<Part>, Error> {
-        from_stream(name.as_ref(), Box::new(reader), Self::parse_parts)
+        ModelReader::new().read_parts_from(name, reader)
     }
 
     /// Reads a stream as [`Model::read`] reads a file called `name`.
@@ -79,7 +82,7 @@ impl Model {
         name: impl AsRef<Path>,
         reader: impl Read + Send + 'static,
     ) -> std::result::Result<Self, Error> {
-        from_stream(name.as_ref(), Box::new(reader), Self::parse)
+        ModelReader::new().read_from(name, reader)
     }
 
     /// The model as an object to build a scene from.
@@ -106,21 +109,35 @@ impl Model {
         }
     }
 
-    fn parse(source: Source, name: &Path, folder: Option<&Path>) -> Result<Self> {
+    fn parse(
+        source: Source,
+        name: &Path,
+        folder: Option<&Path>,
+        options: &ModelReader,
+    ) -> Result<Self> {
         Self::parse_as(
             format::detect(&source, name)?,
             source,
             (name, folder),
+            options,
             &mut Sections::default(),
         )
     }
 
-    fn parse_parts(source: Source, name: &Path, folder: Option<&Path>) -> Result<Vec<Part>> {
+    fn parse_parts(
+        source: Source,
+        name: &Path,
+        folder: Option<&Path>,
+        options: &ModelReader,
+    ) -> Result<Vec<Part>> {
         let (format, mut sections) = (format::detect(&source, name)?, Sections::default());
         if format == Format::Gltf {
             return gltf::read_parts(source, folder);
         }
-        let model = Self::parse_as(format, source, (name, folder), &mut sections)?;
+        if format == Format::ThreeMf {
+            return three_mf::read_parts(source);
+        }
+        let model = Self::parse_as(format, source, (name, folder), options, &mut sections)?;
         let name = if extension(name) == "gz" { name.with_extension("") } else { name.into() };
         sections.divide(model, &name.file_stem().unwrap_or_default().to_string_lossy().into())
     }
@@ -129,6 +146,7 @@ impl Model {
         format: Format,
         source: Source,
         (name, folder): (&Path, Option<&Path>),
+        options: &ModelReader,
         sections: &mut Sections,
     ) -> Result<Self> {
         match format {
@@ -146,23 +164,8 @@ impl Model {
             Format::Mmcif => {
                 Lines::new(source).parse(|it| mmcif::read(it, sections)).map(Self::Spheres)
             }
-            Format::Table => primitives::read(source, name),
+            Format::ThreeMf => three_mf::read(source).map(Self::Mesh),
+            Format::Table => primitives::read(source, name, options),
         }
     }
-}
-
-/// Takes a source, its name, and the folder of the files that it may refer to.
-type Parser<T> = fn(Source, &Path, Option<&Path>) -> Result<T>;
-
-fn from_file<T>(path: &Path, parse: Parser<T>) -> Result<T> {
-    let (name, folder) = (input_name(path), path.parent().filter(|_| path != Path::new("-")));
-    Source::open(path)
-        .and_then(|source| parse(source, name, folder))
-        .map_err(|error| error.in_file(name))
-}
-
-fn from_stream<T>(name: &Path, stream: Stream, parse: Parser<T>) -> Result<T> {
-    Source::from_stream(stream)
-        .and_then(|source| parse(source, name, None))
-        .map_err(|error| error.in_file(name))
 }

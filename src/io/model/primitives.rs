@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use super::Model;
+use super::{Model, ModelReader};
 use crate::io::source::Source;
 use crate::io::{Expect, Result, TableReader};
 use crate::{Floats, Precision};
 
 const CHUNK_ROWS: usize = 1 << 14;
 
-pub(super) fn read(source: Source, name: &Path) -> Result<Model> {
+pub(super) fn read(source: Source, name: &Path, _options: &ModelReader) -> Result<Model> {
     let mut reader = TableReader::new(source, name, Expect::Primitives)?;
     let (mut singles, mut doubles) = (Vec::new(), Vec::new());
     let mut chunk = Floats::default();

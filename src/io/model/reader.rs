@@ -1,0 +1,109 @@
+//! Reading a model with options, and hearing what was doubtful about it.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Model, Part};
+use crate::io::source::{Source, input_name};
+use crate::io::{Error, Result, Warning};
+use crate::query::Monitor;
+
+/// Reads as [`Model::read`] does, with options, and keeps the warnings.
+///
+/// ```
+/// use bulkcast::io::{Model, ModelReader};
+///
+/// let mut reader = ModelReader::new();
+/// let model = reader.read_from("balls.csv", &b"x,y,z,radius\n1,2,3,0.5\n"[..])?;
+/// assert!(matches!(model, Model::Spheres(_)) && reader.warnings().is_empty());
+/// # Ok::<(), bulkcast::io::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct ModelReader {
+    pub(super) radius: Option<f64>,
+    pub(super) columns: Option<Vec<String>>,
+    monitor: Option<Arc<Monitor>>,
+    warnings: Vec<Warning>,
+}
+
+/// Takes a source, its name, the folder of the files that it may refer to, and the options.
+type Parser<T> = fn(Source, &Path, Option<&Path>, &ModelReader) -> Result<T>;
+
+impl ModelReader {
+    /// With no options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads a point cloud, or a table of points, as spheres of this radius. Other files do not need one.
+    pub fn radius(mut self, radius: f64) -> Self {
+        self.radius = Some(radius);
+        self
+    }
+
+    /// Names the columns that a table is read from, in the order of its [`Layout`](crate::io::Layout).
+    pub fn columns(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.columns = Some(names.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Lets another thread stop the reading.
+    pub fn monitor(mut self, monitor: Arc<Monitor>) -> Self {
+        self.monitor = Some(monitor);
+        self
+    }
+
+    /// As [`Model::read`].
+    pub fn read(&mut self, path: impl AsRef<Path>) -> std::result::Result<Model, Error> {
+        self.parse_file(path.as_ref(), Model::parse)
+    }
+
+    /// As [`Model::read_parts`].
+    pub fn read_parts(&mut self, path: impl AsRef<Path>) -> std::result::Result<Vec<Part>, Error> {
+        self.parse_file(path.as_ref(), Model::parse_parts)
+    }
+
+    /// As [`Model::from_reader`].
+    pub fn read_from(
+        &mut self,
+        name: impl AsRef<Path>,
+        reader: impl Read + Send + 'static,
+    ) -> std::result::Result<Model, Error> {
+        self.parse(Source::from_stream(Box::new(reader)), name.as_ref(), None, Model::parse)
+    }
+
+    /// As [`Model::parts_from_reader`].
+    pub fn read_parts_from(
+        &mut self,
+        name: impl AsRef<Path>,
+        reader: impl Read + Send + 'static,
+    ) -> std::result::Result<Vec<Part>, Error> {
+        self.parse(Source::from_stream(Box::new(reader)), name.as_ref(), None, Model::parse_parts)
+    }
+
+    /// Those about the file that was read last.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    fn parse_file<T>(&mut self, path: &Path, parser: Parser<T>) -> Result<T> {
+        let folder = path.parent().filter(|_| path != Path::new("-"));
+        self.parse(Source::open(path), input_name(path), folder, parser)
+    }
+
+    fn parse<T>(
+        &mut self,
+        source: Result<Source>,
+        name: &Path,
+        folder: Option<&Path>,
+        parser: Parser<T>,
+    ) -> Result<T> {
+        self.warnings.clear();
+        let source = source.map_err(|error| error.in_file(name))?;
+        let warnings = source.warnings.clone();
+        let parsed = parser(source, name, folder, self).map_err(|error| error.in_file(name))?;
+        self.warnings = warnings.of_file(name);
+        Ok(parsed)
+    }
+}
