@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::Mesh;
 use super::polygon::Triangulator;
-use crate::Precision;
-use crate::io::scalar::narrow;
 use crate::io::{Error, Result};
+use crate::memory::{self, TryGrow};
+use crate::{Floats, Precision};
 
 #[derive(Default)]
 pub(super) struct MeshBuilder {
@@ -18,6 +18,11 @@ pub(super) struct MeshBuilder {
 }
 
 impl MeshBuilder {
+    #[inline]
+    pub fn vertex(&mut self, point: [f64; 3]) -> Result<()> {
+        Ok(self.vertices.try_push(point)?)
+    }
+
     /// Adds a face. Its corners must be in range by the time of [`Self::finish`].
     pub fn face(&mut self, corners: &[u32]) -> Result<()> {
         if corners.len() < 3 {
@@ -30,19 +35,22 @@ impl MeshBuilder {
         if start + corners.len() - 2 > u32::MAX as usize {
             return Err(Error::limit("the mesh has 2³² triangles or more"));
         }
-        self.triangles.extend(corners[1..].windows(2).map(|edge| [corners[0], edge[0], edge[1]]));
+        let fan = corners[1..].windows(2).map(|edge| [corners[0], edge[0], edge[1]]);
+        self.triangles.try_extend(fan)?;
         if corners.len() > 3 {
-            self.polygons.push(start..self.triangles.len());
+            self.polygons.try_push(start..self.triangles.len())?;
         }
         self.faces += 1;
         Ok(())
     }
 
+    /// For `f32`, the vertices must have been widened from it.
     pub fn finish(mut self, precision: Precision) -> Result<Mesh> {
         if self.triangles.is_empty() && !self.vertices.is_empty() {
             return Err(Error::invalid("the file has vertices but no faces, so nothing to hit"));
         }
-        let faces = (!self.polygons.is_empty()).then(|| self.face_of_each_triangle());
+        let faces =
+            (!self.polygons.is_empty()).then(|| self.face_of_each_triangle()).transpose()?;
         let mut triangulator = Triangulator::default();
         for polygon in self.polygons {
             let face = faces.as_ref().map_or(0, |faces| faces[polygon.start]);
@@ -50,12 +58,16 @@ impl MeshBuilder {
                 .correct_fan(&self.vertices, &mut self.triangles[polygon])
                 .map_err(|error| error.within(format!("face {face}")))?;
         }
-        let vertices = narrow(self.vertices.into_flattened(), precision);
+        let values = self.vertices.into_flattened();
+        let vertices = match precision {
+            Precision::F32 => Floats::F32(memory::collect(values.iter().map(|&it| it as f32))?),
+            Precision::F64 => Floats::F64(values),
+        };
         Ok(Mesh { vertices, triangles: self.triangles, faces })
     }
 
-    fn face_of_each_triangle(&self) -> Vec<u32> {
-        let mut faces = vec![1; self.triangles.len()];
+    fn face_of_each_triangle(&self) -> Result<Vec<u32>> {
+        let mut faces = memory::filled(1, self.triangles.len())?;
         faces[0] = 0;
         for polygon in &self.polygons {
             faces[polygon.start + 1..polygon.end].fill(0);
@@ -63,7 +75,7 @@ impl MeshBuilder {
         for triangle in 1..faces.len() {
             faces[triangle] += faces[triangle - 1];
         }
-        faces
+        Ok(faces)
     }
 }
 

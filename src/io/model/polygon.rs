@@ -8,6 +8,7 @@ use std::cmp::Ordering;
 
 use crate::exact::{Number, Scaled, sign, values};
 use crate::io::{Error, Result};
+use crate::memory::TryGrow;
 
 /// Clipping is quadratic. This many point tests take a few seconds, and serve a concave face of
 /// some 20,000 corners.
@@ -39,11 +40,11 @@ impl Triangulator {
     /// A polygon that crosses itself has no such triangles. Where no ear is left, the rest of it
     /// is fanned.
     pub fn correct_fan(&mut self, vertices: &[[f64; 3]], fan: &mut [[u32; 3]]) -> Result<()> {
-        self.project(vertices, fan);
+        self.project(vertices, fan)?;
         self.blockers.clear();
         for corner in 0..self.ring.len() {
             if self.turn(corner).is_le() {
-                self.blockers.push(corner);
+                self.blockers.try_push(corner)?;
             }
         }
         if self.blockers.is_empty() {
@@ -51,6 +52,7 @@ impl Triangulator {
         }
 
         self.triangles.clear();
+        self.triangles.try_grow(fan.len())?;
         let mut corner = 1;
         for start in 0..self.ring.len() {
             if !self.ring[start].clipped && self.is_spike(start) && self.remaining() > 2 {
@@ -81,7 +83,7 @@ impl Triangulator {
     }
 
     /// Fills the ring with the polygon, as seen from the side that makes it counter-clockwise.
-    fn project(&mut self, vertices: &[[f64; 3]], fan: &[[u32; 3]]) {
+    fn project(&mut self, vertices: &[[f64; 3]], fan: &[[u32; 3]]) -> Result<()> {
         let corners = fan[0][..2].iter().copied().chain(fan.iter().map(|triangle| triangle[2]));
         let seen_along = |axis: usize, vertex: u32| {
             [1, 2].map(|step| vertices[vertex as usize][(axis + step) % 3])
@@ -102,13 +104,14 @@ impl Triangulator {
 
         let count = fan.len() + 2;
         self.ring.clear();
-        self.ring.extend(corners.enumerate().map(|(index, vertex)| Corner {
+        self.ring.try_extend(corners.enumerate().map(|(index, vertex)| Corner {
             vertex,
             point: [x, y].map(|axis| vertices[vertex as usize][axis]),
             previous: (index + count - 1) % count,
             next: (index + 1) % count,
             clipped: false,
-        }));
+        }))?;
+        Ok(())
     }
 
     fn remaining(&self) -> usize {
