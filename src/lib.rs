@@ -16,6 +16,7 @@
 //! rounded, and within a relative 1e-4 in `f32` and 1e-9 in `f64`.
 //!
 //! - [`Scene`] holds meshes, spheres, boxes and capsules, and answers [`Rays`] and points.
+//! - [`HeightGrid`] makes a mesh of heights in rows and columns.
 //! - [`Scene::exposure`] looks from many points in many [`directions`], without storing the rays.
 //! - [`Scene::clashes`] and [`Scene::self_intersections`] set objects against each other.
 //! - [`pairs`] tests rays against [`Shapes`] row by row, and [`intersect`] one against one.
@@ -28,7 +29,7 @@
 //! | `simd` | yes | the SIMD backend |
 //! | `parallel` | yes | all threads of the current rayon pool |
 //! | `gpu` | no | the GPU backend, through wgpu |
-//! | `io` | no | readers and writers for meshes, molecules and tables |
+//! | `io` | no | readers and writers for meshes, height grids, point clouds, molecules and tables |
 //! | `glam`, `mint` | no | those crates' vectors as [`Points`], and glam's affine maps as a [`Transform`] |
 
 mod api;
@@ -43,6 +44,7 @@ mod error;
 mod error_bounds;
 mod exact;
 mod geom;
+mod height_grid;
 #[cfg(feature = "io")]
 pub mod io;
 #[cfg(feature = "simd")]
@@ -69,6 +71,7 @@ pub use error::{Error, Fault, Result};
 pub use geom::{
     Floats, Integers, NONE, Nearness, Points, Precision, Ray, Real, Scalars, Side, Sides, Transform,
 };
+pub use height_grid::{HeightGrid, Terrain};
 pub use motion::{Contact, Motion, Move, Moves, Push, Pushes, Walk, Walking, Walks};
 pub use primitive::{Aabb, BoxFace, Capsule, Shape, Shapes, Sphere, Triangle};
 pub use query::{

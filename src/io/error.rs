@@ -15,6 +15,8 @@ pub enum ErrorKind {
     Unsupported,
     /// The content exceeds one of the documented limits.
     Limit,
+    /// The caller has [stopped](crate::Monitor::cancel) the reading.
+    Cancelled,
 }
 
 /// A failure to read or write. Its message names the file, the place and the cause.
@@ -70,6 +72,10 @@ impl Error {
 
     pub(super) fn limit(cause: impl Into<String>) -> Self {
         Self::new(ErrorKind::Limit, cause.into())
+    }
+
+    pub(super) fn cancelled() -> Self {
+        Self::new(ErrorKind::Cancelled, "cancelled".into())
     }
 
     pub(super) fn in_file(mut self, path: &Path) -> Self {

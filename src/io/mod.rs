@@ -1,6 +1,6 @@
 //! Reading models and tables, and writing tables (feature `io`).
 //!
-//! - [`Model`] reads a whole scene: a mesh, a molecule or a table of primitives.
+//! - [`Model`] reads a whole scene: a mesh, a height grid, a point cloud, a molecule or a table of primitives.
 //! - [`TableReader`] streams rays, segments, points or primitives from CSV or `.npy`.
 //! - [`TableWriter`] streams results to CSV, `.npy` or a PLY point cloud.
 //! - [`Output`] is a file that appears whole or not at all.
@@ -22,6 +22,8 @@
 
 mod cloud;
 mod error;
+mod foreign;
+mod gunzip;
 mod lines;
 mod model;
 mod number;

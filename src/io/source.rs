@@ -1,30 +1,25 @@
 //! An input stream, gunzipped if need be, whose first bytes can be seen before it is read.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use flate2::read::MultiGzDecoder;
+use tempfile::SpooledTempFile;
 
+use super::gunzip::{GZIP_MAGIC, Gunzip};
 use super::warning::Warnings;
-use super::{Error, Result};
+use super::{Error, Result, foreign};
+use crate::query::Monitor;
 
 /// How much of a file is looked at to tell its format.
 const HEAD_BYTES: u64 = 16 << 10;
 
-const FOREIGN_FORMATS: [(&[u8], &str); 9] = [
-    (b"PK\x03\x04", "a zip archive (such as .xlsx, .npz or .3mf); unpack it, or save as CSV"),
-    (b"\xd0\xcf\x11\xe0", "an Office document; save it as CSV"),
-    (b"\x28\xb5\x2f\xfd", "compressed with Zstandard; decompress it"),
-    (b"\xfd7zXZ\0", "compressed with xz; decompress it"),
-    (b"\x1f\x8b\x08", "gzipped twice; decompress it"),
-    (b"Kaydara FBX", "FBX; export it as glTF, OBJ, PLY or STL"),
-    (b"\xff\xfe\0\0", "UTF-32 text; save it as UTF-8"),
-    (b"\0\0\xfe\xff", "UTF-32 text; save it as UTF-8"),
-    (b"version https://git-lfs", "a Git LFS pointer; run `git lfs pull` to get the data"),
-];
+/// How much is read before the next look at the monitor.
+const MOST_AT_ONCE: usize = 4 << 20;
+/// A stream that is longer goes to a temporary file if its reader has to seek.
+const SPOOL_BYTES: usize = 1 << 20;
 
 pub(super) type Stream = Box<dyn Read + Send>;
 
@@ -38,11 +33,12 @@ pub struct Progress {
     pub total_bytes: Option<u64>,
 }
 
-/// Counts bytes beneath the layers that decompress and decode them.
+/// Counts bytes beneath the layers that decompress and decode them, and stops a cancelled load.
 #[derive(Clone)]
 pub(super) struct Meter {
     read: Arc<AtomicU64>,
     total: Option<u64>,
+    monitor: Option<Arc<Monitor>>,
 }
 
 impl Meter {
@@ -53,30 +49,51 @@ impl Meter {
     pub fn set(&self, bytes: u64) {
         self.read.store(bytes, Ordering::Relaxed);
     }
+
+    /// Fails once the load is cancelled. Long work that reads nothing calls it now and then.
+    pub fn check(&self) -> Result<()> {
+        self.monitor().map_or(Ok(()), |monitor| monitor.advance(0)).map_err(|_| Error::cancelled())
+    }
+
+    pub fn monitor(&self) -> Option<&Monitor> {
+        self.monitor.as_deref()
+    }
 }
 
 struct Metered(Stream, Meter);
 
 impl Read for Metered {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read(buffer)?;
+        self.1.check().map_err(io::Error::other)?;
+        let length = buffer.len().min(MOST_AT_ONCE);
+        let count = self.0.read(&mut buffer[..length])?;
         self.1.read.fetch_add(count as u64, Ordering::Relaxed);
         Ok(count)
     }
 }
 
-/// Reports damage to a gzip stream as bad content, not as a failure of the system.
-struct Gunzip(MultiGzDecoder<Stream>);
+trait Storage: Read + Seek + Send {}
 
-impl Read for Gunzip {
+impl<T: Read + Seek + Send> Storage for T {}
+
+/// A source's whole content, for a format that cannot be read in order. It has no buffer.
+pub(super) struct Seekable {
+    storage: Box<dyn Storage>,
+    meter: Meter,
+    pub len: u64,
+}
+
+impl Read for Seekable {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).map_err(|error| match error.kind() {
-            io::ErrorKind::InvalidInput | io::ErrorKind::UnexpectedEof => io::Error::new(
-                io::ErrorKind::InvalidData,
-                format!("the gzip data is damaged or truncated ({error})"),
-            ),
-            _ => error,
-        })
+        self.meter.check().map_err(io::Error::other)?;
+        let length = buffer.len().min(MOST_AT_ONCE);
+        self.storage.read(&mut buffer[..length])
+    }
+}
+
+impl Seek for Seekable {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.storage.seek(to)
     }
 }
 
@@ -93,33 +110,61 @@ pub(super) struct Source {
 }
 
 impl Source {
+    /// For a table.
     pub fn open(path: &Path) -> Result<Self> {
+        let source = Self::open_with(path, None)?;
+        foreign::refuse_as_table(&source, path).map(|()| source)
+    }
+
+    /// For a table.
+    pub fn from_stream(stream: Stream) -> Result<Self> {
+        let source = Self::from_stream_with(stream, None)?;
+        foreign::refuse_as_table(&source, Path::new("")).map(|()| source)
+    }
+
+    pub fn open_with(path: &Path, monitor: Option<Arc<Monitor>>) -> Result<Self> {
         if path == Path::new("-") {
-            return Self::from_stream(Box::new(io::stdin()));
+            return Self::from_stream_with(Box::new(io::stdin()), monitor);
         }
         let file = File::open(path)?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {
-            return Self::from_stream(Box::new(file));
+            return Self::from_stream_with(Box::new(file), monitor);
         }
-        Self::new(Box::new(file.try_clone()?), Some(file), Some(metadata.len()))
+        Self::new(Box::new(file.try_clone()?), Some(file), Some(metadata.len()), monitor)
     }
 
-    pub fn from_stream(stream: Stream) -> Result<Self> {
-        Self::new(stream, None, None)
+    pub fn from_stream_with(stream: Stream, monitor: Option<Arc<Monitor>>) -> Result<Self> {
+        Self::new(stream, None, None, monitor)
     }
 
-    fn new(stream: Stream, mut file: Option<File>, mut len: Option<u64>) -> Result<Self> {
-        let meter = Meter { read: Arc::default(), total: len };
+    fn new(
+        stream: Stream,
+        mut file: Option<File>,
+        mut len: Option<u64>,
+        monitor: Option<Arc<Monitor>>,
+    ) -> Result<Self> {
+        let meter = Meter { read: Arc::default(), total: len, monitor };
         let (mut head, mut stream) = peek(Box::new(Metered(stream, meter.clone())))?;
-        if head.starts_with(b"\x1f\x8b\x08") {
-            (head, stream) = peek(Box::new(Gunzip(MultiGzDecoder::new(stream))))?;
+        if head.starts_with(GZIP_MAGIC) {
+            (head, stream) = peek(Box::new(Gunzip::new(stream)))?;
             (file, len) = (None, None);
         }
-        match FOREIGN_FORMATS.iter().find(|(magic, _)| head.starts_with(magic)) {
-            Some((_, what)) => Err(Error::unsupported(format!("the file is {what}"))),
-            None => Ok(Self { head, stream, len, file, meter, warnings: Warnings::default() }),
-        }
+        Ok(Self { head, stream, len, file, meter, warnings: Warnings::default() })
+    }
+
+    /// The content from its start. That of a pipe or of gzip is first copied to a temporary file.
+    pub fn into_seekable(mut self) -> Result<Seekable> {
+        let (mut storage, len): (Box<dyn Storage>, _) = match self.file.zip(self.len) {
+            Some((file, len)) => (Box::new(file), len),
+            None => {
+                let mut copy = SpooledTempFile::new(SPOOL_BYTES);
+                let len = io::copy(&mut self.stream, &mut copy)?;
+                (Box::new(copy), len)
+            }
+        };
+        storage.rewind()?;
+        Ok(Seekable { storage, meter: self.meter, len })
     }
 }
 
@@ -141,6 +186,14 @@ pub(super) fn input_name(path: &Path) -> &Path {
 /// The extension in lower case, or an empty string.
 pub(super) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// The same, but the one before `.gz`.
+pub(super) fn format_extension(path: &Path) -> String {
+    match extension(path) {
+        last if last == "gz" => extension(&path.with_extension("")),
+        last => last,
+    }
 }
 
 /// Reads and counts what is left of a stream, up to `limit` bytes.

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::{off, stl};
+use crate::io::foreign::{self, ZIP_MAGIC};
 use crate::io::lines::head_text;
-use crate::io::source::{NPY_MAGIC, Source, extension};
+use crate::io::source::{NPY_MAGIC, Source, format_extension};
 use crate::io::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,10 +24,7 @@ pub(super) enum Format {
 
 pub(super) fn detect(source: &Source, name: &Path) -> Result<Format> {
     let head = &source.head[..];
-    let mut suffix = extension(name);
-    if suffix == "gz" {
-        suffix = extension(&name.with_extension(""));
-    }
+    let suffix = format_extension(name);
     let text = head_text(head);
     if text.is_none() && source.len.is_some() && source.len == stl::promised_len(head) {
         return Ok(Format::BinaryStl);
@@ -40,6 +38,10 @@ pub(super) fn detect(source: &Source, name: &Path) -> Result<Format> {
     if head.starts_with(b"glTF\x02") || head.starts_with(b"glTF\x01") {
         return Ok(Format::Gltf);
     }
+    if head.starts_with(ZIP_MAGIC) && foreign::may_be_3mf(head, &suffix) {
+        return Ok(Format::ThreeMf);
+    }
+    foreign::refuse(head, &suffix)?;
     let format = match suffix.as_str() {
         "obj" => Format::Obj,
         "off" => Format::Off,
@@ -47,12 +49,10 @@ pub(super) fn detect(source: &Source, name: &Path) -> Result<Format> {
         "gltf" | "glb" => Format::Gltf,
         "stl" if text.is_none() => Format::BinaryStl,
         "stl" => Format::TextStl,
-        "pdb" | "ent" => Format::Pdb,
+        "pdb" | "ent" | "pdbqt" | "pqr" => Format::Pdb,
         "cif" | "mmcif" => Format::Mmcif,
         "3mf" => Format::ThreeMf,
         "csv" | "tsv" | "npy" => Format::Table,
-        "fbx" | "dae" | "3ds" | "blend" | "step" | "stp" | "iges" | "igs" | "dxf" | "ifc"
-        | "usd" | "usda" | "vtk" | "wrl" | "x3d" => return Err(unknown()),
         _ => match text {
             Some(text) => by_first_lines(&text),
             // Binary STL has no signature. In a stream, its length is checked as it is read.

@@ -4,6 +4,7 @@ mod atoms;
 mod builder;
 mod format;
 mod gltf;
+pub(super) mod heights;
 mod mesh;
 mod mmcif;
 mod obj;

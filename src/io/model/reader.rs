@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Model, Part};
-use crate::io::source::{Source, input_name};
+use crate::io::source::{Source, Stream, input_name};
 use crate::io::{Error, Result, Warning};
 use crate::query::Monitor;
 
@@ -48,7 +48,8 @@ impl ModelReader {
         self
     }
 
-    /// Lets another thread stop the reading.
+    /// Lets another thread stop the reading, which then fails with
+    /// [`ErrorKind::Cancelled`](crate::io::ErrorKind::Cancelled).
     pub fn monitor(mut self, monitor: Arc<Monitor>) -> Self {
         self.monitor = Some(monitor);
         self
@@ -70,7 +71,7 @@ impl ModelReader {
         name: impl AsRef<Path>,
         reader: impl Read + Send + 'static,
     ) -> std::result::Result<Model, Error> {
-        self.parse(Source::from_stream(Box::new(reader)), name.as_ref(), None, Model::parse)
+        self.parse_stream(name.as_ref(), Box::new(reader), Model::parse)
     }
 
     /// As [`Model::parts_from_reader`].
@@ -79,7 +80,7 @@ impl ModelReader {
         name: impl AsRef<Path>,
         reader: impl Read + Send + 'static,
     ) -> std::result::Result<Vec<Part>, Error> {
-        self.parse(Source::from_stream(Box::new(reader)), name.as_ref(), None, Model::parse_parts)
+        self.parse_stream(name.as_ref(), Box::new(reader), Model::parse_parts)
     }
 
     /// Those about the file that was read last.
@@ -89,7 +90,11 @@ impl ModelReader {
 
     fn parse_file<T>(&mut self, path: &Path, parser: Parser<T>) -> Result<T> {
         let folder = path.parent().filter(|_| path != Path::new("-"));
-        self.parse(Source::open(path), input_name(path), folder, parser)
+        self.parse(Source::open_with(path, self.monitor.clone()), input_name(path), folder, parser)
+    }
+
+    fn parse_stream<T>(&mut self, name: &Path, stream: Stream, parser: Parser<T>) -> Result<T> {
+        self.parse(Source::from_stream_with(stream, self.monitor.clone()), name, None, parser)
     }
 
     fn parse<T>(
@@ -101,8 +106,10 @@ impl ModelReader {
     ) -> Result<T> {
         self.warnings.clear();
         let source = source.map_err(|error| error.in_file(name))?;
-        let warnings = source.warnings.clone();
-        let parsed = parser(source, name, folder, self).map_err(|error| error.in_file(name))?;
+        let (warnings, meter) = (source.warnings.clone(), source.meter.clone());
+        let parsed = parser(source, name, folder, self);
+        // A decoder may have made another error of the one that stopped it.
+        let parsed = meter.check().and(parsed).map_err(|error| error.in_file(name))?;
         self.warnings = warnings.of_file(name);
         Ok(parsed)
     }
