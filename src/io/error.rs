@@ -74,6 +74,10 @@ impl Error {
         Self::new(ErrorKind::Limit, cause.into())
     }
 
+    pub(super) fn out_of_memory(cause: String) -> Self {
+        Self::new(ErrorKind::Io(io::ErrorKind::OutOfMemory), cause)
+    }
+
     pub(super) fn cancelled() -> Self {
         Self::new(ErrorKind::Cancelled, "cancelled".into())
     }
@@ -114,7 +118,7 @@ impl From<io::Error> for Error {
 
 impl From<crate::memory::OutOfMemory> for Error {
     fn from(error: crate::memory::OutOfMemory) -> Self {
-        Self::new(ErrorKind::Io(io::ErrorKind::OutOfMemory), error.to_string())
+        Self::out_of_memory(error.to_string())
     }
 }
 

@@ -13,6 +13,7 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use super::error::quote;
 use super::source::{Source, Stream};
 use super::{Error, Result};
+use crate::memory::TryGrow;
 
 pub(super) const MAX_LINE_BYTES: usize = 16 << 20;
 const BUFFER_BYTES: usize = 64 << 10;
@@ -110,7 +111,10 @@ impl Lines {
         self.buffer.drain(..self.unread.start);
         let mut rest = Cursor::new(self.buffer).chain(self.stream);
         if crlf && self.after_carriage_return {
-            rest.read_exact(&mut [0])?;
+            let mut first = Vec::new();
+            rest.by_ref().take(1).read_to_end(&mut first)?;
+            first.pop_if(|byte| *byte == b'\n');
+            return Ok(Box::new(Cursor::new(first).chain(rest)));
         }
         Ok(Box::new(rest))
     }
@@ -124,6 +128,7 @@ impl Lines {
             if self.buffer.len() >= MAX_LINE_BYTES {
                 return Err(line_too_long());
             }
+            self.buffer.try_grow(self.buffer.len())?;
             self.buffer.resize(2 * self.buffer.len(), 0);
         }
         match self.stream.read(&mut self.buffer[self.unread.end..]) {

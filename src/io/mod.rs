@@ -21,6 +21,7 @@
 //! ```
 
 mod cloud;
+mod dependency;
 mod error;
 mod foreign;
 mod gunzip;

@@ -79,7 +79,7 @@ impl<T: Read + Seek + Send> Storage for T {}
 /// A source's whole content, for a format that cannot be read in order. It has no buffer.
 pub(super) struct Seekable {
     storage: Box<dyn Storage>,
-    meter: Meter,
+    pub meter: Meter,
     pub len: u64,
 }
 
@@ -107,6 +107,8 @@ pub(super) struct Source {
     pub file: Option<File>,
     pub meter: Meter,
     pub warnings: Warnings,
+    /// Whether a point cloud's other fields may be left out, which saves decoding them.
+    pub only_coordinates: bool,
 }
 
 impl Source {
@@ -150,7 +152,8 @@ impl Source {
             (head, stream) = peek(Box::new(Gunzip::new(stream)))?;
             (file, len) = (None, None);
         }
-        Ok(Self { head, stream, len, file, meter, warnings: Warnings::default() })
+        let warnings = Warnings::default();
+        Ok(Self { head, stream, len, file, meter, warnings, only_coordinates: false })
     }
 
     /// The content from its start. That of a pipe or of gzip is first copied to a temporary file.

@@ -30,6 +30,10 @@ impl Warnings {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
     pub fn of_file(&self, path: &Path) -> Vec<Warning> {
         let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         all.iter().map(|text| Warning { path: path.into(), text: text.clone() }).collect()

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::{off, stl};
+use super::{heights, off, ply, stl};
 use crate::io::foreign::{self, ZIP_MAGIC};
 use crate::io::lines::head_text;
 use crate::io::source::{NPY_MAGIC, Source, format_extension};
-use crate::io::{Error, Result};
+use crate::io::{Error, Result, cloud};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {
@@ -19,6 +19,10 @@ pub(super) enum Format {
     Pdb,
     Mmcif,
     ThreeMf,
+    EsriGrid,
+    GeoTiff,
+    /// LAS, LAZ, or PLY without faces.
+    Cloud,
     Table,
 }
 
@@ -32,8 +36,17 @@ pub(super) fn detect(source: &Source, name: &Path) -> Result<Format> {
     if head.starts_with(NPY_MAGIC) {
         return Ok(Format::Table);
     }
-    if head.starts_with(b"ply\n") || head.starts_with(b"ply\r") {
-        return Ok(Format::Ply);
+    if head.starts_with(b"ply\n") || head.starts_with(b"ply\r") || ply::has_signature(head) {
+        return Ok(if ply::is_cloud(head) { Format::Cloud } else { Format::Ply });
+    }
+    if cloud::has_las_signature(head) {
+        return Ok(Format::Cloud);
+    }
+    if heights::has_tiff_signature(head) {
+        return Ok(Format::GeoTiff);
+    }
+    if heights::has_esri_header(head) {
+        return Ok(Format::EsriGrid);
     }
     if head.starts_with(b"glTF\x02") || head.starts_with(b"glTF\x01") {
         return Ok(Format::Gltf);
@@ -52,6 +65,10 @@ pub(super) fn detect(source: &Source, name: &Path) -> Result<Format> {
         "pdb" | "ent" | "pdbqt" | "pqr" => Format::Pdb,
         "cif" | "mmcif" => Format::Mmcif,
         "3mf" => Format::ThreeMf,
+        "tif" | "tiff" if text.is_none() => Format::GeoTiff,
+        "las" | "laz" if text.is_none() => {
+            return Err(Error::invalid("the file does not start as a LAS or LAZ file does"));
+        }
         "csv" | "tsv" | "npy" => Format::Table,
         _ => match text {
             Some(text) => by_first_lines(&text),
@@ -87,5 +104,8 @@ fn by_first_lines(text: &str) -> Format {
 }
 
 fn unknown() -> Error {
-    Error::unsupported("the format is not OBJ, STL, PLY, OFF, glTF, GLB, PDB, mmCIF, CSV or npy")
+    Error::unsupported(
+        "the format is not OBJ, STL, PLY, OFF, glTF, GLB, 3MF, PDB, mmCIF, \
+         an ESRI grid, GeoTIFF, LAS, LAZ, CSV or npy",
+    )
 }

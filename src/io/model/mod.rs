@@ -11,7 +11,7 @@ mod obj;
 mod off;
 mod parts;
 mod pdb;
-mod ply;
+pub(super) mod ply;
 mod polygon;
 mod primitives;
 mod reader;
@@ -41,11 +41,11 @@ use crate::scene::Object;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Model {
-    /// An indexed mesh, from OBJ, PLY, OFF or glTF.
+    /// An indexed mesh, from OBJ, PLY, OFF, glTF, 3MF or a height grid.
     Mesh(Mesh),
     /// Nine numbers a triangle, corner by corner, from STL or a table.
     Triangles(Floats),
-    /// Four numbers a sphere (x, y, z, radius), from PDB, mmCIF or a table.
+    /// Four numbers a sphere (x, y, z, radius), from PDB, mmCIF, a point cloud or a table.
     Spheres(Floats),
     /// Six numbers a box (min, max), from a table.
     Boxes(Floats),
@@ -100,6 +100,15 @@ impl Model {
         Shapes::interleaved(kind, table.view()).into()
     }
 
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Mesh(mesh) => mesh.triangles.is_empty(),
+            Self::Triangles(it) | Self::Spheres(it) | Self::Boxes(it) | Self::Capsules(it) => {
+                it.is_empty()
+            }
+        }
+    }
+
     fn of_table(layout: Layout, values: Floats) -> Self {
         match layout {
             Layout::Triangles => Self::Triangles(values),
@@ -145,7 +154,7 @@ impl Model {
 
     fn parse_as(
         format: Format,
-        source: Source,
+        mut source: Source,
         (name, folder): (&Path, Option<&Path>),
         options: &ModelReader,
         sections: &mut Sections,
@@ -166,6 +175,18 @@ impl Model {
                 Lines::new(source).parse(|it| mmcif::read(it, sections)).map(Self::Spheres)
             }
             Format::ThreeMf => three_mf::read(source).map(Self::Mesh),
+            Format::EsriGrid => heights::read_esri(source).map(Self::Mesh),
+            Format::GeoTiff => heights::read_geotiff(source).map(Self::Mesh),
+            Format::Cloud if options.radius.is_none() && options.columns.is_none() => {
+                Err(Error::invalid(
+                    "the file is a point cloud, with no faces to hit; \
+                     `--radius` (in a program, `radius`) makes spheres of its points",
+                ))
+            }
+            Format::Cloud => {
+                source.only_coordinates = options.columns.is_none();
+                primitives::read(source, name, options)
+            }
             Format::Table => primitives::read(source, name, options),
         }
     }

@@ -30,6 +30,23 @@ pub struct ModelReader {
 /// Takes a source, its name, the folder of the files that it may refer to, and the options.
 type Parser<T> = fn(Source, &Path, Option<&Path>, &ModelReader) -> Result<T>;
 
+/// What a file is read as.
+trait Content {
+    fn has_nothing(&self) -> bool;
+}
+
+impl Content for Model {
+    fn has_nothing(&self) -> bool {
+        self.is_empty()
+    }
+}
+
+impl Content for Vec<Part> {
+    fn has_nothing(&self) -> bool {
+        self.iter().all(|part| part.model.is_empty())
+    }
+}
+
 impl ModelReader {
     /// With no options.
     pub fn new() -> Self {
@@ -88,16 +105,21 @@ impl ModelReader {
         &self.warnings
     }
 
-    fn parse_file<T>(&mut self, path: &Path, parser: Parser<T>) -> Result<T> {
+    fn parse_file<T: Content>(&mut self, path: &Path, parser: Parser<T>) -> Result<T> {
         let folder = path.parent().filter(|_| path != Path::new("-"));
         self.parse(Source::open_with(path, self.monitor.clone()), input_name(path), folder, parser)
     }
 
-    fn parse_stream<T>(&mut self, name: &Path, stream: Stream, parser: Parser<T>) -> Result<T> {
+    fn parse_stream<T: Content>(
+        &mut self,
+        name: &Path,
+        stream: Stream,
+        parser: Parser<T>,
+    ) -> Result<T> {
         self.parse(Source::from_stream_with(stream, self.monitor.clone()), name, None, parser)
     }
 
-    fn parse<T>(
+    fn parse<T: Content>(
         &mut self,
         source: Result<Source>,
         name: &Path,
@@ -105,11 +127,19 @@ impl ModelReader {
         parser: Parser<T>,
     ) -> Result<T> {
         self.warnings.clear();
+        if let Some(radius) = self.radius.filter(|radius| !(0.0..f64::INFINITY).contains(radius)) {
+            let cause = format!("the radius is {radius}, but must be finite and not negative");
+            return Err(Error::invalid(cause).in_file(name));
+        }
         let source = source.map_err(|error| error.in_file(name))?;
         let (warnings, meter) = (source.warnings.clone(), source.meter.clone());
         let parsed = parser(source, name, folder, self);
         // A decoder may have made another error of the one that stopped it.
         let parsed = meter.check().and(parsed).map_err(|error| error.in_file(name))?;
+        // A reader that has warned of the file has said more.
+        if parsed.has_nothing() && warnings.is_empty() {
+            warnings.add("the model is empty, so there is nothing to hit");
+        }
         self.warnings = warnings.of_file(name);
         Ok(parsed)
     }

@@ -1,16 +1,82 @@
-//! Height grids.
+//! Height grids, from ESRI's text format and GeoTIFF.
 
-use crate::io::lines::head_text;
+mod esri;
+mod geotiff;
 
-pub(in crate::io) fn has_tiff_signature(head: &[u8]) -> bool {
-    [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"].iter().any(|signature| head.starts_with(*signature))
+pub(in crate::io) use esri::has_header as has_esri_header;
+pub(in crate::io) use geotiff::has_signature as has_tiff_signature;
+
+use super::Mesh;
+use crate::io::source::Source;
+use crate::io::{Error, Result};
+use crate::{Floats, HeightGrid};
+
+const MAX_CELLS: u64 = 400_000_000;
+/// What makes a grid in degrees usable.
+const PROJECT: &str = "project it first, as with `gdalwarp -t_srs EPSG:CODE IN OUT.tif`";
+
+struct Grid {
+    /// Row by row. A cell without data has NaN.
+    heights: Vec<f64>,
+    columns: usize,
+    /// Takes (column, row, 1) to the centre of that cell.
+    matrix: [[f64; 3]; 2],
 }
 
-/// Whether a text starts with the size of an ESRI grid and something of its place.
-pub(in crate::io) fn has_esri_header(head: &[u8]) -> bool {
-    let text = head_text(&head[..head.len().min(2048)]).unwrap_or_default().to_ascii_lowercase();
-    let lines = text.split(['\n', '\r']).filter(|line| !line.trim_start().starts_with('#'));
-    let keys: Vec<_> = lines.filter_map(|it| it.split_ascii_whitespace().next()).take(8).collect();
-    let has = |wanted: &[&str]| keys.iter().any(|key| wanted.contains(key));
-    has(&["ncols"]) && has(&["nrows"]) && has(&["xllcorner", "xllcenter", "cellsize", "dx"])
+pub(super) fn read_esri(source: Source) -> Result<Mesh> {
+    read(source, esri::read)
+}
+
+pub(super) fn read_geotiff(source: Source) -> Result<Mesh> {
+    read(source, geotiff::read)
+}
+
+fn read(source: Source, reader: fn(Source) -> Result<Grid>) -> Result<Mesh> {
+    let (meter, warnings) = (source.meter.clone(), source.warnings.clone());
+    let Grid { heights, columns, matrix } = reader(source)?;
+    let grid = HeightGrid::new(&heights, columns).transform(matrix);
+    let grid = meter.monitor().map_or(grid, |monitor| grid.monitor(monitor));
+    let terrain = grid.mesh().map_err(|error| match error {
+        crate::Error::Cancelled => Error::cancelled(),
+        // A grid within the limit has too few cells to be too large in any other way.
+        crate::Error::TooLarge(cause) => Error::out_of_memory(cause),
+        crate::Error::Invalid { row, fault, .. } => {
+            Error::invalid(format!("in row {row} of the grid, {fault}"))
+        }
+        _ => Error::invalid("the grid's origin and cell size do not give each cell its own place"),
+    })?;
+    if terrain.triangles.is_empty() {
+        warnings.add("the model is empty: the grid has no three neighbouring cells with heights");
+    }
+    let vertices = Floats::F64(terrain.vertices.into_flattened());
+    Ok(Mesh { vertices, triangles: terrain.triangles, faces: None })
+}
+
+/// The number of cells, if that is within the limit.
+fn count_cells(columns: u64, rows: u64) -> Result<usize> {
+    match columns.checked_mul(rows) {
+        Some(cells @ ..=MAX_CELLS) => Ok(cells as usize),
+        _ => Err(Error::limit(format!(
+            "the grid declares {columns} × {rows} cells, but the limit is {} million; \
+             crop or thin it with `gdal_translate -projwin` or `-outsize`",
+            MAX_CELLS / 1_000_000
+        ))),
+    }
+}
+
+/// Writers round the largest `f32` in many ways, so all its spellings are one no-data value.
+fn is_extreme(value: f64) -> bool {
+    (3.4e38..3.403e38).contains(&value.abs())
+}
+
+/// Makes NaN of the heights that equal `no_data`, and returns whether there were any.
+fn leave_out(heights: &mut [f64], no_data: f64) -> bool {
+    let slack = if is_extreme(no_data) { 3e35 } else { 0.0 };
+    let (range, mut found) = (no_data - slack..=no_data + slack, false);
+    for height in heights {
+        let is_absent = range.contains(height);
+        *height = if is_absent { f64::NAN } else { *height };
+        found |= is_absent;
+    }
+    found
 }

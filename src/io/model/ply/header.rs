@@ -5,6 +5,9 @@ use crate::io::error::quote;
 use crate::io::lines::{Lines, words};
 use crate::io::scalar::{ByteOrder, Scalar};
 use crate::io::{Error, Result, number};
+use crate::memory::{self, TryGrow};
+
+const KEYWORDS: [&str; 4] = ["format", "element", "property", "end_header"];
 
 pub(super) struct Header {
     /// `None` for text.
@@ -21,6 +24,7 @@ pub(super) struct Element {
 }
 
 pub(super) struct Property {
+    pub name: Vec<u8>,
     /// The type of a list's length.
     pub length: Option<Scalar>,
     pub scalar: Scalar,
@@ -39,10 +43,17 @@ impl Element {
         self.properties.iter().filter(|property| property.role == role).count() == 1
     }
 
-    /// The fewest bytes that all its binary records take.
-    pub fn least_bytes(&self) -> u64 {
+    /// Checks that a binary file of `len` bytes can hold all its records.
+    pub fn check_length(&self, len: Option<u64>) -> Result<()> {
         let sizes = self.properties.iter().map(|p| p.length.unwrap_or(p.scalar).size() as u64);
-        self.count.saturating_mul(sizes.sum())
+        let least = self.count.saturating_mul(sizes.sum());
+        len.filter(|&len| len < least).map_or(Ok(()), |len| {
+            Err(Error::invalid(format!(
+                "the file is truncated: its header promises {} of {}, but it has {len} bytes",
+                self.count,
+                quote(&self.name)
+            )))
+        })
     }
 }
 
@@ -57,22 +68,27 @@ pub(super) fn read(lines: &mut Lines) -> Result<Header> {
             return Err(Error::invalid("the file is truncated: it ends before `end_header`"));
         }
         let words: Vec<_> = words(lines.text()).take(6).collect();
+        let is_keyword = |it: &str| words[0].eq_ignore_ascii_case(it.as_bytes());
+        // Some programs write a comment without its keyword. A line of numbers is data.
+        if !KEYWORDS.into_iter().any(is_keyword) && is_prose(lines.text()) {
+            continue;
+        }
         match (&words[..], elements.last_mut()) {
             ([b"end_header"], _) => break,
             ([b"comment" | b"obj_info", ..], _) => {}
             ([b"format", b"ascii", _], _) => format = Some(None),
             ([b"format", b"binary_little_endian", _], _) => format = Some(Some(ByteOrder::Little)),
             ([b"format", b"binary_big_endian", _], _) => format = Some(Some(ByteOrder::Big)),
-            ([b"element", name, count], _) => elements.push(Element {
-                name: name.to_ascii_lowercase(),
+            ([b"element", name, count], _) => elements.try_push(Element {
+                name: lower_case(name)?,
                 count: number::count(count)?,
                 properties: Vec::new(),
-            }),
+            })?,
             ([b"property", b"list", length, item, name], Some(element)) => {
-                add_property(element, Some(scalar(length)?), scalar(item)?, name);
+                add_property(element, Some(scalar(length)?), scalar(item)?, name)?;
             }
             ([b"property", item, name], Some(element)) => {
-                add_property(element, None, scalar(item)?, name);
+                add_property(element, None, scalar(item)?, name)?;
             }
             _ => {
                 let cause = format!("{} does not belong in a PLY header", quote(lines.text()));
@@ -93,13 +109,28 @@ pub(super) fn read(lines: &mut Lines) -> Result<Header> {
     Ok(Header { order, vertices: vertex.count, precision, elements })
 }
 
-fn add_property(element: &mut Element, length: Option<Scalar>, scalar: Scalar, name: &[u8]) {
-    let role = match (&element.name[..], length, &name.to_ascii_lowercase()[..]) {
+fn add_property(
+    element: &mut Element,
+    length: Option<Scalar>,
+    scalar: Scalar,
+    name: &[u8],
+) -> Result<()> {
+    let role = match (&element.name[..], length, &lower_case(name)?[..]) {
         (b"vertex", None, &[axis @ b'x'..=b'z']) => Role::Coordinate((axis - b'x').into()),
         (b"face", Some(_), b"vertex_indices" | b"vertex_index") => Role::Corners,
         _ => Role::Other,
     };
-    element.properties.push(Property { length, scalar, role });
+    let name = memory::copied(name)?;
+    Ok(element.properties.try_push(Property { name, length, scalar, role })?)
+}
+
+fn lower_case(name: &[u8]) -> Result<Vec<u8>> {
+    Ok(memory::collect(name.iter().map(u8::to_ascii_lowercase))?)
+}
+
+/// Whether a line is neither binary nor a record of numbers.
+fn is_prose(line: &[u8]) -> bool {
+    line.iter().all(|&byte| byte >= b'\t') && words(line).any(|word| number::float(word).is_err())
 }
 
 fn check(element: &Element) -> Result<()> {

@@ -3,23 +3,51 @@
 //! `ply-rs` would not serve: it rounds a `float` in text to `f32`, and has no 64-bit integers.
 
 mod header;
+pub(in crate::io) mod points;
 
-use std::io::{BufReader, Read};
+use std::io::{BufReader, Cursor, Read};
 
-use header::{Element, Header, Role};
+use header::{Element, Header, Property, Role};
 
 use super::Mesh;
 use super::builder::{MeshBuilder, vertex_index};
 use crate::io::error::quote;
-use crate::io::lines::Lines;
+use crate::io::lines::{Lines, before_hash, decode};
 use crate::io::scalar::{ByteOrder, Scalar};
 use crate::io::source::{Source, Stream};
 use crate::io::{Error, Result, number};
+use crate::memory::TryGrow;
+
+/// Whether a file starts with the line `ply`, in any encoding, and has a `format` line.
+pub(in crate::io) fn has_signature(head: &[u8]) -> bool {
+    let mut text = Vec::new();
+    _ = decode(head, head).read_to_end(&mut text);
+    let lines = text.split(|byte| b"\r\n".contains(byte)).map(|it| before_hash(it).trim_ascii());
+    let mut lines = lines.filter(|line| !line.is_empty());
+    lines.next().is_some_and(|line| line.eq_ignore_ascii_case(b"ply"))
+        && lines.any(|line| line.starts_with(b"format"))
+}
+
+/// Whether a file that starts so declares vertices and no faces.
+pub(super) fn is_cloud(head: &[u8]) -> bool {
+    let source = Source::from_stream_with(Box::new(Cursor::new(head.to_vec())), None);
+    source.and_then(start).is_ok_and(|(header, ..)| {
+        header.vertices > 0 && header.elements.iter().all(|it| it.name != b"face" || it.count == 0)
+    })
+}
+
+/// Reads the header, and says whether a line feed after a carriage return would belong to it.
+fn start(source: Source) -> Result<(Header, Lines, bool)> {
+    // It would not if the lines end with a carriage return alone.
+    let first_end = memchr::memchr2(b'\r', b'\n', &source.head).unwrap_or_default();
+    let crlf = source.head[first_end..].iter().take(2).any(|&byte| byte == b'\n');
+    let mut lines = Lines::new(source);
+    Ok((lines.parse(header::read)?, lines, crlf))
+}
 
 pub(super) fn read(source: Source) -> Result<Mesh> {
-    let (len, crlf) = (source.len, memchr::memmem::find(&source.head, b"ply\r\n").is_some());
-    let mut lines = Lines::new(source);
-    let header = lines.parse(header::read)?;
+    let len = source.len;
+    let (header, mut lines, crlf) = start(source)?;
     let mesh = match header.order {
         None => lines.parse(|lines| read_text(lines, &header))?,
         Some(order) => read_binary(lines.into_rest(crlf)?, order, len, &header)?,
@@ -31,21 +59,33 @@ fn read_text(lines: &mut Lines, header: &Header) -> Result<MeshBuilder> {
     let mut body = Body::default();
     for element in &header.elements {
         for index in 0..element.count {
-            if !lines.advance_to_words()? {
-                return Err(place(Error::invalid("the file is truncated"), element, index));
-            }
-            let mut words = Text(lines.words());
-            body.record(&mut words, element, header).map_err(|e| place(e, element, index))?;
-            if words.0.next().is_some() {
-                let error = Error::invalid("the line has more values than the header declares");
-                return Err(place(error, element, index));
-            }
+            text_record(lines, element, index, |values| body.record(values, element, header))?;
         }
     }
-    if lines.advance_to_words()? {
-        return Err(surplus());
+    text_end(lines).map(|()| body.mesh)
+}
+
+/// Has `read` take all the values of the next line.
+fn text_record(
+    lines: &mut Lines,
+    element: &Element,
+    index: u64,
+    read: impl FnOnce(&mut Text) -> Result<()>,
+) -> Result<()> {
+    if !lines.advance_to_words()? {
+        return Err(place(Error::invalid("the file is truncated"), element, index));
     }
-    Ok(body.mesh)
+    let mut values = Text(before_hash(lines.text()));
+    read(&mut values).map_err(|error| place(error, element, index))?;
+    if !values.0.trim_ascii_start().is_empty() {
+        let error = Error::invalid("the line has more values than the header declares");
+        return Err(place(error, element, index));
+    }
+    Ok(())
+}
+
+fn text_end(lines: &mut Lines) -> Result<()> {
+    if lines.advance_to_words()? { Err(surplus()) } else { Ok(()) }
 }
 
 fn read_binary(
@@ -57,23 +97,21 @@ fn read_binary(
     let mut values = Binary(BufReader::new(stream), order);
     let mut body = Body::default();
     for element in &header.elements {
-        if let Some(len) = len.filter(|&len| len < element.least_bytes()) {
-            return Err(Error::invalid(format!(
-                "the file is truncated: its header promises {} of {}, but it has {len} bytes",
-                element.count,
-                quote(&element.name)
-            )));
-        }
+        element.check_length(len)?;
         for index in 0..element.count {
             body.record(&mut values, element, header).map_err(|e| place(e, element, index))?;
         }
     }
-    for byte in values.0.bytes() {
+    binary_end(&mut values.0).map(|()| body.mesh)
+}
+
+fn binary_end(rest: &mut BufReader<Stream>) -> Result<()> {
+    for byte in rest.bytes() {
         if !byte?.is_ascii_whitespace() {
             return Err(surplus());
         }
     }
-    Ok(body.mesh)
+    Ok(())
 }
 
 fn place(error: Error, element: &Element, index: u64) -> Error {
@@ -108,7 +146,7 @@ impl Body {
                     self.corners.clear();
                     for _ in 0..length {
                         let index = values.count(property.scalar)?;
-                        self.corners.push(vertex_index(index, header.vertices)?);
+                        self.corners.try_push(vertex_index(index, header.vertices)?)?;
                     }
                     self.mesh.face(&self.corners)?;
                 }
@@ -116,7 +154,7 @@ impl Body {
             }
         }
         if element.name == b"vertex" {
-            self.mesh.vertices.push(point);
+            self.mesh.vertex(point)?;
         }
         Ok(())
     }
@@ -128,6 +166,11 @@ trait Values {
 
     fn skip(&mut self, scalar: Scalar) -> Result<()>;
 
+    fn skip_property(&mut self, property: &Property) -> Result<()> {
+        let length = property.length.map_or(Ok(1), |scalar| self.count(scalar))?;
+        (0..length).try_for_each(|_| self.skip(property.scalar))
+    }
+
     fn count(&mut self, scalar: Scalar) -> Result<u64> {
         let value = self.next(scalar)?;
         let count = value as u64;
@@ -138,18 +181,31 @@ trait Values {
     }
 }
 
-struct Text<I>(I);
+/// What is left of a line.
+struct Text<'a>(&'a [u8]);
 
-impl<'a, I: Iterator<Item = &'a [u8]>> Text<I> {
+impl<'a> Text<'a> {
     fn word(&mut self) -> Result<&'a [u8]> {
-        let word = self.0.next();
-        word.ok_or_else(|| Error::invalid("the line has fewer values than the header declares"))
+        let rest = self.0.trim_ascii_start();
+        let word;
+        (word, self.0) =
+            rest.split_at(rest.iter().take_while(|it| !it.is_ascii_whitespace()).count());
+        if word.is_empty() {
+            return Err(Error::invalid("the line has fewer values than the header declares"));
+        }
+        Ok(word)
     }
 }
 
-impl<'a, I: Iterator<Item = &'a [u8]>> Values for Text<I> {
+impl Values for Text<'_> {
     fn next(&mut self, _: Scalar) -> Result<f64> {
-        number::float(self.word()?)
+        match number::plain_prefix(self.0.trim_ascii_start()) {
+            Some((value, rest)) if rest.first().is_none_or(u8::is_ascii_whitespace) => {
+                self.0 = rest;
+                Ok(value)
+            }
+            _ => number::float(self.word()?),
+        }
     }
 
     fn skip(&mut self, _: Scalar) -> Result<()> {
