@@ -37,7 +37,7 @@ mod write;
 pub use error::{Error, ErrorKind};
 pub use model::{Mesh, Model, ModelReader, Part};
 pub use source::Progress;
-pub use table::{Expect, Layout, TableReader};
+pub use table::{Expect, KeptColumn, Layout, TableOptions, TableReader};
 pub use warning::Warning;
 pub use write::{Cell, ColumnType, Output, TableFormat, TableWriter, Values};
 

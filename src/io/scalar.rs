@@ -1,7 +1,6 @@
 //! Binary numbers of the types that PLY, glTF and `.npy` store.
 
 use super::{Error, Result};
-use crate::{Floats, Precision};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Scalar {
@@ -27,7 +26,7 @@ impl ByteOrder {
     pub const NATIVE: Self = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
 
     #[inline]
-    fn to_little<const N: usize>(self, bytes: &[u8]) -> [u8; N] {
+    pub fn to_little<const N: usize>(self, bytes: &[u8]) -> [u8; N] {
         let mut array = [0; N];
         array.copy_from_slice(&bytes[..N]);
         if self == Self::Big {
@@ -73,13 +72,5 @@ fn exact(integer: i128) -> Result<f64> {
         Err(Error::invalid(format!(
             "{integer} is an integer that a 64-bit float cannot hold exactly"
         )))
-    }
-}
-
-/// Stores `values` at `precision`. For `f32` they must have been widened from it.
-pub(super) fn narrow(values: Vec<f64>, precision: Precision) -> Floats {
-    match precision {
-        Precision::F32 => Floats::F32(values.iter().map(|&value| value as f32).collect()),
-        Precision::F64 => Floats::F64(values),
     }
 }

@@ -107,3 +107,68 @@ fn columns_give_the_bytes_that_rows_give() {
         assert_refused(wrong_type, None, "column front needs");
     }
 }
+
+/// Keeps these columns of a table of points, and writes them a row at a time.
+fn kept(bytes: impl AsRef<[u8]>, names: &[&str], format: TableFormat) -> Result<Vec<u8>, Error> {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut reader) = (folder.path().join("out"), reader(bytes, Expect::Points)?);
+    names.iter().try_for_each(|name| reader.keep(name))?;
+    let columns =
+        Vec::from_iter(reader.kept().iter().map(|it| (it.name(), it.values().column_type())));
+    let mut table = TableWriter::with_any_text(Output::create(&path)?, format, &columns)?;
+    while reader.read_chunk(&mut Floats::default(), 1)? > 0 {
+        table.write_columns(1, &Vec::from_iter(reader.kept().iter().map(|it| it.values())))?;
+    }
+    table.finish().map(|()| fs::read(path).unwrap())
+}
+
+fn kept_csv(bytes: impl AsRef<[u8]>, names: &[&str]) -> String {
+    String::from_utf8(kept(bytes, names, TableFormat::Csv).unwrap()).unwrap()
+}
+
+#[test]
+fn kept_cells_are_unchanged_but_for_formulas() {
+    let cells = [
+        ("007", "007"),
+        ("123456789012345678901234567890", "123456789012345678901234567890"),
+        ("1.50", "1.50"),
+        ("-3e2", "-3e2"),
+        ("-1,5", "\"-1,5\""),
+        ("NA", "NA"),
+        ("Zürich 東", "Zürich 東"),
+        ("5\" nail", "\"5\"\" nail\""),
+        ("\" a;\"\"b\"\"\nc \"", "\" a;\"\"b\"\"\nc \""),
+        ("=1+1", "'=1+1"),
+        ("@SUM(A1)", "'@SUM(A1)"),
+        ("", ""),
+    ];
+    for (cell, written) in cells {
+        let text = format!("x;y;z;=Nº;n\n1;2;3;{cell};1\n");
+        assert_eq!(kept_csv(text, &["=Nº", "N", "n"]), format!("'=Nº,n\n{written},1\n"));
+    }
+    assert_eq!(kept_csv(",x,y,z\n04,1,2,3\n", &["1", "y"]), "column_1,y\n04,2\n");
+    assert_refused(kept(b"x,y,z,n\n1,2,3,\xe9", &["n"], TableFormat::Csv), Some(2), "not UTF-8");
+}
+
+#[test]
+fn kept_fields_keep_their_types_and_texts_grow_to_fit() {
+    let fields = "[('p', '<f4', (3,)), ('u', '>u8'), ('i', '<i8'), ('b', '|b1'), ('s', '|S3')]";
+    let row = |text: &[u8]| {
+        let numbers = [u64::MAX.to_be_bytes(), (i64::MIN + 1).to_le_bytes()].concat();
+        [&singles(&[1.0, 2.0, 0.5]), &numbers, &[1][..], text].concat()
+    };
+    let array = npy(fields, false, "(3,)", &[&b"a\0\0"[..], b"bcd", b"ef\0"].map(row).concat());
+    let lines =
+        ["a", "bcd", "ef"].map(|it| format!("{it},1.0,2.0,0.5,{},{},1\n", u64::MAX, i64::MIN + 1));
+    let (expected, names) =
+        (format!("s,p_x,p_y,p_z,u,i,b\n{}", lines.concat()), ["s", "p", "u", "i", "b"]);
+    assert_eq!(kept_csv(&array, &names), expected);
+    let written = kept(&array, &names, TableFormat::Npy).unwrap();
+    assert!(String::from_utf8_lossy(&written).contains("[('s', '<U3'), ('p_x', '<f4')"));
+    assert_eq!(kept_csv(written, &names), expected);
+
+    let wide = kept("x,y,z,Höhe 東\n1,2,3,東\n", &["Höhe 東"], TableFormat::Npy).unwrap();
+    assert!(wide[6] == 3 && String::from_utf8_lossy(&wide).contains("('Höhe 東', '<U1')"));
+    let long = format!("x,y,z,n\n1,2,3,{}", "a".repeat(1025));
+    assert_refused(kept(long, &["n"], TableFormat::Npy), None, "write CSV");
+}

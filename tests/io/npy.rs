@@ -115,7 +115,10 @@ fn bad_arrays_are_refused() {
         (npy("'|O'", false, "(1, 3)", &[]), "`|O` is not"),
         (npy(&"[".repeat(9999), false, "(1, 3)", &[]), "malformed"),
         (npy("'float32'", false, "(1, 3)", &[0; 12]), "malformed: invalid type string"),
-        (npy("[('x', '<f4', (3,))]", false, "(1,)", &[0; 12]), "single value"),
+        (
+            npy("[('x', '<f4', (99,)), ('y', '<f4'), ('z', '<f4')]", false, "(0,)", &[]),
+            "that shape",
+        ),
         // Each of these would make `npyz` panic or overflow its stack.
         (npy("'<f4'", false, "(9223372036854775807, 3)", &[]), "shape is too large"),
         (npy("'<f4'", false, "(0, 4294967296, 4294967296)", &[]), "shape is too large"),

@@ -2,6 +2,7 @@
 
 use crate::NONE;
 use crate::io::{Error, Result};
+use crate::memory::TryGrow;
 
 pub(super) struct IntegerColumn {
     name: String,
@@ -25,7 +26,7 @@ impl IntegerColumn {
             integer if f64::from(integer) == number => Ok(integer),
             _ => Err(Error::invalid(format!("{number} is not an integer from -1 to {NONE}"))),
         });
-        self.values.push(integer.map_err(|error| error.within(format!("column {}", self.name)))?);
-        Ok(())
+        let integer = integer.map_err(|error| error.within(format!("column {}", self.name)))?;
+        Ok(self.values.try_push(integer)?)
     }
 }

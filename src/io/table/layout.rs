@@ -1,7 +1,5 @@
 //! What a table may hold, and the columns of each kind.
 
-use crate::io::{Error, Result};
-
 /// What the caller needs a table to hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -84,8 +82,8 @@ impl Layout {
         }
     }
 
-    pub(super) fn describe(self) -> String {
-        let noun = match self {
+    pub(super) fn noun(self) -> &'static str {
+        match self {
             Self::Rays => "rays",
             Self::RaysWithRange => "rays with a range",
             Self::Segments => "segments",
@@ -101,8 +99,21 @@ impl Layout {
             Self::WeightedDirections => "directions with weights",
             Self::Angles => "angles",
             Self::WeightedAngles => "angles with weights",
-        };
-        format!("{noun} ({} columns: {})", self.columns().len(), self.columns().join(" "))
+        }
+    }
+
+    pub(super) fn describe(self) -> String {
+        format!("{} ({} columns: {})", self.noun(), self.columns().len(), self.columns().join(" "))
+    }
+
+    /// What its columns are, in their order.
+    pub(super) fn meaning(self) -> String {
+        let names = self.columns().join(" ");
+        match self {
+            Self::Rays => format!("origin and direction ({names})"),
+            Self::RaysWithRange => format!("origin, direction and range ({names})"),
+            _ => format!("{} ({names})", self.noun()),
+        }
     }
 
     /// Why a row with these cells is not a valid primitive.
@@ -148,35 +159,5 @@ impl Expect {
 
     pub(super) fn describe(self) -> String {
         self.layouts().iter().map(|layout| layout.describe()).collect::<Vec<_>>().join(" or ")
-    }
-}
-
-/// Where in the file each column of a layout is.
-pub(super) struct Selection {
-    pub layout: Layout,
-    /// `None` for an end of a ray's range that the file leaves out.
-    pub columns: Vec<Option<usize>>,
-    /// The simplified names of all the file's columns, if it has a header.
-    pub names: Vec<String>,
-}
-
-impl Selection {
-    /// Takes all `width` columns in their order.
-    pub fn by_position(width: usize, expect: Expect) -> Result<Self> {
-        let layout = expect.layouts().iter().find(|layout| layout.columns().len() == width);
-        let &layout = layout.ok_or_else(|| {
-            Error::invalid(format!("found {width} columns, but expected {}", expect.describe()))
-        })?;
-        Ok(Self { layout, columns: (0..width).map(Some).collect(), names: Vec::new() })
-    }
-
-    pub fn of_empty_table(expect: Expect) -> Self {
-        let layout = expect.layouts()[0];
-        Self { layout, columns: (0..layout.columns().len()).map(Some).collect(), names: Vec::new() }
-    }
-
-    /// The value of a column that the file leaves out.
-    pub fn default_value(&self, column: usize) -> f64 {
-        if self.layout.columns()[column] == "tmax" { f64::INFINITY } else { 0.0 }
     }
 }

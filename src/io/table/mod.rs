@@ -1,34 +1,56 @@
-//! Tables of numbers, read in chunks from text or `.npy`.
+//! Tables of numbers, read in chunks from text, `.npy` or a point cloud.
 
+mod doubts;
+mod header;
 mod integers;
+mod kept;
 mod layout;
 mod names;
 mod npy;
+mod options;
+mod select;
+mod spelling;
 mod text;
 
 use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use doubts::Doubts;
+use integers::IntegerColumn;
+use kept::Cells;
+pub use kept::KeptColumn;
+pub(super) use kept::Texts;
 pub use layout::{Expect, Layout};
 use npy::NpyTable;
+use options::Request;
+pub use options::TableOptions;
+use select::Selection;
 use text::TextTable;
 
-use super::source::{Meter, NPY_MAGIC, Source, extension, input_name};
-use super::{Error, Progress, Result};
+use super::source::{Meter, NPY_MAGIC, Source, extension, format_extension};
+use super::warning::Warnings;
+use super::{Error, Progress, Result, Warning, cloud};
 use crate::{Floats, Precision};
 
-/// Reads a CSV or `.npy` table in chunks, with memory that does not grow with the file.
+/// Those of point clouds in text, whose first three columns are x, y and z.
+const CLOUD_EXTENSIONS: [&str; 5] = ["xyz", "xyzn", "xyzi", "xyzrgb", "pts"];
+
+/// Reads a CSV or `.npy` table, or a PLY, LAS or LAZ point cloud, in chunks, with memory that does not grow with the file.
 ///
 /// Rows come with the columns of their [`Layout`], whatever their order in the file. Values are
 /// not judged: NaN and infinities pass, and [`TableReader::row_error`] places what a later check
-/// finds.
+/// finds. [`TableOptions`] opens one with options.
 pub struct TableReader {
     name: PathBuf,
     body: Body,
+    extras: Extras,
     layout: Layout,
     precision: Precision,
     meter: Meter,
+    warnings: Warnings,
+    doubts: Doubts,
+    cloud_doubt: Option<String>,
     first_row: u64,
     next_row: u64,
     failed: bool,
@@ -36,16 +58,45 @@ pub struct TableReader {
 
 enum Body {
     Text(Box<TextTable>),
-    Npy(NpyTable),
+    Npy(Box<NpyTable>),
+}
+
+impl Body {
+    fn selection(&self) -> &Selection {
+        match self {
+            Self::Text(table) => table.selection(),
+            Self::Npy(table) => &table.selection,
+        }
+    }
+}
+
+/// The columns that are read beside those of the layout.
+#[derive(Default)]
+struct Extras {
+    integers: Vec<IntegerColumn>,
+    kept: Vec<KeptColumn>,
+}
+
+impl Extras {
+    fn is_empty(&self) -> bool {
+        self.integers.is_empty() && self.kept.is_empty()
+    }
+
+    /// Their places among the file's columns.
+    fn places(&self) -> impl Iterator<Item = usize> {
+        self.integers.iter().map(|it| it.at).chain(self.kept.iter().map(|it| it.at))
+    }
+
+    fn truncate(&mut self, rows: usize) {
+        self.integers.iter_mut().for_each(|column| column.values.truncate(rows));
+        self.kept.iter_mut().for_each(|column| column.truncate(rows));
+    }
 }
 
 impl TableReader {
     /// Opens the file at `path`, or standard input for `-`, and reads its header.
     pub fn open(path: impl AsRef<Path>, expect: Expect) -> std::result::Result<Self, Error> {
-        let name = input_name(path.as_ref());
-        Source::open(path.as_ref())
-            .and_then(|source| Self::new(source, name, expect))
-            .map_err(|error| error.in_file(name))
+        TableOptions::new().open(path, expect)
     }
 
     /// Reads a stream as [`TableReader::open`] reads a file called `name`.
@@ -54,24 +105,55 @@ impl TableReader {
         reader: impl Read + Send + 'static,
         expect: Expect,
     ) -> std::result::Result<Self, Error> {
-        Source::from_stream(Box::new(reader))
-            .and_then(|source| Self::new(source, name.as_ref(), expect))
-            .map_err(|error| error.in_file(name.as_ref()))
+        TableOptions::new().open_reader(name, reader, expect)
     }
 
-    pub(super) fn new(source: Source, name: &Path, expect: Expect) -> Result<Self> {
-        let meter = source.meter.clone();
-        let (layout, precision, body) = if source.head.starts_with(NPY_MAGIC) {
-            let table = NpyTable::new(source, expect)?;
-            (table.layout, table.precision, Body::Npy(table))
+    pub(super) fn new(
+        source: Source,
+        name: &Path,
+        expect: Expect,
+        options: &TableOptions,
+    ) -> Result<Self> {
+        super::foreign::refuse_as_table(&source, name)?;
+        let (meter, warnings) = (source.meter.clone(), source.warnings.clone());
+        let is_named_as_cloud = CLOUD_EXTENSIONS.contains(&format_extension(name).as_str());
+        let request = Request { expect, options, is_named_as_cloud };
+        let body = if source.head.starts_with(NPY_MAGIC) {
+            Body::Npy(Box::new(NpyTable::new(source, request)?))
+        } else if cloud::has_signature(&source.head) {
+            Body::Npy(Box::new(NpyTable::of_cloud(cloud::open(source)?, request)?))
         } else if extension(name) == "npy" {
             return Err(Error::invalid("the file does not start as an .npy file does"));
         } else {
-            let table = TextTable::new(source, expect)?;
-            (table.layout(), Precision::F64, Body::Text(Box::new(table)))
+            Body::Text(Box::new(TextTable::new(source, request)?))
         };
-        let name = name.to_owned();
-        Ok(Self { name, body, layout, precision, meter, first_row: 0, next_row: 0, failed: false })
+        let (layout, doubts) = (body.selection().layout, Doubts::new(request));
+        let found = body.selection().warnings.iter().cloned().chain(doubts.unused_radius(layout));
+        found.for_each(|text| warnings.add(text));
+        Ok(Self {
+            name: name.to_owned(),
+            precision: if let Body::Npy(table) = &body { table.precision } else { Precision::F64 },
+            body,
+            extras: Extras::default(),
+            layout,
+            meter,
+            warnings,
+            doubts,
+            cloud_doubt: None,
+            first_row: 0,
+            next_row: 0,
+            failed: false,
+        })
+    }
+
+    /// The doubtful guesses so far. Some appear only once rows have been read, after those that were there before.
+    pub fn warnings(&self) -> Vec<Warning> {
+        self.warnings.of_file(&self.name)
+    }
+
+    /// The warning that the table may be a point cloud, which may explain why a row is refused.
+    pub(super) fn cloud_doubt(&self) -> Option<&str> {
+        self.cloud_doubt.as_deref()
     }
 
     /// What each row holds.
@@ -79,17 +161,14 @@ impl TableReader {
         self.layout
     }
 
-    /// The precision of every chunk: `F32` only for an `.npy` file of `f32`.
+    /// The precision of every chunk: `F32` only for an `.npy` file or a cloud of `f32`.
     pub fn precision(&self) -> Precision {
         self.precision
     }
 
     /// Whether the header names this column.
     pub fn has_column(&self, name: &str) -> bool {
-        match &self.body {
-            Body::Text(table) => names::has(table.names(), name),
-            Body::Npy(table) => names::has(table.names(), name),
-        }
+        self.body.selection().header.has(name)
     }
 
     /// Also reads the column that the header calls `name`, such as a mask or a primitive's index.
@@ -98,20 +177,39 @@ impl TableReader {
     /// Its cells must be integers that fit `u32`. An empty cell or −1 reads as
     /// [`NONE`](crate::NONE), as results spell a miss.
     pub fn select_integers(&mut self, name: &str) -> std::result::Result<usize, Error> {
-        match &mut self.body {
-            Body::Text(table) => table.select_integers(name),
-            Body::Npy(table) => table.select_integers(name),
+        let place = |error: Error| error.in_file(&self.name);
+        let at = self.body.selection().header.position(name).map_err(place)?;
+        if let Body::Npy(table) = &self.body {
+            table.check_number(at).map_err(place)?;
         }
-        .map_err(|error| error.in_file(&self.name))
+        self.extras.integers.push(IntegerColumn::new(name, at));
+        Ok(self.extras.integers.len() - 1)
     }
 
     /// The latest chunk's cells in a column from [`TableReader::select_integers`].
     pub fn integers(&self, column: usize) -> &[u32] {
-        let columns = match &self.body {
-            Body::Text(table) => &table.integers,
-            Body::Npy(table) => &table.integers,
-        };
-        columns.get(column).map_or(&[], |column| &column.values)
+        self.extras.integers.get(column).map_or(&[], |column| &column.values)
+    }
+
+    /// Adds to the [kept](TableReader::kept) columns the one with this name or this number from 1, or the three of the
+    /// vector with this name. One that is kept already is not added again.
+    pub fn keep(&mut self, name: &str) -> std::result::Result<(), Error> {
+        let (header, place) = (&self.body.selection().header, |it: Error| it.in_file(&self.name));
+        for at in header.find(name).map_err(place)? {
+            let cells = match &self.body {
+                Body::Text(_) => Cells::Texts(Texts::default()),
+                Body::Npy(table) => table.cells(at).map_err(place)?,
+            };
+            if self.extras.kept.iter().all(|column| column.at != at) {
+                self.extras.kept.push(KeptColumn::new(header.name(at), at, cells));
+            }
+        }
+        Ok(())
+    }
+
+    /// The latest chunk's cells in the columns from [`TableReader::keep`].
+    pub fn kept(&self) -> &[KeptColumn] {
+        &self.extras.kept
     }
 
     /// Replaces the content of `chunk` by the next rows, row by row, and returns their number.
@@ -132,12 +230,18 @@ impl TableReader {
                 Precision::F64 => Floats::F64(Vec::new()),
             };
         }
+        let extras = &mut self.extras;
+        extras.truncate(0);
         let result = match (&mut self.body, &mut *chunk) {
             (Body::Text(table), Floats::F64(values)) if !self.failed => {
-                table.read(values, first, max_rows)
+                table.read(values, extras, first, max_rows)
             }
-            (Body::Npy(table), Floats::F32(values)) if !self.failed => table.read(values, max_rows),
-            (Body::Npy(table), Floats::F64(values)) if !self.failed => table.read(values, max_rows),
+            (Body::Npy(table), Floats::F32(values)) if !self.failed => {
+                table.read(values, extras, max_rows)
+            }
+            (Body::Npy(table), Floats::F64(values)) if !self.failed => {
+                table.read(values, extras, max_rows)
+            }
             (_, chunk) => {
                 chunk.clear();
                 Err(Error::invalid("reading has already failed"))
@@ -145,11 +249,13 @@ impl TableReader {
         };
         self.failed = result.is_err();
         let rows = chunk.len() / self.layout.columns().len();
-        let integers = match &mut self.body {
-            Body::Text(table) => &mut table.integers,
-            Body::Npy(table) => &mut table.integers,
-        };
-        integers.iter_mut().for_each(|column| column.values.truncate(rows));
+        extras.truncate(rows);
+        let selection = self.body.selection();
+        if first == 0 && rows > 0 {
+            self.cloud_doubt = self.doubts.cloud(selection, chunk);
+            self.cloud_doubt.iter().for_each(|text| self.warnings.add(text));
+        }
+        doubts::distance(selection, chunk).into_iter().for_each(|text| self.warnings.add(text));
         self.next_row += rows as u64;
         result.map(|()| rows).map_err(|error| error.in_file(&self.name))
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::schema::Column;
 use super::{Cell, ColumnType, TableFormat, Values};
 use crate::io::source::NPY_MAGIC;
+use crate::memory::{self, TryGrow};
 
 /// The room that a header keeps for the number of rows: the digits of `u64::MAX`.
 const COUNT_DIGITS: usize = 20;
@@ -20,21 +21,28 @@ pub(super) fn npy_header(columns: &[Column], rows: u64) -> Vec<u8> {
         let descr = match column.kind {
             ColumnType::Bool => "|b1",
             ColumnType::Integer => "<i8",
+            ColumnType::Unsigned => "<u8",
             ColumnType::F32 => "<f4",
             ColumnType::F64 => "<f8",
             ColumnType::Text => &format!("<U{}", column.width.max(1)),
         };
-        format!("('{}', '{descr}')", column.name)
+        let escape = |letter: char| match letter {
+            '\\' | '\'' | '\0'..' ' => format!("\\x{:02x}", u32::from(letter)),
+            _ => letter.into(),
+        };
+        format!("('{}', '{descr}')", column.name.chars().map(escape).collect::<String>())
     };
     let fields = columns.iter().map(field).collect::<Vec<_>>().join(", ");
     let text = format!("{{'descr': [{fields}], 'fortran_order': False, 'shape': ({rows},), }}");
     let text = text + &spare_digits(rows);
 
-    let mut header = [NPY_MAGIC, &[1, 0]].concat();
-    let start = header.len() + size_of::<u16>();
+    // Version 3 has UTF-8 and a longer header, but fewer programs read it.
+    let is_plain = text.is_ascii() && text.len() < usize::from(u16::MAX) - NPY_ALIGNMENT;
+    let (version, length_bytes) = if is_plain { (1, 2) } else { (3, 4) };
+    let mut header = [NPY_MAGIC, &[version, 0]].concat();
+    let start = header.len() + length_bytes;
     let end = (start + text.len() + 1).next_multiple_of(NPY_ALIGNMENT);
-    // The limits on columns and names keep the length within 16 bits.
-    header.extend(((end - start) as u16).to_le_bytes());
+    header.extend(&((end - start) as u32).to_le_bytes()[..length_bytes]);
     header.extend(text.bytes());
     header.resize(end - 1, b' ');
     header.push(b'\n');
@@ -50,7 +58,9 @@ pub(super) fn ply_header(columns: &[Column], rows: u64) -> Vec<u8> {
             ColumnType::Integer => "int",
             ColumnType::F32 => "float",
             ColumnType::F64 => "double",
-            ColumnType::Text => unreachable!("the columns have been checked"),
+            ColumnType::Text | ColumnType::Unsigned => {
+                unreachable!("the columns have been checked")
+            }
         };
         text += &format!("property {scalar} {}\n", column.name);
     }
@@ -83,7 +93,9 @@ impl Packer {
             let (size, missing) = match (kind, name == "t") {
                 (ColumnType::Bool, _) => (1, 0),
                 (ColumnType::Text, _) => (4 * width.max(&1), 0),
-                (ColumnType::Integer, _) => (if narrow { 4 } else { 8 }, (-1i64).cast_unsigned()),
+                (ColumnType::Integer | ColumnType::Unsigned, _) => {
+                    (if narrow { 4 } else { 8 }, (-1i64).cast_unsigned())
+                }
                 (ColumnType::F32, true) => (4, f32::INFINITY.to_bits().into()),
                 (ColumnType::F32, false) => (4, f32::NAN.to_bits().into()),
                 (ColumnType::F64, true) => (8, f64::INFINITY.to_bits()),
@@ -95,9 +107,20 @@ impl Packer {
         Self { slots, row_bytes: offset }
     }
 
+    /// The bytes of each cell.
+    pub fn sizes(&self) -> Vec<usize> {
+        self.slots.iter().map(|slot| slot.size).collect()
+    }
+
     /// Replaces `bytes` by some rows of `.npy`, column by column. Each column's values must be of
     /// its kind.
-    pub fn columns(&self, bytes: &mut Vec<u8>, columns: &[Values], rows: Range<usize>) {
+    pub fn columns(
+        &self,
+        bytes: &mut Vec<u8>,
+        columns: &[Values],
+        rows: Range<usize>,
+    ) -> memory::Result<()> {
+        bytes.try_grow((rows.len() * self.row_bytes).saturating_sub(bytes.len()))?;
         bytes.resize(rows.len() * self.row_bytes, 0);
         for (&Slot { kind, offset, size, missing, .. }, values) in self.slots.iter().zip(columns) {
             let targets = bytes.chunks_exact_mut(self.row_bytes).map(|row| &mut row[offset..]);
@@ -122,11 +145,12 @@ impl Packer {
                         .zip(codes)
                         .for_each(|(place, code)| *place = code.to_le_bytes());
                 }),
-                ColumnType::Integer | ColumnType::F64 => {
+                ColumnType::Integer | ColumnType::Unsigned | ColumnType::F64 => {
                     values.visit(rows, targets, |target, cell| {
                         let bits = match cell {
                             Cell::Float(value) => value.to_bits(),
                             Cell::Integer(value) => value.cast_unsigned(),
+                            Cell::Unsigned(value) => value,
                             _ => missing,
                         };
                         target[..8].copy_from_slice(&bits.to_le_bytes());
@@ -134,6 +158,7 @@ impl Packer {
                 }
             }
         }
+        Ok(())
     }
 
     /// Appends a row, or returns the column whose cell does not fit it.
@@ -149,6 +174,7 @@ impl Packer {
                 }
                 Cell::Float(value) if slot.kind == ColumnType::F64 => value.to_bits(),
                 Cell::Missing => slot.missing,
+                Cell::Unsigned(value) if slot.kind == ColumnType::Unsigned => value,
                 Cell::Bool(flag) if slot.kind == ColumnType::Bool => flag.into(),
                 Cell::Integer(value)
                     if slot.kind == ColumnType::Integer

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::encoder::Encoder;
-use super::{Cell, TableFormat, Values};
+use super::{Cell, ColumnType, TableFormat, Values, csv};
 use crate::io::{Error, Result};
+use crate::memory::TryGrow;
 use crate::parallel::in_pieces;
 
 /// A block of hits stays in the second-level cache while its columns are filled in.
@@ -53,13 +54,13 @@ impl Block {
     fn fill(&mut self, encoder: &Encoder, columns: &[Values], rows: Range<usize>) -> Result<()> {
         if let (TableFormat::Npy, Some(packer)) = (encoder.format, &encoder.packer) {
             self.rows = rows.len() as u64;
-            packer.columns(&mut self.bytes, columns, rows);
-            return Ok(());
+            return Ok(packer.columns(&mut self.bytes, columns, rows)?);
         }
         // Neighbouring blocks share a cache line, so the growing vector lives on this stack.
         let (mut bytes, mut kept) = (std::mem::take(&mut self.bytes), 0);
         bytes.clear();
         let width = columns.len();
+        let has_text = encoder.columns.iter().any(|column| column.kind == ColumnType::Text);
         let mut cells = vec![Cell::Missing; STRIP_ROWS * width];
         for start in rows.clone().step_by(STRIP_ROWS) {
             let strip = start..rows.end.min(start + STRIP_ROWS);
@@ -68,6 +69,7 @@ impl Block {
                 values.visit(strip.clone(), targets, |row, cell| row[column] = cell);
             }
             for row in cells.chunks_exact(width).take(strip.len()) {
+                bytes.try_grow(csv::row_bound(row, if has_text { columns } else { &[] }))?;
                 kept += u64::from(encoder.row(&mut bytes, row, columns)?);
             }
         }

@@ -1,11 +1,27 @@
 //! The text of a CSV table.
 
+use std::iter::repeat_n;
+
 use super::schema::Column;
 use super::{Cell, ColumnType, Values};
 
 pub(super) fn header(columns: &[Column]) -> Vec<u8> {
-    let names: Vec<_> = columns.iter().map(|column| column.name.as_str()).collect();
-    (names.join(",") + "\n").into_bytes()
+    let mut text = Vec::new();
+    for column in columns {
+        words(&mut text, &column.name);
+        text.push(b',');
+    }
+    text.pop();
+    text.push(b'\n');
+    text
+}
+
+/// The most bytes that [`row`] appends.
+#[inline]
+pub(super) fn row_bound(cells: &[Cell], values: &[Values]) -> usize {
+    const LONGEST_NUMBER: usize = 32;
+    let texts = values.iter().zip(cells).map(|(values, &cell)| values.text(cell).len());
+    LONGEST_NUMBER * cells.len() + 2 * texts.sum::<usize>()
 }
 
 /// Appends a row, or returns the column whose cell does not fit it. Texts are those of `values`, if any are given.
@@ -20,6 +36,9 @@ pub(super) fn row(
             (_, Cell::Missing) => {}
             (ColumnType::Bool, Cell::Bool(flag)) => text.push(b'0' + u8::from(flag)),
             (ColumnType::Integer, Cell::Integer(value)) => {
+                text.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+            }
+            (ColumnType::Unsigned, Cell::Unsigned(value)) => {
                 text.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
             }
             (ColumnType::F32, Cell::Float(value)) => float(text, (value as f32).into()),
@@ -40,15 +59,18 @@ pub(super) fn row(
 
 /// A spreadsheet shows it as text, and any reader finds it whole.
 fn words(text: &mut Vec<u8>, words: &str) {
-    let is_number = words.parse::<f64>().is_ok_and(f64::is_finite);
+    let is_number = || words.replacen(',', ".", 1).parse::<f64>().is_ok_and(f64::is_finite);
     let is_formula =
         words.starts_with(['\t', '\r']) || words.trim_start().starts_with(['=', '+', '-', '@']);
-    let guard = if is_formula && !is_number { "'" } else { "" };
+    let guard = if is_formula && !is_number() { "'" } else { "" };
     if words.is_empty()
         || words.contains([',', ';', '"', '#', '\t', '\n', '\r'])
         || words.trim() != words
     {
-        text.extend(format!("\"{guard}{}\"", words.replace('"', "\"\"")).bytes());
+        let doubled = |byte: u8| repeat_n(byte, 1 + usize::from(byte == b'"'));
+        text.push(b'"');
+        text.extend(guard.bytes().chain(words.bytes().flat_map(doubled)));
+        text.push(b'"');
     } else {
         text.extend(guard.bytes().chain(words.bytes()));
     }

@@ -7,9 +7,11 @@ mod encoder;
 mod output;
 mod schema;
 mod values;
+mod widths;
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
+use std::path::Path;
 
 use binary::Packer;
 use blocks::Block;
@@ -18,6 +20,7 @@ pub use output::Output;
 use schema::Column;
 pub use schema::{Cell, ColumnType, TableFormat};
 pub use values::Values;
+use widths::Run;
 
 use super::{Error, Result};
 
@@ -47,6 +50,8 @@ pub struct TableWriter {
     output: Output,
     /// Holds the rows of a binary format while the output cannot take its header yet.
     spool: Option<File>,
+    /// `Some` if the columns of text grow as needed: the rows in the spool that are narrower than they are now.
+    narrower: Option<Vec<Run>>,
     encoder: Encoder,
     buffer: Vec<u8>,
     blocks: Vec<Block>,
@@ -70,23 +75,64 @@ impl TableWriter {
     /// As [`new`](Self::new), with the most characters that each column of text takes: for `.npy`, up to 1,024.
     /// See [`Values::text_width`].
     pub fn with_text_widths(
-        mut output: Output,
+        output: Output,
         format: TableFormat,
         columns: &[(&str, ColumnType, usize)],
     ) -> std::result::Result<Self, Error> {
+        Self::start(output, format, columns, false)
+    }
+
+    /// As [`new`](Self::new), for names and texts that come from a file, as those of a [`KeptColumn`](super::KeptColumn) do.
+    ///
+    /// Except in PLY, a name may be any text. A column of text becomes as wide as its longest, which for `.npy` is up to
+    /// 1,024 characters; such rows wait in a temporary file.
+    pub fn with_any_text(
+        output: Output,
+        format: TableFormat,
+        columns: &[(&str, ColumnType)],
+    ) -> std::result::Result<Self, Error> {
+        let width = if format == TableFormat::Npy { 1 } else { usize::MAX };
+        let columns: Vec<_> = columns.iter().map(|&(name, kind)| (name, kind, width)).collect();
+        Self::start(output, format, &columns, format != TableFormat::Ply)
+    }
+
+    fn start(
+        mut output: Output,
+        format: TableFormat,
+        columns: &[(&str, ColumnType, usize)],
+        has_any_text: bool,
+    ) -> Result<Self> {
         let name = output.name().to_owned();
-        let required = check_columns(columns, format).map_err(|error| error.in_file(&name))?;
+        let required =
+            check_columns(columns, format, has_any_text).map_err(|error| error.in_file(&name))?;
+        let grows = has_any_text
+            && format == TableFormat::Npy
+            && columns.iter().any(|&(_, kind, _)| kind == ColumnType::Text);
         let column =
             |&(name, kind, width): &(&str, _, _)| Column { name: name.to_owned(), kind, width };
         let columns: Vec<_> = columns.iter().map(column).collect();
-        let (buffer, spool) = if format == TableFormat::Csv || output.seekable().is_some() {
+        let (buffer, spool) = if format == TableFormat::Csv || output.seekable().is_some() && !grows
+        {
             (header(format, &columns, 0), None)
         } else {
-            (Vec::new(), Some(tempfile::tempfile().map_err(|e| spool_error(e).in_file(&name))?))
+            // The destination's disk has to have room for the rows anyway.
+            let folder = output.temporary_path().and_then(Path::parent);
+            let spool = folder.map_or_else(tempfile::tempfile, tempfile::tempfile_in);
+            (Vec::new(), Some(spool.map_err(|e| spool_error(e).in_file(&name))?))
         };
         let packer = (format != TableFormat::Csv).then(|| Packer::new(&columns, format));
         let encoder = Encoder { format, columns, packer, required };
-        Ok(Self { output, spool, encoder, buffer, blocks: Vec::new(), rows: 0, failed: false })
+        let narrower = grows.then(Vec::new);
+        Ok(Self {
+            output,
+            spool,
+            narrower,
+            encoder,
+            buffer,
+            blocks: Vec::new(),
+            rows: 0,
+            failed: false,
+        })
     }
 
     /// Adds a row with one cell for each column. After an error the table cannot be finished.
@@ -122,10 +168,28 @@ impl TableWriter {
         self.check_alive()?;
         self.encoder.check_width(columns.len())?;
         self.flush()?;
+        self.widen(columns)?;
         blocks::encode(&self.encoder, columns, rows, &mut self.blocks, |block| {
             self.rows += block.rows;
             send(&block.bytes, &mut self.spool, &mut self.output)
         })
+    }
+
+    /// Makes room for the texts of these columns, if it may.
+    fn widen(&mut self, columns: &[Values]) -> Result<()> {
+        let (Some(narrower), Some(packer)) = (&mut self.narrower, &mut self.encoder.packer) else {
+            return Ok(());
+        };
+        for (column, values) in self.encoder.columns.iter_mut().zip(columns) {
+            column.width = column.width.max(values.text_width());
+            check_text_width(&column.name, column.width)?;
+        }
+        let sizes = packer.sizes();
+        *packer = Packer::new(&self.encoder.columns, self.encoder.format);
+        if sizes != packer.sizes() {
+            narrower.push(Run { end: self.rows, sizes });
+        }
+        Ok(())
     }
 
     fn fail(&mut self, error: Error) -> Error {
@@ -151,7 +215,11 @@ impl TableWriter {
         if let Some(spool) = &mut self.spool {
             spool.rewind()?;
             self.output.write_all(&header)?;
-            io::copy(&mut io::BufReader::with_capacity(BUFFER_BYTES, spool), &mut self.output)?;
+            let mut rows = io::BufReader::with_capacity(BUFFER_BYTES, spool);
+            if let (Some(narrower), Some(packer)) = (&self.narrower, &self.encoder.packer) {
+                widths::widen(&mut rows, narrower, &packer.sizes(), &mut self.output)?;
+            }
+            io::copy(&mut rows, &mut self.output)?;
         } else if self.encoder.format != TableFormat::Csv
             && let Some(file) = self.output.seekable()
         {
@@ -182,8 +250,22 @@ fn spool_error(error: io::Error) -> Error {
     Error::from(error).within("the temporary file for the rows")
 }
 
+fn check_text_width(name: &str, longest: usize) -> Result<()> {
+    if longest <= MAX_TEXT_CHARACTERS {
+        return Ok(());
+    }
+    Err(Error::limit(format!(
+        "column {name} has a text of {longest} characters, and the limit for .npy is \
+         {MAX_TEXT_CHARACTERS}; write CSV"
+    )))
+}
+
 /// Checks the names, and returns the columns that the format needs in every row.
-fn check_columns(columns: &[(&str, ColumnType, usize)], format: TableFormat) -> Result<Vec<usize>> {
+fn check_columns(
+    columns: &[(&str, ColumnType, usize)],
+    format: TableFormat,
+    has_any_names: bool,
+) -> Result<Vec<usize>> {
     if !(1..=MAX_COLUMNS).contains(&columns.len()) {
         return Err(Error::limit(format!("a table must have 1 to {MAX_COLUMNS} columns")));
     }
@@ -195,17 +277,16 @@ fn check_columns(columns: &[(&str, ColumnType, usize)], format: TableFormat) -> 
                     "PLY cannot hold the text of column {name}"
                 )));
             }
-            (ColumnType::Text, TableFormat::Npy) if longest > MAX_TEXT_CHARACTERS => {
-                let cause = format!(
-                    "column {name} has a text of {longest} characters, and the limit for .npy is \
-                     {MAX_TEXT_CHARACTERS}; write CSV"
-                );
-                return Err(Error::limit(cause));
+            (ColumnType::Unsigned, TableFormat::Ply) => {
+                let cause = format!("PLY cannot hold the 64-bit integers of column {name}");
+                return Err(Error::unsupported(cause));
             }
+            (ColumnType::Text, TableFormat::Npy) => check_text_width(name, longest)?,
             _ => {}
         }
         let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        if !is_word || !(1..=MAX_NAME_BYTES).contains(&name.len()) || find(name) != Some(index) {
+        let is_allowed = has_any_names || is_word && name.len() <= MAX_NAME_BYTES;
+        if !is_allowed || name.is_empty() || find(name) != Some(index) {
             return Err(Error::invalid(format!("the column name {name:?} is invalid or repeated")));
         }
     }

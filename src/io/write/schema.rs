@@ -55,6 +55,8 @@ pub enum ColumnType {
     ///
     /// In CSV, one that a spreadsheet would take for a formula gets a leading `'`.
     Text,
+    /// Takes [`Cell::Unsigned`]. PLY has no such type.
+    Unsigned,
 }
 
 /// One value of a row.
@@ -69,6 +71,8 @@ pub enum Cell {
     Integer(i64),
     /// A number. Widening an `f32` loses nothing.
     Float(f64),
+    /// An integer of 64 bits without a sign.
+    Unsigned(u64),
 }
 
 #[derive(Debug)]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Cell, ColumnType};
 use crate::geom::{Floats, NONE};
+use crate::io::table::Texts;
 
 /// The cells of one column, for [`TableWriter::write_columns`](super::TableWriter::write_columns).
 #[derive(Clone, Copy, Debug)]
@@ -19,8 +20,15 @@ enum Data<'a> {
     Flags(&'a [bool]),
     Indices(&'a [u32]),
     Integers(&'a [i64]),
+    Unsigned(&'a [u64]),
     Texts(&'a [Arc<str>], &'a [u32]),
-    Floats { table: &'a Floats, width: usize, column: usize },
+    /// One for each row.
+    OwnTexts(&'a Texts),
+    Floats {
+        table: &'a Floats,
+        width: usize,
+        column: usize,
+    },
 }
 
 impl<'a> Values<'a> {
@@ -44,6 +52,15 @@ impl<'a> Values<'a> {
         Self::of(Data::Integers(integers))
     }
 
+    pub(in crate::io) fn unsigned(integers: &'a [u64]) -> Self {
+        Self::of(Data::Unsigned(integers))
+    }
+
+    /// An empty text is a missing cell.
+    pub(in crate::io) fn of_texts(texts: &'a Texts) -> Self {
+        Self::of(Data::OwnTexts(texts))
+    }
+
     /// Column `column` of a row-major table with `width` columns. NaN is a missing cell.
     pub fn floats(table: &'a Floats, width: usize, column: usize) -> Self {
         Self::of(Data::Floats { table, width, column })
@@ -60,6 +77,7 @@ impl<'a> Values<'a> {
             (Data::Texts(texts, _), Cell::Integer(index)) => {
                 texts.get(index as usize).map_or("", |it| it)
             }
+            (Data::OwnTexts(texts), Cell::Integer(row)) => texts.get(row as usize),
             _ => "",
         }
     }
@@ -74,7 +92,8 @@ impl<'a> Values<'a> {
     pub fn column_type(&self) -> ColumnType {
         match self.data {
             Data::Flags(_) => ColumnType::Bool,
-            Data::Texts(..) => ColumnType::Text,
+            Data::Texts(..) | Data::OwnTexts(_) => ColumnType::Text,
+            Data::Unsigned(_) => ColumnType::Unsigned,
             Data::Sequence(_) | Data::Indices(_) | Data::Integers(_) => ColumnType::Integer,
             Data::Floats { table: Floats::F32(_), .. } => ColumnType::F32,
             Data::Floats { table: Floats::F64(_), .. } => ColumnType::F64,
@@ -83,8 +102,13 @@ impl<'a> Values<'a> {
 
     /// The characters of its longest text, or 0 if it has none.
     pub fn text_width(&self) -> usize {
-        let Data::Texts(texts, _) = self.data else { return 0 };
-        texts.iter().map(|it| it.chars().count()).max().unwrap_or(0)
+        let width = |text: &str| text.chars().count();
+        match self.data {
+            Data::Texts(texts, _) => texts.iter().map(|it| width(it)).max(),
+            Data::OwnTexts(texts) => (0..texts.len()).map(|row| width(texts.get(row))).max(),
+            _ => None,
+        }
+        .unwrap_or(0)
     }
 
     fn of(data: Data<'a>) -> Self {
@@ -99,6 +123,8 @@ impl<'a> Values<'a> {
             Data::Flags(flags) => flags.len() == rows,
             Data::Indices(indices) | Data::Texts(_, indices) => indices.len() == rows,
             Data::Integers(integers) => integers.len() == rows,
+            Data::Unsigned(integers) => integers.len() == rows,
+            Data::OwnTexts(texts) => texts.len() == rows,
             Data::Floats { table, width, column } => {
                 column < width && rows.checked_mul(width) == Some(table.len())
             }
@@ -140,6 +166,11 @@ impl<'a> Values<'a> {
                 let known = |at: u32| if (at as usize) < texts.len() { at } else { NONE };
                 each!(row => index(known(indices[row])));
             }
+            Data::OwnTexts(texts) => each!(row => match texts.get(row) {
+                "" => Cell::Missing,
+                _ => Cell::Integer(row as i64),
+            }),
+            Data::Unsigned(integers) => each!(row => Cell::Unsigned(integers[row])),
             Data::Integers(integers) => each!(row => Cell::Integer(integers[row])),
             Data::Floats { table: Floats::F32(table), width, column } => {
                 each!(row => float(table[row * width + column].into()));

@@ -5,6 +5,10 @@
 
 use std::ops::Range;
 
+use crate::memory::{self, TryGrow};
+
+pub(super) const MAX_CELLS: usize = 1 << 20;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Separator {
     Byte(u8),
@@ -19,17 +23,56 @@ pub(super) const SEPARATORS: [Separator; 5] =
     [Separator::Byte(b'\t'), SEMICOLON, Separator::Byte(b'|'), COMMA, Separator::Spaces];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum BadQuote {
+pub(super) enum BadRecord {
     /// The cell may go on in the next line.
     Open,
     /// Text follows the closing quote.
     Stray,
+    /// It has more than [`MAX_CELLS`].
+    TooWide,
 }
 
 impl Separator {
     /// Finds the cells of `record`, without their quotes and the spaces around them.
-    pub fn split(self, record: &[u8], cells: &mut Vec<Range<usize>>) -> Result<(), BadQuote> {
+    pub fn split(self, record: &[u8], cells: &mut Vec<Range<usize>>) -> Result<(), BadRecord> {
         cells.clear();
+        self.scan(record, |cell, is_quoted| {
+            let text = &record[cell.clone()];
+            let padding = if is_quoted { text.len() - text.trim_ascii_start().len() } else { 0 };
+            cells.push(trim_end(record, cell.start + padding..cell.end));
+        })
+    }
+
+    /// Puts in `text` the cell at this `index` as its writer meant it: between quotes, with its spaces.
+    pub fn unquote(self, record: &[u8], index: usize, text: &mut Vec<u8>) -> memory::Result<()> {
+        let (mut at, mut found) = (0, (0..0, false));
+        let find = |cell, is_quoted| {
+            if at == index {
+                found = (cell, is_quoted);
+            }
+            at += 1;
+        };
+        // The record has been split before.
+        self.scan(record, find).ok();
+        let (cell, is_quoted) = (&record[found.0], found.1);
+        text.clear();
+        if !is_quoted {
+            return text.try_extend_from_slice(cell.trim_ascii_end());
+        }
+        let mut is_first_of_two = false;
+        text.try_extend(cell.iter().copied().filter(|&byte| {
+            is_first_of_two = byte == b'"' && !is_first_of_two;
+            !is_first_of_two
+        }))
+    }
+
+    /// Calls `take` with each cell, and whether there are quotes around it.
+    #[inline]
+    fn scan(
+        self,
+        record: &[u8],
+        mut take: impl FnMut(Range<usize>, bool),
+    ) -> Result<(), BadRecord> {
         let skip_padding = |mut at: usize| {
             while record.get(at).is_some_and(|&b| is_space(b) && self != Self::Byte(b)) {
                 at += 1;
@@ -37,25 +80,25 @@ impl Separator {
             at
         };
         let mut start = skip_padding(0);
-        loop {
+        for _ in 0..MAX_CELLS {
             let end;
             if record.get(start) == Some(&b'"') {
-                let close = closing_quote(record, start + 1).ok_or(BadQuote::Open)?;
+                let close = closing_quote(record, start + 1).ok_or(BadRecord::Open)?;
                 end = close + 1 + self.find(&record[close + 1..]);
                 if !record[close + 1..end].trim_ascii().is_empty() {
-                    return Err(BadQuote::Stray);
+                    return Err(BadRecord::Stray);
                 }
-                let padding = close - start - 1 - record[start + 1..close].trim_ascii_start().len();
-                cells.push(trim_end(record, start + 1 + padding..close));
+                take(start + 1..close, true);
             } else {
                 end = start + self.find(&record[start..]);
-                cells.push(trim_end(record, start..end));
+                take(start..end, false);
             }
             start = skip_padding(end + 1);
             if end == record.len() || (self == Self::Spaces && start == record.len()) {
                 return Ok(());
             }
         }
+        Err(BadRecord::TooWide)
     }
 
     /// The cells of a line up to the last that is not empty, or none if its quotes are bad.
@@ -102,10 +145,20 @@ fn closing_quote(record: &[u8], mut from: usize) -> Option<usize> {
     }
 }
 
+/// Each follows a `#`.
+const SPREADSHEET_ERRORS: [&[u8]; 7] =
+    [b"N/A", b"DIV/0!", b"VALUE!", b"NUM!", b"REF!", b"NAME?", b"NULL!"];
+
+/// Whether a cell says that it has no value, as spreadsheets, databases, R and pandas spell it.
+pub(super) fn is_missing(cell: &[u8]) -> bool {
+    const WORDS: [&str; 12] =
+        ["", "na", "n/a", "<na>", "null", "none", "nil", "missing", "-", ".", "?", "\\N"];
+    WORDS.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
+        || cell.strip_prefix(b"#").is_some_and(|error| SPREADSHEET_ERRORS.contains(&error))
+}
+
 /// The text of a line that is all comment.
 pub(super) fn comment(line: &[u8]) -> Option<&[u8]> {
-    const SPREADSHEET_ERRORS: [&[u8]; 7] =
-        [b"N/A", b"DIV/0!", b"VALUE!", b"NUM!", b"REF!", b"NAME?", b"NULL!"];
     match line.trim_ascii_start() {
         [b'#', text @ ..] if SPREADSHEET_ERRORS.iter().any(|e| text.starts_with(e)) => None,
         [b'#' | b'%', text @ ..] | [b'/', b'/', text @ ..] => Some(text),

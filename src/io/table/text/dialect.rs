@@ -3,10 +3,13 @@
 //! A line is skipped as a title only if it cannot be a damaged row, because a lost row would
 //! shift the number of every row after it.
 
-use super::cells::{COMMA, SEMICOLON, SEPARATORS, Separator, before_comment, comment};
+use super::cells::{COMMA, SEMICOLON, SEPARATORS, Separator, before_comment, comment, is_missing};
 use super::decimal::{is_number, shows_decimal_comma};
-use crate::io::table::layout::{Expect, Selection};
+use crate::io::table::header::Header;
+use crate::io::table::layout::Expect;
 use crate::io::table::names;
+use crate::io::table::options::Request;
+use crate::io::table::select::Selection;
 use crate::io::{Error, Result};
 
 /// The fewest columns of any layout but that of angles.
@@ -30,12 +33,12 @@ pub(super) struct Dialect {
 }
 
 impl Dialect {
-    pub fn detect(lines: &[Line], expect: Expect) -> Result<Self> {
+    pub fn detect(lines: &[Line], request: Request) -> Result<Self> {
         let is_blank = |line: &Line| line.text.iter().all(|byte| b" \t,;|\"".contains(byte));
         let lines: Vec<_> = lines.iter().filter(|line| !is_blank(line)).collect();
-        match named_header(&lines, expect) {
-            Some((at, separator)) => Self::with_header(&lines[..at], lines[at], separator, expect),
-            None => Self::from_rows(&lines, expect),
+        match named_header(&lines, request) {
+            Some((at, separator)) => Self::with_header(&lines[..at], lines[at], separator, request),
+            None => Self::from_rows(&lines, request),
         }
     }
 
@@ -54,7 +57,7 @@ impl Dialect {
         above: &[&Line],
         header: &Line,
         separator: Separator,
-        expect: Expect,
+        request: Request,
     ) -> Result<Self> {
         let cells = separator.cells(&header.text);
         let is_row = |line: &&&Line| {
@@ -69,7 +72,8 @@ impl Dialect {
         }
         Ok(Self {
             separator,
-            selection: names::select(&cells, expect).map_err(|e| e.at_line(header.number))?,
+            selection: Selection::new(Header::of_cells(&cells), request)
+                .map_err(|e| e.at_line(header.number))?,
             width: cells.len(),
             margin: 0,
             first_line: header.number + 1,
@@ -77,33 +81,47 @@ impl Dialect {
         })
     }
 
-    fn from_rows(lines: &[&Line], expect: Expect) -> Result<Self> {
-        let Some((sample, separator)) = sample_row(lines) else {
-            return Self::without_rows(lines, expect);
+    fn from_rows(lines: &[&Line], request: Request) -> Result<Self> {
+        let Some((mut sample, separator)) = sample_row(lines) else {
+            return Self::without_rows(lines, request.expect);
         };
-        let cells = separator.cells(before_comment(&lines[sample].text));
-        let (width, margin) = (cells.len(), margin(&cells));
-        let is_row = |line: &&Line| !is_comment(line) && may_be_row(&line.text, separator, width);
+        let cells_of = |at: usize| separator.cells(before_comment(&lines[at].text));
+        let has_gaps = request.options.missing_as_nan;
+        if has_gaps {
+            let rows = (sample..lines.len()).filter(|&at| !is_comment(lines[at]));
+            sample = rows.rev().max_by_key(|&at| numbers(&cells_of(at))).unwrap_or(sample);
+        }
+        let cells = cells_of(sample);
+        // The caller counts columns from the file's first.
+        let margin = if request.options.columns.is_some() { 0 } else { margin(&cells) };
+        let width = cells.len();
+        let is_void = |line: &Line| separator.cells(&line.text).into_iter().all(is_missing);
+        let is_row = |line: &&Line| {
+            !is_comment(line)
+                && (may_be_row(&line.text, separator, width) || has_gaps && is_void(line))
+        };
         let first = lines[..sample].iter().position(is_row).unwrap_or(sample);
         let first_line = lines[first].number;
 
         let header = lines[..first].iter().rev().find_map(|line| {
             let names = match comment(&line.text) {
-                Some(text) => names_in_comment(text, width - margin, expect)?,
+                Some(text) => names_in_comment(text, width - margin, request)?,
                 None => separator.cells(&line.text).get(margin..)?.to_vec(),
             };
             (names.len() == width - margin).then_some((line, names))
         });
         let mut selection = match &header {
-            Some((line, names)) => names::select(names, expect).map_err(|e| e.at_line(line.number)),
+            Some((line, names)) => {
+                Selection::new(Header::of_cells(names), request).map_err(|e| e.at_line(line.number))
+            }
             None => refuse_column_numbers(&lines[first..], separator)
-                .and_then(|()| Selection::by_position(width - margin, expect)),
+                .and_then(|()| Selection::new(Header::unnamed(width - margin), request)),
         }
         .map_err(|error| match margin {
             0 => error.at_line(lines[sample].number),
             _ => error.within("the first cell is empty").at_line(lines[sample].number),
         })?;
-        selection.columns.iter_mut().flatten().for_each(|column| *column += margin);
+        selection.skip_margin(margin);
         let header = header.map(|(line, _)| line.text.clone());
         Ok(Self { separator, selection, width, margin, first_line, header })
     }
@@ -140,10 +158,10 @@ fn numeric_separator(line: &Line) -> Option<Separator> {
     })
 }
 
-/// The line above the rows that has the most known names, and the last of equals.
-fn named_header(lines: &[&Line], expect: Expect) -> Option<(usize, Separator)> {
+/// The line above the rows that has the names that the caller gives, or else the most known ones, and the last of equals.
+fn named_header(lines: &[&Line], request: Request) -> Option<(usize, Separator)> {
     let mut best: Option<(usize, Separator)> = None;
-    let mut most_names = 2;
+    let (mut most_names, expect) = (2, request.expect);
     for (at, line) in lines.iter().enumerate().filter(|(_, line)| !is_comment(line)) {
         let starts_rows = match best {
             Some((_, separator)) => numbers(&separator.cells(&line.text)) >= MIN_COLUMNS,
@@ -154,7 +172,13 @@ fn named_header(lines: &[&Line], expect: Expect) -> Option<(usize, Separator)> {
         }
         for separator in SEPARATORS.into_iter().rev() {
             let cells = separator.cells(&line.text);
-            let known = cells.iter().filter(|cell| names::is_known(cell, expect)).count();
+            let mut known = cells.iter().filter(|cell| names::is_known(cell, expect)).count();
+            let header = Header::of_cells(&cells);
+            if request.options.columns.as_ref().is_some_and(|wanted| header.has_all(wanted)) {
+                known = usize::MAX;
+            } else if known < MIN_COLUMNS && names::are_complete(&header, expect) {
+                known = known.max(MIN_COLUMNS.min(cells.len()));
+            }
             if known >= most_names && known > numbers(&cells) {
                 (best, most_names) = (Some((at, separator)), known);
             }
@@ -193,14 +217,18 @@ fn may_be_row(line: &[u8], separator: Separator, width: usize) -> bool {
 }
 
 /// The column names in a comment such as `# x y z` or `# columns: x, y, z`.
-fn names_in_comment(text: &[u8], width: usize, expect: Expect) -> Option<Vec<&[u8]>> {
+fn names_in_comment<'a>(text: &'a [u8], width: usize, request: Request) -> Option<Vec<&'a [u8]>> {
+    let (expect, wanted) = (request.expect, request.options.columns.as_ref());
     let text = text.rsplit(|&byte| byte == b':').next()?;
     SEPARATORS.into_iter().find_map(|separator| {
         let mut names = separator.cells(text);
         if names.len() != width {
             names.retain(|name| names::is_known(name, expect));
         }
-        (names.len() == width && names::are_complete(&names, expect)).then_some(names)
+        let header = Header::of_cells(&names);
+        let is_wanted = wanted.is_some_and(|wanted| header.has_all(wanted));
+        (names.len() == width && (is_wanted || names::are_complete(&header, expect)))
+            .then_some(names)
     })
 }
 

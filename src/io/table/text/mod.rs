@@ -7,17 +7,20 @@ mod dialect;
 use std::ops::Range;
 use std::vec;
 
-use cells::{BadQuote, Separator, before_comment, comment, filled};
+use cells::{BadRecord, MAX_CELLS, Separator, before_comment, comment, filled, is_missing};
 use decimal::{Decimals, is_number};
 use dialect::{Dialect, Line};
 
+use super::Extras;
 use super::integers::IntegerColumn;
-use super::layout::{Expect, Layout};
-use super::names;
+use super::kept::Cells;
+use super::options::Request;
+use super::select::Selection;
 use crate::io::error::quote;
 use crate::io::lines::{Lines, head_text};
 use crate::io::source::Source;
 use crate::io::{Error, Result, number};
+use crate::memory::{self, TryGrow};
 
 /// The dialect is told from this many lines, or fewer if they are long.
 const SAMPLE_LINES: usize = 1000;
@@ -36,28 +39,34 @@ pub(super) struct TextTable {
     cells: Vec<Range<usize>>,
     /// The line of each row of the latest chunk.
     row_lines: Vec<u64>,
-    pub integers: Vec<IntegerColumn>,
+    /// A kept cell without its quotes.
+    unquoted: Vec<u8>,
+    missing_as_nan: bool,
+    /// The end of the message about a missing value.
+    missing_hint: &'static str,
 }
 
 impl TextTable {
-    pub fn new(source: Source, expect: Expect) -> Result<Self> {
+    pub fn new(source: Source, request: Request) -> Result<Self> {
         let is_binary = head_text(&source.head).is_none();
         let mut lines = Lines::new(source);
         let (mut sample, mut bytes, mut counted) = (Vec::new(), 0, 0);
         while counted < SAMPLE_LINES && bytes < SAMPLE_BYTES && lines.advance()? {
-            let text = lines.text().to_vec();
+            let text = memory::copied(lines.text())?;
             // Long comments must not push the first row out of the sample.
             counted += usize::from(comment(&text).is_none() && !text.is_empty());
             bytes += text.len() + 1;
             sample.push(Line { number: lines.number(), text });
         }
-        let dialect = Dialect::detect(&sample, expect).map_err(|error| match is_binary {
-            true => Error::unsupported("the file is binary, but a table must be text or .npy"),
+        let dialect = Dialect::detect(&sample, request).map_err(|error| match is_binary {
+            true => Error::unsupported(
+                "the file is binary, but a table must be text, .npy, PLY, LAS or LAZ",
+            ),
             false => error,
         })?;
         let decimals = Decimals::new(dialect.has_decimal_commas(&sample));
         sample.retain(|line| line.number >= dialect.first_line);
-        let (record, cells, row_lines, integers) = Default::default();
+        let (record, cells, row_lines, unquoted) = Default::default();
         Ok(Self {
             sample: sample.into_iter(),
             lines,
@@ -66,22 +75,17 @@ impl TextTable {
             record,
             cells,
             row_lines,
-            integers,
+            unquoted,
+            missing_as_nan: request.options.missing_as_nan,
+            missing_hint: match request.is_query() {
+                true => "; --skip-invalid gives such rows an empty answer",
+                false => "",
+            },
         })
     }
 
-    pub fn names(&self) -> &[String] {
-        &self.dialect.selection.names
-    }
-
-    pub fn select_integers(&mut self, name: &str) -> Result<usize> {
-        let at = names::position(&self.dialect.selection.names, name)?;
-        self.integers.push(IntegerColumn::new(name, self.dialect.margin + at));
-        Ok(self.integers.len() - 1)
-    }
-
-    pub fn layout(&self) -> Layout {
-        self.dialect.selection.layout
+    pub fn selection(&self) -> &Selection {
+        &self.dialect.selection
     }
 
     pub fn line(&self, row_in_chunk: usize) -> Option<u64> {
@@ -89,18 +93,24 @@ impl TextTable {
     }
 
     /// Replaces `values` by the next rows. After an error they are the rows before it.
-    pub fn read(&mut self, values: &mut Vec<f64>, first_row: u64, max_rows: usize) -> Result<()> {
+    pub fn read(
+        &mut self,
+        values: &mut Vec<f64>,
+        extras: &mut Extras,
+        first_row: u64,
+        max_rows: usize,
+    ) -> Result<()> {
         values.clear();
         self.row_lines.clear();
-        self.integers.iter_mut().for_each(|column| column.values.clear());
-        let result = self.append_rows(values, first_row, max_rows);
-        values.truncate(self.row_lines.len() * self.layout().columns().len());
+        let result = self.append_rows(values, extras, first_row, max_rows);
+        values.truncate(self.row_lines.len() * self.selection().columns.len());
         result
     }
 
     fn append_rows(
         &mut self,
         values: &mut Vec<f64>,
+        extras: &mut Extras,
         first_row: u64,
         max_rows: usize,
     ) -> Result<()> {
@@ -109,9 +119,12 @@ impl TextTable {
             let Some(line) = self.append_line()? else { break };
             let row = first_row + self.row_lines.len() as u64;
             let place = |error: Error| error.at_line(line).at_row(row);
-            if self.take_record(values).map_err(place)? {
-                self.take_integers().map_err(place)?;
-                self.row_lines.push(line);
+            values.try_grow(self.dialect.selection.columns.len())?;
+            if extras.is_empty() && self.take_plain_record(values).is_some() {
+                self.row_lines.try_push(line)?;
+            } else if self.take_record(values).map_err(place)? {
+                self.take_extras(extras).map_err(place)?;
+                self.row_lines.try_push(line)?;
             }
         }
         Ok(())
@@ -120,26 +133,25 @@ impl TextTable {
     /// Appends the next line to the record, and returns its number.
     fn append_line(&mut self) -> Result<Option<u64>> {
         if let Some(line) = self.sample.next() {
-            self.record.extend_from_slice(&line.text);
+            self.record.try_extend_from_slice(&line.text)?;
             return Ok(Some(line.number));
         }
         if !self.lines.advance()? {
             return Ok(None);
         }
-        self.record.extend_from_slice(self.lines.text());
+        self.record.try_extend_from_slice(self.lines.text())?;
         Ok(Some(self.lines.number()))
     }
 
     /// Appends the record's values, and returns whether it was a row.
     fn take_record(&mut self, values: &mut Vec<f64>) -> Result<bool> {
-        if self.take_plain_record(values).is_some() {
-            return Ok(true);
-        }
         if comment(&self.record).is_some() {
             return self.refuse_row_like_comment().map(|()| false);
         }
         self.split()?;
-        if filled(&self.cells) == 0 {
+        if filled(&self.cells) == 0
+            && !(self.missing_as_nan && self.cells.len() >= self.dialect.width)
+        {
             return Ok(false);
         }
         let start = values.len();
@@ -159,12 +171,27 @@ impl TextTable {
         self.parse(values).map(|()| true)
     }
 
-    /// Appends the integers of a row that has been split into cells.
-    fn take_integers(&mut self) -> Result<()> {
-        for column in &mut self.integers {
-            match &self.record[self.cells[column.at].clone()] {
-                [] => column.push(Ok(IntegerColumn::ABSENT))?,
-                cell => column.push(self.decimals.parse(cell))?,
+    /// Appends the further cells of a row that has been split.
+    fn take_extras(&mut self, extras: &mut Extras) -> Result<()> {
+        for column in &mut extras.integers {
+            let cell = &self.record[self.cells[column.at].clone()];
+            let is_void = || is_missing(cell) || cell.eq_ignore_ascii_case(b"nan");
+            match cell.is_empty() || self.missing_as_nan && is_void() {
+                true => column.push(Ok(IntegerColumn::ABSENT))?,
+                false => column.push(self.decimals.parse(cell))?,
+            }
+        }
+        let has_quotes = !extras.kept.is_empty() && self.record.contains(&b'"');
+        for column in &mut extras.kept {
+            let mut cell = &self.record[self.cells[column.at].clone()];
+            if has_quotes {
+                self.dialect.separator.unquote(&self.record, column.at, &mut self.unquoted)?;
+                cell = &self.unquoted;
+            }
+            if let Cells::Texts(texts) = &mut column.cells {
+                texts
+                    .push_utf8(cell)
+                    .map_err(|it| it.within(format!("column {}", column.name())))?;
             }
         }
         Ok(())
@@ -173,7 +200,7 @@ impl TextTable {
     /// A shortcut for the usual row, of plain numbers and single separators, in one pass.
     fn take_plain_record(&self, values: &mut Vec<f64>) -> Option<()> {
         let Dialect { selection, width, margin, separator, .. } = &self.dialect;
-        if !self.decimals.has_points() || *margin > 0 || !self.integers.is_empty() {
+        if !self.decimals.has_points() || *margin > 0 {
             return None;
         }
         let separator = match *separator {
@@ -199,8 +226,13 @@ impl TextTable {
         for _ in 0..MAX_LINES_IN_RECORD {
             match self.dialect.separator.split(&self.record, &mut self.cells) {
                 Ok(()) => return Ok(()),
-                Err(BadQuote::Stray) => return Err(Error::invalid("text follows a closing quote")),
-                Err(BadQuote::Open) => self.record.push(b'\n'),
+                Err(BadRecord::Stray) => {
+                    return Err(Error::invalid("text follows a closing quote"));
+                }
+                Err(BadRecord::Open) => self.record.try_push(b'\n')?,
+                Err(BadRecord::TooWide) => {
+                    return Err(Error::limit(format!("the row has more than {MAX_CELLS} cells")));
+                }
             }
             if self.append_line()?.is_none() {
                 break;
@@ -228,13 +260,22 @@ impl TextTable {
             self.cells.iter().try_for_each(|cell| refuse_summary(&self.record[cell.clone()]))?;
         }
         for (column, source) in selection.columns.iter().enumerate() {
-            values.push(match source {
-                Some(at) => {
-                    (self.decimals.parse(&self.record[self.cells[*at].clone()])).map_err(|e| {
-                        e.within(format!("column {}", selection.layout.columns()[column]))
-                    })?
+            let Some(cell) = source.map(|at| &self.record[self.cells[at].clone()]) else {
+                values.push(selection.default_value(column));
+                continue;
+            };
+            values.push(match self.decimals.parse(cell) {
+                Ok(value) => value,
+                Err(_) if self.missing_as_nan && is_missing(cell) => f64::NAN,
+                Err(error) => {
+                    let error = match is_missing(cell) {
+                        true => Error::invalid(format!("{error}{}", self.missing_hint)),
+                        false => error,
+                    };
+                    return Err(
+                        error.within(format!("column {}", selection.layout.columns()[column]))
+                    );
                 }
-                None => selection.default_value(column),
             });
         }
         Ok(())
