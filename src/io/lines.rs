@@ -12,6 +12,7 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::error::quote;
 use super::source::{Source, Stream};
+use super::warning::Warnings;
 use super::{Error, Result};
 use crate::memory::TryGrow;
 
@@ -28,6 +29,7 @@ pub(super) struct Lines {
     number: u64,
     after_carriage_return: bool,
     exhausted: bool,
+    pub warnings: Warnings,
 }
 
 impl Lines {
@@ -40,6 +42,7 @@ impl Lines {
             number: 0,
             after_carriage_return: false,
             exhausted: false,
+            warnings: source.warnings,
         }
     }
 

@@ -3,10 +3,27 @@
 /// For the elements that Bondi's table lacks, such as iron and calcium.
 const DEFAULT_RADIUS: f64 = 2.0;
 
+/// That of an AutoDock atom type. Case tells them apart: `NA` is nitrogen, and `Na` is sodium.
+pub(super) fn autodock_radius(kind: &[u8]) -> f64 {
+    match kind {
+        // Aromatic carbon, and the carbons at which a ring has been opened.
+        b"A" | b"G" | b"GA" | b"J" | b"Q" | [b'C', b'G', b'0'..=b'9'] => radius(b"C"),
+        // The second letter is the atom's role in hydrogen bonds.
+        b"HD" | b"HS" | b"NA" | b"NS" | b"OA" | b"OS" | b"SA" => radius(&kind[..1]),
+        b"W" => radius(b"O"),
+        // These only mark a place for the docking program.
+        b"TZ" | [b'G', b'0'..=b'9'] => 0.0,
+        symbol => radius(symbol),
+    }
+}
+
 /// Bondi's van der Waals radius, in ångströms, of an element symbol in any case.
 pub(super) fn radius(symbol: &[u8]) -> f64 {
     let letters = symbol.iter().take_while(|byte| byte.is_ascii_alphabetic());
-    match &letters.map(u8::to_ascii_uppercase).collect::<Vec<_>>()[..] {
+    // A third letter is enough to match no symbol.
+    let mut upper = [0; 3];
+    let count = upper.iter_mut().zip(letters).map(|(to, it)| *to = it.to_ascii_uppercase()).count();
+    match &upper[..count] {
         b"H" | b"D" => 1.20,
         b"HE" | b"CU" => 1.40,
         b"LI" => 1.82,

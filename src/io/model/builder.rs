@@ -17,6 +17,13 @@ pub(super) struct MeshBuilder {
     pub faces: u32,
 }
 
+pub(super) struct Mark {
+    vertices: usize,
+    triangles: usize,
+    polygons: usize,
+    faces: u32,
+}
+
 impl MeshBuilder {
     #[inline]
     pub fn vertex(&mut self, point: [f64; 3]) -> Result<()> {
@@ -42,6 +49,20 @@ impl MeshBuilder {
         }
         self.faces += 1;
         Ok(())
+    }
+
+    /// How far it has come, for [`Self::rewind`].
+    pub fn mark(&self) -> Mark {
+        let (vertices, triangles) = (self.vertices.len(), self.triangles.len());
+        Mark { vertices, triangles, polygons: self.polygons.len(), faces: self.faces }
+    }
+
+    /// Removes what has been added since.
+    pub fn rewind(&mut self, mark: Mark) {
+        self.vertices.truncate(mark.vertices);
+        self.triangles.truncate(mark.triangles);
+        self.polygons.truncate(mark.polygons);
+        self.faces = mark.faces;
     }
 
     /// For `f32`, the vertices must have been widened from it.

@@ -5,6 +5,7 @@ use super::atoms::radius;
 use crate::Floats;
 use crate::io::lines::Lines;
 use crate::io::{Error, Result, number};
+use crate::memory::{self, TryGrow};
 
 const CATEGORY: &[u8] = b"_atom_site.";
 const NEEDED: [&str; 4] = ["Cartn_x", "Cartn_y", "Cartn_z", "type_symbol"];
@@ -89,7 +90,7 @@ impl Atoms {
         if starts(CATEGORY) && !self.done {
             let is_named =
                 |name: &&str| word[CATEGORY.len()..].eq_ignore_ascii_case(name.as_bytes());
-            self.columns.push(NEEDED.iter().chain(&OPTIONAL).position(is_named));
+            self.columns.try_push(NEEDED.iter().chain(&OPTIONAL).position(is_named))?;
         } else if starts(b"_") || starts(b"data_") {
             self.end_category()?;
             self.in_loop = false;
@@ -116,7 +117,11 @@ impl Atoms {
                     number::coordinate(digits).map_err(|e| e.within(NEEDED[axis]))?;
             }
             Some(Some(3)) => self.sphere[3] = radius(value),
-            Some(Some(at)) => value.clone_into(&mut self.optional[at - NEEDED.len()]),
+            Some(Some(at)) => {
+                let kept = &mut self.optional[at - NEEDED.len()];
+                kept.clear();
+                kept.try_extend_from_slice(value)?;
+            }
             Some(None) => {}
         }
         self.column += 1;
@@ -133,10 +138,13 @@ impl Atoms {
             return Err(Error::invalid(format!("`_atom_site.{}` is missing", NEEDED[lacking])));
         }
         let [model, chains @ ..] = &self.optional;
-        if self.first_model.get_or_insert_with(|| model.clone()) == model {
+        if self.first_model.is_none() {
+            self.first_model = Some(memory::copied(model)?);
+        }
+        if self.first_model.as_ref() == Some(model) {
             let chain = chains.iter().find(|it| !matches!(it[..], [] | [b'.' | b'?']));
-            self.chains.begin(self.spheres.len() / 4, chain.map_or(&[], |it| it));
-            self.spheres.extend(self.sphere);
+            self.chains.begin(self.spheres.len() / 4, chain.map_or(&[], |it| it))?;
+            self.spheres.try_extend(self.sphere)?;
         }
         self.column = 0;
         Ok(())

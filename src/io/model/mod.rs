@@ -171,6 +171,9 @@ impl Model {
             Format::Pdb => {
                 Lines::new(source).parse(|it| pdb::read(it, sections)).map(Self::Spheres)
             }
+            Format::Pqr => {
+                Lines::new(source).parse(|it| pdb::read_pqr(it, sections)).map(Self::Spheres)
+            }
             Format::Mmcif => {
                 Lines::new(source).parse(|it| mmcif::read(it, sections)).map(Self::Spheres)
             }

@@ -6,6 +6,7 @@ use crate::Precision;
 use crate::io::error::quote;
 use crate::io::lines::{Lines, MAX_LINE_BYTES, before_hash, line_too_long, words};
 use crate::io::{Error, Result, number};
+use crate::memory::TryGrow;
 
 pub(super) fn read(lines: &mut Lines, parts: &mut Sections) -> Result<Mesh> {
     let (mut mesh, mut groups) = (MeshBuilder::default(), Sections::default());
@@ -17,7 +18,7 @@ pub(super) fn read(lines: &mut Lines, parts: &mut Sections) -> Result<Mesh> {
     while next_statement(lines, &mut statement)? {
         let mut words = words(&statement);
         match words.next() {
-            Some(b"v" | b"V") => mesh.vertices.push(number::point(&mut words)?),
+            Some(b"v" | b"V") => mesh.vertex(number::point(&mut words)?)?,
             Some(b"f" | b"F" | b"fo") => {
                 corners.clear();
                 for word in words {
@@ -25,12 +26,12 @@ pub(super) fn read(lines: &mut Lines, parts: &mut Sections) -> Result<Mesh> {
                     if index as usize >= vertices_needed {
                         (vertices_needed, needed_at_line) = (index as usize + 1, lines.number());
                     }
-                    corners.push(index);
+                    corners.try_push(index)?;
                 }
                 mesh.face(&corners)?;
             }
-            Some(b"o") => parts.begin(mesh.faces as usize, name(&statement)),
-            Some(b"g") => groups.begin(mesh.faces as usize, name(&statement)),
+            Some(b"o") => parts.begin(mesh.faces as usize, name(&statement))?,
+            Some(b"g") => groups.begin(mesh.faces as usize, name(&statement))?,
             Some(b"surf") => {
                 return Err(Error::unsupported(
                     "free-form surfaces are not supported; export the model as polygons",
@@ -75,7 +76,7 @@ fn next_statement(lines: &mut Lines, statement: &mut Vec<u8>) -> Result<bool> {
         let start = if statement.is_empty() { line } else { &statement[..] };
         let names_part = matches!(start, [b'o' | b'g', b' ' | b'\t', ..]);
         let line = if names_part { before_lone_hash(line) } else { before_hash(line) };
-        statement.extend_from_slice(line.trim_ascii_end());
+        statement.try_extend_from_slice(line.trim_ascii_end())?;
         // In a name, a final backslash ends a Windows path and must not swallow a vertex.
         let is_named = matches!(words(statement).next(), Some(b"o" | b"mtllib" | b"usemtl"));
         match statement.last_mut() {

@@ -8,6 +8,7 @@ use crate::io::error::quote;
 use crate::io::lines::{Lines, words};
 use crate::io::source::{Source, count_rest};
 use crate::io::{Error, Result, number};
+use crate::memory::TryGrow;
 
 const HEADER_BYTES: usize = 84;
 const FACET_BYTES: usize = 50;
@@ -37,6 +38,7 @@ pub(super) fn read_binary(source: Source) -> Result<Floats> {
             |error: Error| error.within(format!("binary STL triangle {triangle} of {count}"));
         let mut facet = [0; FACET_BYTES];
         stream.read_exact(&mut facet).map_err(|error| place(error.into()))?;
+        values.try_grow(9)?;
         for &bytes in &facet.as_chunks().0[3..] {
             let value = f32::from_le_bytes(bytes);
             number::finite(value.into()).map_err(place)?;
@@ -69,7 +71,7 @@ pub(super) fn read_text(lines: &mut Lines, solids: &mut Sections) -> Result<Floa
         let mut words = words(lines.text());
         while let Some(word) = words.next() {
             keyword.clear();
-            keyword.extend(word.iter().map(u8::to_ascii_lowercase));
+            keyword.try_extend(word.iter().map(u8::to_ascii_lowercase))?;
             match (state, &keyword[..]) {
                 // A name or a comment takes the rest of the line.
                 (_, [b'#', ..]) | (InSolid, b"color") => break,
@@ -80,7 +82,7 @@ pub(super) fn read_text(lines: &mut Lines, solids: &mut Sections) -> Result<Floa
                     }
                     // Outside a solid, a word is the first of its line.
                     let name = &lines.text().trim_ascii()[word.len()..];
-                    solids.begin(values.len() / 9, name.trim_ascii());
+                    solids.begin(values.len() / 9, name.trim_ascii())?;
                 }
                 (InSolid, b"endsolid" | b"end") => {
                     state = Outside;
@@ -90,7 +92,7 @@ pub(super) fn read_text(lines: &mut Lines, solids: &mut Sections) -> Result<Floa
                 (InFacet { corners: 0 }, b"normal") => words.by_ref().take(3).for_each(drop),
                 (InFacet { corners: 0 }, b"outer" | b"loop") => {}
                 (InFacet { corners: corners @ 0..3 }, b"vertex") => {
-                    values.extend(number::point(&mut words)?);
+                    values.try_extend(number::point(&mut words)?)?;
                     state = InFacet { corners: corners + 1 };
                 }
                 (InFacet { corners: 3 }, b"endloop") => {}

@@ -2,140 +2,134 @@
 //!
 //! Declared here because the `gltf` crate rounds transforms to `f32`.
 
-use std::collections::BTreeMap;
+use super::json::{Attributes, Integer, List, Text, objects};
+use crate::io::{self, Error};
 
-use serde::Deserialize;
+objects! {
+    struct Document {
+        "asset" => asset: Asset,
+        "scene" => scene: Option<Integer> = None,
+        "scenes" => scenes: List<Scene> = List::default(),
+        "nodes" => nodes: List<Node> = List::default(),
+        "meshes" => meshes: List<Mesh> = List::default(),
+        "skins" => skins: List<Skin> = List::default(),
+        "accessors" => accessors: List<Accessor> = List::default(),
+        "bufferViews" => buffer_views: List<View> = List::default(),
+        "buffers" => buffers: List<Buffer> = List::default(),
+        "extensionsRequired" => extensions_required: List<Text> = List::default(),
+    }
 
-use super::name::Name;
-use crate::io::{Error, Result};
+    /// As much as every version of glTF has in common.
+    struct AnyDocument {
+        "asset" => asset: Asset,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Document {
-    pub asset: Asset,
-    pub scene: Option<usize>,
-    #[serde(default)]
-    pub scenes: Vec<Scene>,
-    #[serde(default)]
-    pub nodes: Vec<Node>,
-    #[serde(default)]
-    pub meshes: Vec<Mesh>,
-    #[serde(default)]
-    pub accessors: Vec<Accessor>,
-    #[serde(default)]
-    pub buffer_views: Vec<View>,
-    #[serde(default)]
-    pub buffers: Vec<Buffer>,
-    #[serde(default)]
-    pub extensions_required: Vec<String>,
+    struct Asset {
+        "version" => version: Text,
+        "minVersion" => min_version: Option<Text> = None,
+    }
+
+    struct Scene {
+        "nodes" => nodes: List<Integer> = List::default(),
+    }
+
+    struct Node {
+        "children" => children: List<Integer> = List::default(),
+        "mesh" => mesh: Option<Integer> = None,
+        "skin" => skin: Option<Integer> = None,
+        "weights" => weights: List<f64> = List::default(),
+        "matrix" => matrix: Option<[f64; 16]> = None,
+        "translation" => translation: Option<[f64; 3]> = None,
+        "rotation" => rotation: Option<[f64; 4]> = None,
+        "scale" => scale: Option<[f64; 3]> = None,
+        "name" => name: Text = Text::default(),
+        "extensions" => extensions: NodeExtensions = NodeExtensions::default(),
+    }
+
+    #[derive(Default)]
+    struct NodeExtensions {
+        "EXT_mesh_gpu_instancing" => instancing: Option<Instancing> = None,
+        "KHR_node_visibility" => visibility: Option<Visibility> = None,
+    }
+
+    struct Instancing {
+        "attributes" => attributes: Attributes,
+    }
+
+    struct Visibility {
+        "visible" => visible: bool = true,
+    }
+
+    struct Mesh {
+        "primitives" => primitives: List<Primitive>,
+        "weights" => weights: List<f64> = List::default(),
+        "name" => name: Text = Text::default(),
+    }
+
+    struct Primitive {
+        "attributes" => attributes: Attributes,
+        "indices" => indices: Option<Integer> = None,
+        "mode" => mode: Option<Integer> = None,
+        "targets" => targets: List<Target> = List::default(),
+    }
+
+    struct Target {
+        "POSITION" => position: Option<Integer> = None,
+    }
+
+    struct Skin {
+        "joints" => joints: List<Integer>,
+        "inverseBindMatrices" => inverse_bind_matrices: Option<Integer> = None,
+    }
+
+    struct Accessor {
+        "bufferView" => buffer_view: Option<Integer> = None,
+        "byteOffset" => byte_offset: Integer = Integer(0),
+        "componentType" => component_type: Integer,
+        "normalized" => normalized: bool = false,
+        "count" => count: Integer,
+        "type" => shape: Text,
+        "sparse" => sparse: Option<Sparse> = None,
+    }
+
+    struct Sparse {
+        "count" => count: Integer,
+        "indices" => indices: SparsePart,
+        "values" => values: SparsePart,
+    }
+
+    struct SparsePart {
+        "bufferView" => buffer_view: Integer,
+        "byteOffset" => byte_offset: Integer = Integer(0),
+        "componentType" => component_type: Integer = Integer(0),
+    }
+
+    struct View {
+        "buffer" => buffer: Integer,
+        "byteOffset" => byte_offset: Integer = Integer(0),
+        "byteLength" => byte_length: Integer,
+        "byteStride" => byte_stride: Integer = Integer(0),
+    }
+
+    struct Buffer {
+        "uri" => uri: Option<Text> = None,
+    }
 }
 
-#[derive(Deserialize)]
-pub(super) struct Asset {
-    pub version: String,
+impl Asset {
+    pub fn is_2(&self) -> bool {
+        self.version.split(|&byte| byte == b'.').next() == Some(b"2")
+    }
 }
 
-#[derive(Deserialize)]
-pub(super) struct Scene {
-    #[serde(default)]
-    pub nodes: Vec<usize>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Node {
-    #[serde(default)]
-    pub children: Vec<usize>,
-    pub mesh: Option<usize>,
-    pub matrix: Option<[f64; 16]>,
-    pub translation: Option<[f64; 3]>,
-    pub rotation: Option<[f64; 4]>,
-    pub scale: Option<[f64; 3]>,
-    #[serde(default)]
-    pub name: Name,
-    #[serde(default)]
-    pub extensions: NodeExtensions,
-}
-
-#[derive(Default, Deserialize)]
-pub(super) struct NodeExtensions {
-    #[serde(rename = "EXT_mesh_gpu_instancing")]
-    pub instancing: Option<Instancing>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Instancing {
-    /// The accessor of each.
-    pub attributes: BTreeMap<String, usize>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Mesh {
-    pub primitives: Vec<Primitive>,
-    #[serde(default)]
-    pub name: Name,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Primitive {
-    pub attributes: Attributes,
-    pub indices: Option<usize>,
-    pub mode: Option<u32>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Attributes {
-    #[serde(rename = "POSITION")]
-    pub position: Option<usize>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Accessor {
-    pub buffer_view: Option<usize>,
-    #[serde(default)]
-    pub byte_offset: usize,
-    pub component_type: u32,
-    #[serde(default)]
-    pub normalized: bool,
-    pub count: usize,
-    #[serde(rename = "type")]
-    pub shape: String,
-    pub sparse: Option<Sparse>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Sparse {
-    pub count: usize,
-    pub indices: SparsePart,
-    pub values: SparsePart,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct SparsePart {
-    pub buffer_view: usize,
-    #[serde(default)]
-    pub byte_offset: usize,
-    #[serde(default)]
-    pub component_type: u32,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct View {
-    pub buffer: usize,
-    #[serde(default)]
-    pub byte_offset: usize,
-    pub byte_length: usize,
-    pub byte_stride: Option<usize>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Buffer {
-    pub uri: Option<String>,
+impl Document {
+    /// How many elements an accessor promises.
+    pub fn count(&self, accessor: usize) -> io::Result<usize> {
+        lookup(&self.accessors, accessor, "accessor").map(|it| it.count.0)
+    }
 }
 
 /// Follows a reference from one part of the document to another.
-pub(super) fn lookup<'a, T>(items: &'a [T], index: usize, what: &str) -> Result<&'a T> {
+pub(super) fn lookup<'a, T>(items: &'a [T], index: usize, what: &str) -> io::Result<&'a T> {
     items.get(index).ok_or_else(|| Error::invalid(format!("{what} {index} does not exist")))
 }

@@ -6,11 +6,12 @@ use super::document::Node;
 use crate::geom::Transform;
 
 pub(super) fn of(node: &Node) -> Transform {
-    if let Some(columns) = node.matrix {
-        let rows = from_fn(|row| from_fn(|column| columns[4 * column + row]));
-        return Transform::new(rows, from_fn(|row| columns[12 + row]));
-    }
-    composed(node.translation, node.rotation, node.scale)
+    node.matrix.map_or_else(|| composed(node.translation, node.rotation, node.scale), of_columns)
+}
+
+pub(super) fn of_columns(columns: [f64; 16]) -> Transform {
+    let rows = from_fn(|row| from_fn(|column| columns[4 * column + row]));
+    Transform::new(rows, from_fn(|row| columns[12 + row]))
 }
 
 /// The scale, then the quaternion's turn, then the translation.
