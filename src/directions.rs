@@ -2,7 +2,8 @@
 
 use std::f64::consts::{PI, TAU};
 
-use crate::error::{Error, Result, try_reserve};
+use crate::error::{Error, Result};
+use crate::memory::try_reserve;
 use crate::vector::{Vec3, add, cross, normalize, scale};
 
 /// Even directions on the whole sphere. Each stands for the same solid angle, 4π / `count`.

@@ -157,23 +157,3 @@ pub(crate) fn check_not_negative(value: f64, array: &'static str, row: usize) ->
 pub(crate) fn check_index(index: usize, len: usize, array: &'static str, row: usize) -> Result<()> {
     if index < len { Ok(()) } else { Err(Fault::IndexOutOfRange { index, len }.at(array, row)) }
 }
-
-/// Makes room in `vec` for `len` values in all, or says that the memory is not there.
-pub(crate) fn try_reserve<T>(vec: &mut Vec<T>, len: usize) -> Result<()> {
-    vec.try_reserve_exact(len.saturating_sub(vec.len())).map_err(|_| {
-        let gigabytes = len as f64 * size_of::<T>() as f64 / 1e9;
-        Error::TooLarge(format!("cannot allocate {len} values, which need {gigabytes:.1} GB"))
-    })
-}
-
-#[inline(always)]
-pub(crate) fn try_resize<T: Clone>(vec: &mut Vec<T>, len: usize, fill: T) -> Result<()> {
-    if vec.len() == len {
-        return Ok(());
-    }
-    try_reserve(vec, len)?;
-    let added = len.saturating_sub(vec.len());
-    crate::pages::prepare_for_writing(&mut vec.spare_capacity_mut()[..added]);
-    vec.resize(len, fill);
-    Ok(())
-}

@@ -6,6 +6,12 @@ use std::collections::TryReserveError;
 use std::fmt;
 
 use crate::error::Error;
+use crate::pages;
+
+/// The bytes that are left free for small allocations: after a vector of [`LARGE`] bytes, and every few steps.
+const SPARE: usize = 2 << 20;
+const LARGE: usize = 1 << 18;
+const SPARE_STEPS: usize = 64;
 
 /// The system has refused an allocation. It takes no memory of its own to say so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,10 +52,65 @@ impl From<OutOfMemory> for Error {
     }
 }
 
+/// An error unless the system would grant so many bytes in one piece.
+#[inline(never)]
+pub(crate) fn check_room(bytes: usize) -> Result<()> {
+    let mut room = Vec::<u8>::new();
+    room.try_reserve_exact(bytes).map_err(|_| OutOfMemory::of::<u8>(bytes))?;
+    // An allocation that nothing uses may be left out.
+    std::hint::black_box(&mut room);
+    Ok(())
+}
+
+/// An error unless there is room for the small allocations of the next steps. Those of an `Arc`, a map's node or a
+/// tile's working memory cannot fail, so a loop that makes one for each `step` calls this.
+#[inline]
+pub(crate) fn check_spare(step: usize) -> Result<()> {
+    if step % SPARE_STEPS == SPARE_STEPS - 1 { check_room(SPARE) } else { Ok(()) }
+}
+
+/// Passes on how a vector's growth to `len` values went. One that is large must leave room for small allocations.
+#[inline]
+fn grown<T>(outcome: std::result::Result<(), TryReserveError>, len: usize) -> Result<()> {
+    let is_small = len.saturating_mul(size_of::<T>()) < LARGE;
+    if outcome.is_ok() && (is_small || check_room(SPARE).is_ok()) {
+        Ok(())
+    } else {
+        Err(OutOfMemory::of::<T>(len))
+    }
+}
+
+/// Makes room in `vec` for `len` values in all, and no more.
+pub(crate) fn try_reserve<T>(vec: &mut Vec<T>, len: usize) -> Result<()> {
+    if len <= vec.capacity() {
+        return Ok(());
+    }
+    grown::<T>(vec.try_reserve_exact(len - vec.len()), len)
+}
+
+/// `vec.resize(len, fill)`, for a column that is about to be written.
+#[inline(always)]
+pub(crate) fn try_resize<T: Clone>(vec: &mut Vec<T>, len: usize, fill: T) -> Result<()> {
+    if vec.len() == len {
+        return Ok(());
+    }
+    try_reserve(vec, len)?;
+    let added = len.saturating_sub(vec.len());
+    pages::prepare_for_writing(&mut vec.spare_capacity_mut()[..added]);
+    vec.resize(len, fill);
+    Ok(())
+}
+
 /// An empty vector with room for `len` values.
 pub(crate) fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
     let mut vec = Vec::new();
-    vec.try_reserve_exact(len).map_err(|_| OutOfMemory::of::<T>(len))?;
+    try_reserve(&mut vec, len).map(|()| vec)
+}
+
+/// The same for values that are read at random, as a tree's are.
+pub(crate) fn with_huge_pages<T>(len: usize) -> Result<Vec<T>> {
+    let mut vec = with_capacity(len)?;
+    pages::prepare_for_reading(vec.spare_capacity_mut());
     Ok(vec)
 }
 
@@ -88,11 +149,19 @@ pub(crate) trait TryGrow<T> {
         T: Copy;
 }
 
+#[cold]
+fn grow<T>(vec: &mut Vec<T>, additional: usize) -> Result<()> {
+    let outcome = vec.try_reserve(additional);
+    grown::<T>(outcome, vec.capacity().max(vec.len().saturating_add(additional)))
+}
+
 impl<T> TryGrow<T> for Vec<T> {
     #[inline]
     fn try_grow(&mut self, additional: usize) -> Result<()> {
-        self.try_reserve(additional)
-            .map_err(|_| OutOfMemory::of::<T>(self.len().saturating_add(additional)))
+        if additional <= self.capacity() - self.len() {
+            return Ok(());
+        }
+        grow(self, additional)
     }
 
     #[inline]

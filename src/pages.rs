@@ -7,12 +7,13 @@ enum Advice {
     MapNow,
 }
 
-/// An empty vector with room for `len` items that are read at random. Huge pages save a traversal most of its
-/// address translations.
 pub(crate) fn with_capacity<T>(len: usize) -> Vec<T> {
-    let mut vec = Vec::<T>::with_capacity(len);
-    advise(vec.spare_capacity_mut(), HUGE_PAGE, Advice::UseHugePages);
-    vec
+    crate::memory::with_huge_pages(len).unwrap_or_else(|_| Vec::with_capacity(len))
+}
+
+/// For memory that is read at random. Huge pages save a traversal most of its address translations.
+pub(crate) fn prepare_for_reading<T>(memory: &mut [T]) {
+    advise(memory, HUGE_PAGE, Advice::UseHugePages);
 }
 
 /// For new memory that is about to be filled: one call maps it sooner than a fault for each page would.

@@ -114,7 +114,13 @@ impl Scene {
                 (RaySource::Scan(scan), scan.check(&self.data).map(|()| scan.len())?)
             }
         };
-        let Rays { visibility, details, .. } = source.options();
+        let Rays { visibility, details, skip_invalid, .. } = source.options();
+        if skip_invalid {
+            return Err(Error::argument(
+                "skip_invalid",
+                "needs results on the host, not in a buffer",
+            ));
+        }
         self.data.check_worlds(&visibility)?;
         let words = if kind == RayQueryKind::Closest {
             HIT_WORDS[usize::from(details != Details::NONE)]

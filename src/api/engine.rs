@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::backend::Backend;
+use super::skip;
 use crate::backends::{Auto, BackendInfo, Job, Scalar};
 use crate::driver::pairs::Pairs;
 use crate::error::Result;
@@ -97,6 +98,11 @@ impl Engine {
 
     /// As [`pairs`](Self::pairs), into a buffer that is reused. After an error it is empty.
     pub fn pairs_into(&self, rays: &Rays, shapes: &Shapes, hits: &mut Hits) -> Result<()> {
+        if rays.skip_invalid {
+            return skip::pairs((rays, shapes), hits, &|rays, shapes, out| {
+                self.pairs_into(rays, shapes, out)
+            });
+        }
         hits.fill(|hits| {
             let pairs = &Pairs::new(rays, shapes)?;
             let layout = Layout {

@@ -1,6 +1,6 @@
 //! Every point in every direction, and points to ask that of.
 
-use super::Scene;
+use super::{Scene, skip};
 use crate::backends::Job;
 use crate::driver::exposure::ExposureJob;
 use crate::error::Result;
@@ -31,6 +31,9 @@ impl Scene {
 
     /// As [`exposure`](Self::exposure), into a buffer that is reused.
     pub fn exposure_into(&self, query: &ExposureQuery, exposure: &mut Exposure) -> Result<()> {
+        if query.skip_invalid {
+            return skip::exposure(query, exposure, &|query, out| self.exposure_into(query, out));
+        }
         exposure.fill(|exposure| {
             let (scene, precision) = (&self.data, self.data.result_precision(query.precision()));
             let (job, shape) = (ExposureJob { scene, query }, query.shape()?);

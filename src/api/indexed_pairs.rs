@@ -1,6 +1,6 @@
 //! Rays against primitives of a scene that the caller names.
 
-use super::Scene;
+use super::{Scene, skip};
 use crate::driver::indexed_pairs::IndexedPairs;
 use crate::error::{Error, Result};
 use crate::geom::{Integers, common_len};
@@ -56,11 +56,18 @@ impl Scene {
     }
 
     fn indexed_pairs(&self, rays: &Rays, indexed_pairs: IndexedPairs) -> Result<Hits> {
-        let lens = indexed_pairs.lens();
+        let (given, lens) = (rays, indexed_pairs.lens());
         let is_one = rays.rows()? == 1 && rays.visibility.is_empty();
         let (rays, len) =
             if is_one { (&rays.repeated(0), None) } else { (rays, Some(rays.rows()?)) };
         let rows = common_len([("rays", len)].into_iter().chain(lens))?;
+        if rays.skip_invalid {
+            // The only ray of the only pair stands for no other.
+            let batch = (if rows == 1 { given } else { rays }, indexed_pairs, rows);
+            return Hits::filled(|hits| {
+                skip::indexed_pairs(batch, hits, &|rays, names| self.indexed_pairs(rays, names))
+            });
+        }
 
         indexed_pairs.check(&self.data, rows)?;
         Hits::filled(|hits| {

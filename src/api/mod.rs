@@ -18,6 +18,7 @@ mod scan;
 mod scene;
 mod self_hits;
 mod single;
+mod skip;
 mod sweep;
 
 pub use backend::Backend;

@@ -1,6 +1,6 @@
 //! Moving, sliding, pushing out and walking.
 
-use super::Scene;
+use super::{Scene, skip};
 use crate::error::Result;
 use crate::geom::Points;
 use crate::motion::{
@@ -45,6 +45,11 @@ impl Scene {
         moves: &mut Moves,
     ) -> Result<()> {
         let sweeps = &Sweeps { movers: *movers, to: to.into() };
+        if movers.skip_invalid {
+            return skip::sweeps(sweeps, moves, Some(|it| &mut it.ends), &|it, out| {
+                self.move_to_into(&it.movers, it.to, motion, out)
+            });
+        }
         let options = &MoveOptions::straight(motion);
         moves.fill(|moves| self.in_rounds(movers, |rounds| travel(rounds, sweeps, options, moves)))
     }
@@ -83,6 +88,11 @@ impl Scene {
         moves: &mut Moves,
     ) -> Result<()> {
         let sweeps = &Sweeps { movers: *movers, to: to.into() };
+        if movers.skip_invalid {
+            return skip::sweeps(sweeps, moves, Some(|it| &mut it.ends), &|it, out| {
+                self.slide_into(&it.movers, it.to, motion, out)
+            });
+        }
         let options = &MoveOptions::sliding(motion);
         moves.fill(|moves| self.in_rounds(movers, |rounds| travel(rounds, sweeps, options, moves)))
     }
@@ -110,6 +120,12 @@ impl Scene {
 
     /// As [`push_out`](Self::push_out), into a buffer that is reused.
     pub fn push_out_into(&self, movers: &Movers, pushes: &mut Pushes) -> Result<()> {
+        if movers.skip_invalid {
+            let sweeps = &Sweeps { movers: *movers, to: movers.positions };
+            return skip::sweeps(sweeps, pushes, Some(|it| &mut it.ends), &|it, out| {
+                self.push_out_into(&it.movers, out)
+            });
+        }
         pushes.fill(|pushes| self.in_rounds(movers, |rounds| push_out(rounds, movers, pushes)))
     }
 
@@ -151,6 +167,11 @@ impl Scene {
         walks: &mut Walks,
     ) -> Result<()> {
         let sweeps = &Sweeps { movers: *movers, to: to.into() };
+        if movers.skip_invalid {
+            return skip::sweeps(sweeps, walks, Some(|it| &mut it.ends), &|it, out| {
+                self.walk_into(&it.movers, it.to, walking, out)
+            });
+        }
         walks.fill(|walks| self.in_rounds(movers, |rounds| walk(rounds, sweeps, &walking, walks)))
     }
 

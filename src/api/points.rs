@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::Scene;
+use super::{Scene, skip};
 use crate::backends::Job;
 use crate::driver::collect::ContainsOutput;
 use crate::driver::inside::{InsideJob, InsideOutput};
@@ -10,12 +10,13 @@ use crate::driver::nearest::NearestQuery;
 use crate::driver::ray::RayOutput;
 use crate::driver::tally::{MOST_KEPT, Tally};
 use crate::driver::within::{WithinOutput, WithinQuery};
+use crate::driver::{TILE, in_tiles};
 use crate::error::{Error, Result};
 use crate::geom::Scalars;
 use crate::parallel::{Split, lock};
 use crate::query::{
-    Answers, Buffer, CPU_POINTS, Containment, DEVICE_POINTS, FillRule, Nearby, NearestPoints,
-    PointQuery, Rays, Report, WindingNumbers,
+    Answers, Buffer, CPU_POINTS, Containment, DEVICE_POINTS, Details, DetailsMut, FillRule, Nearby,
+    NearestPoints, PointQuery, Rays, Report, WindingNumbers,
 };
 use crate::scene::Name;
 
@@ -36,6 +37,11 @@ impl Scene {
         places: &mut Answers<Containment>,
     ) -> Result<()> {
         let given = points.into();
+        if given.skip_invalid {
+            return skip::points(&given, None, places, &|points, out| {
+                self.contains_into(*points, out)
+            });
+        }
         places.fill(|places| {
             let (rows, is_winding) = (self.check_points(&given)?, given.rule == FillRule::Winding);
             // Without a boundary, a winding number is the sum of the crossings.
@@ -108,6 +114,11 @@ impl Scene {
         windings: &mut WindingNumbers,
     ) -> Result<()> {
         let query = &points.into().ignore_surface(false);
+        if query.skip_invalid {
+            return skip::points(query, None, windings, &|points, out| {
+                self.winding_number_into(*points, out)
+            });
+        }
         windings.fill(|windings| {
             let precision = self.data.result_precision(query.points.precision());
             let tolerance = query.tolerance.unwrap_or(precision.tolerance());
@@ -149,6 +160,11 @@ impl Scene {
         nearest: &mut NearestPoints,
     ) -> Result<()> {
         let query = &points.into().ignore_surface(false);
+        if query.skip_invalid {
+            return skip::points(query, Some("max_distance"), nearest, &|points, out| {
+                self.nearest_into(*points, out)
+            });
+        }
         nearest.fill(|nearest| {
             let (rows, precision) =
                 (self.check_points(query)?, self.data.result_precision(query.precision()));
@@ -160,6 +176,7 @@ impl Scene {
                 true => self.run(Job::NearestOnGrid(NearestQuery { scene, points: query }, out)),
                 false => self.in_blocks(query, out, &run),
             }?;
+            self.describe(query, nearest)?;
             let ambiguous_ignore = self.data.is_ignore_ambiguous(&query.visibility);
             let report = Report { ambiguous_ignore, ..report };
             if !query.signed {
@@ -178,6 +195,18 @@ impl Scene {
                 ..places.report().then(report).at_most(rows)
             })
         })
+    }
+
+    /// Adds the details that the points ask for.
+    fn describe(&self, query: &PointQuery, nearest: &mut NearestPoints) -> Result<()> {
+        let out = nearest.resize_details(query.details)?;
+        if query.details.contains(Details::NORMAL) || query.details.contains(Details::UV) {
+            in_tiles(0, out, TILE, &|start, out: DetailsMut| {
+                out.write(&self.data, query, start);
+                query.advance(0).map(|()| 0)
+            })?;
+        }
+        Ok(())
     }
 
     /// The primitives that are at most `radius` from each point, exactly. A sphere, box or capsule counts as solid.
@@ -208,6 +237,11 @@ impl Scene {
         nearby: &mut Nearby,
     ) -> Result<()> {
         let query = &points.into().ignore_surface(false).max_distance(radius);
+        if query.skip_invalid && !query.is_grid && query.rows().is_ok() {
+            return skip::points(query, Some("radius"), nearby, &|points, out| {
+                self.within_into(*points, points.max_distance, out)
+            });
+        }
         nearby.fill(|nearby| {
             if query.is_grid {
                 return Err(Error::argument("points", "must be a list for `within`, not a grid"));

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Engine;
 use super::self_hits::Found;
+use super::{Engine, skip};
 use crate::backends::{Job, Resident};
 use crate::driver::Isa;
 use crate::driver::ray::{RayOutput, RayQuery};
@@ -100,6 +100,9 @@ impl Scene {
 
     /// As [`closest`](Self::closest), into a buffer that is reused.
     pub fn closest_into(&self, rays: &Rays, hits: &mut Hits) -> Result<()> {
+        if rays.skip_invalid {
+            return skip::rays(rays, hits, &|rays, out| self.closest_into(rays, out));
+        }
         hits.fill(|hits| {
             let (rows, layout) = (rays.rows()?, self.layout(rays));
             if !self.is_few(rows) {
@@ -127,6 +130,9 @@ impl Scene {
 
     /// As [`any`](Self::any), into a buffer that is reused.
     pub fn any_into(&self, rays: &Rays, answers: &mut Answers<bool>) -> Result<()> {
+        if rays.skip_invalid {
+            return skip::rays(rays, answers, &|rays, out| self.any_into(rays, out));
+        }
         answers.fill(|answers| match answers.resize(rays.rows()?)? {
             out if !self.is_few(out.len()) => {
                 let report = self.cast(rays, RayOutput::Any(out))?;
@@ -147,6 +153,9 @@ impl Scene {
 
     /// As [`count`](Self::count), into a buffer that is reused.
     pub fn count_into(&self, rays: &Rays, counts: &mut Answers<u32>) -> Result<()> {
+        if rays.skip_invalid {
+            return skip::rays(rays, counts, &|rays, out| self.count_into(rays, out));
+        }
         let rays = &rays.solid(false);
         counts.fill(|counts| match counts.resize(rays.rows()?)? {
             out if !self.is_few(out.len()) => {
@@ -165,6 +174,9 @@ impl Scene {
 
     /// As [`all`](Self::all), into a buffer that is reused.
     pub fn all_into(&self, rays: &Rays, crossings: &mut Crossings) -> Result<()> {
+        if rays.skip_invalid {
+            return skip::rays(rays, crossings, &|rays, out| self.all_into(rays, out));
+        }
         crossings.fill(|crossings| {
             let counts = self.count(rays)?;
             let out = crossings.resize(&counts, self.layout(rays))?;

@@ -1,12 +1,13 @@
 //! Sweeps and overlap tests.
 
-use super::{Engine, Scene};
+use super::{Engine, Scene, skip};
 use crate::backends::Job;
 use crate::driver::mesh::MeshSweepQuery;
 use crate::driver::sweep::{Choice, OverlapList, SweepOutput, SweepPairs, SweepQuery};
 use crate::driver::tally::Tally;
-use crate::error::{Result, try_resize};
+use crate::error::Result;
 use crate::geom::{ConvexKind, Points, Precision, Sides};
+use crate::memory::try_resize;
 use crate::primitive::Shapes;
 use crate::query::{
     Answers, Buffer, Impacts, MoverKind, Movers, Overlap, Overlaps, Report, Sweeps,
@@ -40,6 +41,11 @@ impl Scene {
         impacts: &mut Impacts,
     ) -> Result<()> {
         let sweeps = &Sweeps { movers: *movers, to: to.into() };
+        if movers.skip_invalid {
+            return skip::sweeps(sweeps, impacts, None, &|it, out| {
+                self.sweep_into(&it.movers, it.to, out)
+            });
+        }
         let precision = self.data.result_precision(sweeps.precision());
         impacts.fill(|impacts| {
             let out = impacts.resize(sweeps.rows()?, precision, self.data.naming())?;
@@ -69,6 +75,11 @@ impl Scene {
     /// As [`overlaps`](Self::overlaps), into a buffer that is reused.
     pub fn overlaps_into(&self, movers: &Movers, answers: &mut Answers<bool>) -> Result<()> {
         let sweeps = &Sweeps { movers: movers.sides(Sides::Both), to: movers.positions };
+        if movers.skip_invalid {
+            return skip::sweeps(sweeps, answers, None, &|it, out| {
+                self.overlaps_into(&it.movers, out)
+            });
+        }
         answers.fill(|answers| {
             self.run_sweeps(sweeps, SweepOutput::Overlaps(answers.resize(sweeps.rows()?)?))
         })
@@ -95,6 +106,11 @@ impl Scene {
     /// As [`overlapping`](Self::overlapping), into a buffer that is reused.
     pub fn overlapping_into(&self, movers: &Movers, overlaps: &mut Overlaps) -> Result<()> {
         let sweeps = &Sweeps { movers: movers.sides(Sides::Both), to: movers.positions };
+        if movers.skip_invalid {
+            return skip::sweeps(sweeps, overlaps, None, &|it, out| {
+                self.overlapping_into(&it.movers, out)
+            });
+        }
         overlaps.fill(|overlaps| {
             movers.refuse_meshes("have their overlaps listed")?;
             // Each is held in its mover's list, and then in the columns.
@@ -155,8 +171,14 @@ impl Engine {
         shapes: &Shapes,
         impacts: &mut Impacts,
     ) -> Result<()> {
+        let sweeps = &Sweeps { movers: *movers, to: to.into() };
+        if movers.skip_invalid {
+            return skip::sweep_pairs((sweeps, shapes), impacts, &|it, shapes, out| {
+                self.sweep_pairs_into(&it.movers, it.to, shapes, out)
+            });
+        }
         impacts.fill(|impacts| {
-            let pairs = &SweepPairs::new(&Sweeps { movers: *movers, to: to.into() }, shapes)?;
+            let pairs = &SweepPairs::new(sweeps, shapes)?;
             let out = impacts.resize(pairs.rows, pairs.precision, Default::default())?;
             self.backend.run(Job::SweepPairs(pairs, out), None)
         })

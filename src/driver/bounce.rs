@@ -1,7 +1,8 @@
 //! Origins for the rays that continue from hits.
 
-use crate::error::{Error, Result, try_resize};
+use crate::error::{Error, Result};
 use crate::geom::{Precision, Ray};
+use crate::memory::try_resize;
 use crate::parallel::in_pieces;
 use crate::predicate::first_contact;
 use crate::query::{Answers, BounceOrigins, Hit, Hits, RayRows, Rays};
@@ -30,6 +31,9 @@ impl BounceQuery<'_> {
         try_resize(&mut attempts, rows, Attempt::default())?;
         try_resize(&mut origins, rows, None)?;
         for_each(&mut attempts, |row, attempt| {
+            if rays.skip_invalid && hits.get(row).is_none() {
+                return Ok(());
+            }
             let ray = rays.get(row);
             rays.check(row)?;
             if let Some(hit) = hits.get(row) {

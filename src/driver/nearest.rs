@@ -145,6 +145,8 @@ impl NearestCollector<'_> {
             instance,
             primitive,
             point: closest.position(self.point),
+            normal: None,
+            uv: None,
         })
     }
 }

@@ -45,11 +45,9 @@ impl Tally {
 
     /// An error unless the system grants the memory for all that have been counted.
     pub fn check(&self) -> Result<()> {
-        let (total, (items, size), mut room) = (self.total(), self.items, Vec::<u8>::new());
+        let (total, (items, size)) = (self.total(), self.items);
         let bytes = total.saturating_mul(size);
-        if !self.is_refused.load(Relaxed) && room.try_reserve_exact(bytes).is_ok() {
-            // An allocation that nothing uses may be left out.
-            std::hint::black_box(&mut room);
+        if !self.is_refused.load(Relaxed) && crate::memory::check_room(bytes).is_ok() {
             return Ok(());
         }
         self.is_refused.store(true, Relaxed);

@@ -1,7 +1,8 @@
 //! Numbers whose precision is known only at run time.
 
 use crate::doubles::Doubles;
-use crate::error::{Result, try_resize};
+use crate::error::Result;
+use crate::memory::try_resize;
 use crate::parallel::Split;
 use crate::prefetch::prefetch_later_rows;
 
@@ -152,9 +153,10 @@ impl Floats {
             };
         }
         match self {
-            Self::F32(values) => try_resize(values, len, 0.0).map(|()| FloatsMut::F32(values)),
-            Self::F64(values) => try_resize(values, len, 0.0).map(|()| FloatsMut::F64(values)),
+            Self::F32(values) => try_resize(values, len, 0.0)?,
+            Self::F64(values) => try_resize(values, len, 0.0)?,
         }
+        Ok(self.view_mut())
     }
 
     pub(crate) fn clear(&mut self) {

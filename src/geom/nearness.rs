@@ -83,6 +83,10 @@ impl<'a> Nearness<'a> {
         if let Source::Distances(distances) = self.0 { Some(distances) } else { None }
     }
 
+    pub(crate) fn distances_mut(&mut self) -> &mut [Scalars<'a>] {
+        if let Source::Distances(it) = &mut self.0 { std::slice::from_mut(it) } else { &mut [] }
+    }
+
     /// With other distances, if it has any.
     pub(crate) fn map(self, other: impl FnOnce(Scalars<'a>) -> Scalars<'a>) -> Self {
         self.distances().map_or(self, |it| Self(Source::Distances(other(it))))

@@ -1,7 +1,9 @@
 //! The results of moves and slides.
 
+use crate::error::Result;
 use crate::geom::Floats;
-use crate::query::{Buffer, Impact, Impacts, Ragged, Report};
+use crate::memory::try_resize;
+use crate::query::{Buffer, Impact, Impacts, Ragged, Report, Skipped, Spread};
 
 /// How one mover's move or slide went. Values that were computed in `f32` are widened exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +40,7 @@ pub struct Contact {
 /// every backend, bit for bit.
 #[derive(Clone, Debug, Default)]
 pub struct Moves {
-    pub(super) ends: Floats,
+    pub(crate) ends: Floats,
     pub(super) impacts: Impacts,
     pub(super) exhausted: Vec<bool>,
     pub(super) contacts: Ragged<Contact>,
@@ -105,6 +107,18 @@ impl Moves {
     /// number of movers.
     pub fn report(&self) -> Report {
         self.impacts.report()
+    }
+}
+
+impl Spread for Moves {
+    fn spread(&mut self, skipped: &Skipped) -> Result<()> {
+        self.ends.resize(self.ends.precision(), 3 * skipped.rows)?;
+        skipped.spread_floats(&mut self.ends, f64::NAN);
+        try_resize(&mut self.exhausted, skipped.rows, false)?;
+        skipped.spread(&mut self.exhausted, false);
+        self.impacts.spread(skipped)?;
+        self.contacts.spread(skipped)?;
+        self.corners.spread(skipped)
     }
 }
 

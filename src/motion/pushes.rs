@@ -1,7 +1,8 @@
 //! The results of pushing movers out of overlaps.
 
+use crate::error::Result;
 use crate::geom::Floats;
-use crate::query::{Answers, Buffer, Report};
+use crate::query::{Answers, Buffer, Report, Skipped, Spread};
 
 /// What became of a mover that was to be pushed out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -18,7 +19,7 @@ pub enum Push {
 /// Where each mover is after being [pushed out](crate::Scene::push_out).
 #[derive(Clone, Debug, Default)]
 pub struct Pushes {
-    pub(super) ends: Floats,
+    pub(crate) ends: Floats,
     pub(super) outcomes: Answers<Push>,
 }
 
@@ -56,6 +57,14 @@ impl Pushes {
     /// How the overlap tests ran.
     pub fn report(&self) -> Report {
         self.outcomes.report()
+    }
+}
+
+impl Spread for Pushes {
+    fn spread(&mut self, skipped: &Skipped) -> Result<()> {
+        self.ends.resize(self.ends.precision(), 3 * skipped.rows)?;
+        skipped.spread_floats(&mut self.ends, f64::NAN);
+        self.outcomes.spread(skipped)
     }
 }
 

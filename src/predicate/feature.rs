@@ -2,13 +2,15 @@
 
 use std::cmp::Ordering;
 
+use super::contact::{Contact, Surface};
 use super::formulas::{
-    axis, axis_normal, blend, edge_opposite, normal, point_beside, point_towards, power, shares,
-    side_power,
+    axis, axis_normal, blend, edge_opposite, front_normal, normal, point_beside, point_towards,
+    power, shares, side_power,
 };
 use super::unit;
 use crate::exact::{Number, Scaled, sign, value, values};
-use crate::primitive::{Capsule, Sphere, Triangle};
+use crate::geom::Ray;
+use crate::primitive::{Capsule, Shape, Sphere, Triangle};
 use crate::vector::{Each, Vec3, cross, dot, norm_squared, scale, square, sub};
 
 /// The point of a surface that is nearest to a given one.
@@ -59,6 +61,38 @@ impl ClosestPoint {
                 let normal = unit(outward).unwrap_or_else(|| axis_normal(capsule));
                 point_beside(capsule, (from_a / (from_a + from_b)).to_f64(), normal)
             }
+        }
+    }
+
+    /// Its values as a hit would have them, for the `point` and the `shape` that it was found for. The normal of a
+    /// triangle that has no area is NaN.
+    #[inline(never)]
+    pub fn surface(&self, point: Vec3, shape: &Shape) -> Surface {
+        let Shape::Triangle(triangle) = shape else {
+            let seen = Contact::START.surface(&Ray::new(point, [0.0; 3]), shape);
+            return Surface { point: self.position(point), ..seen };
+        };
+        let corner = |at: Vec3| triangle.corners.iter().position(|&it| it == at).unwrap_or(0);
+        let mut weights = [0.0; 3];
+        match self.feature {
+            Feature::Point(at) => weights[corner(at)] = 1.0,
+            Feature::Edge(edge @ [a, b]) => {
+                let [from_a, from_b] = values!(N => progress::<N>(point, edge)).each(Scaled::abs);
+                weights[corner(a)] = (from_b / (from_a + from_b)).to_f64();
+                weights[corner(b)] = (from_a / (from_a + from_b)).to_f64();
+            }
+            _ => {
+                weights = shares(
+                    [0, 1, 2].map(|at| value!(N => projected_weight::<N>(point, triangle, at))),
+                );
+            }
+        }
+        let normal = front_normal(triangle).unwrap_or([f64::NAN; 3]);
+        Surface {
+            point: blend(triangle, weights),
+            normal,
+            uv: Some([weights[1], weights[2]]),
+            face: None,
         }
     }
 }

@@ -66,6 +66,14 @@ impl<'a> Shapes<'a> {
         &self.columns[..self.kind.width()]
     }
 
+    /// The name and the columns of each array.
+    pub(crate) fn arrays_mut(
+        &mut self,
+    ) -> impl Iterator<Item = (&'static str, &mut [Scalars<'a>])> {
+        let names = with_kind!(self.kind, P => P::ARRAYS);
+        names.iter().copied().zip(self.columns[..self.kind.width()].chunks_mut(3))
+    }
+
     /// The number of primitives, if the arrays agree on it.
     pub(crate) fn rows(&self) -> Result<usize> {
         let names = with_kind!(self.kind, P => P::ARRAYS);

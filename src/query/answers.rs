@@ -2,8 +2,9 @@
 
 use std::ops::Deref;
 
-use super::{Buffer, Report};
-use crate::error::{Result, try_resize};
+use super::{Buffer, Report, Skipped, Spread};
+use crate::error::Result;
+use crate::memory::try_resize;
 
 /// One value for each row of a query. It dereferences to a slice.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -56,6 +57,13 @@ impl<T: Default> Buffer for Answers<T> {
 
     fn report_mut(&mut self) -> &mut Report {
         &mut self.report
+    }
+}
+
+impl<T: Copy + Default> Spread for Answers<T> {
+    fn spread(&mut self, skipped: &Skipped) -> Result<()> {
+        skipped.spread(self.resize(skipped.rows)?, T::default());
+        Ok(())
     }
 }
 

@@ -1,8 +1,9 @@
 //! What each point sees of some directions.
 
-use super::{Buffer, Report, column};
-use crate::error::{Result, try_resize};
+use super::{Buffer, Report, Skipped, Spread, column};
+use crate::error::Result;
 use crate::geom::{Floats, FloatsMut, Precision};
+use crate::memory::try_resize;
 use crate::parallel::Split;
 
 /// For each point, how many of its rays are not blocked, and the sum of their weights.
@@ -69,6 +70,17 @@ impl Exposure {
             visible,
             directions,
         })
+    }
+}
+
+impl Spread for Exposure {
+    fn spread(&mut self, skipped: &Skipped) -> Result<()> {
+        let shape = [skipped.rows, self.directions.unwrap_or(0)];
+        self.resize(shape, self.totals.precision(), self.directions.is_some())?;
+        skipped.spread(&mut self.counts, 0);
+        skipped.spread_floats(&mut self.totals, 0.0);
+        skipped.spread(&mut self.visible, false);
+        Ok(())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Points, the directions that each of them looks in, and the options of that query.
 
-use super::{Monitor, Rays, visibility_options};
+use super::{Columns, Monitor, Rays, visibility_options};
 use crate::error::{Error, Result};
 use crate::geom::{Integers, Nearness, Points, Precision, Scalars, Sides, common_len};
 use crate::scene::VisibilityColumns;
@@ -20,6 +20,7 @@ pub struct ExposureQuery<'a> {
     pub(crate) weights: Scalars<'a>,
     pub(crate) cosine: bool,
     pub(crate) visible: bool,
+    pub(crate) skip_invalid: bool,
     monitor: Option<&'a Monitor>,
 }
 
@@ -43,6 +44,7 @@ impl<'a> ExposureQuery<'a> {
             weights: Scalars::constant(1.0),
             cosine: false,
             visible: false,
+            skip_invalid: false,
             monitor: None,
         }
     }
@@ -115,6 +117,13 @@ impl<'a> ExposureQuery<'a> {
         Self { rules: self.rules.solid(solid), ..self }
     }
 
+    /// As [`Rays::skip_invalid`], for the points with their normals and options. A skipped point sees nothing.
+    /// Directions, targets and weights serve all points, and must be valid.
+    #[must_use]
+    pub fn skip_invalid(self, skip_invalid: bool) -> Self {
+        Self { skip_invalid, ..self }
+    }
+
     /// As [`Rays::masks`].
     #[must_use]
     pub fn masks(mut self, masks: impl Into<Integers<'a>>) -> Self {
@@ -131,6 +140,14 @@ impl<'a> ExposureQuery<'a> {
 
     pub(crate) fn points(&self) -> &Points<'a> {
         &self.rules.origins
+    }
+
+    /// Those that have a row for each point.
+    pub(crate) fn columns_mut(&mut self) -> Columns<'_, 'a> {
+        let mut columns = self.rules.named_columns_mut("points", None);
+        self.normals.iter_mut().for_each(|it| columns.finite("normals", &mut it.0));
+        columns.integers(self.visibility.given_mut());
+        columns
     }
 
     pub(crate) fn heads_name(&self) -> &'static str {

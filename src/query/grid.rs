@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use super::{PointQuery, Report};
-use crate::error::{Error, Fault, Result, check_finite, try_reserve};
+use crate::error::{Error, Fault, Result, check_finite};
 use crate::geom::{Floats, Points};
+use crate::memory::try_reserve;
 use crate::parallel::Split;
+use crate::vector::Vec3;
 
 /// The points of a block, for the CPU and for a device.
 pub(crate) const CPU_POINTS: usize = 1 << 16;
@@ -16,6 +18,13 @@ impl<'a> PointQuery<'a> {
     /// The number of points along each axis, if they are a grid.
     pub(crate) fn grid_shape(&self) -> Option<[usize; 3]> {
         self.is_grid.then(|| self.points.0.map(|axis| axis.len().unwrap_or(1)))
+    }
+
+    /// The point in `row`, unchecked.
+    pub(crate) fn point(&self, row: usize) -> Vec3 {
+        let Some([_, ny, nz]) = self.grid_shape() else { return self.points.get(row) };
+        let [x, y, z] = &self.points.0;
+        [x.get(row / nz / ny), y.get(row / nz % ny), z.get(row % nz)]
     }
 
     /// The coordinates along each axis, if they are a grid that is valid.

@@ -1,9 +1,10 @@
 //! Hits, one by one and as columns.
 
 use super::details::Details;
-use super::{Buffer, Report, RowsMut, column};
-use crate::error::{Error, Result, try_resize};
+use super::{Buffer, Report, RowsMut, Skipped, Spread, column};
+use crate::error::{Error, Result};
 use crate::geom::{Floats, FloatsMut, NONE, Precision, Side};
+use crate::memory::try_resize;
 use crate::parallel::{Split, split_columns};
 use crate::predicate::Surface;
 use crate::primitive::BoxFace;
@@ -227,6 +228,10 @@ impl Hits {
         }
     }
 
+    pub(crate) fn primitives_mut(&mut self) -> &mut [u32] {
+        &mut self.primitives
+    }
+
     /// Sizes the columns. The caller must then write every row.
     pub(crate) fn resize(&mut self, rows: usize, layout: Layout) -> Result<HitsMut<'_>> {
         let Layout { precision, details, naming } = layout;
@@ -246,6 +251,23 @@ impl Hits {
             faces: column(wants(Details::FACE), &mut self.faces, rows, None)?,
             has_details: layout.has_details(),
         })
+    }
+}
+
+impl Spread for Hits {
+    fn spread(&mut self, skipped: &Skipped) -> Result<()> {
+        let Self { details, naming, .. } = *self;
+        self.resize(skipped.rows, Layout { precision: self.t.precision(), details, naming })?;
+        skipped.spread_floats(&mut self.t, f64::INFINITY);
+        for names in [&mut self.objects, &mut self.instances, &mut self.primitives] {
+            skipped.spread(names, NONE);
+        }
+        for values in [&mut self.points, &mut self.normals, &mut self.uvs] {
+            skipped.spread_floats(values, f64::NAN);
+        }
+        skipped.spread(&mut self.fronts, false);
+        skipped.spread(&mut self.faces, None);
+        Ok(())
     }
 }
 
@@ -417,6 +439,12 @@ impl Crossings {
         }
         let hits = self.hits.resize(self.offsets[counts.len()], layout)?;
         Ok(CrossingsMut { offsets: &self.offsets, hits })
+    }
+}
+
+impl Spread for Crossings {
+    fn spread(&mut self, skipped: &Skipped) -> Result<()> {
+        skipped.spread_lists(&mut self.offsets, 1)
     }
 }
 

@@ -1,8 +1,9 @@
 //! The results of sweeps.
 
-use super::{Buffer, Report, RowsMut, column};
-use crate::error::{Result, try_resize};
+use super::{Buffer, Report, RowsMut, Skipped, Spread, column};
+use crate::error::Result;
 use crate::geom::{Floats, FloatsMut, NONE, Precision};
+use crate::memory::try_resize;
 use crate::parallel::split_columns;
 use crate::primitive::BoxFace;
 use crate::scene::{Name, Naming};
@@ -128,6 +129,10 @@ impl Impacts {
         self.report
     }
 
+    pub(crate) fn primitives_mut(&mut self) -> &mut [u32] {
+        &mut self.primitives
+    }
+
     /// Sizes the columns. The caller must then write every row.
     pub(crate) fn resize(
         &mut self,
@@ -149,6 +154,21 @@ impl Impacts {
             normals: RowsMut(self.normals.resize(precision, rows.saturating_mul(3))?),
             faces: &mut self.faces,
         })
+    }
+}
+
+impl Spread for Impacts {
+    fn spread(&mut self, skipped: &Skipped) -> Result<()> {
+        self.resize(skipped.rows, self.t.precision(), self.naming)?;
+        skipped.spread_floats(&mut self.t, f64::INFINITY);
+        for names in [&mut self.objects, &mut self.instances, &mut self.primitives] {
+            skipped.spread(names, NONE);
+        }
+        skipped.spread_floats(&mut self.points, f64::NAN);
+        skipped.spread_floats(&mut self.normals, f64::NAN);
+        skipped.spread(&mut self.overlapped, false);
+        skipped.spread(&mut self.faces, None);
+        Ok(())
     }
 }
 

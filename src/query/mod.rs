@@ -21,6 +21,7 @@ mod ragged;
 mod ray_rows;
 mod rays;
 mod report;
+mod skip;
 mod visibility;
 mod windings;
 
@@ -40,7 +41,7 @@ pub use monitor::Monitor;
 pub use movers::Movers;
 pub(crate) use movers::{MoverKind, Sweeps};
 pub use nearby::Nearby;
-pub(crate) use nearest::NearestMut;
+pub(crate) use nearest::{DetailsMut, NearestMut};
 pub use nearest::{NearestPoint, NearestPoints};
 pub use overlaps::{Overlap, Overlaps};
 pub use points::{FillRule, PointQuery};
@@ -48,11 +49,13 @@ pub(crate) use ragged::Ragged;
 pub(crate) use ray_rows::RayRows;
 pub use rays::Rays;
 pub use report::{BackendKind, Report};
+pub(crate) use skip::{Columns, Copies, Skipped, Spread, Takes};
 pub(crate) use visibility::visibility_options;
 pub use windings::WindingNumbers;
 
-use crate::error::{Result, try_resize};
+use crate::error::Result;
 use crate::geom::{Floats, FloatsMut, Precision};
+use crate::memory::try_resize;
 use crate::parallel::Split;
 
 /// A result that can be refilled.

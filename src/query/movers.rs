@@ -1,6 +1,6 @@
 //! A batch of things that move, with the options of its query.
 
-use super::{Precision, visibility_options};
+use super::{Columns, Precision, visibility_options};
 use crate::error::{Error, Fault, Result, check_finite};
 use crate::geom::{Convex, ConvexKind, Integers, Points, Real, Scalars, Sides, Sweep, common_len};
 use crate::scene::{MoverMesh, VisibilityColumns};
@@ -24,6 +24,7 @@ pub struct Movers<'a> {
     /// The columns of each mesh's quaternion.
     pub(crate) rotations: Option<[Scalars<'a>; 4]>,
     pub(crate) sides: Sides,
+    pub(crate) skip_invalid: bool,
     pub(crate) visibility: VisibilityColumns<'a>,
 }
 
@@ -70,6 +71,7 @@ impl<'a> Movers<'a> {
             kind,
             rotations: None,
             sides: Sides::Both,
+            skip_invalid: false,
             visibility: VisibilityColumns::default(),
         }
     }
@@ -88,6 +90,13 @@ impl<'a> Movers<'a> {
     #[must_use]
     pub fn sides(self, sides: Sides) -> Self {
         Self { sides, ..self }
+    }
+
+    /// As [`Rays::skip_invalid`](crate::Rays::skip_invalid), for a mover's own numbers and its target. A skipped mover
+    /// touches nothing, and ends at its position as that was given, NaN and all.
+    #[must_use]
+    pub fn skip_invalid(self, skip_invalid: bool) -> Self {
+        Self { skip_invalid, ..self }
     }
 
     /// Lets a mover meet only the objects whose [mask](crate::Object::mask) shares a bit with its own.
@@ -165,7 +174,7 @@ pub(crate) struct Sweeps<'a> {
     pub to: Points<'a>,
 }
 
-impl Sweeps<'_> {
+impl<'a> Sweeps<'a> {
     /// The number of sweeps, if the arrays agree on it.
     pub fn rows(&self) -> Result<usize> {
         let Movers { positions, rotations, visibility, .. } = self.movers;
@@ -196,6 +205,25 @@ impl Sweeps<'_> {
             MoverKind::Mesh(mesh) => rows.max(mesh.precision()),
             MoverKind::Spheres(_) | MoverKind::Boxes(_) | MoverKind::Capsules(..) => rows,
         }
+    }
+
+    pub fn columns_mut(&mut self) -> Columns<'_, 'a> {
+        let (mut columns, name) = (Columns::default(), self.movers.positions_name());
+        let Movers { positions, kind, rotations, visibility, .. } = &mut self.movers;
+        columns.finite(name, &mut positions.0);
+        rotations.iter_mut().for_each(|it| columns.finite("rotations", it));
+        match kind {
+            MoverKind::Spheres(radii) => columns.finite("radii", std::slice::from_mut(radii)),
+            MoverKind::Boxes(half_extents) => columns.finite("half_extents", &mut half_extents.0),
+            MoverKind::Capsules(half_axes, radii) => {
+                columns.finite("half_axes", &mut half_axes.0);
+                columns.finite("radii", std::slice::from_mut(radii));
+            }
+            MoverKind::Mesh(_) => {}
+        }
+        columns.finite("to", &mut self.to.0);
+        columns.integers(visibility.given_mut());
+        columns
     }
 
     /// Checks the numbers in `row`.

@@ -1,7 +1,8 @@
 //! The primitives that are near each point.
 
-use super::{Buffer, Report};
-use crate::error::{Result, try_reserve, try_resize};
+use super::{Buffer, Report, Skipped, Spread};
+use crate::error::Result;
+use crate::memory::{try_reserve, try_resize};
 use crate::scene::{Name, Naming};
 
 /// A list of primitives for each row, sorted by object, instance and primitive, and stored as columns.
@@ -95,6 +96,12 @@ impl Nearby {
         let is_used = [self.naming.has_objects, self.naming.has_instances, true];
         let all = [&mut self.objects, &mut self.instances, &mut self.primitives];
         all.into_iter().zip(0..).filter(move |it| is_used[it.1])
+    }
+}
+
+impl Spread for Nearby {
+    fn spread(&mut self, skipped: &Skipped) -> Result<()> {
+        skipped.spread_lists(&mut self.offsets, 1)
     }
 }
 

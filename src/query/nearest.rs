@@ -1,10 +1,14 @@
 //! The results of a search for the nearest surface.
 
-use super::{Answers, Buffer, Containment, Report, RowsMut, column};
-use crate::error::{Result, try_resize};
+use super::{
+    Answers, Buffer, Containment, Details, PointQuery, Report, RowsMut, Skipped, Spread, column,
+};
+use crate::error::Result;
 use crate::geom::{Floats, FloatsMut, NONE, Precision};
+use crate::memory::try_resize;
 use crate::parallel::split_columns;
-use crate::scene::Naming;
+use crate::predicate::ClosestPoint;
+use crate::scene::{Name, Naming, SceneData};
 
 /// The point of a scene's surfaces that is nearest to a given one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,6 +24,11 @@ pub struct NearestPoint {
     pub primitive: u32,
     /// Where it is.
     pub point: [f64; 3],
+    /// The primitive's unit normal there, outward or towards a triangle's front, if [`Details::NORMAL`] was asked for.
+    /// A triangle of no area has none.
+    pub normal: Option<[f64; 3]>,
+    /// The weights of a triangle's second and third corner, if [`Details::UV`] was asked for.
+    pub uv: Option<[f64; 2]>,
 }
 
 /// The nearest surface point for each row, stored as columns.
@@ -33,6 +42,9 @@ pub struct NearestPoints {
     has_instances: bool,
     primitives: Vec<u32>,
     points: Floats,
+    normals: Floats,
+    uvs: Floats,
+    details: Details,
     report: Report,
 }
 
@@ -55,6 +67,8 @@ impl NearestPoints {
             instance: self.instances.get(row).copied().unwrap_or(0),
             distance: self.distances.get(row)?,
             point: self.points.row(row)?,
+            normal: self.normals.row(row).filter(|[x, _, _]| !x.is_nan()),
+            uv: self.uvs.row(row).filter(|[u, _]| !u.is_nan()),
         })
     }
 
@@ -88,6 +102,17 @@ impl NearestPoints {
         &self.points
     }
 
+    /// Three components for each row, if [asked for](crate::PointQuery::details); NaN where nothing was found, or a
+    /// triangle of no area.
+    pub fn normals(&self) -> Option<&Floats> {
+        self.details.contains(Details::NORMAL).then_some(&self.normals)
+    }
+
+    /// Two weights for each row, if asked for; NaN unless a triangle was found.
+    pub fn uvs(&self) -> Option<&Floats> {
+        self.details.contains(Details::UV).then_some(&self.uvs)
+    }
+
     /// How the query ran.
     pub fn report(&self) -> Report {
         self.report
@@ -112,6 +137,24 @@ impl NearestPoints {
         })
     }
 
+    /// Sizes the columns of these details, for the rows that it has.
+    pub(crate) fn resize_details(&mut self, details: Details) -> Result<DetailsMut<'_>> {
+        self.details = details;
+        let (rows, precision) = (self.len(), self.distances.precision());
+        Ok(DetailsMut {
+            objects: &mut self.objects,
+            instances: self.has_instances.then_some(&mut self.instances),
+            primitives: &mut self.primitives,
+            normals: RowsMut::of(
+                details.contains(Details::NORMAL),
+                &mut self.normals,
+                precision,
+                rows,
+            )?,
+            uvs: RowsMut::of(details.contains(Details::UV), &mut self.uvs, precision, rows)?,
+        })
+    }
+
     /// Negates the distances of the rows that are inside.
     pub(crate) fn apply_signs(&mut self, places: &Answers<Containment>) {
         for (row, _) in places.iter().enumerate().filter(|&(_, &it)| it == Containment::Inside) {
@@ -123,6 +166,22 @@ impl NearestPoints {
     }
 }
 
+impl Spread for NearestPoints {
+    fn spread(&mut self, skipped: &Skipped) -> Result<()> {
+        let naming = Naming { has_objects: true, has_instances: self.has_instances };
+        self.resize(skipped.rows, self.distances.precision(), naming)?;
+        self.resize_details(self.details)?;
+        skipped.spread_floats(&mut self.distances, f64::INFINITY);
+        for names in [&mut self.objects, &mut self.instances, &mut self.primitives] {
+            skipped.spread(names, NONE);
+        }
+        for values in [&mut self.points, &mut self.normals, &mut self.uvs] {
+            skipped.spread_floats(values, f64::NAN);
+        }
+        Ok(())
+    }
+}
+
 impl Buffer for NearestPoints {
     fn clear(&mut self) {
         self.distances.clear();
@@ -130,6 +189,8 @@ impl Buffer for NearestPoints {
         self.instances.clear();
         self.primitives.clear();
         self.points.clear();
+        self.normals.clear();
+        self.uvs.clear();
     }
 
     fn report_mut(&mut self) -> &mut Report {
@@ -158,6 +219,8 @@ impl NearestMut<'_> {
             instance: NONE,
             primitive: NONE,
             point: [f64::NAN; 3],
+            normal: None,
+            uv: None,
         };
         let found = found.unwrap_or(NOTHING);
         self.distances.set(row, [found.distance]);
@@ -170,3 +233,36 @@ impl NearestMut<'_> {
 }
 
 split_columns!(NearestMut { primitives, distances, objects, instances, points });
+
+/// What some rows of [`NearestPoints`] have found, and their details to be written.
+pub(crate) struct DetailsMut<'a> {
+    objects: &'a mut [u32],
+    instances: Option<&'a mut [u32]>,
+    primitives: &'a mut [u32],
+    normals: Option<RowsMut<'a, 3>>,
+    uvs: Option<RowsMut<'a, 2>>,
+}
+
+impl DetailsMut<'_> {
+    /// Writes those of each row's point on the primitive that it has found. The first is row `start` of `points`.
+    pub fn write(mut self, scene: &SceneData, points: &PointQuery, start: usize) {
+        for (at, &primitive) in self.primitives.iter().enumerate() {
+            let instance = self.instances.as_ref().map_or(0, |all| all[at]);
+            let name = Name { object: self.objects[at], instance, primitive };
+            let surface = (primitive != NONE).then(|| {
+                let (point, shape) = (points.point(start + at), &scene.shape(name));
+                ClosestPoint::of(point, shape)
+                    .surface(point, shape)
+                    .mirrored_if(scene.is_mirrored(name))
+            });
+            if let Some(RowsMut(normals)) = &mut self.normals {
+                normals.set(at, surface.map_or([f64::NAN; 3], |it| it.normal));
+            }
+            if let Some(RowsMut(uvs)) = &mut self.uvs {
+                uvs.set(at, surface.and_then(|it| it.uv).unwrap_or([f64::NAN; 2]));
+            }
+        }
+    }
+}
+
+split_columns!(DetailsMut { primitives, objects, instances, normals, uvs });

@@ -1,6 +1,6 @@
 //! The primitives that each mover overlaps.
 
-use super::{Buffer, Nearby, Report};
+use super::{Buffer, Nearby, Report, Skipped, Spread};
 use crate::error::Result;
 use crate::geom::{Floats, Precision};
 use crate::scene::{Name, Naming};
@@ -116,6 +116,12 @@ impl Overlaps {
             normals.set(at, normal);
         }
         Ok(())
+    }
+}
+
+impl Spread for Overlaps {
+    fn spread(&mut self, skipped: &Skipped) -> Result<()> {
+        self.names.spread(skipped)
     }
 }
 

@@ -1,6 +1,6 @@
 //! A batch of points, with the options of its query.
 
-use super::{Monitor, visibility_options};
+use super::{Columns, Details, Monitor, Takes, visibility_options};
 use crate::error::{Error, Result};
 use crate::geom::{Integers, Nearness, Points, Precision, Scalars, common_len};
 use crate::scene::VisibilityColumns;
@@ -34,6 +34,8 @@ pub struct PointQuery<'a> {
     pub(crate) rule: FillRule,
     pub(crate) ignore_surface: Nearness<'a>,
     pub(crate) signed: bool,
+    pub(crate) details: Details,
+    pub(crate) skip_invalid: bool,
     pub(crate) max_distance: Scalars<'a>,
     pub(crate) visibility: VisibilityColumns<'a>,
 }
@@ -50,6 +52,8 @@ impl<'a> PointQuery<'a> {
             rule: FillRule::EvenOdd,
             ignore_surface: false.into(),
             signed: false,
+            details: Details::NONE,
+            skip_invalid: false,
             max_distance: Scalars::constant(f64::INFINITY),
             visibility: VisibilityColumns::default(),
         }
@@ -117,6 +121,29 @@ impl<'a> PointQuery<'a> {
         Self { max_distance: max_distance.into(), ..self }
     }
 
+    /// For `nearest`: computes the [normal](Details::NORMAL) or the [weights](Details::UV) at each nearest point too.
+    /// The other details have no effect.
+    ///
+    /// ```
+    /// use bulkcast::{Details, PointQuery, Scene};
+    ///
+    /// let scene = Scene::soup(&[[[0.0, 0.0, 0.0], [4.0, 0.0, 0.0], [0.0, 4.0, 0.0]]])?;
+    /// let nearest = scene.nearest(PointQuery::new([1.0, 2.0, -5.0]).details(Details::NORMAL | Details::UV))?;
+    /// assert_eq!(nearest.get(0).map(|it| (it.normal, it.uv)), Some((Some([0.0, 0.0, 1.0]), Some([0.25, 0.5]))));
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    #[must_use]
+    pub fn details(self, details: Details) -> Self {
+        Self { details, ..self }
+    }
+
+    /// As [`Rays::skip_invalid`](crate::Rays::skip_invalid). A skipped point is outside, has nothing near it, and has
+    /// a winding number of NaN. A grid's axes must be valid all the same.
+    #[must_use]
+    pub fn skip_invalid(self, skip_invalid: bool) -> Self {
+        Self { skip_invalid, ..self }
+    }
+
     /// Lets a point see only the objects whose [mask](crate::Object::mask) shares a bit with its own.
     #[must_use]
     pub fn masks(mut self, masks: impl Into<Integers<'a>>) -> Self {
@@ -140,6 +167,18 @@ impl<'a> PointQuery<'a> {
         [("max_distance", self.max_distance.len()), ("ignore_surface", self.ignore_surface.len())]
             .into_iter()
             .chain(self.visibility.lens())
+    }
+
+    /// The maximum distance goes by this name, and takes these numbers.
+    pub(crate) fn columns_mut(&mut self, (name, takes): (&'static str, Takes)) -> Columns<'_, 'a> {
+        let mut columns = Columns::default();
+        if !self.is_grid {
+            columns.finite("points", &mut self.points.0);
+        }
+        columns.scalars(name, &mut self.max_distance, takes);
+        columns.finite("ignore_surface", self.ignore_surface.distances_mut());
+        columns.integers(self.visibility.given_mut());
+        columns
     }
 
     /// Tells any monitor of some answered rows. It is an error if that has stopped the query.

@@ -1,6 +1,8 @@
 //! A column whose rows differ in length.
 
-use crate::error::{Error, Result};
+use super::Skipped;
+use crate::error::Result;
+use crate::memory::TryGrow;
 
 /// A list for each row.
 #[derive(Clone, Debug)]
@@ -24,11 +26,13 @@ impl<T> Ragged<T> {
 
     /// Adds the next row.
     pub fn push(&mut self, list: impl ExactSizeIterator<Item = T>) -> Result<()> {
-        let room = self.items.try_reserve(list.len()).and(self.ends.try_reserve(1));
-        room.map_err(|_| Error::TooLarge("cannot allocate a row's list".into()))?;
-        self.items.extend(list);
-        self.ends.push(self.items.len());
-        Ok(())
+        self.items.try_extend(list)?;
+        Ok(self.ends.try_push(self.items.len())?)
+    }
+
+    /// Adds an empty list for each skipped row.
+    pub fn spread(&mut self, skipped: &Skipped) -> Result<()> {
+        skipped.spread_lists(&mut self.ends, 0)
     }
 
     pub fn clear(&mut self) {

@@ -2,7 +2,7 @@
 
 use super::details::Details;
 use super::hits::Hits;
-use super::{Precision, visibility_options};
+use super::{Columns, Precision, Takes, visibility_options};
 use crate::error::{Error, Result};
 use crate::geom::{Delta, Integers, Nearness, Points, Ray, Scalars, Sides, common_len};
 use crate::scene::VisibilityColumns;
@@ -39,6 +39,7 @@ pub struct Rays<'a> {
     pub(crate) sides: Sides,
     pub(crate) solid: bool,
     pub(crate) details: Details,
+    pub(crate) skip_invalid: bool,
 }
 
 impl<'a> Rays<'a> {
@@ -59,6 +60,7 @@ impl<'a> Rays<'a> {
             sides: Sides::Both,
             solid: false,
             details: Details::NONE,
+            skip_invalid: false,
         }
     }
 
@@ -130,6 +132,27 @@ impl<'a> Rays<'a> {
         Self { details, ..self }
     }
 
+    /// Whether a row that has a NaN, or an infinity where none is allowed, misses rather than fails the call. In
+    /// [pairs](crate::pairs) that goes for its primitive too. The report counts [those rows](crate::Report::skipped), and
+    /// the others get the answers that they would without them.
+    ///
+    /// A bad value that stands for all rows is still an error, and so is a bad ray for
+    /// [`closest_one`](crate::Scene::closest_one) and its like. If any row is skipped, the others are copied.
+    ///
+    /// ```
+    /// use bulkcast::{Rays, Scene};
+    ///
+    /// let origins = [[f64::NAN, 0.0, 3.0], [0.0, 0.0, 3.0]];
+    /// let rays = Rays::new(&origins, [0.0, 0.0, -1.0]).skip_invalid(true);
+    /// let counts = Scene::spheres([0.0; 3], 1.0)?.count(&rays)?;
+    /// assert_eq!((&counts[..], counts.report().skipped), (&[0, 2][..], 1));
+    /// # Ok::<(), bulkcast::Error>(())
+    /// ```
+    #[must_use]
+    pub fn skip_invalid(self, skip_invalid: bool) -> Self {
+        Self { skip_invalid, ..self }
+    }
+
     /// Lets a ray see only the objects whose [mask](crate::Object::mask) shares a bit with its own.
     /// By default all bits are set. For scenes only.
     #[must_use]
@@ -143,7 +166,8 @@ impl<'a> Rays<'a> {
     /// Hides from each ray the primitive that the same row of `hits` names, in whichever object and instance.
     /// For scenes only.
     ///
-    /// A miss hides nothing, but its row still needs a finite ray, and its point is NaN. Only the one
+    /// A miss hides nothing, but its point is NaN, so its row needs another origin or
+    /// [`skip_invalid`](Self::skip_invalid). Only the one
     /// primitive is hidden, and all of it: a ray from an edge can hit the neighbour at `t = 0`, and one into a
     /// sphere does not see its far side. [`Scene::bounce_origins`](crate::Scene::bounce_origins) has
     /// neither limit.
@@ -253,6 +277,31 @@ impl<'a> Rays<'a> {
     pub(crate) fn columns(&self) -> [Scalars<'a>; 8] {
         let ([ox, oy, oz], [hx, hy, hz]) = (self.origins.0, self.heads.0);
         [ox, oy, oz, hx, hy, hz, self.tmin, self.tmax]
+    }
+
+    pub(crate) fn columns_mut(&mut self) -> Columns<'_, 'a> {
+        let [origins, heads] = Ray::array_names(self.are_segments);
+        self.named_columns_mut(origins, Some(heads))
+    }
+
+    /// The same under these names. Heads that have none are left out.
+    pub(super) fn named_columns_mut(
+        &mut self,
+        origins: &'static str,
+        heads: Option<&'static str>,
+    ) -> Columns<'_, 'a> {
+        let mut columns = Columns::default();
+        columns.finite(origins, &mut self.origins.0);
+        if let Some(heads) = heads {
+            columns.finite(heads, &mut self.heads.0);
+        }
+        columns.scalars("tmin", &mut self.tmin, Takes::PositiveInfinity);
+        columns.scalars("tmax", &mut self.tmax, Takes::Infinities);
+        for (name, nearness) in Self::NEARNESS_NAMES.into_iter().zip(&mut self.nearness) {
+            columns.finite(name, nearness.distances_mut());
+        }
+        columns.integers(self.visibility.given_mut());
+        columns
     }
 
     /// The same `len` rays from row `start` on. An origin or a head that they all have is given once.

@@ -85,6 +85,9 @@ pub struct Report {
     /// A warning: an exposure allows for rounding that is large beside the scene, as that of `f32` at survey coordinates
     /// is. Its rays may pass through real walls.
     pub coarse_rounding: bool,
+    /// The rows that had a NaN or an infinity, and were [skipped](crate::Rays::skip_invalid). An exposure counts its
+    /// points.
+    pub skipped: usize,
 }
 
 impl Report {
@@ -97,6 +100,7 @@ impl Report {
         Self {
             refined: self.refined + later.refined,
             host_finished: self.host_finished + later.host_finished,
+            skipped: self.skipped + later.skipped,
             gpu_failed: self.gpu_failed | later.gpu_failed,
             ..later
         }

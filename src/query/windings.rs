@@ -1,6 +1,6 @@
 //! Winding numbers.
 
-use super::{Buffer, Report};
+use super::{Buffer, Report, Skipped, Spread};
 use crate::error::Result;
 use crate::geom::{Floats, FloatsMut, Precision};
 
@@ -24,6 +24,14 @@ impl WindingNumbers {
 
     pub(crate) fn resize(&mut self, rows: usize, precision: Precision) -> Result<FloatsMut<'_>> {
         self.values.resize(precision, rows)
+    }
+}
+
+impl Spread for WindingNumbers {
+    fn spread(&mut self, skipped: &Skipped) -> Result<()> {
+        self.resize(skipped.rows, self.values.precision())?;
+        skipped.spread_floats(&mut self.values, f64::NAN);
+        Ok(())
     }
 }
 

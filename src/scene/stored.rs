@@ -9,8 +9,9 @@ use super::placed::placed_bounds;
 use super::pose::{Pose, check_range};
 use super::{Name, Poses};
 use crate::bvh::MAX_BOXES;
-use crate::error::{Error, Result, try_reserve};
+use crate::error::{Error, Result};
 use crate::geom::{Integers, Precision, Transform, common_len};
+use crate::memory::try_reserve;
 use crate::primitive::{Aabb, Shape};
 
 /// Cloning shares the arrays.

@@ -64,6 +64,12 @@ impl<'a> VisibilityColumns<'a> {
         [&self.masks, &self.worlds, &self.objects, &self.instances, &self.primitives]
     }
 
+    /// Those that are given.
+    pub fn given_mut(&mut self) -> impl Iterator<Item = &mut Integers<'a>> {
+        let Self { masks, worlds, objects, instances, primitives } = self;
+        [masks, worlds, objects, instances, primitives].into_iter().flatten()
+    }
+
     #[inline(always)]
     pub fn ignores(&self) -> bool {
         self.objects.is_some() | self.instances.is_some() | self.primitives.is_some()

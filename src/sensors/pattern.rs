@@ -1,7 +1,8 @@
 //! A sensor's rays in its own coordinates, as a vector for each row and one for each column of its picture.
 
-use crate::error::{Result, try_reserve};
+use crate::error::Result;
 use crate::geom::Transform;
+use crate::memory::try_reserve;
 use crate::vector::{Each, Vec3, add, normalize};
 
 /// How a ray comes from its row's and its column's vector.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::RayBuffer;
 use super::pattern::Pattern;
-use crate::error::{Error, Fault, Result, check_finite, try_reserve, try_resize};
+use crate::error::{Error, Fault, Result, check_finite};
 use crate::geom::{Integers, Nearness, Precision, Real, Scalars, Sides, Transform, common_len};
+use crate::memory::{try_reserve, try_resize};
 use crate::parallel::{Split, in_pieces};
 use crate::query::{Details, Rays, Report, visibility_options};
 use crate::scene::{Poses, SceneData, VisibilityColumns, VisibilityRows};

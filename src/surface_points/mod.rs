@@ -2,9 +2,10 @@
 
 mod sample;
 
-use crate::error::{Result, try_reserve};
+use crate::error::Result;
 use crate::exact::Number;
 use crate::exact::{Scaled, values};
+use crate::memory::try_reserve;
 use crate::predicate::{blend, unit};
 use crate::primitive::{Kind, Triangle};
 use crate::scene::{Name, SceneData};

@@ -18,7 +18,8 @@ use super::handle::lost;
 use super::layout::{ChunkResults, Entry, Header, Options};
 use super::pace::Pace;
 use super::shader::{Shader, Task, WORKGROUP};
-use crate::error::{Error, Result, try_resize};
+use crate::error::{Error, Result};
+use crate::memory::try_resize;
 use crate::parallel::lock;
 use crate::primitive::Kind;
 

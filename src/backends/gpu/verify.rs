@@ -5,7 +5,8 @@ use bytemuck::{Zeroable, cast_slice_mut};
 use super::chunk::{Completed, Passes};
 use super::layout::Entry;
 use super::shader::{Task, WORKGROUP};
-use crate::error::{Error, Result, try_resize};
+use crate::error::{Error, Result};
+use crate::memory::try_resize;
 use crate::parallel::in_pieces;
 
 /// The records that a thread takes at a time.

@@ -6,7 +6,8 @@ use crate::bvh::WIDTH;
 use crate::doubles::{Doubles, DoublesKernel, MOST_DOUBLES};
 use crate::driver::tally::Tally;
 use crate::driver::{BULK, Isa};
-use crate::error::{Result, try_reserve};
+use crate::error::Result;
+use crate::memory::try_reserve;
 use crate::parallel::in_pieces;
 use crate::predicate::clash::{
     Corners, has_area, is_beyond_edge, is_beyond_plane, meet, meet_beyond_shared,

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::FAN_POINTS;
 use crate::driver::{BULK, TILE};
-use crate::error::{Result, try_reserve};
+use crate::error::Result;
+use crate::memory::try_reserve;
 use crate::parallel::join;
 use crate::vector::{Each, Vec3, max, max_abs, min, scale, sub};
 

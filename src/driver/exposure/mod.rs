@@ -16,8 +16,9 @@ use sums::Sums;
 
 use super::tile::{Tile, check};
 use super::{Isa, TILE, in_tiles};
-use crate::error::{Error, Result, check_finite, try_reserve};
+use crate::error::{Error, Result, check_finite};
 use crate::geom::{Scalars, all_pass};
+use crate::memory::try_reserve;
 use crate::parallel::{Split, in_pieces};
 use crate::query::{ExposureMut, ExposureQuery, Rays};
 use crate::scene::SceneData;

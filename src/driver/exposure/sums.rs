@@ -1,6 +1,7 @@
 //! What some points see of some directions.
 
-use crate::error::{Result, try_reserve, try_resize};
+use crate::error::Result;
+use crate::memory::{filled, try_reserve};
 
 #[derive(Default)]
 pub(super) struct Sums {
@@ -14,10 +15,8 @@ pub(super) struct Sums {
 impl Sums {
     /// With nothing seen.
     pub fn new(points: usize, directions: usize, has_visible: bool) -> Result<Self> {
-        let mut sums =
-            Self { counts: vec![0; points], totals: vec![0.0; points], ..Self::default() };
-        try_resize(&mut sums.visible, if has_visible { points * directions } else { 0 }, false)
-            .map(|()| sums)
+        let visible = filled(false, if has_visible { points * directions } else { 0 })?;
+        Ok(Self { counts: filled(0, points)?, totals: filled(0.0, points)?, visible, refined: 0 })
     }
 
     /// Those of the same points over both sets of directions.

@@ -2,8 +2,9 @@
 
 use super::line::{Run, Runs};
 use super::{Band, InsideSteps, boundary};
-use crate::error::{Result, try_resize};
+use crate::error::Result;
 use crate::geom::FloatsMut;
+use crate::memory::try_resize;
 use crate::query::Containment;
 
 /// Each piece is a copy of the one before, but for the lines on which a run begins or ends.

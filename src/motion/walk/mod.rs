@@ -20,8 +20,9 @@ use super::push_out::free;
 use super::rounds::{MoverTask, Rounds};
 use super::travel::MoveTask;
 use crate::driver::sweep::{Choice, check};
-use crate::error::{Result, try_resize};
+use crate::error::Result;
 use crate::geom::{Sides, Sweep};
+use crate::memory::try_resize;
 use crate::query::{Impact, Report, Sweeps};
 use crate::vector::{Vec3, add};
 

@@ -1,8 +1,10 @@
 //! The results of walks.
 
+use crate::error::Result;
 use crate::geom::Floats;
+use crate::memory::try_resize;
 use crate::motion::{Contact, Push};
-use crate::query::{Answers, Buffer, Ragged, Report};
+use crate::query::{Answers, Buffer, Ragged, Report, Skipped, Spread};
 
 /// How one mover's walk went. Values that were computed in `f32` are widened exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +22,7 @@ pub struct Walk {
 /// backend, bit for bit.
 #[derive(Clone, Debug, Default)]
 pub struct Walks {
-    pub(super) ends: Floats,
+    pub(crate) ends: Floats,
     pub(super) grounds: Vec<Option<Contact>>,
     pub(super) pushes: Answers<Push>,
     pub(super) contacts: Ragged<Contact>,
@@ -79,6 +81,17 @@ impl Walks {
     /// How the sweeps ran, as [`Moves::report`](crate::Moves::report) counts.
     pub fn report(&self) -> Report {
         self.pushes.report()
+    }
+}
+
+impl Spread for Walks {
+    fn spread(&mut self, skipped: &Skipped) -> Result<()> {
+        self.ends.resize(self.ends.precision(), 3 * skipped.rows)?;
+        skipped.spread_floats(&mut self.ends, f64::NAN);
+        try_resize(&mut self.grounds, skipped.rows, None)?;
+        skipped.spread(&mut self.grounds, None);
+        self.pushes.spread(skipped)?;
+        self.contacts.spread(skipped)
     }
 }
 

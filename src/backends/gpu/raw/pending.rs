@@ -11,8 +11,9 @@ use crate::backends::gpu::stream::{self, Batch};
 use crate::backends::job::{Job, RaySource};
 use crate::driver::nearest::NearestQuery;
 use crate::driver::ray::{RayOutput, RayQuery};
-use crate::error::{Error, Result, try_resize};
+use crate::error::{Error, Result};
 use crate::geom::{Points, Scalars};
+use crate::memory::try_resize;
 use crate::query::{NearestMut, PointQuery, RayRows, Rays, Report};
 
 /// A ray as [`Rays::columns`] has it.
