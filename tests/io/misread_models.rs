@@ -126,6 +126,7 @@ fn autodock_types_have_the_radii_of_their_elements() {
             );
         }
     }
+    assert_eq!(atoms(name, &text.replace("A \n", "A\0\n"))[0][3], 1.7);
     let sodium = text.replace("    -0.056 A ", "          NA");
     assert_eq!(atoms("m.pdb", &sodium)[0][3], 2.27);
 }

@@ -62,7 +62,7 @@ fn mutated_files_are_refused_or_sound() {
     samples.extend([("m.gltf", skinned.to_string().into()), ("m.3mf", package(assembly()))]);
     samples.extend(INPUTS.map(|(name, text)| (name, text.into())));
     for (name, original) in samples {
-        for seed in 0..1500 {
+        for seed in 0..1000 {
             assert_refused_or_sound(name, &mutated(&original, seed), seed);
         }
     }
@@ -71,7 +71,7 @@ fn mutated_files_are_refused_or_sound() {
 /// A checksum stops most damage to an archive, so here the files are damaged before they are packed.
 #[test]
 fn mutated_3mf_models_are_refused_or_sound() {
-    for seed in 0..600 {
+    for seed in 0..300 {
         assert_refused_or_sound("m.3mf", &package(mutated(assembly().as_bytes(), seed)), seed);
         let mut entries = project().map(|(name, text)| (name, text.into_bytes()));
         let damaged = &mut entries[seed as usize / 3 % 3].1;

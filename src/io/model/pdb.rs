@@ -203,7 +203,8 @@ fn last_word(text: &[u8]) -> (&[u8], &[u8]) {
 /// The type of an atom in PDBQT, which is told from PDB by its charge.
 fn autodock_type(line: &[u8]) -> Option<&[u8]> {
     let charge = line.get(CHARGE)?.trim_ascii();
-    let kind = words(line[CHARGE.end..].strip_prefix(b" ")?).next()?;
+    let mut pieces = line[CHARGE.end..].strip_prefix(b" ")?.split(|it| !it.is_ascii_alphanumeric());
+    let kind = pieces.find(|it| !it.is_empty())?;
     (charge.contains(&b'.') && number::plain(charge).is_some()).then_some(kind)
 }
 

@@ -175,3 +175,21 @@ fn broken_skins_and_targets_are_refused() {
         assert_refused(parts("m.gltf", document.to_string()), None, cause);
     }
 }
+
+#[test]
+fn the_skin_of_gpu_instances_is_ignored() {
+    let mut document = skinned(WEIGHTS);
+    document["nodes"][1]["extensions"] =
+        json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 1}}});
+    assert_eq!(read(&document), [moved([[100.0, 0.0, 1.0]; 3]); 3]);
+    assert!(warnings("m.gltf", document.to_string()).contains("is ignored"));
+}
+
+#[test]
+fn many_nodes_that_deform_many_primitives_are_refused() {
+    let mut document = gltf(&TRIANGLE);
+    document["scenes"] = json!([]);
+    document["nodes"] = json!(vec![json!({"mesh": 0, "weights": [1]}); 5000]);
+    document["meshes"][0]["primitives"][0]["targets"] = json!(vec![json!({}); 5000]);
+    assert_refused(model("m.gltf", document.to_string()), None, "more than 16777216 attributes");
+}

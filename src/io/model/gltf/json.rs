@@ -102,7 +102,7 @@ impl Attributes {
         self.0[..after].last().filter(|it| *it.0 == *name.as_bytes()).map(|it| it.2.0)
     }
 
-    pub fn accessors(&self) -> impl Iterator<Item = usize> {
+    pub fn accessors(&self) -> impl ExactSizeIterator<Item = usize> {
         self.0.iter().map(|it| it.2.0)
     }
 }

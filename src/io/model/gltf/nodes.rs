@@ -9,6 +9,9 @@ use crate::io::warning::Warnings;
 use crate::io::{Error, Result};
 use crate::memory::{self, TryGrow};
 
+/// Each node that has a skin or weights goes through all of its mesh's lists of accessors.
+const MAX_DEFORMED_ATTRIBUTES: usize = 1 << 24;
+
 /// A mesh with what deforms it.
 #[derive(Clone, Copy)]
 pub(super) struct Shape<'a> {
@@ -44,6 +47,7 @@ pub(super) fn scene<'a>(
     let mut counts = nodes.iter().map(|it| instance_count(document, &document.nodes[it.owner]));
     let count = counts.try_fold(0, |sum: usize, count| count.map(|it| sum.saturating_add(it)))?;
     check_instances(count as u64)?;
+    check_deformed(document, &nodes)?;
     let mut all = Vec::new();
     for Placement { mesh, owner, transform } in nodes {
         let node = &document.nodes[owner];
@@ -152,6 +156,22 @@ impl<'a> Scene<'a> {
         roots.retain(|&root| is_outside(root));
         self.walk(&document.nodes, &roots, |_, _, _| Ok(()))
     }
+}
+
+fn check_deformed(document: &Document, nodes: &[Placement]) -> Result<()> {
+    let deforms = |node: &Node| node.skin.is_some() || !node.weights.is_empty();
+    let deformed = nodes.iter().filter(|it| deforms(&document.nodes[it.owner]));
+    let mut count = 0;
+    for primitive in deformed.flat_map(|it| document.meshes[it.mesh].primitives.iter()) {
+        count += primitive.attributes.accessors().len().max(1) + primitive.targets.len();
+        if count > MAX_DEFORMED_ATTRIBUTES {
+            return Err(Error::limit(format!(
+                "the nodes with skins or weights have more than {MAX_DEFORMED_ATTRIBUTES} \
+                 attributes and morph targets in all"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn roots(nodes: &[Node]) -> Result<Vec<usize>> {
