@@ -113,3 +113,8 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/sweeps.md")]
 struct SweepsManual;
+
+/// Runs the code in the manual of height grids as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/survey.md")]
+struct SurveyManual;

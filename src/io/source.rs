@@ -10,7 +10,7 @@ use tempfile::SpooledTempFile;
 
 use super::gunzip::{GZIP_MAGIC, Gunzip};
 use super::warning::Warnings;
-use super::{Error, Result, foreign};
+use super::{Error, Result};
 use crate::query::Monitor;
 
 /// How much of a file is looked at to tell its format.
@@ -112,16 +112,12 @@ pub(super) struct Source {
 }
 
 impl Source {
-    /// For a table.
     pub fn open(path: &Path) -> Result<Self> {
-        let source = Self::open_with(path, None)?;
-        foreign::refuse_as_table(&source, path).map(|()| source)
+        Self::open_with(path, None)
     }
 
-    /// For a table.
     pub fn from_stream(stream: Stream) -> Result<Self> {
-        let source = Self::from_stream_with(stream, None)?;
-        foreign::refuse_as_table(&source, Path::new("")).map(|()| source)
+        Self::from_stream_with(stream, None)
     }
 
     pub fn open_with(path: &Path, monitor: Option<Arc<Monitor>>) -> Result<Self> {

@@ -7,8 +7,10 @@ mod clouds;
 mod columns;
 #[path = "../suite/support/data.rs"]
 mod data;
+mod geotiff;
 mod gltf;
 mod heights;
+mod las;
 mod meshes;
 mod misread_models;
 mod misread_tables;

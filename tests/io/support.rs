@@ -4,12 +4,27 @@ use std::fmt::Debug;
 use std::io::{Cursor, Write};
 
 use bulkcast::Floats;
-use bulkcast::io::{Error, Expect, Mesh, Model, Part, TableReader};
+use bulkcast::io::{Error, Expect, Mesh, Model, ModelReader, Part, TableReader};
 
 pub type Triangle = [[f64; 3]; 3];
 
 pub fn model(name: &str, bytes: impl AsRef<[u8]>) -> Result<Model, Error> {
     Model::from_reader(name, Cursor::new(bytes.as_ref().to_vec()))
+}
+
+/// What a reader with options makes of a file, and its warnings.
+pub fn warned(
+    mut reader: ModelReader,
+    name: &str,
+    bytes: impl AsRef<[u8]>,
+) -> (Model, Vec<String>) {
+    let model = reader.read_from(name, Cursor::new(bytes.as_ref().to_vec())).unwrap();
+    (model, reader.warnings().iter().map(ToString::to_string).collect())
+}
+
+/// A file in `tests/io/inputs`.
+pub fn input(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/io/inputs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
 pub fn parts(name: &str, bytes: impl AsRef<[u8]>) -> Result<Vec<Part>, Error> {
@@ -83,7 +98,25 @@ impl Random {
         self.0 ^ self.0 >> 32
     }
 
+    /// Changes a few bytes, and keeps the length.
+    pub fn damage(&mut self, bytes: &[u8]) -> Vec<u8> {
+        let mut bytes = bytes.to_vec();
+        for _ in 0..=self.below(3) {
+            let at = self.below(bytes.len());
+            bytes[at] = [0, 1, 255, self.bits() as u8][self.below(4)];
+        }
+        bytes
+    }
+
     pub fn below(&mut self, bound: usize) -> usize {
         (self.bits() % bound as u64) as usize
     }
+}
+
+/// A further column of a short table of points.
+pub fn kept(bytes: impl AsRef<[u8]>, name: &str) -> Vec<f64> {
+    let mut reader = reader(bytes, Expect::Points).unwrap();
+    reader.keep(name).unwrap();
+    let rows = reader.read_chunk(&mut Floats::default(), 1000).unwrap();
+    (0..rows).map(|row| reader.kept()[0].number(row).unwrap()).collect()
 }

@@ -181,7 +181,6 @@ fn read_table(
     Ok(used)
 }
 
-#[expect(clippy::ptr_arg, reason = "the decoder takes a vector")]
 fn decompress(
     data: &[u8],
     count: usize,

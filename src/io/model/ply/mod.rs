@@ -30,7 +30,7 @@ pub(in crate::io) fn has_signature(head: &[u8]) -> bool {
 
 /// Whether a file that starts so declares vertices and no faces.
 pub(super) fn is_cloud(head: &[u8]) -> bool {
-    let source = Source::from_stream_with(Box::new(Cursor::new(head.to_vec())), None);
+    let source = Source::from_stream(Box::new(Cursor::new(head.to_vec())));
     source.and_then(start).is_ok_and(|(header, ..)| {
         header.vertices > 0 && header.elements.iter().all(|it| it.name != b"face" || it.count == 0)
     })
