@@ -8,7 +8,7 @@ use bulkcast::io::{ErrorKind, Model, ModelReader};
 use crate::support::{Random, assert_refused, gzip, input, mesh, model, normal, triangles};
 use crate::support::{warned, widen};
 
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
     "alpha-planar.tif",
     "bigtiff-point.tif",
     "overview-mask.tif",
@@ -16,6 +16,7 @@ const FILES: [&str; 7] = [
     "scaled.tif",
     "strips-lzw-big-endian.tif",
     "tiles-float-predictor.tif",
+    "tiles-lzw.tif",
 ];
 
 #[derive(Clone, Copy)]

@@ -25,7 +25,7 @@ pub(super) struct Bands {
     scalar: Option<Scalar>,
     is_planar: bool,
     /// Columns and rows.
-    size: [usize; 2],
+    pub size: [usize; 2],
     block_size: [usize; 2],
     /// The stored length of each block. One of none was never written.
     lengths: Vec<u64>,
@@ -33,8 +33,12 @@ pub(super) struct Bands {
 
 impl Bands {
     /// Checks that the image can be read, and that a file of `len` bytes can hold it.
-    pub fn of(decoder: &mut Decoder, len: u64) -> Result<Self> {
+    ///
+    /// The decoder has been told of `padding` more columns than there are.
+    pub fn of(decoder: &mut Decoder, padding: u32, len: u64) -> Result<Self> {
         let (columns, rows) = decoder.dimensions().map_err(fault)?;
+        let columns = columns.checked_sub(padding).filter(|&columns| columns > 0);
+        let columns = columns.ok_or_else(|| Error::invalid("the image has no columns"))?;
         let cells = count_cells(columns.into(), rows.into())? as u64;
         let mut first = |tag| integers(decoder, tag).map(|all| all.first().copied().unwrap_or(1));
         let expansion = expansion(first(Tag::Compression)?)?;

@@ -1,7 +1,12 @@
 //! A look at a TIFF file's directories before the decoder reads them.
 //!
-//! The decoder allocates whatever a tag declares. It also inverts `WhiteIsZero` and refuses palettes
-//! and masks, while heights are the stored numbers, so it is shown every image as plain grey.
+//! The decoder allocates whatever a tag declares, so counts are checked here. It is also shown each
+//! image with two tags changed:
+//!
+//! - As plain grey, since heights are the stored numbers. It would invert `WhiteIsZero`, and refuse
+//!   palettes and masks.
+//! - As wide as its tiles. It reads a tile that passes the image's edge row by row, and then takes
+//!   some sound LZW data for truncated.
 
 use std::io::{self, Read, Seek, SeekFrom};
 
@@ -15,28 +20,54 @@ const MAX_DIRECTORIES: usize = 64;
 /// What the decoder takes for a value, with its copies.
 const BYTES_A_VALUE: usize = 64;
 
+const BIG_TIFF: u64 = 43;
 const SUBFILE_TYPE: u64 = 254;
+const WIDTH: u64 = 256;
 const PHOTOMETRIC: u64 = 262;
+const TILE_WIDTH: u64 = 322;
+const BLACK_IS_ZERO: u32 = 1;
 const SHORT: u64 = 3;
 const LONG: u64 = 4;
-const IS_OVERVIEW: u64 = 1;
-const IS_MASK: u64 = 4;
+const IS_OVERVIEW: u32 = 1;
+const IS_MASK: u32 = 4;
 
 #[derive(Default)]
 pub(super) struct Directories {
-    /// The index of the first image's mask.
-    pub mask: Option<usize>,
+    /// The columns that are added to the first image.
+    pub padding: u32,
+    /// The index of its mask, and the columns that are added to that.
+    pub mask: Option<(usize, u32)>,
     pub has_more_pages: bool,
     /// Places in the file, with the bytes to show there.
     patches: Vec<(u64, u8)>,
 }
 
+/// A tag's single integer, and where its type is in the file.
+#[derive(Clone, Copy)]
+struct Entry {
+    value: u32,
+    at: u64,
+}
+
+/// What matters here of one image.
+#[derive(Default)]
+struct Directory {
+    kind: Option<Entry>,
+    width: Option<Entry>,
+    photometric: Option<Entry>,
+    tile_width: Option<Entry>,
+    /// The most that one of the tags has which are read.
+    values: u64,
+}
+
 struct Numbers<'a, R> {
     file: &'a mut R,
     is_big_endian: bool,
+    /// The size of offsets and of counts of values.
+    wide: usize,
 }
 
-impl<R: Read> Numbers<'_, R> {
+impl<R: Read + Seek> Numbers<'_, R> {
     fn next(&mut self, size: usize) -> Result<u64> {
         let mut bytes = [0; 8];
         self.file.read_exact(&mut bytes[..size])?;
@@ -45,16 +76,67 @@ impl<R: Read> Numbers<'_, R> {
         }
         Ok(u64::from_le_bytes(bytes))
     }
+
+    fn directory(&mut self, mut at: u64) -> Result<Directory> {
+        let (wide, narrow) = (self.wide, if self.wide == 8 { 8 } else { 2 });
+        self.file.seek(SeekFrom::Start(at))?;
+        let (tags, mut directory) = (self.next(narrow)?, Directory::default());
+        if tags > u16::MAX.into() {
+            return Err(Error::invalid(format!("an image declares {tags} tags")));
+        }
+        at += narrow as u64;
+        for at in (0..tags).map(|index| at + index * (4 + 2 * wide as u64)) {
+            let (tag, of_type, count) = (self.next(2)?, self.next(2)?, self.next(wide)?);
+            // After such a tag, the decoder would lose its place among the others.
+            if wide == 8 && !matches!(of_type, 1..=13 | 16..=18) {
+                return Err(Error::invalid(format!("tag {tag} has the unknown type {of_type}")));
+            }
+            let size = if of_type == SHORT { 2 } else { 4 };
+            let entry = Entry { value: self.next(size)? as u32, at: at + 2 };
+            self.next(wide - size)?;
+            let entry = Some(entry).filter(|_| count == 1 && matches!(of_type, SHORT | LONG));
+            match tag {
+                SUBFILE_TYPE => directory.kind = entry,
+                WIDTH => directory.width = entry,
+                PHOTOMETRIC => directory.photometric = entry,
+                TILE_WIDTH => directory.tile_width = entry,
+                _ => {}
+            }
+            if matches!(tag, 256..=347 | 530 | 33550 | 33922 | 34264 | 34735 | 42112 | 42113) {
+                directory.values = directory.values.max(count);
+            }
+        }
+        Ok(directory)
+    }
+
+    /// The patches that give an entry another value.
+    fn replace(&self, entry: Entry, value: u32, patches: &mut Vec<(u64, u8)>) {
+        let value_at = entry.at + 2 + self.wide as u64;
+        for (at, size, number) in [(entry.at, 2, LONG), (value_at, 4, value.into())] {
+            let place = |byte| if self.is_big_endian { at + size - 1 - byte } else { at + byte };
+            patches.extend((0..size).map(|byte| (place(byte), (number >> (8 * byte)) as u8)));
+        }
+    }
+
+    /// Adds the patches for an image, and returns its padding.
+    fn prepare(&self, image: &Directory, patches: &mut Vec<(u64, u8)>) -> u32 {
+        image.photometric.inspect(|&entry| self.replace(entry, BLACK_IS_ZERO, patches));
+        let Some((width, tile)) = image.width.zip(image.tile_width) else { return 0 };
+        let padded = width.value.checked_next_multiple_of(tile.value).unwrap_or(width.value);
+        self.replace(width, padded, patches);
+        padded - width.value
+    }
 }
 
 impl Directories {
     pub fn read(file: &mut (impl Read + Seek), len: u64) -> Result<Self> {
-        let mut numbers = Numbers { file, is_big_endian: false };
+        let mut numbers = Numbers { file, is_big_endian: false, wide: 4 };
         numbers.is_big_endian = numbers.next(2)? == u64::from(u16::from_le_bytes(*b"MM"));
-        // The size of offsets and counts of values, and that of a count of tags.
-        let (wide, narrow) = if numbers.next(2)? == 43 { (8, 8) } else { (4, 2) };
-        numbers.next(wide - 4)?;
-        let (mut all, mut at) = (Self::default(), numbers.next(wide)?);
+        if numbers.next(2)? == BIG_TIFF {
+            numbers.wide = 8;
+            numbers.next(4)?;
+        }
+        let (mut all, mut at) = (Self::default(), numbers.next(numbers.wide)?);
         if at == 0 {
             return Err(Error::invalid("the file has no image"));
         }
@@ -62,43 +144,19 @@ impl Directories {
             if at >= len {
                 return Err(Error::invalid("the file is truncated"));
             }
-            numbers.file.seek(SeekFrom::Start(at))?;
-            let (tags, mut kind, mut values) = (numbers.next(narrow)?, 0, 0);
-            if tags > u16::MAX.into() {
-                return Err(Error::invalid(format!("an image declares {tags} tags")));
-            }
-            let mut photometric = None;
-            for entry in 0..tags {
-                let (tag, of_type, count) =
-                    (numbers.next(2)?, numbers.next(2)?, numbers.next(wide)?);
-                let size = if of_type == SHORT { 2 } else { 4 };
-                let value = numbers.next(size)?;
-                numbers.next(wide - size)?;
-                match (tag, of_type) {
-                    (SUBFILE_TYPE, SHORT | LONG) => kind = value,
-                    (PHOTOMETRIC, SHORT | LONG) if count == 1 => {
-                        let end = at + narrow as u64 + (entry + 1) * (4 + 2 * wide as u64);
-                        photometric = Some((end - wide as u64, size as u64));
-                    }
-                    (256..=347 | 530 | 33550 | 33922 | 34264 | 34735 | 42112 | 42113, _) => {
-                        values = values.max(count);
-                    }
-                    _ => {}
-                }
-            }
-            let is_mask = kind & (IS_MASK | IS_OVERVIEW) == IS_MASK;
-            if index == 0 || (is_mask && all.mask.is_none()) {
-                check_values(values, len)?;
-                all.mask = Some(index).filter(|&index| index > 0);
-                if let Some((start, size)) = photometric {
-                    let one = if numbers.is_big_endian { size - 1 } else { 0 };
-                    all.patches.extend((0..size).map(|at| (start + at, u8::from(at == one))));
-                }
-            } else if kind & (IS_MASK | IS_OVERVIEW) == 0 {
+            let image = numbers.directory(at)?;
+            let kind = image.kind.map_or(0, |kind| kind.value & (IS_MASK | IS_OVERVIEW));
+            if index == 0 {
+                check_values(image.values, len)?;
+                all.padding = numbers.prepare(&image, &mut all.patches);
+            } else if kind == IS_MASK && all.mask.is_none() {
+                check_values(image.values, len)?;
+                all.mask = Some((index, numbers.prepare(&image, &mut all.patches)));
+            } else if kind == 0 {
                 all.has_more_pages = true;
                 break;
             }
-            at = numbers.next(wide)?;
+            at = numbers.next(numbers.wide)?;
             if at == 0 {
                 break;
             }

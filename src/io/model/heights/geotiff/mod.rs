@@ -46,9 +46,9 @@ fn read_images(file: Seekable, warnings: &Warnings) -> Result<Grid> {
     let decoder = Decoder::new(directories.patch(file)?).map_err(fault)?;
     let decoder = &mut decoder.with_limits(limits);
 
-    let size = decoder.dimensions().map_err(fault)?;
-    let bands = band::Bands::of(decoder, len)?;
-    let place = place::read(decoder, size.1, warnings)?;
+    let bands = band::Bands::of(decoder, directories.padding, len)?;
+    let [columns, rows] = bands.size;
+    let place = place::read(decoder, rows, warnings)?;
     let extras = integers(decoder, Tag::ExtraSamples)?;
     let has_alpha = bands.count > 1 && matches!(extras.last(), Some(1 | 2));
     if bands.count - usize::from(has_alpha) > 1 {
@@ -68,12 +68,13 @@ fn read_images(file: Seekable, warnings: &Warnings) -> Result<Grid> {
     if has_alpha {
         hide(&mut heights, &bands.read(decoder, bands.count - 1, 0.0)?);
     }
-    if let Some(index) = directories.mask {
+    if let Some((index, padding)) = directories.mask {
         decoder.seek_to_image(index).map_err(fault)?;
-        if decoder.dimensions().map_err(fault)? != size {
+        let mask = band::Bands::of(decoder, padding, len)?;
+        if mask.size != bands.size {
             return Err(Error::invalid("the mask is not of the image's size"));
         }
-        hide(&mut heights, &band::Bands::of(decoder, len)?.read(decoder, 0, 0.0)?);
+        hide(&mut heights, &mask.read(decoder, 0, 0.0)?);
     }
     match no_data {
         Some(value) => _ = leave_out(&mut heights, value),
@@ -82,7 +83,7 @@ fn read_images(file: Seekable, warnings: &Warnings) -> Result<Grid> {
     if (scale, offset) != (1.0, 0.0) {
         heights.iter_mut().for_each(|height| *height = *height * scale + offset);
     }
-    Ok(Grid { heights, columns: size.0 as usize, matrix: place.matrix })
+    Ok(Grid { heights, columns, matrix: place.matrix })
 }
 
 fn hide(heights: &mut [f64], mask: &[f64]) {

@@ -21,7 +21,7 @@ pub(super) struct Place {
     pub scaling: Option<(f64, f64)>,
 }
 
-pub(super) fn read(decoder: &mut Decoder, rows: u32, warnings: &Warnings) -> Result<Place> {
+pub(super) fn read(decoder: &mut Decoder, rows: usize, warnings: &Warnings) -> Result<Place> {
     let keys = integers(decoder, Tag::GeoKeyDirectoryTag)?;
     // After a header, each has its number, where its value is, its count, and that value if it is here.
     let key = |wanted: u64| {
@@ -61,7 +61,7 @@ pub(super) fn read(decoder: &mut Decoder, rows: u32, warnings: &Warnings) -> Res
                  `gdal_translate` copies it in from a world file, or from `-a_ullr`",
             );
             return Ok(Place {
-                matrix: [[1.0, 0.0, 0.0], [0.0, -1.0, f64::from(rows - 1)]],
+                matrix: [[1.0, 0.0, 0.0], [0.0, -1.0, (rows - 1) as f64]],
                 scaling,
             });
         }
