@@ -43,7 +43,7 @@ pub(super) const FORMATS: &[Foreign] = &[
     format("a 3D Tiles tile", &[Start(b"b3dm\x01\0"), Start(b"i3dm\x01\0"), Start(b"cmpt\x01\0")], "b3dm i3dm cmpt",
         "convert it to GLB with `3d-tiles-tools`"),
     // Rasters.
-    format("a GRASS grid", &[Words("north:")], "", GDAL),
+    format("a GRASS grid", &[Words("north: * south: * east:")], "", GDAL),
     format("a Surfer grid", &[Words("DSAA"), At(0, b"DSBB"), Start(b"DSRB\x04\0")], "", GDAL),
     format("a GDAL virtual raster", &[Xml("<VRTDataset")], "vrt", GDAL),
     format("an ERDAS raster", &[Start(b"EHFA_HEADER_TAG")], "", GDAL),

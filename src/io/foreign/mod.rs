@@ -29,7 +29,7 @@ enum Mark {
     Start(&'static [u8]),
     /// Bytes at an offset, in a binary file.
     At(usize, &'static [u8]),
-    /// The first words of a text, which spaces or line ends separate.
+    /// The first words of a text, which spaces or line ends separate. `*` is any word.
     Words(&'static str),
     /// A piece of an XML text.
     Xml(&'static str),
@@ -51,12 +51,12 @@ struct Head<'a> {
 }
 
 impl<'a> Head<'a> {
-    fn new(bytes: &'a [u8]) -> Self {
+    fn new(bytes: &'a [u8], extension: &str) -> Self {
         let text = head_text(bytes);
         let json = text.as_deref().map_or("", |text| text.trim_start_matches('\x1e').trim_start());
         let is_gltf = || {
             let keys = ["asset", "accessors", "buffers", "bufferViews", "meshes", "scenes"];
-            keys.iter().any(|key| json.contains(&format!("\"{key}\"")))
+            extension == "gltf" || keys.iter().any(|key| json.contains(&format!("\"{key}\"")))
         };
         let json = if json.starts_with('{') && !is_gltf() { json } else { "" };
         Self { bytes, json: json.split_ascii_whitespace().collect(), text }
@@ -72,7 +72,9 @@ impl<'a> Head<'a> {
             }
             Mark::Words(words) => {
                 let mut found = text.split_ascii_whitespace();
-                words.split(' ').all(|word| found.next() == Some(word))
+                words
+                    .split(' ')
+                    .all(|word| found.next().is_some_and(|it| word == "*" || it == word))
             }
             Mark::Xml(piece) => text.trim_start().starts_with('<') && text.contains(piece),
             Mark::Json(piece) => self.json.contains(piece),
@@ -93,7 +95,7 @@ impl<'a> Head<'a> {
         };
         let is_row = |line: &str| {
             let cells = line.split([',', ';', '|', '\t', ' ']).filter(|cell| !cell.is_empty());
-            cells.count() >= 3 && line.contains(|it: char| it.is_ascii_digit() || it == ',')
+            cells.count() >= 2 && line.contains(|it: char| it.is_ascii_digit() || it == ',')
         };
         let is_markup = !self.json.is_empty() || text.trim_start().starts_with('<');
         !is_markup && (text.trim().is_empty() || text.split(['\n', '\r']).any(is_row))
@@ -111,7 +113,7 @@ fn zip_names(head: &[u8]) -> impl Iterator<Item = &str> {
 
 /// Whether a zip archive that starts so and has this extension is for the reader of 3MF to judge.
 pub(super) fn may_be_3mf(head: &[u8], extension: &str) -> bool {
-    let head = Head::new(head);
+    let head = Head::new(head, extension);
     let is_other = |format: &Foreign| {
         format.has_extension(extension)
             || format.marks.iter().any(|mark| matches!(mark, Mark::Zip(_)) && head.has(mark))
@@ -127,7 +129,7 @@ impl Foreign {
 
 /// Refuses a file by what it starts with, or else by its extension.
 pub(super) fn refuse(head: &[u8], extension: &str) -> Result<()> {
-    let head = Head::new(head);
+    let head = Head::new(head, extension);
     let marked = || FORMATS.iter().filter(|it| it.marks.iter().any(|mark| head.has(mark)));
     let named = FORMATS.iter().find(|format| format.has_extension(extension));
     // The extension tells apart the formats that share a container.

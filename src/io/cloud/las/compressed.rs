@@ -12,7 +12,7 @@ use laz::{DecompressionSelection, LazItem, LazItemRecordBuilder, LazItemType, La
 use super::fields::Conversion;
 use super::header::{Header, at};
 use crate::io::cloud::BLOCK_BYTES;
-use crate::io::dependency::{check_room, contain};
+use crate::io::dependency::contain;
 use crate::io::source::{Meter, Seekable};
 use crate::io::{Error, Result};
 use crate::memory::{self, TryGrow};
@@ -80,7 +80,7 @@ impl Chunks {
             let len = self.file.get_ref().len;
             meter.set(if self.unread.is_empty() { len } else { self.file.stream_position()? });
         }
-        check_room(decoder_bytes + bytes.min(BATCH_BYTES) as usize)?;
+        memory::check_room(decoder_bytes + bytes.min(BATCH_BYTES) as usize)?;
         let (items, meter) = (&self.items, &self.file.get_ref().meter);
         let work = |_, chunks: &mut [(usize, Result<Vec<u8>>)]| {
             for (count, chunk) in chunks {
@@ -154,7 +154,7 @@ fn read_table(
     if chunks > room / header.record_size as u64 + 1 {
         return Err(damaged(format!("it declares {chunks} chunks in {room} bytes")));
     }
-    check_room(chunks as usize * size_of::<ChunkTableEntry>())?;
+    memory::check_room(chunks as usize * size_of::<ChunkTableEntry>())?;
     file.seek(SeekFrom::Start(end))?;
     let is_variable = description.uses_variable_size_chunks();
     let table = ChunkTable::read(file, is_variable).map_err(damaged)?;

@@ -10,7 +10,6 @@ use std::sync::Arc;
 use super::{Mesh, Model};
 use crate::geom::Floats;
 use crate::io::Result;
-use crate::io::dependency::check_room;
 use crate::io::lines::decode_name;
 use crate::memory::{self, OutOfMemory, TryGrow};
 use crate::scene::Object;
@@ -51,7 +50,7 @@ impl Part {
 /// ones that come in great numbers, whose failure would leave no room for the error.
 pub(super) fn check_spare_room(bytes: usize) -> Result<()> {
     const SPARE_BYTES: usize = 32 << 10;
-    check_room(bytes.saturating_add(SPARE_BYTES))
+    Ok(memory::check_room(bytes.saturating_add(SPARE_BYTES))?)
 }
 
 /// That of a part or an instance.

@@ -179,8 +179,12 @@ impl Cloud {
                 out.try_grow(bytes)?;
                 out.resize(bytes, 0);
                 for &[from, to, size] in &runs {
-                    for (record, vertex) in out.chunks_mut(self.size).zip(block.chunks(width)) {
-                        record[to..to + size].copy_from_slice(&vertex[from..from + size]);
+                    let pairs = out.chunks_exact_mut(self.size).zip(block.chunks_exact(width));
+                    // Copies of a constant size are much quicker.
+                    match size {
+                        12 => copy_all(pairs, from, to, 12),
+                        24 => copy_all(pairs, from, to, 24),
+                        _ => copy_all(pairs, from, to, size),
                     }
                 }
                 result?;
@@ -191,6 +195,18 @@ impl Cloud {
 
     fn end(&self, rest: &mut BufReader<Stream>) -> Result<()> {
         if self.is_last() { binary_end(rest) } else { count_rest(rest, u64::MAX).map(drop) }
+    }
+}
+
+#[inline(always)]
+fn copy_all<'a>(
+    pairs: impl Iterator<Item = (&'a mut [u8], &'a [u8])>,
+    from: usize,
+    to: usize,
+    size: usize,
+) {
+    for (record, vertex) in pairs {
+        record[to..][..size].copy_from_slice(&vertex[from..][..size]);
     }
 }
 

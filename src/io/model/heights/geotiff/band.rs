@@ -4,7 +4,6 @@ use tiff::decoder::ChunkType;
 use tiff::tags::Tag;
 
 use super::{Decoder, fault, integers, unsupported};
-use crate::io::dependency::check_room;
 use crate::io::model::heights::count_cells;
 use crate::io::scalar::{ByteOrder, Scalar};
 use crate::io::{Error, Result};
@@ -81,7 +80,7 @@ impl Bands {
                  but the limit is {MAX_EXPANSION} cells a byte"
             )));
         }
-        check_room(2 * row_bytes as usize)?;
+        memory::check_room(2 * row_bytes as usize)?;
         let (size, block_size) = ([columns, rows], [width, height]);
         let [size, block_size] = [size, block_size].map(|pair| pair.map(|it| it as usize));
         Ok(Self { count: count as usize, scalar, is_planar, size, block_size, lengths })

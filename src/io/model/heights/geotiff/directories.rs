@@ -10,8 +10,8 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use crate::io::dependency::check_room;
 use crate::io::{Error, Result};
+use crate::memory;
 
 /// Of one tag, so also the most strips or tiles.
 const MAX_VALUES: u64 = 1 << 20;
@@ -181,7 +181,7 @@ fn check_values(count: u64, len: u64) -> Result<()> {
             "the file is truncated: a tag declares {count} values"
         )));
     }
-    check_room(count as usize * BYTES_A_VALUE)
+    Ok(memory::check_room(count as usize * BYTES_A_VALUE)?)
 }
 
 pub(super) struct Patched<R> {
