@@ -5,6 +5,12 @@ use std::fmt;
 /// The result of anything that checks its input.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Long work calls it now and then, and stops at its error.
+pub(crate) type Heed<'a> = &'a (dyn Fn() -> Result<()> + Sync);
+
+/// For work that nothing stops.
+pub(crate) const GO_ON: Heed = &|| Ok(());
+
 /// Why a call gave no answer.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -62,7 +68,7 @@ pub enum Error {
     #[error("the GPU failed: {0}")]
     Device(String),
 
-    /// The caller has [stopped](crate::Monitor::cancel) the query.
+    /// The caller has [stopped](crate::Monitor::cancel) the query, the build or the change.
     #[error("cancelled")]
     Cancelled,
 }

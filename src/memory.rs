@@ -2,16 +2,21 @@
 //!
 //! Whatever grows with the input is allocated through these.
 
+use std::cell::Cell;
 use std::collections::TryReserveError;
 use std::fmt;
+use std::ops::{Deref, DerefMut};
 
 use crate::error::Error;
 use crate::pages;
 
-/// The bytes that are left free for small allocations: after a vector of [`LARGE`] bytes, and every few steps.
+/// The allocations of an `Arc`, a map's node or a tile's working memory cannot fail with an error. To leave room for
+/// them, a thread makes sure of [`SPARE`] free bytes whenever it has taken [`STEP`] more.
 const SPARE: usize = 2 << 20;
-const LARGE: usize = 1 << 18;
-const SPARE_STEPS: usize = 64;
+const STEP: usize = 1 << 18;
+
+/// What a few such allocations are counted as.
+const SMALL: usize = 1 << 11;
 
 /// The system has refused an allocation. It takes no memory of its own to say so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,9 +57,12 @@ impl From<OutOfMemory> for Error {
     }
 }
 
-/// An error unless the system would grant so many bytes in one piece.
+/// An error unless the system has so many bytes, and would grant them in one piece.
 #[inline(never)]
 pub(crate) fn check_room(bytes: usize) -> Result<()> {
+    if pages::exceeds_memory(bytes) {
+        return Err(OutOfMemory::of::<u8>(bytes));
+    }
     let mut room = Vec::<u8>::new();
     room.try_reserve_exact(bytes).map_err(|_| OutOfMemory::of::<u8>(bytes))?;
     // An allocation that nothing uses may be left out.
@@ -62,22 +70,25 @@ pub(crate) fn check_room(bytes: usize) -> Result<()> {
     Ok(())
 }
 
-/// An error unless there is room for the small allocations of the next steps. Those of an `Arc`, a map's node or a
-/// tile's working memory cannot fail, so a loop that makes one for each `step` calls this.
-#[inline]
-pub(crate) fn check_spare(step: usize) -> Result<()> {
-    if step % SPARE_STEPS == SPARE_STEPS - 1 { check_room(SPARE) } else { Ok(()) }
+/// Counts bytes that this thread has taken, and says whether enough are left.
+fn leaves_spare(bytes: usize) -> bool {
+    thread_local!(static TAKEN: Cell<usize> = const { Cell::new(0) });
+    let taken = TAKEN.get().saturating_add(bytes);
+    let leaves_spare = taken < STEP || check_room(SPARE).is_ok();
+    TAKEN.set(if taken >= STEP && leaves_spare { 0 } else { taken });
+    leaves_spare
 }
 
-/// Passes on how a vector's growth to `len` values went. One that is large must leave room for small allocations.
+/// For each pass of a loop that makes a few small allocations which cannot fail with an error.
+pub(crate) fn check_spare() -> Result<()> {
+    if leaves_spare(SMALL) { Ok(()) } else { Err(OutOfMemory { bytes: None }) }
+}
+
+/// Passes on how a vector's growth to `len` values went.
 #[inline]
 fn grown<T>(outcome: std::result::Result<(), TryReserveError>, len: usize) -> Result<()> {
-    let is_small = len.saturating_mul(size_of::<T>()) < LARGE;
-    if outcome.is_ok() && (is_small || check_room(SPARE).is_ok()) {
-        Ok(())
-    } else {
-        Err(OutOfMemory::of::<T>(len))
-    }
+    let is_granted = outcome.is_ok() && leaves_spare(len.saturating_mul(size_of::<T>()));
+    if is_granted { Ok(()) } else { Err(OutOfMemory::of::<T>(len)) }
 }
 
 /// Makes room in `vec` for `len` values in all, and no more.
@@ -193,3 +204,99 @@ impl<T> TryGrow<T> for Vec<T> {
         Ok(())
     }
 }
+
+/// A vector for a traversal, which cannot return an error. It drops what it has no room for, and must be
+/// [checked](Self::check) before it is relied on.
+#[derive(Clone)]
+pub(crate) struct List<T> {
+    items: Vec<T>,
+    is_refused: bool,
+}
+
+impl<T> List<T> {
+    #[inline(always)]
+    pub fn push(&mut self, item: T) {
+        if self.items.len() < self.items.capacity() || self.grow() {
+            self.items.push(item);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self) -> bool {
+        self.is_refused = self.is_refused || grow(&mut self.items, 1).is_err();
+        !self.is_refused
+    }
+
+    #[inline]
+    pub fn extend(&mut self, items: impl IntoIterator<Item = T>) {
+        self.is_refused = self.is_refused || self.items.try_extend(items).is_err();
+    }
+
+    /// An error if it has ever dropped an item.
+    #[inline(always)]
+    pub fn check(&self) -> Result<()> {
+        if self.is_refused { Err(OutOfMemory { bytes: None }) } else { Ok(()) }
+    }
+
+    pub fn into_vec(self) -> Result<Vec<T>> {
+        self.check().map(|()| self.items)
+    }
+}
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), is_refused: false }
+    }
+}
+
+impl<T> Deref for List<T> {
+    type Target = Vec<T>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Vec<T> {
+        &self.items
+    }
+}
+
+impl<T> DerefMut for List<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Vec<T> {
+        &mut self.items
+    }
+}
+
+/// `Clone`, for what holds large vectors.
+pub(crate) trait TryClone: Sized {
+    fn try_clone(&self) -> Result<Self>;
+}
+
+impl<T: TryClone> TryClone for Vec<T> {
+    fn try_clone(&self) -> Result<Self> {
+        let mut copy = with_capacity(self.len())?;
+        self.iter().try_for_each(|it| it.try_clone().map(|it| copy.push(it)))?;
+        Ok(copy)
+    }
+}
+
+impl<T: TryClone> TryClone for Option<T> {
+    fn try_clone(&self) -> Result<Self> {
+        self.as_ref().map(T::try_clone).transpose()
+    }
+}
+
+/// Implements [`TryClone`] for a struct. Its fields are listed as: those that implement it, those that are cloned, and
+/// vectors of items that are cloned.
+macro_rules! try_clone_fields {
+    ($name:ty { $($nested:ident),*; $($small:ident),* $(; $($flat:ident),*)? }) => {
+        impl $crate::memory::TryClone for $name {
+            fn try_clone(&self) -> $crate::memory::Result<Self> {
+                Ok(Self {
+                    $($nested: $crate::memory::TryClone::try_clone(&self.$nested)?,)*
+                    $($small: self.$small.clone(),)*
+                    $($($flat: $crate::memory::collect(self.$flat.iter().cloned())?,)*)?
+                })
+            }
+        }
+    };
+}
+pub(crate) use try_clone_fields;

@@ -1,14 +1,10 @@
-//! Advice to the system about large arrays. Only Linux is given any.
+//! What the system is told and asked about large arrays. Only Linux is.
 
 const HUGE_PAGE: usize = 2 << 20;
 
 enum Advice {
     UseHugePages,
     MapNow,
-}
-
-pub(crate) fn with_capacity<T>(len: usize) -> Vec<T> {
-    crate::memory::with_huge_pages(len).unwrap_or_else(|_| Vec::with_capacity(len))
 }
 
 /// For memory that is read at random. Huge pages save a traversal most of its address translations.
@@ -20,6 +16,23 @@ pub(crate) fn prepare_for_reading<T>(memory: &mut [T]) {
 pub(crate) fn prepare_for_writing<T>(memory: &mut [T]) {
     advise(memory, HUGE_PAGE, Advice::UseHugePages);
     advise(memory, HUGE_PAGE / 16, Advice::MapNow);
+}
+
+/// Whether so many bytes are known to exceed the memory and the swap space together. Linux can be set to grant them all
+/// the same.
+pub(crate) fn exceeds_memory(bytes: usize) -> bool {
+    #[cfg(target_os = "linux")]
+    if bytes > 64 * HUGE_PAGE {
+        // SAFETY: the struct has only integers, so zeros are valid, and the call writes only to it.
+        let (status, info) = unsafe {
+            let mut info: libc::sysinfo = std::mem::zeroed();
+            (libc::sysinfo(&mut info), info)
+        };
+        let units = info.totalram as f64 + info.totalswap as f64;
+        return status == 0 && bytes as f64 > units * f64::from(info.mem_unit);
+    }
+    let _ = bytes;
+    false
 }
 
 /// For the whole, aligned blocks of `block` bytes within `memory`.

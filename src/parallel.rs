@@ -5,11 +5,33 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 /// What is in `place`, which `make` gives the first time. No thread waits for another's, since that may be on the same
 /// pool: if several race, each makes a value and one is kept.
 #[inline]
-pub(crate) fn cached<T>(place: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
-    place.get().unwrap_or_else(|| {
-        let made = make();
-        place.get_or_init(|| made)
-    })
+pub(crate) fn cached<T, E>(
+    place: &OnceLock<T>,
+    make: impl FnOnce() -> Result<T, E>,
+) -> Result<&T, E> {
+    match place.get() {
+        Some(known) => Ok(known),
+        None => make().map(|made| place.get_or_init(|| made)),
+    }
+}
+
+/// A value that one thread makes while the others wait. So making it must not use the pool.
+#[derive(Debug)]
+pub(crate) struct Lazy<T>(OnceLock<T>, Mutex<()>);
+
+impl<T> Default for Lazy<T> {
+    fn default() -> Self {
+        Self(OnceLock::new(), Mutex::new(()))
+    }
+}
+
+impl<T> Lazy<T> {
+    /// After an error, the next call tries again.
+    #[inline]
+    pub fn get<E>(&self, make: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
+        let _making = self.0.get().is_none().then(|| lock(&self.1));
+        cached(&self.0, make)
+    }
 }
 
 /// Locks data that is whole at every moment, so that another thread's panic does it no harm.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Engine, Scene};
 use crate::backends::{BackendInfo, Execute};
-use crate::error::Result;
+use crate::error::{GO_ON, Result};
 use crate::geom::Points;
 use crate::primitive::Shapes;
 use crate::query::{Hits, Impacts, Movers, Rays};
@@ -38,7 +38,7 @@ pub trait Backend: Execute + std::fmt::Debug + Send + Sync + 'static {
 
     /// As [`Engine::scene`]. Every query of the scene runs on this backend.
     fn scene(&self, objects: &[Object]) -> Result<Scene> {
-        Scene::build(self.engine(), objects)
+        Scene::build(self.engine(), objects, GO_ON)
     }
 
     /// As [`Engine::pairs`].

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::Scene;
-use crate::error::Result;
+use crate::error::{GO_ON, Heed, Result};
+use crate::memory::TryClone;
+use crate::query::Monitor;
 use crate::scene::{Change, Object, Replacements};
 
 impl Scene {
@@ -13,9 +15,20 @@ impl Scene {
     /// object's own tree as it is. New coordinates refit it, and once that has made it slow it is built again.
     ///
     /// # Errors
-    /// If a change is invalid or the GPU fails. The scene is then as it was.
+    /// If a change is invalid, memory runs out, or the GPU fails. The scene is then as it was.
     pub fn update<'a>(&mut self, changes: impl IntoIterator<Item = Change<'a>>) -> Result<()> {
-        self.replace(self.data.plan(changes.into_iter())?)
+        self.replace(self.data.plan(changes.into_iter(), GO_ON)?, GO_ON)
+    }
+
+    /// As [`update`](Self::update), but it ends soon with [`Error::Cancelled`](crate::Error::Cancelled) once `monitor` is
+    /// cancelled. The scene is then as it was.
+    pub fn update_monitored<'a>(
+        &mut self,
+        changes: impl IntoIterator<Item = Change<'a>>,
+        monitor: &Monitor,
+    ) -> Result<()> {
+        let heed = &|| monitor.advance(0);
+        self.replace(self.data.plan(changes.into_iter(), heed)?, heed)
     }
 
     /// Adds an object, and returns its index: the lowest that is free.
@@ -35,31 +48,37 @@ impl Scene {
     /// # Errors
     /// If the object is invalid, the scene would be too large, or the GPU fails. The scene is then as it was.
     pub fn insert(&mut self, object: Object) -> Result<usize> {
+        self.insert_monitored(object, &Monitor::new())
+    }
+
+    /// As [`insert`](Self::insert), and stopped as an [update](Self::update_monitored) is.
+    pub fn insert_monitored(&mut self, object: Object, monitor: &Monitor) -> Result<usize> {
         let (replacements, index) = self.data.plan_insert(&object)?;
-        self.replace(replacements).map(|()| index)
+        self.replace(replacements, &|| monitor.advance(0)).map(|()| index)
     }
 
     /// Takes an object out. No other object's index changes.
     ///
     /// # Errors
-    /// If there is no such object, or the GPU fails. The scene is then as it was.
+    /// If there is no such object, memory runs out, or the GPU fails. The scene is then as it was.
     pub fn remove(&mut self, object: usize) -> Result<()> {
-        self.replace(self.data.plan_remove(object)?)
+        self.replace(self.data.plan_remove(object)?, GO_ON)
     }
 
-    fn replace(&mut self, mut replacements: Replacements) -> Result<()> {
+    fn replace(&mut self, replacements: Replacements, heed: Heed) -> Result<()> {
+        let backend = &self.engine.backend;
         let Some(resident) = Arc::get_mut(&mut self.resident) else {
             // What a clone shares must stay as it is, and it only serves this very data.
-            let mut data = self.data.clone();
-            data.swap(&mut replacements);
-            (self.resident, self.data) = (self.engine.backend.prepare(&data)?, data);
+            let mut data = self.data.try_clone()?;
+            data.apply(replacements, heed, &mut |_| Ok(()))?;
+            (self.resident, self.data) = (backend.prepare(&data)?, data);
             return Ok(());
         };
-        self.data.swap(&mut replacements);
-        self.engine.backend.update(&self.data, resident).inspect_err(|_| {
-            self.data.swap(&mut replacements);
-            // If this fails too, no query gives a stale answer.
-            let _ = self.engine.backend.update(&self.data, resident);
-        })
+        self.data.apply(replacements, heed, &mut |data| backend.update(data, resident)).inspect_err(
+            |_| {
+                // If this fails too, no query gives a stale answer.
+                let _ = backend.update(&self.data, resident);
+            },
+        )
     }
 }

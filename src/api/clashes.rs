@@ -47,7 +47,7 @@ impl Scene {
                 ));
             }
             clashes.begin(self.precision());
-            let search = ClashSearch::new(self.isa, &self.data, query);
+            let search = ClashSearch::new(self.isa, &self.data, query)?;
             let report = self.cpu_report(search.run(clashes)?);
             Ok(Report { open_mesh: search.may_miss.into_inner(), ..report })
         })
@@ -87,8 +87,9 @@ impl Scene {
     }
 
     fn intersect(&self, first: MeshQuery, second: Option<MeshQuery>) -> Result<Answers<[u32; 2]>> {
-        let body = |it: MeshQuery| self.data.mesh(it.object, it.instance);
         let monitor = first.monitor.or(second.and_then(|it| it.monitor));
+        let heed = &|| monitor.map_or(Ok(()), |it| it.advance(0));
+        let body = |it: MeshQuery| self.data.mesh(it.object, it.instance, heed);
         let (keys, refined) = match (body(first)?, second.map(body).transpose()?) {
             (None, _) | (_, Some(None)) => Default::default(),
             (Some(first), second) => intersections(self.isa, (first, second.flatten()), monitor)?,

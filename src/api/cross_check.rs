@@ -3,6 +3,7 @@
 use super::Backend;
 use crate::error::Result;
 use crate::geom::{Floats, Precision};
+use crate::memory;
 use crate::motion::{Moves, Pushes};
 use crate::query::{
     Answers, Crossings, Exposure, Hit, Hits, Impact, Impacts, Nearby, NearestPoint, NearestPoints,
@@ -41,7 +42,7 @@ pub struct CrossCheck<R> {
 /// ```
 ///
 /// # Errors
-/// The first that `query` returns.
+/// The first that `query` returns, or that memory has run out.
 pub fn cross_check<R: Comparable>(
     first: &dyn Backend,
     second: &dyn Backend,
@@ -50,7 +51,7 @@ pub fn cross_check<R: Comparable>(
     let (first, second) = (query(first)?, query(second)?);
     let (shared, all) = (first.rows().min(second.rows()), first.rows().max(second.rows()));
     let differing_rows =
-        (0..all).filter(|&row| row >= shared || !first.agrees(&second, row)).collect();
+        memory::collect((0..all).filter(|&row| row >= shared || !first.agrees(&second, row)))?;
     Ok(CrossCheck { differing_rows, first, second })
 }
 

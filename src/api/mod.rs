@@ -5,6 +5,7 @@ mod bounce;
 mod changes;
 mod clashes;
 mod cross_check;
+mod crossings;
 #[cfg(feature = "gpu")]
 mod device_rays;
 #[cfg(feature = "gpu")]

@@ -13,6 +13,7 @@ use crate::driver::within::{WithinOutput, WithinQuery};
 use crate::driver::{TILE, in_tiles};
 use crate::error::{Error, Result};
 use crate::geom::Scalars;
+use crate::memory;
 use crate::parallel::{Split, lock};
 use crate::query::{
     Answers, Buffer, CPU_POINTS, Containment, DEVICE_POINTS, Details, DetailsMut, FillRule, Nearby,
@@ -45,10 +46,10 @@ impl Scene {
         places.fill(|places| {
             let (rows, is_winding) = (self.check_points(&given)?, given.rule == FillRule::Winding);
             // Without a boundary, a winding number is the sum of the crossings.
-            let is_whole =
-                || given.visibility.primitives.is_none() && self.data.open_meshes().len() == 0;
-            let query =
-                &if is_winding && is_whole() { given.rule(FillRule::NonZero) } else { given };
+            let is_whole = is_winding
+                && given.visibility.primitives.is_none()
+                && self.data.open_meshes()?.len() == 0;
+            let query = &if is_whole { given.rule(FillRule::NonZero) } else { given };
             let out = places.resize(rows)?;
             let report =
                 match query.is_plain_grid() || !query.is_grid && query.rule == FillRule::Winding {
@@ -56,8 +57,8 @@ impl Scene {
                     false => self.in_blocks(query, out, &|block, out| self.locate(block, out)),
                 }?;
             Ok(Report {
-                open_mesh: !is_winding && !self.is_closed(),
-                inconsistent_orientation: is_winding && self.data.is_inconsistent(),
+                open_mesh: !is_winding && !self.try_is_closed()?,
+                inconsistent_orientation: is_winding && self.data.is_inconsistent()?,
                 ambiguous_ignore: self.data.is_ignore_ambiguous(&query.visibility),
                 ..report
             })
@@ -138,7 +139,7 @@ impl Scene {
             let is_whole = query.is_plain_grid() || !query.is_grid;
             let report = if is_whole { run(query, out) } else { self.in_blocks(query, out, &run) }?;
             Ok(Report {
-                inconsistent_orientation: self.data.is_inconsistent(),
+                inconsistent_orientation: self.data.is_inconsistent()?,
                 ambiguous_ignore: self.data.is_ignore_ambiguous(&query.visibility),
                 ..report
             })
@@ -292,7 +293,8 @@ impl Scene {
             let offsets = &nearby.offsets()[start..];
             let len = offsets[1..].partition_point(|end| end - offsets[0] <= MOST_KEPT).max(1);
             let block = PointQuery { counts_rows: false, ..query.slice(start..start + len) };
-            let (lists, _) = self.list_within(&block, &tally.keeping_all(), &mut vec![0; len])?;
+            let (lists, _) =
+                self.list_within(&block, &tally.keeping_all(), &mut memory::filled(0, len)?)?;
             lists.into_iter().for_each(|(_, names)| nearby.append(&names));
             start += len;
         }

@@ -8,10 +8,11 @@ use super::{Engine, skip};
 use crate::backends::{Job, Resident};
 use crate::driver::Isa;
 use crate::driver::ray::{RayOutput, RayQuery};
-use crate::error::Result;
+use crate::error::{GO_ON, Heed, Result};
 use crate::geom::{Points, Precision, Real, Scalars};
+use crate::memory::{self, TryClone};
 use crate::primitive::{Aabb, Kind, Shape};
-use crate::query::{Answers, BackendKind, Buffer, Crossings, Hits, Layout, Rays, Report};
+use crate::query::{Answers, BackendKind, Buffer, Hits, Layout, Monitor, Rays, Report};
 use crate::scene::{EdgeCounts, Name, Object, SceneData};
 
 /// Objects and their trees: built once, and then asked any number of times, from any thread.
@@ -37,9 +38,19 @@ impl Engine {
     /// Builds a scene whose queries run on this backend.
     ///
     /// # Errors
-    /// If an object is invalid, or the scene is too large for the backend.
+    /// If an object is invalid, or the scene is too large for the memory or the backend.
     pub fn scene<'a>(&self, objects: impl IntoIterator<Item = Object<'a>>) -> Result<Scene> {
-        Scene::build(self.clone(), &objects.into_iter().collect::<Vec<_>>())
+        Scene::build(self.clone(), &memory::collect(objects)?, GO_ON)
+    }
+
+    /// As [`scene`](Self::scene), but it ends soon with [`Error::Cancelled`](crate::Error::Cancelled) once `monitor` is
+    /// cancelled. A build adds nothing to what the monitor counts.
+    pub fn scene_monitored<'a>(
+        &self,
+        objects: impl IntoIterator<Item = Object<'a>>,
+        monitor: &Monitor,
+    ) -> Result<Scene> {
+        Scene::build(self.clone(), &memory::collect(objects)?, &|| monitor.advance(0))
     }
 }
 
@@ -47,7 +58,7 @@ impl Scene {
     /// A scene of several objects on the default engine. For another, see [`Engine::scene`].
     ///
     /// # Errors
-    /// If an object is invalid, or there are too many primitives.
+    /// If an object is invalid, there are too many primitives, or memory runs out.
     pub fn new<'a>(objects: impl IntoIterator<Item = Object<'a>>) -> Result<Self> {
         Engine::default().scene(objects)
     }
@@ -75,11 +86,20 @@ impl Scene {
         Self::new([Object::boxes(mins, maxs)])
     }
 
-    pub(super) fn build(engine: Engine, objects: &[Object]) -> Result<Self> {
-        let (data, backend) = (SceneData::build(objects)?, &engine.backend);
+    pub(super) fn build(engine: Engine, objects: &[Object], heed: Heed) -> Result<Self> {
+        let (data, backend) = (SceneData::build(objects, heed)?, &engine.backend);
         let (resident, isa, is_on_cpu) =
             (backend.prepare(&data)?, backend.isa(), !backend.is_device());
         Ok(Self { data, engine, resident, isa, is_on_cpu })
+    }
+
+    /// As `clone`, which aborts the process where this gives an error.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn try_clone(&self) -> Result<Self> {
+        let (engine, resident) = (self.engine.clone(), self.resident.clone());
+        Ok(Self { data: self.data.try_clone()?, engine, resident, ..*self })
     }
 
     /// Gives all results this precision, whatever that of the input. Decisions are still those of the input.
@@ -166,34 +186,36 @@ impl Scene {
         })
     }
 
-    /// Every crossing that [`count`](Self::count) counts, each ray's in the order of
-    /// [`closest`](Self::closest). They are counted first, so the answer is allocated once, exactly.
-    pub fn all(&self, rays: &Rays) -> Result<Crossings> {
-        Crossings::filled(|crossings| self.all_into(rays, crossings))
-    }
-
-    /// As [`all`](Self::all), into a buffer that is reused.
-    pub fn all_into(&self, rays: &Rays, crossings: &mut Crossings) -> Result<()> {
-        if rays.skip_invalid {
-            return skip::rays(rays, crossings, &|rays, out| self.all_into(rays, out));
-        }
-        crossings.fill(|crossings| {
-            let counts = self.count(rays)?;
-            let out = crossings.resize(&counts, self.layout(rays))?;
-            let report = self.cast(&rays.solid(false), RayOutput::All(out))?;
-            let Report { gpu_failed, self_hits, .. } = counts.report();
-            Ok(Report { gpu_failed: report.gpu_failed | gpu_failed, self_hits, ..report })
-        })
-    }
-
     /// Whether each mesh uses every edge an even number of times. Edges are matched by position, so
     /// repeated vertices do no harm. The answer is kept until the next update.
+    ///
+    /// # Panics
+    /// If memory runs out, for which [`try_is_closed`](Self::try_is_closed) gives an error.
     pub fn is_closed(&self) -> bool {
+        self.try_is_closed().expect("the edges of the meshes do not fit")
+    }
+
+    /// As [`is_closed`](Self::is_closed).
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn try_is_closed(&self) -> Result<bool> {
         self.data.is_closed()
     }
 
     /// How many edges of an object are open or inconsistent, before any pose. It is `None` if there is no such object.
+    ///
+    /// # Panics
+    /// If memory runs out, for which [`try_edge_counts`](Self::try_edge_counts) gives an error.
     pub fn edge_counts(&self, object: usize) -> Option<EdgeCounts> {
+        self.try_edge_counts(object).expect("the edges of the mesh do not fit")
+    }
+
+    /// As [`edge_counts`](Self::edge_counts).
+    ///
+    /// # Errors
+    /// If memory runs out.
+    pub fn try_edge_counts(&self, object: usize) -> Result<Option<EdgeCounts>> {
         self.data.edge_counts(object)
     }
 

@@ -1,6 +1,8 @@
 //! The first stage of a build: a binary BVH by the binned surface area heuristic (SAH; Wald 2007).
 
 use super::{Bounds, WIDTH};
+use crate::error::{Heed, Result};
+use crate::memory::{self, TryGrow};
 use crate::parallel::join;
 
 const BINS: usize = 16;
@@ -26,12 +28,12 @@ pub(super) struct Branch {
 }
 
 /// Returns the nodes in depth-first order, and the boxes' indices in the order of the leaves.
-pub(super) fn build(mut boxes: Vec<Bounds>) -> (Vec<Branch>, Vec<u32>) {
-    let mut indices: Vec<u32> = (0..boxes.len() as u32).collect();
-    let mut nodes = Vec::with_capacity(boxes.len() / 2);
+pub(super) fn build(mut boxes: Vec<Bounds>, heed: Heed) -> Result<(Vec<Branch>, Vec<u32>)> {
+    let mut indices = memory::collect(0..boxes.len() as u32)?;
+    let mut nodes = memory::with_capacity(boxes.len() / 2)?;
     let extents = Extents::of(&boxes);
-    Set { boxes: &mut boxes, indices: &mut indices, extents }.build(0, &mut nodes);
-    (nodes, indices)
+    Set { boxes: &mut boxes, indices: &mut indices, extents }.build(0, &mut nodes, heed)?;
+    Ok((nodes, indices))
 }
 
 /// The bounds of some boxes, and of their doubled centres.
@@ -82,33 +84,44 @@ struct Set<'a> {
 }
 
 impl Set<'_> {
-    fn build(mut self, depth: usize, nodes: &mut Vec<Branch>) {
+    fn build(mut self, depth: usize, nodes: &mut Vec<Branch>, heed: Heed) -> Result<()> {
         let (at, count) = (nodes.len(), self.boxes.len());
-        nodes.push(Branch { bounds: self.extents.boxes, count: count as u32, second: 0, axis: 0 });
+        nodes.try_push(Branch {
+            bounds: self.extents.boxes,
+            count: count as u32,
+            second: 0,
+            axis: 0,
+        })?;
         if count <= WIDTH {
-            return;
+            return Ok(());
         }
         let grid = Grid::over(self.extents.centers);
         let plane = if depth < MAX_HEURISTIC_DEPTH { self.best_plane(&grid) } else { None };
         let (axis, middle) = match plane {
             Some((axis, bin)) => (axis, self.partition(|bounds| grid.bin(bounds, axis) < bin)),
-            None => self.halve(),
+            None => self.halve()?,
         };
         let (first, second) = self.split_at(middle);
         let second_at = if count < PARALLEL_BOXES {
-            first.build(depth + 1, nodes);
+            first.build(depth + 1, nodes, heed)?;
             let second_at = nodes.len();
-            second.build(depth + 1, nodes);
+            second.build(depth + 1, nodes, heed)?;
             second_at
         } else {
-            let mut later = Vec::with_capacity(second.boxes.len() / 2);
-            join(|| first.build(depth + 1, nodes), || second.build(depth + 1, &mut later));
+            heed()?;
+            let mut later = memory::with_capacity(second.boxes.len() / 2)?;
+            let (head, tail) = join(
+                || first.build(depth + 1, nodes, heed),
+                || second.build(depth + 1, &mut later, heed),
+            );
+            head.and(tail)?;
             let second_at = nodes.len();
-            nodes.append(&mut later);
+            nodes.try_extend_from_slice(&later)?;
             second_at
         };
         nodes[at].second = (second_at - at) as u32;
         nodes[at].axis = axis as u8;
+        Ok(())
     }
 
     /// The axis and the first bin of the second half that cost least, unless all centres share a bin.
@@ -158,19 +171,19 @@ impl Set<'_> {
     }
 
     /// Splits at the median of the widest axis, rounded to whole leaves.
-    fn halve(&mut self) -> (usize, usize) {
+    fn halve(&mut self) -> Result<(usize, usize)> {
         let extent = self.extents.centers.extent();
         let axis =
             (0..3).fold(0, |best, axis| if extent[axis] > extent[best] { axis } else { best });
         let middle = (self.boxes.len() / 2).next_multiple_of(WIDTH);
         let center = |bounds: &Bounds| bounds.min[axis] + bounds.max[axis];
-        let mut pairs: Vec<_> =
-            self.boxes.iter().copied().zip(self.indices.iter().copied()).collect();
+        let mut pairs =
+            memory::collect(self.boxes.iter().copied().zip(self.indices.iter().copied()))?;
         pairs.select_nth_unstable_by(middle, |a, b| center(&a.0).total_cmp(&center(&b.0)));
         for (at, pair) in pairs.into_iter().enumerate() {
             (self.boxes[at], self.indices[at]) = pair;
         }
-        (axis, middle)
+        Ok((axis, middle))
     }
 
     fn split_at(self, middle: usize) -> (Self, Self) {

@@ -7,28 +7,28 @@ use bytemuck::Zeroable;
 
 use super::binary::Branch;
 use super::{Bvh, Link, Node, WIDTH};
-use crate::pages;
+use crate::memory::{self, Result, TryGrow};
 
 /// What each box below a node adds to its cost, relative to the root's area. Where areas are negligible,
 /// this still keeps the tree shallow.
 const DEPTH_COST: f32 = 1e-9;
 
 /// Returns the tree, and the box in each slot. `order` has the boxes in the order of the leaves.
-pub(super) fn collapse(binary: &[Branch], order: &[u32]) -> (Bvh, Vec<u32>) {
-    let slots = pages::with_capacity(binary.len().div_ceil(2) * WIDTH);
-    let mut builder = Builder { binary, plans: plan(binary), order, nodes: Vec::new(), slots };
-    let stack_size = builder.emit_node(0);
-    let mut nodes = pages::with_capacity(builder.nodes.len());
+pub(super) fn collapse(binary: &[Branch], order: &[u32]) -> Result<(Bvh, Vec<u32>)> {
+    let slots = memory::with_huge_pages(binary.len().div_ceil(2) * WIDTH)?;
+    let mut builder = Builder { binary, plans: plan(binary)?, order, nodes: Vec::new(), slots };
+    let stack_size = builder.emit_node(0)?;
+    let mut nodes = memory::with_huge_pages(builder.nodes.len())?;
     nodes.append(&mut builder.nodes);
-    (Bvh { nodes, stack_size }, builder.slots)
+    Ok((Bvh { nodes, stack_size }, builder.slots))
 }
 
 /// `plan[k]`: when a subtree may take `k + 1` places of a wide node, how many of them go to its first
 /// child; 0 if it takes a single place.
 type Plan = [u8; WIDTH];
 
-fn plan(binary: &[Branch]) -> Vec<Plan> {
-    let mut plans = vec![[0; WIDTH]; binary.len()];
+fn plan(binary: &[Branch]) -> Result<Vec<Plan>> {
+    let mut plans = memory::filled([0; WIDTH], binary.len())?;
     // The costs of the subtrees whose parent is still to come, by the number of places less one.
     let mut waiting: Vec<[f32; WIDTH]> = Vec::new();
     for (branch, plan) in binary.iter().zip(&mut plans).rev() {
@@ -56,7 +56,7 @@ fn plan(binary: &[Branch]) -> Vec<Plan> {
         }
         waiting.push(costs);
     }
-    plans
+    Ok(plans)
 }
 
 struct Builder<'a> {
@@ -77,14 +77,14 @@ struct Children {
 
 impl Builder<'_> {
     /// Appends the wide node for binary node `at` and all below it. Returns the stack that it needs.
-    fn emit_node(&mut self, at: usize) -> usize {
+    fn emit_node(&mut self, at: usize) -> Result<usize> {
         let mut children = Children::default();
         let mut orders = self.gather(at, WIDTH, &mut children);
         for place in children.count..WIDTH {
             orders = orders.map(|order| order | (place as u32) << (4 * place));
         }
         let index = self.nodes.len();
-        self.nodes.push(Node { children: [Link::NONE; WIDTH], orders, ..Node::zeroed() });
+        self.nodes.try_push(Node { children: [Link::NONE; WIDTH], orders, ..Node::zeroed() })?;
         let mut deepest = 1;
         for (place, &child) in children.branches[..children.count].iter().enumerate() {
             let Branch { count, second, .. } = self.binary[child];
@@ -96,10 +96,10 @@ impl Builder<'_> {
                 self.slots.extend((0..WIDTH).map(|slot| boxes[slot.min(boxes.len() - 1)]));
             } else {
                 self.nodes[index].children[place] = Link::to_node(self.nodes.len());
-                deepest = deepest.max(self.emit_node(child));
+                deepest = deepest.max(self.emit_node(child)?);
             }
         }
-        children.count - 1 + deepest
+        Ok(children.count - 1 + deepest)
     }
 
     /// Adds the children that binary node `at` becomes when given `places`. Returns their order for

@@ -3,6 +3,7 @@
 use super::scale::leaves;
 use super::{Bounds, Bvh, Link, WIDTH};
 use crate::error_bounds::SCENE_RADIUS;
+use crate::memory::{self, List, Result, TryGrow};
 
 /// A leaf under this size (2^-15 of the frame's radius) is *fine*: the tests' margins begin to rival it.
 const FINE: f32 = 32.0;
@@ -24,17 +25,20 @@ type Slots<'a> = (&'a Bvh, &'a [u32]);
 pub(crate) fn cut(
     trees: &[Slots],
     bounds_of: &dyn Fn(u32) -> Bounds,
-) -> Option<Vec<Vec<Vec<u32>>>> {
-    let (clusters, total) = fine_clusters(trees);
+) -> Result<Option<Vec<Vec<Vec<u32>>>>> {
+    let (clusters, total) = fine_clusters(trees)?;
     let mut clusters = clusters.into_iter().filter(|it| it.1 >= FEWEST.min(total / 4)).peekable();
-    clusters.peek()?;
-    let mut taken: Vec<_> = trees.iter().map(|(_, items)| vec![false; items.len()]).collect();
+    if clusters.peek().is_none() {
+        return Ok(None);
+    }
+    let taken = trees.iter().map(|(_, items)| memory::filled(false, items.len()));
+    let mut taken = taken.collect::<Result<Vec<_>>>()?;
     let mut parts = Vec::new();
     for (bounds, fine) in clusters {
         let margin = bounds.size() / 2.0 + FINE;
         let region =
             Bounds { min: bounds.min.map(|at| at - margin), max: bounds.max.map(|at| at + margin) };
-        let mut part = vec![Vec::new(); trees.len()];
+        let mut part = vec![List::default(); trees.len()];
         for ((&(bvh, items), taken), slots) in trees.iter().zip(&taken).zip(&mut part) {
             visit(bvh, Link::ROOT, &region, &mut |slot| {
                 if !taken[slot] && holds(&region, &bounds_of(items[slot])) {
@@ -42,6 +46,7 @@ pub(crate) fn cut(
                 }
             });
         }
+        let mut part = part.into_iter().map(List::into_vec).collect::<Result<Vec<_>>>()?;
         let count: usize = part.iter().map(Vec::len).sum();
         if count > 0 && count <= DILUTION * fine {
             for (((_, items), taken), slots) in trees.iter().zip(&mut taken).zip(&mut part) {
@@ -49,20 +54,20 @@ pub(crate) fn cut(
                     (taken[*slot as usize], *slot) = (true, items[*slot as usize]);
                 }
             }
-            parts.push(part);
+            parts.try_push(part)?;
         }
     }
     let rest = trees.iter().zip(&taken).map(|(&(bvh, items), taken)| {
         let slots = bvh.nodes.iter().flat_map(leaves).flat_map(|(link, _)| link.slots());
-        slots.filter(|&slot| !taken[slot]).map(|slot| items[slot]).collect::<Vec<_>>()
+        memory::collect(slots.filter(|&slot| !taken[slot]).map(|slot| items[slot]))
     });
-    parts
-        .extend(Some(rest.collect::<Vec<_>>()).filter(|rest| rest.iter().any(|it| !it.is_empty())));
-    (parts.len() > 1).then_some(parts)
+    let rest = rest.collect::<Result<Vec<_>>>()?;
+    parts.try_extend(Some(rest).filter(|rest| rest.iter().any(|it| !it.is_empty())))?;
+    Ok((parts.len() > 1).then_some(parts))
 }
 
 /// Boxes around the fine leaves, each with the number of items in those; and the number of all items.
-fn fine_clusters(trees: &[Slots]) -> (Vec<(Bounds, usize)>, usize) {
+fn fine_clusters(trees: &[Slots]) -> Result<(Vec<(Bounds, usize)>, usize)> {
     let (mut clusters, mut total) = (Vec::<(Bounds, usize)>::new(), 0);
     for (link, bounds) in trees.iter().flat_map(|(bvh, _)| &bvh.nodes).flat_map(leaves) {
         total += link.slots().len();
@@ -76,11 +81,11 @@ fn fine_clusters(trees: &[Slots]) -> (Vec<(Bounds, usize)>, usize) {
                 .find(|it| it.0.union(bounds).size() <= WIDEST)
             {
                 Some(it) => *it = (it.0.union(bounds), it.1 + link.slots().len()),
-                None => clusters.push((bounds, link.slots().len())),
+                None => clusters.try_push((bounds, link.slots().len()))?,
             }
         }
     }
-    (clusters, total)
+    Ok((clusters, total))
 }
 
 /// Calls `found` with the slots of each leaf that meets `region`.

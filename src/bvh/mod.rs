@@ -20,6 +20,8 @@ pub(crate) use node::DirSign;
 pub(crate) use node::{Link, MAX_BOXES, Node, WIDTH};
 pub(crate) use scale::Cost;
 
+use crate::error::{Heed, Result};
+use crate::memory::try_clone_fields;
 use crate::parallel::join;
 
 /// Bounds every tree's [`stack_size`](Bvh::stack_size).
@@ -38,16 +40,20 @@ pub(crate) struct Bvh {
     pub stack_size: usize,
 }
 
+try_clone_fields!(Bvh { ; stack_size; nodes });
+
 impl Bvh {
     /// Chooses a tree for at most [`MAX_BOXES`] boxes, and returns it with the box that each slot
     /// holds; a spare slot repeats the one before. The nodes have no bounds until [`refit`](Self::refit).
-    pub fn build(boxes: Vec<Bounds>) -> (Self, Vec<u32>) {
+    pub fn build(boxes: Vec<Bounds>, heed: Heed) -> Result<(Self, Vec<u32>)> {
         if boxes.is_empty() {
-            return Default::default();
+            return Ok(Default::default());
         }
-        let (tree, order) = binary::build(boxes);
-        let (tree, order) = reinsert::reinsert(tree, order);
-        collapse::collapse(&tree, &order)
+        let (tree, order) = binary::build(boxes, heed)?;
+        heed()?;
+        let (tree, order) = reinsert::reinsert(tree, order)?;
+        heed()?;
+        Ok(collapse::collapse(&tree, &order)?)
     }
 
     /// Recomputes every node's bounds. `leaf(index, data)` returns a leaf's bounds, and may

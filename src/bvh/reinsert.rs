@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::Bounds;
 use super::binary::{Branch, MAX_DEPTH};
+use crate::memory::{self, Result};
 use crate::vector::Each;
 
 /// One node is moved for so many boxes, up to this many nodes. More cost more time than they gain.
@@ -33,13 +34,15 @@ struct Linked {
 }
 
 /// Returns the improved tree and its `order` of boxes, unless that tree would be too deep.
-pub(super) fn reinsert(branches: Vec<Branch>, order: Vec<u32>) -> (Vec<Branch>, Vec<u32>) {
-    let (mut tree, mut waiting) = (Linked::of(&branches), Vec::new());
-    for node in tree.largest(MOST_MOVES.min(order.len() / BOXES_PER_MOVE)) {
+pub(super) fn reinsert(branches: Vec<Branch>, order: Vec<u32>) -> Result<(Vec<Branch>, Vec<u32>)> {
+    let (mut tree, mut waiting) = (Linked::of(&branches)?, Vec::new());
+    for node in tree.largest(MOST_MOVES.min(order.len() / BOXES_PER_MOVE))? {
         tree.reinsert(node, &mut waiting);
     }
-    let mut new = (Vec::with_capacity(branches.len()), Vec::with_capacity(order.len()));
-    tree.emit(tree.root, 0, &order, (&mut new.0, &mut new.1)).map_or((branches, order), |()| new)
+    let mut new = (memory::with_capacity(branches.len())?, memory::with_capacity(order.len())?);
+    Ok(tree
+        .emit(tree.root, 0, &order, (&mut new.0, &mut new.1))
+        .map_or((branches, order), |()| new))
 }
 
 impl Node {
@@ -49,8 +52,8 @@ impl Node {
 }
 
 impl Linked {
-    fn of(branches: &[Branch]) -> Self {
-        let (mut nodes, mut first) = (Vec::with_capacity(branches.len()), 0);
+    fn of(branches: &[Branch]) -> Result<Self> {
+        let (mut nodes, mut first) = (memory::with_capacity(branches.len())?, 0);
         for (at, &Branch { bounds, count, second, axis }) in (0..).zip(branches) {
             let children = if second == 0 { [NO_NODE; 2] } else { [at + 1, at + second] };
             nodes.push(Node {
@@ -66,7 +69,7 @@ impl Linked {
             (nodes[at + 1].parent, nodes[at + branch.second as usize].parent) =
                 (at as u32, at as u32);
         }
-        Self { nodes, root: 0 }
+        Ok(Self { nodes, root: 0 })
     }
 
     fn node(&mut self, at: u32) -> &mut Node {
@@ -74,18 +77,18 @@ impl Linked {
     }
 
     /// Up to `count` nodes, the one of the largest area first.
-    fn largest(&self, count: usize) -> Vec<u32> {
+    fn largest(&self, count: usize) -> Result<Vec<u32>> {
         // Numbers that are not negative are ordered as their bits are.
         let key = |(at, node): (u32, &Node)| {
             u64::from(!node.bounds.area().to_bits()) << 32 | u64::from(at)
         };
-        let mut keys: Vec<_> = (0..).zip(&self.nodes).map(key).collect();
+        let mut keys = memory::collect((0..).zip(&self.nodes).map(key))?;
         if count < keys.len() {
             keys.select_nth_unstable(count);
             keys.truncate(count);
         }
         keys.sort_unstable();
-        keys.into_iter().map(|key| key as u32).collect()
+        memory::collect(keys.iter().map(|&key| key as u32))
     }
 
     /// Moves a node to where it adds least to the summed areas. `waiting` is working memory.

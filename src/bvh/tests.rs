@@ -32,7 +32,7 @@ fn explore(bvh: &Bvh, link: Link, slots: &mut Vec<usize>) -> (usize, usize) {
 fn assert_shallow(boxes: impl Iterator<Item = Bounds>, limits: [usize; 3]) {
     let boxes: Vec<_> = boxes.collect();
     let (count, mut slots) = (boxes.len() as u32, Vec::new());
-    let (bvh, indices) = Bvh::build(boxes);
+    let (bvh, indices) = Bvh::build(boxes, crate::error::GO_ON).unwrap();
     let (depth, stack) = explore(&bvh, Link::ROOT, &mut slots);
     let mut held: Vec<_> = slots.iter().map(|&slot| indices[slot]).collect();
     held.sort_unstable();

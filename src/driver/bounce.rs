@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::geom::{Precision, Ray};
-use crate::memory::try_resize;
+use crate::memory::{collect, try_resize};
 use crate::parallel::in_pieces;
 use crate::predicate::first_contact;
 use crate::query::{Answers, BounceOrigins, Hit, Hits, RayRows, Rays};
@@ -109,10 +109,10 @@ impl BounceQuery<'_> {
     /// Whether the segment from each attempt's origin to its point touches anything that its ray sees.
     fn blocked(&self, rays: &Rays, attempts: &[Attempt]) -> Result<Vec<bool>> {
         let (rows, mut copy): (Vec<_>, _) =
-            (attempts.iter().map(|it| it.row).collect(), RayRows::default());
+            (collect(attempts.iter().map(|it| it.row))?, RayRows::default());
         let Rays { origins, visibility, nearness: [start, _], .. } = copy.gather(rays, &rows)?;
-        let ends: Vec<Vec3> = attempts.iter().map(|attempt| attempt.point).collect();
-        let tmin: Vec<f64> = attempts.iter().map(|it| rays.tmin.get(it.row) / it.t()).collect();
+        let ends: Vec<Vec3> = collect(attempts.iter().map(|attempt| attempt.point))?;
+        let tmin: Vec<f64> = collect(attempts.iter().map(|it| rays.tmin.get(it.row) / it.t()))?;
         let segments =
             Rays::segments(origins, &ends).tmin(&tmin).sides(rays.sides).solid(rays.solid);
         Ok((self.any)(&Rays { visibility, nearness: [start, false.into()], ..segments })?

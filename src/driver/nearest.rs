@@ -9,6 +9,7 @@ use crate::error::{Result, check_finite, check_not_negative};
 use crate::error_bounds::PLACEMENT_ERROR;
 #[cfg(any(feature = "simd", feature = "gpu"))]
 use crate::error_bounds::{SLAB_DRIFT, SLAB_PAD, T_LIMIT};
+use crate::memory::List;
 use crate::predicate::{ClosestPoint, VALUE_ERROR, within};
 use crate::primitive::{Primitive, Shape, with_shape};
 use crate::query::{NearestMut, NearestPoint, PointQuery};
@@ -31,7 +32,7 @@ pub(crate) struct NearestCollector<'a> {
     /// The nearest primitive is no farther than this.
     limit: f64,
     /// A lower bound on the distance, and the primitive.
-    candidates: &'a mut Vec<(f64, Name)>,
+    candidates: &'a mut List<(f64, Name)>,
     /// From afar: the distance beyond which nothing is worth a look, and the direction from the best so far.
     worthwhile: f64,
     from_best: Option<Vec3>,
@@ -163,7 +164,7 @@ impl NearestQuery<'_> {
     pub fn collector<'a>(
         &'a self,
         row: usize,
-        candidates: &'a mut Vec<(f64, Name)>,
+        candidates: &'a mut List<(f64, Name)>,
     ) -> Result<NearestCollector<'a>> {
         self.collector_at(self.points.points.get(row), row, candidates)
     }
@@ -174,7 +175,7 @@ impl NearestQuery<'_> {
         &'a self,
         point: Vec3,
         row: usize,
-        candidates: &'a mut Vec<(f64, Name)>,
+        candidates: &'a mut List<(f64, Name)>,
     ) -> Result<NearestCollector<'a>> {
         let (Self { scene, points }, max_distance) = (*self, self.points.max_distance.get(row));
         check_finite(&point, "points", row)?;
@@ -199,14 +200,14 @@ impl NearestQuery<'_> {
 
 impl<'q> Query for NearestQuery<'q> {
     type Output = NearestMut<'q>;
-    type Memory = Vec<(f64, Name)>;
+    type Memory = List<(f64, Name)>;
     type Collector<'a>
         = NearestCollector<'a>
     where
         Self: 'a;
 
     fn begin_tile(&self, _: Isa, _: Range<usize>) -> Result<Self::Memory> {
-        Ok(Vec::new())
+        Ok(List::default())
     }
 
     #[inline(always)]
@@ -225,6 +226,7 @@ impl<'q> Query for NearestQuery<'q> {
         out: &mut NearestMut,
         at: usize,
     ) -> Result<usize> {
+        collector.candidates.check()?;
         // Naming a primitive that is not quite the nearest, and rounding its distance, share the budget.
         out.set(at, collector.finish(out.precision().tolerance() / 4.0));
         Ok(collector.refined.into())

@@ -173,9 +173,10 @@ impl<'q> Query for RayQuery<'q> {
                 .iter_mut()
                 .enumerate()
                 .try_for_each(|(at, all)| all.write(tile.row(at), out))?,
-            RayOutput::Candidates(out) => (out.take)(tile, &lists.candidates),
+            RayOutput::Candidates(out) => (out.take)(tile, &lists.candidates)?,
             RayOutput::Contains(ContainsOutput { places, rule }) => {
                 for (at, (out, point)) in places.iter_mut().zip(&mut lists.contains).enumerate() {
+                    point.check()?;
                     *out = point.place(tile.row(at), *rule);
                 }
             }

@@ -36,6 +36,11 @@ impl Tally {
         self.total() <= self.most_kept
     }
 
+    /// Counts them without a check.
+    pub fn note(&self, count: usize) {
+        self.total.fetch_add(count, Relaxed);
+    }
+
     /// An error once they cannot fit. That is tried whenever their number has doubled.
     pub fn add(&self, count: usize) -> Result<()> {
         let before = self.total.fetch_add(count, Relaxed);
@@ -43,7 +48,8 @@ impl Tally {
         if has_doubled || self.is_refused.load(Relaxed) { self.check() } else { Ok(()) }
     }
 
-    /// An error unless the system grants the memory for all that have been counted.
+    /// An error unless the system grants the memory for all that have been counted, in one piece: a system that
+    /// overcommits would grant each column of an answer that cannot fit.
     pub fn check(&self) -> Result<()> {
         let (total, (items, size)) = (self.total(), self.items);
         let bytes = total.saturating_mul(size);

@@ -7,6 +7,7 @@ use super::Query;
 use super::isa::Isa;
 use super::tally::Tally;
 use crate::error::{Result, check_finite, check_not_negative};
+use crate::memory::{List, TryGrow};
 use crate::parallel::{lock, split_columns};
 use crate::predicate::{locate, within};
 use crate::query::PointQuery;
@@ -35,11 +36,11 @@ split_columns!(WithinOutput { counts });
 
 #[derive(Default)]
 pub(crate) struct TileLists {
-    names: Vec<Name>,
+    names: List<Name>,
     /// How many the tally has yet to be told of.
     untold: usize,
     /// What the row has found in one cell.
-    ids: Vec<u32>,
+    ids: List<u32>,
 }
 
 /// One point's state. It is given only primitives that the point can see.
@@ -144,7 +145,8 @@ impl<'q> Query for WithinQuery<'q> {
         out: &mut WithinOutput,
         at: usize,
     ) -> Result<usize> {
-        let (query, TileLists { names, untold, .. }) = (collector.query, &mut *collector.lists);
+        let (query, TileLists { names, untold, ids }) = (collector.query, &mut *collector.lists);
+        names.check().and(ids.check())?;
         let (own, is_last) = (&mut names[collector.first..], at + 1 == out.counts.len());
         if !query.scene.is_flat() {
             own.sort_unstable();
@@ -156,7 +158,8 @@ impl<'q> Query for WithinQuery<'q> {
             if !query.tally.keeps() {
                 names.clear();
             } else if is_last {
-                lock(query.lists).push((collector.row - at, std::mem::take(names)));
+                lock(query.lists)
+                    .try_push((collector.row - at, std::mem::take(names).into_vec()?))?;
             }
         }
         Ok(collector.refined.into())

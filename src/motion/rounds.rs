@@ -4,6 +4,7 @@ use super::grid::Grid;
 use crate::driver::sweep::Choice;
 use crate::error::{Error, Fault, Result};
 use crate::geom::{Convex, Points, Precision, Scalars};
+use crate::memory::{self, TryGrow};
 use crate::parallel::in_pieces;
 use crate::query::{Impact, Impacts, MoverKind, Movers, Report, Sweeps};
 use crate::scene::{SceneData, VisibilityRows};
@@ -70,15 +71,16 @@ impl Rounds<'_> {
         let rows = sweeps.rows()?;
         let work = |start: usize, slots: &mut [Option<E>]| {
             for (row, slot) in (start..).zip(&mut *slots) {
+                memory::check_spare()?;
                 *slot = Some(task(row, Grid { precision, reach: reach(&sweeps.movers, row) }));
             }
-            self.finish(&sweeps.movers, choice, start, slots.iter_mut().flatten().collect())
+            self.finish(&sweeps.movers, choice, start, memory::collect(slots.iter_mut().flatten())?)
         };
         let size = if self.wants_large_batches { BLOCK } else { PIECE };
         let (mut slots, mut report) = (Vec::new(), Report::default());
         // An empty batch runs too, so that the report names a backend.
         for start in (0..rows.max(1)).step_by(BLOCK) {
-            slots.resize_with(BLOCK.min(rows - start), || None);
+            slots.try_extend((0..BLOCK.min(rows - start)).map(|_| None))?;
             let merge = |head: Result<Report>, tail: Result<Report>| Ok(head?.then(tail?));
             report = report.then(in_pieces(start, &mut slots[..], size, &work, merge)?);
             (start..).zip(slots.drain(..).flatten()).try_for_each(|(row, it)| keep(row, it))?;
@@ -94,11 +96,11 @@ impl Rounds<'_> {
         start: usize,
         tasks: Vec<&mut E>,
     ) -> Result<Report> {
-        let mut active: Vec<_> =
-            (start..).zip(tasks).filter(|(_, task)| task.next_sweep().is_some()).collect();
+        let mut active = memory::collect((start..).zip(tasks))?;
+        active.retain(|(_, task)| task.next_sweep().is_some());
         let (mut batch, mut impacts, mut report) = <(Batch, Impacts, Report)>::default();
         loop {
-            batch.gather(movers, &active);
+            batch.gather(movers, &active)?;
             (self.sweep)(&batch.sweeps(movers), choice, &mut impacts).map_err(
                 |error| match error {
                     Error::Invalid { array, row, fault } => fault.at(array, active[row].0),
@@ -140,12 +142,17 @@ struct Batch {
 }
 
 impl Batch {
-    fn gather(&mut self, movers: &Movers, tasks: &[(usize, &mut impl MoverTask)]) {
+    fn gather(&mut self, movers: &Movers, tasks: &[(usize, &mut impl MoverTask)]) -> Result<()> {
         let Self { from, to, cores, radii, rotations, visibility } = self;
         rotations.clear();
         radii.clear();
-        [&mut *from, to, cores].into_iter().for_each(Vec::clear);
-        visibility.gather(&movers.visibility, tasks.iter().map(|&(row, _)| row));
+        for column in [&mut *from, to, cores] {
+            column.clear();
+            column.try_grow(tasks.len())?;
+        }
+        radii.try_grow(tasks.len())?;
+        rotations.try_grow(movers.rotations.map_or(0, |_| tasks.len()))?;
+        visibility.gather(&movers.visibility, tasks.iter().map(|&(row, _)| row))?;
         for &(row, ref task) in tasks {
             let ends = task.next_sweep().expect("only unfinished tasks are gathered");
             from.push(ends[0]);
@@ -162,6 +169,7 @@ impl Batch {
             radii.push(scaled(radius));
             rotations.extend(movers.rotation(row));
         }
+        Ok(())
     }
 
     fn sweeps<'a>(&'a self, movers: &Movers<'a>) -> Sweeps<'a> {

@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::geom::{Floats, Precision};
+use crate::memory;
 use crate::vector::Vec3;
 
 /// The rays that have a [bounce origin](crate::Scene::bounce_origins), and those origins. Other rays
@@ -39,7 +40,7 @@ impl BounceOrigins {
     }
 
     pub(crate) fn new(by_row: &[Option<Vec3>], precision: Precision) -> Result<Self> {
-        let rows: Vec<_> = (0..by_row.len()).filter(|&row| by_row[row].is_some()).collect();
+        let rows = memory::collect((0..by_row.len()).filter(|&row| by_row[row].is_some()))?;
         let mut points = Floats::default();
         points.resize(precision, 3 * rows.len())?.fill(by_row.iter().flatten().flatten().copied());
         Ok(Self { rows, points })

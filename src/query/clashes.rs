@@ -1,8 +1,9 @@
 //! The options and the results of objects against each other.
 
 use super::{Buffer, Monitor, Report};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::geom::Precision;
+use crate::memory::TryGrow;
 use crate::scene::Name;
 use crate::vector::Vec3;
 
@@ -94,10 +95,7 @@ impl Clashes {
     }
 
     pub(crate) fn push(&mut self, clash: Clash) -> Result<()> {
-        let len = self.all.len();
-        self.all
-            .try_reserve(1)
-            .map_err(|_| Error::TooLarge(format!("the answer has over {len} clashes")))?;
+        self.all.try_grow(1)?;
         // Adding zero turns `-0.0` into `0.0`.
         let round = |value: f64| self.precision.round(value) + 0.0;
         self.all.push(Clash {

@@ -104,6 +104,14 @@ impl Layout {
         self.details != Details::NONE
     }
 
+    /// The bytes of a row in all columns.
+    pub fn row_bytes(self) -> usize {
+        let has = |detail| usize::from(self.details.contains(detail));
+        let numbers = 1 + 3 * has(Details::POINT) + 3 * has(Details::NORMAL) + 2 * has(Details::UV);
+        let width = if self.precision == Precision::F32 { 4 } else { 8 };
+        numbers * width + super::Nearby::item_bytes(self.naming) + 1 + has(Details::FACE)
+    }
+
     /// Whether an `f32` filter's `t` is all that a hit needs.
     #[inline(always)]
     pub fn is_plain(self) -> bool {
@@ -427,6 +435,13 @@ impl Crossings {
     /// How the query ran.
     pub fn report(&self) -> Report {
         self.hits.report
+    }
+
+    /// How many crossings of this layout it holds, and so needs no new memory for.
+    pub(crate) fn room(&self, Layout { precision, details, naming }: Layout) -> usize {
+        let is_same = (self.hits.t.precision(), self.hits.details, self.hits.naming)
+            == (precision, details, naming);
+        if is_same { self.hits.len() } else { 0 }
     }
 
     /// Makes room for exactly these numbers of crossings.

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::error::{Error, Result};
 
-/// Lets another thread see how far a query has got, and stop it.
+/// Lets another thread see how far a query has got, and stop it, or stop a [build](crate::Engine::scene_monitored).
 #[derive(Debug, Default)]
 pub struct Monitor {
     done: AtomicU64,
@@ -22,7 +22,7 @@ impl Monitor {
         self.done.load(Ordering::Relaxed)
     }
 
-    /// Makes those queries end soon, with [`Error::Cancelled`].
+    /// Makes those queries, builds and changes end soon, with [`Error::Cancelled`].
     pub fn cancel(&self) {
         self.is_cancelled.store(true, Ordering::Relaxed);
     }

@@ -26,7 +26,7 @@ impl RayRows {
                 *column = Scalars::from(&*copy);
             }
         }
-        self.visibility.gather(&rays.visibility, rows.iter().copied());
+        self.visibility.gather(&rays.visibility, rows.iter().copied())?;
         let [x, y, z, tmin, tmax, at_start, at_end] = columns;
         let (origins, nearness) =
             (Points([x, y, z]), [start.map(|_| at_start), end.map(|_| at_end)]);

@@ -312,6 +312,21 @@ impl<'a> Rays<'a> {
         Self { origins, heads, ..*self }
     }
 
+    /// Some of its rows, which must exist.
+    pub(crate) fn slice(&self, rows: &std::ops::Range<usize>) -> Self {
+        let [origins, heads] =
+            [self.origins, self.heads].map(|it| Points(it.0.map(|it| it.slice(rows))));
+        Self {
+            origins,
+            heads,
+            tmin: self.tmin.slice(rows),
+            tmax: self.tmax.slice(rows),
+            nearness: self.nearness.map(|it| it.map(|distances| distances.slice(rows))),
+            visibility: self.visibility.slice(rows),
+            ..*self
+        }
+    }
+
     /// One ray with its options, standing for every row.
     pub(crate) fn repeated(&self, row: usize) -> Self {
         Self {

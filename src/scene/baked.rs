@@ -8,9 +8,10 @@ use super::geometry::Geometry;
 use super::group::Group;
 use super::members::Member;
 use super::{Boundary, EdgeCounts};
-use crate::error::{Error, Result, check_finite};
+use crate::error::{Error, Heed, Result, check_finite};
 use crate::geom::{Floats, Precision, Real, Scalars, Transform};
-use crate::parallel::cached;
+use crate::memory;
+use crate::parallel::{Lazy, cached};
 use crate::primitive::{Aabb, Kind, Primitive, Shape, Triangle, with_kind};
 use crate::vector::{Vec3, max, max_abs};
 
@@ -32,9 +33,9 @@ pub(super) struct Baked {
 /// What is worked out when a query first needs it.
 #[derive(Debug, Default)]
 struct Derived {
-    edges: OnceLock<(Vec<BoundaryEdge>, EdgeCounts)>,
-    boundary: OnceLock<Boundary>,
-    components: OnceLock<Vec<u32>>,
+    edges: Lazy<(Vec<BoundaryEdge>, EdgeCounts)>,
+    boundary: Lazy<Boundary>,
+    components: Lazy<Vec<u32>>,
     alone: OnceLock<Group>,
 }
 
@@ -42,7 +43,7 @@ impl Baked {
     pub fn new(geometry: Geometry, transform: Option<&Transform>) -> Result<Self> {
         let (numbers, mirrored) = match transform {
             Some(map) => {
-                let numbers = transformed(&geometry, &geometry.numbers, map)?;
+                let numbers = transformed(&geometry, map)?;
                 (Arc::new(numbers), map.orientation().is_lt())
             }
             None => (geometry.numbers.clone(), false),
@@ -55,7 +56,14 @@ impl Baked {
 
     /// Whether a further transform leaves every number finite.
     pub fn stays_finite(&self, map: &Transform) -> bool {
-        transformed(&self.geometry, &self.numbers, map).is_ok()
+        let (mut block, len) = (vec![0.0; 64 * self.geometry.row_width()], self.numbers.len());
+        map.is_finite()
+            && (0..len).step_by(block.len()).all(|start| {
+                block.truncate(len - start);
+                Scalars::from(&*self.numbers).gather(start, &mut block);
+                with_kind!(self.geometry.kind, P => P::transform(&mut block, map)).is_ok()
+                    && block.iter().all(|it| it.is_finite())
+            })
     }
 
     pub fn has_transform(&self) -> bool {
@@ -66,46 +74,47 @@ impl Baked {
         Arc::ptr_eq(&self.numbers, &other.numbers)
     }
 
-    pub fn is_closed(&self) -> bool {
-        self.edge_counts().open == 0
+    pub fn is_closed(&self) -> memory::Result<bool> {
+        Ok(self.edge_counts()?.open == 0)
     }
 
     #[inline]
-    fn edges(&self) -> &(Vec<BoundaryEdge>, EdgeCounts) {
-        self.derived.edges.get_or_init(|| {
-            let all = boundary_edges(self);
+    fn edges(&self) -> memory::Result<&(Vec<BoundaryEdge>, EdgeCounts)> {
+        self.derived.edges.get(|| {
+            let all = boundary_edges(self)?;
             let open = all.iter().filter(|it| it.is_open()).count();
             let inconsistent = all.iter().filter(|it| it.is_inconsistent()).count();
-            (all, EdgeCounts { open, inconsistent })
+            Ok((all, EdgeCounts { open, inconsistent }))
         })
     }
 
     #[inline]
-    pub fn boundary_edges(&self) -> &[BoundaryEdge] {
-        &self.edges().0
+    pub fn boundary_edges(&self) -> memory::Result<&[BoundaryEdge]> {
+        Ok(&self.edges()?.0)
     }
 
-    pub fn edge_counts(&self) -> EdgeCounts {
-        self.edges().1
+    pub fn edge_counts(&self) -> memory::Result<EdgeCounts> {
+        Ok(self.edges()?.1)
     }
 
-    pub fn boundary(&self) -> &Boundary {
-        self.derived.boundary.get_or_init(|| Boundary::of(self))
+    pub fn boundary(&self) -> memory::Result<&Boundary> {
+        self.derived.boundary.get(|| Boundary::of(self))
     }
 
     /// As [`components`].
-    pub fn components(&self) -> &[u32] {
-        self.derived.components.get_or_init(|| components(self))
+    pub fn components(&self) -> memory::Result<&[u32]> {
+        Ok(self.derived.components.get(|| components(self))?)
     }
 
     /// A group that has it alone.
-    pub fn alone(&self) -> &Group {
+    pub fn alone(&self, heed: Heed) -> Result<&Group> {
         cached(&self.derived.alone, || {
             // The member must not share what holds its group, or neither would be freed.
             let baked = Self { derived: Arc::default(), ..self.clone() };
             Group::new(
                 vec![Member { object: 0, mask: u32::MAX, baked, has_left: false }],
                 MOST_CUTS,
+                heed,
             )
         })
     }
@@ -199,14 +208,14 @@ impl Baked {
     }
 }
 
-/// `numbers`, which are laid out as the `geometry`'s, under `map`.
-fn transformed(geometry: &Geometry, numbers: &Floats, map: &Transform) -> Result<Floats> {
+/// The `geometry`'s numbers under `map`.
+fn transformed(geometry: &Geometry, map: &Transform) -> Result<Floats> {
     let refuse = |problem| Error::argument("transform", problem);
     if !map.is_finite() {
         return Err(refuse("has a number that is not finite"));
     }
-    let mut table = vec![0.0; numbers.len()];
-    Scalars::from(numbers).gather(0, &mut table);
+    let mut table = memory::filled(0.0, geometry.numbers.len())?;
+    Scalars::from(&*geometry.numbers).gather(0, &mut table);
     with_kind!(geometry.kind, P => P::transform(&mut table, map)).map_err(refuse)?;
     for (row, numbers) in table.chunks(geometry.row_width()).enumerate() {
         check_finite(numbers, "transformed coordinates", row)?;

@@ -5,7 +5,8 @@ use super::group::Group;
 use super::pose::Pose;
 use super::stored::Stored;
 use super::{Faces, Name, Placed, Placement, SceneData};
-use crate::error::{Error, Result};
+use crate::error::{Error, Heed, Result};
+use crate::memory::{self, List};
 use crate::primitive::{Aabb, Kind, Shape};
 use crate::vector::{Each, Vec3};
 
@@ -21,10 +22,15 @@ pub(crate) struct Body<'a> {
 
 impl SceneData {
     /// An object that shares its trees with others gets its own the first time. It must have primitives.
-    pub fn body(&self, Name { object, instance, .. }: Name) -> Body<'_> {
+    pub fn body(&self, Name { object, instance, .. }: Name, heed: Heed) -> Result<Body<'_>> {
         let (stored, home) = (self.object(object), self.group(self.homes[object as usize].0));
-        let group = if home.members.list.len() == 1 { home } else { stored.baked.alone() };
-        Body { object: stored, group, pose: stored.pose(instance), bounds: stored.bounds(instance) }
+        let group = if home.members.list.len() == 1 { home } else { stored.baked.alone(heed)? };
+        Ok(Body {
+            object: stored,
+            group,
+            pose: stored.pose(instance),
+            bounds: stored.bounds(instance),
+        })
     }
 
     /// A box that holds an instance which has primitives, and its world.
@@ -33,7 +39,7 @@ impl SceneData {
     }
 
     /// An instance of a mesh, unless that has no triangles. It is an error if there is no such mesh.
-    pub fn mesh(&self, object: usize, instance: usize) -> Result<Option<Body<'_>>> {
+    pub fn mesh(&self, object: usize, instance: usize, heed: Heed) -> Result<Option<Body<'_>>> {
         let stored = self.find(object).ok_or_else(|| {
             Error::argument("object", format!("is {object}, but the scene has no such object"))
         })?;
@@ -46,7 +52,7 @@ impl SceneData {
             return Err(Error::argument("instance", problem));
         }
         let name = Name { object: object as u32, instance: instance as u32, primitive: 0 };
-        Ok((stored.len() > 0).then(|| self.body(name)))
+        (stored.len() > 0).then(|| self.body(name, heed)).transpose()
     }
 }
 
@@ -85,19 +91,20 @@ impl<'a> Body<'a> {
     }
 
     /// The first triangle of each connected component of a mesh, or each solid, unless that misses `region`.
-    pub fn components_in(&self, region: Aabb) -> Vec<u32> {
+    pub fn components_in(&self, region: Aabb) -> memory::Result<Vec<u32>> {
         /// So few are quicker to list than to search for.
         const FEW: usize = 256;
-        let firsts = (self.kind() == Kind::Triangle).then(|| self.object.baked.components());
+        let firsts =
+            (self.kind() == Kind::Triangle).then(|| self.object.baked.components()).transpose()?;
         if let Some(all) = firsts.filter(|all| all.len() <= FEW) {
-            return all.into();
+            return Ok(all.into());
         }
-        let mut found = Vec::new();
+        let mut found = List::default();
         self.primitives_in(region, &mut |it| {
             found.extend(firsts.is_none_or(|all| all.binary_search(&it).is_ok()).then_some(it))
         });
         found.sort_unstable();
-        found
+        found.into_vec()
     }
 
     /// The least box that holds it, or a larger one for spheres and capsules.
@@ -112,7 +119,7 @@ impl<'a> Body<'a> {
 
     /// Whether it is a closed mesh that has volume. It calls `heed` between its steps.
     pub fn is_solid_mesh(&self, heed: &dyn Fn() -> Result<()>) -> Result<bool> {
-        if self.kind() != Kind::Triangle || !self.is_closed() {
+        if self.kind() != Kind::Triangle || !self.is_closed()? {
             return Ok(false);
         }
         let faces = || {
@@ -123,7 +130,8 @@ impl<'a> Body<'a> {
             return Ok(true);
         }
         // The faces of a two-sided sheet cancel in pairs.
-        let mut keys: Vec<_> = faces().map(|face| face.each(position_key)).collect();
+        let mut keys = memory::with_capacity(self.len())?;
+        keys.extend(faces().map(|face| face.each(position_key)));
         keys.iter_mut().for_each(|corners| corners.sort_unstable());
         keys.sort_unstable();
         for copies in keys.chunk_by(|a, b| a == b).filter(|copies| copies.len() % 2 == 1) {
@@ -136,18 +144,19 @@ impl<'a> Body<'a> {
     }
 
     /// A pose can close a mesh, by rounding the two sides of a seam to the same positions.
-    fn is_closed(&self) -> bool {
+    fn is_closed(&self) -> memory::Result<bool> {
         let baked = &self.object.baked;
-        let Some(pose) = self.pose.filter(|_| !baked.is_closed()) else { return baked.is_closed() };
+        let is_closed = baked.is_closed()?;
+        let Some(pose) = self.pose.filter(|_| !is_closed) else { return Ok(is_closed) };
         let key = |row: u32| {
             position_key(pose.transform.apply(baked.numbers.row(row as usize).unwrap_or_default()))
         };
         let open =
-            baked.boundary_edges().iter().filter(|it| it.is_open()).map(|it| it.rows.each(key));
-        let mut edges: Vec<_> =
-            open.filter(|[a, b]| a != b).map(|[a, b]| [a.min(b), a.max(b)]).collect();
+            baked.boundary_edges()?.iter().filter(|it| it.is_open()).map(|it| it.rows.each(key));
+        let mut edges =
+            memory::collect(open.filter(|[a, b]| a != b).map(|[a, b]| [a.min(b), a.max(b)]))?;
         edges.sort_unstable();
-        edges.chunk_by(|a, b| a == b).all(|uses| uses.len() % 2 == 0)
+        Ok(edges.chunk_by(|a, b| a == b).all(|uses| uses.len() % 2 == 0))
     }
 }
 

@@ -6,6 +6,7 @@ use super::baked::Baked;
 use super::cap::CapTree;
 use super::pose::Pose;
 use crate::geom::{Frame, Precision};
+use crate::memory::{self, Result, TryGrow};
 use crate::parallel::cached;
 use crate::primitive::Aabb;
 use crate::vector::{Each, Vec3, cross, max, max_abs, norm_squared};
@@ -17,7 +18,7 @@ pub(crate) struct Boundary {
     /// That of the edges.
     pub frame: Frame,
     /// Triangles that have the same boundary. Each corner is given by an edge, and is the `end` of that.
-    cap: Option<Arc<[[u32; 3]]>>,
+    cap: Option<Arc<Vec<[u32; 3]>>>,
     end: usize,
     /// The root of the sum of the squares of those triangles' longest edges.
     breadth: f64,
@@ -25,15 +26,17 @@ pub(crate) struct Boundary {
 }
 
 impl Boundary {
-    pub(super) fn of(mesh: &Baked) -> Self {
+    pub(super) fn of(mesh: &Baked) -> Result<Self> {
+        memory::check_spare()?;
         let at = |row: u32| mesh.numbers.row(row as usize).unwrap_or_default();
         let (mut edges, mut ends) = (Vec::new(), Vec::new());
         each_loop(mesh, &mut |rows| {
             let next = rows.iter().cycle().skip(1);
-            edges.extend(rows.iter().zip(next).map(|(&from, &to)| [at(from), at(to)]));
-            ends.push(edges.len() as u32);
-        });
-        let (frame, mut cap, mut start) = (frame_of(&edges), Vec::new(), 0);
+            edges.try_extend(rows.iter().zip(next).map(|(&from, &to)| [at(from), at(to)]))?;
+            ends.try_push(edges.len() as u32)
+        })?;
+        let (frame, mut cap, mut start) =
+            (frame_of(&edges), memory::with_capacity(edges.len())?, 0);
         for end in ends {
             let first = std::mem::replace(&mut start, end);
             triangulate([first, end - 1], &|edge| frame.point(edges[edge as usize][0]), &mut cap);
@@ -46,33 +49,34 @@ impl Boundary {
         let breadth = cap.iter().map(longest).sum::<f64>().sqrt() * frame.unit;
         let boundary =
             Self { edges, frame, cap: Some(cap.into()), end: 0, breadth, tree: OnceLock::new() };
-        if mesh.mirrored { boundary.mapped(|at| at, true) } else { boundary }
+        if mesh.mirrored { boundary.mapped(|at| at, true) } else { Ok(boundary) }
     }
 
     /// That of an instance.
-    pub(super) fn posed(&self, pose: &Pose) -> Self {
+    pub(super) fn posed(&self, pose: &Pose) -> Result<Self> {
         self.mapped(|at| pose.transform.apply(at), pose.mirrored)
     }
 
-    fn mapped(&self, map: impl Fn(Vec3) -> Vec3, is_mirrored: bool) -> Self {
-        let mut edges: Vec<_> = self.edges.iter().map(|edge| edge.each(&map)).collect();
+    fn mapped(&self, map: impl Fn(Vec3) -> Vec3, is_mirrored: bool) -> Result<Self> {
+        let mut edges = memory::collect(self.edges.iter().map(|edge| edge.each(&map)))?;
         if is_mirrored {
             edges.iter_mut().for_each(|edge| edge.reverse());
         }
         let (cap, end) = (self.cap.clone(), self.end ^ usize::from(is_mirrored));
-        Self {
+        Ok(Self {
             frame: frame_of(&edges),
             edges,
             cap,
             end,
             breadth: self.breadth,
             tree: OnceLock::new(),
-        }
+        })
     }
 
     /// That of the mesh less one of its triangles. It has no cap.
-    pub(super) fn without(&self, [a, b, c]: [Vec3; 3]) -> Self {
-        let mut edges = self.edges.clone();
+    pub(super) fn without(&self, [a, b, c]: [Vec3; 3]) -> Result<Self> {
+        let mut edges = memory::with_capacity(self.edges.len() + 3)?;
+        edges.extend_from_slice(&self.edges);
         for side @ [from, to] in [[a, b], [b, c], [c, a]] {
             match edges.iter().position(|&edge| edge == side) {
                 Some(at) => _ = edges.swap_remove(at),
@@ -80,14 +84,14 @@ impl Boundary {
             }
         }
         edges.retain(|[from, to]| from != to);
-        Self {
+        Ok(Self {
             frame: frame_of(&edges),
             edges,
             cap: None,
             end: 0,
             breadth: 0.0,
             tree: OnceLock::new(),
-        }
+        })
     }
 
     /// Farther than this from the box of the mesh, under a `pose`, its winding number is under 0.45 in magnitude.
@@ -106,13 +110,13 @@ impl Boundary {
     }
 
     /// That of its cap, unless it has none.
-    pub fn tree(&self) -> Option<&CapTree> {
-        let cap = self.cap.as_ref().filter(|cap| !cap.is_empty())?;
+    pub fn tree(&self) -> crate::Result<Option<&CapTree>> {
+        let Some(cap) = self.cap.as_ref().filter(|cap| !cap.is_empty()) else { return Ok(None) };
         let corners = |triangle: u32| {
             let [a, b, c] = cap[triangle as usize].each(|edge| self.edges[edge as usize][self.end]);
             if self.end == 0 { [a, b, c] } else { [a, c, b] }
         };
-        Some(cached(&self.tree, || CapTree::build(self.frame, cap.len() as u32, &corners)))
+        cached(&self.tree, || CapTree::build(self.frame, cap.len() as u32, &corners)).map(Some)
     }
 }
 
@@ -122,31 +126,33 @@ fn frame_of(edges: &[[Vec3; 2]]) -> Frame {
 }
 
 /// Divides a mesh's boundary into loops that pass no vertex twice, and visits the vertices of each.
-fn each_loop(mesh: &Baked, visit: &mut dyn FnMut(&[u32])) {
+fn each_loop(mesh: &Baked, visit: &mut dyn FnMut(&[u32]) -> Result<()>) -> Result<()> {
     const OFF_PATH: u32 = u32::MAX;
-    let mut edges = mesh.boundary_edges().to_vec();
+    let sorted = mesh.boundary_edges()?;
+    let mut edges = memory::copied(sorted)?;
     // A vertex is known by the first edge that leaves it. As many leave it as arrive.
-    let first_from = |row: u32| mesh.boundary_edges().partition_point(|edge| edge.rows[0] < row);
-    let mut unused: Vec<u32> = (0..edges.len() as u32).collect();
-    let (mut places, mut path) = (vec![OFF_PATH; edges.len()], Vec::new());
+    let first_from = |row: u32| sorted.partition_point(|edge| edge.rows[0] < row);
+    let mut unused = memory::collect(0..edges.len() as u32)?;
+    let (mut places, mut path) = (memory::filled(OFF_PATH, edges.len())?, Vec::new());
     for start in 0..edges.len() {
         let mut row = edges[start].rows[0];
         while edges[start].surplus > 0 || !path.is_empty() {
             let vertex = first_from(row);
             if places[vertex] != OFF_PATH {
                 let closed = &path[places[vertex] as usize..];
-                visit(closed);
+                visit(closed)?;
                 closed.iter().for_each(|&row| places[first_from(row)] = OFF_PATH);
                 path.truncate(path.len() - closed.len());
                 continue;
             }
             places[vertex] = path.len() as u32;
-            path.push(row);
+            path.try_push(row)?;
             let edge = &mut edges[unused[vertex] as usize];
             (row, edge.surplus) = (edge.rows[1], edge.surplus - 1);
             unused[vertex] += u32::from(edge.surplus == 0);
         }
     }
+    Ok(())
 }
 
 /// Fills the polygon of the corners from `first` to `last`. The chord between those takes the corner that is farthest

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::Nodes;
 use super::cell::in_frame;
 use crate::bvh::{Bounds, Bvh, WIDTH};
+use crate::error::{GO_ON, Result};
 use crate::geom::{Frame, Precision};
+use crate::memory::{self, TryGrow};
 use crate::primitive::Aabb;
 
 /// Boxes that are each in one world or in all. They may be infinite.
@@ -24,14 +26,23 @@ struct BoxTree {
 }
 
 impl BoxTrees {
-    pub fn new(all: impl Iterator<Item = (Aabb, Option<u32>)>) -> Self {
+    pub fn new(all: &mut dyn Iterator<Item = Result<(Aabb, Option<u32>)>>) -> Result<Self> {
         let (mut boxes, mut worlds) = (Vec::new(), BTreeMap::<_, Vec<u32>>::new());
-        for (index, (bounds, world)) in (0..).zip(all) {
-            boxes.push(bounds);
-            worlds.entry(world).or_default().push(index);
+        for (index, next) in (0..).zip(all) {
+            let (bounds, world) = next?;
+            boxes.try_push(bounds)?;
+            let own = worlds.entry(world).or_default();
+            if own.is_empty() {
+                memory::check_spare()?;
+            }
+            own.try_push(index)?;
         }
-        let worlds = worlds.into_iter().map(|(it, own)| (it, BoxTree::new(&boxes, &own))).collect();
-        Self { boxes, worlds }
+        let mut trees = BTreeMap::new();
+        for (world, own) in worlds {
+            memory::check_spare()?;
+            trees.insert(world, BoxTree::new(&boxes, &own)?);
+        }
+        Ok(Self { boxes, worlds: trees })
     }
 
     pub fn get(&self, index: usize) -> Aabb {
@@ -60,16 +71,16 @@ impl BoxTrees {
 }
 
 impl BoxTree {
-    fn new(boxes: &[Aabb], own: &[u32]) -> Self {
+    fn new(boxes: &[Aabb], own: &[u32]) -> Result<Self> {
         let finite = |index: &u32| boxes[*index as usize].finite();
         let all = own.iter().map(finite).fold(Aabb::EMPTY, Aabb::union);
         let frame = Frame::around(Some([all.min, all.max]), Precision::F64);
         let bounds = |index: &u32| in_frame(&finite(index), &frame);
-        let (mut bvh, mut indices) = Bvh::build(own.iter().map(bounds).collect());
+        let (mut bvh, mut indices) = Bvh::build(memory::collect(own.iter().map(bounds))?, GO_ON)?;
         indices.iter_mut().for_each(|index| *index = own[*index as usize]);
         bvh.refit(&mut [], 0, &|leaf, _| {
             indices[leaf * WIDTH..][..WIDTH].iter().map(bounds).fold(Bounds::EMPTY, Bounds::union)
         });
-        Self { frame, bvh, indices }
+        Ok(Self { frame, bvh, indices })
     }
 }

@@ -9,8 +9,10 @@ use bytemuck::{Pod, Zeroable};
 use super::cell::in_frame;
 use super::tree::pack;
 use crate::bvh::{Bounds, Bvh, Link, WIDTH};
+use crate::error::{GO_ON, Result};
 use crate::error_bounds::SMALL;
 use crate::geom::Frame;
+use crate::memory;
 use crate::primitive::{Aabb, Kind, LeafRow, Primitive, Triangle};
 use crate::vector::{Each, Vec3, add, cross, norm_squared, scale, sub};
 
@@ -51,10 +53,10 @@ impl CapTree {
         frame: Frame,
         len: u32,
         corners: &(dyn Fn(u32) -> [Vec3; 3] + Sync),
-    ) -> Self {
+    ) -> Result<Self> {
         let boxes = (0..len).map(|id| in_frame(&Aabb::around(corners(id)), &frame));
-        let (mut bvh, ids) = Bvh::build(boxes.collect());
-        let mut leaves = vec![Zeroable::zeroed(); ids.len() / WIDTH];
+        let (mut bvh, ids) = Bvh::build(memory::collect(boxes)?, GO_ON)?;
+        let mut leaves = memory::filled(Zeroable::zeroed(), ids.len() / WIDTH)?;
         bvh.refit(leaves.as_flattened_mut(), Triangle::LEAF_WIDTH, &|leaf, rows| {
             let shape = |id| Triangle { corners: corners(id) }.into();
             let each = pack(Kind::Triangle, &frame, &ids.as_chunks().0[leaf], shape, rows);
@@ -65,9 +67,13 @@ impl CapTree {
             children: node.children,
             ..Zeroable::zeroed()
         };
-        let mut tree = Self { nodes: bvh.nodes.iter().map(empty).collect(), leaves };
-        tree.measure(Link::ROOT, &|slot| Facet::of(corners(ids[slot]), &frame), &mut Vec::new());
-        tree
+        let mut tree = Self { nodes: memory::collect(bvh.nodes.iter().map(empty))?, leaves };
+        tree.measure(
+            Link::ROOT,
+            &|slot| Facet::of(corners(ids[slot]), &frame),
+            &mut memory::with_capacity(len as usize)?,
+        );
+        Ok(tree)
     }
 
     /// Describes all children below `link`, and lists their triangles.

@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::Tree;
 use super::members::Members;
 use crate::bvh::{self, Bounds};
+use crate::error::{Heed, Result};
 use crate::error_bounds::SCENE_RADIUS;
 use crate::geom::{Frame, Precision};
+use crate::memory::{TryGrow, try_clone_fields};
 use crate::primitive::{Aabb, Kind};
 use crate::vector::{Vec3, max_abs};
 
@@ -35,15 +37,20 @@ pub(crate) struct Cell {
     pub stamp: u64,
 }
 
+try_clone_fields!(Cell { trees; frame, bounds, stamp });
+
 impl Cell {
     /// The cells of all primitives: one, unless they are too wide for `f32` and may be cut this often.
-    pub(super) fn cover(members: &Members, cuts: usize) -> Vec<Self> {
+    pub(super) fn cover(members: &Members, cuts: usize, heed: Heed) -> Result<Vec<Self>> {
         let mut cells = Vec::new();
         if let Some(bounds) = members.bounds() {
-            let ids = Kind::ALL.iter().map(|&kind| (kind, members.ids(kind))).collect();
-            Self::build(members, members.precision(), (ids, bounds), cuts, &mut cells);
+            let ids = Kind::ALL
+                .iter()
+                .map(|&kind| Ok((kind, members.ids(kind)?)))
+                .collect::<Result<_>>()?;
+            Self::build(members, members.precision(), (ids, bounds), cuts, &mut cells, heed)?;
         }
-        cells
+        Ok(cells)
     }
 
     fn build(
@@ -52,23 +59,27 @@ impl Cell {
         (ids, bounds): (Vec<(Kind, Vec<u32>)>, Aabb),
         cuts: usize,
         out: &mut Vec<Self>,
-    ) {
+        heed: Heed,
+    ) -> Result<()> {
         let frame = Frame::around(Some([bounds.min, bounds.max]), precision);
-        let trees =
-            ids.into_iter().filter_map(|(kind, ids)| Tree::build(kind, ids, members, &frame));
-        let cell = Self { frame, trees: trees.collect(), bounds, stamp: new_stamp() };
+        let trees = ids
+            .into_iter()
+            .filter_map(|(kind, ids)| Tree::build(kind, ids, members, &frame, heed).transpose());
+        let cell = Self { frame, trees: trees.collect::<Result<_>>()?, bounds, stamp: new_stamp() };
         let slots: Vec<_> = cell.trees.iter().map(|tree| (&tree.bvh, &tree.ids[..])).collect();
         let bounds_of = |id| in_frame(&members.shape(id).bounds(), &frame);
-        let Some(parts) = (cuts > 0).then(|| bvh::cut(&slots, &bounds_of)).flatten() else {
-            return out.push(cell);
+        let Some(parts) = (cuts > 0).then(|| bvh::cut(&slots, &bounds_of)).transpose()?.flatten()
+        else {
+            return Ok(out.try_push(cell)?);
         };
         let kinds: Vec<_> = cell.trees.iter().map(|tree| tree.kind).collect();
         drop(cell);
         for part in parts {
             let bounds = measure(members, part.iter().flatten());
             let ids = kinds.iter().copied().zip(part).collect();
-            Self::build(members, precision, (ids, bounds), cuts - 1, out);
+            Self::build(members, precision, (ids, bounds), cuts - 1, out, heed)?;
         }
+        Ok(())
     }
 
     /// Follows new numbers of these `kinds`. `is_whole` if it has all of the members' primitives.

@@ -1,6 +1,7 @@
 //! How a mesh's triangles hang together. Vertices are matched by position.
 
 use super::baked::Baked;
+use crate::memory::{self, Result, TryGrow};
 use crate::vector::Each;
 
 /// An edge that its triangles run along more often one way than the other.
@@ -25,11 +26,11 @@ impl BoundaryEdge {
 }
 
 /// Those of a mesh, sorted by the vertex that they run from. An edge of no length bounds nothing, and is passed over.
-pub(super) fn boundary_edges(mesh: &Baked) -> Vec<BoundaryEdge> {
+pub(super) fn boundary_edges(mesh: &Baked) -> Result<Vec<BoundaryEdge>> {
     if mesh.geometry.kind.is_solid() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
-    let welded = weld(mesh);
+    let welded = weld(mesh)?;
     let sides = || {
         (0..mesh.geometry.len()).flat_map(|triangle| {
             let [a, b, c] = mesh.geometry.corner_rows(triangle).each(|row| welded[row]);
@@ -37,10 +38,10 @@ pub(super) fn boundary_edges(mesh: &Baked) -> Vec<BoundaryEdge> {
         })
     };
     // A counting sort by the lower vertex. Each use keeps the higher one, and whether it leads there.
-    let mut ends = vec![0_u32; welded.len() + 1];
+    let mut ends = memory::filled(0_u32, welded.len() + 1)?;
     sides().for_each(|(p, q)| ends[p.min(q) as usize + 1] += 1);
     (1..ends.len()).for_each(|at| ends[at] += ends[at - 1]);
-    let mut uses = vec![0_u32; 3 * mesh.geometry.len()];
+    let mut uses = memory::filled(0_u32, 3 * mesh.geometry.len())?;
     sides().for_each(|(p, q)| {
         let end = &mut ends[p.min(q) as usize];
         uses[*end as usize] = p.max(q) << 1 | u32::from(p < q);
@@ -55,16 +56,16 @@ pub(super) fn boundary_edges(mesh: &Baked) -> Vec<BoundaryEdge> {
             let falling = run.len() as u32 - rising;
             if rising != falling && high != low {
                 let rows = if rising > falling { [low, high] } else { [high, low] };
-                edges.push(BoundaryEdge { rows, surplus: rising.abs_diff(falling) });
+                edges.try_push(BoundaryEdge { rows, surplus: rising.abs_diff(falling) })?;
             }
         }
     }
     edges.sort_unstable_by_key(|edge| edge.rows);
-    edges
+    Ok(edges)
 }
 
 /// The first triangle of each connected component of a mesh.
-pub(super) fn components(mesh: &Baked) -> Vec<u32> {
+pub(super) fn components(mesh: &Baked) -> Result<Vec<u32>> {
     fn root(parents: &mut [u32], mut at: usize) -> usize {
         while parents[at] as usize != at {
             parents[at] = parents[parents[at] as usize];
@@ -72,30 +73,31 @@ pub(super) fn components(mesh: &Baked) -> Vec<u32> {
         }
         at
     }
-    let (mut parents, triangles) = (weld(mesh), 0..mesh.geometry.len());
+    let (mut parents, triangles) = (weld(mesh)?, 0..mesh.geometry.len());
     for triangle in triangles.clone() {
         let roots = mesh.geometry.corner_rows(triangle).each(|row| root(&mut parents, row));
         let least = roots[0].min(roots[1]).min(roots[2]) as u32;
         roots.into_iter().for_each(|root| parents[root] = least);
     }
-    let mut is_seen = vec![false; parents.len()];
+    let mut is_seen = memory::filled(false, parents.len())?;
     let is_first = |&triangle: &usize| {
         let root = root(&mut parents, mesh.geometry.corner_rows(triangle)[0]);
         !std::mem::replace(&mut is_seen[root], true)
     };
-    triangles.filter(is_first).map(|triangle| triangle as u32).collect()
+    memory::collect(triangles.filter(is_first).map(|triangle| triangle as u32))
 }
 
 /// For each vertex that a face has, the first such at its position.
-fn weld(mesh: &Baked) -> Vec<u32> {
-    let mut welded: Vec<u32> = (0..(mesh.numbers.len() / 3) as u32).collect();
+fn weld(mesh: &Baked) -> Result<Vec<u32>> {
+    let mut welded = memory::collect(0..(mesh.numbers.len() / 3) as u32)?;
     let used = mesh.points().zip(0..).filter(|&(_, row)| mesh.geometry.is_used(row as usize));
-    let mut sorted: Vec<([u64; 3], u32)> = used.map(|(at, row)| (position_key(at), row)).collect();
+    let mut sorted: Vec<([u64; 3], u32)> = memory::with_capacity(welded.len())?;
+    sorted.extend(used.map(|(at, row)| (position_key(at), row)));
     sorted.sort_unstable();
     for group in sorted.chunk_by(|a, b| a.0 == b.0) {
         group.iter().for_each(|&(_, row)| welded[row as usize] = group[0].1);
     }
-    welded
+    Ok(welded)
 }
 
 /// The same for two points just if they are at one position.

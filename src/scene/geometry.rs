@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::object::Source;
 use crate::error::{Error, Result, check_finite, check_index};
 use crate::geom::{Floats, FloatsMut, Points, Precision, Scalars, common_len};
+use crate::memory;
 use crate::primitive::{Kind, Shapes};
 use crate::vector::Each;
 
@@ -109,14 +110,14 @@ impl Geometry {
 
 impl Topology {
     fn new(faces: &[[u32; 3]], vertices: usize) -> Result<Self> {
-        let mut used = vec![false; vertices];
+        let mut used = memory::filled(false, vertices)?;
         for (row, face) in faces.iter().enumerate() {
             for &vertex in face {
                 check_index(vertex as usize, vertices, "faces", row)?;
                 used[vertex as usize] = true;
             }
         }
-        Ok(Self { faces: faces.to_vec(), used })
+        Ok(Self { faces: memory::copied(faces)?, used })
     }
 }
 

@@ -4,7 +4,9 @@ use super::baked::Baked;
 use super::cell::{Cell, new_stamp};
 use super::members::{Member, Members};
 use super::tree::Tree;
+use crate::error::{Heed, Result};
 use crate::geom::Precision;
+use crate::memory::{self, try_clone_fields};
 use crate::primitive::Kind;
 
 /// Some objects that stand still in one world, or one object that may have poses.
@@ -24,17 +26,21 @@ pub(crate) struct Group {
     moved: [bool; Kind::ALL.len()],
 }
 
+try_clone_fields!(Group { members, cells; stamps, hidden, left, moved });
+
 impl Group {
-    pub(super) fn new(members: Vec<Member>, cuts: usize) -> Self {
-        let members = Members::new(members);
-        Self {
-            cells: Cell::cover(&members, cuts),
+    pub(super) fn new(members: Vec<Member>, cuts: usize, heed: Heed) -> Result<Self> {
+        heed()?;
+        memory::check_spare()?;
+        let members = Members::new(members)?;
+        Ok(Self {
+            cells: Cell::cover(&members, cuts, heed)?,
             stamps: [new_stamp(); 2],
             hidden: members.masks().filter(|&mask| mask == 0).count(),
             left: [0; 2],
             moved: Default::default(),
             members,
-        }
+        })
     }
 
     #[inline(always)]
@@ -42,7 +48,16 @@ impl Group {
         self.hidden > 0
     }
 
-    pub(super) fn set_mask(&mut self, member: usize, mask: u32) {
+    pub(super) fn set_mask(&mut self, member: usize, mask: u32) -> memory::Result<()> {
+        let Member { mask: old, ref baked, .. } = self.members.list[member];
+        let trees = self.cells.iter_mut().flat_map(|cell| &mut cell.trees);
+        let mut changing = trees.filter(|tree| old != mask && tree.kind == baked.geometry.kind);
+        changing.try_for_each(|tree| tree.prepare_masks(&self.members))?;
+        self.set_prepared_mask(member, mask);
+        Ok(())
+    }
+
+    fn set_prepared_mask(&mut self, member: usize, mask: u32) {
         let old = std::mem::replace(&mut self.members.list[member].mask, mask);
         if old != mask {
             self.hidden = self.hidden + usize::from(mask == 0) - usize::from(old == 0);
@@ -68,13 +83,22 @@ impl Group {
     }
 
     /// Hides a member for good. Returns whether the group now has to be rebuilt.
-    pub(super) fn dismiss(&mut self, member: usize) -> bool {
+    pub(super) fn dismiss(&mut self, member: usize) -> memory::Result<bool> {
         self.members.list[member].has_left = true;
         self.left = [self.left[0] + 1, self.left[1] + self.members.ids_of(member).len()];
         if !self.is_mostly_left() {
-            self.set_mask(member, 0);
+            self.set_mask(member, 0)?;
         }
-        self.is_mostly_left()
+        Ok(self.is_mostly_left())
+    }
+
+    /// Makes a member what it was before a change. The trees then need a [refit](Self::refit).
+    pub(super) fn restore(&mut self, member: usize, old: &Member) {
+        if std::mem::replace(&mut self.members.list[member].has_left, false) {
+            self.left = [self.left[0] - 1, self.left[1] - self.members.ids_of(member).len()];
+        }
+        self.set_prepared_mask(member, old.mask);
+        self.set_numbers(member, &old.baked);
     }
 
     fn is_mostly_left(&self) -> bool {
@@ -86,12 +110,18 @@ impl Group {
         if self.is_mostly_left() {
             return false;
         }
+        let has_drifted = |cell: &Cell| cell.trees.iter().any(|tree| tree.has_drifted(&cell.frame));
+        !self.refit() || !self.cells.iter().any(has_drifted)
+    }
+
+    /// Puts any new numbers in the trees, and returns whether there were any.
+    pub(super) fn refit(&mut self) -> bool {
         let (moved, is_whole) = (std::mem::take(&mut self.moved), self.cells.len() == 1);
-        !moved.contains(&true)
-            || self.cells.iter_mut().all(|cell| {
-                cell.refit(&self.members, moved, is_whole);
-                !cell.trees.iter().any(|tree| tree.has_drifted(&cell.frame))
-            })
+        let has_moved = moved.contains(&true);
+        if has_moved {
+            self.cells.iter_mut().for_each(|cell| cell.refit(&self.members, moved, is_whole));
+        }
+        has_moved
     }
 
     /// The objects that have not left.

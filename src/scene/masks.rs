@@ -2,6 +2,7 @@
 
 use super::members::Members;
 use crate::bvh::{Bvh, Link, WIDTH};
+use crate::memory::{self, Result, TryGrow, try_clone_fields};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Masks {
@@ -22,15 +23,32 @@ struct Paths {
     parents: Vec<u32>,
 }
 
+try_clone_fields!(Masks { paths; ; nodes, slots });
+try_clone_fields!(Paths { ; ; leaves, parents });
+
 impl Masks {
-    pub(super) fn of(bvh: &Bvh, leaves: &[[u32; WIDTH]], members: &Members) -> Self {
-        let slots = leaves.iter().map(|ids| ids.map(|id| members.mask_of(id))).collect();
-        let mut masks = Self { nodes: vec![[0; WIDTH]; bvh.nodes.len()], slots, paths: None };
+    pub(super) fn of(bvh: &Bvh, leaves: &[[u32; WIDTH]], members: &Members) -> Result<Self> {
+        let slots = memory::collect(leaves.iter().map(|ids| ids.map(|id| members.mask_of(id))))?;
+        let mut masks =
+            Self { nodes: memory::filled([0; WIDTH], bvh.nodes.len())?, slots, paths: None };
         // A node's children come after it.
         for (index, node) in bvh.nodes.iter().enumerate().rev() {
             masks.nodes[index] = node.children.map(|link| masks.below(link));
         }
-        masks
+        Ok(masks)
+    }
+
+    /// Makes what [`follow`](Self::follow) needs.
+    pub(super) fn prepare(
+        &mut self,
+        bvh: &Bvh,
+        leaves: &[[u32; WIDTH]],
+        members: &Members,
+    ) -> Result<()> {
+        if self.paths.is_none() {
+            self.paths = Some(Paths::of(bvh, leaves, members)?);
+        }
+        Ok(())
     }
 
     fn below(&self, link: Link) -> u32 {
@@ -50,7 +68,7 @@ impl Masks {
         members: &Members,
         member: usize,
     ) -> u32 {
-        let paths = self.paths.take().unwrap_or_else(|| Paths::of(bvh, leaves, members));
+        let paths = self.paths.take().expect("the masks have been prepared");
         let (ids, mask) = (members.ids_of(member), members.list[member].mask);
         let first = paths.leaves.partition_point(|&(it, _)| (it as usize) < member);
         for &(_, place) in paths.leaves[first..].iter().take_while(|it| it.0 as usize == member) {
@@ -81,8 +99,8 @@ impl Masks {
 }
 
 impl Paths {
-    fn of(bvh: &Bvh, leaves: &[[u32; WIDTH]], members: &Members) -> Self {
-        let mut paths = Self { leaves: Vec::new(), parents: vec![0; bvh.nodes.len()] };
+    fn of(bvh: &Bvh, leaves: &[[u32; WIDTH]], members: &Members) -> Result<Self> {
+        let mut paths = Self { leaves: Vec::new(), parents: memory::filled(0, bvh.nodes.len())? };
         for (place, link) in (0..).zip(bvh.nodes.iter().flat_map(|node| node.children)) {
             if !link.is_leaf() {
                 paths.parents[link.node()] = place;
@@ -90,12 +108,12 @@ impl Paths {
                 for &id in &leaves[link.leaf()] {
                     let entry = (members.resolve(id).0 as u32, place);
                     if paths.leaves.last() != Some(&entry) {
-                        paths.leaves.push(entry);
+                        paths.leaves.try_push(entry)?;
                     }
                 }
             }
         }
         paths.leaves.sort_unstable();
-        paths
+        Ok(paths)
     }
 }

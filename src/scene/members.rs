@@ -9,6 +9,7 @@ use super::baked::Baked;
 #[cfg(feature = "gpu")]
 use crate::geom::Floats;
 use crate::geom::Precision;
+use crate::memory::{self, Result, try_clone_fields};
 use crate::primitive::{Aabb, Kind, Shape};
 
 #[derive(Clone, Debug)]
@@ -28,6 +29,8 @@ pub(crate) struct Members {
     /// Whether one has ever been `f32`.
     pub(super) has_f32: bool,
 }
+
+try_clone_fields!(Members { ; has_f32; list, first_ids });
 
 /// A member as it is stored, before any pose.
 #[cfg(feature = "gpu")]
@@ -56,13 +59,15 @@ impl Members {
             }
         })
     }
-    pub(super) fn new(list: Vec<Member>) -> Self {
-        let mut first_ids = vec![0];
+
+    pub(super) fn new(list: Vec<Member>) -> Result<Self> {
+        let mut first_ids = memory::with_capacity(list.len() + 1)?;
+        first_ids.push(0);
         for member in &list {
             first_ids.push(first_ids[first_ids.len() - 1] + member.baked.geometry.len() as u32);
         }
         let has_f32 = list.iter().any(|it| it.baked.precision() == Precision::F32);
-        Self { list, first_ids, has_f32 }
+        Ok(Self { list, first_ids, has_f32 })
     }
 
     /// The number of primitives.
@@ -138,9 +143,13 @@ impl Members {
     }
 
     /// The ids of all primitives of `kind`.
-    pub(super) fn ids(&self, kind: Kind) -> Vec<u32> {
+    pub(super) fn ids(&self, kind: Kind) -> Result<Vec<u32>> {
         let members = (0..self.list.len()).filter(|&at| self.list[at].baked.geometry.kind == kind);
-        members.flat_map(|member| self.ids_of(member)).collect()
+        let len: usize = members.clone().map(|member| self.ids_of(member).len()).sum();
+        // A tree pads them to whole leaves.
+        let mut ids = memory::with_capacity(len.next_multiple_of(crate::bvh::WIDTH))?;
+        members.for_each(|member| ids.extend(self.ids_of(member)));
+        Ok(ids)
     }
 
     pub(super) fn bounds(&self) -> Option<Aabb> {

@@ -14,6 +14,7 @@ mod cell;
 mod edges;
 mod geometry;
 mod group;
+mod journal;
 mod masks;
 mod members;
 mod mover;
@@ -23,6 +24,7 @@ mod open_meshes;
 mod parity;
 mod picked;
 mod placed;
+mod placing;
 mod pose;
 mod poses;
 mod search;
@@ -76,6 +78,8 @@ pub(crate) use {group::Group, members::Members, pose::Pose, stored::Posing};
 
 use crate::error::{Fault, Result, check_index};
 use crate::geom::Precision;
+use crate::memory::try_clone_fields;
+use crate::parallel::cached;
 use crate::predicate::are_plainly_coplanar;
 use crate::primitive::{Aabb, Kind, Shape};
 use crate::vector::Vec3;
@@ -101,6 +105,12 @@ pub(crate) struct SceneData {
     inconsistent: OnceLock<bool>,
     open_meshes: OnceLock<Arc<open_meshes::OpenMeshes>>,
 }
+
+try_clone_fields!(SceneData {
+    groups, top;
+    removed, base, totals, chosen_precision, bounds, closed, inconsistent, open_meshes;
+    objects, homes, unused_groups
+});
 
 impl SceneData {
     /// Whether it has at most the base.
@@ -315,8 +325,9 @@ impl SceneData {
         self.chosen_precision.unwrap_or(self.precision().max(rows))
     }
 
-    pub fn is_closed(&self) -> bool {
-        *self.closed.get_or_init(|| self.objects.iter().flatten().all(Stored::is_closed))
+    pub fn is_closed(&self) -> Result<bool> {
+        let mut each = self.objects.iter().flatten().map(Stored::is_closed);
+        cached(&self.closed, || each.find(|it| *it != Ok(true)).unwrap_or(Ok(true))).copied()
     }
 
     pub fn heap_bytes(&self) -> usize {

@@ -8,8 +8,9 @@ use super::totals::Totals;
 use super::turned::FEW_FACES;
 use super::{Faces, Object, TurnedMesh};
 use crate::bvh::WIDTH;
-use crate::error::{Error, Result};
+use crate::error::{Error, GO_ON, Result};
 use crate::geom::{Points, Precision, Transform};
+use crate::memory;
 use crate::primitive::Aabb;
 use crate::vector::Vec3;
 
@@ -30,6 +31,7 @@ use crate::vector::Vec3;
 pub struct MoverMesh {
     /// It has one member and one cell.
     pub(super) group: Group,
+    is_closed: bool,
     /// Whether it is closed and has an interior.
     pub(super) is_solid: bool,
     /// The distinct vertices of each leaf, if it has [few faces](FEW_FACES).
@@ -40,7 +42,7 @@ impl MoverMesh {
     /// The mesh whose faces each name three rows of `vertices`. A mover's position is added to them.
     ///
     /// # Errors
-    /// If there are no faces, a vertex is not finite, or an index is out of range.
+    /// If there are no faces, a vertex is not finite, an index is out of range, or memory runs out.
     pub fn new<'a>(vertices: impl Into<Points<'a>>, faces: &'a [[u32; 3]]) -> Result<Self> {
         if faces.is_empty() {
             return Err(Error::argument("faces", "is empty, but a mover needs a shape"));
@@ -49,32 +51,33 @@ impl MoverMesh {
         let mut totals = Totals::default();
         totals.replace(None, Some(&object));
         totals.check()?;
+        let is_closed = object.baked.is_closed()?;
         let member = Member { object: 0, mask: u32::MAX, baked: object.baked, has_left: false };
-        let group = Group::new(vec![member], 0);
+        let group = Group::new(vec![member], 0, GO_ON)?;
         let leaf_vertices =
             if faces.len() <= FEW_FACES { leaf_vertices(&group) } else { Vec::new() };
-        let mesh = Self { group, is_solid: false, leaf_vertices };
+        let mesh = Self { group, is_closed, is_solid: false, leaf_vertices };
         let (whole, mut faces) = (TurnedMesh::unturned(&mesh), 0..faces.len() as u32);
-        let is_solid = mesh.is_closed() && faces.any(|face| whole.is_boundary(whole.face(face)));
+        let is_solid = is_closed && faces.any(|face| whole.is_boundary(whole.face(face)));
         Ok(Self { is_solid, ..mesh })
     }
 
     /// A copy with `pose` applied to every vertex, in `f64`.
     ///
     /// # Errors
-    /// If the pose, or a vertex after it, is not finite.
+    /// If the pose, or a vertex after it, is not finite, or memory runs out.
     pub fn posed(&self, pose: Transform) -> Result<Self> {
         if !pose.is_finite() {
             return Err(Error::argument("pose", "has a number that is not finite"));
         }
-        let vertices: Vec<Vec3> = self.baked().points().map(|vertex| pose.apply(vertex)).collect();
+        let vertices = memory::collect(self.baked().points().map(|vertex| pose.apply(vertex)))?;
         Self::new(&vertices, self.baked().geometry.faces().unwrap_or_default())
     }
 
     /// Whether every edge, by position, is used an even number of times. Only a closed mesh has an
     /// interior.
     pub fn is_closed(&self) -> bool {
-        self.baked().is_closed()
+        self.is_closed
     }
 
     /// The box around its faces.

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use super::{Boundary, BoxTrees, Name, SceneData, Visibility};
+use crate::error::Result;
 use crate::geom::NONE;
+use crate::memory::{self, List, TryGrow};
 use crate::parallel::cached;
 use crate::primitive::{Aabb, Kind};
 
@@ -37,41 +39,51 @@ pub struct EdgeCounts {
 
 impl SceneData {
     /// Those of an object's geometry, before any pose.
-    pub fn edge_counts(&self, object: usize) -> Option<EdgeCounts> {
-        self.find(object).map(|it| it.baked.edge_counts())
+    pub fn edge_counts(&self, object: usize) -> Result<Option<EdgeCounts>> {
+        Ok(self.find(object).map(|it| it.baked.edge_counts()).transpose()?)
     }
 
     /// Whether an object is a mesh that is open, or not oriented consistently.
     #[inline]
-    pub fn has_boundary(&self, object: u32) -> bool {
-        !self.object(object).baked.boundary_edges().is_empty()
+    pub fn has_boundary(&self, object: u32) -> memory::Result<bool> {
+        Ok(!self.object(object).baked.boundary_edges()?.is_empty())
     }
 
     /// Whether some mesh has an [inconsistent](EdgeCounts::inconsistent) edge.
-    pub fn is_inconsistent(&self) -> bool {
-        let mut present = self.objects.iter().flatten().filter(|it| it.instance_count() > 0);
-        *self.inconsistent.get_or_init(|| present.any(|it| it.baked.edge_counts().inconsistent > 0))
+    pub fn is_inconsistent(&self) -> Result<bool> {
+        let found = cached(&self.inconsistent, || {
+            let present = self.objects.iter().flatten().filter(|it| it.instance_count() > 0);
+            let mut each = present.map(|it| Ok(it.baked.edge_counts()?.inconsistent > 0));
+            each.find(|it| *it != Ok(false)).unwrap_or(Ok(false))
+        });
+        found.copied()
     }
 
-    pub fn open_meshes(&self) -> &OpenMeshes {
-        cached::<Arc<_>>(&self.open_meshes, || {
-            let open = self.instances().filter(|(name, _)| self.has_boundary(name.object));
-            let names: Vec<_> = open.map(|(name, _)| Name { primitive: NONE, ..name }).collect();
-            let (mut edges, mut posed_edges) = (0, 0);
-            let reaches = BoxTrees::new(names.iter().map(|name| {
-                let object = self.object(name.object);
-                let (boundary, pose) = (object.baked.boundary(), object.pose(name.instance));
-                edges += boundary.edges.len();
-                posed_edges += pose.map_or(0, |_| boundary.edges.len());
-                let reach = boundary.reach(pose, &object.baked.bounds.unwrap_or(Aabb::EMPTY));
-                (
-                    object.bounds(name.instance).grown([reach; 3]),
-                    object.instance_world(name.instance),
-                )
-            }));
-            let kept = if posed_edges <= MOST_KEPT_EDGES { names.len() } else { 0 };
-            Arc::new(OpenMeshes { names, reaches, posed: vec![OnceLock::new(); kept], edges })
-        })
+    #[inline]
+    pub fn open_meshes(&self) -> Result<&OpenMeshes> {
+        Ok(cached(&self.open_meshes, || self.find_open_meshes().map(Arc::new))?)
+    }
+
+    fn find_open_meshes(&self) -> Result<OpenMeshes> {
+        let (mut names, mut edges, mut posed_edges) = (Vec::new(), 0, 0);
+        for (name, _) in self.instances() {
+            if self.has_boundary(name.object)? {
+                names.try_push(Name { primitive: NONE, ..name })?;
+            }
+        }
+        let reaches = BoxTrees::new(&mut names.iter().map(|name| {
+            let object = self.object(name.object);
+            let (boundary, pose) = (object.baked.boundary()?, object.pose(name.instance));
+            edges += boundary.edges.len();
+            posed_edges += pose.map_or(0, |_| boundary.edges.len());
+            let reach = boundary.reach(pose, &object.baked.bounds.unwrap_or(Aabb::EMPTY));
+            Ok((
+                object.bounds(name.instance).grown([reach; 3]),
+                object.instance_world(name.instance),
+            ))
+        }))?;
+        let kept = if posed_edges <= MOST_KEPT_EDGES { names.len() } else { 0 };
+        Ok(OpenMeshes { names, reaches, posed: memory::filled(OnceLock::new(), kept)?, edges })
     }
 
     /// Lists the meshes that have a boundary as a row sees them. With a `region`, it leaves out those that hold no
@@ -81,9 +93,9 @@ impl SceneData {
         &self,
         region: Option<Aabb>,
         row: &Visibility,
-        out: &mut Vec<(Name, Aabb)>,
-    ) {
-        let (all, ignored) = (self.open_meshes(), row.ignored);
+        out: &mut List<(Name, Aabb)>,
+    ) -> Result<()> {
+        let (all, ignored) = (self.open_meshes()?, row.ignored);
         let is_holed = |name: Name| {
             name.object == ignored.object && [NONE, name.instance].contains(&ignored.instance)
         };
@@ -111,22 +123,25 @@ impl SceneData {
             let seen = names.filter(|&name| self.is_visible(row, Name { primitive: NONE, ..name }));
             out.extend(seen.map(|name| (name, Aabb::WHOLE)));
         }
+        Ok(out.check()?)
     }
 
     /// That of a mesh which has been [listed](Self::list_open_meshes).
-    pub fn boundary(&self, mesh: Name) -> Cow<'_, Boundary> {
-        let (object, all) = (self.object(mesh.object), self.open_meshes());
-        let (own, whole) = (object.baked.boundary(), Name { primitive: NONE, ..mesh });
+    pub fn boundary(&self, mesh: Name) -> Result<Cow<'_, Boundary>> {
+        let (object, all) = (self.object(mesh.object), self.open_meshes()?);
+        let (own, whole) = (object.baked.boundary()?, Name { primitive: NONE, ..mesh });
         let kept = all.names.binary_search(&whole).ok().and_then(|index| all.posed.get(index));
         let boundary = match (object.pose(mesh.instance), kept) {
             (None, _) => Cow::Borrowed(own),
-            (Some(pose), Some(kept)) => Cow::Borrowed(&**cached(kept, || own.posed(pose).into())),
-            (Some(pose), None) => Cow::Owned(own.posed(pose)),
+            (Some(pose), Some(kept)) => Cow::Borrowed(&**cached(kept, || {
+                memory::check_spare().and_then(|()| own.posed(pose)).map(Box::new)
+            })?),
+            (Some(pose), None) => Cow::Owned(own.posed(pose)?),
         };
-        match self.find_shape(mesh).as_ref().and_then(|it| it.as_triangle()) {
-            Some(triangle) => Cow::Owned(boundary.without(triangle.corners)),
+        Ok(match self.find_shape(mesh).as_ref().and_then(|it| it.as_triangle()) {
+            Some(triangle) => Cow::Owned(boundary.without(triangle.corners)?),
             None => boundary,
-        }
+        })
     }
 }
 

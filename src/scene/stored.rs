@@ -11,7 +11,7 @@ use super::{Name, Poses};
 use crate::bvh::MAX_BOXES;
 use crate::error::{Error, Result};
 use crate::geom::{Integers, Precision, Transform, common_len};
-use crate::memory::try_reserve;
+use crate::memory::{self, try_reserve};
 use crate::primitive::{Aabb, Shape};
 
 /// Cloning shares the arrays.
@@ -39,8 +39,8 @@ pub(crate) enum Posing {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Instances {
     poses: Arc<Vec<Pose>>,
-    masks: Option<Arc<[u32]>>,
-    worlds: Option<Arc<[u32]>>,
+    masks: Option<Arc<Vec<u32>>>,
+    worlds: Option<Arc<Vec<u32>>>,
 }
 
 #[cfg(feature = "gpu")]
@@ -61,6 +61,7 @@ impl Posing {
 
 impl Stored {
     pub fn new(&Object { ref source, transform, mask, world, ref poses }: &Object) -> Result<Self> {
+        memory::check_spare()?;
         let baked = Baked::new(Geometry::new(source)?, transform.as_ref())?;
         let posing = match poses {
             Some(poses) => Posing::Instances(Instances::default().with_poses(poses, &baked)?),
@@ -272,18 +273,19 @@ impl Stored {
     }
 
     /// A pose can only join vertices, so it keeps a closed mesh closed.
-    pub fn is_closed(&self) -> bool {
-        self.baked.is_closed()
+    pub fn is_closed(&self) -> Result<bool> {
+        Ok(self.baked.is_closed()?
             || match self.posing {
                 Posing::Still => false,
-                Posing::Moving(_) => self.stilled().is_ok_and(|it| it.baked.is_closed()),
+                Posing::Moving(_) => self.stilled()?.baked.is_closed()?,
                 Posing::Instances(_) => self.instance_count() == 0,
-            }
+            })
     }
 
     /// That of its instances. Its geometry counts with its group.
     pub fn heap_bytes(&self) -> usize {
-        let bytes = |words: &Option<Arc<[u32]>>| words.as_deref().map_or(0, size_of_val);
+        let bytes =
+            |words: &Option<Arc<Vec<u32>>>| words.as_ref().map_or(0, |it| size_of_val(&it[..]));
         self.instances()
             .map_or(0, |it| size_of_val(&it.poses[..]) + bytes(&it.masks) + bytes(&it.worlds))
     }
@@ -295,7 +297,7 @@ impl Instances {
         if count > MAX_BOXES {
             return Err(Error::TooLarge(format!("a scene holds at most {MAX_BOXES} instances")));
         }
-        let column = |name, given: Option<Integers>, old: &Option<Arc<[u32]>>| match given {
+        let column = |name, given: Option<Integers>, old: &Option<Arc<Vec<u32>>>| match given {
             Some(given) => copy(name, given, count),
             None if old.is_none() || count == self.poses.len() => Ok(old.clone()),
             None => {
@@ -313,7 +315,7 @@ impl Instances {
 }
 
 /// A value for each of `count` instances.
-fn copy(name: &'static str, values: Integers, count: usize) -> Result<Option<Arc<[u32]>>> {
+fn copy(name: &'static str, values: Integers, count: usize) -> Result<Option<Arc<Vec<u32>>>> {
     common_len([("poses", Some(count)), (name, values.len())])?;
-    Ok(Some((0..count).map(|row| values.get(row)).collect()))
+    Ok(Some(Arc::new(memory::collect((0..count).map(|row| values.get(row)))?)))
 }

@@ -5,8 +5,9 @@ use bytemuck::{Pod, Zeroable};
 use super::masks::Masks;
 use super::members::Members;
 use crate::bvh::{Bounds, Bvh, Cost, WIDTH};
+use crate::error::{Heed, Result};
 use crate::geom::Frame;
-use crate::pages;
+use crate::memory::{self, try_clone_fields};
 use crate::parallel::in_pieces;
 use crate::primitive::{Kind, LeafNumbers, LeafRow, MAX_LEAF_WIDTH, Primitive, Shape, with_kind};
 #[cfg(feature = "simd")]
@@ -35,11 +36,13 @@ pub(crate) struct Tree {
     pub leaf_size: f32,
     /// The union of its objects' masks.
     pub mask: u32,
-    /// Present if those differ.
+    /// Present if those differ, or ever have.
     pub masks: Option<Masks>,
     /// Its cost when it was built, and the frame's unit then.
     built: (Cost, f64),
 }
+
+try_clone_fields!(Tree { bvh, masks; kind, len, bounds, leaf_size, mask, built; leaves, ids });
 
 impl Tree {
     /// The tree over `all` these primitives of `kind`, if there are any.
@@ -48,29 +51,37 @@ impl Tree {
         mut all: Vec<u32>,
         members: &Members,
         frame: &Frame,
-    ) -> Option<Self> {
+        heed: Heed,
+    ) -> Result<Option<Self>> {
         let (len, shape) = (all.len(), |id| members.shape(id));
-        all.resize(len.next_multiple_of(WIDTH), *all.last()?);
-        let mut boxes = vec![Bounds::EMPTY; all.len()];
+        let Some(&last) = all.last() else { return Ok(None) };
+        memory::try_resize(&mut all, len.next_multiple_of(WIDTH), last)?;
+        let mut boxes = memory::filled(Bounds::EMPTY, all.len())?;
         let measure = |start: usize, boxes: &mut [Bounds]| {
+            heed()?;
             for (boxes, ids) in boxes.as_chunks_mut().0.iter_mut().zip(all[start..].as_chunks().0) {
                 *boxes = pack(kind, frame, ids, shape, &mut [[0.0; WIDTH]; MAX_LEAF_WIDTH]);
             }
+            Result::<()>::Ok(())
         };
-        in_pieces(0, &mut boxes[..], 1024 * WIDTH, &measure, |(), ()| {});
+        in_pieces(0, &mut boxes[..], 1024 * WIDTH, &measure, Result::and)?;
         boxes.truncate(len);
-        let (bvh, mut ids) = Bvh::build(boxes);
+        let (bvh, mut ids) = Bvh::build(boxes, heed)?;
+        heed()?;
         ids.iter_mut().for_each(|index| *index = all[*index as usize]);
         let lines = ids.len() / WIDTH * kind.leaf_width() / 2;
-        let mut leaves = pages::with_capacity(lines);
+        let mut leaves = memory::with_huge_pages(lines)?;
         leaves.resize(lines, CacheLine::zeroed());
         let (bounds, leaf_size, mask, masks) = (Bounds::EMPTY, 0.0, 0, None);
         let built = Default::default();
         let mut tree = Self { kind, len, bvh, leaves, ids, bounds, leaf_size, mask, masks, built };
         tree.refit(members, frame);
         tree.built = (tree.bvh.cost(), frame.unit);
-        tree.find_masks(members);
-        Some(tree)
+        tree.mask = tree.member_masks(members).fold(0, |all, mask| all | mask);
+        if tree.member_masks(members).any(|mask| mask != tree.mask) {
+            tree.masks = Some(Masks::of(&tree.bvh, tree.ids.as_chunks().0, members)?);
+        }
+        Ok(Some(tree))
     }
 
     /// Rewrites the leaves and the nodes' bounds, keeping the tree's structure.
@@ -90,13 +101,17 @@ impl Tree {
         self.bvh.cost().has_drifted_from(cost, frame.unit / unit)
     }
 
-    fn find_masks(&mut self, members: &Members) {
-        let kind = self.kind;
-        let mut masks =
-            members.list.iter().filter(|it| it.baked.geometry.kind == kind).map(|it| it.mask);
-        self.mask = masks.clone().fold(0, |all, mask| all | mask);
-        let differ = masks.any(|mask| mask != self.mask);
-        self.masks = differ.then(|| Masks::of(&self.bvh, self.ids.as_chunks().0, members));
+    fn member_masks(&self, members: &Members) -> impl Iterator<Item = u32> {
+        members.list.iter().filter(|it| it.baked.geometry.kind == self.kind).map(|it| it.mask)
+    }
+
+    /// Makes all that [`follow_mask`](Self::follow_mask) needs.
+    pub(super) fn prepare_masks(&mut self, members: &Members) -> memory::Result<()> {
+        let leaves = self.ids.as_chunks().0;
+        if self.masks.is_none() && self.member_masks(members).nth(1).is_some() {
+            self.masks = Some(Masks::of(&self.bvh, leaves, members)?);
+        }
+        self.masks.iter_mut().try_for_each(|masks| masks.prepare(&self.bvh, leaves, members))
     }
 
     /// Follows a change of one member's mask.
@@ -105,7 +120,7 @@ impl Tree {
             Some(masks) => {
                 self.mask = masks.follow(&self.bvh, self.ids.as_chunks().0, members, member);
             }
-            None => self.find_masks(members),
+            None => self.mask = members.list[member].mask,
         }
     }
 

@@ -6,6 +6,7 @@ use super::{Name, Placed, Placement, SceneData};
 use crate::error::{Error, Result, check_index};
 use crate::geom::{Integers, NONE};
 use crate::lanewise::Words;
+use crate::memory::{self, TryGrow};
 
 /// What one row can see.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -158,15 +159,16 @@ impl VisibilityRows {
         &mut self,
         columns: &VisibilityColumns,
         rows: impl Iterator<Item = usize> + Clone,
-    ) {
+    ) -> memory::Result<()> {
         for (out, column) in self.0.iter_mut().zip(columns.all()) {
-            *out = column.map(|column| {
-                let mut values = out.take().unwrap_or_default();
+            let mut values = out.take().unwrap_or_default();
+            if let Some(column) = column {
                 values.clear();
-                values.extend(rows.clone().map(|row| column.get(row)));
-                values
-            });
+                values.try_extend(rows.clone().map(|row| column.get(row)))?;
+                *out = Some(values);
+            }
         }
+        Ok(())
     }
 
     pub fn columns(&self) -> VisibilityColumns<'_> {

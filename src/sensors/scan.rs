@@ -7,7 +7,7 @@ use super::RayBuffer;
 use super::pattern::Pattern;
 use crate::error::{Error, Fault, Result, check_finite};
 use crate::geom::{Integers, Nearness, Precision, Real, Scalars, Sides, Transform, common_len};
-use crate::memory::{try_reserve, try_resize};
+use crate::memory::{collect, try_reserve, try_resize};
 use crate::parallel::{Split, in_pieces};
 use crate::query::{Details, Rays, Report, visibility_options};
 use crate::scene::{Poses, SceneData, VisibilityColumns, VisibilityRows};
@@ -227,8 +227,8 @@ impl<'a> Scan<'a> {
         let (mut origins, mut directions, zero) = (Vec::new(), Vec::new(), [T::nearest(0.0); 3]);
         try_resize(&mut origins, rows.len(), zero)?;
         try_resize(&mut directions, rows.len(), zero)?;
-        let mut pieces: Vec<_> =
-            origins.chunks_mut(PIECE_ROWS).zip(directions.chunks_mut(PIECE_ROWS)).collect();
+        let mut pieces =
+            collect(origins.chunks_mut(PIECE_ROWS).zip(directions.chunks_mut(PIECE_ROWS)))?;
         type Piece<'p, T> = (&'p mut [[T; 3]], &'p mut [[T; 3]]);
         let fill = |index: usize, piece: &mut [Piece<T>]| {
             for (origins, directions) in piece {
@@ -256,7 +256,7 @@ impl<'a> Scan<'a> {
         let (mut report, mut visibility) = (Report::default(), VisibilityRows::default());
         loop {
             let rows = start..start + out.rows().min(block);
-            visibility.gather(&self.visibility, rows.clone().map(|row| self.pose_of(row)));
+            visibility.gather(&self.visibility, rows.clone().map(|row| self.pose_of(row)))?;
             let ((head, tail), visibility) = (out.split_at(rows.len()), visibility.columns());
             let cast = |Rays { origins, heads, .. }: Rays| {
                 cast(&Rays { origins, heads, visibility, ..self.options() }, start, head)

@@ -90,7 +90,7 @@ impl CellQuery for Nearest<'_> {
     }
 
     fn check(&self, mut rows: Range<usize>) -> Result<()> {
-        rows.try_for_each(|row| self.query.collector(row, &mut Vec::new()).map(drop))
+        rows.try_for_each(|row| self.query.collector(row, &mut Default::default()).map(drop))
     }
 
     fn plan(&self, _: bool) -> (Task, f64) {

@@ -14,6 +14,7 @@ use super::staged::{self, StagedQuery};
 use super::stream::{self, Batch};
 use crate::driver::{Isa, Query, TILE, Traverser, drive, in_tiles};
 use crate::error::Result;
+use crate::memory::{self, TryGrow};
 use crate::parallel::{Split, in_pieces};
 use crate::query::Report;
 use crate::scene::{Placed, Placement, SceneData, Visibility};
@@ -128,18 +129,18 @@ fn find<Q: CellQuery>(
         is_finished: false,
     };
     let (mut states, mut quota): (Vec<RowState<Q>>, _) =
-        (rows.clone().map(fresh).collect(), FIRST_QUOTA);
+        (memory::collect(rows.clone().map(fresh))?, FIRST_QUOTA);
     loop {
-        let mut live: Vec<_> =
-            rows.clone().zip(&mut states).filter(|(_, it)| !it.is_finished).collect();
+        let mut live =
+            memory::collect(rows.clone().zip(&mut states).filter(|(_, it)| !it.is_finished))?;
         if live.is_empty() {
             return Ok(states);
         }
         for live in live.chunks_mut(MOST_VISITS.div_ceil(quota)) {
             let advance = |_, piece: &mut [(usize, &mut RowState<Q>)]| {
-                piece.iter_mut().for_each(|(row, state)| state.advance(query, *row, quota));
+                piece.iter_mut().try_for_each(|(row, state)| state.advance(query, *row, quota))
             };
-            in_pieces(0, &mut *live, TILE, &advance, |(), ()| ());
+            in_pieces(0, &mut *live, TILE, &advance, Result::and)?;
             run_round(context, resident, query, live)?;
         }
         quota = quota.saturating_mul(4);
@@ -148,15 +149,17 @@ fn find<Q: CellQuery>(
 
 impl<Q: CellQuery> RowState<Q> {
     /// Stages up to `quota` further visits.
-    fn advance(&mut self, query: &Q, row: usize, quota: usize) {
-        let mut done: Vec<_> = self.visits.iter().map(|visit| visit.placement).collect();
+    fn advance(&mut self, query: &Q, row: usize, quota: usize) -> Result<()> {
+        let mut done = memory::collect(self.visits.iter().map(|visit| visit.placement))?;
+        let mut room = Ok(());
         done.sort_unstable();
         self.is_finished = true;
         query.search(row, self.limit, &mut |placed| {
             if self.limit < 0.0 || done.binary_search(&placed.placement).is_ok() {
                 return self.limit;
             }
-            if self.staged.len() == quota {
+            room = room.and(self.staged.try_grow(1)).and(self.visits.try_grow(1));
+            if self.staged.len() == quota || room.is_err() {
                 self.is_finished = false;
                 return -1.0;
             }
@@ -168,6 +171,7 @@ impl<Q: CellQuery> RowState<Q> {
             });
             self.limit
         });
+        Ok(room?)
     }
 }
 
@@ -181,19 +185,17 @@ fn run_round<Q: CellQuery>(
     let mut all = Vec::new();
     for (at, (_, RowState { visits, staged, .. })) in live.iter_mut().enumerate() {
         for (visit, row) in (visits.len() - staged.len()..).zip(staged.drain(..)) {
-            all.extend(
-                row.map(|row| {
-                    (Placement { instance: 0, ..visits[visit].placement }, at, visit, row)
-                }),
-            );
+            all.try_extend(row.map(|row| {
+                (Placement { instance: 0, ..visits[visit].placement }, at, visit, row)
+            }))?;
         }
     }
-    all.sort_by_key(|&(cell, ..)| cell);
+    all.sort_unstable_by_key(|&(cell, at, visit, _)| (cell, at, visit));
     for run in all.chunk_by(|a, b| a.0 == b.0) {
-        let (cell, rows) = (run[0].0, run.iter().map(|it| it.3).collect());
+        let (cell, rows) = (run[0].0, memory::collect(run.iter().map(|it| it.3))?);
         let is_posed = query.scene().placed(cell).pose.is_some();
         let (dispatch, mut found) =
-            (Dispatch { resident, query, cell, is_posed, rows }, vec![None; run.len()]);
+            (Dispatch { resident, query, cell, is_posed, rows }, memory::filled(None, run.len())?);
         staged::run(context, &dispatch, Batch { start: 0, out: &mut found[..] })?;
         for (&(_, at, visit, _), entries) in run.iter().zip(found) {
             let RowState { visits, limit, .. } = &mut *live[at].1;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, cast_slice, zeroed_vec};
+use bytemuck::{Pod, Zeroable, cast_slice};
 
 use super::buffers::{Buffers, in_ranges};
 use super::chunk::{Passes, Sizes, Supplied};
@@ -11,6 +11,7 @@ use super::layout::{ChunkResults, Entry, Options};
 use super::stream::{self, Batch, Transfer};
 use crate::driver::TILE;
 use crate::error::Result;
+use crate::memory;
 use crate::parallel::Split;
 use crate::query::Report;
 
@@ -72,7 +73,7 @@ impl<Q: StagedQuery> Transfer for Q {
     ) -> Result<Supplied> {
         let (upload, binding) = buffers.upload(context, rows.len() * size_of::<Q::Row>(), 0)?;
         in_ranges(rows.clone(), PIECE_ROWS, &|piece| {
-            let mut staged = zeroed_vec(piece.len());
+            let mut staged = memory::filled(Zeroable::zeroed(), piece.len())?;
             for (start, tile) in piece.clone().step_by(TILE).zip(staged.chunks_mut(TILE)) {
                 self.stage(start, tile)?;
             }

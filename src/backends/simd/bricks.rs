@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::error_bounds::{BRICK_ERROR, Factors, LARGE};
 use crate::geom::{Frame, Precision};
 use crate::lanes::{Kernel, Mask, TreeLanes};
-use crate::memory::try_reserve;
+use crate::memory::{List, TryGrow, try_reserve};
 use crate::parallel::{Split, in_pieces};
 use crate::primitive::{Aabb, Kind, Primitive, Triangle};
 use crate::query::{BackendKind, NearestMut, Report};
@@ -48,7 +48,7 @@ impl Simd {
         tasks.resize_with(nx.div_ceil(SIDE) * bands, Vec::new);
         for (x, band) in (0..nx).flat_map(|x| (0..bands).map(move |band| (x, band))) {
             let (piece, rest) = out.split_at(SIDE.min(ny - band * SIDE) * nz);
-            tasks[x / SIDE * bands + band].push(piece);
+            tasks[x / SIDE * bands + band].try_push(piece)?;
             out = rest;
         }
         let work = |index: usize, task: &mut [Vec<NearestMut>]| {
@@ -89,13 +89,15 @@ struct Task<'a, 'o> {
 #[derive(Default)]
 struct Memory {
     /// The triangles of the largest brick.
-    names: Vec<Name>,
+    names: List<Name>,
     /// The list of each brick that is in progress, one after another, with room for a vector after each.
     columns: [Vec<f32>; COLUMNS],
     /// For each vector of a list: the bounds on the distances of a point, and the gaps to it.
     measures: Vec<[[f32; WIDTH]; 5]>,
-    candidates: Vec<(f64, Name)>,
+    candidates: List<(f64, Name)>,
     stack: Stack,
+    /// What the lists have room for in the present descent.
+    room: usize,
 }
 
 struct ListRows<'a>(&'a [Vec<f32>; COLUMNS], usize);
@@ -159,11 +161,13 @@ impl Task<'_, '_> {
             ));
             limit_for(names)
         });
+        names.check()?;
         if names.len() > room {
             return Ok(None);
         }
         let frame = Frame::around(Some([around.min, around.max]), Precision::F64);
         columns.iter_mut().for_each(Vec::clear);
+        columns.iter_mut().try_for_each(|it| it.try_grow(names.len().next_multiple_of(WIDTH)))?;
         for first in (0..names.len()).step_by(WIDTH) {
             let indices = std::array::from_fn(|at| (first + at).min(names.len() - 1) as u32);
             let mut rows = [[0.0; WIDTH]; COLUMNS];
@@ -216,10 +220,12 @@ impl Kernel<Result<()>> for Descent<'_, '_, '_> {
         let Self { task, frame, brick, len } = self;
         let most = staged_distance(task.query.points.max_distance.get(0), frame.scale);
         let (mut waiting, mut offered) = (vec![(brick, 0..len)], Vec::new());
+        task.memory.room = 0;
         while let Some((brick, list)) = waiting.pop() {
             let Aabb { min, max } = task.bounds(&brick);
             let [min, max]: [Vec3; 2] = [frame.point(min), frame.point(max)];
             let center = StagedPoint::of(scale(add(min, max), 0.5), true, 0.0);
+            task.memory.reserve(&list, &mut offered)?;
             let least = task.memory.measure::<V>(list.clone(), center);
             if size(&brick) > 1 {
                 let half = scale(sub(max, min), 0.5).each(|it| it as f32 + center.slack);
@@ -244,6 +250,19 @@ impl Kernel<Result<()>> for Descent<'_, '_, '_> {
 }
 
 impl Memory {
+    /// Makes room to measure a list, and to cull or offer it.
+    #[inline(always)]
+    fn reserve(&mut self, list: &Range<usize>, offered: &mut Vec<(u32, [f64; 2])>) -> Result<()> {
+        let len = list.end + list.len() + 2 * WIDTH;
+        if len <= self.room {
+            return Ok(());
+        }
+        self.room = 2 * len;
+        self.columns.iter_mut().try_for_each(|it| try_reserve(it, self.room))?;
+        try_reserve(&mut self.measures, self.room / WIDTH)?;
+        Ok(try_reserve(offered, self.room)?)
+    }
+
     /// Measures from a point to each triangle of a list. Returns the least upper bound.
     #[inline(always)]
     fn measure<V: TreeLanes>(&mut self, list: Range<usize>, point: StagedPoint) -> f32 {

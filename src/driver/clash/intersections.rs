@@ -7,7 +7,7 @@ use crate::doubles::{Doubles, DoublesKernel, MOST_DOUBLES};
 use crate::driver::tally::Tally;
 use crate::driver::{BULK, Isa};
 use crate::error::Result;
-use crate::memory::try_reserve;
+use crate::memory::{TryGrow, try_reserve};
 use crate::parallel::in_pieces;
 use crate::predicate::clash::{
     Corners, has_area, is_beyond_edge, is_beyond_plane, meet, meet_beyond_shared,
@@ -94,11 +94,11 @@ impl<'a> Pairs<'a> {
                 && has_area(b)
                 && if self.is_one_mesh { meet_beyond_shared(a, b) } else { meet(a, b) }
             {
-                self.found.push(if self.is_one_mesh {
+                self.found.try_push(if self.is_one_mesh {
                     i.min(j) << 32 | i.max(j)
                 } else {
                     i << 32 | j
-                });
+                })?;
             }
         }
         self.queue.len = 0;

@@ -20,6 +20,7 @@ use super::tally::Tally;
 use crate::error::Result;
 use crate::error_bounds::PLACEMENT_ERROR;
 use crate::geom::NONE;
+use crate::memory::{self, List, TryGrow};
 use crate::parallel::in_pieces;
 use crate::predicate::clash::{Gap, enters};
 use crate::predicate::mesh::{ExactVector, PerturbedPoint};
@@ -51,46 +52,46 @@ pub(crate) struct ClashSearch<'a> {
 }
 
 impl<'a> ClashSearch<'a> {
-    pub fn new(isa: Isa, scene: &'a SceneData, query: &'a ClashQuery<'a>) -> Self {
-        let names: Vec<_> = scene.instances().filter(|it| it.1 > 0).map(|it| it.0).collect();
-        let (boxes, worlds): (Vec<_>, Vec<_>) =
-            names.iter().map(|&it| scene.instance_place(it)).unzip();
-        let boxes = BoxTrees::new(boxes.into_iter().zip(worlds.iter().copied()));
-        let (tolerance, are_solid) = (
-            scene.result_precision(crate::Precision::F32).tolerance() / 4.0,
-            vec![OnceLock::new(); names.len()],
-        );
-        let tight_bounds = vec![OnceLock::new(); names.len()];
-        Self {
+    pub fn new(isa: Isa, scene: &'a SceneData, query: &'a ClashQuery<'a>) -> Result<Self> {
+        let names = memory::collect(scene.instances().filter(|it| it.1 > 0).map(|it| it.0))?;
+        let mut worlds = memory::with_capacity(names.len())?;
+        let places = names.iter().map(|&it| scene.instance_place(it));
+        let boxes = BoxTrees::new(&mut places.inspect(|it| worlds.push(it.1)).map(Ok))?;
+        Ok(Self {
             isa,
             scene,
             query,
-            tolerance,
-            names,
+            tolerance: scene.result_precision(crate::Precision::F32).tolerance() / 4.0,
             worlds,
             boxes,
-            are_solid,
-            tight_bounds,
+            are_solid: memory::filled(OnceLock::new(), names.len())?,
+            tight_bounds: memory::filled(OnceLock::new(), names.len())?,
             may_miss: false.into(),
-        }
+            names,
+        })
+    }
+
+    fn body(&self, name: Name) -> Result<Body<'a>> {
+        self.scene.body(name, &|| self.query.advance(0))
     }
 
     /// Returns how many pairs were refined.
     pub fn run(&self, out: &mut Clashes) -> Result<usize> {
         self.prepare()?;
-        let (mut pairs, mut found, mut refined) = (Vec::new(), Vec::new(), 0);
+        let (mut pairs, mut found, mut refined) = (List::default(), Vec::new(), 0);
         for first in 0..self.names.len() {
             let start = pairs.len();
             self.each_partner(first, &mut |second| pairs.push([first, second]));
+            pairs.check()?;
             pairs[start..].sort_unstable();
             if pairs.len() >= BLOCK || first + 1 == self.names.len() {
-                found.resize(pairs.len(), None);
+                memory::try_resize(&mut found, pairs.len(), None)?;
                 let work = |start: usize, out: &mut [Option<Clash>]| {
                     let mut refined = 0;
                     for (out, &pair) in out.iter_mut().zip(&pairs[start..]) {
                         self.query.advance(1)?;
                         *out = self.clash(pair, &mut refined)?;
-                        if out.is_none_or(|it| !it.overlap) && self.is_in_open_mesh(pair) {
+                        if out.is_none_or(|it| !it.overlap) && self.is_in_open_mesh(pair)? {
                             self.may_miss.store(true, Relaxed);
                         }
                     }
@@ -113,7 +114,7 @@ impl<'a> ClashSearch<'a> {
     /// Refuses an answer whose boxes alone show that it cannot fit, and builds the trees that the pairs need.
     fn prepare(&self) -> Result<()> {
         let (tally, mut needed) = (Tally::new("clashes", Clashes::ROW_BYTES), Vec::new());
-        let mut is_paired = vec![false; self.names.len()];
+        let mut is_paired = memory::filled(false, self.names.len())?;
         for first in 0..self.names.len() {
             let (own, mut certain) = (self.boxes.get(first), 0);
             self.each_partner(first, &mut |second| {
@@ -127,14 +128,14 @@ impl<'a> ClashSearch<'a> {
             if is_paired[first]
                 && needed.last().is_none_or(|it: &Name| it.object != self.names[first].object)
             {
-                needed.push(self.names[first]);
+                needed.try_push(self.names[first])?;
             }
         }
         tally.check()?;
         let build = |_, names: &mut [Name]| {
-            names
-                .iter()
-                .try_for_each(|&name| self.query.advance(0).map(|()| _ = self.scene.body(name)))
+            names.iter().try_for_each(|&name| {
+                self.query.advance(0).and_then(|()| self.body(name).map(drop))
+            })
         };
         in_pieces(0, &mut needed[..], 1, &build, Result::and)
     }
@@ -161,21 +162,20 @@ impl<'a> ClashSearch<'a> {
     }
 
     /// Whether one is an open mesh whose box holds that of the other.
-    fn is_in_open_mesh(&self, [a, b]: [usize; 2]) -> bool {
-        [[a, b], [b, a]].into_iter().any(|[outer, inner]| {
+    fn is_in_open_mesh(&self, [a, b]: [usize; 2]) -> Result<bool> {
+        let holds = |&[outer, inner]: &[usize; 2]| {
             let (around, within) = (self.boxes.get(outer), self.boxes.get(inner));
             (0..3).all(|axis| {
                 around.min[axis] < within.min[axis] && within.max[axis] < around.max[axis]
-            }) && self
-                .scene
-                .edge_counts(self.names[outer].object as usize)
-                .is_some_and(|it| it.open > 0)
-        })
+            })
+        };
+        let Some([outer, _]) = [[a, b], [b, a]].into_iter().find(holds) else { return Ok(false) };
+        Ok(self.scene.edge_counts(self.names[outer].object as usize)?.is_some_and(|it| it.open > 0))
     }
 
     fn clash(&self, pair: [usize; 2], refined: &mut usize) -> Result<Option<Clash>> {
         let (names, monitor) = (pair.each(|it| self.names[it]), self.query.monitor);
-        let bodies @ [a, b] = names.each(|it| self.scene.body(it));
+        let bodies @ [a, b] = [self.body(names[0])?, self.body(names[1])?];
         let is_solid = |side: usize| {
             self.are_solid[pair[side]]
                 .get_or_init(|| bodies[side].is_solid_mesh(&|| self.query.advance(0)))
@@ -240,7 +240,7 @@ fn point_inside(
     query: &ClashQuery,
 ) -> Result<Option<(u32, [f64; 3], bool)>> {
     let mut found = None;
-    for primitive in own.components_in(mesh.bounds) {
+    for primitive in own.components_in(mesh.bounds)? {
         query.advance(0)?;
         let shape = own.shape(primitive);
         // A box's least corner is moved into the box.

@@ -10,6 +10,7 @@ use crate::bits::SetBits;
 use crate::bvh::WIDTH;
 use crate::doubles::Doubles;
 use crate::error::Result;
+use crate::memory::{self, OutOfMemory, TryGrow};
 use crate::predicate::clash::{Corners, enters, has_area, meet, passes_through, sides};
 use crate::predicate::mesh::{
     ExactVector, Normal, Obstacle, Pair, PerturbedPoint, SeparatingAxis, Separation, Uncovered,
@@ -51,7 +52,7 @@ impl<'a> Overlap<'a> {
         for &pair in self.touching.iter().filter(|_| !self.is_found) {
             heed()?;
             if let Separation::Touching(side) = separation(pair) {
-                sides.push(side);
+                sides.try_push(side)?;
             }
         }
         if self.is_found || has_way_out(&sides) {
@@ -59,7 +60,8 @@ impl<'a> Overlap<'a> {
         }
         for &pair in &self.touching {
             heed()?;
-            cones.extend(cone(pair));
+            memory::check_spare()?;
+            cones.try_extend(cone(pair))?;
         }
         // Most cones add nothing, so each is taken only when it covers a direction that seems free.
         let (mut free, mut taken) = (Uncovered::everything(), 0);
@@ -230,6 +232,14 @@ impl Search for Overlap<'_> {
     #[inline(always)]
     fn visit<D: Doubles>(&mut self, [a, b]: [&mut Leaf; 2], _: bool) -> Result<()> {
         let kinds = [self.bodies[0].kind(), self.bodies[1].kind()];
+        if self.are_solid == [false; 2] {
+            self.touching.try_grow(WIDTH * WIDTH)?;
+        } else {
+            self.seen
+                .iter_mut()
+                .try_for_each(|it| it.try_reserve(WIDTH))
+                .map_err(OutOfMemory::from)?;
+        }
         self.is_found = SetBits(meeting_places::<D>([a, b])).any(|places| {
             let (i, j) = (places / WIDTH, places % WIDTH);
             self.examine([a.shape(kinds[0], i), b.shape(kinds[1], j)], [a.ids[i], b.ids[j]])

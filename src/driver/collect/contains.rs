@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::{Collector, Proved, RayQueryKind};
 use crate::driver::tile::Row;
 use crate::geom::Side;
+use crate::memory::{self, List};
 use crate::parallel::split_columns;
 use crate::predicate::{crossings, locate};
 use crate::query::{Containment, FillRule};
@@ -16,7 +17,7 @@ pub(crate) struct Contains {
     /// front ones. Most rays cross no other.
     first: Option<(u64, i32)>,
     /// For each other crossing, its instance, and 1 for a back or −1.
-    others: Vec<(u64, i32)>,
+    others: List<(u64, i32)>,
     in_volume: bool,
     on_surface: bool,
     /// Whether nothing can change the answer any more.
@@ -39,6 +40,11 @@ impl Contains {
     fn enter_volume(&mut self, row: Row) {
         self.in_volume = true;
         self.is_settled |= row.tile.rays.are_on_surface();
+    }
+
+    /// An error if a crossing has been lost for lack of memory.
+    pub fn check(&self) -> memory::Result<()> {
+        self.others.check()
     }
 
     pub fn place(&mut self, row: Row, rule: FillRule) -> Containment {

@@ -8,6 +8,7 @@ use crate::driver::Isa;
 use crate::driver::tile::Tile;
 use crate::error::Result;
 use crate::geom::{Floats, Ray};
+use crate::memory::collect;
 use crate::query::{RayRows, Rays};
 
 /// With fewer points, a backend's set-up for their directions does not pay.
@@ -22,8 +23,9 @@ pub(super) fn add_up(
 ) -> Result<Sums> {
     let mut copy = RayRows::default();
     let rays = &copy.gather(&query.rays(), points)?;
-    let normals =
-        query.normals.map_or(Vec::new(), |all| points.iter().map(|&row| all.get(row)).collect());
+    let normals = query
+        .normals
+        .map_or(Ok(Vec::new()), |all| collect(points.iter().map(|&row| all.get(row))))?;
     let (len, rows) = (directions.len(), || directions.iter().map(|&row| row as usize));
     let (mut sums, mut table) = (Sums::new(points.len(), len, query.visible)?, Floats::default());
     let heads: &Vec<_> = &rows().map(|row| query.heads.get(row)).collect();

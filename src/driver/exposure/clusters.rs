@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::FAN_POINTS;
 use crate::driver::{BULK, TILE};
 use crate::error::Result;
-use crate::memory::try_reserve;
+use crate::memory::{collect, try_reserve};
 use crate::parallel::join;
 use crate::vector::{Each, Vec3, max, max_abs, min, scale, sub};
 
@@ -29,7 +29,7 @@ pub(super) fn clustered(rows: Range<usize>, point: &dyn Fn(usize) -> Vec3) -> Re
         [x, y, z, index]
     }));
     split(&mut items);
-    Ok(items.into_iter().map(|[.., index]| index).collect())
+    Ok(collect(items.iter().map(|&[.., index]| index))?)
 }
 
 /// Halves them across their longest side, until each part is a fan's.

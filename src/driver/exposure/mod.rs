@@ -18,7 +18,7 @@ use super::tile::{Tile, check};
 use super::{Isa, TILE, in_tiles};
 use crate::error::{Error, Result, check_finite};
 use crate::geom::{Scalars, all_pass};
-use crate::memory::try_reserve;
+use crate::memory::{collect, try_reserve};
 use crate::parallel::{Split, in_pieces};
 use crate::query::{ExposureMut, ExposureQuery, Rays};
 use crate::scene::SceneData;
@@ -145,8 +145,8 @@ impl ExposureJob<'_> {
         };
         let headings = &in_order(0..directions, has_fans && points >= FEWEST_RAYS, &heading)?;
 
-        let mut visible: Vec<_> =
-            out.visible.iter_mut().flat_map(|all| all.chunks_mut(directions.max(1))).collect();
+        let mut visible =
+            collect(out.visible.iter_mut().flat_map(|all| all.chunks_mut(directions.max(1))))?;
         let mut slots = Vec::new();
         try_reserve(&mut slots, points)?;
         slots.extend(order.into_iter().map(|row| {

@@ -9,6 +9,7 @@ use super::line::{Run, Runs};
 use super::{Band, InsideSteps};
 use crate::error::Result;
 use crate::error_bounds::{HOST_ROUNDOFF, ORIGIN_LIMIT, SMALL};
+use crate::memory::{self, List, TryGrow};
 use crate::parallel::in_pieces;
 use crate::predicate::winding::{Outline, THRESHOLD, Turns};
 use crate::scene::{Boundary, Name};
@@ -58,11 +59,13 @@ impl CapRow {
 /// Adds the runs that open meshes hold to the others. Returns how many points the filter left undecided.
 pub(super) fn decide(band: &Band, steps: &dyn InsideSteps, runs: &mut Runs) -> Result<usize> {
     let mut open = std::mem::take(&mut runs.open);
-    each_mesh(band, steps, &mut open, &mut |run, winding| {
+    let refined = each_mesh(band, steps, &mut open, &mut |run, winding| {
         if winding.abs() > THRESHOLD {
             runs.inside.push(run);
         }
-    })
+    })?;
+    runs.inside.check()?;
+    Ok(refined)
 }
 
 /// Calls `answer` with parts of the runs, and the winding number of their mesh there. For a decision, that is only on
@@ -73,26 +76,29 @@ pub(super) fn each_mesh(
     open: &mut [(Name, Run)],
     answer: &mut dyn FnMut(Run, f64),
 ) -> Result<usize> {
-    open.sort_by_key(|it| it.0);
+    open.sort_unstable_by_key(|(mesh, run)| (*mesh, run.line, run.from));
     let mut refined = 0;
     for runs in open.chunk_by(|a, b| a.0 == b.0) {
-        let boundary = &*band.scene.boundary(runs[0].0);
-        let mut runs: Vec<_> = runs.iter().map(|it| it.1).collect();
+        let boundary = &*band.scene.boundary(runs[0].0)?;
+        let mut runs = memory::collect(runs.iter().map(|it| it.1))?;
         if band.tolerance.is_some() {
-            runs = each_point(&runs);
+            runs = each_point(&runs)?;
         }
         if let Some(left) = filter(band, (steps, boundary), &runs, answer)? {
-            (runs, refined) = (each_point(&left), refined + left.len());
+            (runs, refined) = (each_point(&left)?, refined + left.len());
         }
-        sum(band, (steps, boundary), each_point(&runs), answer)?;
+        sum(band, (steps, boundary), each_point(&runs)?, answer)?;
     }
     Ok(refined)
 }
 
-fn each_point(runs: &[Run]) -> Vec<Run> {
-    runs.iter()
-        .flat_map(|&run| (run.from..run.to).map(move |from| Run { from, to: from + 1, ..run }))
-        .collect()
+fn each_point(runs: &[Run]) -> memory::Result<Vec<Run>> {
+    let mut points =
+        memory::with_capacity(runs.iter().map(|run| (run.to - run.from) as usize).sum())?;
+    for &run in runs {
+        points.extend((run.from..run.to).map(|from| Run { from, to: from + 1, ..run }));
+    }
+    Ok(points)
 }
 
 /// Returns the runs that it leaves undecided, unless it is not worth its cost.
@@ -108,13 +114,16 @@ fn filter(
     let is_worthwhile = tolerance.is_none_or(|it| it >= filter.least_error())
         && (points >= TREE_POINTS || boundary.has_tree())
         && (!steps.is_device() || points.saturating_mul(boundary.edges.len()) >= DEVICE_PAIRS);
-    let Some(tree) = is_worthwhile.then(|| boundary.tree()).flatten() else { return Ok(None) };
+    let Some(tree) = is_worthwhile.then(|| boundary.tree()).transpose()?.flatten() else {
+        return Ok(None);
+    };
     let first = tolerance.map_or(FIRST_ALLOWANCE, |it| (it as f32 / 16.0).min(FIRST_ALLOWANCE));
-    let (mut left, mut rows, mut estimates) = (Vec::new(), Vec::new(), Vec::new());
-    let mut waiting: Vec<_> = runs.iter().map(|&run| (run, first)).collect();
+    let (mut left, mut rows, mut estimates) = (List::default(), Vec::new(), Vec::new());
+    let mut waiting = memory::collect(runs.iter().map(|&run| (run, first)))?;
     while !waiting.is_empty() {
         band.query.advance(0)?;
         rows.clear();
+        rows.try_grow(waiting.len())?;
         waiting.retain(|&(run, allowance)| {
             let ends =
                 [run.from, run.to - 1].map(|at| boundary.frame.point(band.point(run.line, at)));
@@ -125,7 +134,7 @@ fn filter(
             }
             row.is_some()
         });
-        estimates.resize(rows.len(), [0.0; 2]);
+        memory::try_resize(&mut estimates, rows.len(), [0.0; 2])?;
         filter.estimate(tree, &rows, &mut estimates)?;
         for ((run, allowance), estimate) in std::mem::take(&mut waiting).into_iter().zip(&estimates)
         {
@@ -142,18 +151,18 @@ fn filter(
                 let parts = (run.from..run.to).step_by(size as usize);
                 let part =
                     |from: u32| Run { from, to: run.to.min(from.saturating_add(size)), ..run };
-                waiting.extend(parts.map(|from| (part(from), allowance / 2.0)));
+                waiting.try_extend(parts.map(|from| (part(from), allowance / 2.0)))?;
             } else if error.is_finite() {
                 // The error falls about as the root of the allowance.
                 let wanted = tolerance.unwrap_or((winding.abs() - THRESHOLD).abs());
                 let share = (0.5 * (wanted / error).powi(2)).clamp(1.0 / 64.0, 0.25);
-                waiting.push((run, allowance * share as f32));
+                waiting.try_push((run, allowance * share as f32))?;
             } else {
                 left.push(run);
             }
         }
     }
-    Ok(Some(left))
+    Ok(Some(left.into_vec()?))
 }
 
 /// For runs of one point each.
@@ -163,7 +172,8 @@ fn sum(
     points: Vec<Run>,
     answer: &mut dyn FnMut(Run, f64),
 ) -> Result<()> {
-    let (isa, edges, mut windings) = (steps.isa(), &boundary.edges[..], vec![0.0; points.len()]);
+    let (isa, edges, mut windings) =
+        (steps.isa(), &boundary.edges[..], memory::filled(0.0, points.len())?);
     let work = |start: usize, windings: &mut [f64]| {
         band.query.advance(0)?;
         for (out, &Run { line, from, crossings, .. }) in windings.iter_mut().zip(&points[start..]) {

@@ -2,7 +2,9 @@
 
 use crate::driver::collect::{Collectors, Proved, RayQueryKind};
 use crate::driver::tile::{Row, Tile};
+use crate::error::Result;
 use crate::geom::Side;
+use crate::memory::{self, List};
 use crate::parallel::Split;
 use crate::predicate::Contact;
 use crate::scene::Name;
@@ -17,7 +19,7 @@ pub(super) struct Candidate {
 }
 
 #[derive(Default)]
-pub(crate) struct CandidateList(Vec<Candidate>);
+pub(crate) struct CandidateList(List<Candidate>);
 
 /// A list's candidates in the order of their rows.
 pub(super) struct ByRow {
@@ -26,17 +28,18 @@ pub(super) struct ByRow {
 }
 
 impl CandidateList {
-    pub(super) fn by_row(&self, rows: usize) -> ByRow {
-        let (mut all, mut ends) = (self.0.clone(), vec![0_u32; rows + 1]);
+    pub(super) fn by_row(&self, rows: usize) -> Result<ByRow> {
+        self.0.check()?;
+        let (mut all, mut ends) = (memory::copied(&self.0)?, vec![0_u32; rows + 1]);
         self.0.iter().for_each(|it| ends[it.row as usize + 1] += 1);
         (1..rows).for_each(|row| ends[row] += ends[row - 1]);
-        for candidate in &self.0 {
+        for candidate in self.0.iter() {
             let end = &mut ends[candidate.row as usize];
             all[*end as usize] = *candidate;
             *end += 1;
         }
         ends.pop();
-        ByRow { all, ends }
+        Ok(ByRow { all, ends })
     }
 }
 
@@ -79,7 +82,7 @@ impl Collectors for CandidateList {
 #[derive(Clone, Copy)]
 pub(crate) struct Candidates<'a> {
     pub rows: usize,
-    pub take: &'a (dyn Fn(&Tile, &CandidateList) + Sync),
+    pub take: &'a (dyn Fn(&Tile, &CandidateList) -> Result<()> + Sync),
 }
 
 impl Split for Candidates<'_> {

@@ -4,11 +4,11 @@ use super::line::{Run, Runs};
 use super::{Band, InsideSteps, boundary};
 use crate::error::Result;
 use crate::geom::FloatsMut;
-use crate::memory::try_resize;
+use crate::memory::{filled, try_resize};
 use crate::query::Containment;
 
 /// Each piece is a copy of the one before, but for the lines on which a run begins or ends.
-pub(super) fn places(runs: &Runs, pieces: &mut [&mut [Containment]]) {
+pub(super) fn places(runs: &Runs, pieces: &mut [&mut [Containment]]) -> Result<()> {
     /// A line counts the runs that it is in, and those on a surface as this many each.
     const ON_SURFACE: i64 = 1 << 32;
     let changes = || {
@@ -18,16 +18,16 @@ pub(super) fn places(runs: &Runs, pieces: &mut [&mut [Containment]]) {
                 .flat_map(move |run| [(run.from, run.line, weight), (run.to, run.line, -weight)])
         })
     };
-    let mut ends = vec![0; pieces.len() + 2];
+    let mut ends = filled(0, pieces.len() + 2)?;
     changes().for_each(|(x, ..)| ends[x as usize + 1] += 1);
     (1..ends.len()).for_each(|x| ends[x] += ends[x - 1]);
-    let mut sorted = vec![(0, 0); ends[pieces.len() + 1]];
+    let mut sorted = filled((0, 0), ends[pieces.len() + 1])?;
     changes().for_each(|(x, line, change)| {
         sorted[ends[x as usize]] = (line as usize, change);
         ends[x as usize] += 1;
     });
-    let (mut counts, mut start) = (vec![0; pieces[0].len()], 0);
-    let mut places = vec![Containment::Outside; counts.len()];
+    let (mut counts, mut start) = (filled(0, pieces[0].len())?, 0);
+    let mut places = filled(Containment::Outside, counts.len())?;
     for (piece, end) in pieces.iter_mut().zip(ends) {
         for &(line, change) in &sorted[std::mem::replace(&mut start, end)..end] {
             counts[line] += change;
@@ -39,6 +39,7 @@ pub(super) fn places(runs: &Runs, pieces: &mut [&mut [Containment]]) {
         }
         piece.copy_from_slice(&places);
     }
+    Ok(())
 }
 
 /// Returns how many points the filter left undecided.

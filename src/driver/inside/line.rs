@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::Band;
 use super::candidates::Candidate;
 use crate::driver::tile::Row;
+use crate::error::Result;
 use crate::geom::{Delta, Ray, Side};
+use crate::memory::List;
 use crate::predicate::{crossings, is_near, locate};
 use crate::primitive::{Aabb, Shape};
 use crate::query::FillRule;
@@ -28,18 +30,19 @@ pub(super) struct Run {
 #[derive(Default)]
 pub(super) struct Runs {
     /// Those that are on a surface. The others may overlap them.
-    pub on_surface: Vec<Run>,
+    pub on_surface: List<Run>,
     /// Those that a solid or a mesh holds, whatever any boundary says.
-    pub inside: Vec<Run>,
+    pub inside: List<Run>,
     /// Those that wait for the boundary of a mesh. None of their points is on a surface.
-    pub open: Vec<(Name, Run)>,
+    pub open: List<(Name, Run)>,
 }
 
 impl Runs {
-    pub fn append(&mut self, mut other: Self) {
-        self.on_surface.append(&mut other.on_surface);
-        self.inside.append(&mut other.inside);
-        self.open.append(&mut other.open);
+    pub fn append(&mut self, other: Self) -> Result<()> {
+        self.on_surface.extend(other.on_surface.into_vec()?);
+        self.inside.extend(other.inside.into_vec()?);
+        self.open.extend(other.open.into_vec()?);
+        Ok(self.on_surface.check().and(self.inside.check()).and(self.open.check())?)
     }
 }
 
@@ -51,9 +54,9 @@ pub(super) struct Line<'a> {
     /// Within this, a surface is to be ignored.
     delta: Option<Delta>,
     /// For each crossing: its mesh or [`SOLIDS`], the number of points whose rays have it, and 1 for a back or −1.
-    steps: Vec<(u64, u32, i32)>,
-    on_surface: Vec<u32>,
-    open: Vec<(Name, Aabb)>,
+    steps: List<(u64, u32, i32)>,
+    on_surface: List<u32>,
+    open: List<(Name, Aabb)>,
 }
 
 impl<'a> Line<'a> {
@@ -64,7 +67,7 @@ impl<'a> Line<'a> {
 
     /// Adds the runs of the line whose ray is `row`.
     #[inline]
-    pub fn divide(&mut self, row: Row, candidates: &[Candidate], out: &mut Runs) {
+    pub fn divide(&mut self, row: Row, candidates: &[Candidate], out: &mut Runs) -> Result<()> {
         let (&Band { scene, query, .. }, at) = (self.band, row.tile.start + row.offset());
         let (width, visibility) = (self.band.width() as u32, row.visibility());
         (self.index, self.origin) = ((at - self.band.start) as u32, self.band.rays.origins.get(at));
@@ -73,12 +76,13 @@ impl<'a> Line<'a> {
         self.on_surface.clear();
         self.open.clear();
         candidates.iter().for_each(|candidate| self.take(candidate));
+        self.steps.check().and(self.on_surface.check())?;
         self.steps.sort_unstable();
         self.add_surfaces(out);
         if self.band.has_boundaries() {
             let region = Aabb { min: self.origin, max: self.point(width - 1) };
             let region = self.band.tolerance.is_none().then_some(region);
-            scene.list_open_meshes(region, &visibility, &mut self.open);
+            scene.list_open_meshes(region, &visibility, &mut self.open)?;
         }
         let is_ignored = |solid: u64| {
             let mesh = [(solid >> 32) as u32, solid as u32];
@@ -89,7 +93,7 @@ impl<'a> Line<'a> {
             let (solid, is_mesh) = (steps[0].0, steps[0].0 != SOLIDS);
             if is_mesh
                 && self.band.has_boundaries()
-                && (scene.has_boundary((solid >> 32) as u32)
+                && (scene.has_boundary((solid >> 32) as u32)?
                     || self.open.iter().any(|it| key(it.0) == solid))
             {
                 continue;
@@ -117,6 +121,7 @@ impl<'a> Line<'a> {
                 }
             });
         }
+        Ok(())
     }
 
     #[inline]

@@ -21,7 +21,7 @@ use super::ray::{RayOutput, RayQuery};
 use super::tile::Tile;
 use crate::error::{Error, Result};
 use crate::geom::{FloatsMut, Points};
-use crate::memory::try_reserve;
+use crate::memory::{collect, try_reserve};
 use crate::parallel::{Split, in_pieces, lock};
 use crate::query::{Containment, FillRule, PointQuery, Rays, Report};
 use crate::scene::{Boundary, CapTree, SceneData};
@@ -106,10 +106,10 @@ impl Band<'_> {
         let all = Mutex::new(Runs::default());
         let take = |tile: &Tile, candidates: &CandidateList| {
             let (mut line, mut runs) = (Line::new(self), Runs::default());
-            for (index, candidates) in candidates.by_row(tile.len).iter().enumerate() {
-                line.divide(tile.row(index), candidates, &mut runs);
+            for (index, candidates) in candidates.by_row(tile.len)?.iter().enumerate() {
+                line.divide(tile.row(index), candidates, &mut runs)?;
             }
-            lock(&all).append(runs);
+            lock(&all).append(runs)
         };
         let out = RayOutput::Candidates(Candidates { rows: len, take: &take });
         let report = steps.cast(RayQuery { scene: self.scene, rays: &self.rays }, self.start, out);
@@ -130,13 +130,13 @@ impl InsideJob<'_> {
                 self.in_bands(steps, (out, lines), None, &|band, pieces| {
                     let (mut runs, report) = band.runs(steps, pieces[0].len())?;
                     let refined = boundary::decide(band, steps, &mut runs)?;
-                    fill::places(&runs, pieces);
+                    fill::places(&runs, pieces)?;
                     Ok(Report { refined: report.refined + refined, ..report })
                 })
             }
             InsideOutput::Windings(out, tolerance) => {
                 // An ignored triangle leaves a hole, in each instance if the row names none.
-                let (open, ignores) = (self.scene.open_meshes(), self.query.visibility.ignores());
+                let (open, ignores) = (self.scene.open_meshes()?, self.query.visibility.ignores());
                 let holes = if ignores { self.scene.instances().count() } else { 0 };
                 let meshes = open.len() + usize::from(ignores);
                 let width = self.query.grid_shape().map_or(1, |shape| shape[0]);
@@ -163,7 +163,7 @@ impl InsideJob<'_> {
         let axes = query.grid_axes()?;
         let width = axes.as_ref().map_or(1, |[xs, ..]| xs.len());
         let lines = rows / width.max(1);
-        let mut bands: Vec<Vec<S>> = (0..lines.div_ceil(size)).map(|_| Vec::new()).collect();
+        let mut bands: Vec<Vec<S>> = collect((0..lines.div_ceil(size)).map(|_| Vec::new()))?;
         bands.iter_mut().try_for_each(|band| try_reserve(band, width))?;
         for _ in 0..width {
             for (first, band) in (0..).step_by(size).zip(&mut bands) {
@@ -174,11 +174,14 @@ impl InsideJob<'_> {
         }
         let answer = |lines: Range<usize>, pieces: &mut [S]| {
             query.advance(0)?;
-            let columns = axes.as_ref().map(|[xs, ys, zs]| {
-                let each =
-                    lines.clone().map(|line| [xs[0], ys[line / zs.len()], zs[line % zs.len()]]);
-                each.collect::<Vec<_>>()
-            });
+            let columns = axes
+                .as_ref()
+                .map(|[xs, ys, zs]| {
+                    let each =
+                        lines.clone().map(|line| [xs[0], ys[line / zs.len()], zs[line % zs.len()]]);
+                    collect(each)
+                })
+                .transpose()?;
             let (origins, start) =
                 columns.as_ref().map_or((query.points, lines.start), |it| (Points::from(it), 0));
             let rays =

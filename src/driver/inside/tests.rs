@@ -19,8 +19,9 @@ pub(crate) fn attack(filter: &dyn CapFilter) -> f64 {
             [(); 3].map(|()| add(center, point(rng, size)))
         };
         let soup: Vec<[Vec3; 3]> = (0..count).map(|_| triangle()).collect();
-        let scene = SceneData::build(&[Object::soup(&soup)]).unwrap();
-        let boundary = scene.boundary(Name { object: 0, instance: 0, primitive: crate::NONE });
+        let scene = SceneData::build(&[Object::soup(&soup)], crate::error::GO_ON).unwrap();
+        let boundary =
+            scene.boundary(Name { object: 0, instance: 0, primitive: crate::NONE }).unwrap();
         let run = |_| {
             let ([a, b, c], nearness) =
                 (soup[rng.usize(..count)], size * 2_f64.powi(rng.i32(-22..4)));
@@ -38,7 +39,7 @@ pub(crate) fn attack(filter: &dyn CapFilter) -> f64 {
         };
         let (runs, rows): (Vec<_>, Vec<_>) = (0..3000).map(run).unzip();
         let mut estimates = vec![[0.0; 2]; rows.len()];
-        filter.estimate(boundary.tree().unwrap(), &rows, &mut estimates).unwrap();
+        filter.estimate(boundary.tree().unwrap().unwrap(), &rows, &mut estimates).unwrap();
         for (ends, [value, error]) in
             runs.into_iter().zip(estimates).filter(|it| it.1[1].is_finite())
         {

@@ -130,6 +130,7 @@ impl<'q> Query for MeshSweepQuery<'q> {
         let refined = search.refined || moving.as_ref().is_some_and(|it| it.refined);
         // All hits at rest are overlaps, and so come first.
         let search = moving.as_mut().filter(|_| search.first().is_none()).unwrap_or(search);
+        search.touches.check()?;
         let (row, first) = (search.row, search.first());
         match out {
             SweepOutput::Lists(..) => unreachable!("meshes have no such query"),

@@ -4,6 +4,7 @@ use super::open::{TouchingCones, covering};
 use super::{FaceHit, MeshRow};
 use crate::error_bounds::PLACEMENT_ERROR;
 use crate::geom::{Ray, Side, Sides};
+use crate::memory::List;
 use crate::predicate::mesh::{
     ExactVector, Obstacle, Pair, Polytope, SeparatingAxis, Separation, has_way_out,
 };
@@ -25,7 +26,7 @@ pub(crate) struct MeshSearch<'a> {
     pub path: ExactVector,
     limit: f64,
     /// In no order. Those that came after a much earlier one are left out.
-    pub(super) touches: Vec<FaceHit>,
+    pub(super) touches: List<FaceHit>,
     first: Option<FaceHit>,
     planes: Vec<Plane>,
     pub(super) touching: TouchingCones,
@@ -47,7 +48,7 @@ impl<'a> MeshSearch<'a> {
             row,
             path,
             limit: 1.0,
-            touches: Vec::new(),
+            touches: List::default(),
             first: None,
             planes: Vec::new(),
             touching: TouchingCones::Sides(Vec::new()),

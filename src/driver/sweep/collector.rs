@@ -4,6 +4,7 @@ use super::{Choice, OverlapList, SweepQuery};
 use crate::driver::tally::Tally;
 use crate::error::Result;
 use crate::geom::{ConvexKind, Side, Sides, Sweep};
+use crate::memory::{self, List};
 use crate::predicate::sweep::{ContactHalfSpace, EARLINESS, Touch, depth, first_touch};
 use crate::predicate::{Surface, front_normal};
 use crate::primitive::Shape;
@@ -30,7 +31,7 @@ pub(crate) struct SweepCollector<'a> {
     pub mover: ConvexKind,
     pub visibility: Visibility,
     limit: f64,
-    candidates: &'a mut Vec<Candidate>,
+    candidates: &'a mut List<Candidate>,
     best: Option<BestTouch>,
     /// Whether the filter left one of this row's decisions undecided.
     pub refined: bool,
@@ -81,7 +82,7 @@ impl<'a> SweepCollector<'a> {
         query: &SweepQuery<'a>,
         row: usize,
         choice: Choice,
-        candidates: &'a mut Vec<Candidate>,
+        candidates: &'a mut List<Candidate>,
     ) -> Self {
         let SweepQuery { scene, sweeps, mover } = *query;
         let (sweep, visibility) = (sweeps.get(row), sweeps.movers.visibility.get(row));
@@ -182,7 +183,7 @@ impl<'a> SweepCollector<'a> {
         candidates.retain(|candidate| candidate.low <= limit);
         candidates.sort_unstable_by(|a, b| a.low.total_cmp(&b.low));
         let mut half_space = None;
-        for &Candidate { low, name, is_proved } in &candidates {
+        for &Candidate { low, name, is_proved } in candidates.iter() {
             if low > self.limit {
                 break;
             }
@@ -197,6 +198,12 @@ impl<'a> SweepCollector<'a> {
             }
         }
         *self.candidates = candidates;
+    }
+
+    /// An error if a candidate has been lost for lack of memory.
+    #[inline(always)]
+    pub fn check(&self) -> memory::Result<()> {
+        self.candidates.check()
     }
 
     /// Whether anything is hit.
@@ -228,7 +235,9 @@ impl<'a> SweepCollector<'a> {
                 let depth = touch.depth(sweep, shape).clamp(f64::from_bits(1), f64::MAX);
                 Some(Overlap { object, instance, primitive, depth, normal })
             };
-        let overlaps: Box<[Overlap]> = self.candidates.iter().filter_map(overlap).collect();
+        let mut overlaps = memory::with_capacity(self.candidates.len())?;
+        overlaps.extend(self.candidates.iter().filter_map(overlap));
+        let overlaps = overlaps.into_boxed_slice();
         tally.add(overlaps.len()).map(|()| OverlapList { count: overlaps.len(), overlaps })
     }
 

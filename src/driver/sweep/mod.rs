@@ -16,6 +16,7 @@ use super::tally::Tally;
 use super::{Isa, Query};
 use crate::error::Result;
 use crate::geom::{ConvexKind, Sides, all_pass};
+use crate::memory::List;
 use crate::parallel::Split;
 use crate::query::{ImpactsMut, Overlap, Sweeps};
 use crate::scene::SceneData;
@@ -105,14 +106,14 @@ pub(crate) struct SweepQuery<'a> {
 
 impl<'q> Query for SweepQuery<'q> {
     type Output = SweepOutput<'q>;
-    type Memory = Vec<collector::Candidate>;
+    type Memory = List<collector::Candidate>;
     type Collector<'a>
         = SweepCollector<'a>
     where
         Self: 'a;
 
     fn begin_tile(&self, _: Isa, rows: Range<usize>) -> Result<Self::Memory> {
-        check(self.scene, self.sweeps, rows).map(|()| Vec::new())
+        check(self.scene, self.sweeps, rows).map(|()| List::default())
     }
 
     #[inline(always)]
@@ -131,6 +132,7 @@ impl<'q> Query for SweepQuery<'q> {
         out: &mut SweepOutput,
         at: usize,
     ) -> Result<usize> {
+        collector.check()?;
         match out {
             SweepOutput::Impacts(out, _) => out.set(at, collector.impact()),
             SweepOutput::Lists(out, tally) => out[at] = collector.list(tally)?,

@@ -107,7 +107,8 @@ fn padding_shares(_: &mut Rng, baked: &Baked, pose: &Pose) -> Vec<f64> {
 /// The same for the box that a view gives the primitive's leaf.
 fn view_shares(_: &mut Rng, baked: &Baked, pose: &Pose) -> Vec<f64> {
     let member = Member { object: 0, mask: 1, baked: baked.clone(), has_left: false };
-    let cell = &Cell::cover(&Members::new(vec![member]), 0)[0];
+    let cell =
+        &Cell::cover(&Members::new(vec![member]).unwrap(), 0, crate::error::GO_ON).unwrap()[0];
     let view = View::posed(cell, pose);
     let (bounds, frame) = (view.nodes(&cell.trees[0]).get(Link::ROOT).bounds(0), view.frame);
     let restore = |[x, y, z, _]: [f32; 4]| {

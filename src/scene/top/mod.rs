@@ -1,12 +1,15 @@
 //! The top level: trees over the placements of cells, for each world and for what is in all of them.
 
 mod region;
+mod world;
 
 use std::collections::BTreeMap;
 
 pub(crate) use region::Region;
+use world::World;
 
-use super::cell::MOST_CUTS;
+use crate::error::Heed;
+use crate::memory::{self, Result, TryClone, TryGrow};
 use crate::primitive::Aabb;
 
 /// One cell of a group, as one instance has it.
@@ -26,21 +29,24 @@ pub(super) struct Top {
     unused: Vec<u32>,
     /// For each group, the leaves of its placements by their *positions*: their places in its order.
     leaves: Vec<Vec<Leaf>>,
-    /// The worlds that have to [settle](Self::settle).
+    /// The worlds that the present change has touched.
     changed: Vec<u32>,
     len: usize,
 }
 
-#[derive(Clone, Debug, Default)]
-struct World {
-    number: Option<u32>,
-    regions: Vec<Region>,
-    /// The placements that are in no region yet.
-    waiting: Vec<(Placement, Aabb)>,
-    len: usize,
-    /// How many have changed since the regions were built.
-    changes: usize,
-    is_changed: bool,
+impl TryClone for Top {
+    fn try_clone(&self) -> Result<Self> {
+        let mut copy = Self { worlds: self.worlds.try_clone()?, len: self.len, ..Self::default() };
+        copy.unused.try_extend_from_slice(&self.unused)?;
+        for leaves in &self.leaves {
+            copy.leaves.try_push(memory::copied(leaves)?)?;
+        }
+        for (&number, &index) in &self.indices {
+            memory::check_spare()?;
+            copy.indices.insert(number, index);
+        }
+        Ok(copy)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -56,6 +62,9 @@ impl Leaf {
 
 /// Gives the box of a placement.
 pub(super) type Measure<'a> = &'a dyn Fn(Placement) -> Aabb;
+
+/// Gives the position of a placement among its group's.
+type Position<'a> = &'a dyn Fn(Placement) -> usize;
 
 impl Top {
     #[inline(always)]
@@ -85,16 +94,16 @@ impl Top {
         placement: Placement,
         number: Option<u32>,
         bounds: &Aabb,
-    ) {
+    ) -> Result<()> {
         let leaf = self.leaves.get(placement.group as usize).and_then(|it| it.get(position));
         if let Some(&leaf) = leaf.filter(|it| it.world != Leaf::NONE.world) {
-            let world = self.touch(leaf.world);
+            let world = self.touch(leaf.world)?;
             let region = &mut world.regions[leaf.region as usize];
             if world.number == number && region.set(leaf.index as usize, placement, bounds) {
-                return;
+                return Ok(());
             }
         }
-        self.set_anew(position, placement, number, *bounds);
+        self.set_anew(position, placement, number, *bounds)
     }
 
     #[inline(never)]
@@ -104,117 +113,127 @@ impl Top {
         placement: Placement,
         number: Option<u32>,
         bounds: Aabb,
-    ) {
-        self.clear(placement.group as usize, position);
-        let index = self.index_of(number);
-        let world = self.touch(index);
-        world.waiting.push((placement, bounds));
+    ) -> Result<()> {
+        self.clear(placement.group as usize, position)?;
+        let index = self.index_of(number)?;
+        let world = self.touch(index)?;
+        world.change.iter_mut().try_for_each(|it| it.waiting.try_push((placement, bounds)))?;
         world.len += 1;
         self.len += 1;
+        Ok(())
     }
 
     /// Leaves a position of a group without a placement.
-    pub fn clear(&mut self, group: usize, position: usize) {
-        self.leaves.resize_with(self.leaves.len().max(group + 1), Vec::new);
+    pub fn clear(&mut self, group: usize, position: usize) -> Result<()> {
+        self.leaves.try_extend((self.leaves.len()..group + 1).map(|_| Vec::new()))?;
         let leaves = &mut self.leaves[group];
-        leaves.resize(leaves.len().max(position + 1), Leaf::NONE);
+        leaves.try_extend((leaves.len()..position + 1).map(|_| Leaf::NONE))?;
         let leaf = std::mem::replace(&mut leaves[position], Leaf::NONE);
         if leaf.world != Leaf::NONE.world {
-            let world = self.touch(leaf.world);
-            world.regions[leaf.region as usize].remove(leaf.index as usize);
+            let world = self.touch(leaf.world)?;
+            world
+                .change
+                .iter_mut()
+                .try_for_each(|it| it.leaving.try_push([leaf.region, leaf.index]))?;
             world.len -= 1;
             self.len -= 1;
         }
+        Ok(())
     }
 
     /// Takes out a group's positions from `len` on.
     #[inline(always)]
-    pub fn truncate(&mut self, group: usize, len: usize) {
+    pub fn truncate(&mut self, group: usize, len: usize) -> Result<()> {
         for position in (len..self.leaves.get(group).map_or(0, Vec::len)).rev() {
-            self.clear(group, position);
+            self.clear(group, position)?;
             self.leaves[group].pop();
         }
+        Ok(())
     }
 
     #[inline]
-    fn touch(&mut self, index: u32) -> &mut World {
+    fn touch(&mut self, index: u32) -> Result<&mut World> {
         let world = &mut self.worlds[index as usize];
-        if !std::mem::replace(&mut world.is_changed, true) {
-            self.changed.push(index);
+        if world.change.is_none() {
+            self.changed.try_push(index)?;
+            world.begin()?;
         }
         world.changes += 1;
-        world
+        Ok(world)
     }
 
-    fn index_of(&mut self, number: Option<u32>) -> u32 {
+    fn index_of(&mut self, number: Option<u32>) -> Result<u32> {
         self.worlds.resize_with(self.worlds.len().max(1), World::default);
-        let Some(key) = number else { return 0 };
-        *self.indices.entry(key).or_insert_with(|| {
-            let index = self.unused.pop().unwrap_or_else(|| {
-                self.worlds.push(World::default());
-                self.worlds.len() as u32 - 1
-            });
-            self.worlds[index as usize].number = number;
-            index
-        })
+        let Some(key) = number else { return Ok(0) };
+        if let Some(&index) = self.indices.get(&key) {
+            return Ok(index);
+        }
+        memory::check_spare()?;
+        let index = match self.unused.pop() {
+            Some(index) => index,
+            None => {
+                self.worlds.try_push(World::default()).map(|()| self.worlds.len() as u32 - 1)?
+            }
+        };
+        self.worlds[index as usize].number = number;
+        self.indices.insert(key, index);
+        Ok(index)
     }
 
-    /// Brings the trees up to date. `position` gives that of a placement among its group's.
-    pub fn settle(&mut self, measure: Measure, position: &dyn Fn(Placement) -> usize) {
-        for index in self.changed.drain(..) {
-            let world = &mut self.worlds[index as usize];
-            world.settle(measure, &mut |placement, region, leaf| {
+    /// Brings the trees up to date. The change must then be [kept](Self::commit) or [taken back](Self::undo), also
+    /// after an error.
+    pub fn settle(
+        &mut self,
+        measure: Measure,
+        position: Position,
+        heed: Heed,
+    ) -> crate::Result<()> {
+        for &index in &self.changed {
+            let placed = &mut |placement: Placement, region, leaf| {
                 self.leaves[placement.group as usize][position(placement)] =
                     Leaf { world: index, region: region as u32, index: leaf as u32 };
-            });
-            if let (0, Some(number)) = (world.len, world.number) {
+            };
+            heed()?;
+            self.worlds[index as usize].settle(measure, placed, heed)?;
+        }
+        Ok(())
+    }
+
+    pub fn commit(&mut self) {
+        for index in self.changed.drain(..) {
+            let world = &mut self.worlds[index as usize];
+            world.change = None;
+            // Without room to list it as unused, an empty world stays, which does no harm.
+            if let (0, Some(number)) = (world.len, world.number)
+                && self.unused.try_push(index).is_ok()
+            {
                 self.indices.remove(&number);
-                self.unused.push(index);
             }
         }
+    }
+
+    /// `measure` and `position` must be those from before the change. No list of leaves grows beyond what it has held.
+    pub fn undo(&mut self, measure: Measure, position: Position) {
+        self.changed.iter().for_each(|&index| self.worlds[index as usize].undo(measure));
+        self.leaves.iter_mut().for_each(Vec::clear);
+        for (world, World { regions, .. }) in (0..).zip(&self.worlds) {
+            for (region, tree) in (0..).zip(regions) {
+                for (index, _) in tree.leaves() {
+                    let placement = tree.placements[index];
+                    let (leaves, at) =
+                        (&mut self.leaves[placement.group as usize], position(placement));
+                    leaves.resize(leaves.len().max(at + 1), Leaf::NONE);
+                    leaves[at] = Leaf { world, region, index: index as u32 };
+                }
+            }
+        }
+        self.len = self.worlds.iter().map(|world| world.len).sum();
+        self.commit();
     }
 
     pub fn heap_bytes(&self) -> usize {
         let regions = self.worlds.iter().flat_map(|world| &world.regions);
         regions.map(|it| size_of::<Region>() + it.heap_bytes()).sum::<usize>()
             + self.len * size_of::<Leaf>()
-    }
-}
-
-impl World {
-    /// Calls `placed` with each placement that gets a new region or leaf.
-    fn settle(&mut self, measure: Measure, placed: &mut dyn FnMut(Placement, usize, usize)) {
-        self.is_changed = false;
-        let mut waiting = std::mem::take(&mut self.waiting);
-        while let Some((placement, bounds)) =
-            waiting.last().filter(|_| 4 * waiting.len() <= self.len)
-        {
-            // The finest frame that holds it.
-            let fitting =
-                self.regions.iter_mut().enumerate().filter(|it| it.1.fit(bounds).is_some());
-            let best = fitting.min_by(|a, b| a.1.frame.unit.total_cmp(&b.1.frame.unit));
-            let Some((region, leaf)) =
-                best.and_then(|(at, it)| Some((at, it.insert(*placement, bounds)?)))
-            else {
-                break;
-            };
-            placed(*placement, region, leaf);
-            waiting.pop();
-        }
-        self.regions.iter_mut().for_each(Region::refit);
-        let leaves: usize = self.regions.iter().map(|region| region.placements.len()).sum();
-        // A build waits for enough changes to share its cost.
-        let has_drifted =
-            8 * self.changes >= self.len && self.regions.iter().any(Region::has_drifted);
-        if !waiting.is_empty() || has_drifted || leaves > 2 * self.len {
-            waiting.extend(self.regions.iter().flat_map(Region::live).map(|it| (it, measure(it))));
-            self.regions.clear();
-            Region::cover(&waiting, MOST_CUTS, &mut self.regions);
-            self.regions.shrink_to_fit();
-            for (at, region) in self.regions.iter().enumerate() {
-                region.placements.iter().enumerate().for_each(|(leaf, &it)| placed(it, at, leaf));
-            }
-            self.changes = 0;
-        }
     }
 }

@@ -2,10 +2,12 @@
 
 use std::collections::BinaryHeap;
 
-use super::Placement;
+use super::{Measure, Placement};
 use crate::bvh::{self, Bounds, Bvh, Cost, Link, Node, WIDTH};
+use crate::error::{Heed, Result};
 use crate::error_bounds::SCENE_RADIUS;
 use crate::geom::{Frame, Precision};
+use crate::memory::{self, TryClone, TryGrow, filled};
 use crate::primitive::Aabb;
 use crate::scene::cell::{in_frame, new_stamp};
 use crate::vector::{Each, max, max_abs, sub};
@@ -44,30 +46,52 @@ pub(crate) struct Region {
     built_cost: Cost,
 }
 
+impl TryClone for Region {
+    /// No node is stale between changes.
+    fn try_clone(&self) -> memory::Result<Self> {
+        Ok(Self {
+            nodes: memory::copied(&self.nodes)?,
+            placements: memory::copied(&self.placements)?,
+            node_stamps: memory::copied(&self.node_stamps)?,
+            leaf_places: memory::copied(&self.leaf_places)?,
+            node_places: memory::copied(&self.node_places)?,
+            depths: memory::copied(&self.depths)?,
+            stale: BinaryHeap::new(),
+            is_stale: memory::copied(&self.is_stale)?,
+            ..*self
+        })
+    }
+}
+
 impl Region {
     /// Adds the regions of these placements to `out`: one, unless they are too wide for `f32` and may be cut
     /// this often.
-    pub fn cover(items: &[(Placement, Aabb)], cuts: usize, out: &mut Vec<Self>) {
-        let Some(bounds) = items.iter().map(|it| it.1).reduce(Aabb::union) else { return };
+    pub fn cover(
+        items: &[(Placement, Aabb)],
+        cuts: usize,
+        out: &mut Vec<Self>,
+        heed: Heed,
+    ) -> Result<()> {
+        let Some(bounds) = items.iter().map(|it| it.1).reduce(Aabb::union) else { return Ok(()) };
         // The frame leaves room to move in.
         let room = bounds.grown([max_abs(sub(bounds.max, bounds.min)) / 2.0; 3]).finite();
         let [narrow, wide] = [Precision::F32, Precision::F64]
             .each(|it| Frame::around(Some([room.min, room.max]), it));
         // Rays are staged sooner about a centre that is an `f32`. The boxes are padded, so their rounding is no loss.
         let frame = if 2.0 * narrow.scale >= wide.scale { narrow } else { wide };
-        let boxes: Vec<_> = items.iter().map(|it| in_frame(&it.1, &frame)).collect();
-        let (mut bvh, slots) = Bvh::build(boxes.clone());
+        let boxes = memory::collect(items.iter().map(|it| in_frame(&it.1, &frame)))?;
+        let (mut bvh, slots) = Bvh::build(memory::copied(&boxes)?, heed)?;
         bvh.refit(&mut [], 0, &|leaf, _| {
             let each = slots[leaf * WIDTH..][..WIDTH].iter().map(|&item| boxes[item as usize]);
             each.fold(Bounds::EMPTY, Bounds::union)
         });
         let cut = || bvh::cut(&[(&bvh, &slots)], &|item| boxes[item as usize]);
-        if let Some(parts) = (cuts > 0).then(cut).flatten() {
+        if let Some(parts) = (cuts > 0).then(cut).transpose()?.flatten() {
             for part in parts {
-                let part: Vec<_> = part[0].iter().map(|&item| items[item as usize]).collect();
-                Self::cover(&part, cuts - 1, out);
+                let part = memory::collect(part[0].iter().map(|&item| items[item as usize]))?;
+                Self::cover(&part, cuts - 1, out, heed)?;
             }
-            return;
+            return Ok(());
         }
         let mut nodes = bvh.nodes;
         // Each of the tree's leaves becomes a node of its items.
@@ -81,7 +105,8 @@ impl Region {
         if items.len() <= WIDTH {
             nodes = vec![node_of(nodes[0].children[0])];
         } else {
-            nodes.reserve_exact(slots.len() / WIDTH);
+            let len = nodes.len() + slots.len() / WIDTH;
+            memory::try_reserve(&mut nodes, len)?;
             for place in 0..nodes.len() * WIDTH {
                 let link = nodes[place / WIDTH].children[place % WIDTH];
                 if link.is_leaf() && link != Link::NONE {
@@ -97,16 +122,16 @@ impl Region {
         let mut region = Self {
             frame,
             bounds,
-            placements: items.iter().map(|it| it.0).collect(),
+            placements: memory::collect(items.iter().map(|it| it.0))?,
             stamps: [new_stamp(); 2],
-            node_stamps: vec![0; nodes.len()],
-            leaf_places: vec![0; items.len()],
-            node_places: vec![0; nodes.len()],
-            depths: vec![1; nodes.len()],
+            node_stamps: filled(0, nodes.len())?,
+            leaf_places: filled(0, items.len())?,
+            node_places: filled(0, nodes.len())?,
+            depths: filled(1, nodes.len())?,
             depth: 1,
             built_depth: 1,
             stale: BinaryHeap::new(),
-            is_stale: vec![false; nodes.len()],
+            is_stale: filled(false, nodes.len())?,
             cost: Cost { root: nodes[0].around().area().into(), within: 0.0 },
             built_cost: Cost::default(),
             nodes,
@@ -121,7 +146,12 @@ impl Region {
                 region.leaf_places[link.leaf()] = place;
             }
         }
-        out.push(Self { built_cost: region.cost, built_depth: region.depth, ..region });
+        Ok(out.try_push(Self { built_cost: region.cost, built_depth: region.depth, ..region })?)
+    }
+
+    /// Makes room for every node to be stale.
+    pub fn reserve_refit(&mut self) -> memory::Result<()> {
+        Ok(self.stale.try_reserve(self.nodes.len() + 1 - self.stale.len())?)
     }
 
     /// The most links that a traversal can have waiting.
@@ -157,11 +187,13 @@ impl Region {
         }
     }
 
-    /// Gives a leaf a box, if that [fits](Self::fit). Returns whether it does.
+    /// Gives a leaf a box, if it has this placement and the box [fits](Self::fit). Returns whether it did.
     #[inline(always)]
     pub fn set(&mut self, leaf: usize, placement: Placement, bounds: &Aabb) -> bool {
-        let Some(fitted) = self.fit(bounds) else { return false };
-        (self.placements[leaf], self.bounds) = (placement, self.bounds.union(*bounds));
+        let Some(fitted) = self.fit(bounds).filter(|_| self.placements[leaf] == placement) else {
+            return false;
+        };
+        self.bounds = self.bounds.union(*bounds);
         self.set_place(self.leaf_places[leaf], Link::to_leaf(leaf, 1), fitted);
         true
     }
@@ -170,10 +202,28 @@ impl Region {
         self.set_place(self.leaf_places[leaf], Link::NONE, Bounds::EMPTY);
     }
 
+    /// Gives a leaf, removed or not, a box that it has had before.
+    pub fn restore(&mut self, leaf: usize, measure: Measure) {
+        let bounds = in_frame(&measure(self.placements[leaf]), &self.frame);
+        self.set_place(self.leaf_places[leaf], Link::to_leaf(leaf, 1), bounds);
+    }
+
+    /// The same for all that are there, with a refit.
+    pub fn restore_all(&mut self, measure: Measure) {
+        for leaf in 0..self.placements.len() {
+            if self.has(leaf) {
+                self.restore(leaf, measure);
+            }
+        }
+        self.refit();
+    }
+
     /// Adds a leaf that [fits](Self::fit), below the children that grow least. Returns its index, or `None` if
     /// the tree would be too deep there.
-    pub fn insert(&mut self, placement: Placement, bounds: &Aabb) -> Option<usize> {
-        let (new, mut index) = (self.fit(bounds)?, 0);
+    pub fn insert(&mut self, placement: Placement, bounds: &Aabb) -> memory::Result<Option<usize>> {
+        let (Some(new), mut index) = (self.fit(bounds), 0) else { return Ok(None) };
+        self.placements.try_grow(1)?;
+        self.leaf_places.try_grow(1)?;
         let place = loop {
             let node = &self.nodes[index];
             let growth =
@@ -184,19 +234,32 @@ impl Region {
             match (best.map(|at| (at, node.children[at])), free) {
                 (Some((_, link)), _) if !link.is_leaf() => index = link.node(),
                 (_, Some(free)) => break index * WIDTH + free,
-                (best, None) => break self.split(index * WIDTH + best?.0)? * WIDTH + 1,
+                (best, None) => {
+                    match best.map_or(Ok(None), |it| self.split(index * WIDTH + it.0))? {
+                        Some(node) => break node * WIDTH + 1,
+                        None => return Ok(None),
+                    }
+                }
             }
         };
         self.placements.push(placement);
         self.leaf_places.push(place as u32);
         self.set(self.placements.len() - 1, placement, bounds);
-        Some(self.placements.len() - 1)
+        Ok(Some(self.placements.len() - 1))
     }
 
     /// Puts a node above the leaf in `place`, and returns it.
-    fn split(&mut self, place: usize) -> Option<usize> {
-        let depth = Some(self.depths[place / WIDTH] + 1)
-            .filter(|&it| it <= self.built_depth + MOST_ADDED_DEPTH)?;
+    fn split(&mut self, place: usize) -> memory::Result<Option<usize>> {
+        let depth = self.depths[place / WIDTH] + 1;
+        if depth > self.built_depth + MOST_ADDED_DEPTH {
+            return Ok(None);
+        }
+        self.nodes.try_grow(1)?;
+        self.node_places.try_grow(1)?;
+        self.depths.try_grow(1)?;
+        self.is_stale.try_grow(1)?;
+        self.node_stamps.try_grow(1)?;
+        self.reserve_refit()?;
         self.depth = self.depth.max(depth);
         let (link, index) = (self.nodes[place / WIDTH].children[place % WIDTH], self.nodes.len());
         self.nodes.push(Node::of(&[(link, self.bounds_at(place as u32))]));
@@ -207,7 +270,7 @@ impl Region {
         self.leaf_places[link.leaf()] = (index * WIDTH) as u32;
         self.cost.within += f64::from(self.bounds_at(place as u32).area());
         self.nodes[place / WIDTH].children[place % WIDTH] = Link::to_node(index);
-        Some(index)
+        Ok(Some(index))
     }
 
     /// Brings the boxes above the changed leaves up to date.
@@ -235,18 +298,18 @@ impl Region {
         self.nodes.len() > 1 && self.cost.has_drifted_from(self.built_cost, 1.0)
     }
 
-    /// The leaves that have not been removed, and their boxes.
+    /// Whether a leaf has not been removed.
+    #[inline(always)]
+    fn has(&self, leaf: usize) -> bool {
+        let place = self.leaf_places[leaf] as usize;
+        self.nodes[place / WIDTH].children[place % WIDTH] == Link::to_leaf(leaf, 1)
+    }
+
+    /// Those leaves, and their boxes.
     #[inline]
     pub fn leaves(&self) -> impl Iterator<Item = (usize, Bounds)> {
-        let is_there = |&(leaf, &place): &(usize, &u32)| {
-            self.nodes[place as usize / WIDTH].children[place as usize % WIDTH]
-                == Link::to_leaf(leaf, 1)
-        };
-        self.leaf_places
-            .iter()
-            .enumerate()
-            .filter(is_there)
-            .map(|(leaf, &place)| (leaf, self.bounds_at(place)))
+        let leaves = (0..self.leaf_places.len()).filter(|&leaf| self.has(leaf));
+        leaves.map(|leaf| (leaf, self.bounds_at(self.leaf_places[leaf])))
     }
 
     /// Their placements.

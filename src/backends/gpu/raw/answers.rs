@@ -16,6 +16,7 @@ use crate::driver::tile::Tile;
 use crate::driver::{Isa, TILE};
 use crate::error::Result;
 use crate::geom::{FloatsMut, NONE};
+use crate::memory;
 use crate::parallel::{Split, in_pieces};
 use crate::primitive::{BoxFace, Kind};
 use crate::query::{Containment, Hits, HitsMut, Layout, NearestMut, NearestPoints, Report};
@@ -243,7 +244,7 @@ fn write_words<T: Clone + Default>(
     output: impl Fn(&mut [T]) -> RayOutput,
 ) -> Result<usize> {
     piece.map(Output::Id, out, convert)?;
-    let mut found = vec![T::default(); pending.rows().len()];
+    let mut found = memory::filled(T::default(), pending.rows().len())?;
     pending.cast(output(&mut found))?;
     pending.rows().zip(found).for_each(|(row, answer)| out[row - piece.start] = answer);
     Ok(0)

@@ -20,6 +20,7 @@ use crate::driver::ray::{RayOutput, RayQuery};
 use crate::error::Result;
 use crate::exact::{binary_exponent, times_power_of_two};
 use crate::geom::{Precision, Scalars};
+use crate::memory;
 use crate::memory::try_resize;
 use crate::parallel::Split;
 use crate::query::{ExposureMut, RayRows, Rays, Report};
@@ -126,8 +127,8 @@ impl Exposure<'_> {
 
         let pending =
             chunk.buffers.host_list.iter().map(|entry| self.pair(rows.start + entry.link as usize));
-        let pending: Vec<_> =
-            pending.filter(|(_, direction)| self.directions.contains(direction)).collect();
+        let pending =
+            memory::collect(pending.filter(|(_, direction)| self.directions.contains(direction)))?;
         for (&(point, direction), weight) in pending.iter().zip(self.weights(&pending)?) {
             let Some(weight) = weight else { continue };
             out.counts[point] += 1;
@@ -147,11 +148,11 @@ impl Exposure<'_> {
     /// What each of these pairs adds to its total, unless it is blocked. The CPU finds that.
     fn weights(&self, pairs: &[(usize, usize)]) -> Result<Vec<Option<f64>>> {
         let (ExposureJob { scene, query }, mut copy) = (self.job, RayRows::default());
-        let points: Vec<_> = pairs.iter().map(|pair| self.start + pair.0).collect();
-        let heads: Vec<_> = pairs.iter().map(|pair| query.heads.get(pair.1)).collect();
+        let points: Vec<_> = memory::collect(pairs.iter().map(|pair| self.start + pair.0))?;
+        let heads: Vec<_> = memory::collect(pairs.iter().map(|pair| query.heads.get(pair.1)))?;
         let (rays, mut blocked) = (
             &Rays { heads: (&heads).into(), ..copy.gather(&query.rays(), &points)? },
-            vec![false; pairs.len()],
+            memory::filled(false, pairs.len())?,
         );
         Cpu::new()
             .run_from(0, Job::Rays(RayQuery { scene, rays }, RayOutput::Any(&mut blocked)))?;
@@ -163,7 +164,7 @@ impl Exposure<'_> {
                 query.weights.get(pairs[at].1) * if query.cosine { cosine } else { 1.0 }
             })
         };
-        Ok(blocked.into_iter().enumerate().map(weight).collect())
+        Ok(memory::collect(blocked.into_iter().enumerate().map(weight))?)
     }
 }
 
@@ -217,7 +218,7 @@ impl Transfer for Exposure<'_> {
             let [x, y, z] = query.heads.get(direction);
             [x, y, z, query.weights.get(direction)]
         };
-        let table: Vec<_> = rows.clone().take(period as usize).map(direction).collect();
+        let table: Vec<_> = memory::collect(rows.clone().take(period as usize).map(direction))?;
         let mut of_directions = [Scalars::constant(0.0); Input::Mask as usize];
         for (column, input) in
             (Input::Head as usize..).take(3).chain([Input::Weight as usize]).enumerate()

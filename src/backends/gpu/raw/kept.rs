@@ -17,6 +17,7 @@ use crate::backends::job::Target;
 use crate::driver::ray::RayOutput;
 use crate::error::Result;
 use crate::geom::{NONE, Precision, Side};
+use crate::memory::{self, TryGrow};
 use crate::query::{Details, Hit, Hits, Layout, Report};
 use crate::scene::Name;
 
@@ -60,8 +61,8 @@ impl<'a> Raw<'a> {
             let (pending, rows) = (Pending::among(raw, chunk, chunk.rows()), chunk.rows());
             let (answers, words, mut table) = (raw.answer(&pending)?, target.words, Vec::new());
             for (row, answer) in pending.rows().zip(answers.chunks(words)) {
-                table.push((row - rows.start) as u32);
-                table.extend_from_slice(answer);
+                table.try_push((row - rows.start) as u32)?;
+                table.try_extend_from_slice(answer)?;
             }
             patches.push(Patch { target, rows, table });
             Ok(pending.report())
@@ -85,15 +86,15 @@ impl<'a> Raw<'a> {
                     Layout { precision: Precision::F32, details, naming: self.scene.naming() };
                 let mut hits = Hits::default();
                 pending.cast(RayOutput::Closest(hits.resize(len, layout)?))?;
-                Ok(hits.iter().flat_map(|hit| encode(hit).take(self.words())).collect())
+                Ok(memory::collect(hits.iter().flat_map(|hit| encode(hit).take(self.words())))?)
             }
             RawQuery::Any => {
-                let mut hits = vec![false; len];
+                let mut hits = memory::filled(false, len)?;
                 pending.cast(RayOutput::Any(&mut hits))?;
-                Ok(hits.into_iter().map(u32::from).collect())
+                Ok(memory::collect(hits.into_iter().map(u32::from))?)
             }
             _ => {
-                let mut counts = vec![0; len];
+                let mut counts = memory::filled(0, len)?;
                 pending.cast(RayOutput::Count(&mut counts)).map(|()| counts)
             }
         }

@@ -13,6 +13,7 @@ use crate::driver::nearest::NearestQuery;
 use crate::driver::ray::{RayOutput, RayQuery};
 use crate::error::{Error, Result};
 use crate::geom::{Points, Scalars};
+use crate::memory;
 use crate::memory::try_resize;
 use crate::query::{NearestMut, PointQuery, RayRows, Rays, Report};
 
@@ -91,11 +92,11 @@ impl<'a> Pending<'a> {
     /// Lends them to `ask` as a batch, and names the caller's row in its error.
     fn ask(&self, ask: impl FnOnce(&Rays) -> Result<Report>) -> Result<()> {
         let (source, mut copy, table): (_, _, Vec<_>) =
-            (self.raw.source, RayRows::default(), self.numbers().collect());
+            (self.raw.source, RayRows::default(), memory::collect(self.numbers())?);
         let own_row =
             |row| if let RaySource::Scan(scan) = source { scan.pose_of(row) } else { row };
         let options =
-            copy.gather(&source.options(), &self.rows().map(own_row).collect::<Vec<_>>())?;
+            copy.gather(&source.options(), &memory::collect(self.rows().map(own_row))?)?;
         match ask(&rays_of(&table, &options)?) {
             Err(Error::Invalid { array, row, fault }) => {
                 Err(fault.at(array, self.rows().nth(row).unwrap_or(row)))

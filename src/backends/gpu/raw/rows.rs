@@ -11,6 +11,7 @@ use crate::backends::gpu::layout::{Column, INPUTS, Input, Nearness, Options};
 use crate::backends::job::BufferRows;
 use crate::error::Result;
 use crate::geom::{Delta, FloatsRef, Integers, NONE, Precision, Scalars, dense_columns};
+use crate::memory;
 use crate::query::Rays;
 use crate::scene::VisibilityColumns;
 
@@ -162,7 +163,7 @@ pub(super) fn upload(
                     cast_slice(&all[piece.start * stride..all.len().min(piece.end * stride)]),
                 ),
                 Content::Scattered(column) => {
-                    let mut gathered = vec![0.0; piece.len()];
+                    let mut gathered = memory::filled(0.0, piece.len())?;
                     match precision {
                         Precision::F32 => column.gather::<f32>(
                             piece.start,

@@ -17,6 +17,7 @@ use crate::backends::gpu::stream::max_bytes;
 use crate::error::Result;
 use crate::exact::binary_exponent;
 use crate::geom::{Precision, Transform};
+use crate::memory;
 use crate::sensors::{Form, Scan};
 use crate::vector::{Each, Vec3, max, max_abs};
 
@@ -85,8 +86,10 @@ pub(super) fn upload(
         }
     };
     let poses: Vec<_> =
-        (scan.pose_of(rows.start)..=scan.pose_of(rows.end - 1)).map(describe).collect();
-    let vectors = [&[pattern.base], &pattern.rows[..], &pattern.columns[..]].concat();
+        memory::collect((scan.pose_of(rows.start)..=scan.pose_of(rows.end - 1)).map(describe))?;
+    let vectors = memory::collect(
+        [pattern.base].iter().chain(&pattern.rows).chain(&pattern.columns).copied(),
+    )?;
     let first = size_of_val(&vectors[..]) / WORD;
     let made = first + poses.len() * POSE_WORDS;
     let (upload, binding) =

@@ -9,6 +9,7 @@ use wgpu::{Buffer, BufferUsages};
 use crate::backends::gpu::context::Context;
 use crate::backends::gpu::handle::lost;
 use crate::error::{Error, Result};
+use crate::memory::TryGrow;
 
 /// Adjacent writes are sent together, up to this many bytes.
 const PIECE_BYTES: usize = 1 << 20;
@@ -99,7 +100,7 @@ impl Arena {
                 self.send(context)?;
                 self.queued.0 = offset;
             }
-            self.queued.1.extend_from_slice(piece);
+            self.queued.1.try_extend_from_slice(piece)?;
         }
         self.written += size_of_val(values);
         Ok(())

@@ -12,6 +12,7 @@ use crate::backends::gpu::buffers::in_ranges;
 use crate::backends::gpu::context::Context;
 use crate::error::{Error, Result};
 use crate::geom::{Floats, NONE, Precision};
+use crate::memory::{self, TryGrow};
 use crate::parallel::in_pieces;
 use crate::primitive::Kind;
 use crate::scene::{Group, Members, Placement, Posing, SceneData, Tree};
@@ -71,13 +72,15 @@ impl DeviceGroup {
     ) -> Result<()> {
         let members = &group.members;
         for cell in &group.cells {
-            let tree = |tree: &Tree| DeviceTree {
-                kind: tree.kind,
-                skeleton: Skeleton::of(tree, members),
-                blocks: 0..0,
-                primitives: 0..0,
+            let tree = |tree: &Tree| {
+                Ok(DeviceTree {
+                    kind: tree.kind,
+                    skeleton: Skeleton::of(tree, members)?,
+                    blocks: 0..0,
+                    primitives: 0..0,
+                })
             };
-            self.cells.push((0, cell.trees.iter().map(tree).collect()));
+            self.cells.try_push((0, cell.trees.iter().map(tree).collect::<Result<_>>()?))?;
         }
         for (_, trees) in &mut self.cells {
             for own in trees {
@@ -142,7 +145,7 @@ impl DeviceGroup {
             }
         }
         if self.stamps[1] != group.stamps[1] {
-            let masks: Vec<_> = group.members.masks().collect();
+            let masks = memory::collect(group.members.masks())?;
             for tree in self.cells.iter().flat_map(|(_, trees)| trees) {
                 arenas.trees[tree.kind as usize][1].write(
                     context,
@@ -223,7 +226,7 @@ impl DeviceGroup {
             self.placements = table.allocate(context, len)?;
         }
         while left.len() > 0 {
-            let block: Vec<_> = left.by_ref().take(PLACEMENT_BLOCK).collect();
+            let block = memory::collect(left.by_ref().take(PLACEMENT_BLOCK))?;
             let encode = |first: usize, records: &mut [PlacementRecord]| {
                 for (record, &at) in records.iter_mut().zip(&block[first..]) {
                     let cell = self.records.start + at.cell as usize * words::<CellRecord>();
@@ -234,7 +237,7 @@ impl DeviceGroup {
                     );
                 }
             };
-            let mut records = vec![PlacementRecord::zeroed(); block.len()];
+            let mut records = memory::filled(PlacementRecord::zeroed(), block.len())?;
             in_pieces(0, &mut records[..], PLACEMENT_PIECE, &encode, |(), ()| ());
             table.write(context, self.record_of(block[0]) as usize, &records)?;
         }
@@ -255,7 +258,7 @@ impl DeviceTree {
         let primitive_bytes = primitive_words(*kind) * size_of::<u32>();
         in_ranges(0..skeleton.nodes(), PIECE_NODES, &|range| {
             let offset = (blocks.start * CHILDREN + range.start) * size_of::<Node>();
-            let part = skeleton.encode(tree, members, range, [blocks.start, own.start]);
+            let part = skeleton.encode(tree, members, range, [blocks.start, own.start])?;
             context.send(&nodes.buffer, offset, cast_slice(&part.nodes))?;
             let offset = (own.start + part.first_primitive) * primitive_bytes;
             context.send(&primitives.buffer, offset, cast_slice(&part.words))

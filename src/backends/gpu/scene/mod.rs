@@ -26,6 +26,7 @@ use super::pace::Pace;
 use super::shader::{Shader, Task};
 use crate::error::{Error, Result};
 use crate::geom::{NONE, Precision};
+use crate::memory::{self, TryGrow};
 use crate::parallel::lock;
 use crate::primitive::Kind;
 use crate::scene::{Placement, SceneData};
@@ -101,7 +102,12 @@ impl DeviceScene {
 
     fn write_groups(&mut self, scene: &SceneData) -> Result<()> {
         let Self { context, arenas, groups, paces, .. } = self;
-        groups.resize_with(scene.groups().len(), || None);
+        // A change that is taken back can leave fewer.
+        groups
+            .drain(scene.groups().len().min(groups.len())..)
+            .flatten()
+            .for_each(|old| old.release(arenas));
+        groups.try_extend((groups.len()..scene.groups().len()).map(|_| None))?;
         for (slot, group) in groups.iter_mut().zip(scene.groups()) {
             let is_gone = |old: &mut DeviceGroup| {
                 group.as_ref().is_none_or(|new| new.stamps[0] != old.stamps[0])
@@ -112,6 +118,7 @@ impl DeviceScene {
             let Some(group) = group else { continue };
             let own = slot.get_or_insert_default();
             if own.stamps[0] == 0 {
+                memory::check_spare()?;
                 // New geometry may take far longer.
                 lock(paces).values_mut().for_each(|it| *it = Pace::default().min(*it));
                 own.allocate(context, arenas, group)?;

@@ -14,6 +14,7 @@ use crate::backends::gpu::context::Context;
 use crate::backends::gpu::layout::SceneOptions;
 use crate::bvh::{self, Link};
 use crate::error::{Error, Result};
+use crate::memory::{self, TryGrow};
 use crate::scene::{Placement, Region, SceneData};
 
 /// Gives the place of a placement's record.
@@ -63,13 +64,14 @@ impl DeviceTop {
         self.regions
             .extend(scene.all_regions().filter_map(|(_, it)| old.remove_entry(&it.stamps[0])));
         old.into_values().for_each(|it| table.release(it.words));
-        let mut list = Vec::with_capacity(self.list.len());
+        let mut list = memory::with_capacity(self.list.len())?;
         for (world, region) in scene.all_regions() {
             let own = self.regions.entry(region.stamps[0]).or_default();
             if own.stamp != region.stamps[1] {
+                memory::check_spare()?;
                 own.write(context, table, region, locate)?;
             }
-            list.push([world.unwrap_or(0), own.words.start as u32]);
+            list.try_push([world.unwrap_or(0), own.words.start as u32])?;
         }
         self.common = scene.regions(None)[0].len();
         if list != self.list {
@@ -102,7 +104,7 @@ impl DeviceRegion {
             self.words = table.allocate(context, place(len + spare))?;
         }
         table.write(context, self.words.start, &[FrameRecord::of_region(region)])?;
-        self.node_stamps.resize(len, u64::MAX);
+        self.node_stamps.try_extend((self.node_stamps.len()..len).map(|_| u64::MAX))?;
         for (index, (own, &stamp)) in
             self.node_stamps.iter_mut().zip(&region.node_stamps).enumerate()
         {

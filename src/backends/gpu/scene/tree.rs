@@ -11,6 +11,7 @@ use bytemuck::Zeroable;
 
 use super::node::{Boxes, CHILDREN, Node};
 use crate::bvh::Link;
+use crate::memory::{self, Result};
 use crate::primitive::{Kind, Primitive, with_kind};
 use crate::scene::{Members, Tree};
 
@@ -44,9 +45,11 @@ const UNUSED: Source =
 
 impl Skeleton {
     /// The members' masks take the places of the first primitives.
-    pub fn of(tree: &Tree, members: &Members) -> Self {
+    pub fn of(tree: &Tree, members: &Members) -> Result<Self> {
         let primitives = members.masks().len().div_ceil(primitive_words(tree.kind));
-        let mut skeleton = Self { sources: vec![UNUSED; CHILDREN], primitives };
+        let sources = memory::with_capacity((tree.bvh.nodes.len() + 1) * CHILDREN)?;
+        let mut skeleton = Self { sources, primitives };
+        skeleton.sources.resize(CHILDREN, UNUSED);
         skeleton.sources[0].link = Link::ROOT;
         skeleton.expand(tree, 0);
         for source in &mut skeleton.sources {
@@ -57,7 +60,7 @@ impl Skeleton {
                 skeleton.primitives += count;
             }
         }
-        skeleton
+        Ok(skeleton)
     }
 
     pub fn nodes(&self) -> usize {
@@ -90,12 +93,12 @@ impl Skeleton {
         members: &Members,
         nodes: Range<usize>,
         [block, primitive]: [usize; 2],
-    ) -> EncodedNodes {
+    ) -> Result<EncodedNodes> {
         let sources = &self.sources[nodes];
         let mut part = EncodedNodes {
-            nodes: Vec::with_capacity(sources.len()),
+            nodes: memory::with_capacity(sources.len())?,
             first_primitive: sources[0].first_primitive as usize,
-            words: Vec::with_capacity(sources.len() * CHILDREN * primitive_words(tree.kind)),
+            words: memory::with_capacity(sources.len() * CHILDREN * primitive_words(tree.kind))?,
         };
         let pack = with_kind!(tree.kind, P => pack::<P, { primitive_words(P::KIND) }>);
         for &Source { link, children, order, .. } in sources {
@@ -113,7 +116,7 @@ impl Skeleton {
                 )
             });
         }
-        part
+        Ok(part)
     }
 }
 

@@ -7,7 +7,7 @@ use crate::scene::SceneData;
 
 #[test]
 fn estimates_stay_within_their_bounds() {
-    let scene = SceneData::build(&[Object::spheres([0.0; 3], 1.0)]).unwrap();
+    let scene = SceneData::build(&[Object::spheres([0.0; 3], 1.0)], crate::error::GO_ON).unwrap();
     let worst = attack(&SHARED.upload(&scene).unwrap());
     assert!((0.1..1.0).contains(&worst), "{worst}");
 }

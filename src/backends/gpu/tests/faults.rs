@@ -165,8 +165,10 @@ fn the_call_after_a_loss_opens_a_new_device() {
 #[test]
 fn a_slow_scene_gets_small_chunks() {
     let gpu = super::SHARED.metered(Meter::Time);
-    let (data, starts) =
-        (SceneData::build(&[Object::soup(&soup(50, 0.4))]).unwrap(), points(1, 4096));
+    let (data, starts) = (
+        SceneData::build(&[Object::soup(&soup(50, 0.4))], crate::error::GO_ON).unwrap(),
+        points(1, 4096),
+    );
     let (scene, rays) = (gpu.upload(&data).unwrap(), &Rays::new(&starts, [1.0_f32; 3]));
     let bytes_sent = |rows| {
         lock(&scene.paces).insert(Task::Raw(RawQuery::Any), Pace(rows));

@@ -36,7 +36,7 @@ fn scans(poses: &[Transform]) -> [Scan<'_>; 4] {
 
 #[test]
 fn a_shader_makes_the_very_rays_of_the_host_or_leaves_them_to_it() {
-    let (data, poses) = (SceneData::build(&[]).unwrap(), poses());
+    let (data, poses) = (SceneData::build(&[], crate::error::GO_ON).unwrap(), poses());
     let resident = SHARED.upload(&data).unwrap();
     for scan in scans(&poses).map(|scan| scan.part(77..usize::MAX)) {
         let made = Raw::new(&data, &resident, RaySource::Scan(&scan), RawQuery::Any)
@@ -57,7 +57,7 @@ fn a_shader_makes_the_very_rays_of_the_host_or_leaves_them_to_it() {
 
 #[test]
 fn a_pose_that_strains_f64_is_left_to_the_host() {
-    let (data, huge) = (SceneData::build(&[]).unwrap(), 1.5e308);
+    let (data, huge) = (SceneData::build(&[], crate::error::GO_ON).unwrap(), 1.5e308);
     let turned =
         Transform::new([[huge, huge, 0.0], [-huge, huge, 0.0], [0.0, 0.0, huge]], [0.0; 3]);
     let (poses, resident) =

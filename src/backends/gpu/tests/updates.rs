@@ -11,16 +11,16 @@ fn apply(
     (data, scene): &mut (SceneData, DeviceScene),
     plan: impl FnOnce(&SceneData) -> Replacements,
 ) -> usize {
-    data.swap(&mut plan(data));
+    data.apply(plan(data), crate::error::GO_ON, &mut |_| Ok(())).unwrap();
     scene.write(data).unwrap()
 }
 
 fn send(both: &mut (SceneData, DeviceScene), change: Change) -> usize {
-    apply(both, |data| data.plan(&mut [change].into_iter()).unwrap())
+    apply(both, |data| data.plan(&mut [change].into_iter(), crate::error::GO_ON).unwrap())
 }
 
 fn upload(objects: &[Object]) -> (SceneData, DeviceScene) {
-    let data = SceneData::build(objects).unwrap();
+    let data = SceneData::build(objects, crate::error::GO_ON).unwrap();
     let scene = SHARED.upload(&data).unwrap();
     (data, scene)
 }

@@ -17,7 +17,7 @@ fn points(seed: u64, count: usize) -> Vec<Vec3> {
 }
 
 fn scene() -> SceneData {
-    SceneData::build(&[Object::spheres(&points(1, 20_000), 0.001)]).unwrap()
+    SceneData::build(&[Object::spheres(&points(1, 20_000), 0.001)], crate::error::GO_ON).unwrap()
 }
 
 #[test]

@@ -166,7 +166,7 @@ impl Kernel<u32> for Start<'_> {
 fn related_rays_form_packets_and_others_do_not() {
     let (rng, eye) = (&mut Rng::with_seed(1), [2.0, 3.0, 0.3]);
     let soup = [(); 500].map(|()| [point(rng); 3].map(|at| add(at, scale(point(rng), 0.1))));
-    let scene = SceneData::build(&[Object::soup(&soup)]).unwrap();
+    let scene = SceneData::build(&[Object::soup(&soup)], crate::error::GO_ON).unwrap();
     let (mut rows, mut packet) = (bytemuck::zeroed_box(), bytemuck::zeroed_box());
     let mut taken = |rays: Rays, start| {
         Supported::best().run(Start(
