@@ -14,16 +14,33 @@ from typing import TYPE_CHECKING
 
 from . import _native, directions
 from ._clashes import Clashes, EdgeCounts, Intersections
+from ._columns import Report
 from ._engine import Backend, adapters, backends, get_threads, last_report, set_threads
-from ._errors import BackendError, OpenMeshWarning, OrientationWarning, RowError, SelfHitWarning
+from ._errors import (
+    BackendError,
+    FileWarning,
+    OpenMeshWarning,
+    OrientationWarning,
+    RowError,
+    SelfHitWarning,
+)
 from ._exposure import Exposure, SurfacePoints
+from ._files import load_points
 from ._grid import Grid
+from ._heights import HeightOptions
 from ._impacts import Corners, Impacts, Moves, Overlaps, PairImpacts, Pushes, Touches, Walks
 from ._mover_mesh import MoverMesh
 from ._object import Object
-from ._options import ExposureOptions, MoverOptions, PointOptions, RayOptions, ScanOptions
+from ._options import (
+    ExposureOptions,
+    MoverOptions,
+    PointOptions,
+    RayOptions,
+    ScanOptions,
+    Visibility,
+)
 from ._pairs import pairs, sweep_pairs
-from ._results import Bounces, Contacts, Crossings, Hits, Nearby, Nearest, Places, Report
+from ._results import Bounces, Contacts, Crossings, Hits, Nearby, Nearest, Places
 from ._scene import Scene
 from ._sensors import Sensor, lidar, orthographic, pinhole
 
@@ -40,7 +57,9 @@ __all__ = [
     "EdgeCounts",
     "Exposure",
     "ExposureOptions",
+    "FileWarning",
     "Grid",
+    "HeightOptions",
     "Hits",
     "Impacts",
     "Intersections",
@@ -66,6 +85,7 @@ __all__ = [
     "Sensor",
     "SurfacePoints",
     "Touches",
+    "Visibility",
     "Walks",
     "adapters",
     "backends",
@@ -73,6 +93,7 @@ __all__ = [
     "get_threads",
     "last_report",
     "lidar",
+    "load_points",
     "orthographic",
     "pairs",
     "pinhole",

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._errors import RowError
+from ._tensors import as_array, mask_of
 
 Reals = NDArray[np.floating[Any]]
 Indices = NDArray[np.int32]
@@ -16,10 +17,7 @@ ALL_BITS = 2**32 - 1
 
 
 def _array(name: str, value: ArrayLike, kinds: str, what: str, row: tuple[int, ...]) -> Any:
-    try:
-        array = np.asarray(value)
-    except ValueError as error:
-        raise ValueError(f"`{name}` is not an array: {error}") from None
+    array = as_array(name, value)
     if row and array.shape == (0,):
         array = array.reshape(0, *row)
     # An empty list has no type of its own.
@@ -29,9 +27,20 @@ def _array(name: str, value: ArrayLike, kinds: str, what: str, row: tuple[int, .
     if row and array.shape[-len(row) :] != row:
         wanted = ", ".join(map(str, row))
         raise ValueError(f"`{name}` must have shape (..., {wanted}), not {array.shape}")
-    if isinstance(value, np.ma.MaskedArray):
-        refuse(name, array, np.ma.getmaskarray(value), row, "is masked")
+    return _unless_masked(name, value, array, row)
+
+
+def _unless_masked(name: str, value: Any, array: Any, row: tuple[int, ...]) -> Any:
+    if (mask := mask_of(value, array.ndim)) is not None:
+        refuse(name, array, mask, row, "is masked")
     return array
+
+
+def plain(name: str, value: Any) -> NDArray[Any]:
+    """`value` as an array of any type, whose rows are along its first axis."""
+    array = as_array(name, value)
+    checked: NDArray[Any] = _unless_masked(name, value, array, array.shape[1:])
+    return checked
 
 
 def refuse(name: str, array: Any, is_bad: Any, row: tuple[int, ...], problem: str) -> None:
@@ -71,6 +80,8 @@ def words(name: str, value: ArrayLike, least: int, row: tuple[int, ...] = ()) ->
 
 def integer(name: str, value: SupportsIndex, least: int, most: int) -> int:
     """One integer in a range."""
+    if isinstance(value, np.ndarray):
+        plain(name, value)
     try:
         number = operator.index(value)
     except TypeError:

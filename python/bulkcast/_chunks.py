@@ -8,20 +8,21 @@ from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
+from dask.delayed import delayed
 from numpy.typing import NDArray
 
+from . import _skipping
 from ._arrays import reals
 from ._errors import RowError
 from ._grid import Grid
-from ._options import PointOptions
+from ._interpolation import blank, interpolate
 from ._scene import Scene
 from ._shipping import Parcel, scene_of
+from ._tensors import as_array, mask_of
 
 # The arguments that have several numbers for each row, with how many, and those that have one.
-VECTORS = dict.fromkeys(("origins", "directions", "ends", "points", "normals"), 3)
-VECTORS |= {"positions": 3, "to": 3, "half_axis": 3, "half_extents": 3, "rotations": 4, "pose": 16}
-SCALARS: tuple[str, ...] = (*PointOptions.__annotations__, "tmin", "tmax", "max_distance", "radius")
-SCALARS += ("start_on_surface", "end_on_surface", "ignore_surface")
+VECTORS = _skipping.VECTORS | {"pose": 16}
+SCALARS = (*_skipping.INTEGERS, *_skipping.SCALARS)
 # What a grid is passed as.
 AXES = ("points.x", "points.y", "points.z")
 # About as many points as a task gets of a grid.
@@ -108,7 +109,11 @@ def _chunked(name: str, value: Any) -> Any:
     """An argument as a Dask array that ends in one whole axis along its rows."""
     width = VECTORS.get(name)
     if not isinstance(value, da.Array):
-        value = da.asarray(value if width is None else reals(name, value, (width,)))
+        array = as_array(name, value)
+        mask = mask_of(value, array.ndim)
+        array = array if width is None else reals(name, array, (width,))
+        # Each task refuses or skips its own masked rows.
+        value = da.asarray(array) if mask is None else da.ma.masked_array(array, mask)
     if np.isnan(value.shape).any():
         raise ValueError(f"`{name}` has chunks of unknown size: call its compute_chunk_sizes()")
     if width is None:
@@ -139,7 +144,7 @@ def map_query(
     grid = given["points"] if isinstance(given.get("points"), Grid) else None
     if grid is not None:
         given = _axes(grid) | {name: it for name, it in given.items() if name != "points"}
-    by_row = (*VECTORS, *AXES, *(PointOptions.__annotations__ if method == "scan" else SCALARS))
+    by_row = (*VECTORS, *AXES, *(_skipping.INTEGERS if method == "scan" else SCALARS))
     shared = ("directions",) if method == "exposure" else ()
     names = [name for name in given if name in by_row and name not in shared]
     names = [name for name in names if not isinstance(given[name], bool | np.bool_ | None)]
@@ -170,3 +175,26 @@ def map_query(
         meta=np.empty((0,) * axes, object),
     )
     return Mapped(tasks, empty)
+
+
+def _interpolate_chunk(object: Any, primitive: Any, uv: Any, tables: Any, handle: Any) -> Any:
+    corners = scene_of(handle)._built.objects().topology.corners(object, primitive)
+    return interpolate(tables, object, corners, uv)
+
+
+def map_interpolation(handle: Any, tables: Any, object: Any, primitive: Any, uv: Any) -> da.Array:
+    """The tasks that interpolate `tables` at the rows of a result's columns."""
+    empty, rows = blank(tables, uv, 0), tuple(range(object.ndim))
+    added = dict(enumerate(empty.shape[1:], len(rows)))
+    shared = delayed({index: it.copy() for index, it in tables.items()}, traverse=False)
+    columns = (da.asarray(object), rows, da.asarray(primitive), rows, da.asarray(uv), (*rows, -1))
+    values: da.Array = da.blockwise(
+        _interpolate_chunk,
+        (*rows, *added),
+        *(*columns, shared, None, handle, None),
+        new_axes=added,
+        concatenate=True,
+        align_arrays=not np.isnan(object.shape).any(),
+        meta=np.empty((0,) * (len(rows) + len(added)), empty.dtype),
+    )
+    return values

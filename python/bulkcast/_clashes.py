@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arrays import Flags, Indices, Reals, exactly, integer
+from ._columns import Result
 from ._errors import OpenMeshWarning
-from ._results import Result
 
 MAY_HOLD = "a mesh is not closed, so a part that is wholly inside it is not listed"
 ALONE = (
@@ -30,9 +30,10 @@ class Intersections(Result):
 
     a: Indices
     b: Indices
+    _LEADING = "a"
 
-    def __len__(self) -> int:
-        return len(self.a)
+    def __bool__(self) -> bool:
+        return self.a.size > 0
 
 
 class Clashes(Result):
@@ -69,9 +70,10 @@ class Clashes(Result):
     a_element: Indices
     b_element: Indices
     _LABELLED = ("a_name", "b_name", "a_element", "b_element")
+    _LEADING = "a"
 
-    def __len__(self) -> int:
-        return len(self.a)
+    def __bool__(self) -> bool:
+        return self.a.size > 0
 
     def _derive(self, name: str) -> dict[str, Any]:
         side, columns = name[:1], vars(self)

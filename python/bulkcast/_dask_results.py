@@ -1,7 +1,7 @@
 """What queries through Dask return.
 
-They are named tuples, which `dask.compute` takes as they are. Callers may unpack them, so `instance`
-is an attribute outside the tuple.
+They are named tuples, which `dask.compute` takes as they are. Callers may unpack them, so what
+was added later, such as `instance`, is an attribute outside the tuple.
 """
 
 from __future__ import annotations
@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
+
+from ._rows import data_frame
 
 
 def _only_instance(primitive: da.Array) -> da.Array:
@@ -84,6 +86,16 @@ class Nearest(NamedTuple):
     def instance(self) -> da.Array:
         """The instance that is named in each row."""
         return _only_instance(self.primitive)
+
+    @property
+    def normal(self) -> da.Array | None:
+        """The unit normal at each point. It is `None` without details."""
+        return None
+
+    @property
+    def uv(self) -> da.Array | None:
+        """The weights of a triangle's second and third corner, likewise."""
+        return None
 
 
 class Nearby(NamedTuple):
@@ -166,24 +178,58 @@ class Walks(NamedTuple):
     stuck: da.Array
 
 
-def _with_instance(base: Any) -> Any:
-    """A subclass that stores `instance`. Dask rebuilds a dataclass from all of its fields."""
+def _columns_of(result: Any) -> dict[str, Any]:
+    """Those in the tuple and those outside it."""
+    outside = {"instance": result.instance} if hasattr(result, "instance") else {}
+    return {**result._asdict(), **outside, **getattr(result, "__dict__", {})}
+
+
+def _row_axes(result: Any) -> int:
+    return int(min(it.ndim for it in result if it is not None))
+
+
+def _select(self: Any, key: Any) -> Any:
+    """An array selects rows. A number or a slice selects columns, as in any tuple."""
+    if not isinstance(key, list | np.ndarray | da.Array) or np.ndim(key) == 0:
+        return tuple.__getitem__(self, key)
+    columns = self._asdict() | getattr(self, "__dict__", {})
+    return type(self)(**{name: it if it is None else it[key] for name, it in columns.items()})
+
+
+def _to_pandas(self: Any) -> Any:
+    """Computes it, and gives the table that `bulkcast.Hits.to_pandas` does."""
+    columns = {name: it for name, it in _columns_of(self).items() if it is not None}
+    columns.pop("visible", None)
+    return data_frame(da.compute(columns)[0], _row_axes(self))
+
+
+# A named tuple's class can have no other base.
+for _kind in (
+    *(Hits, Crossings, Places, Exposure, Nearest, Nearby),
+    *(Impacts, Overlaps, Moves, Pushes, Walks),
+):
+    _kind.__getitem__ = _select  # type: ignore[method-assign]
+    _kind.to_pandas = _to_pandas  # type: ignore[union-attr]
+
+
+def _extended(base: Any, *more: str) -> Any:
+    """A subclass that stores `instance` and `more`. Dask rebuilds a dataclass from all of its fields."""
+    outside, size = ("instance", *more), len(base._fields)
 
     def new(cls: type, *columns: Any, **named: Any) -> Any:
-        size = len(base._fields)
-        instance = columns[size] if columns[size:] else named.pop("instance", None)
+        attributes = {name: named.pop(name, None) for name in outside}
         self = base.__new__(cls, *columns[:size], **named)
-        self.instance = instance
+        vars(self).update(attributes | dict(zip(outside, columns[size:], strict=False)))
         return self
 
     def replace(self: Any, **changes: Any) -> Any:
-        return type(self)(**{**self._asdict(), "instance": self.instance, **changes})
+        return type(self)(**(_columns_of(self) | changes))
 
     kind = make_dataclass(
         f"Instance{base.__name__}",
-        [*base._fields, "instance"],
+        [*base._fields, *outside],
         bases=(base,),
-        namespace={"__new__": new, "_replace": replace, "instance": None},
+        namespace={"__new__": new, "_replace": replace} | dict.fromkeys(outside),
         init=False,
         repr=False,
         eq=False,
@@ -193,13 +239,13 @@ def _with_instance(base: Any) -> Any:
 
 
 # Pickles find them by these names.
-InstanceHits = _with_instance(Hits)
-InstanceCrossings = _with_instance(Crossings)
-InstanceNearest = _with_instance(Nearest)
-InstanceImpacts = _with_instance(Impacts)
-InstanceMoves = _with_instance(Moves)
+InstanceHits = _extended(Hits)
+InstanceCrossings = _extended(Crossings)
+InstanceNearest = _extended(Nearest, "normal", "uv")
+InstanceImpacts = _extended(Impacts)
+InstanceMoves = _extended(Moves)
 
-WITH_INSTANCE: dict[type, Any] = {
+EXTENDED: dict[type, Any] = {
     Hits: InstanceHits,
     Crossings: InstanceCrossings,
     Nearest: InstanceNearest,

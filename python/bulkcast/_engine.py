@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from . import _native
 from ._arrays import integer
+from ._columns import Report
 from ._errors import BackendError
 from ._options import BackendName
-from ._results import Report
 
 
 class Backend(NamedTuple):
@@ -43,8 +43,8 @@ def adapters() -> list[Backend]:
 def set_threads(count: int | None) -> None:
     """Sets how many threads builds and queries use, in the whole process.
 
-    With 1, work stays on the calling thread, except that a long `exposure` has one thread of
-    its own. `None` restores the default: the environment's `RAYON_NUM_THREADS`, or else one for
+    With 1, work stays on the calling thread, except that a load, a large build or a long query may
+    have one of its own. `None` restores the default: the environment's `RAYON_NUM_THREADS`, or else one for
     each core.
     """
     _native.set_threads(0 if count is None else integer("count", count, 1, 2**16 - 1))

@@ -38,3 +38,7 @@ class OrientationWarning(UserWarning):
 
 class SelfHitWarning(UserWarning):
     """Many rays hit the very surface that they start or end on."""
+
+
+class FileWarning(UserWarning):
+    """A file was read, but a guess about it is doubtful, or something in it was left out."""

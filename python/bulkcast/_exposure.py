@@ -12,11 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Flags, Indices, Reals, integer
+from ._columns import Report, Result
 from ._errors import SelfHitWarning
 from ._options import ExposureOptions
-from ._results import Report, Result
+from ._rows import data_frame
+from ._skipping import unmasked
 
 if TYPE_CHECKING:
+    import pandas
     from typing_extensions import Unpack
 
 
@@ -43,6 +46,7 @@ class Exposure(Result):
     count: Indices
     total: Reals
     visible: Flags | None
+    _LEADING = "count"
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +77,10 @@ class SurfacePoints:
 
     def __getitem__(self, rows: Any) -> SurfacePoints:
         return SurfacePoints(*(column[rows] for column in vars(self).values()))
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """A copy as a table, as for `Hits`."""
+        return data_frame(vars(self), np.ndim(self.area))
 
 
 class Exposures:
@@ -111,9 +119,11 @@ class Exposures:
             SelfHitWarning: If many points are just behind a surface, as rounded ones are.
             RuntimeWarning: If the rounding of the numbers is large beside the scene.
         """
-        given = {"directions": directions, "targets": targets, "normals": normals}
+        rows: dict[str, Any] = {"points": points, "normals": normals, **options}
+        rows = unmasked(rows) if options.get("skip_invalid") else rows
+        given = {"directions": directions, "targets": targets}
         given |= {"weights": weights, "cosine": cosine, "visible": visible}
-        columns = _native.exposure(self._built, points, {**given, **options})
+        columns = _native.exposure(self._built, rows.pop("points"), given | rows)
         is_coarse, is_astray = columns.pop("_is_coarse"), Report(*columns["_report"]).self_hits
         if options.get("start_on_surface") is None:
             if is_coarse:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Flags, Indices, Reals
-from ._results import Named, Nearby, Result, offsets_of, owners_of
+from ._columns import Lists, Result
+from ._results import Named, Nearby
 
 
 class PairImpacts(Result):
@@ -27,6 +28,7 @@ class PairImpacts(Result):
     point: Reals
     normal: Reals
     face: NDArray[np.int8]
+    _LEADING = "hit"
 
 
 class Impacts(PairImpacts, Named):
@@ -45,7 +47,7 @@ class Overlaps(Nearby):
     normal: Reals
 
 
-class Corners(Result):
+class Corners(Lists):
     """Points along each mover's path, in order, as flat rows. Movers are numbered in C order.
 
     Attributes:
@@ -56,16 +58,8 @@ class Corners(Result):
     """
 
     point: Reals
-    count: Indices
-    offsets: NDArray[np.int64]
     mover: NDArray[np.int64]
-
-    def _derive(self, name: str) -> dict[str, Any]:
-        if name == "offsets":
-            return {name: offsets_of(self.count)}
-        if name == "mover":
-            return {name: owners_of(self.count)}
-        return super()._derive(name)
+    _OWNER = _LEADING = "mover"
 
 
 class Touches(Corners, Named):
@@ -123,6 +117,7 @@ class Pushes(Result):
     end: Reals
     freed: Flags
     stuck: Flags
+    _LEADING = "stuck"
 
 
 class Walks(Result):
@@ -159,6 +154,7 @@ class Walks(Result):
     stuck: Flags
     contacts: Touches
     _LABELLED = ("ground_name", "ground_element")
+    _LEADING = "stuck"
 
     def __init__(self, columns: dict[str, Any]) -> None:
         super().__init__(columns)

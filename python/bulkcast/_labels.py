@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Indices
+from ._interpolation import Topology
 
 if TYPE_CHECKING:
     from ._object import Object
@@ -73,7 +74,7 @@ class Labels:
 
 
 class Objects(tuple["Object | None", ...]):
-    """Those of one state of a scene. The native code gives each answer that state's `labels`."""
+    """Those of one state of a scene. The native code gives each answer what it needs of them."""
 
     @_once
     def labels(self) -> Labels | None:
@@ -81,8 +82,13 @@ class Objects(tuple["Object | None", ...]):
         labels = [NO_LABEL if it is None else it._label for it in self]
         return Labels(labels) if any(label is not NO_LABEL for label in labels) else None
 
+    @_once
+    def topology(self) -> Topology:
+        """An update never changes it."""
+        return Topology(self)
+
     def keep_labels_of(self, other: Objects) -> None:
-        """Saves making them again, if they are known to be the same."""
+        """Saves making them and the topology again, if they are known to be the same."""
         vars(self).update(vars(other))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -2,96 +2,22 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _native, _saved
-from ._arrays import ALL_BITS, affine, integer, matrices, reals, words
+from . import _files, _meshes, _saved
+from ._arrays import ALL_BITS, affine, integer, reals
+from ._geometry import ROWS, Instances, Kind, arrays_of, flatten, frozen, instances_with
+from ._heights import HeightOptions, terrain
 from ._labels import NO_LABEL, Label
 
-Kind = Literal["mesh", "soup", "spheres", "boxes", "capsules"]
-
-# Empty, or else `poses`, and perhaps `masks` and `worlds`.
-Instances = dict[str, NDArray[Any]]
-
-# Each kind's arrays, with the shape of a row.
-ROWS: dict[Kind, dict[str, tuple[int, ...]]] = {
-    "mesh": {"vertices": (3,), "faces": (3,)},
-    "soup": {"triangles": (3, 3)},
-    "spheres": {"centers": (3,), "radii": ()},
-    "boxes": {"lo": (3,), "hi": (3,)},
-    "capsules": {"a": (3,), "b": (3,), "radii": ()},
-}
-
-
-def _frozen(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    """A contiguous copy that cannot be made writable again."""
-    return np.frombuffer(array.tobytes(), array.dtype).reshape(shape)
-
-
-def _flatten(kind: Kind, given: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
-    """Copies of the arrays, with one leading axis each. All but a mesh's broadcast."""
-    rows = ROWS[kind]
-    arrays: dict[str, NDArray[Any]] = {
-        name: words(name, value, 0, (3,)) if name == "faces" else reals(name, value, rows[name])
-        for name, value in given.items()
-    }
-    if kind != "mesh":
-        shapes = {name: it.shape[: it.ndim - len(rows[name])] for name, it in arrays.items()}
-        try:
-            common = np.broadcast_shapes(*shapes.values())
-        except ValueError:
-            told = " and ".join(f"`{name}` {shape}" for name, shape in shapes.items())
-            raise ValueError(f"the rows of {told} do not broadcast together") from None
-        arrays = {name: np.broadcast_to(it, common + rows[name]) for name, it in arrays.items()}
-    return {name: _frozen(array, (-1, *rows[name])) for name, array in arrays.items()}
-
-
-def _each(name: str, value: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.uint32]:
-    """An integer for each instance, from an array that broadcasts to the poses' leading axes."""
-    array = words(name, value, 0)
-    if array.size != math.prod(shape) or 1 not in (array.ndim, len(shape)):
-        try:
-            array = np.broadcast_to(array, shape)
-        except ValueError:
-            raise ValueError(f"`{name}` has shape {array.shape}, but the poses {shape}") from None
-    return _frozen(array, (-1,))
-
-
-def _instances(old: Instances, given: Mapping[str, Any]) -> Instances:
-    """The arrays of an object's instances, with any new `poses`, `masks` and `worlds`."""
-    new = dict(old)
-    poses = matrices("poses", given["poses"]) if "poses" in given else old["poses"]
-    if "poses" in given:
-        new["poses"] = _frozen(poses, (-1, *poses.shape[-2:]))
-    for name in ("masks", "worlds"):
-        if name in given:
-            new[name] = _each(name, given[name], poses.shape[:-2])
-        elif name in old and len(old[name]) != len(new["poses"]):
-            raise ValueError(f"`{name}` must be given again when the number of poses changes")
-    return new
-
-
-def _arrays_of(kind: Kind, numbers: NDArray[Any], faces: NDArray[Any]) -> dict[str, NDArray[Any]]:
-    """Those of a model that has been read."""
-    if kind == "mesh":
-        return _flatten(kind, {"vertices": numbers.reshape(-1, 3), "faces": faces.reshape(-1, 3)})
-    if kind == "soup":
-        return _flatten(kind, {"triangles": numbers.reshape(-1, 3, 3)})
-    if kind == "spheres":
-        return _flatten(kind, {"centers": numbers.reshape(-1, 4)[:, :3], "radii": numbers[3::4]})
-    if kind == "capsules":
-        table = numbers.reshape(-1, 7)
-        return _flatten(kind, {"a": table[:, :3], "b": table[:, 3:6], "radii": table[:, 6]})
-    return _flatten(
-        kind, {"lo": numbers.reshape(-1, 6)[:, :3], "hi": numbers.reshape(-1, 6)[:, 3:]}
-    )
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def _without_instance_names(label: Label) -> Label:
@@ -137,7 +63,7 @@ class Object:
         self = cls.__new__(cls)
         self._kind, self._arrays, self._mask = kind, arrays, integer("mask", mask, 0, ALL_BITS)
         self._transform = (
-            None if transform is None else _frozen(affine("transform", transform), (4, 4))
+            None if transform is None else frozen(affine("transform", transform), (4, 4))
         )
         self._world = None if world is None else integer("world", world, 0, ALL_BITS)
         self._instances, self._label = {}, NO_LABEL
@@ -154,7 +80,7 @@ class Object:
         world: int | None = None,
     ) -> Object:
         """An indexed mesh: each row of `faces` names three rows of `vertices`."""
-        arrays = _flatten("mesh", {"vertices": vertices, "faces": faces})
+        arrays = flatten("mesh", {"vertices": vertices, "faces": faces})
         return cls._of("mesh", arrays, transform, mask, world)
 
     @classmethod
@@ -167,7 +93,7 @@ class Object:
         world: int | None = None,
     ) -> Object:
         """Triangles with their own corners, of shape (..., 3, 3)."""
-        return cls._of("soup", _flatten("soup", {"triangles": triangles}), transform, mask, world)
+        return cls._of("soup", flatten("soup", {"triangles": triangles}), transform, mask, world)
 
     @classmethod
     def spheres(
@@ -180,7 +106,7 @@ class Object:
         world: int | None = None,
     ) -> Object:
         """Spheres. The arrays broadcast, so one radius can serve for all."""
-        arrays = _flatten("spheres", {"centers": centers, "radii": radii})
+        arrays = flatten("spheres", {"centers": centers, "radii": radii})
         return cls._of("spheres", arrays, transform, mask, world)
 
     @classmethod
@@ -194,7 +120,7 @@ class Object:
         world: int | None = None,
     ) -> Object:
         """Axis-aligned boxes, from their least and greatest corners."""
-        return cls._of("boxes", _flatten("boxes", {"lo": lo, "hi": hi}), transform, mask, world)
+        return cls._of("boxes", flatten("boxes", {"lo": lo, "hi": hi}), transform, mask, world)
 
     @classmethod
     def capsules(
@@ -211,38 +137,113 @@ class Object:
 
         A length or a radius may be 0. The arrays broadcast.
         """
-        arrays = _flatten("capsules", {"a": a, "b": b, "radii": radii})
+        arrays = flatten("capsules", {"a": a, "b": b, "radii": radii})
         return cls._of("capsules", arrays, transform, mask, world)
+
+    @classmethod
+    def heights(
+        cls,
+        heights: ArrayLike,
+        *,
+        transform: ArrayLike | None = None,
+        mask: int = ALL_BITS,
+        world: int | None = None,
+        **options: Unpack[HeightOptions],
+    ) -> Object:
+        """A mesh through heights of shape (rows, columns), placed as `HeightOptions` say.
+
+        It has a vertex for each cell that has a height, row by row, and its triangles face up.
+        """
+        return cls._of("mesh", arrays_of("mesh", terrain(heights, options)), transform, mask, world)
+
+    @classmethod
+    def from_trimesh(
+        cls,
+        mesh: Any,
+        *,
+        transform: ArrayLike | None = None,
+        mask: int = ALL_BITS,
+        world: int | None = None,
+    ) -> Object:
+        """A `trimesh.Trimesh`, with the same rows of vertices and faces."""
+        return cls.mesh(*_meshes.of_trimesh(mesh), transform=transform, mask=mask, world=world)
+
+    @classmethod
+    def from_open3d(
+        cls,
+        mesh: Any,
+        *,
+        transform: ArrayLike | None = None,
+        mask: int = ALL_BITS,
+        world: int | None = None,
+    ) -> Object:
+        """A `TriangleMesh` of Open3D, legacy or tensor, with the same rows."""
+        return cls.mesh(*_meshes.of_open3d(mesh), transform=transform, mask=mask, world=world)
+
+    @classmethod
+    def from_pyvista(
+        cls,
+        mesh: Any,
+        *,
+        transform: ArrayLike | None = None,
+        mask: int = ALL_BITS,
+        world: int | None = None,
+    ) -> Object:
+        """The polygons and strips of a `pyvista.PolyData`, as triangles over the same points.
+
+        A result's `element` is the index of the cell. Vertices and lines are left out.
+        """
+        points, faces, cells = _meshes.of_pyvista(mesh)
+        new = cls.mesh(points, faces, transform=transform, mask=mask, world=world)
+        new._label = Label(elements=frozen(cells, (-1,)))
+        return new
 
     @classmethod
     def load(
         cls,
         path: str | os.PathLike[str],
         *,
+        radius: float | None = None,
+        columns: Iterable[str] | None = None,
         transform: ArrayLike | None = None,
         mask: int = ALL_BITS,
         world: int | None = None,
     ) -> Object:
-        """The geometry in an OBJ, STL, PLY, OFF, glTF, PDB, mmCIF, CSV or .npy file.
+        """The geometry in a file: a mesh, a molecule, a height grid, a point cloud or a table.
+
+        Args:
+            path: The file.
+            radius: Makes spheres of a point cloud, or of a table of points.
+            columns: The names of a table's columns to read, such as `["east", "north", "z", "r"]`.
+            transform: As for every constructor, and so are `mask` and `world`.
 
         Raises:
             OSError: If the file cannot be read.
             ValueError: If its content is bad. The message names the place.
+
+        Warns:
+            FileWarning: If a guess about the file is doubtful, or something was left out.
         """
-        model = _native.load(os.fsdecode(path))
-        return cls._of(model[0], _arrays_of(*model), transform, mask, world)
+        model = _files.read_model(path, radius, columns)
+        return cls._of(model[0], arrays_of(*model), transform, mask, world)
 
     @classmethod
-    def load_parts(cls, path: str | os.PathLike[str]) -> list[Object]:
+    def load_parts(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        radius: float | None = None,
+        columns: Iterable[str] | None = None,
+    ) -> list[Object]:
         """As `load`, with a named object for each OBJ object or group, STL solid, glTF node or chain.
 
         A glTF mesh that is used several times is one object, with an instance for each use.
         """
         parts = []
-        for model, (name, names, elements), poses in _native.load_parts(os.fsdecode(path)):
-            part = cls._of(model[0], _arrays_of(*model), None, ALL_BITS, None)
+        for model, (name, names, elements), poses in _files.read_parts(path, radius, columns):
+            part = cls._of(model[0], arrays_of(*model), None, ALL_BITS, None)
             part = part.instances(poses.reshape(-1, 3, 4)) if names else part
-            part._label = Label(name, tuple(names), _frozen(elements.view(np.int32), (-1,)))
+            part._label = Label(name, tuple(names), frozen(elements.view(np.int32), (-1,)))
             parts.append(part)
         return parts
 
@@ -278,7 +279,7 @@ class Object:
         options = {"masks": masks, "worlds": worlds}
         given = {"poses": poses} | {name: it for name, it in options.items() if it is not None}
         new = self._of(self._kind, self._arrays, self._transform, self._mask, self._world)
-        new._instances, new._label = _instances({}, given), _without_instance_names(self._label)
+        new._instances, new._label = instances_with({}, given), _without_instance_names(self._label)
         return new
 
     @property
@@ -351,9 +352,9 @@ class Object:
                 array = np.broadcast_to(array, shape)
             if (rows := len(array.reshape(-1, *row))) != shape[0]:
                 raise ValueError(f"`{name}` has {rows} rows, but {shape[0]} are expected")
-            arrays[name] = _frozen(array, shape)
+            arrays[name] = frozen(array, shape)
         new = self._of(self._kind, arrays, transform, mask, world)
-        new._instances = _instances(self._instances, posing) if posing else self._instances
+        new._instances = instances_with(self._instances, posing) if posing else self._instances
         is_counted = len(self._label.instances) == len(new._instances.get("poses", ()))
         new._label = self._label if is_counted else _without_instance_names(self._label)
         return new
@@ -375,7 +376,7 @@ class Object:
         _saved.check(state)
         arrays = {name: _saved.unpack(packed) for name, packed in state["arrays"].items()}
         kind, options = state["kind"], (state["transform"], state["mask"], state.get("world"))
-        whole = self._of(kind, _flatten(kind, arrays), *options)
+        whole = self._of(kind, flatten(kind, arrays), *options)
         if packed := state.get("instances"):
             whole = whole.instances(**{name: _saved.unpack(it) for name, it in packed.items()})
         if label := state.get("label"):

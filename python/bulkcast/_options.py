@@ -13,7 +13,7 @@ FillRule = Literal["even-odd", "nonzero", "winding"]
 Sides = Literal["both", "front", "back"]
 
 
-class PointOptions(TypedDict, total=False):
+class Visibility(TypedDict, total=False):
     """The keywords that say what each point, ray or mover sees. Arrays broadcast with the rows.
 
     Attributes:
@@ -30,6 +30,17 @@ class PointOptions(TypedDict, total=False):
     ignore: ArrayLike | None
     ignore_object: ArrayLike | None
     ignore_instance: ArrayLike | None
+
+
+class PointOptions(Visibility, total=False):
+    """The keywords of every query of points, rays or movers: those of `Visibility`, and one more.
+
+    Attributes:
+        skip_invalid: Whether a row with a NaN, a masked entry or an infinity where none is allowed
+            gets an empty answer, and counts in the report's `skipped`. Otherwise it is a `RowError`.
+    """
+
+    skip_invalid: bool
 
 
 class ExposureOptions(PointOptions, total=False):
@@ -64,8 +75,8 @@ class RayOptions(ExposureOptions, total=False):
     ends: ArrayLike | None
 
 
-class ScanOptions(PointOptions, total=False):
-    """The keywords of a scan. Those of `PointOptions` have a value for each pose, or one for all.
+class ScanOptions(Visibility, total=False):
+    """The keywords of a scan. Those of `Visibility` have a value for each pose, or one for all.
 
     Attributes:
         tmin: As in `RayOptions`, but one number, which has no say in the results' type.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
@@ -12,9 +12,17 @@ from ._arrays import reals
 from ._impacts import PairImpacts
 from ._options import BackendName, MoverOptions, RayOptions
 from ._results import Contacts
+from ._skipping import mover_call, ray_call, unmasked
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+ARRAYS = {
+    "triangles": ("triangles",),
+    "spheres": ("centers", "radii"),
+    "boxes": ("lo", "hi"),
+    "capsules": ("a", "b", "radii"),
+}
 
 
 def pairs(
@@ -46,8 +54,9 @@ def pairs(
         **options: `ends`, `tmin`, `tmax`, `sides`, `solid`, `start_on_surface` and
             `end_on_surface`; see `RayOptions`.
     """
-    targets = (*_targets(triangles, spheres, boxes, capsules), backend)
-    return Contacts(_native.pairs((origins, directions, options), targets, details))
+    kind, arrays = _targets(triangles, spheres, boxes, capsules, options)
+    call = ray_call(origins, directions, options)
+    return Contacts(_native.pairs(call, (kind, arrays, backend), details))
 
 
 def sweep_pairs(
@@ -74,8 +83,9 @@ def sweep_pairs(
         **options: `radius` (with `half_axis` for capsules) or `half_extents`, and `sides`; see
             `MoverOptions`.
     """
-    targets = (*_targets(triangles, spheres, boxes, capsules), backend)
-    return PairImpacts(_native.sweep_pairs((positions, options), to, targets))
+    kind, arrays = _targets(triangles, spheres, boxes, capsules, options)
+    call = mover_call(positions, to, options)
+    return PairImpacts(_native.sweep_pairs(*call, (kind, arrays, backend)))
 
 
 def _targets(
@@ -83,13 +93,16 @@ def _targets(
     spheres: tuple[ArrayLike, ArrayLike] | None,
     boxes: tuple[ArrayLike, ArrayLike] | None,
     capsules: tuple[ArrayLike, ArrayLike, ArrayLike] | None,
+    options: Mapping[str, Any],
 ) -> tuple[str, Sequence[ArrayLike]]:
-    """The one kind of primitive that is given, and its arrays."""
-    corners = None
-    if triangles is not None:
-        array = reals("triangles", triangles, (3, 3))
-        corners = tuple(array[..., corner, :] for corner in range(3))
-    kinds = {"triangles": corners, "spheres": spheres, "boxes": boxes, "capsules": capsules}
+    """The one kind of primitive that is given, and its arrays. Triangles have one for each corner."""
+    corners = None if triangles is None else (triangles,)
+    kinds: dict[str, Any] = {
+        "triangles": corners,
+        "spheres": spheres,
+        "boxes": boxes,
+        "capsules": capsules,
+    }
     given = [(kind, arrays) for kind, arrays in kinds.items() if arrays is not None]
     if len(given) != 1:
         raise TypeError("give one of `triangles`, `spheres`, `boxes` and `capsules`")
@@ -97,4 +110,9 @@ def _targets(
     if not isinstance(arrays, tuple | list):
         wanted = "three arrays" if kind == "capsules" else "a pair of arrays"
         raise TypeError(f"`{kind}` must be {wanted}, not {type(arrays).__name__}")
+    if options.get("skip_invalid") and len(arrays) == len(ARRAYS[kind]):
+        arrays = list(unmasked(dict(zip(ARRAYS[kind], arrays, strict=True))).values())
+    if kind == "triangles":
+        array = reals("triangles", arrays[0], (3, 3))
+        arrays = [array[..., corner, :] for corner in range(3)]
     return kind, arrays

@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import Flags, Reals, exactly
+from ._columns import Report
 from ._errors import OpenMeshWarning, OrientationWarning
 from ._grid import Grid
 from ._options import FillRule, PointOptions
-from ._results import Nearby, Nearest, Places, Report
+from ._results import Nearby, Nearest, Places
+from ._skipping import unmasked
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,9 +30,19 @@ INCONSISTENT = (
 
 
 def _call(
-    points: ArrayLike | Grid, rule: FillRule, options: PointOptions
-) -> tuple[list[ArrayLike], FillRule, PointOptions]:
-    return [points.x, points.y, points.z] if isinstance(points, Grid) else [points], rule, options
+    points: ArrayLike | Grid,
+    rule: FillRule,
+    options: PointOptions,
+    name: str = "",
+    value: Any = None,
+) -> tuple[_native._PointCall, Any]:
+    """The points with their options, and the `value` of a query's own argument for each."""
+    if isinstance(points, Grid):
+        return ([points.x, points.y, points.z], rule, options), value
+    if not options.get("skip_invalid"):
+        return ([points], rule, options), value
+    given = unmasked({"points": points, name: value, **options})
+    return ([given["points"]], rule, {key: given[key] for key in options}), given[name]
 
 
 def _warned(columns: dict[str, Any]) -> dict[str, Any]:
@@ -70,8 +82,8 @@ class PointQueries:
             OpenMeshWarning: If a mesh is not closed, unless the rule is "winding".
             OrientationWarning: Under that rule, if a mesh is not oriented consistently.
         """
-        call = _call(points, rule, options)
-        inside: Flags = _warned(_native.locate(self._built, call, ignore_surface, False))["inside"]
+        call = _call(points, rule, options, "ignore_surface", ignore_surface)
+        inside: Flags = _warned(_native.locate(self._built, *call, False))["inside"]
         return inside
 
     def locate(
@@ -83,8 +95,8 @@ class PointQueries:
         **options: Unpack[PointOptions],
     ) -> Places:
         """As `contains`, and also says which points are exactly on a surface."""
-        call = _call(points, rule, options)
-        return Places(_warned(_native.locate(self._built, call, ignore_surface, True)))
+        call = _call(points, rule, options, "ignore_surface", ignore_surface)
+        return Places(_warned(_native.locate(self._built, *call, True)))
 
     def nearest(
         self,
@@ -93,6 +105,7 @@ class PointQueries:
         signed: bool = False,
         max_distance: ArrayLike | None = None,
         rule: FillRule = "even-odd",
+        details: bool = True,
         **options: Unpack[PointOptions],
     ) -> Nearest:
         """The point of any surface, buried or not, that is nearest to each point.
@@ -102,10 +115,11 @@ class PointQueries:
             signed: Whether distances are negative inside, as `contains` judges it.
             max_distance: A point that is farther than this from every surface finds nothing.
             rule: As for `contains`.
+            details: Whether to compute `normal` and `uv`.
             **options: As for `contains`.
         """
-        call = _call(points, rule, options)
-        return Nearest(_warned(_native.nearest(self._built, call, signed, max_distance)))
+        call, limits = _call(points, rule, options, "max_distance", max_distance)
+        return Nearest(_warned(_native.nearest(self._built, call, signed, limits, details)))
 
     def winding_number(
         self,
@@ -128,7 +142,7 @@ class PointQueries:
             OrientationWarning: If a mesh's triangles are not oriented consistently.
         """
         error = None if tolerance is None else float(exactly("tolerance", tolerance, ()))
-        call = _call(points, "winding", options)
+        call, _ = _call(points, "winding", options)
         winding: Reals = _warned(_native.winding_number(self._built, call, error))["winding"]
         return winding
 
@@ -145,5 +159,5 @@ class PointQueries:
         Raises:
             MemoryError: If the answer cannot fit. The message gives its size.
         """
-        call = _call(points, "even-odd", options)
-        return Nearby(_native.within(self._built, call, radius))
+        call = _call(points, "even-odd", options, "radius", radius)
+        return Nearby(_native.within(self._built, *call))

@@ -14,6 +14,7 @@ from ._errors import SelfHitWarning
 from ._options import RayOptions, ScanOptions
 from ._results import Bounces, Crossings, Hits
 from ._sensors import Sensor
+from ._skipping import ray_call
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -56,14 +57,14 @@ class Queries:
                 is first read, for which the result keeps a record of the rays. `True` computes
                 them at once; `False` never does, and keeps no record.
             **options: `ends`, `tmin`, `tmax`, `sides`, `solid`, `start_on_surface`,
-                `end_on_surface`, `masks`, `worlds`, `ignore`, `ignore_object` and
-                `ignore_instance`; see `RayOptions`.
+                `end_on_surface`, `masks`, `worlds`, `ignore`, `ignore_object`,
+                `ignore_instance` and `skip_invalid`; see `RayOptions`.
 
         Warns:
             SelfHitWarning: If many rays hit the surface that they start or end on, and neither of
                 those two options is given, nor `ignore`.
         """
-        call = (origins, directions, options)
+        call = ray_call(origins, directions, options)
         return Hits(_hinted(_native.cast(self._built, call, details), options))
 
     def scan(
@@ -91,7 +92,7 @@ class Queries:
         self, origins: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[RayOptions]
     ) -> Flags:
         """Whether `cast` would find a hit for each ray. It stops at the first that it meets."""
-        call = (origins, directions, options)
+        call = ray_call(origins, directions, options)
         hit: Flags = _hinted(_native.any(self._built, call), options)["hit"]
         return hit
 
@@ -103,7 +104,7 @@ class Queries:
         A crossing through a shared edge or vertex counts once, and a graze counts 0 or 2, so a ray
         from outside a closed mesh has an even count.
         """
-        call = (origins, directions, options)
+        call = ray_call(origins, directions, options)
         count: Indices = _hinted(_native.count(self._built, call), options)["count"]
         return count
 
@@ -116,7 +117,7 @@ class Queries:
         **options: Unpack[RayOptions],
     ) -> Crossings:
         """Every crossing that `count` counts. `details=False` leaves out `point` and the like."""
-        call = (origins, directions, options)
+        call = ray_call(origins, directions, options)
         return Crossings(_hinted(_native.crossings(self._built, call, details), options))
 
     def bounce_origins(
@@ -127,5 +128,5 @@ class Queries:
         That point is a few units in the last place before the hit, and an exact test has shown it
         to be on the near side of every surface. No offset has to be chosen.
         """
-        call = (origins, directions, options)
+        call = ray_call(origins, directions, options)
         return Bounces(_hinted(_native.bounce(self._built, call), options))

@@ -1,118 +1,14 @@
 """What queries return. Each array has the leading shape of the query, unless it says otherwise."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Flags, Indices, Reals
-from ._labels import Labels
-
-DETAILS = ("point", "normal", "uv", "face")
-
-
-def offsets_of(count: Indices) -> NDArray[np.int64]:
-    """Where each of several lists of these lengths starts among flat rows, and where all end."""
-    return np.concatenate([np.zeros(1, np.int64), count.cumsum(dtype=np.int64)])
-
-
-def owners_of(count: Indices) -> NDArray[np.int64]:
-    """The number of the list that each flat row belongs to."""
-    return np.arange(count.size, dtype=np.int64).repeat(count.ravel())
-
-
-class _ReportTuple(NamedTuple):
-    backend: str
-    refined: int
-    open_mesh: bool
-
-
-# Dask rebuilds a dataclass from all of its fields.
-@dataclass(init=False, repr=False, eq=False)
-class Report(_ReportTuple):  # type: ignore[misc]
-    """How a query ran. It is a named tuple of the first three.
-
-    Attributes:
-        backend: "scalar", "simd" or "gpu".
-        refined: The rows with a decision that float32 left open, and exact arithmetic settled.
-        open_mesh: Whether the answer depends on the inside of a mesh that is not closed.
-        host_finished: Of the rows that went to a GPU, those whose answer the CPU had to finish.
-        self_hits: Whether many rays hit the surface that they start or end on; see `SelfHitWarning`.
-        inconsistent_orientation: Whether the answer is one that an `OrientationWarning` is about.
-    """
-
-    backend: str
-    refined: int
-    open_mesh: bool
-    host_finished: int = 0
-    self_hits: bool = False
-    inconsistent_orientation: bool = False
-
-    def __new__(  # noqa: PYI034
-        cls,
-        backend: str,
-        refined: int,
-        open_mesh: bool,
-        host_finished: int = 0,
-        self_hits: bool = False,
-        inconsistent_orientation: bool = False,
-    ) -> "Report":
-        self = super().__new__(cls, backend, refined, open_mesh)
-        self.host_finished, self.self_hits = host_finished, self_hits
-        self.inconsistent_orientation = inconsistent_orientation
-        return self
-
-
-class Result:
-    """Named arrays, and the report of the query that made them."""
-
-    _report: tuple[str, int, bool, int, bool, bool]
-    _labels: Labels | None = None
-    # The columns that the labels give.
-    _LABELLED: ClassVar[tuple[str, ...]] = ()
-
-    def __init__(self, columns: dict[str, Any]) -> None:
-        self.__dict__ = columns
-
-    @property
-    def report(self) -> Report:
-        """How the query ran."""
-        return Report(*self._report)
-
-    def _derive(self, name: str) -> dict[str, Any]:
-        """Computes the column `name`, which was put off, with any that come for free."""
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-
-    def _names(self, object: Indices, instance: Indices) -> NDArray[Any]:
-        if self._labels is None:
-            return np.full(object.shape, "", np.object_)
-        return self._labels.names(object, instance)
-
-    def _elements(self, object: Indices, primitive: Indices) -> Indices:
-        if self._labels is None:
-            return primitive.copy()
-        return self._labels.elements(object, primitive)
-
-    def __getstate__(self) -> dict[str, Any]:
-        # The labels grow with the scene, so only what they say of these rows is kept.
-        for name in self._LABELLED if self._labels else ():
-            getattr(self, name)
-        return {name: it for name, it in vars(self).items() if name not in ("_deferred", "_labels")}
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            for derived, column in self._derive(name).items():
-                self.__dict__.setdefault(derived, column)
-            # Only now, so that a thread which finds it gone finds the columns.
-            if all(detail in self.__dict__ for detail in DETAILS):
-                self.__dict__.pop("_deferred", None)
-            return self.__dict__[name]
-
-    def __repr__(self) -> str:
-        columns = (f"{name}={it!r}" for name, it in vars(self).items() if name[0] != "_")
-        return f"{type(self).__name__}({', '.join(columns)})"
+from ._columns import DETAILS, Lists, Result
+from ._columns import Report as Report  # noqa: PLC0414  (older pickles look for it here)
+from ._interpolation import Topology, VertexValues, interpolate, tables_of
 
 
 class Named(Result):
@@ -133,6 +29,7 @@ class Named(Result):
     name: NDArray[Any]
     element: Indices
     _LABELLED = ("name", "element")
+    _LEADING = "primitive"
 
     def _derive(self, name: str) -> dict[str, Any]:
         if name in ("object", "instance"):
@@ -164,6 +61,7 @@ class Contacts(Result):
     normal: Reals
     uv: Reals
     face: NDArray[np.int8]
+    _LEADING = "hit"
 
     def _derive(self, name: str) -> dict[str, Any]:
         if name not in DETAILS:
@@ -179,18 +77,50 @@ class Contacts(Result):
             return {}
         raise AttributeError(f"there is no `{name}`, since the query had details=False")
 
+
+class OnTriangles(Named):
+    """A result with a point of a surface in each row, which has a `uv` if that is a triangle."""
+
+    _topology: Topology | None = None
+    if TYPE_CHECKING:
+        uv: Reals
+
+    def interpolate(self, values: VertexValues) -> Reals:
+        """Values that are given at the vertices, such as colours, at each row's point.
+
+        The answer has the shape of the rows, and then that of one value. It is NaN for a miss, for
+        what is no triangle, and for an object without values. Instances share their object's.
+
+        Args:
+            values: An array with a row for each vertex, and for each corner of a soup's triangles.
+                With several objects it has the rows of one after another. Or it is a list with
+                an array or `None` for each object, or a dict of arrays by the objects' indices.
+        """
+        if not hasattr(self, "uv"):
+            raise ValueError("interpolate needs `uv`: run the query with details=True")
+        known = self._vertices()
+        if not known:
+            raise ValueError("this result was pickled by an older release: run its query again")
+        tables = tables_of(values, known["_vertex_counts"])
+        return interpolate(tables, self.object, known["_corners"], self.uv)
+
+    def _vertices(self) -> dict[str, Any]:
+        """All that these rows need of the topology, which grows with the scene."""
+        if self._topology is None:
+            return {it: vars(self)[it] for it in ("_corners", "_vertex_counts") if it in vars(self)}
+        corners = self._topology.corners(self.object, self.primitive)
+        return {"_corners": corners, "_vertex_counts": self._topology.sizes}
+
     def __getstate__(self) -> dict[str, Any]:
-        if "_deferred" in vars(self):
-            for detail in DETAILS:
-                getattr(self, detail)
-        return super().__getstate__()
+        state = super().__getstate__()
+        return state | self._vertices() if "uv" in state else state
 
 
-class Hits(Contacts, Named):
+class Hits(Contacts, OnTriangles):
     """`Contacts` with a scene, which also say what was hit: `object`, `instance`, `primitive`."""
 
 
-class Crossings(Hits):
+class Crossings(Lists, Hits):
     """Every crossing of every ray. The columns of `Hits` are flat, with a row for each crossing.
 
     Rays are numbered in C order, and each one's crossings come nearest first.
@@ -201,16 +131,8 @@ class Crossings(Hits):
         ray: The number of each crossing's ray.
     """
 
-    count: Indices
-    offsets: NDArray[np.int64]
     ray: NDArray[np.int64]
-
-    def _derive(self, name: str) -> dict[str, Any]:
-        if name == "offsets":
-            return {name: offsets_of(self.count)}
-        if name == "ray":
-            return {name: owners_of(self.count)}
-        return super()._derive(name)
+    _OWNER = "ray"
 
 
 class Bounces(Hits):
@@ -235,9 +157,10 @@ class Places(Result):
 
     inside: Flags
     on_surface: Flags
+    _LEADING = "inside"
 
 
-class Nearby(Named):
+class Nearby(Lists, Named):
     """The primitives near each point. The columns of `Named` are flat, with a row for each.
 
     Points are numbered in C order. Each one's are sorted by `object`, `instance` and `primitive`.
@@ -248,27 +171,28 @@ class Nearby(Named):
         row: The number of each one's point.
     """
 
-    count: Indices
-    offsets: NDArray[np.int64]
     row: NDArray[np.int64]
-
-    def _derive(self, name: str) -> dict[str, Any]:
-        if name == "offsets":
-            return {name: offsets_of(self.count)}
-        if name == "row":
-            return {name: owners_of(self.count)}
-        return super()._derive(name)
+    _OWNER = "row"
 
 
-class Nearest(Named):
+class Nearest(OnTriangles):
     """The nearest surface point for each point, with its `object`, `instance` and `primitive`.
 
     Attributes:
         found: Whether there is one, within `max_distance`.
         distance: How far it is; negative inside, if signed. Infinite where none was found.
         point: Where it is, with a last axis of 3. NaN where none was found.
+        normal: The unit normal there, outward or to a triangle's front. NaN where none was found.
+        uv: The weights of a triangle's second and third corner. NaN unless one was found.
     """
 
     found: Flags
     distance: Reals
     point: Reals
+    normal: Reals
+    uv: Reals
+
+    def _derive(self, name: str) -> dict[str, Any]:
+        if name in ("normal", "uv"):
+            raise AttributeError(f"there is no `{name}`, since the query had details=False")
+        return super()._derive(name)

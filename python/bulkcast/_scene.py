@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _native, _saved
 from ._arrays import integer, is_single
 from ._clashes import Clashing
+from ._constructors import Constructors
 from ._exposure import Exposures
 from ._labels import Objects
 from ._object import Object
@@ -48,7 +49,7 @@ def _find(objects: list[Object | None], key: int) -> tuple[int, Object]:
     return index, found
 
 
-class Scene(Queries, PointQueries, Exposures, Sweeps, Clashing):
+class Scene(Constructors, Queries, PointQueries, Exposures, Sweeps, Clashing):
     """Objects and their trees: built once, and then asked any number of times, from any thread.
 
     The arguments of a query broadcast over their leading axes, and its results have that shape.
@@ -80,75 +81,6 @@ class Scene(Queries, PointQueries, Exposures, Sweeps, Clashing):
                 raise TypeError(f"`objects` row {row}: {type(item).__name__} is not an Object")
         self._is_single = None if dtype is None else is_single(dtype)
         self._built = _native.Scene(_trimmed(items), backend, self._is_single)
-
-    @classmethod
-    def mesh(
-        cls,
-        vertices: ArrayLike,
-        faces: ArrayLike,
-        *,
-        backend: BackendName = "auto",
-        dtype: DTypeLike | None = None,
-    ) -> Scene:
-        """A scene of one mesh: each row of `faces` names three rows of `vertices`."""
-        return cls([Object.mesh(vertices, faces)], backend=backend, dtype=dtype)
-
-    @classmethod
-    def soup(
-        cls, triangles: ArrayLike, *, backend: BackendName = "auto", dtype: DTypeLike | None = None
-    ) -> Scene:
-        """A scene of triangles with their own corners, of shape (..., 3, 3)."""
-        return cls([Object.soup(triangles)], backend=backend, dtype=dtype)
-
-    @classmethod
-    def spheres(
-        cls,
-        centers: ArrayLike,
-        radii: ArrayLike,
-        *,
-        backend: BackendName = "auto",
-        dtype: DTypeLike | None = None,
-    ) -> Scene:
-        """A scene of spheres. One radius can serve for all."""
-        return cls([Object.spheres(centers, radii)], backend=backend, dtype=dtype)
-
-    @classmethod
-    def boxes(
-        cls,
-        lo: ArrayLike,
-        hi: ArrayLike,
-        *,
-        backend: BackendName = "auto",
-        dtype: DTypeLike | None = None,
-    ) -> Scene:
-        """A scene of axis-aligned boxes, from their least and greatest corners."""
-        return cls([Object.boxes(lo, hi)], backend=backend, dtype=dtype)
-
-    @classmethod
-    def capsules(
-        cls,
-        a: ArrayLike,
-        b: ArrayLike,
-        radii: ArrayLike,
-        *,
-        backend: BackendName = "auto",
-        dtype: DTypeLike | None = None,
-    ) -> Scene:
-        """A scene of capsules, each around the segment from `a` to `b`. The arrays broadcast."""
-        return cls([Object.capsules(a, b, radii)], backend=backend, dtype=dtype)
-
-    @classmethod
-    def load(
-        cls,
-        path: str | os.PathLike[str],
-        *,
-        parts: bool = False,
-        backend: BackendName = "auto",
-        dtype: DTypeLike | None = None,
-    ) -> Scene:
-        """A scene of the geometry in a file; see `Object.load`, or with `parts` `Object.load_parts`."""
-        objects = Object.load_parts(path) if parts else [Object.load(path)]
-        return cls(objects, backend=backend, dtype=dtype)
 
     def update(
         self,

@@ -10,6 +10,7 @@ from . import _native
 from ._arrays import ALL_BITS, Flags, exactly, integer
 from ._impacts import Impacts, Moves, Overlaps, Pushes, Walks
 from ._options import MoverOptions
+from ._skipping import mover_call
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -39,19 +40,21 @@ class Sweeps:
                 and `rotations`, `sides`, `masks`, `worlds`, `ignore`, `ignore_object` and
                 `ignore_instance`. See `MoverOptions`.
         """
-        return Impacts(_native.sweep(self._built, (positions, options), to))
+        return Impacts(_native.sweep(self._built, *mover_call(positions, to, options)))
 
     def overlaps(self, positions: ArrayLike, **options: Unpack[MoverOptions]) -> Flags:
         """Whether each mover's interior meets a primitive where it stands.
 
         Touching is no overlap, and nor is lying wholly within a mesh. `sides` does not apply.
         """
-        overlapped: Flags = _native.overlaps(self._built, (positions, options))["overlapped"]
+        overlapped: Flags = _native.overlaps(self._built, mover_call(positions, None, options)[0])[
+            "overlapped"
+        ]
         return overlapped
 
     def overlapping(self, positions: ArrayLike, **options: Unpack[MoverOptions]) -> Overlaps:
         """The primitives that each sphere, box or capsule `overlaps`, with the way out of each."""
-        return Overlaps(_native.overlapping(self._built, (positions, options)))
+        return Overlaps(_native.overlapping(self._built, mover_call(positions, None, options)[0]))
 
     def move_to(
         self,
@@ -75,7 +78,9 @@ class Sweeps:
             **options: As for `sweep`.
         """
         distances = _distances(skin, least_move)
-        return Moves(_native.travel(self._built, (positions, options), to, *distances, None))
+        return Moves(
+            _native.travel(self._built, *mover_call(positions, to, options), *distances, None)
+        )
 
     def slide(
         self,
@@ -93,14 +98,16 @@ class Sweeps:
         """
         distances = _distances(skin, least_move)
         count = integer("max_slides", max_slides, 0, ALL_BITS)
-        return Moves(_native.travel(self._built, (positions, options), to, *distances, count))
+        return Moves(
+            _native.travel(self._built, *mover_call(positions, to, options), *distances, count)
+        )
 
     def push_out(self, positions: ArrayLike, **options: Unpack[MoverOptions]) -> Pushes:
         """Finds a near position for each sphere, box or capsule at which it overlaps nothing.
 
         That it is free is exact. The search is bounded, so it need not find the nearest, or any.
         """
-        return Pushes(_native.push_out(self._built, (positions, options)))
+        return Pushes(_native.push_out(self._built, mover_call(positions, None, options)[0]))
 
     def walk(
         self,
@@ -135,4 +142,6 @@ class Sweeps:
         given |= {"snap_distance": snap_distance, "skin": skin}
         settings = [float(exactly(name, it, ())) for name, it in given.items()]
         direction = exactly("up", up, (3,)).tolist()
-        return Walks(_native.walk(self._built, (positions, options), to, direction, settings))
+        return Walks(
+            _native.walk(self._built, *mover_call(positions, to, options), direction, settings)
+        )

@@ -15,9 +15,10 @@ except ImportError as error:
     raise ImportError("bulkcast.dask needs Dask: pip install 'bulkcast[dask]'") from error
 
 from ._arrays import exactly, matrices
-from ._chunks import Mapped, map_query
+from ._chunks import Mapped, map_interpolation, map_query
+from ._columns import DETAILS
 from ._dask_results import (
-    WITH_INSTANCE,
+    EXTENDED,
     Crossings,
     Exposure,
     Hits,
@@ -30,8 +31,8 @@ from ._dask_results import (
     Pushes,
     Walks,
 )
+from ._interpolation import VertexValues, tables_of
 from ._options import ExposureOptions, FillRule, MoverOptions, PointOptions, RayOptions
-from ._results import DETAILS
 from ._scene import Scene
 from ._sensors import Sensor
 from ._shipping import Parcel
@@ -81,6 +82,7 @@ class DaskScene:
         # It answers in the types that the scene does.
         self._stand_in = Scene.soup(np.empty((0, 3, 3), scene.dtype), dtype=scene._chosen_dtype)
         self._has_instances = scene._built.has_instances()
+        self._vertex_counts = scene._built.objects().topology.sizes
         parcel = Parcel(scene)
         self._name = parcel.name
         if self._client is None:
@@ -196,10 +198,17 @@ class DaskScene:
         given = {"points": points, "rule": rule, "ignore_surface": ignore_surface, **options}
         return self._ask(Places, "locate", given)
 
-    def nearest(self, points: Any, **options: Any) -> Nearest:
+    def nearest(self, points: Any, *, details: bool = True, **options: Any) -> Nearest:
         """As `Scene.nearest`."""
-        given = {"points": points, **options}
-        return self._ask(Nearest, "nearest", given)
+        given = {"points": points, "details": details, **options}
+        return self._ask(Nearest, "nearest", given, details)
+
+    def interpolate(self, result: Hits | Crossings | Nearest, values: VertexValues) -> da.Array:
+        """As `bulkcast.Hits.interpolate`, for a result of this scene. Each task has all `values`."""
+        if result.uv is None:
+            raise ValueError("interpolate needs `uv`: run the query with details=True")
+        tables = tables_of(values, self._vertex_counts)
+        return map_interpolation(self._handle, tables, result.object, result.primitive, result.uv)
 
     def winding_number(
         self, points: Any, tolerance: float | None = None, **options: Unpack[PointOptions]
@@ -254,9 +263,11 @@ class DaskScene:
     def _ask(
         self, result: type[_Result], method: str, given: dict[str, Any], details: bool = True
     ) -> _Result:
-        kind: Any = WITH_INSTANCE.get(result, result) if self._has_instances else result
-        names = (*kind._fields, *(["instance"] if kind in WITH_INSTANCE.values() else []))
-        columns = tuple(name for name in names if details or name not in DETAILS)
+        is_extended = self._has_instances or (result is Nearest and details)
+        kind: Any = EXTENDED.get(result, result) if is_extended else result
+        names = getattr(kind, "__dataclass_fields__", kind._fields)
+        optional = ("normal", "uv") if result is Nearest else DETAILS
+        columns = tuple(name for name in names if details or name not in optional)
         mapped = self._map(method, columns, given)
         answer: _Result = kind(**(mapped.flat() if method == "all" else mapped.columns()))
         return answer

@@ -9,15 +9,17 @@ use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
-use crate::error::raise_at;
+use crate::error::{raise, raise_at};
 use crate::input::{Block, Reals, Words, unravel};
+use crate::memory::{collect, unzip};
 use crate::scene::State;
 use crate::table::{Column, Part, Table};
 use crate::threads::{Plan, watched};
 
 /// The backend that ran, the rows that were refined, whether an open mesh was judged, the rows that the host
-/// finished for a GPU, whether many rays hit their own surface, and whether a mesh is oriented inconsistently.
-type Summary = (&'static str, usize, bool, usize, bool, bool);
+/// finished for a GPU, whether many rays hit their own surface, whether a mesh is oriented inconsistently, and the
+/// rows that were skipped.
+type Summary = (&'static str, usize, bool, usize, bool, bool, usize);
 
 /// An exposure of more rays than this can outlast a round of signal handlers.
 const MANY_RAYS: usize = 1 << 19;
@@ -53,6 +55,7 @@ pub fn reported<'py>(
         // A few blocks do not make many rays.
         8 * reports.iter().filter(|report| report.self_hits).count() >= reports.len(),
         reports.iter().any(|report| report.inconsistent_orientation),
+        reports.iter().map(|report| report.skipped).sum(),
     );
     LAST_REPORT.set(Some(summary));
     labels.map_or(Ok(()), |it| answer.set_item(pyo3::intern!(py, "_labels"), it))?;
@@ -82,6 +85,8 @@ pub struct Batch<'py> {
     monitor: Option<Arc<Monitor>>,
     /// Those of the scene, in the state that is asked.
     labels: Option<Bound<'py, PyAny>>,
+    /// Likewise, if the answer can interpolate.
+    topology: Option<Bound<'py, PyAny>>,
 }
 
 /// A query's columns by name.
@@ -105,6 +110,7 @@ impl<'py> Batch<'py> {
             each: None,
             monitor: None,
             labels: None,
+            topology: None,
         }
     }
 
@@ -196,6 +202,13 @@ impl<'py> Batch<'py> {
         Ok(())
     }
 
+    /// Lets the answer interpolate values at the scene's vertices.
+    pub fn add_topology(&mut self, state: &State) -> PyResult<()> {
+        let objects = state.objects.bind(self.py);
+        self.topology = Some(objects.getattr(pyo3::intern!(self.py, "topology"))?);
+        Ok(())
+    }
+
     /// As [`aim_at`](Self::aim_at), for rows that have a ray for every row of `each`. The query must heed the result.
     pub fn aim_each_at(
         &mut self,
@@ -276,8 +289,11 @@ impl<'py> Batch<'py> {
         let done = done.map_err(|(start, error)| {
             raise_at(error, |argument, row| self.index_in(argument, start, row))
         })?;
-        let (reports, kept): (Vec<_>, _) = done.into_iter().unzip();
-        Ok((reported(table.into_dict()?, self.labels.as_ref(), &reports)?, kept))
+        let ((reports, kept), answer) = (unzip(done)?, table.into_dict()?);
+        if let Some(topology) = &self.topology {
+            answer.set_item(pyo3::intern!(self.py, "_topology"), topology)?;
+        }
+        Ok((reported(answer, self.labels.as_ref(), &reports)?, kept))
     }
 
     /// Makes flat columns, with `len` rows for each of the `blocks` that a query has kept.
@@ -288,7 +304,7 @@ impl<'py> Batch<'py> {
         len: impl Fn(&K) -> usize,
         write: impl Fn(K, &mut Part) + Sync,
     ) -> Answer<'py> {
-        let lens: Vec<usize> = blocks.iter().map(len).collect();
+        let lens = collect(blocks.iter().map(len)).map_err(raise)?;
         let rows = lens.iter().sum();
         let mut table = Table::new(self.py, &[rows], self.precision, columns)?;
         let jobs = blocks.into_iter().zip(table.parts(lens.into_iter()));

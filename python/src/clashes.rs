@@ -22,7 +22,7 @@ const DISTANCE: Column = Column::new("distance", Kind::Real);
 
 #[pyfunction]
 pub fn clashes<'py>(py: Python<'py>, scene: &Scene, clearance: f64) -> Answer<'py> {
-    let (state, monitor) = (scene.read(py), &Monitor::new());
+    let (state, monitor) = (scene.read(py)?, &Monitor::new());
     let scene = &state.scene;
     let found =
         watched(py, monitor, || scene.clashes(ClashQuery::new(clearance).monitor(monitor)))?
@@ -49,7 +49,7 @@ pub fn intersections<'py>(
     first: [usize; 2],
     second: Option<[usize; 2]>,
 ) -> Answer<'py> {
-    let (state, monitor) = (scene.read(py), &Monitor::new());
+    let (state, monitor) = (scene.read(py)?, &Monitor::new());
     let (scene, mesh) = (&state.scene, |[object, instance]: [usize; 2]| {
         MeshQuery::new(object).instance(instance).monitor(monitor)
     });

@@ -12,6 +12,7 @@ use crate::batch::Batch;
 use crate::error::raise;
 use crate::hits::{self, DETAILS};
 use crate::input::RealRows;
+use crate::memory::copied;
 use crate::rays::Lines;
 use crate::scene::{Scene, State};
 use crate::table::{Part, Table};
@@ -28,13 +29,13 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn new(lines: Lines<RealRows>, hits: &Hits) -> Self {
-        Self {
-            lines: lines.into_owned(),
-            primitives: hits.primitives().to_vec(),
-            objects: hits.objects().map(<[u32]>::to_vec),
-            instances: hits.instances().map(<[u32]>::to_vec),
-        }
+    pub fn new(lines: Lines<RealRows>, hits: &Hits) -> bulkcast::Result<Self> {
+        Ok(Self {
+            lines: lines.into_owned()?,
+            primitives: copied(hits.primitives())?,
+            objects: hits.objects().map(copied).transpose()?,
+            instances: hits.instances().map(copied).transpose()?,
+        })
     }
 
     fn write(
@@ -91,7 +92,7 @@ impl Deferred {
 impl Deferred {
     /// The columns of these `names`.
     fn details<'py>(&self, py: Python<'py>, names: Vec<String>) -> PyResult<Bound<'py, PyDict>> {
-        let state = self.scene.get().read(py);
+        let state = self.scene.get().read(py)?;
         if state.objects.is(&self.objects) {
             return self.details_on(py, &state, &names);
         }

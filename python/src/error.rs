@@ -38,11 +38,24 @@ pub fn raise_at(error: Error, index: impl FnOnce(&str, usize) -> Vec<usize>) -> 
     }
 }
 
+/// A message about a file, with Python's keywords in place of the command's flags.
+pub fn with_keywords(message: &impl ToString) -> String {
+    let names = [
+        (" (--scene-columns, if the command reads rows too)", ""),
+        (" --radius", " radius="),
+        (" --columns", " columns="),
+        (" --skip-invalid", " skip_invalid=True"),
+    ];
+    names.iter().fold(message.to_string(), |text, (flag, keyword)| text.replace(flag, keyword))
+}
+
 /// The exception for a file that could not be read.
 pub fn raise_for_file(error: io::Error) -> PyErr {
+    let message = with_keywords(&error);
     match error.kind() {
-        io::ErrorKind::Io(kind) => std::io::Error::new(kind, error.to_string()).into(),
-        _ => PyValueError::new_err(error.to_string()),
+        io::ErrorKind::Io(std::io::ErrorKind::OutOfMemory) => PyMemoryError::new_err(message),
+        io::ErrorKind::Io(kind) => std::io::Error::new(kind, message).into(),
+        _ => PyValueError::new_err(message),
     }
 }
 

@@ -8,7 +8,7 @@ use pyo3::types::{PyDict, PyTuple};
 
 use crate::batch::{Answer, Batch};
 use crate::error::{flag, raise, unknown_option};
-use crate::input::Block;
+use crate::input::{Block, Reals};
 use crate::rays::{Rules, with_rules};
 use crate::scene::Scene;
 use crate::table::{Column, Kind};
@@ -62,10 +62,11 @@ pub fn exposure<'py>(
             name => return Err(unknown_option(name)),
         }
     }
-    let state = scene.read(batch.py);
+    let state = scene.read(batch.py)?;
     visibility.check(&state)?;
     let all = &Block { shape: &shape, rows: 0..rays, varies: true };
-    let (heads, weights) = (heads.read_each(all), weights.as_ref().map(|it| it.read(all)));
+    let (heads, weights) =
+        (heads.read_each(all).map_err(raise)?, Reals::read_any(&weights, all).map_err(raise)?);
     let block_points =
         if visible { (BLOCK_VISIBLE / rays.max(1)).clamp(1, BLOCK_POINTS) } else { BLOCK_POINTS };
     let monitor = batch.aim_each_at(&state, each, block_points)?;
@@ -73,8 +74,8 @@ pub fn exposure<'py>(
     let (answer, are_coarse) = batch.answer_and_keep(
         &[COUNT, TOTAL, seen][..2 + usize::from(visible)],
         |block, part| {
-            let (points, normals) = (points.read(block), normals.as_ref().map(|it| it.read(block)));
-            let (rules, visibility) = (rules.read(block), visibility.read(block));
+            let (points, normals) = (points.read(block)?, Reals::read_any(&normals, block)?);
+            let (rules, visibility) = (rules.read(block)?, visibility.read(block)?);
             let new = if are_targets { ExposureQuery::targets } else { ExposureQuery::directions };
             let query = with_rules!(new(points.points(), heads.points()), rules);
             let query = normals.as_ref().map_or(query, |it| query.normals(it.points()));
@@ -101,7 +102,7 @@ pub fn surface_points<'py>(
     count: usize,
     seed: u64,
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-    let scene = &scene.read(py).scene;
+    let scene = &scene.read(py)?.scene;
     let found = detached(py, false, || match kind {
         "faces" => scene.face_points(),
         "vertices" => scene.vertex_points(),

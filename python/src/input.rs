@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use bulkcast::{Integers, Points, Precision, Real, Scalars};
+use bulkcast::{Integers, Points, Precision, Real, Result, Scalars};
 use numpy::prelude::*;
-use numpy::{Element, PyArray1, PyArrayDyn};
+use numpy::{Element, PyArray1, PyArrayDyn, PyUntypedArray};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyList, PyTuple};
+
+use crate::memory::{copied, with_capacity};
 
 /// Some rows of a batch, counted in C order.
 pub struct Block<'a> {
@@ -35,8 +37,10 @@ pub struct Strided<T> {
 unsafe impl<T: Sync> Sync for Strided<T> {}
 
 impl<T: Element + Copy> Strided<T> {
-    /// `value`, if it is an aligned array of `T`. Unless `width` is 1, its last axis must be so long.
+    /// `value`, if it is an aligned array of `T`. Unless `width` is 1, its last axis must be so long. A subclass
+    /// may have a mask, so it is not taken.
     fn of(value: &Bound<PyAny>, width: usize) -> Option<Self> {
+        value.is_exact_instance_of::<PyUntypedArray>().then_some(())?;
         let array = value.cast::<PyArrayDyn<T>>().ok().filter(|array| array.is_aligned())?;
         let shape =
             if width == 1 { array.shape() } else { array.shape().strip_suffix(&[width])? };
@@ -64,7 +68,7 @@ impl<T: Element + Copy> Strided<T> {
     }
 
     /// The values for a block of a batch that this array broadcasts to, or its [single](Self::is_single) row.
-    fn read(&self, block: &Block) -> Cow<'_, [T]> {
+    fn read(&self, block: &Block) -> Result<Cow<'_, [T]>> {
         let count: usize = self.shape.iter().product();
         let (shape, rows) = if self.is_single(block) {
             (&self.shape[..], 0..1)
@@ -72,25 +76,34 @@ impl<T: Element + Copy> Strided<T> {
             (block.shape, block.rows.clone())
         };
         if rows.is_empty() {
-            return Cow::Borrowed(&[]);
+            return Ok(Cow::Borrowed(&[]));
         }
         if self.is_contiguous && count == shape.iter().product::<usize>() {
             // SAFETY: the array is aligned and contiguous, and has `count * width` values.
             let all = unsafe { std::slice::from_raw_parts(self.data, count * self.width) };
-            return Cow::Borrowed(&all[rows.start * self.width..rows.end * self.width]);
+            return Ok(Cow::Borrowed(&all[rows.start * self.width..rows.end * self.width]));
         }
-        Cow::Owned(self.gather(shape, rows))
+        self.gather(shape, rows).map(Cow::Owned)
+    }
+
+    /// As [`read`](Self::read), but a single row is given for each of the block's.
+    fn read_each(&self, block: &Block) -> Result<Cow<'_, [T]>> {
+        if self.is_single(block) {
+            return self.gather(block.shape, block.rows.clone()).map(Cow::Owned);
+        }
+        self.read(block)
     }
 
     /// Copies `rows` of this array, as broadcast to `shape`.
-    fn gather(&self, shape: &[usize], rows: Range<usize>) -> Vec<T> {
+    fn gather(&self, shape: &[usize], rows: Range<usize>) -> Result<Vec<T>> {
         let mut strides = vec![0; shape.len() - self.shape.len()];
         let own = self.shape.iter().zip(&self.strides);
         strides.extend(own.map(|(&len, &stride)| if len == 1 { 0 } else { stride }));
         let along_row = self.strides.get(self.shape.len()).copied().unwrap_or(0);
         let (line, step) =
             (shape.last().copied().unwrap_or(1), strides.last().copied().unwrap_or(0));
-        let (mut values, mut row) = (Vec::with_capacity(rows.len() * self.width), rows.start);
+        let (mut values, mut row) =
+            (with_capacity(rows.len().saturating_mul(self.width))?, rows.start);
         // Along the last axis, rows are evenly spaced.
         while row < rows.end {
             let len = (line - row % line).min(rows.end - row) as isize;
@@ -112,7 +125,23 @@ impl<T: Element + Copy> Strided<T> {
             }
             row += len as usize;
         }
-        values
+        Ok(values)
+    }
+}
+
+impl<T: Element + Copy + Into<f64>> Strided<T> {
+    /// What [`read`](Self::read) gives, and whether that is a single row for all. The library never skips such a row,
+    /// so one that is invalid is given for each: `skip_invalid` must not depend on how a batch is divided.
+    fn read_reals(&self, block: &Block) -> Result<(Cow<'_, [T]>, bool)> {
+        let (values, is_single, rows) =
+            (self.read(block)?, self.is_single(block), block.rows.len());
+        // An infinite limit for many rows is common, and valid.
+        let may_be_invalid =
+            |value: f64| value.is_nan() || value.is_infinite() && (self.width > 1 || rows == 1);
+        if is_single && rows > 0 && values.iter().any(|&value| may_be_invalid(value.into())) {
+            return Ok((self.read_each(block)?, false));
+        }
+        Ok((values, is_single))
     }
 }
 
@@ -167,11 +196,16 @@ impl Reals {
         }
     }
 
-    pub fn read(&self, block: &Block) -> RealRows<'_> {
-        match self {
-            Self::F32(array) => RealRows::F32(array.read(block)),
-            Self::F64(array) => RealRows::F64(array.read(block)),
-        }
+    pub fn read(&self, block: &Block) -> Result<RealRows<'_>> {
+        Ok(match self {
+            Self::F32(array) => array.read_reals(block).map(|(it, one)| RealRows::F32(it, one))?,
+            Self::F64(array) => array.read_reals(block).map(|(it, one)| RealRows::F64(it, one))?,
+        })
+    }
+
+    /// As [`read`](Self::read), for an argument that may not be given.
+    pub fn read_any<'a>(given: &'a Option<Self>, block: &Block) -> Result<Option<RealRows<'a>>> {
+        given.as_ref().map(|it| it.read(block)).transpose()
     }
 
     /// Whether these two rows of a batch of this `shape` are equal.
@@ -182,15 +216,10 @@ impl Reals {
     }
 
     /// As [`read`](Self::read), but an array of one row gives it for each of the block's.
-    pub fn read_each(&self, block: &Block) -> RealRows<'_> {
+    pub fn read_each(&self, block: &Block) -> Result<RealRows<'_>> {
         match self {
-            Self::F32(array) if array.is_single(block) => {
-                RealRows::F32(array.read(block).repeat(block.rows.len()).into())
-            }
-            Self::F64(array) if array.is_single(block) => {
-                RealRows::F64(array.read(block).repeat(block.rows.len()).into())
-            }
-            _ => self.read(block),
+            Self::F32(array) => array.read_each(block).map(|it| RealRows::F32(it, false)),
+            Self::F64(array) => array.read_each(block).map(|it| RealRows::F64(it, false)),
         }
     }
 }
@@ -217,41 +246,47 @@ fn arrays(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
     py.import("bulkcast._arrays")
 }
 
-/// A block's part of [`Reals`]: a row for each of its rows, or one for all.
+/// A block's part of [`Reals`]: a row for each of its rows, or, if the flag is set, one for all.
 #[derive(PartialEq)]
 pub enum RealRows<'a> {
-    F32(Cow<'a, [f32]>),
-    F64(Cow<'a, [f64]>),
+    F32(Cow<'a, [f32]>, bool),
+    F64(Cow<'a, [f64]>, bool),
 }
 
 impl RealRows<'_> {
     pub fn points(&self) -> Points<'_> {
-        fn points<T: Real>(values: &[T]) -> Points<'_> {
+        fn points<T: Real>(values: &[T], is_single: bool) -> Points<'_> {
             match values.as_chunks::<3>().0 {
-                &[point] => point.into(),
+                &[point] if is_single => point.into(),
                 rows => rows.into(),
             }
         }
         match self {
-            Self::F32(values) => points(values),
-            Self::F64(values) => points(values),
+            Self::F32(values, is_single) => points(values, *is_single),
+            Self::F64(values, is_single) => points(values, *is_single),
         }
     }
 
     pub fn scalars(&self) -> Scalars<'_> {
-        fn scalars<T: Real>(values: &[T]) -> Scalars<'_> {
-            if let &[value] = values { Scalars::from(value) } else { values.into() }
+        fn scalars<T: Real>(values: &[T], is_single: bool) -> Scalars<'_> {
+            if is_single { Scalars::from(values[0]) } else { values.into() }
         }
         match self {
-            Self::F32(values) => scalars(values),
-            Self::F64(values) => scalars(values),
+            Self::F32(values, is_single) => scalars(values, *is_single),
+            Self::F64(values, is_single) => scalars(values, *is_single),
         }
     }
 
-    pub fn into_owned(self) -> RealRows<'static> {
+    pub fn into_owned(self) -> Result<RealRows<'static>> {
+        fn owned<T: Copy>(values: Cow<[T]>) -> Result<Cow<'static, [T]>> {
+            Ok(Cow::Owned(match values {
+                Cow::Borrowed(values) => copied(values)?,
+                Cow::Owned(values) => values,
+            }))
+        }
         match self {
-            Self::F32(values) => RealRows::F32(values.into_owned().into()),
-            Self::F64(values) => RealRows::F64(values.into_owned().into()),
+            Self::F32(values, is_single) => Ok(RealRows::F32(owned(values)?, is_single)),
+            Self::F64(values, is_single) => Ok(RealRows::F64(owned(values)?, is_single)),
         }
     }
 }
@@ -269,12 +304,12 @@ impl Words {
         Ok(Self(Strided::of(&converted, 1).expect("`words` gives a usable array")))
     }
 
-    pub fn read(&self, block: &Block) -> WordRows<'_> {
-        WordRows(self.0.read(block))
+    pub fn read(&self, block: &Block) -> Result<WordRows<'_>> {
+        self.0.read(block).map(WordRows)
     }
 
     /// All of its own values, not broadcast.
-    pub fn whole(&self) -> Cow<'_, [u32]> {
+    pub fn whole(&self) -> Result<Cow<'_, [u32]>> {
         let shape = &self.0.shape[..];
         self.0.read(&Block { shape, rows: 0..shape.iter().product(), varies: true })
     }

@@ -11,8 +11,12 @@ mod deferred;
 mod engine;
 mod error;
 mod exposure;
+mod files;
+mod heights;
 mod hits;
 mod input;
+mod lists;
+mod memory;
 mod motion;
 mod movers;
 mod nearness;
@@ -38,9 +42,10 @@ mod _native {
         deferred::Deferred,
         engine::{adapters, describe},
         exposure::{even_directions, exposure, surface_points},
+        files::{load, load_parts, load_points, triangles_of_ply},
+        heights::terrain,
         motion::{push_out, travel, walk},
         movers::MoverMesh,
-        objects::{load, load_parts},
         points::{locate, nearest, winding_number, within},
         queries::{any, bounce, cast, count, crossings, pairs},
         scene::Scene,

@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 
 use crate::batch::{Answer, Batch};
 use crate::hits::{INSTANCE, NORMAL, Naming, OBJECT, POINT, PRIMITIVE};
+use crate::memory::{unzip, with_capacity};
 use crate::movers::{MoverCall, of_movers};
 use crate::scene::Scene;
 use crate::sweeps::{self, IMPACTS, begin};
@@ -50,9 +51,11 @@ fn gather<'a, I: Copy + 'a>(
     lists: impl Iterator<Item = &'a [I]> + Clone,
     column: Column,
     part: &mut Part,
-) -> Vec<I> {
+) -> bulkcast::Result<Vec<I>> {
     part.write(column, lists.clone().map(|list| list.len() as u32));
-    lists.flatten().copied().collect()
+    let mut items = with_capacity(lists.clone().map(<[I]>::len).sum())?;
+    lists.for_each(|list| items.extend_from_slice(list));
+    Ok(items)
 }
 
 /// Flat columns for the contacts of all blocks.
@@ -88,11 +91,11 @@ pub fn travel<'py>(
         part.reals(END, moves.ends());
         part.flags(EXHAUSTED, moves.exhausted().iter().copied());
         let rows = 0..moves.len();
-        let contacts = gather(rows.clone().map(|row| moves.contacts(row)), CONTACT_COUNT, part);
-        let corners = gather(rows.map(|row| moves.corners(row)), CORNER_COUNT, part);
+        let contacts = gather(rows.clone().map(|row| moves.contacts(row)), CONTACT_COUNT, part)?;
+        let corners = gather(rows.map(|row| moves.corners(row)), CORNER_COUNT, part)?;
         Ok((moves.report(), (contacts, corners)))
     })?;
-    let (contacts, corners): (Vec<_>, Vec<_>) = blocks.into_iter().unzip();
+    let (contacts, corners) = unzip(blocks)?;
     let corners = batch.flatten(corners, &[POINT], Vec::len, |corners, part| {
         part.round(POINT, corners.into_iter());
     })?;
@@ -139,7 +142,7 @@ pub fn walk<'py>(
         write_contacts(walks.grounds().iter().map(Option::as_ref), GROUND, part);
         write_pushes(walks.pushes(), part);
         let lists = (0..walks.len()).map(|row| walks.contacts(row));
-        Ok((walks.report(), gather(lists, CONTACT_COUNT, part)))
+        Ok((walks.report(), gather(lists, CONTACT_COUNT, part)?))
     })?;
     answer.set_item("contacts", touches(&batch, state.naming, contacts)?)?;
     Ok(answer)

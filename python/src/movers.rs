@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::batch::Batch;
-use crate::error::{choose, raise, unknown_option};
+use crate::error::{choose, flag, raise, unknown_option};
 use crate::input::{Block, RealRows, Reals};
 use crate::objects::{Matrix, Numbers, transform};
 use crate::rays::SIDES;
@@ -65,6 +65,7 @@ pub struct MoverArguments {
     shape: Shape,
     rotations: Option<Reals>,
     sides: Sides,
+    skip_invalid: bool,
     pub visibility: Visibility,
 }
 
@@ -77,7 +78,8 @@ impl MoverArguments {
         let positions = batch.points("positions", positions)?;
         let to = to.map(|to| batch.points("to", to)).transpose()?;
         let (mut shapes, mut half_axes, mut rotations) = (Vec::new(), None, None);
-        let (mut sides, mut visibility) = (Sides::Both, Visibility::default());
+        let (mut sides, mut skip_invalid, mut visibility) =
+            (Sides::Both, false, Visibility::default());
         for (name, value) in options {
             match name.extract()? {
                 "radius" | "half_axis" | "half_extents" | "mesh" | "rotations"
@@ -88,6 +90,7 @@ impl MoverArguments {
                 "mesh" => shapes.push(Shape::Mesh(built(batch, &value)?)),
                 "rotations" => rotations = Some(batch.quaternions("rotations", &value)?),
                 "sides" => sides = choose("sides", &value, &SIDES)?,
+                "skip_invalid" => skip_invalid = flag("skip_invalid", &value)?,
                 name if visibility.take(batch, name, &value)? => {}
                 name => return Err(unknown_option(name)),
             }
@@ -104,7 +107,7 @@ impl MoverArguments {
                 return Err(PyTypeError::new_err(message));
             }
         };
-        let arguments = Self { positions, to, shape, rotations, sides, visibility };
+        let arguments = Self { positions, to, shape, rotations, sides, skip_invalid, visibility };
         if arguments.rotations.is_some() && !arguments.are_meshes() {
             return Err(PyTypeError::new_err("`rotations` needs `mesh`"));
         }
@@ -130,32 +133,32 @@ impl MoverArguments {
         block: &Block,
         query: impl for<'a> FnOnce(&Movers<'a>, Points<'a>) -> bulkcast::Result<A>,
     ) -> bulkcast::Result<A> {
-        let positions = self.positions.read(block);
+        let positions = self.positions.read(block)?;
         let (sizes, axes);
         let movers = match &self.shape {
             Shape::Spheres(radii) => {
-                sizes = radii.read(block);
+                sizes = radii.read(block)?;
                 Movers::spheres(positions.points(), sizes.scalars())
             }
             Shape::Boxes(half_extents) => {
-                sizes = half_extents.read(block);
+                sizes = half_extents.read(block)?;
                 Movers::boxes(positions.points(), sizes.points())
             }
             Shape::Capsules(half_axes, radii) => {
-                (axes, sizes) = (half_axes.read(block), radii.read(block));
+                (axes, sizes) = (half_axes.read(block)?, radii.read(block)?);
                 Movers::capsules(positions.points(), axes.points(), sizes.scalars())
             }
             Shape::Mesh(mesh) => Movers::mesh(positions.points(), &mesh.get().mesh),
         };
-        let rotations = self.rotations.as_ref().map(|it| it.read_each(block));
+        let rotations = self.rotations.as_ref().map(|it| it.read_each(block)).transpose()?;
         let movers = match &rotations {
-            Some(RealRows::F32(parts)) => movers.rotations(parts.as_chunks().0),
-            Some(RealRows::F64(parts)) => movers.rotations(parts.as_chunks().0),
+            Some(RealRows::F32(parts, _)) => movers.rotations(parts.as_chunks().0),
+            Some(RealRows::F64(parts, _)) => movers.rotations(parts.as_chunks().0),
             None => movers,
         };
-        let (to, visibility) =
-            (self.to.as_ref().map(|to| to.read(block)), self.visibility.read(block));
-        let movers = with_visibility!(movers.sides(self.sides), visibility);
+        let (to, visibility) = (Reals::read_any(&self.to, block)?, self.visibility.read(block)?);
+        let movers =
+            with_visibility!(movers.sides(self.sides).skip_invalid(self.skip_invalid), visibility);
         query(&movers, to.as_ref().unwrap_or(&positions).points())
     }
 }

@@ -1,5 +1,6 @@
 //! The options that say which surface a point is on.
 
+use bulkcast::Result;
 use pyo3::prelude::*;
 
 use crate::batch::Batch;
@@ -30,10 +31,10 @@ impl Nearness {
         Ok(())
     }
 
-    pub fn read(&self, block: &Block) -> Nearness<RealRows<'_>> {
+    pub fn read(&self, block: &Block) -> Result<Nearness<RealRows<'_>>> {
         match self {
-            &Self::Switch(is_on) => Nearness::Switch(is_on),
-            Self::Distances(distances) => Nearness::Distances(distances.read(block)),
+            &Self::Switch(is_on) => Ok(Nearness::Switch(is_on)),
+            Self::Distances(distances) => distances.read(block).map(Nearness::Distances),
         }
     }
 }
@@ -46,10 +47,10 @@ impl Nearness<RealRows<'_>> {
         }
     }
 
-    pub fn into_owned(self) -> Nearness<RealRows<'static>> {
+    pub fn into_owned(self) -> Result<Nearness<RealRows<'static>>> {
         match self {
-            Self::Switch(is_on) => Nearness::Switch(is_on),
-            Self::Distances(distances) => Nearness::Distances(distances.into_owned()),
+            Self::Switch(is_on) => Ok(Nearness::Switch(is_on)),
+            Self::Distances(distances) => distances.into_owned().map(Nearness::Distances),
         }
     }
 }

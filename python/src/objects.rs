@@ -1,16 +1,13 @@
 //! Python's `Object`s, whose arrays are contiguous and of the right types, as the library's.
 
-use std::path::PathBuf;
-
-use bulkcast::io::{Model, Part};
-use bulkcast::{Change, Floats, Object, Points, Poses, Real, Scalars, Shapes, Transform};
+use bulkcast::{Change, Object, Points, Poses, Real, Scalars, Shapes, Transform};
 use numpy::prelude::*;
 use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::error::{raise, raise_for_file};
-use crate::threads::detached;
+use crate::error::raise;
+use crate::memory::reserve;
 
 #[derive(FromPyObject)]
 pub enum Numbers<'py> {
@@ -39,6 +36,13 @@ impl Numbers<'_> {
         match self {
             Self::F32(all) => poses(all),
             Self::F64(all) => poses(all),
+        }
+    }
+
+    fn rows(&self) -> usize {
+        match self {
+            Self::F32(table) => table.shape()[0],
+            Self::F64(table) => table.shape()[0],
         }
     }
 
@@ -98,6 +102,18 @@ impl<'py> Source<'py> {
         })
     }
 
+    /// How many primitives and instances it has.
+    pub fn size(&self) -> usize {
+        let primitives = match &self.geometry {
+            Geometry::Mesh(_, faces) => faces.shape()[0],
+            Geometry::Soup(rows)
+            | Geometry::Spheres(rows, _)
+            | Geometry::Boxes(rows, _)
+            | Geometry::Capsules(rows, ..) => rows.rows(),
+        };
+        primitives + self.poses.as_ref().map_or(1, Numbers::rows)
+    }
+
     fn view(&self) -> PyResult<View<'_>> {
         let shapes = match &self.geometry {
             Geometry::Mesh(vertices, faces) => {
@@ -142,6 +158,7 @@ impl<'py> Source<'py> {
         changes: &mut Vec<Change<'a>>,
     ) -> PyResult<()> {
         let (mut has_moved, has_poses) = (false, keywords.iter().any(|it| it == "poses"));
+        reserve(changes, keywords.len()).map_err(raise)?;
         for keyword in keywords {
             changes.extend(match &keyword[..] {
                 "transform" => self.transform.map(|it| Change::transform(index, it)),
@@ -173,47 +190,4 @@ pub type Matrix = [[f64; 4]; 4];
 
 pub fn transform([x, y, z, _]: Matrix) -> Transform {
     Transform::new([x, y, z].map(|[a, b, c, _]| [a, b, c]), [x[3], y[3], z[3]])
-}
-
-/// A kind of object, all its numbers, and a mesh's indices.
-type ModelArrays<'py> = (&'static str, Bound<'py, PyAny>, Bound<'py, PyAny>);
-/// A model; its name, those of its instances and its elements; and the numbers of its poses.
-type PartArrays<'py> =
-    (ModelArrays<'py>, (String, Vec<String>, Bound<'py, PyAny>), Bound<'py, PyAny>);
-
-#[pyfunction]
-pub fn load(py: Python<'_>, path: PathBuf) -> PyResult<ModelArrays<'_>> {
-    arrays(py, detached(py, true, || Model::read(&path))?.map_err(raise_for_file)?)
-}
-
-#[pyfunction]
-pub fn load_parts(py: Python<'_>, path: PathBuf) -> PyResult<Vec<PartArrays<'_>>> {
-    let parts = detached(py, true, || Model::read_parts(&path))?.map_err(raise_for_file)?;
-    let each =
-        parts.into_iter().map(|Part { name, model, poses, instance_names, elements, .. }| {
-            let names = instance_names.iter().map(ToString::to_string).collect();
-            let label = (name.to_string(), names, elements.into_pyarray(py).into_any());
-            Ok((
-                arrays(py, model)?,
-                label,
-                poses.into_flattened().into_flattened().into_pyarray(py).into_any(),
-            ))
-        });
-    each.collect()
-}
-
-fn arrays(py: Python<'_>, model: Model) -> PyResult<ModelArrays<'_>> {
-    let (kind, numbers, faces) = match model {
-        Model::Mesh(mesh) => ("mesh", mesh.vertices, mesh.triangles),
-        Model::Triangles(numbers) => ("soup", numbers, Vec::new()),
-        Model::Spheres(numbers) => ("spheres", numbers, Vec::new()),
-        Model::Boxes(numbers) => ("boxes", numbers, Vec::new()),
-        Model::Capsules(numbers) => ("capsules", numbers, Vec::new()),
-        _ => return Err(PyValueError::new_err("the file is not a scene")),
-    };
-    let numbers = match numbers {
-        Floats::F32(numbers) => numbers.into_pyarray(py).into_any(),
-        Floats::F64(numbers) => numbers.into_pyarray(py).into_any(),
-    };
-    Ok((kind, numbers, faces.into_flattened().into_pyarray(py).into_any()))
 }

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use bulkcast::{Containment, FillRule, Monitor, NONE, PointQuery};
+use bulkcast::{Containment, Details, FillRule, Monitor, NONE, PointQuery, Result};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::batch::{Answer, Batch};
 use crate::error::{choose, flag, unknown_option};
-use crate::hits::{INSTANCE, OBJECT, POINT, PRIMITIVE};
+use crate::hits::{INSTANCE, NORMAL, OBJECT, POINT, PRIMITIVE, UV};
 use crate::input::{Block, Reals};
+use crate::lists::COUNT;
 use crate::nearness::Nearness;
 use crate::scene::{Scene, State};
 use crate::table::{Column, Kind, Table};
@@ -20,7 +21,6 @@ const ON_SURFACE: Column = Column::new("on_surface", Kind::Flag);
 const FOUND: Column = Column::new("found", Kind::Flag);
 const DISTANCE: Column = Column::new("distance", Kind::Real);
 const WINDING: Column = Column::new("winding", Kind::Real);
-const COUNT: Column = Column::new("count", Kind::Index);
 
 const RULES: [(&str, FillRule); 3] = [
     ("even-odd", FillRule::EvenOdd),
@@ -45,6 +45,7 @@ enum Source {
 struct PointArguments {
     source: Source,
     rule: FillRule,
+    skip_invalid: bool,
     visibility: Visibility,
     monitor: Option<Arc<Monitor>>,
 }
@@ -56,13 +57,15 @@ impl PointArguments {
             _ => Source::List(batch.points("points", &points[0])?),
         };
         let (rule, mut visibility) = (choose("rule", rule, &RULES)?, Visibility::default());
+        let mut skip_invalid = false;
         for (name, value) in options {
-            let name = name.extract()?;
-            if !visibility.take(batch, name, &value)? {
-                return Err(unknown_option(name));
+            match name.extract()? {
+                "skip_invalid" => skip_invalid = flag("skip_invalid", &value)?,
+                name if visibility.take(batch, name, &value)? => {}
+                name => return Err(unknown_option(name)),
             }
         }
-        Ok(Self { source, rule, visibility, monitor: None })
+        Ok(Self { source, rule, skip_invalid, visibility, monitor: None })
     }
 
     /// Once all arguments are in. Points that share their work or may take long go to the library in large blocks, of
@@ -84,14 +87,17 @@ impl PointArguments {
     }
 
     /// Lends a block's points to `query`.
-    fn with<A>(&self, block: &Block, query: impl FnOnce(PointQuery) -> A) -> A {
-        let visibility = self.visibility.read(block);
+    fn with<A>(&self, block: &Block, query: impl FnOnce(PointQuery) -> Result<A>) -> Result<A> {
+        let visibility = self.visibility.read(block)?;
         let finish = |points: PointQuery| {
             let points = self.monitor.as_deref().map_or(points, |it| points.monitor(it));
-            query(with_visibility!(points.rule(self.rule), visibility))
+            query(with_visibility!(
+                points.rule(self.rule).skip_invalid(self.skip_invalid),
+                visibility
+            ))
         };
         match &self.source {
-            Source::List(points) => finish(PointQuery::new(points.read(block).points())),
+            Source::List(points) => finish(PointQuery::new(points.read(block)?.points())),
             Source::Grid(axes) => {
                 let (shape, layer) = (block.shape, (block.shape[1] * block.shape[2]).max(1));
                 let rows =
@@ -103,7 +109,7 @@ impl PointArguments {
                         varies: true,
                     })
                 });
-                finish(PointQuery::grid(x.scalars(), y.scalars(), z.scalars()))
+                finish(PointQuery::grid(x?.scalars(), y?.scalars(), z?.scalars()))
             }
         }
     }
@@ -120,11 +126,11 @@ pub fn locate<'py>(
     let (mut points, mut nearness) =
         (PointArguments::new(&mut batch, &call)?, Nearness::Switch(false));
     nearness.take(&mut batch, "ignore_surface", ignore_surface)?;
-    let state = scene.read(batch.py);
+    let state = scene.read(batch.py)?;
     points.aim(&mut batch, &state, FLAG_ROWS)?;
     let scene = &state.scene;
     batch.answer(&[INSIDE, ON_SURFACE][..1 + usize::from(has_surfaces)], |block, part| {
-        let nearness = nearness.read(block);
+        let nearness = nearness.read(block)?;
         let places =
             points.with(block, |points| scene.contains(points.ignore_surface(nearness.view())))?;
         part.flags(INSIDE, places.iter().map(|place| place.is_contained()));
@@ -140,7 +146,7 @@ pub fn winding_number<'py>(
     tolerance: Option<f64>,
 ) -> Answer<'py> {
     let mut batch = Batch::new(call.1.py());
-    let (mut points, state) = (PointArguments::new(&mut batch, &call)?, scene.read(batch.py));
+    let (mut points, state) = (PointArguments::new(&mut batch, &call)?, scene.read(batch.py)?);
     points.aim(&mut batch, &state, 8 * REAL_ROWS)?;
     let scene = &state.scene;
     batch.answer(&[WINDING], |block, part| {
@@ -158,19 +164,27 @@ pub fn nearest<'py>(
     call: PointCall<'py>,
     signed: &Bound<PyAny>,
     max_distance: Option<&Bound<PyAny>>,
+    details: &Bound<PyAny>,
 ) -> Answer<'py> {
     let mut batch = Batch::new(call.1.py());
     let (mut points, signed) = (PointArguments::new(&mut batch, &call)?, flag("signed", signed)?);
     let limits = max_distance.map(|it| batch.scalars("max_distance", it)).transpose()?;
-    let state = scene.read(batch.py);
+    let state = scene.read(batch.py)?;
     points.aim(&mut batch, &state, REAL_ROWS)?;
     let scene = &state.scene;
-    let columns = state.naming.with_instance(&[FOUND, DISTANCE, PRIMITIVE, OBJECT, POINT]);
+    let mut columns = state.naming.with_instance(&[FOUND, DISTANCE, PRIMITIVE, OBJECT, POINT]);
+    let details = if flag("details", details)? {
+        batch.add_topology(&state)?;
+        columns.extend([NORMAL, UV]);
+        Details::NORMAL | Details::UV
+    } else {
+        Details::NONE
+    };
     batch.answer(&columns, |block, part| {
-        let limits = limits.as_ref().map(|limits| limits.read(block));
+        let limits = Reals::read_any(&limits, block)?;
         let nearest = points.with(block, |points| {
             let points = limits.as_ref().map_or(points, |it| points.max_distance(it.scalars()));
-            scene.nearest(points.signed(signed))
+            scene.nearest(points.signed(signed).details(details))
         })?;
         part.flags(FOUND, nearest.primitives().iter().map(|&primitive| primitive != NONE));
         part.reals(DISTANCE, nearest.distances());
@@ -178,6 +192,10 @@ pub fn nearest<'py>(
         part.copy(OBJECT, nearest.objects());
         part.copy(INSTANCE, nearest.instances().unwrap_or_default());
         part.reals(POINT, nearest.points());
+        if let (Some(normals), Some(uvs)) = (nearest.normals(), nearest.uvs()) {
+            part.reals(NORMAL, normals);
+            part.reals(UV, uvs);
+        }
         Ok(nearest.report())
     })
 }
@@ -189,11 +207,11 @@ pub fn within<'py>(scene: &Scene, call: PointCall<'py>, radius: &Bound<PyAny>) -
     let mut batch = Batch::new(call.1.py());
     let (mut points, radii) =
         (PointArguments::new(&mut batch, &call)?, batch.scalars("radius", radius)?);
-    let state = scene.read(batch.py);
+    let state = scene.read(batch.py)?;
     points.aim(&mut batch, &state, usize::MAX)?;
     let scene = &state.scene;
     let (answer, blocks) = batch.answer_and_keep(&[COUNT], |block, part| {
-        let radii = radii.read(block);
+        let radii = radii.read(block)?;
         let nearby = points.with(block, |points| scene.within(points, radii.scalars()))?;
         part.write(COUNT, nearby.offsets().windows(2).map(|ends| (ends[1] - ends[0]) as u32));
         Ok((nearby.report(), nearby))

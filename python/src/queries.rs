@@ -2,18 +2,20 @@
 
 use std::sync::RwLockReadGuard;
 
-use bulkcast::{BackendKind, Crossings};
+use bulkcast::{BackendKind, Crossings, Report};
 use pyo3::prelude::*;
 
 use crate::batch::{Answer, Batch};
 use crate::deferred::{Deferred, Record};
+use crate::error::raise;
 use crate::hits::{self, HIT};
+use crate::lists::{self, COUNT, Lists};
+use crate::memory::{collect, with_capacity};
 use crate::rays::{RayArguments, RayCall};
 use crate::scene::{Scene, State};
-use crate::table::{Column, Kind};
+use crate::table::{Column, Kind, Part};
 use crate::targets::{TargetCall, Targets};
 
-const COUNT: Column = Column::new("count", Kind::Index);
 const FOUND: Column = Column::new("found", Kind::Flag);
 const ORIGIN: Column = Column::vector("origin", 3);
 
@@ -23,7 +25,7 @@ fn begin<'a, 'py>(
 ) -> PyResult<(Batch<'py>, RayArguments, RwLockReadGuard<'a, State>)> {
     let mut batch = Batch::new(call.0.py());
     let rays = RayArguments::new(&mut batch, call)?;
-    let state = scene.read(batch.py);
+    let state = scene.read(batch.py)?;
     rays.visibility.check(&state)?;
     batch.aim_at(&state)?;
     if rays.seem_related(&batch) && state.scene.backend_for(1) == BackendKind::Simd {
@@ -35,7 +37,8 @@ fn begin<'a, 'py>(
 /// The closest hits. Without a choice of `details`, the answer has `_deferred` to compute them.
 #[pyfunction]
 pub fn cast<'py>(owner: &Bound<Scene>, call: RayCall<'py>, details: Option<bool>) -> Answer<'py> {
-    let (batch, rays, state) = begin(owner.get(), &call)?;
+    let (mut batch, rays, state) = begin(owner.get(), &call)?;
+    batch.add_topology(&state)?;
     let (scene, is_eager) = (&state.scene, details == Some(true));
     let columns = hits::columns(Some(state.naming), is_eager);
     let (answer, records) = batch.answer_and_keep(&columns, |block, part| {
@@ -44,12 +47,14 @@ pub fn cast<'py>(owner: &Bound<Scene>, call: RayCall<'py>, details: Option<bool>
                 scene.closest_into(&rays.details(hits::details(is_eager)), found)
             })?;
             hits::write(found, part);
-            Ok((found.report(), details.is_none().then(|| Record::new(lines, found))))
+            Ok((found.report(), details.is_none().then(|| Record::new(lines, found)).transpose()?))
         })
     })?;
-    if let Some(records) = records.into_iter().collect() {
+    if details.is_none() {
+        let mut all = with_capacity(records.len()).map_err(raise)?;
+        all.extend(records.into_iter().flatten());
         let name = pyo3::intern!(batch.py, "_deferred");
-        answer.set_item(name, Deferred::new(owner, &state, batch, records))?;
+        answer.set_item(name, Deferred::new(owner, &state, batch, all))?;
     }
     Ok(answer)
 }
@@ -79,24 +84,39 @@ pub fn count<'py>(scene: &Scene, call: RayCall<'py>) -> Answer<'py> {
 /// Each ray's `count`, and flat columns with a row for each crossing.
 #[pyfunction]
 pub fn crossings<'py>(scene: &Scene, call: RayCall<'py>, details: bool) -> Answer<'py> {
-    let (batch, rays, state) = begin(scene, &call)?;
+    let (mut batch, rays, state) = begin(scene, &call)?;
+    batch.add_topology(&state)?;
     let scene = &state.scene;
-    let (answer, blocks) = batch.answer_and_keep(&[COUNT], |block, part| {
-        let (all, _) = rays.with(block, |rays| scene.all(&rays.details(hits::details(details))))?;
-        part.write(COUNT, all.offsets().windows(2).map(|ends| (ends[1] - ends[0]) as u32));
-        Ok((all.report(), all))
-    })?;
-    let columns = hits::columns(Some(state.naming), details);
-    let len = |all: &Crossings| all.hits().len();
-    let flat = batch.flatten(blocks, &columns, len, |all, part| hits::write(all.hits(), part))?;
-    answer.update(flat.as_mapping())?;
-    Ok(answer)
+    lists::answer(
+        &batch,
+        &hits::columns(Some(state.naming), details),
+        |block| Ok(rays.with(block, |rays| scene.all(&rays.details(hits::details(details))))?.0),
+        |block| {
+            let (counts, _) = rays.with(block, |rays| scene.count(&rays))?;
+            Ok((counts.report(), counts.iter().map(|&count| count as usize).sum()))
+        },
+    )
+}
+
+impl Lists for Crossings {
+    fn offsets(&self) -> &[usize] {
+        self.offsets()
+    }
+
+    fn report(&self) -> Report {
+        self.report()
+    }
+
+    fn write(&self, part: &mut Part) {
+        hits::write(self.hits(), part);
+    }
 }
 
 /// The closest hits with their details, and a point just before each.
 #[pyfunction]
 pub fn bounce<'py>(scene: &Scene, call: RayCall<'py>) -> Answer<'py> {
-    let (batch, rays, state) = begin(scene, &call)?;
+    let (mut batch, rays, state) = begin(scene, &call)?;
+    batch.add_topology(&state)?;
     let scene = &state.scene;
     let mut columns = hits::columns(Some(state.naming), true);
     columns.extend([FOUND, ORIGIN]);
@@ -105,7 +125,7 @@ pub fn bounce<'py>(scene: &Scene, call: RayCall<'py>) -> Answer<'py> {
             let found = scene.closest(&rays.details(hits::details(true)))?;
             scene.bounce_origins(&rays, &found).map(|origins| (found, origins))
         })?;
-        let mut by_row = vec![None; found.len()];
+        let mut by_row = collect(std::iter::repeat_n(None, found.len()))?;
         origins.iter().for_each(|(row, origin)| by_row[row] = Some(origin));
         hits::write(&found, part);
         part.flags(FOUND, by_row.iter().map(Option::is_some));

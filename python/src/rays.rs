@@ -26,6 +26,7 @@ pub struct Rules<R = Reals> {
     pub nearness: [Nearness<R>; 2],
     pub sides: Sides,
     pub solid: bool,
+    pub skip_invalid: bool,
 }
 
 /// What each ray meets on its own, likewise.
@@ -45,10 +46,12 @@ pub struct RayArguments {
 /// Gives a block's rules to its rays or its exposure, whose methods are alike.
 macro_rules! with_rules {
     ($rows:expr, $rules:expr) => {{
-        let Rules { range: [tmin, tmax], nearness: [start, end], sides, solid } = &$rules;
+        let Rules { range: [tmin, tmax], nearness: [start, end], sides, solid, skip_invalid } =
+            &$rules;
         let rows = $rows
             .sides(*sides)
             .solid(*solid)
+            .skip_invalid(*skip_invalid)
             .start_on_surface(start.view())
             .end_on_surface(end.view());
         let rows = tmin.as_ref().map_or(rows, |tmin| rows.tmin(tmin.scalars()));
@@ -66,6 +69,7 @@ impl Rules {
             nearness: on_surface.map(Nearness::Switch),
             sides: Sides::Both,
             solid: false,
+            skip_invalid: false,
         }
     }
 
@@ -79,15 +83,17 @@ impl Rules {
             "end_on_surface" => self.nearness[1].take(batch, "end_on_surface", value)?,
             "sides" => self.sides = choose("sides", value, &SIDES)?,
             "solid" => self.solid = flag("solid", value)?,
+            "skip_invalid" => self.skip_invalid = flag("skip_invalid", value)?,
             _ => return Ok(false),
         }
         Ok(true)
     }
 
-    pub fn read(&self, block: &Block) -> Rules<RealRows<'_>> {
-        let range = self.range.each_ref().map(|end| end.as_ref().map(|end| end.read(block)));
-        let nearness = self.nearness.each_ref().map(|it| it.read(block));
-        Rules { range, nearness, sides: self.sides, solid: self.solid }
+    pub fn read(&self, block: &Block) -> bulkcast::Result<Rules<RealRows<'_>>> {
+        let Self { range: [tmin, tmax], nearness: [start, end], sides, solid, skip_invalid } = self;
+        let range = [Reals::read_any(tmin, block)?, Reals::read_any(tmax, block)?];
+        let nearness = [start.read(block)?, end.read(block)?];
+        Ok(Rules { range, nearness, sides: *sides, solid: *solid, skip_invalid: *skip_invalid })
     }
 }
 
@@ -129,12 +135,12 @@ impl RayArguments {
     ) -> bulkcast::Result<(A, Lines<RealRows<'_>>)> {
         let &Lines { ref origins, ref heads, are_segments, ref rules } = &self.lines;
         let lines = Lines {
-            origins: origins.read(block),
-            heads: heads.read(block),
+            origins: origins.read(block)?,
+            heads: heads.read(block)?,
             are_segments,
-            rules: rules.read(block),
+            rules: rules.read(block)?,
         };
-        let visibility = self.visibility.read(block);
+        let visibility = self.visibility.read(block)?;
         Ok((query(with_visibility!(lines.rays(), visibility))?, lines))
     }
 }
@@ -145,12 +151,22 @@ impl Lines<RealRows<'_>> {
         with_rules!(new(self.origins.points(), self.heads.points()), self.rules)
     }
 
-    pub fn into_owned(self) -> Lines<RealRows<'static>> {
-        let Self { origins, heads, are_segments, rules: Rules { range, nearness, sides, solid } } =
-            self;
-        let [origins, heads] = [origins, heads].map(RealRows::into_owned);
-        let (range, nearness) =
-            (range.map(|end| end.map(RealRows::into_owned)), nearness.map(Nearness::into_owned));
-        Lines { origins, heads, are_segments, rules: Rules { range, nearness, sides, solid } }
+    pub fn into_owned(self) -> bulkcast::Result<Lines<RealRows<'static>>> {
+        let Self {
+            origins,
+            heads,
+            are_segments,
+            rules: Rules { range, nearness, sides, solid, skip_invalid },
+        } = self;
+        let [tmin, tmax] = range.map(|end| end.map(RealRows::into_owned).transpose());
+        let [start, end] = nearness.map(Nearness::into_owned);
+        let rules =
+            Rules { range: [tmin?, tmax?], nearness: [start?, end?], sides, solid, skip_invalid };
+        Ok(Lines {
+            origins: origins.into_owned()?,
+            heads: heads.into_owned()?,
+            are_segments,
+            rules,
+        })
     }
 }

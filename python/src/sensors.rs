@@ -131,8 +131,10 @@ pub fn scan<'py>(
         }
     }
     let (state, given) = (
-        scene.read(batch.py),
-        visibility.read(&Block { shape: poses, rows: 0..batch.rows, varies: true }),
+        scene.read(batch.py)?,
+        visibility
+            .read(&Block { shape: poses, rows: 0..batch.rows, varies: true })
+            .map_err(raise)?,
     );
     visibility.check(&state)?;
     batch.add_axes(picture);
@@ -141,6 +143,7 @@ pub fn scan<'py>(
     let scene = &state.scene;
     batch.aim_at(&state)?;
     batch.expect_related_rows();
+    batch.add_topology(&state)?;
     batch.answer(&hits::columns(Some(state.naming), details), |block, part| {
         hits::with_buffer(block.rows.len(), |found| {
             scene.scan_into(&scan.clone().part(block.rows.clone()), found)?;

@@ -2,11 +2,13 @@
 
 use std::sync::RwLockReadGuard;
 
-use bulkcast::{Error, Impacts, NONE, Overlaps, Shapes};
+use bulkcast::{Error, Impacts, NONE, Overlaps, Report, Shapes};
 use pyo3::prelude::*;
 
 use crate::batch::{Answer, Batch};
 use crate::hits::{self, FACE, HIT, INSTANCE, NORMAL, OBJECT, POINT, PRIMITIVE, T};
+use crate::input::Block;
+use crate::lists::{self, Lists};
 use crate::movers::{MoverArguments, MoverCall, of_movers};
 use crate::scene::{Scene, State};
 use crate::table::{Column, Kind, Part};
@@ -14,7 +16,6 @@ use crate::targets::{TargetCall, Targets};
 use crate::threads::Plan;
 
 const OVERLAPPED: Column = Column::new("overlapped", Kind::Flag);
-const COUNT: Column = Column::new("count", Kind::Index);
 const DEPTH: Column = Column::new("depth", Kind::Real);
 
 /// Pairs have all but the last two.
@@ -43,7 +44,7 @@ pub fn begin<'a, 'py>(
 ) -> PyResult<(Batch<'py>, MoverArguments, RwLockReadGuard<'a, State>)> {
     let mut batch = Batch::new(call.0.py());
     let movers = MoverArguments::new(&mut batch, call, to)?;
-    let state = scene.read(batch.py);
+    let state = scene.read(batch.py)?;
     movers.visibility.check(&state)?;
     batch.aim_at(&state)?;
     if movers.are_meshes() {
@@ -81,23 +82,30 @@ pub fn overlapping<'py>(scene: &Scene, call: MoverCall<'py>) -> Answer<'py> {
     let (batch, movers, state) = begin(scene, &call, None)?;
     movers.refuse_meshes("have their overlaps listed")?;
     let scene = &state.scene;
-    let (answer, blocks) = batch.answer_and_keep(&[COUNT], |block, part| {
-        let found = movers.with(block, |movers, _| scene.overlapping(movers)).map_err(of_movers)?;
-        part.write(COUNT, found.offsets().windows(2).map(|ends| (ends[1] - ends[0]) as u32));
-        Ok((found.report(), found))
-    })?;
     let columns = state.naming.with_instance(&[PRIMITIVE, OBJECT, DEPTH, NORMAL]);
-    let len = |found: &Overlaps| found.primitives().len();
-    let flat = batch.flatten(blocks, &columns, len, |found, part| {
-        part.copy(PRIMITIVE, found.primitives());
+    let list = |block: &Block| {
+        movers.with(block, |movers, _| scene.overlapping(movers)).map_err(of_movers)
+    };
+    lists::answer(&batch, &columns, list, |block| list(block).map(|it| (it.report(), it.items())))
+}
+
+impl Lists for Overlaps {
+    fn offsets(&self) -> &[usize] {
+        self.offsets()
+    }
+
+    fn report(&self) -> Report {
+        self.report()
+    }
+
+    fn write(&self, part: &mut Part) {
+        part.copy(PRIMITIVE, self.primitives());
         // A new table holds zeros.
-        part.write(OBJECT, found.objects().unwrap_or_default().iter().copied());
-        part.copy(INSTANCE, found.instances().unwrap_or_default());
-        part.reals(DEPTH, found.depths());
-        part.reals(NORMAL, found.normals());
-    })?;
-    answer.update(flat.as_mapping())?;
-    Ok(answer)
+        part.write(OBJECT, self.objects().unwrap_or_default().iter().copied());
+        part.copy(INSTANCE, self.instances().unwrap_or_default());
+        part.reals(DEPTH, self.depths());
+        part.reals(NORMAL, self.normals());
+    }
 }
 
 /// Movers against primitives, row by row.

@@ -41,6 +41,15 @@ impl Column {
     pub const fn wide(self, width: usize) -> Self {
         Self { width, ..self }
     }
+
+    pub fn row_bytes(self, precision: Precision) -> usize {
+        self.width
+            * match (self.kind, precision) {
+                (Kind::Real, Precision::F64) => 8,
+                (Kind::Real | Kind::Index, _) => 4,
+                (Kind::Flag | Kind::Code, _) => 1,
+            }
+    }
 }
 
 /// New arrays that Python cannot reach yet.

@@ -1,6 +1,6 @@
 //! The primitives of pairs.
 
-use bulkcast::{BackendKind, Engine, Shapes};
+use bulkcast::{BackendKind, Engine, Result, Shapes};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -45,8 +45,9 @@ impl<'a> Targets<'a> {
     }
 
     /// Lends a block's primitives to `query`.
-    pub fn with<A>(&self, block: &Block, query: impl FnOnce(&Shapes) -> A) -> A {
-        let rows: Vec<_> = self.arrays.iter().map(|array| array.read(block)).collect();
+    pub fn with<A>(&self, block: &Block, query: impl FnOnce(&Shapes) -> Result<A>) -> Result<A> {
+        let rows: Vec<_> =
+            self.arrays.iter().map(|array| array.read(block)).collect::<Result<_>>()?;
         query(&match self.kind {
             "triangles" => Shapes::triangles(rows[0].points(), rows[1].points(), rows[2].points()),
             "spheres" => Shapes::spheres(rows[0].points(), rows[1].scalars()),

@@ -3,21 +3,29 @@
 //! rayon's global pool would be dead in a forked child, and cannot be rebuilt. So it is given one
 //! thread, which makes the library work serially wherever it is called outside the pool here.
 
+use std::fmt::Display;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use bulkcast::Monitor;
-use pyo3::exceptions::PyRuntimeError;
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError};
 use pyo3::prelude::*;
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
+
+use crate::error::raise;
+use crate::memory::{check_room, with_capacity};
 
 /// How long work goes on before Python's signal handlers get a turn.
 const ROUND: Duration = Duration::from_millis(100);
 
 /// Up to this many rows are answered sooner than other threads wake.
 const FEW_ROWS: usize = 1024;
+
+/// That of a new thread, by the standard library's default.
+const STACK: usize = 2 << 20;
 
 struct Threads {
     /// 0 leaves the choice to rayon.
@@ -54,10 +62,40 @@ fn pool(py: Python) -> PyResult<Arc<ThreadPool>> {
 
 fn new_pool(count: usize) -> PyResult<ThreadPool> {
     let builder = ThreadPoolBuilder::new().thread_name(|index| format!("bulkcast-{index}"));
-    builder
+    let builder = builder
         .num_threads(count)
-        .build()
-        .map_err(|error| PyRuntimeError::new_err(format!("no threads: {error}")))
+        .spawn_handler(|thread| start(thread.name().map(Into::into), || thread.run()));
+    builder.build().map_err(no_thread)
+}
+
+/// Starts a thread, and waits until it has allocated what it needs, which it cannot do fallibly.
+fn start(name: Option<String>, work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+    check_room(STACK).map_err(|_| std::io::ErrorKind::OutOfMemory)?;
+    let (sender, receiver) = mpsc::channel::<()>();
+    name.into_iter().fold(thread::Builder::new(), thread::Builder::name).spawn(move || {
+        drop(sender);
+        work();
+    })?;
+    receiver.recv().ok();
+    Ok(())
+}
+
+fn no_thread(error: impl Display) -> PyErr {
+    PyMemoryError::new_err(format!("cannot start a thread: {error}"))
+}
+
+/// Gives rayon's global pool its one thread. rayon allows one attempt, so the thread is started first.
+fn make_serial(_: Python) -> PyResult<()> {
+    static IS_SERIAL: OnceLock<()> = OnceLock::new();
+    if IS_SERIAL.get().is_none() {
+        let (sender, receiver) = mpsc::channel();
+        start(None, move || receiver.into_iter().for_each(ThreadBuilder::run))
+            .map_err(no_thread)?;
+        let builder = ThreadPoolBuilder::new().num_threads(1);
+        let handler = |thread| sender.send(thread).map_err(|_| std::io::ErrorKind::Other.into());
+        IS_SERIAL.get_or_init(|| drop(builder.spawn_handler(handler).build_global()));
+    }
+    Ok(())
 }
 
 #[pyfunction]
@@ -73,9 +111,7 @@ pub fn get_threads(py: Python) -> PyResult<usize> {
 /// Runs `work` without the GIL: on the pool if it is to be `shared` and there are several threads, or
 /// else on this thread.
 pub fn detached<R: Send>(py: Python, shared: bool, work: impl FnOnce() -> R + Send) -> PyResult<R> {
-    static SERIAL: Once = Once::new();
-    // This fails only if no thread can be started, and then the pool fails too.
-    SERIAL.call_once(|| drop(ThreadPoolBuilder::new().num_threads(1).build_global()));
+    make_serial(py)?;
     match shared.then(|| pool(py)).transpose()? {
         Some(pool) if pool.current_num_threads() > 1 => Ok(py.detach(|| pool.install(work))),
         _ => Ok(py.detach(work)),
@@ -144,7 +180,7 @@ impl Plan {
     }
 
     /// Does the jobs of a batch of `rows` rows. Gives their results in order, or the first job's error
-    /// among those that fail. The outer error is a signal handler's.
+    /// among those that fail. The outer error is a signal handler's, or a lack of memory.
     pub fn run<J: Send, R: Send, E: Send>(
         self,
         py: Python,
@@ -155,8 +191,15 @@ impl Plan {
         if rows <= FEW_ROWS.min(self.block_rows) {
             return detached(py, false, || jobs.by_ref().map(&work).collect());
         }
-        let (jobs, done) = (Mutex::new(Some(jobs.enumerate())), Mutex::new(Vec::new()));
-        let next = || lock(&jobs).as_mut()?.next();
+        let (mut results, done) =
+            (with_capacity(jobs.len()).map_err(raise)?, with_capacity(jobs.len()).map_err(raise)?);
+        let (jobs, done, shortage) =
+            (Mutex::new(Some(jobs.enumerate())), Mutex::new(done), OnceLock::new());
+        // What the jobs keep must not use up the room for their small allocations.
+        let next = || match check_room(0) {
+            Ok(()) => lock(&jobs).as_mut()?.next(),
+            Err(error) => shortage.set(error).ok().and(None),
+        };
         while lock(&jobs).as_ref().is_some_and(|left| left.len() > 0) {
             let deadline = Instant::now() + ROUND;
             let drain = || {
@@ -176,10 +219,13 @@ impl Plan {
                 count if count == 1 || self.is_serial => drain(),
                 count => (0..count).into_par_iter().with_max_len(1).for_each(|_| drain()),
             })?;
+            shortage.get().cloned().map_or(Ok(()), Err).map_err(raise)?;
             py.check_signals()?;
         }
         let mut done = std::mem::take(&mut *lock(&done));
         done.sort_unstable_by_key(|&(index, _)| index);
-        Ok(done.into_iter().map(|(_, result)| result).collect())
+        let gathered =
+            done.into_iter().try_for_each(|(_, result)| result.map(|it| results.push(it)));
+        Ok(gathered.map(|()| results))
     }
 }

@@ -4,6 +4,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use crate::batch::Batch;
+use crate::error::raise;
 use crate::input::{Block, WordRows, Words};
 use crate::scene::State;
 
@@ -55,18 +56,25 @@ impl Visibility {
         }
         if state.naming.has_instances && self.ignore.is_some() && self.ignore_instance.is_none() {
             let has_several = |&object: &u32| scene.instance_count(object as usize) > Some(1);
-            if objects.map_or(has_several(&0), |objects| objects.whole().iter().any(has_several)) {
+            let objects = objects.map(Words::whole).transpose().map_err(raise)?;
+            if objects.map_or(has_several(&0), |objects| objects.iter().any(has_several)) {
                 return refuse("instances", "ignore", "ignore_instance");
             }
         }
         Ok(())
     }
 
-    pub fn read(&self, block: &Block) -> Visibility<WordRows<'_>> {
+    pub fn read(&self, block: &Block) -> bulkcast::Result<Visibility<WordRows<'_>>> {
         let [masks, worlds, ignore, ignore_object, ignore_instance] =
             [&self.masks, &self.worlds, &self.ignore, &self.ignore_object, &self.ignore_instance]
-                .map(|words| words.as_ref().map(|words| words.read(block)));
-        Visibility { masks, worlds, ignore, ignore_object, ignore_instance }
+                .map(|words| words.as_ref().map(|words| words.read(block)).transpose());
+        Ok(Visibility {
+            masks: masks?,
+            worlds: worlds?,
+            ignore: ignore?,
+            ignore_object: ignore_object?,
+            ignore_instance: ignore_instance?,
+        })
     }
 }
 

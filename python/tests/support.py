@@ -1,5 +1,6 @@
 """Geometry with known answers, and ways to compare results."""
 
+import os
 import subprocess
 import sys
 import textwrap
@@ -68,12 +69,13 @@ def assert_same(found, expected, columns=HIT_COLUMNS):
         )
 
 
-def run_script(source):
+def run_script(source, **environment):
     """Runs Python in a process of its own, and returns its output. A hang fails the test."""
     preamble = "import numpy as np, bulkcast\nfrom support import *\n"
     done = subprocess.run(
         [sys.executable, "-c", preamble + textwrap.dedent(source)],
         cwd=Path(__file__).parent,
+        env=os.environ | environment,
         capture_output=True,
         text=True,
         timeout=120,

@@ -1,6 +1,7 @@
 """Queries over chunked arrays, with Dask's local scheduler and on a cluster of two processes."""
 
 import os
+import pickle
 import time
 from collections import Counter
 
@@ -18,6 +19,7 @@ from bulkcast.dask import DaskScene
 # Runs in each worker as it starts, and notes every arrival and every build of a scene there.
 SPY = """
 import os
+import pickle
 from bulkcast import Scene, _shipping
 
 def spy(owner, method, event):
@@ -204,3 +206,43 @@ def test_queries_of_movers_equal_the_plain_ones(client, random):
             assert_same(found, getattr(scene, query)(starts, *to, **options), found._fields)
         overlaps = remote.overlaps(chunked, **turned).compute(scheduler=client)
         assert_array_equal(overlaps, scene.overlaps(starts, **turned))
+
+
+def test_masked_rows_are_refused_or_skipped(ring, random):
+    (origins, directions), is_bad = rays(random, 40), np.arange(40) % 9 == 8
+    holed = np.ma.array(origins, mask=np.outer(is_bad, [0, 1, 0]))
+    chunked, scene = da.from_array(directions, (7, 3)), DaskScene(ring)
+    for given, options, name in [
+        (holed, {}, "origins"),
+        (da.from_array(holed, (6, 2), asarray=False), {}, "origins"),
+        (origins, {"masks": np.ma.array([1] * 40, mask=is_bad)}, "masks"),
+    ]:
+        with pytest.raises(RowError, match=f"`{name}` row (8|17|26|35): .* is masked"):
+            scene.count(given, chunked, **options).compute()
+        found = scene.count(given, chunked, skip_invalid=True, **options).compute()
+        assert_array_equal(found, ring.count(origins, directions) * ~is_bad)
+
+
+def test_nearest_has_its_details_outside_the_tuple(ring, random):
+    points = rays(random, 30)[0]
+    lazy, expected = DaskScene(ring).nearest(da.from_array(points, (7, 3))), ring.nearest(points)
+    near = pickle.loads(pickle.dumps(computed(lazy)))
+    assert len(near) == 5 and near[1] is near.distance and near[:1] == (near.found,)
+    assert_same(near._replace(found=None), expected, ["distance", "instance", "normal", "uv"])
+    far = expected.distance > 0.3
+    assert_same(computed(lazy[lazy.distance > 0.3]), expected[far], ["point", "normal"])
+    assert near[far].to_pandas().equals(expected[far].to_pandas()[near.to_pandas().columns])
+    assert lazy.to_pandas().shape == (30, 13)
+    assert DaskScene(ring).nearest(points, details=False).normal is None
+
+
+@pytest.mark.parametrize("query", ["cast", "all"])
+def test_interpolation_has_a_task_for_each_chunk(query, ring, random, client):
+    (origins, directions), vertices = rays(random, 6, 9), torus()[0]
+    with DaskScene(ring, client) as scene:
+        hits = getattr(scene, query)(da.from_array(origins, (4, 5, 3)), directions)
+        lazy = scene.interpolate(hits, vertices), scene.interpolate(hits, {0: vertices[:, 0]})
+        points, values, xs = dask.compute(hits.point, *lazy, scheduler=client)
+    np.testing.assert_allclose(values, points, atol=1e-9)
+    assert_array_equal(xs, values[..., 0])
+    assert lazy[0].shape[-1] == 3 and np.isfinite(xs).any()

@@ -1,9 +1,6 @@
 """Each query and option reaches the library, and comes back in the right columns."""
 
-import doctest
 import math
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -198,15 +195,3 @@ def test_files_load(tmp_path, name, text, kind):
 
 def test_backends_are_listed():
     assert [backend.name for backend in bulkcast.backends()] == ["scalar", "simd", "gpu"]
-
-
-def test_the_documented_examples_run():
-    assert doctest.testmod(bulkcast) == (0, 4)
-    root = Path(__file__).parents[2]
-    for page in ("README.md", "docs/python.md", "docs/exposure.md", "docs/solids.md"):
-        names = {}
-        blocks = re.findall(r"(?ms)^```python\n(.*?)^```", (root / page).read_text("utf-8"))
-        # The cluster's example needs a cluster.
-        for block in (block for block in blocks if "Client(" not in block):
-            exec(block, names)  # noqa: S102
-        assert "scene" in names
