@@ -93,7 +93,8 @@ def write_ply(path: Path, count: int, encoding: str) -> None:
     colors = np.random.default_rng(4).integers(0, 256, (count, 4), np.uint8)
     # Text has eight decimals, which hold these exactly. So rounding to float32 changes nothing.
     points = np.round((scan(count) - [5e5, 4e6, 0]) * 256) / 256
-    trimesh.PointCloud(points, colors).export(path, encoding=encoding)
+    cloud: Any = trimesh.PointCloud
+    cloud(points, colors).export(path, encoding=encoding)
 
 
 def read_ply(path: Path) -> list[Array]:
