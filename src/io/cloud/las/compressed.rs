@@ -95,10 +95,13 @@ impl Chunks {
     }
 }
 
+#[cfg(feature = "parallel")]
 fn threads() -> usize {
-    #[cfg(feature = "parallel")]
-    return rayon::current_num_threads();
-    #[cfg(not(feature = "parallel"))]
+    rayon::current_num_threads()
+}
+
+#[cfg(not(feature = "parallel"))]
+fn threads() -> usize {
     1
 }
 
