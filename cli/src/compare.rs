@@ -10,6 +10,7 @@ use bulkcast::{
 };
 use fastrand::Rng;
 
+use crate::memory::collect;
 use crate::options::RayQuery;
 use crate::output;
 use crate::vector::point_in;
@@ -23,7 +24,7 @@ const RUNS: usize = 5;
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Rows of `ox oy oz dx dy dz`: from random points of `bounds` in random directions.
-pub fn random_rays(bounds: &Aabb, count: usize, precision: Precision) -> Floats {
+pub fn random_rays(bounds: &Aabb, count: usize, precision: Precision) -> Result<Floats> {
     let mut random = Rng::with_seed(1);
     let numbers = (0..count).flat_map(|_| {
         let [x, y, z] = point_in(bounds, [(); 3].map(|()| random.f64()));
@@ -31,10 +32,10 @@ pub fn random_rays(bounds: &Aabb, count: usize, precision: Precision) -> Floats 
         let level = (1.0 - height * height).sqrt();
         [x, y, z, level * cos, level * sin, height]
     });
-    match precision {
-        Precision::F32 => Floats::F32(numbers.map(|number| number as f32).collect()),
-        Precision::F64 => Floats::F64(numbers.collect()),
-    }
+    Ok(match precision {
+        Precision::F32 => Floats::F32(collect(numbers.map(|number| number as f32))?),
+        Precision::F64 => Floats::F64(collect(numbers)?),
+    })
 }
 
 /// A batch to compare the backends on.

@@ -5,6 +5,7 @@ mod compare;
 mod memory;
 mod options;
 mod output;
+mod overwrite;
 mod picture;
 mod progress;
 mod scene;

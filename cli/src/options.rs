@@ -46,7 +46,7 @@ pub fn check_standard_input<'a>(inputs: impl IntoIterator<Item = &'a Path>) -> R
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Threads {
     /// How many threads to use [default: one for each core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
@@ -160,6 +160,13 @@ pub fn per_row(text: &str) -> Result<PerRow, String> {
     }
     .map(PerRow::Value)
     .map_err(|_| "expected a 32-bit integer, or the name of a column".into())
+}
+
+/// One of a list of columns.
+pub fn column(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_owned())
+        .filter(|it| !it.is_empty())
+        .ok_or("expected a column's name, or its number from 1")
 }
 
 /// The value of a flag such as `--start-on-surface[=D]`.

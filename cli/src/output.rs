@@ -10,6 +10,8 @@ use bulkcast::io::{Output, TableFormat};
 use clap::Args;
 
 use crate::options::usage;
+use crate::overwrite;
+use crate::scene::extension;
 
 /// The temporary files of the outputs, once signals are watched for.
 static TEMPORARY: Mutex<Option<Vec<PathBuf>>> = Mutex::new(None);
@@ -23,9 +25,25 @@ pub struct TableOutput {
 
 impl TableOutput {
     pub fn create(&self) -> Result<(Output, TableFormat)> {
-        let format = TableFormat::for_path(&self.output)?;
-        Ok((create(&self.output)?, format))
+        create_table(&self.output)
     }
+}
+
+/// An output for a table, and the format that its name asks for.
+pub fn create_table(path: &Path) -> Result<(Output, TableFormat)> {
+    const OF_TEXT: [&str; 7] = ["", "csv", "txt", "dat", "out", "log", "tmp"];
+    let (format, extension) = (TableFormat::for_path(path)?, extension(path));
+    let output = create(path)?;
+    if format == TableFormat::Csv
+        && output.temporary_path().is_some()
+        && !OF_TEXT.contains(&&*extension)
+    {
+        warn(format_args!(
+            "{}: this is written as CSV in spite of its name; the formats are .csv, .npy and .ply",
+            path.display()
+        ));
+    }
+    Ok((output, format))
 }
 
 pub fn check_distinct(paths: &[PathBuf]) -> Result<()> {
@@ -50,6 +68,11 @@ pub fn create(path: &Path) -> Result<Output> {
     if let Some(mut temporary) = temporary {
         temporary.get_or_insert_default().extend(output.temporary_path().map(Path::to_owned));
     }
+    if let Some(_temporary) = output.temporary_path() {
+        #[cfg(unix)]
+        remove_on_abort(_temporary)?;
+        overwrite::check_output(path)?;
+    }
     Ok(output)
 }
 
@@ -65,9 +88,14 @@ pub fn note(line: impl Display) {
     writeln!(io::stderr(), "{line}").ok();
 }
 
+pub fn warn(problem: impl Display) {
+    note(format_args!("warning: {problem}"));
+}
+
 pub fn is_broken_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref().is_some_and(bulkcast::io::Error::is_broken_pipe)
         || error.downcast_ref().is_some_and(|e: &io::Error| e.kind() == io::ErrorKind::BrokenPipe)
+        || matches!(error.downcast_ref(), Some(png::EncodingError::IoError(e)) if e.kind() == io::ErrorKind::BrokenPipe)
 }
 
 fn temporary() -> MutexGuard<'static, Option<Vec<PathBuf>>> {
@@ -78,6 +106,17 @@ fn remove_temporary() {
     for path in temporary().iter().flatten() {
         std::fs::remove_file(path).ok();
     }
+}
+
+/// The process aborts if even a small allocation fails, and then no other thread gets to run.
+#[cfg(unix)]
+fn remove_on_abort(path: &Path) -> io::Result<()> {
+    let path = std::ffi::CString::new(path.as_os_str().as_encoded_bytes())?;
+    // SAFETY: the handler only calls `unlink`, which is async-signal-safe, with a string that it owns.
+    unsafe {
+        signal_hook::low_level::register(libc::SIGABRT, move || _ = libc::unlink(path.as_ptr()))
+    }?;
+    Ok(())
 }
 
 #[cfg(unix)]

@@ -30,11 +30,13 @@ impl Progress {
         }
         std::thread::scope(|scope| {
             let (_working, ended) = mpsc::channel::<()>();
-            scope.spawn(move || {
+            let keep_showing = move || {
                 while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                     show(self);
                 }
-            });
+            };
+            // The work does not need the bar, if there is no memory for a thread.
+            std::thread::Builder::new().spawn_scoped(scope, keep_showing).ok();
             work()
         })
     }

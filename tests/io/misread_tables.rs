@@ -189,7 +189,7 @@ fn columns_are_chosen_by_name_or_number() {
         assert_eq!(read(columns("4,3,2"), array, Points).0, [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
     }
     let refused = |names, expect| open(columns(names), "a,b,c\n1,2,3", expect);
-    assert_refused(refused("a,b,d", Points), Some(1), "column `d`; the columns are `a b c`");
+    assert_refused(refused("a,b,d", Points), Some(1), "column `d`; the columns are `a`, `b`, `c`");
     assert_refused(refused("1,2,4", Points), Some(1), "from 1 to 3");
     assert_refused(refused("a,b", Points), Some(1), "2 columns are chosen");
     assert_refused(refused("a,b,c", Rays), Some(1), "--direction");
@@ -208,6 +208,7 @@ fn missing_values_are_nan_on_request() {
     let word = open(TableOptions::new().missing_as_nan(true), "x,y,z\n1,one,1", Points).unwrap();
     assert_refused(drain(word, 9), Some(2), "`one` is not a number");
     assert_refused(table("x,y,z\n1,NA,1", Points), Some(2), "--skip-invalid");
+    assert_refused(table("N,E,H\n1,,1", Points), Some(2), "column E: the cell is empty");
 }
 
 #[test]

@@ -9,18 +9,19 @@ use bulkcast::io::Values;
 use bulkcast::{Answers, Crossings, Floats, Hits, Rays, Report, Scene};
 use clap::Args;
 
+use crate::memory::{collect, refill};
 use crate::options::{RayQuery, usage};
 use crate::scene::{LabelColumns, SceneFiles};
 use crate::stream::{
-    Answered, CHUNK_ROWS, Column, HitColumns, Input, Plan, Query, RayOptions, SceneOptions, Stats,
-    StreamOptions, Table, Visibility, float_columns, instance_column, refill, with_visibility,
+    Answered, CHUNK_ROWS, Column, HitColumns, Input, Plan, Query, RayOptions, Rows, SceneOptions,
+    Stats, StreamOptions, Table, Visibility, float_columns, instance_column, with_visibility,
 };
 
 #[derive(Args)]
 pub struct Cast {
     #[command(flatten)]
     scene: SceneFiles,
-    /// A table of ox oy oz dx dy dz, and optionally tmin tmax
+    /// A table of ox oy oz dx dy dz, and optionally tmin tmax; with --from, --to or --direction, of points
     rays: PathBuf,
     /// What to ask of each ray
     #[arg(long, default_value = "closest")]
@@ -50,12 +51,13 @@ impl Cast {
         }
         self.stream.engine.run(|engine| {
             let output = self.stream.output.create()?;
-            let mut table = Table::open(&self.rays, self.options.expect())?;
+            let mut table = self.stream.rows.open(&self.rays, self.options.expect())?;
             let (loaded, visibility) = self.seen.load(&self.scene, engine, &mut table)?;
             let (scene, has_objects) = (&loaded.scene, loaded.scene.object_count() > 1);
             let caster =
                 Caster { scene, options: self.options, visibility, labels: loaded.label_columns() };
-            let precision = self.seen.precision(scene.precision().max(table.precision()));
+            let of_rays = self.options.ends.precision(table.precision());
+            let precision = self.seen.precision(scene.precision().max(of_rays));
             let plan = Plan { output, precision, build_time: loaded.build_time };
             let columns = HitColumns::new(has_objects, self.face.then_some(&loaded.faces));
             match self.query {
@@ -91,10 +93,10 @@ impl Caster<'_> {
         stats.record(rows, report);
     }
 
-    fn label(&mut self, hits: &Hits) {
+    fn label(&mut self, hits: &Hits) -> Result<()> {
         self.labels
             .iter_mut()
-            .for_each(|it| it.update(hits.objects(), hits.instances(), hits.primitives()));
+            .try_for_each(|it| it.update(hits.objects(), hits.instances(), hits.primitives()))
     }
 
     /// The last columns of the hits that have been [labelled](Self::label).
@@ -131,25 +133,23 @@ impl Query for Closest<'_> {
 
     fn answer(&mut self, table: &Table, _: usize, stats: &mut Stats) -> Result<Answered> {
         let rows = table.chunk().len();
-        self.caster.cast(table, 0..rows, stats, |scene, rays| {
+        let bounces = self.caster.cast(table, 0..rows, stats, |scene, rays| {
             scene.closest_into(&rays.details(self.columns.details()), &mut self.hits)?;
-            if let Some(origins) = &mut self.origins {
-                let mut by_row = vec![[f64::NAN; 3]; rows];
-                for (row, point) in scene.bounce_origins(rays, &self.hits)?.iter() {
-                    by_row[row] = point;
-                }
-                *origins = Floats::F64(by_row.into_flattened());
-            }
-            Ok(())
+            self.origins.as_ref().map(|_| scene.bounce_origins(rays, &self.hits)).transpose()
         })?;
+        if let Some(bounces) = bounces {
+            let mut by_row = collect(repeat_n([f64::NAN; 3], rows))?;
+            bounces.iter().for_each(|(row, point)| by_row[row] = point);
+            self.origins = Some(Floats::F64(by_row.into_flattened()));
+        }
         self.caster.record(rows, self.hits.report(), stats);
-        self.columns.update(&self.hits, 0);
-        self.caster.label(&self.hits);
+        self.columns.update(&self.hits, 0)?;
+        self.caster.label(&self.hits)?;
         Ok(Answered::whole(rows))
     }
 
-    fn columns(&self, first: u64) -> Vec<Column<'_>> {
-        let mut columns = self.columns.columns(Values::sequence(first), &self.hits);
+    fn columns<'a>(&'a self, rows: Rows<'a>) -> Vec<Column<'a>> {
+        let mut columns = self.columns.columns(rows, &self.hits);
         columns.extend(self.origins.iter().flat_map(|it| float_columns(["ox", "oy", "oz"], it)));
         columns.extend(self.caster.last_columns(&self.hits));
         columns
@@ -168,8 +168,8 @@ impl Query for Any<'_> {
         Ok(Answered::whole(rows))
     }
 
-    fn columns(&self, first: u64) -> Vec<Column<'_>> {
-        vec![("ray", Values::sequence(first)), ("hit", Values::flags(&self.1))]
+    fn columns<'a>(&'a self, rows: Rows<'a>) -> Vec<Column<'a>> {
+        vec![("ray", rows.numbers()), ("hit", rows.if_valid(Values::flags(&self.1)))]
     }
 }
 
@@ -185,8 +185,8 @@ impl Query for Count<'_> {
         Ok(Answered::whole(rows))
     }
 
-    fn columns(&self, first: u64) -> Vec<Column<'_>> {
-        vec![("ray", Values::sequence(first)), ("count", Values::indices(&self.1))]
+    fn columns<'a>(&'a self, rows: Rows<'a>) -> Vec<Column<'a>> {
+        vec![("ray", rows.numbers()), ("count", rows.if_valid(Values::indices(&self.1)))]
     }
 }
 
@@ -219,17 +219,22 @@ impl Query for All<'_> {
             scene.all_into(&rays.details(columns.details()), crossings)
         })?;
         caster.record(end - start, crossings.report(), stats);
-        columns.update(crossings.hits(), 0);
-        caster.label(crossings.hits());
+        columns.update(crossings.hits(), 0)?;
+        caster.label(crossings.hits())?;
         let numbers = (table.rows().start.cast_signed() + start as i64..).zip(&counts[start..end]);
-        refill(rays, numbers.flat_map(|(ray, &count)| repeat_n(ray, count as usize)));
+        refill(rays, numbers.flat_map(|(ray, &count)| repeat_n(ray, count as usize)))?;
         Ok(Answered { end, output_rows: rays.len() })
     }
 
-    fn columns(&self, _: u64) -> Vec<Column<'_>> {
+    fn columns<'a>(&'a self, _: Rows<'a>) -> Vec<Column<'a>> {
         let hits = self.crossings.hits();
-        let mut columns = self.columns.columns(Values::integers(&self.rays), hits);
+        let mut columns = self.columns.columns(Rows::default(), hits);
+        columns[0].1 = Values::integers(&self.rays);
         columns.extend(self.caster.last_columns(hits));
         columns
+    }
+
+    fn input_rows(&self) -> Option<&[i64]> {
+        Some(&self.rays)
     }
 }

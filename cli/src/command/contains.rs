@@ -6,8 +6,9 @@ use bulkcast::{Answers, Containment, Nearness, Scene};
 use clap::Args;
 
 use super::points::{Asker, PointOptions};
+use crate::memory::refill;
 use crate::options::nearness;
-use crate::stream::{Answered, Column, Plan, Query, Stats, StreamOptions, Table, refill};
+use crate::stream::{Answered, Column, Plan, Query, Rows, Stats, StreamOptions, Table};
 
 #[derive(Args)]
 pub struct Contains {
@@ -26,8 +27,8 @@ impl Contains {
         self.options.scene.check([self.options.points.as_path()])?;
         self.stream.engine.run(|engine| {
             let output = self.stream.output.create()?;
-            let (table, mut loaded, asker) = self.options.open(engine)?;
-            self.options.warn_of_meshes(&mut loaded);
+            let (table, mut loaded, asker) = self.options.open(engine, &self.stream.rows)?;
+            self.options.warn_of_meshes(&mut loaded)?;
             let plan = Plan { output, precision: table.precision(), build_time: loaded.build_time };
             let (places, inside, on_surface) = Default::default();
             let ignore_surface = self.ignore_surface.unwrap_or_default();
@@ -55,16 +56,16 @@ impl Query for Places<'_> {
         (stats.time(|| self.scene.contains_into(query, &mut self.places)))
             .map_err(|error| table.locate(error, 0))?;
         stats.record(self.places.len(), self.places.report());
-        refill(&mut self.inside, self.places.iter().map(|place| place.is_contained()));
-        refill(&mut self.on_surface, self.places.iter().map(|&it| it == Containment::OnSurface));
+        refill(&mut self.inside, self.places.iter().map(|place| place.is_contained()))?;
+        refill(&mut self.on_surface, self.places.iter().map(|&it| it == Containment::OnSurface))?;
         Ok(Answered::whole(self.places.len()))
     }
 
-    fn columns(&self, first: u64) -> Vec<Column<'_>> {
+    fn columns<'a>(&'a self, rows: Rows<'a>) -> Vec<Column<'a>> {
         vec![
-            ("point", Values::sequence(first)),
-            ("inside", Values::flags(&self.inside)),
-            ("on_surface", Values::flags(&self.on_surface)),
+            ("point", rows.numbers()),
+            ("inside", rows.if_valid(Values::flags(&self.inside))),
+            ("on_surface", rows.if_valid(Values::flags(&self.on_surface))),
         ]
     }
 }

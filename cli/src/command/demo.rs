@@ -50,7 +50,7 @@ impl Demo {
                  threads: {}\n\n",
                 rayon::current_num_threads()
             ))?;
-            let values = random_rays(&bounds, rows, scene.precision());
+            let values = random_rays(&bounds, rows, scene.precision())?;
             let chunk = Chunk { layout: Layout::Rays, values };
             let rays = Rays::new(chunk.points(0, &(0..rows)), chunk.points(3, &(0..rows)));
             Trial { rays, rows, query: RayQuery::Closest }

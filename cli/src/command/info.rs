@@ -8,11 +8,13 @@ use clap::Args;
 use serde::Serialize;
 
 use super::clashes::{instances, mesh};
+use crate::options::Threads;
 use crate::output;
 use crate::scene::{Loaded, SceneFiles};
 use crate::vector::{cross, length, sub};
 
 #[derive(Args)]
+#[command(mut_arg("scene_columns", crate::scene::also_columns))]
 pub struct Info {
     #[command(flatten)]
     scene: SceneFiles,
@@ -37,7 +39,7 @@ impl Faults {
         let mut faults = Self::default();
         for object in 0..scene.object_count() {
             let Some(mesh) = mesh(scene, [object as u32, 0]) else { continue };
-            let edges = scene.edge_counts(object).unwrap_or_default();
+            let edges = scene.try_edge_counts(object)?.unwrap_or_default();
             faults.self_intersections += scene.self_intersections(mesh)?.len();
             faults.open_edges += edges.open;
             faults.inconsistent_edges += edges.inconsistent;
@@ -73,11 +75,15 @@ struct Summary {
 impl Info {
     pub fn run(&self) -> Result<()> {
         self.scene.check(None)?;
+        Threads::default().run(|| self.describe())
+    }
+
+    fn describe(&self) -> Result<()> {
         let Loaded { scene, labels, .. } = &self.scene.load(&Engine::new(BackendKind::Simd)?)?;
         let summary = Summary {
             faults: self.check.then(|| Faults::of(scene)).transpose()?,
             names: labels.iter().flat_map(|it| it.object_names()).map(String::from).collect(),
-            ..Summary::of(scene)
+            ..Summary::of(scene)?
         };
         output::print(if self.json {
             serde_json::to_string(&summary)? + "\n"
@@ -88,7 +94,7 @@ impl Info {
 }
 
 impl Summary {
-    fn of(scene: &Scene) -> Self {
+    fn of(scene: &Scene) -> Result<Self> {
         let shapes = instances(scene).flat_map(|[object, instance]| {
             (0..).map_while(move |at| scene.instance_shape(object, instance, at))
         });
@@ -96,7 +102,7 @@ impl Summary {
         let (area, degenerate) = shapes.fold((0.0, 0), |(sum, count), shape| {
             (sum + area(&shape), count + usize::from(is_degenerate(&shape)))
         });
-        Self {
+        Ok(Self {
             objects: scene.object_count(),
             instances: scene.has_instances().then(|| instances(scene).count()),
             triangles: scene.triangle_count(),
@@ -105,12 +111,12 @@ impl Summary {
             capsules: Some(scene.capsule_count()).filter(|&count| count > 0),
             bounds: scene.bounds().map(|bounds| [bounds.min(), bounds.max()]),
             area,
-            closed: scene.is_closed(),
+            closed: scene.try_is_closed()?,
             degenerate,
             precision: if scene.precision() == Precision::F32 { "f32" } else { "f64" },
             faults: None,
             names: Vec::new(),
-        }
+        })
     }
 
     fn text(&self) -> String {

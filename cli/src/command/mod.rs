@@ -25,10 +25,14 @@ use crate::output;
 /// Exact ray, segment and point queries on your own models and tables
 #[derive(Parser)]
 #[command(name = "bulkcast", bin_name = "bulkcast", version, max_term_width = 100)]
-#[command(after_help = "Tables are CSV or .npy, any input may be gzipped, and - is standard input.
+#[command(
+    after_help = "Models are OBJ, STL, PLY, OFF, glTF, 3MF, PDB, PDBQT, PQR, mmCIF, ESRI ASCII grids or GeoTIFF.
+Tables are CSV, .npy or point clouds (PLY, LAS, LAZ).
+Any input may be gzipped, and - is standard input.
 
 Example:
-  bulkcast cast model.ply rays.csv -o hits.csv")]
+  bulkcast cast model.ply rays.csv -o hits.csv"
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -39,7 +43,8 @@ pub enum Command {
     /// Cast rays or segments at a scene
     #[command(after_help = "Examples:
   bulkcast cast model.ply rays.csv -o hits.csv
-  bulkcast cast protein.pdb sightlines.npy --segments --query any")]
+  bulkcast cast protein.pdb sightlines.npy --segments --query any
+  bulkcast cast city.ply windows.csv --to 40,25,30 --query any --keep id --skip-invalid")]
     Cast(cast::Cast),
     /// Test each ray against the primitive in the same row
     #[command(after_help = "Example:\n  bulkcast pairs segments.csv spheres.csv --segments")]
@@ -48,7 +53,9 @@ pub enum Command {
     #[command(after_help = "Example:\n  bulkcast contains part.stl points.csv")]
     Contains(contains::Contains),
     /// Find the nearest surface point to each point
-    #[command(after_help = "Example:\n  bulkcast nearest part.stl scan.npy --signed -o gaps.npy")]
+    #[command(after_help = "Examples:
+  bulkcast nearest part.stl scan.npy --signed -o gaps.npy
+  bulkcast nearest terrain.tif survey.csv --columns east,north,ground --keep id")]
     Nearest(nearest::Nearest),
     /// Write occupancy or signed distance on a grid
     #[command(after_help = "Examples:
@@ -79,7 +86,9 @@ pub enum Command {
     )]
     Rays(rays::Generator),
     /// Describe a scene: counts, bounds, area, and whether it is closed
-    #[command(after_help = "Example:\n  bulkcast info part.stl --json")]
+    #[command(after_help = "Examples:
+  bulkcast info part.stl --json
+  bulkcast info scan.laz --radius 0.05")]
     Info(info::Info),
     /// Draw a scene as a PNG
     #[command(after_help = "Example:\n  bulkcast render bunny.ply --up y --mode ao -o bunny.png")]

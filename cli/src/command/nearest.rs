@@ -6,11 +6,12 @@ use bulkcast::{NONE, NearestPoints, Precision};
 use clap::Args;
 
 use super::points::{Asker, PointOptions};
+use crate::memory::refill;
 use crate::options::limit;
 use crate::scene::{LabelColumns, Loaded};
 use crate::stream::{
-    Answered, Column, Plan, Query, Stats, StreamOptions, Table, float_columns, instance_column,
-    refill,
+    Answered, Column, Plan, Query, Rows, Stats, StreamOptions, Table, float_columns,
+    instance_column,
 };
 
 #[derive(Args)]
@@ -35,9 +36,9 @@ impl Nearest {
         self.options.scene.check([self.options.points.as_path()])?;
         self.stream.engine.run(|engine| {
             let output = self.stream.output.create()?;
-            let (table, mut loaded, asker) = self.options.open(engine)?;
+            let (table, mut loaded, asker) = self.options.open(engine, &self.stream.rows)?;
             if self.signed {
-                self.options.warn_of_meshes(&mut loaded);
+                self.options.warn_of_meshes(&mut loaded)?;
             }
             let precision = match self.max_distance {
                 Some(_) => Precision::F64,
@@ -80,24 +81,34 @@ impl Query for Search<'_> {
         (stats.time(|| loaded.scene.nearest_into(query, nearest)))
             .map_err(|error| table.locate(error, 0))?;
         stats.record(nearest.len(), nearest.report());
-        refill(&mut self.is_found, nearest.primitives().iter().map(|&primitive| primitive != NONE));
+        refill(
+            &mut self.is_found,
+            nearest.primitives().iter().map(|&primitive| primitive != NONE),
+        )?;
         if flags.face {
             let found = nearest.objects().iter().zip(nearest.primitives());
-            refill(&mut self.faces, found.map(|(&object, &at)| loaded.faces.of(object, at)));
+            refill(&mut self.faces, found.map(|(&object, &at)| loaded.faces.of(object, at)))?;
         }
         if let Some(labels) = &mut self.labels {
-            labels.update(Some(nearest.objects()), nearest.instances(), nearest.primitives());
+            labels.update(Some(nearest.objects()), nearest.instances(), nearest.primitives())?;
         }
         Ok(Answered::whole(nearest.len()))
     }
 
-    fn columns(&self, first: u64) -> Vec<Column<'_>> {
+    fn columns<'a>(&'a self, rows: Rows<'a>) -> Vec<Column<'a>> {
         let distances = Values::floats(self.nearest.distances(), 1, 0);
         // Beyond the limit, an infinite distance still tells the side.
         let keeps_sign = self.flags.signed && self.flags.max_distance.is_some();
         let mut columns = vec![
-            ("point", Values::sequence(first)),
-            ("distance", if keeps_sign { distances } else { distances.only_where(&self.is_found) }),
+            ("point", rows.numbers()),
+            (
+                "distance",
+                if keeps_sign {
+                    rows.if_valid(distances)
+                } else {
+                    distances.only_where(&self.is_found)
+                },
+            ),
             ("primitive", Values::indices(self.nearest.primitives())),
         ];
         columns.extend(float_columns(["x", "y", "z"], self.nearest.points()));

@@ -4,14 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use bulkcast::io::Values;
 use bulkcast::{Engine, Hits};
 use clap::Args;
 
 use crate::options::check_standard_input;
-use crate::scene::Faces;
+use crate::scene::{Faces, ModelOptions};
 use crate::stream::{
-    Answered, Column, HitColumns, PairTables, Plan, Query, RayOptions, Stats, StreamOptions,
+    Answered, Column, HitColumns, PairTables, Plan, Query, RayOptions, Rows, Stats, StreamOptions,
 };
 
 #[derive(Args)]
@@ -22,6 +21,8 @@ pub struct Pairs {
     primitives: PathBuf,
     #[command(flatten)]
     options: RayOptions,
+    #[command(flatten)]
+    model: ModelOptions,
     /// Add the column face: a box's side, from 0 (-x) to 5 (+z)
     #[arg(long)]
     face: bool,
@@ -34,8 +35,10 @@ impl Pairs {
         check_standard_input([&*self.rays, &*self.primitives])?;
         self.stream.engine.run(|engine| {
             let output = self.stream.output.create()?;
-            let tables = PairTables::open(&self.rays, &self.primitives, self.options)?;
-            let plan = Plan { output, precision: tables.precision(), build_time: Duration::ZERO };
+            let rays = (&*self.rays, self.options.expect(), &self.stream.rows);
+            let tables = PairTables::open(rays, (&self.primitives, &self.model))?;
+            let precision = self.options.ends.precision(tables.precision());
+            let plan = Plan { output, precision, build_time: Duration::ZERO };
             let columns = HitColumns::new(false, self.face.then_some(Faces::NONE));
             let query = FirstHits { engine, options: self.options, columns, hits: Hits::default() };
             self.stream.run(plan, tables, query)
@@ -58,11 +61,11 @@ impl Query for FirstHits<'_> {
         (stats.time(|| self.engine.pairs_into(&rays, &tables.shapes(), &mut self.hits)))
             .map_err(|error| tables.locate(error))?;
         stats.record(self.hits.len(), self.hits.report());
-        self.columns.update(&self.hits, tables.first_primitive());
+        self.columns.update(&self.hits, tables.first_primitive())?;
         Ok(Answered::whole(self.hits.len()))
     }
 
-    fn columns(&self, first: u64) -> Vec<Column<'_>> {
-        self.columns.columns(Values::sequence(first), &self.hits)
+    fn columns<'a>(&'a self, rows: Rows<'a>) -> Vec<Column<'a>> {
+        self.columns.columns(rows, &self.hits)
     }
 }

@@ -11,13 +11,13 @@ use clap::Args;
 use crate::options::RuleName;
 use crate::output;
 use crate::scene::{Loaded, SceneFiles};
-use crate::stream::{SceneOptions, Table, Visibility, with_visibility};
+use crate::stream::{RowOptions, SceneOptions, Table, Visibility, with_visibility};
 
 #[derive(Args)]
 pub struct PointOptions {
     #[command(flatten)]
     pub scene: SceneFiles,
-    /// A table of x y z
+    /// A table of x y z, or a point cloud
     pub points: PathBuf,
     /// What makes a point inside a mesh
     #[arg(long, default_value = "even-odd")]
@@ -33,35 +33,43 @@ pub struct Asker {
 }
 
 impl PointOptions {
-    pub fn open(&self, engine: &Engine) -> Result<(Table, Loaded, Asker)> {
-        let mut table = Table::open(&self.points, Expect::Points)?;
+    pub fn open(&self, engine: &Engine, rows: &RowOptions) -> Result<(Table, Loaded, Asker)> {
+        let mut table = rows.open(&self.points, Expect::Points)?;
         let (loaded, visibility) = self.seen.load(&self.scene, engine, &mut table)?;
         Ok((table, loaded, Asker { rule: self.rule.into(), visibility }))
     }
 
-    pub fn warn_of_meshes(&self, loaded: &mut Loaded) {
-        warn_of_meshes(&self.scene, loaded, self.rule.into());
+    pub fn warn_of_meshes(&self, loaded: &mut Loaded) -> Result<()> {
+        warn_of_meshes(&self.scene, loaded, self.rule.into())
     }
 }
 
 /// Warns if a mesh does not suit the rule. The check is made once for a scene, so its time counts as building.
-pub fn warn_of_meshes(files: &SceneFiles, loaded: &mut Loaded, rule: FillRule) {
+pub fn warn_of_meshes(files: &SceneFiles, loaded: &mut Loaded, rule: FillRule) -> Result<()> {
     let (start, scene) = (Instant::now(), &loaded.scene);
-    let is_inconsistent = |object| scene.edge_counts(object).is_some_and(|it| it.inconsistent > 0);
+    let is_inconsistent = || -> Result<bool> {
+        for object in 0..scene.object_count() {
+            if scene.try_edge_counts(object)?.is_some_and(|it| it.inconsistent > 0) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    };
     let warning = match rule {
-        FillRule::Winding => (0..scene.object_count()).any(is_inconsistent).then_some(
+        FillRule::Winding => is_inconsistent()?.then_some(
             "a mesh has neighbouring triangles that face opposite ways, so its winding number does not tell inside from \
              outside; orient them consistently",
         ),
-        _ => (!scene.is_closed()).then_some(
+        _ => (!scene.try_is_closed()?).then_some(
             "a mesh is not closed, so it has no true inside; points are judged by the crossings along +x, but \
              --rule winding is made for such meshes",
         ),
     };
     loaded.build_time += start.elapsed();
     if let Some(warning) = warning {
-        output::note(format_args!("warning: {}: {warning}", files.name()));
+        output::warn(format_args!("{}: {warning}", files.name()));
     }
+    Ok(())
 }
 
 impl Asker {

@@ -1,17 +1,17 @@
 //! `bulkcast rays`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
-use bulkcast::io::Values;
+use bulkcast::io::{Output, TableFormat, Values};
 use bulkcast::{BackendKind, Engine, Floats, Lidar, Precision, RayBuffer, Transform};
 use clap::{Args, Subcommand, value_parser};
 
-use crate::options::{numbers, usage};
+use crate::options::{Threads, column, numbers, usage};
 use crate::output::TableOutput;
 use crate::picture::CameraOptions;
-use crate::scene::{PoseFile, SceneFiles, rotation};
-use crate::stream::{float_columns, table_writer, write};
+use crate::scene::{ModelOptions, PoseFile, SceneFiles, rotation};
+use crate::stream::{Kept, float_columns, table_writer, write};
 
 #[derive(Subcommand)]
 pub enum Generator {
@@ -22,6 +22,8 @@ pub enum Generator {
         /// A scene to frame as render does; not needed with --eye and --target
         #[arg(required_unless_present_all = ["eye", "target"])]
         scene: Option<PathBuf>,
+        #[command(flatten)]
+        model: ModelOptions,
         #[command(flatten)]
         table: RayTable,
         #[command(flatten)]
@@ -67,6 +69,12 @@ pub struct RayTable {
     /// Write the rays once for each pose in this table, which carries the sensor; its column world is copied
     #[arg(long, value_name = "FILE")]
     poses: Option<PathBuf>,
+    /// Copy these columns of the poses, such as ids and times, to their rays
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', value_parser = column, requires = "poses")]
+    keep: Vec<String>,
+    /// The 12 or 16 columns of the poses, row by row: names, or numbers from 1
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', value_parser = column, requires = "poses")]
+    columns: Vec<String>,
     /// Round the numbers to f32
     #[arg(long)]
     f32: bool,
@@ -74,40 +82,49 @@ pub struct RayTable {
 
 impl Generator {
     pub fn run(&self) -> Result<()> {
-        match self {
-            Self::Camera { scene, table, camera } => {
-                let view = match scene {
-                    None => camera.view(None)?,
-                    Some(path) => {
-                        let files =
-                            SceneFiles { scene: path.clone(), add: Vec::new(), parts: false };
-                        let loaded = files.load(&Engine::new(BackendKind::Scalar)?)?;
-                        camera.view(Some((path, &loaded.scene)))?
-                    }
+        let (Self::Camera { table, .. } | Self::Lidar { table, .. }) = self;
+        Threads::default().run(|| {
+            let output = table.output.create()?;
+            let poses =
+                table.poses.as_ref().map(|it| PoseFile::read_with(it, &table.columns, &table.keep));
+            let poses = poses.transpose()?;
+            table.write(output, self.rays(poses.as_ref())?, poses.as_ref())
+        })
+    }
+
+    fn rays(&self, poses: Option<&PoseFile>) -> Result<RayBuffer<f64>> {
+        let (scene, model, camera) = match self {
+            Self::Camera { scene, model, camera, .. } => (scene, model, camera),
+            Self::Lidar { lidar, .. } => return lidar.rays(poses),
+        };
+        let view = match scene {
+            None => camera.view(None)?,
+            Some(path) => {
+                let files = SceneFiles {
+                    scene: path.clone(),
+                    add: Vec::new(),
+                    parts: false,
+                    options: model.clone(),
                 };
-                let (width, height) = (view.size.width.into(), view.size.height.into());
-                table.write(match table.poses.as_deref().map(PoseFile::read).transpose()? {
-                    Some(file) => view
-                        .camera
-                        .rays_from(width, height, file.poses())
-                        .map_err(|it| file.locate(it))?,
-                    None => view.rays()?,
-                })
+                let loaded = files.load(&Engine::new(BackendKind::Scalar)?)?;
+                camera.view(Some((path, &loaded.scene)))?
             }
-            Self::Lidar { lidar, table } => table.write(lidar.rays(table.poses.as_deref())?),
-        }
+        };
+        let Some(file) = poses else { return view.rays() };
+        let (width, height) = (view.size.width.into(), view.size.height.into());
+        view.camera.rays_from(width, height, file.poses()).map_err(|it| file.locate(it))
     }
 }
 
 impl LidarOptions {
-    fn rays(&self, poses: Option<&Path>) -> Result<RayBuffer<f64>> {
+    fn rays(&self, poses: Option<&PoseFile>) -> Result<RayBuffer<f64>> {
         if self.rotate.is_some_and(|rotate| rotate[..3] == [0.0; 3]) {
             return Err(usage("--rotate has no axis"));
         }
         let turn = self.rotate.map_or(Transform::IDENTITY, rotation);
         let [first, last] = self.elevations.map(f64::to_radians);
         let lidar = Lidar::even(self.beams, first, last, self.steps as usize);
-        if let Some(file) = poses.map(PoseFile::read).transpose()? {
+        if let Some(file) = poses {
             return lidar.rays_from(file.poses()).map_err(|error| file.locate(error));
         }
         Ok(lidar.rays(&turn.then(Transform::translation(self.position)))?)
@@ -115,7 +132,12 @@ impl LidarOptions {
 }
 
 impl RayTable {
-    fn write(&self, rays: RayBuffer<f64>) -> Result<()> {
+    fn write(
+        &self,
+        output: (Output, TableFormat),
+        rays: RayBuffer<f64>,
+        poses: Option<&PoseFile>,
+    ) -> Result<()> {
         let rows = rays.origins.len();
         let [origins, directions] =
             [rays.origins, rays.directions].map(|rows| Floats::F64(rows.into_flattened()));
@@ -126,7 +148,13 @@ impl RayTable {
         .concat();
         columns.extend(rays.worlds.as_ref().map(|worlds| ("world", Values::indices(worlds))));
         let precision = if self.f32 { Precision::F32 } else { Precision::F64 };
-        let mut writer = table_writer(self.output.create()?, &columns, precision)?;
+        let sources = poses.map(PoseFile::kept).unwrap_or_default();
+        let mut kept =
+            Kept::new(&sources, &Vec::from_iter(columns.iter().map(|it| it.0)), output.1)?;
+        let mut writer = table_writer(output, &columns, precision, &kept)?;
+        let count = poses.map_or(1, PoseFile::len);
+        kept.fill(&sources, (0..rows).map(|row| row / (rows / count)))?;
+        columns.extend(kept.columns());
         write(&mut writer, rows, &columns)?;
         Ok(writer.finish()?)
     }

@@ -10,6 +10,7 @@ use crate::picture::{self, CameraOptions, Mode, View};
 use crate::scene::SceneFiles;
 
 #[derive(Args)]
+#[command(mut_arg("scene_columns", crate::scene::also_columns))]
 pub struct Render {
     #[command(flatten)]
     scene: SceneFiles,

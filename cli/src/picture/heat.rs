@@ -4,6 +4,7 @@ use anyhow::Result;
 use bulkcast::{Details, Hit, PointQuery, Scene, SurfacePoints};
 
 use super::{Picture, Scale, View, pixel};
+use crate::memory::collect;
 use crate::vector::{Vec3, dot, length, sub};
 
 /// What has no number.
@@ -29,9 +30,8 @@ pub fn draw_faces(
 ) -> Result<Picture> {
     let (rays, scale) = (view.rays()?, Scale::of(values));
     let hits = scene.closest(&view.of_world(rays.rays()).details(Details::NORMAL))?;
-    let names: Vec<_> = (0..values.len())
-        .map(|at| (faces.objects[at], faces.instances[at], faces.indices[at]))
-        .collect();
+    let name = |at: usize| (faces.objects[at], faces.instances[at], faces.indices[at]);
+    let names = collect((0..values.len()).map(name))?;
     let color =
         |hit: Hit, direction| match names.binary_search(&(hit.object, hit.instance, hit.primitive))
         {
@@ -42,7 +42,7 @@ pub fn draw_faces(
         .iter()
         .zip(&rays.directions)
         .map(|(hit, &direction)| pixel(hit.map(|it| color(it, direction))));
-    Ok(Picture { size: view.size, pixels: pixels.collect() }.with_legend(scale))
+    Picture { size: view.size, pixels: collect(pixels)? }.with_legend(scale)
 }
 
 /// The scene in grey, and each point as a dot in the colour of its value.
@@ -56,7 +56,7 @@ pub fn draw_points(scene: &Scene, view: &View, points: &[Vec3], values: &[f64]) 
             let color = dot.map(|dot| scale.color(values[dot.primitive as usize]));
             pixel(color.or_else(|| hit.map(|hit| shaded(GREY, &hit, direction, 3.0 * SHADING))))
         });
-    Ok(Picture { size: view.size, pixels: pixels.collect() }.with_legend(scale))
+    Picture { size: view.size, pixels: collect(pixels)? }.with_legend(scale)
 }
 
 /// One at which the dots of a grid close up, but which is at least a pixel or so, and small beside the scene.

@@ -1,8 +1,10 @@
 //! Numbers as colours, and the strip under a picture that explains them.
 
+use anyhow::Result;
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
 use super::{Picture, Pixel, Size, pixel};
+use crate::memory::extend;
 
 const LETTER_HEIGHT: usize = RasterHeight::Size16.val();
 const LETTER_WIDTH: usize = get_raster_width(FontWeight::Regular, RasterHeight::Size16);
@@ -73,7 +75,7 @@ fn write(strip: &mut [Pixel], width: usize, left: usize, text: &str) {
 
 impl Picture {
     /// With a bar of the scale's colours added below, and as many of their numbers as fit.
-    pub(super) fn with_legend(mut self, scale: Scale) -> Self {
+    pub(super) fn with_legend(mut self, scale: Scale) -> Result<Self> {
         let width = usize::from(self.size.width);
         let (mut strip, bar) =
             (vec![[u8::MAX; 4]; width * HEIGHT], width.saturating_sub(2 * MARGIN));
@@ -88,8 +90,8 @@ impl Picture {
             let left = middle.saturating_sub(len / 2).min(bar.saturating_sub(len));
             write(&mut strip, width, MARGIN + left, &text);
         }
-        self.pixels.extend(strip);
-        Self { size: Size { height: self.size.height + HEIGHT as u16, ..self.size }, ..self }
+        extend(&mut self.pixels, strip)?;
+        Ok(Self { size: Size { height: self.size.height + HEIGHT as u16, ..self.size }, ..self })
     }
 }
 

@@ -8,6 +8,7 @@ use bulkcast::{Details, RayBuffer, Rays, Scene, Side};
 use rayon::prelude::*;
 
 use super::{Pixel, View, color};
+use crate::memory::reserve;
 use crate::progress::Progress;
 use crate::vector::{Vec3, add_scaled, basis_around, combine, cross, dot, length, sub, unit};
 
@@ -65,7 +66,8 @@ pub fn draw(
     let sun = (lights == Lights::SunAndSky).then(|| sun(forward, view.up.basis()[2]));
     let rounds = usize::from(samples).div_ceil(SUBPIXELS.len());
     let painter = Painter { scene, view, centers, width, sun, rounds };
-    let (mut pixels, mut progress) = (Vec::with_capacity(count), Progress::new(true));
+    let (mut pixels, mut progress) = (Vec::new(), Progress::new(true));
+    reserve(&mut pixels, count, "pixels")?;
     for start in (0..count).step_by(BAND_PIXELS) {
         pixels.extend(painter.band(start..count.min(start + BAND_PIXELS))?);
         progress.set(pixels.len() as u64, Some(count as u64), || "drawing".into());

@@ -7,7 +7,7 @@ mod legend;
 mod light;
 mod slice;
 
-use std::io::Write;
+use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use anyhow::Result;
@@ -15,6 +15,7 @@ use bulkcast::io::Output;
 use bulkcast::{Details, Hit, Rays, Scene};
 use clap::ValueEnum;
 
+use crate::memory::collect;
 use crate::options::usage;
 use crate::output;
 use crate::scene::extension;
@@ -75,7 +76,7 @@ fn paint(
     color: impl Fn(&Hit) -> [u8; 3],
 ) -> Result<Vec<Pixel>> {
     let hits = scene.closest(&rays.details(details))?;
-    Ok(hits.iter().map(|hit| pixel(hit.as_ref().map(&color))).collect())
+    collect(hits.iter().map(|hit| pixel(hit.as_ref().map(&color))))
 }
 
 fn depth(scene: &Scene, rays: Rays) -> Result<Vec<Pixel>> {
@@ -88,7 +89,7 @@ fn depth(scene: &Scene, rays: Rays) -> Result<Vec<Pixel>> {
         let share = if far > near { (hit.t - near) / (far - near) } else { 0.0 };
         [color::byte(1.0 - (1.0 - DARKEST) * share); 3]
     };
-    Ok(hits.iter().map(|hit| pixel(hit.map(grey))).collect())
+    collect(hits.iter().map(|hit| pixel(hit.map(grey))))
 }
 
 fn pixel(color: Option<[u8; 3]>) -> Pixel {
@@ -97,15 +98,18 @@ fn pixel(color: Option<[u8; 3]>) -> Pixel {
 
 impl Picture {
     pub fn save(&self, mut output: Output) -> Result<()> {
-        let mut bytes = Vec::new();
+        let mut bytes = BufWriter::new(&mut output);
         let mut encoder =
             png::Encoder::new(&mut bytes, self.size.width.into(), self.size.height.into());
         encoder.set_color(png::ColorType::Rgba);
         encoder.set_compression(png::Compression::High);
         let mut writer = encoder.write_header()?;
-        writer.write_image_data(self.pixels.as_flattened())?;
+        let mut rows = writer.stream_writer()?;
+        rows.write_all(self.pixels.as_flattened())?;
+        rows.finish()?;
         writer.finish()?;
-        output.write_all(&bytes)?;
+        bytes.flush()?;
+        drop(bytes);
         Ok(output.commit()?)
     }
 }

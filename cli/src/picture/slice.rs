@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::{Picture, Scale, Size, pixel};
+use crate::memory::collect;
 
 /// The pixels along the longer side: at least about this many, and at most.
 const SIDES: [usize; 2] = [640, 8192];
@@ -22,7 +23,7 @@ pub fn draw_slice(
     let at = |place: usize| {
         value([place % width * shape[0] / width, (height - 1 - place / width) * shape[1] / height])
     };
-    let values: Vec<_> = (0..width * height).map(at).collect();
+    let values = collect((0..width * height).map(at))?;
     let finite = || values.iter().copied().filter(|it| it.is_finite());
     let scale = Scale::of(&[f64::min, f64::max].map(|pick| finite().fold(0.0, pick)));
     let color = |(place, &own): (usize, &f64)| {
@@ -37,10 +38,10 @@ pub fn draw_slice(
         )
     };
     let full_width = width.max(LEAST_WIDTH);
-    let mut pixels = vec![pixel(None); full_width * height];
+    let mut pixels = collect(std::iter::repeat_n(pixel(None), full_width * height))?;
     let places =
         pixels.chunks_mut(full_width).flat_map(|row| &mut row[(full_width - width) / 2..][..width]);
     places.zip(values.iter().enumerate()).for_each(|(out, it)| *out = color(it));
     let size = Size { width: full_width.try_into()?, height: height.try_into()? };
-    Ok(Picture { size, pixels }.with_legend(scale))
+    Picture { size, pixels }.with_legend(scale)
 }

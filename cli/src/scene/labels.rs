@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use anyhow::Result;
 use bulkcast::NONE;
 use bulkcast::io::{self, Values};
 
-use crate::stream::refill;
+use crate::memory::{collect, extend, refill};
 
 /// Those of a scene that was read with `--parts`.
 #[derive(Default)]
@@ -23,11 +24,12 @@ struct Label {
 
 impl Labels {
     /// Adds the next object.
-    pub fn push(&mut self, part: &io::Part) {
+    pub fn push(&mut self, part: &io::Part) -> Result<()> {
         let (first, has_instance_names) =
             (self.names.len() as u32, !part.instance_names.is_empty());
-        self.names.extend([&part.name].into_iter().chain(&part.instance_names).cloned());
-        self.objects.push(Label { first, has_instance_names, elements: part.elements.clone() });
+        extend(&mut self.names, [&part.name].into_iter().chain(&part.instance_names).cloned())?;
+        let elements = collect(part.elements.iter().copied())?;
+        extend(&mut self.objects, [Label { first, has_instance_names, elements }])
     }
 
     /// Those of the objects.
@@ -54,7 +56,7 @@ impl<'a> LabelColumns<'a> {
         objects: Option<&[u32]>,
         instances: Option<&[u32]>,
         primitives: &[u32],
-    ) {
+    ) -> Result<()> {
         let label = |row: usize| {
             let only = if primitives[row] == NONE { NONE } else { 0 };
             self.labels.objects.get(objects.map_or(only, |all| all[row]) as usize)
@@ -66,8 +68,8 @@ impl<'a> LabelColumns<'a> {
         refill(
             &mut self.names,
             (0..primitives.len()).map(|row| label(row).map_or(NONE, |it| name(row, it))),
-        );
-        refill(&mut self.elements, (0..primitives.len()).map(|row| element(row).unwrap_or(NONE)));
+        )?;
+        refill(&mut self.elements, (0..primitives.len()).map(|row| element(row).unwrap_or(NONE)))
     }
 
     pub fn names(&self) -> Values<'_> {

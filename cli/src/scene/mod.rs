@@ -3,6 +3,7 @@
 pub mod demo;
 mod labels;
 mod list;
+mod model;
 mod poses;
 
 use std::path::{Path, PathBuf};
@@ -14,14 +15,16 @@ use bulkcast::io::{self, Mesh, Model};
 use bulkcast::{Engine, Error, NONE, Object, Scene, Transform};
 use clap::Args;
 
+use crate::memory;
 use crate::options::{check_standard_input, usage};
 pub use labels::{LabelColumns, Labels};
 pub use list::rotation;
+pub use model::{ModelOptions, also_columns};
 pub use poses::PoseFile;
 
 #[derive(Args)]
 pub struct SceneFiles {
-    /// A mesh, a molecule, a table of spheres, boxes, capsules or triangles, or a .json list of objects
+    /// A mesh, a height grid, a molecule, a point cloud, a table of spheres, boxes, capsules or triangles, or a .json list of those
     pub scene: PathBuf,
     /// Add another file's objects to the scene; may be repeated
     #[arg(long, value_name = "FILE")]
@@ -29,6 +32,8 @@ pub struct SceneFiles {
     /// Make a named object of each OBJ object or group, STL solid, glTF mesh or chain
     #[arg(long)]
     pub parts: bool,
+    #[command(flatten)]
+    pub options: ModelOptions,
 }
 
 impl SceneFiles {
@@ -40,10 +45,11 @@ impl SceneFiles {
     pub fn read(&self) -> Result<Parts> {
         let mut parts = Vec::new();
         for path in self.paths() {
-            match extension(path).as_str() {
-                "json" => parts.extend(list::read(path, self.parts)?),
-                _ => parts.extend(Part::read(path, self.parts)?),
-            }
+            let more = match extension(path).as_str() {
+                "json" => list::read(path, self.parts, &self.options)?,
+                _ => Part::read(path, self.parts, &self.options)?,
+            };
+            memory::extend(&mut parts, more)?;
         }
         Ok(Parts(parts))
     }
@@ -56,9 +62,9 @@ impl SceneFiles {
         let has_worlds = parts.0.iter().any(Part::has_worlds);
         let mut labels = self.parts.then(Labels::default);
         if let Some(labels) = &mut labels {
-            parts.0.iter().filter_map(Part::named).for_each(|it| labels.push(it));
+            parts.0.iter().filter_map(Part::named).try_for_each(|it| labels.push(it))?;
         }
-        let faces = Faces(parts.0.into_iter().map(Part::into_faces).collect());
+        let faces = Faces(memory::collect(parts.0.into_iter().map(Part::into_faces))?);
         Ok(Loaded { scene, faces, labels, has_worlds, build_time })
     }
 
@@ -95,7 +101,7 @@ struct Part {
 }
 
 impl Part {
-    fn read(path: &Path, has_parts: bool) -> Result<Vec<Self>> {
+    fn read(path: &Path, has_parts: bool, options: &ModelOptions) -> Result<Vec<Self>> {
         let new = |name, content| Self {
             name,
             content,
@@ -105,12 +111,12 @@ impl Part {
             poses: None,
         };
         if !has_parts {
-            return Ok(vec![new(path.display().to_string(), Content::Whole(Model::read(path)?))]);
+            return Ok(vec![new(path.display().to_string(), Content::Whole(options.read(path)?))]);
         }
         let named = |part: io::Part| {
             new(format!("{}: {:?}", path.display(), part.name), Content::Named(part))
         };
-        Ok(Model::read_parts(path)?.into_iter().map(named).collect())
+        memory::collect(options.read_parts(path)?.into_iter().map(named))
     }
 
     fn named(&self) -> Option<&io::Part> {

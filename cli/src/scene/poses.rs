@@ -6,6 +6,9 @@ use anyhow::Result;
 use bulkcast::io::{Expect, Layout, TableReader};
 use bulkcast::{Error, Floats, NONE, Poses};
 
+use crate::stream::{KeptSource, table_options};
+use crate::{output, overwrite};
+
 pub struct PoseFile {
     /// It has read the whole file as one chunk, and so can place any row.
     reader: TableReader,
@@ -16,8 +19,15 @@ pub struct PoseFile {
 
 impl PoseFile {
     pub fn read(path: &Path) -> Result<Self> {
+        Self::read_with(path, &[], &[])
+    }
+
+    /// With the poses in these `columns`, if there are any, and with some columns to `keep`.
+    pub fn read_with(path: &Path, columns: &[String], keep: &[String]) -> Result<Self> {
+        overwrite::check_input(path)?;
         let (mut reader, mut numbers) =
-            (TableReader::open(path, Expect::Poses)?, Floats::default());
+            (table_options(columns).open(path, Expect::Poses)?, Floats::default());
+        keep.iter().try_for_each(|name| reader.keep(name))?;
         let mut select = |stem: &str| {
             let names = ["", "s", "_id", "_index"].map(|ending| format!("{stem}{ending}"));
             let name = names.iter().find(|name| reader.has_column(name));
@@ -25,6 +35,7 @@ impl PoseFile {
         };
         let (masks, worlds) = (select("mask")?, select("world")?);
         reader.read_chunk(&mut numbers, usize::MAX)?;
+        reader.warnings().iter().for_each(output::warn);
         if let Some(row) =
             worlds.and_then(|at| reader.integers(at).iter().position(|&it| it == NONE))
         {
@@ -46,6 +57,14 @@ impl PoseFile {
         };
         let poses = self.masks.map_or(poses, |at| poses.masks(self.reader.integers(at)));
         self.worlds.map_or(poses, |at| poses.worlds(self.reader.integers(at)))
+    }
+
+    pub fn len(&self) -> usize {
+        self.numbers.len() / self.reader.layout().columns().len()
+    }
+
+    pub fn kept(&self) -> Vec<KeptSource<'_>> {
+        KeptSource::all_of(&self.reader)
     }
 
     pub fn has_worlds(&self) -> bool {

@@ -1,9 +1,11 @@
 //! The columns of a table of hits.
 
+use anyhow::Result;
 use bulkcast::io::Values;
 use bulkcast::{Details, Floats, Hits, NONE};
 
-use super::{Column, float_columns, refill};
+use super::{Column, Rows, float_columns};
+use crate::memory::refill;
 use crate::scene::Faces;
 
 static EMPTY: Floats = Floats::F32(Vec::new());
@@ -31,24 +33,25 @@ impl<'a> HitColumns<'a> {
     }
 
     /// Takes new `hits`, whose primitive 0 is number `first_primitive` of its file.
-    pub fn update(&mut self, hits: &Hits, first_primitive: u64) {
+    pub fn update(&mut self, hits: &Hits, first_primitive: u64) -> Result<()> {
         let primitives = || hits.primitives().iter().copied();
-        refill(&mut self.is_hit, primitives().map(|primitive| primitive != NONE));
+        refill(&mut self.is_hit, primitives().map(|primitive| primitive != NONE))?;
         let in_file = |primitive| first_primitive.cast_signed() + i64::from(primitive);
-        refill(&mut self.primitives, primitives().map(in_file));
+        refill(&mut self.primitives, primitives().map(in_file))?;
         if let (Some(files_faces), Some(box_faces)) = (self.files_faces, hits.faces()) {
             let face = |(row, primitive): (usize, u32)| match box_faces[row] {
                 Some(face) => face as u32,
                 None => files_faces.of(hits.objects().map_or(0, |objects| objects[row]), primitive),
             };
-            refill(&mut self.faces, primitives().enumerate().map(face));
+            refill(&mut self.faces, primitives().enumerate().map(face))?;
         }
+        Ok(())
     }
 
-    pub fn columns<'b>(&'b self, rays: Values<'b>, hits: &'b Hits) -> Vec<Column<'b>> {
+    pub fn columns<'b>(&'b self, rows: Rows<'b>, hits: &'b Hits) -> Vec<Column<'b>> {
         let mut columns = vec![
-            ("ray", rays),
-            ("hit", Values::flags(&self.is_hit)),
+            ("ray", rows.numbers()),
+            ("hit", rows.if_valid(Values::flags(&self.is_hit))),
             ("t", Values::floats(hits.t(), 1, 0).only_where(&self.is_hit)),
             ("primitive", Values::integers(&self.primitives).only_where(&self.is_hit)),
             ("front", Values::flags(hits.fronts()).only_where(&self.is_hit)),

@@ -3,10 +3,13 @@
 //! The engine has the threads to itself, so `query_seconds` is its own time. The next chunk is read
 //! while the answers to the last are written. A new command of this kind implements [`Query`].
 
+mod ends;
 mod hits;
 mod input;
+mod kept;
 mod pairs;
 mod rays;
+mod rows;
 mod stats;
 mod visibility;
 
@@ -20,13 +23,17 @@ use bulkcast::{Floats, Precision, Scene};
 use clap::Args;
 use indicatif::HumanCount;
 
+use crate::memory::refill;
 use crate::options::EngineOptions;
 use crate::output::{self, TableOutput};
 use crate::progress::Progress;
+pub use ends::Ends;
 pub use hits::HitColumns;
 pub use input::{Chunk, IntegerSource, Table};
+pub use kept::{Kept, KeptSource};
 pub use pairs::PairTables;
 pub use rays::RayOptions;
+pub use rows::{ReadOptions, RowOptions, table_options};
 pub use stats::Stats;
 pub(crate) use visibility::with_visibility;
 pub use visibility::{SceneOptions, Visibility};
@@ -39,6 +46,8 @@ const GPU_CHUNK_ROWS: usize = 4 * CHUNK_ROWS;
 
 #[derive(Args)]
 pub struct StreamOptions {
+    #[command(flatten)]
+    pub rows: RowOptions,
     #[command(flatten)]
     pub output: TableOutput,
     #[command(flatten)]
@@ -56,9 +65,41 @@ pub trait Input: Send {
     /// The numbers of the chunk's rows within the whole input.
     fn rows(&self) -> Range<u64>;
     fn progress(&self) -> Option<io::Progress>;
+    /// The columns that `--keep` names.
+    fn kept(&self) -> Vec<KeptSource<'_>>;
+    /// Whether a row of the chunk is one that `--skip-invalid` leaves in.
+    fn is_valid(&self, row: usize) -> bool;
+    /// With `--skip-invalid`, how many rows it has left out so far.
+    fn skipped(&self) -> Option<u64>;
+
+    fn note_skipped(&self) {
+        if let Some(skipped) = self.skipped() {
+            let [skipped, rows] = [skipped, self.rows().end].map(HumanCount);
+            output::note(format_args!("note: skipped {skipped} of {rows} rows as invalid"));
+        }
+    }
 }
 
-pub type Column<'a> = (&'static str, Values<'a>);
+pub type Column<'a> = (&'a str, Values<'a>);
+
+/// The rows of the input that some answers belong to.
+#[derive(Clone, Copy, Default)]
+pub struct Rows<'a> {
+    pub first: u64,
+    /// With `--skip-invalid`.
+    pub are_valid: Option<&'a [bool]>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn numbers(self) -> Values<'a> {
+        Values::sequence(self.first)
+    }
+
+    /// Empties the cells of invalid rows, in a column that has a value even for a miss.
+    pub fn if_valid(self, values: Values<'a>) -> Values<'a> {
+        self.are_valid.map_or(values, |are_valid| values.only_where(are_valid))
+    }
+}
 
 /// A question for each row of an input, and the buffers for its answers.
 pub trait Query: Sync {
@@ -68,8 +109,13 @@ pub trait Query: Sync {
     /// answers are large. Returns where it stopped, and how many rows [`Query::columns`] now has.
     fn answer(&mut self, input: &Self::Input, start: usize, stats: &mut Stats) -> Result<Answered>;
 
-    /// The latest answers, whose first belongs to row `first` of the whole input.
-    fn columns(&self, first: u64) -> Vec<Column<'_>>;
+    /// The latest answers, which belong to these `rows`.
+    fn columns<'a>(&'a self, rows: Rows<'a>) -> Vec<Column<'a>>;
+
+    /// The row of the whole input for each of the latest answers, unless each row has one.
+    fn input_rows(&self) -> Option<&[i64]> {
+        None
+    }
 }
 
 pub struct Answered {
@@ -100,11 +146,11 @@ impl StreamOptions {
         // PLY has no text.
         let has_text = plan.output.1 != TableFormat::Ply;
         let is_held = |column: &Column| has_text || column.1.column_type() != ColumnType::Text;
-        let mut writer = table_writer(
-            plan.output,
-            &Vec::from_iter(query.columns(0).into_iter().filter(is_held)),
-            plan.precision,
-        )?;
+        let header = Vec::from_iter(query.columns(Rows::default()).into_iter().filter(is_held));
+        let names = Vec::from_iter(header.iter().map(|&(name, _)| name));
+        let mut kept = Kept::new(&input.kept(), &names, plan.output.1)?;
+        let mut writer = table_writer(plan.output, &header, plan.precision, &kept)?;
+        let (skips, mut are_valid) = (self.rows.read.skip_invalid, Vec::new());
         let mut stats = Stats::new(plan.build_time);
         let mut unreadable = input.advance(CHUNK_ROWS).err();
         let mut start = 0;
@@ -116,8 +162,18 @@ impl StreamOptions {
             if let Some(error) = unreadable {
                 return Err(error);
             }
-            let mut columns = query.columns(rows.start + start as u64);
+            match query.input_rows() {
+                Some(all) => kept
+                    .fill(&input.kept(), all.iter().map(|&it| (it as u64 - rows.start) as usize))?,
+                None => kept.fill(&input.kept(), start..end)?,
+            }
+            if skips {
+                refill(&mut are_valid, (start..end).map(|row| input.is_valid(row)))?;
+            }
+            let are_valid = skips.then_some(&are_valid[..]);
+            let mut columns = query.columns(Rows { first: rows.start + start as u64, are_valid });
             columns.retain(is_held);
+            columns.extend(kept.columns());
             let done = rows.start + end as u64;
             if let Some(read) = input.progress() {
                 // Only part of what has been read may have been answered.
@@ -142,6 +198,7 @@ impl StreamOptions {
         }
         writer.finish()?;
         drop(progress);
+        input.note_skipped();
         if self.stats {
             output::note(stats.to_json());
         }
@@ -149,20 +206,25 @@ impl StreamOptions {
     }
 }
 
-/// Starts a table with these columns, whose floats have that precision.
+/// Starts a table with these columns, whose floats have that precision, and then the `kept` ones.
 pub fn table_writer(
     (output, format): (Output, TableFormat),
     columns: &[Column],
     precision: Precision,
+    kept: &Kept,
 ) -> Result<TableWriter> {
     let kind = |values: &Values| match (values.column_type(), precision) {
         (ColumnType::F32 | ColumnType::F64, Precision::F32) => ColumnType::F32,
         (ColumnType::F32 | ColumnType::F64, Precision::F64) => ColumnType::F64,
         (other, _) => other,
     };
-    let columns: Vec<_> =
-        columns.iter().map(|(name, values)| (*name, kind(values), values.text_width())).collect();
-    Ok(TableWriter::with_text_widths(output, format, &columns)?)
+    if kept.columns().next().is_none() {
+        let columns = columns.iter().map(|(name, it)| (*name, kind(it), it.text_width()));
+        return Ok(TableWriter::with_text_widths(output, format, &Vec::from_iter(columns))?);
+    }
+    let kept = kept.columns().map(|(name, values)| (name, values.column_type()));
+    let columns = columns.iter().map(|(name, values)| (*name, kind(values))).chain(kept);
+    Ok(TableWriter::with_any_text(output, format, &Vec::from_iter(columns))?)
 }
 
 pub fn write(writer: &mut TableWriter, rows: usize, columns: &[Column]) -> Result<()> {
@@ -181,10 +243,4 @@ pub fn float_columns<'a, const N: usize>(
 /// The last column of a result, if its scene has instances.
 pub fn instance_column<'a>(scene: &Scene, instances: Option<&'a [u32]>) -> Option<Column<'a>> {
     scene.has_instances().then(|| ("instance", Values::indices(instances.unwrap_or_default())))
-}
-
-/// Replaces the content of `buffer`, and keeps its memory.
-pub fn refill<T>(buffer: &mut Vec<T>, values: impl Iterator<Item = T>) {
-    buffer.clear();
-    buffer.extend(values);
 }

@@ -8,11 +8,14 @@ use bulkcast::io::{self, Expect, Layout, Model};
 use bulkcast::{Error, Floats, Precision, Rays, Shapes};
 
 use super::input::Chunk;
-use super::{Input, RayOptions, Table};
-use crate::scene::extension;
+use super::{Input, KeptSource, RayOptions, RowOptions, Table, table_options};
+use crate::memory;
+use crate::scene::{ModelOptions, extension};
 
-const MODEL_EXTENSIONS: [&str; 10] =
-    ["obj", "stl", "ply", "off", "gltf", "glb", "pdb", "ent", "cif", "mmcif"];
+const MODEL_EXTENSIONS: [&str; 18] = [
+    "obj", "stl", "ply", "off", "gltf", "glb", "3mf", "pdb", "pdbqt", "pqr", "ent", "cif", "mmcif",
+    "las", "laz", "asc", "tif", "tiff",
+];
 
 pub struct PairTables {
     rays: Table,
@@ -22,6 +25,8 @@ pub struct PairTables {
     /// `None` until the first chunks have been read.
     pairing: Option<Pairing>,
     rows: Range<u64>,
+    /// The pairs that `--skip-invalid` has left out.
+    skipped: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,14 +43,23 @@ enum Primitives {
 }
 
 impl PairTables {
-    pub fn open(rays: &Path, primitives: &Path, options: RayOptions) -> Result<Self> {
-        Ok(Self {
-            names: [rays, primitives].map(|path| path.display().to_string()),
-            rays: Table::open(rays, options.expect())?,
-            primitives: Primitives::open(primitives)?,
-            pairing: None,
-            rows: 0..0,
-        })
+    /// A column to keep is taken from the rays, unless only the primitives have it.
+    pub fn open(
+        (rays, expect, rows): (&Path, Expect, &RowOptions),
+        (primitives, options): (&Path, &ModelOptions),
+    ) -> Result<Self> {
+        let names = [rays, primitives].map(|path| path.display().to_string());
+        let mut rays = rows.read.open(rays, expect)?;
+        let mut primitives = Primitives::open(primitives, options, rays.skips())?;
+        for name in &rows.keep {
+            match &mut primitives {
+                Primitives::Table(table) if table.has_column(name) && !rays.has_column(name) => {
+                    table.keep(name)?
+                }
+                _ => rays.keep(name)?,
+            }
+        }
+        Ok(Self { names, rays, primitives, pairing: None, rows: 0..0, skipped: 0 })
     }
 
     pub fn precision(&self) -> Precision {
@@ -56,7 +70,8 @@ impl PairTables {
     }
 
     pub fn rays(&self, options: RayOptions) -> Rays<'_> {
-        options.rays(self.rays.chunk(), &(0..self.paired_len(Pairing::OneRay)))
+        let rows = 0..self.paired_len(Pairing::OneRay);
+        options.rays(self.rays.chunk(), &rows).skip_invalid(self.rays.skips())
     }
 
     pub fn shapes(&self) -> Shapes<'_> {
@@ -123,6 +138,9 @@ impl Input for PairTables {
             Pairing::RowByRow => rays.min(primitives),
         };
         self.rows = self.rows.end..self.rows.end + rows as u64;
+        if self.rays.skips() {
+            self.skipped += (0..rows).filter(|&row| !self.is_valid(row)).count() as u64;
+        }
         // The table that stops first has the lowest fault.
         for (len, read) in [(rays, rays_read), (primitives, primitives_read)] {
             if len == rows {
@@ -152,17 +170,48 @@ impl Input for PairTables {
             _ => self.rays.progress(),
         }
     }
+
+    fn kept(&self) -> Vec<KeptSource<'_>> {
+        let (mut sources, rays) = (self.rays.kept(), self.rays.kept().len());
+        if let Primitives::Table(table) = &self.primitives {
+            sources.extend(table.kept());
+        }
+        for (at, source) in sources.iter_mut().enumerate() {
+            let single = if at < rays { Pairing::OneRay } else { Pairing::OnePrimitive };
+            source.is_single = self.pairing == Some(single);
+        }
+        sources
+    }
+
+    fn is_valid(&self, row: usize) -> bool {
+        let own = |single| if self.pairing == Some(single) { 0 } else { row };
+        self.rays.is_valid(own(Pairing::OneRay))
+            && match &self.primitives {
+                Primitives::Table(table) => table.is_valid(own(Pairing::OnePrimitive)),
+                Primitives::Model(..) => true,
+            }
+    }
+
+    fn skipped(&self) -> Option<u64> {
+        self.rays.skips().then_some(self.skipped)
+    }
 }
 
 impl Primitives {
-    fn open(path: &Path) -> Result<Self> {
-        if !MODEL_EXTENSIONS.contains(&extension(path).as_str()) {
-            return Ok(Self::Table(Box::new(Table::open(path, Expect::Primitives)?)));
+    fn open(path: &Path, options: &ModelOptions, skips: bool) -> Result<Self> {
+        if !MODEL_EXTENSIONS.contains(&extension(path).as_str()) && options.radius.is_none() {
+            let options = table_options(&options.scene_columns).missing_as_nan(skips);
+            let table = Table::open_with(path, Expect::Primitives, &options)?;
+            return Ok(Self::Table(Box::new(table.of_query(skips))));
         }
-        let (layout, values) = match Model::read(path)? {
+        let (layout, values) = match options.read(path)? {
             Model::Mesh(mesh) => match &mesh.vertices {
-                Floats::F32(all) => (Layout::Triangles, Floats::F32(corners(all, &mesh.triangles))),
-                Floats::F64(all) => (Layout::Triangles, Floats::F64(corners(all, &mesh.triangles))),
+                Floats::F32(all) => {
+                    (Layout::Triangles, Floats::F32(corners(all, &mesh.triangles)?))
+                }
+                Floats::F64(all) => {
+                    (Layout::Triangles, Floats::F64(corners(all, &mesh.triangles)?))
+                }
             },
             Model::Triangles(values) => (Layout::Triangles, values),
             Model::Spheres(values) => (Layout::Spheres, values),
@@ -189,7 +238,8 @@ impl Primitives {
     }
 }
 
-fn corners<T: Copy>(vertices: &[T], triangles: &[[u32; 3]]) -> Vec<T> {
+fn corners<T: Copy>(vertices: &[T], triangles: &[[u32; 3]]) -> Result<Vec<T>> {
     let vertices = vertices.as_chunks::<3>().0;
-    triangles.as_flattened().iter().flat_map(|&vertex| vertices[vertex as usize]).collect()
+    let corners = triangles.as_flattened().iter().map(|&vertex| vertices[vertex as usize]);
+    Ok(memory::collect(corners)?.into_flattened())
 }

@@ -4,16 +4,20 @@ use std::ops::Range;
 
 use bulkcast::io::{Expect, Layout};
 use bulkcast::{Nearness, Rays};
-use clap::Args;
+use clap::{ArgGroup, Args};
 
+use super::Ends;
 use super::input::Chunk;
 use crate::options::{SidesName, nearness};
 
 #[derive(Args, Clone, Copy)]
+#[command(group = ArgGroup::new("has_ends").args(["segments", "from", "to"]).multiple(true))]
 pub struct RayOptions {
     /// The rows are segments: ax ay az bx by bz
-    #[arg(long)]
+    #[arg(long, conflicts_with = "direction")]
     segments: bool,
+    #[command(flatten)]
+    pub ends: Ends,
     /// Which hits to keep
     #[arg(long, default_value = "both")]
     sides: SidesName,
@@ -25,14 +29,18 @@ pub struct RayOptions {
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "on")]
     start_on_surface: Option<Nearness<'static>>,
     /// Likewise for the surface that a segment ends on
-    #[arg(long, value_name = "D", value_parser = nearness, requires = "segments")]
+    #[arg(long, value_name = "D", value_parser = nearness, requires = "has_ends")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "on")]
     end_on_surface: Option<Nearness<'static>>,
 }
 
 impl RayOptions {
     pub fn expect(self) -> Expect {
-        if self.segments { Expect::Segments } else { Expect::Rays }
+        match self.segments {
+            _ if self.ends.are_given() => Expect::Points,
+            true => Expect::Segments,
+            false => Expect::Rays,
+        }
     }
 
     /// Whether the user has said what is to happen at the rays' own surfaces.
@@ -41,13 +49,16 @@ impl RayOptions {
     }
 
     pub fn rays<'a>(self, chunk: &'a Chunk, rows: &Range<usize>) -> Rays<'a> {
-        let (origins, heads) = (chunk.points(0, rows), chunk.points(3, rows));
-        let rays = match chunk.layout {
-            Layout::Segments => Rays::segments(origins, heads),
-            Layout::RaysWithRange => {
-                Rays::new(origins, heads).tmin(chunk.scalars(6, rows)).tmax(chunk.scalars(7, rows))
+        let (points, heads) = (chunk.points(0, rows), || chunk.points(3, rows));
+        let rays = match (self.ends, chunk.layout) {
+            (Ends { from: Some(from), .. }, _) => Rays::segments(from, points),
+            (Ends { to: Some(to), .. }, _) => Rays::segments(points, to),
+            (Ends { direction: Some(direction), .. }, _) => Rays::new(points, direction),
+            (_, Layout::Segments) => Rays::segments(points, heads()),
+            (_, Layout::RaysWithRange) => {
+                Rays::new(points, heads()).tmin(chunk.scalars(6, rows)).tmax(chunk.scalars(7, rows))
             }
-            _ => Rays::new(origins, heads),
+            _ => Rays::new(points, heads()),
         };
         rays.sides(self.sides.into())
             .solid(self.solid)

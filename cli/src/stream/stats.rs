@@ -34,7 +34,7 @@ impl Stats {
     /// Counts the `rows` of input that a query has answered.
     pub fn record(&mut self, rows: usize, report: Report) {
         if report.gpu_failed {
-            crate::output::note("warning: the GPU failed, so the CPU has taken over");
+            crate::output::warn("the GPU failed, so the CPU has taken over");
         }
         self.refined += report.refined;
         self.host_finished += report.host_finished;
@@ -48,7 +48,7 @@ impl Stats {
     /// Gives a `warning` that `is_due`, unless an earlier chunk has.
     pub fn warn_once(&mut self, is_due: bool, warning: &'static str) {
         if is_due && !self.warnings.contains(&warning) {
-            crate::output::note(format_args!("warning: {warning}"));
+            crate::output::warn(warning);
             self.warnings.push(warning);
         }
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use bulkcast::{Engine, NONE, Precision};
 use clap::Args;
 
-use super::{IntegerSource, Table};
+use super::{Input, IntegerSource, Table};
 use crate::options::{PerRow, per_row, usage};
 use crate::scene::{Loaded, SceneFiles};
 
@@ -58,6 +58,9 @@ impl SceneOptions {
             object: object?,
             instance: instance?,
         };
+        if let Some(IntegerSource::Column(column)) = visibility.world {
+            table.require(column);
+        }
         let mut loaded = files.load(engine)?;
         self.check(&loaded)?;
         if self.f32 {
@@ -109,8 +112,11 @@ impl Visibility {
     /// Refuses an empty cell or -1 in the column of worlds.
     pub fn check(&self, table: &Table, rows: &Range<usize>) -> Result<()> {
         let Some(IntegerSource::Column(column)) = self.world else { return Ok(()) };
-        match table.column(column)[rows.clone()].iter().position(|&world| world == NONE) {
-            Some(row) => Err(table.row_error(rows.start + row, "world: the cell names no world")),
+        match rows.clone().find(|&row| table.column(column)[row] == NONE && table.is_valid(row)) {
+            Some(row) => {
+                let cause = format_args!("world: the cell names no world{}", table.skip_hint());
+                Err(table.row_error(row, cause))
+            }
             None => Ok(()),
         }
     }
@@ -119,7 +125,7 @@ impl Visibility {
 /// Gives the flags to the rays, points or movers of these rows of a table. Their methods are alike.
 macro_rules! with_visibility {
     ($batch:expr, $visibility:expr, $table:expr, $rows:expr) => {{
-        let (batch, given) = ($batch, &$visibility);
+        let (batch, given) = ($batch.skip_invalid($table.skips()), &$visibility);
         given.check($table, $rows)?;
         let [mask, world, primitive, object, instance] =
             [given.mask, given.world, given.primitive, given.object, given.instance]

@@ -8,10 +8,17 @@ mod exposure;
 mod failures;
 mod grid;
 mod instances;
+mod losses;
+#[cfg(unix)]
+mod manual;
+#[cfg(unix)]
+mod manual_inputs;
 mod pairs;
 mod parts;
 mod pictures;
 mod points;
+mod rows;
+mod samples;
 mod scenes;
 mod streaming;
 mod support;

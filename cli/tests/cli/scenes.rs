@@ -111,3 +111,22 @@ fn bench_and_demo_find_the_backends_in_agreement() {
     }
     assert!(folder.read("demo.png").starts_with(b"\x89PNG"));
 }
+
+#[test]
+fn a_list_says_what_is_wrong_with_its_numbers() {
+    let folder = Folder::with(&[(
+        "city.json",
+        r#"{"type": "CityJSON", "version": "2.0", "CityObjects": {}}"#,
+    )]);
+    folder.fails("info city.json", 1, "CityJSON");
+    for (key, message) in [
+        (r#""matrix": [[1,0,0,0], [0,1,0,0], [0,0,1,0], [5,0,0,1]]"#, "transpose it"),
+        (r#""matrix": [1,0,0,0, 0,1,0,0, 0,0,1,0, 0,0,0,1]"#, "three or four rows"),
+        (r#""translate": [1, 2, 3, 1]"#, "`translate` has 4 numbers"),
+        (r#""rotate": [0, 0, 90]"#, "an axis and degrees"),
+        (r#""radius": -1"#, "radius is -1"),
+    ] {
+        folder.write("list.json", format!(r#"{{"objects": [{{"file": "cube.obj", {key}}}]}}"#));
+        folder.fails("info list.json", 1, message);
+    }
+}

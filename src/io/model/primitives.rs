@@ -6,7 +6,7 @@ use super::{Model, ModelReader};
 use crate::io::source::Source;
 use crate::io::{Expect, Layout, Result, TableOptions, TableReader};
 use crate::memory::TryGrow;
-use crate::{Floats, Precision};
+use crate::{Floats, Precision, pages};
 
 const CHUNK_ROWS: usize = 1 << 14;
 
@@ -52,13 +52,26 @@ fn append<T: Copy, S: Copy + Into<T> + Into<f64>>(
 ) -> Result<()> {
     let layout = reader.layout();
     let rows = chunk.chunks_exact(layout.columns().len());
-    all.try_grow(chunk.len() + radius.map_or(0, |_| rows.len()))?;
-    for (index, row) in rows.enumerate() {
-        if let Some(cause) = layout.fault(|column| row[column].into()) {
-            let doubt = reader.cloud_doubt().map(|it| format!("; {it}")).unwrap_or_default();
-            return Err(reader.row_error(index, cause + &doubt));
+    let added = chunk.len() + radius.map_or(0, |_| rows.len());
+    all.try_grow(added)?;
+    pages::prepare_for_writing(&mut all.spare_capacity_mut()[..added]);
+    // Finite points have no fault, and this loop has no branch.
+    let are_finite = || chunk.iter().fold(true, |all, &it| all & Into::<f64>::into(it).is_finite());
+    if layout != Layout::Points || !are_finite() {
+        for (index, row) in rows.enumerate() {
+            if let Some(cause) = layout.fault(|column| row[column].into()) {
+                let doubt = reader.cloud_doubt().map(|it| format!("; {it}")).unwrap_or_default();
+                return Err(reader.row_error(index, cause + &doubt));
+            }
         }
-        all.extend(row.iter().map(|&cell| Into::<T>::into(cell)).chain(radius));
+    }
+    let cell = Into::<T>::into;
+    match radius {
+        Some(radius) => {
+            let points = chunk.as_chunks().0.iter();
+            all.extend(points.flat_map(|&[x, y, z]| [cell(x), cell(y), cell(z), radius]));
+        }
+        None => all.extend(chunk.iter().map(|&it| cell(it))),
     }
     Ok(())
 }

@@ -29,6 +29,12 @@ impl Header {
         quote(self.names.join(" ").as_bytes())
     }
 
+    fn listed(&self) -> String {
+        const SHOWN: usize = 40;
+        let names = self.names.iter().take(SHOWN).map(|name| quote(name.as_bytes()));
+        Vec::from_iter(names).join(", ") + if self.names.len() > SHOWN { " and more" } else { "" }
+    }
+
     /// What results call a column.
     pub fn name(&self, at: usize) -> String {
         let name = self.names.get(at).filter(|name| !name.is_empty());
@@ -82,7 +88,7 @@ impl Header {
         Err(Error::invalid(match *found {
             [at] => return Ok(at),
             [] if self.names.is_empty() => format!("no header names a column `{name}`"),
-            [] => format!("no header names a column `{name}`; the columns are {}", self.quoted()),
+            [] => format!("no header names a column `{name}`; the columns are {}", self.listed()),
             _ => format!("the header names `{name}` more than once"),
         }))
     }

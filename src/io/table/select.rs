@@ -116,8 +116,8 @@ impl Selection {
                 Ok(selection)
             }
             _ => Err(match matches(&other_names, expect).next() {
-                Some((layout, _)) => wrong_kind(layout, request),
-                None => Error::invalid(format!(
+                Some((layout, _)) if expect != Expect::Poses => wrong_kind(layout, request),
+                _ => Error::invalid(format!(
                     "the header {quoted} does not name all columns of {}{}",
                     expect.describe(),
                     request.columns_hint()

@@ -19,6 +19,7 @@ use crate::scene::SceneFiles;
 use crate::stream::Stats;
 
 #[derive(Args)]
+#[command(mut_arg("scene_columns", crate::scene::also_columns))]
 pub struct Clashes {
     #[command(flatten)]
     scene: SceneFiles,
@@ -55,8 +56,8 @@ impl Clashes {
     }
 
     fn run_on(&self, engine: &Engine) -> Result<()> {
-        let create = |path: &PathBuf| Ok((TableFormat::for_path(path)?, output::create(path)?));
-        let outputs: Vec<_> = self.output.iter().map(create).collect::<Result<_>>()?;
+        let outputs: Vec<_> =
+            self.output.iter().map(|it| output::create_table(it)).collect::<Result<_>>()?;
         let loaded = self.scene.load(engine)?;
         let (scene, mut stats) = (&loaded.scene, Stats::new(loaded.build_time));
         if engine.info().kind == bulkcast::BackendKind::Gpu {
@@ -71,11 +72,11 @@ impl Clashes {
         reserve(&mut clashes, found.len(), "clashes")?;
         clashes.extend(found.iter().filter(|it| it.overlap || !self.overlaps));
         // All the long work comes before the first output appears.
-        let triangles = match outputs.iter().any(|it| it.0 == TableFormat::Ply) {
+        let triangles = match outputs.iter().any(|it| it.1 == TableFormat::Ply) {
             true => with_spinner("listing triangles", || offending(scene, &clashes, &pairs))?,
             false => Vec::new(),
         };
-        for (format, output) in outputs {
+        for (output, format) in outputs {
             let written = match format {
                 TableFormat::Ply => ply::write(output, scene, &triangles),
                 _ if self.is_self => table::write_pairs((output, format), &loaded, &pairs),
@@ -117,7 +118,7 @@ impl Clashes {
             _ => return Ok(()),
         };
         ensure!(!self.check, "{}: {lack}", self.scene.name());
-        output::note(format_args!("warning: {}: {lack}", self.scene.name()));
+        output::warn(format_args!("{}: {lack}", self.scene.name()));
         Ok(())
     }
 
@@ -130,8 +131,8 @@ impl Clashes {
             || stats.time(|| scene.clashes(ClashQuery::new(self.clearance).monitor(monitor)));
         let found = Progress::new(true).during(show, search)?;
         if found.report().open_mesh {
-            output::note(
-                "warning: a mesh is not closed, so a part that is wholly inside it is not listed; `info --check` counts \
+            output::warn(
+                "a mesh is not closed, so a part that is wholly inside it is not listed; `info --check` counts \
                  open edges",
             );
         }

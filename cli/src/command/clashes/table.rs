@@ -5,8 +5,9 @@ use bulkcast::io::{Output, TableFormat, Values};
 use bulkcast::{Clash, Floats};
 
 use super::Name;
+use crate::memory::collect;
 use crate::scene::{LabelColumns, Loaded};
-use crate::stream::{CHUNK_ROWS, Column, float_columns, table_writer, write};
+use crate::stream::{CHUNK_ROWS, Column, Kept, float_columns, table_writer, write};
 
 /// The columns of one side of some pairs.
 struct Side<'a> {
@@ -16,11 +17,14 @@ struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    fn of(loaded: &'a Loaded, all: impl Iterator<Item = Name> + Clone) -> Self {
-        let names = [0, 1, 2].map(|part| all.clone().map(|name| name[part]).collect::<Vec<_>>());
+    fn of(loaded: &'a Loaded, all: impl Iterator<Item = Name> + Clone) -> Result<Self> {
+        let part = |at: usize| collect(all.clone().map(|name| name[at]));
+        let names = [part(0)?, part(1)?, part(2)?];
         let mut labels = loaded.label_columns();
-        labels.iter_mut().for_each(|it| it.update(Some(&names[0]), Some(&names[1]), &names[2]));
-        Self { names, labels }
+        labels
+            .iter_mut()
+            .try_for_each(|it| it.update(Some(&names[0]), Some(&names[1]), &names[2]))?;
+        Ok(Self { names, labels })
     }
 
     fn column(&self, name: &'static str, part: usize) -> Column<'_> {
@@ -51,9 +55,9 @@ fn clash_columns(loaded: &Loaded, all: &[&Clash], sink: Sink) -> Result<()> {
             all.iter().map(move |it| [it.objects[at], it.instances[at], it.primitives[at]]),
         )
     };
-    let ([a, b], overlaps) = ([0, 1].map(side), Vec::from_iter(all.iter().map(|it| it.overlap)));
-    let distances = Floats::F64(all.iter().map(|it| it.distance).collect());
-    let points = Floats::F64(all.iter().flat_map(|it| it.points).flatten().collect());
+    let (a, b, overlaps) = (side(0)?, side(1)?, collect(all.iter().map(|it| it.overlap))?);
+    let distances = Floats::F64(collect(all.iter().map(|it| it.distance))?);
+    let points = Floats::F64(collect(all.iter().flat_map(|it| it.points).flatten())?);
     let mut columns =
         vec![a.column("a", 0), b.column("b", 0), ("overlap", Values::flags(&overlaps))];
     columns.extend(float_columns(["distance"], &distances));
@@ -74,7 +78,8 @@ fn clash_columns(loaded: &Loaded, all: &[&Clash], sink: Sink) -> Result<()> {
 }
 
 fn pair_columns(loaded: &Loaded, all: &[[Name; 2]], sink: Sink) -> Result<()> {
-    let [a, b] = [0, 1].map(|at| Side::of(loaded, all.iter().map(move |pair| pair[at])));
+    let side = |at: usize| Side::of(loaded, all.iter().map(move |pair| pair[at]));
+    let (a, b) = (side(0)?, side(1)?);
     let mut columns = vec![a.column("a", 2), b.column("b", 2)];
     columns.extend((loaded.scene.object_count() > 1).then(|| a.column("object", 0)));
     columns.extend(loaded.scene.has_instances().then(|| a.column("instance", 1)));
@@ -96,7 +101,7 @@ fn write_all<T>(
     columns: fn(&Loaded, &[T], Sink) -> Result<()>,
 ) -> Result<()> {
     let with_header = |header: &[Column]| {
-        let mut writer = table_writer(output, header, loaded.scene.precision())?;
+        let mut writer = table_writer(output, header, loaded.scene.precision(), &Kept::default())?;
         for chunk in all.chunks(CHUNK_ROWS) {
             columns(loaded, chunk, Box::new(|it| write(&mut writer, chunk.len(), it)))?;
         }

@@ -9,6 +9,7 @@ use anyhow::Result;
 use bulkcast::io::{Expect, Layout};
 use bulkcast::{Floats, Points, Precision, directions};
 
+use crate::memory::collect;
 use crate::options::usage;
 use crate::output;
 use crate::picture::Up;
@@ -27,7 +28,7 @@ pub struct Directions {
 }
 
 fn warn(path: &Path, problem: impl Display) {
-    output::note(format_args!("warning: {}: {problem}", path.display()));
+    output::warn(format_args!("{}: {problem}", path.display()));
 }
 
 impl Directions {
@@ -59,7 +60,7 @@ impl Directions {
         table.read(usize::MAX)?;
         let (names, values) = (table.chunk().layout.columns(), &table.chunk().values);
         let (width, cells) =
-            (names.len(), &Vec::from_iter((0..values.len()).filter_map(|at| values.get(at))));
+            (names.len(), &collect((0..values.len()).filter_map(|at| values.get(at)))?);
         if let Some(at) = cells.iter().position(|cell| !cell.is_finite()) {
             let cause = format!("{} is {}, but must be finite", names[at % width], cells[at]);
             return Err(table.row_error(at / width, cause));
@@ -76,7 +77,7 @@ impl Directions {
                     format!("elevation is {}, but must be from -90 to 90", cells[row * width + 1]);
                 return Err(table.row_error(row, cause));
             }
-            return Ok(Self::of_angles(path, cells, width, up));
+            return Self::of_angles(path, cells, width, up);
         }
         if !are_targets
             && cells.chunks(width).any(|row| row[..3].iter().any(|it| it.abs() > LONGEST))
@@ -86,12 +87,12 @@ impl Directions {
                 "the rows are read as directions x y z; for places give --targets, and for angles a header `azimuth,elevation`",
             );
         }
-        let weights = (width > 3).then(|| columns(values, width, 3..4));
-        Ok(Self { heads: columns(values, width, 0..3), weights, are_upright: false })
+        let weights = (width > 3).then(|| columns(values, width, 3..4)).transpose()?;
+        Ok(Self { heads: columns(values, width, 0..3)?, weights, are_upright: false })
     }
 
     /// From rows of an azimuth and an elevation in degrees, and perhaps a weight. North is to the model's back.
-    fn of_angles(path: &Path, cells: &[f64], width: usize, up: Up) -> Self {
+    fn of_angles(path: &Path, cells: &[f64], width: usize, up: Up) -> Result<Self> {
         let (all, rows) = (cells.len() / width, || cells.chunks(width).filter(|row| row[1] >= 0.0));
         if all > 1 && cells.chunks(width).all(|row| row[0].abs() < 6.3 && row[1].abs() < 1.6) {
             warn(path, "angles are read as degrees, but these are as small as radians");
@@ -105,12 +106,9 @@ impl Directions {
         let direction = |row: &[f64]| {
             combine(&up.basis(), directions::from_angles(row[0].to_radians(), row[1].to_radians()))
         };
-        let weights = (width > 2).then(|| Floats::F64(rows().map(|row| row[2]).collect()));
-        Self {
-            heads: Floats::F64(rows().flat_map(direction).collect()),
-            weights,
-            are_upright: true,
-        }
+        let weights = (width > 2).then(|| collect(rows().map(|row| row[2]))).transpose()?;
+        let heads = Floats::F64(collect(rows().flat_map(direction))?);
+        Ok(Self { heads, weights: weights.map(Floats::F64), are_upright: true })
     }
 
     pub fn len(&self) -> usize {
@@ -128,13 +126,12 @@ impl Directions {
 }
 
 /// Some columns of a row-major table.
-fn columns(values: &Floats, width: usize, wanted: Range<usize>) -> Floats {
-    match values {
-        Floats::F32(all) => {
-            Floats::F32(all.chunks(width).flat_map(|row| &row[wanted.clone()]).copied().collect())
-        }
-        Floats::F64(all) => {
-            Floats::F64(all.chunks(width).flat_map(|row| &row[wanted.clone()]).copied().collect())
-        }
+fn columns(values: &Floats, width: usize, wanted: Range<usize>) -> Result<Floats> {
+    fn pick<T: Copy>(all: &[T], width: usize, wanted: Range<usize>) -> Result<Vec<T>> {
+        collect(all.chunks(width).flat_map(|row| &row[wanted.clone()]).copied())
     }
+    Ok(match values {
+        Floats::F32(all) => Floats::F32(pick(all, width, wanted)?),
+        Floats::F64(all) => Floats::F64(pick(all, width, wanted)?),
+    })
 }

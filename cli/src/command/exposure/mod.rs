@@ -12,12 +12,13 @@ use bulkcast::{Engine, ExposureQuery, Floats, Nearness, Points, Precision, Scene
 use clap::Args;
 use indicatif::HumanCount;
 
+use crate::memory::collect;
 use crate::options::{EngineOptions, PerRow, SidesName, nearness, not_negative, usage};
 use crate::output;
 use crate::picture::{CameraOptions, View};
 use crate::progress::Progress;
 use crate::scene::SceneFiles;
-use crate::stream::{Input, SceneOptions, Stats, Table, Visibility, with_visibility};
+use crate::stream::{Input, RowOptions, SceneOptions, Stats, Table, Visibility, with_visibility};
 use directions::Directions;
 pub use ply::{VERTEX as PLY_VERTEX, write_vertex};
 use results::{Files, Results};
@@ -35,7 +36,7 @@ const ASTRAY: &str = "many points see nothing, and are close to a surface withou
 pub struct Exposure {
     #[command(flatten)]
     scene: SceneFiles,
-    /// A table of x y z, and with --normals nx ny nz; left out with --faces
+    /// A point cloud or a table of x y z, and with --normals nx ny nz; left out with --faces
     #[arg(value_name = "POINTS")]
     first: PathBuf,
     /// A table of x y z, or of azimuth and elevation in degrees, and optionally weight; or sphere:N or hemisphere:N
@@ -75,6 +76,8 @@ pub struct Exposure {
     end_on_surface: Option<Nearness<'static>>,
     #[command(flatten)]
     seen: SceneOptions,
+    #[command(flatten)]
+    rows: RowOptions,
     /// A file to write: CSV, .npy, a coloured .ply or a .png; may be repeated [default: CSV on standard output]
     #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: Vec<PathBuf>,
@@ -94,6 +97,11 @@ impl Exposure {
             (false, Some(second)) => (Some(self.first.as_path()), second),
             _ => return Err(usage("give POINTS and DIRECTIONS, or --faces and DIRECTIONS")),
         };
+        if self.faces && (self.rows.read.are_given() || !self.rows.keep.is_empty()) {
+            return Err(usage(
+                "--keep, --columns and --skip-invalid are for POINTS, which --faces replaces",
+            ));
+        }
         if self.targets && self.tmax.is_some_and(|tmax| tmax > 1.0) {
             return Err(usage(
                 "with --targets, --tmax is a share of the way, so it must be at most 1",
@@ -113,8 +121,8 @@ impl Exposure {
             ));
         }
         let mut table = match points {
-            Some(path) if self.normals => Table::open(path, Expect::PointsWithNormals)?,
-            Some(path) => Table::open(path, Expect::Points)?,
+            Some(path) if self.normals => self.rows.open(path, Expect::PointsWithNormals)?,
+            Some(path) => self.rows.open(path, Expect::Points)?,
             None => Table::empty("--faces")?,
         };
         let (loaded, visibility) = self.seen.load(&self.scene, engine, &mut table)?;
@@ -133,7 +141,7 @@ impl Exposure {
             directions,
             visibility,
             progress: Progress::new(!files.are_shown()),
-            results: files.begin(self.seen.precision(precision))?,
+            results: files.begin(self.seen.precision(precision), &table)?,
             stats: Stats::new(loaded.build_time),
             rays: bulkcast::Monitor::new(),
         };
@@ -144,6 +152,7 @@ impl Exposure {
         }
         drop(run.progress);
         run.results.finish(scene, faces.as_ref(), view.as_ref())?;
+        table.note_skipped();
         if self.stats {
             output::note(run.stats.to_json());
         }
@@ -208,15 +217,13 @@ impl Run<'_> {
             Some([0.0, 1.0]),
         )?;
         // A face of no area has no side to look from.
-        let (mut counts, mut totals) = (light.counts().to_vec(), light.totals().clone());
-        for row in (0..counts.len()).filter(|&row| faces.normals[row] == [0.0; 3]) {
-            counts[row] = 0;
-            match &mut totals {
-                Floats::F32(totals) => totals[row] = 0.0,
-                Floats::F64(totals) => totals[row] = 0.0,
-            }
-        }
-        self.results.push(std::iter::empty(), &counts, &totals)
+        let has_area = |row: usize| faces.normals[row] != [0.0; 3];
+        let rows = || 0..light.counts().len();
+        let counts =
+            collect(rows().map(|row| if has_area(row) { light.counts()[row] } else { 0 }))?;
+        let totals =
+            rows().map(|row| light.totals().get(row).filter(|_| has_area(row)).unwrap_or(0.0));
+        self.results.push(None, &counts, &Floats::F64(collect(totals)?))
     }
 
     fn of_table(&mut self, table: &mut Table) -> Result<()> {
@@ -238,11 +245,7 @@ impl Run<'_> {
             if let Some(error) = unreadable {
                 return Err(error);
             }
-            let width = chunk.layout.columns().len();
-            let point = |row| {
-                [0, 1, 2].map(|axis| chunk.values.get(row * width + axis).unwrap_or_default())
-            };
-            self.results.push(rows.clone().map(point), light.counts(), light.totals())?;
+            self.results.push(Some(table), light.counts(), light.totals())?;
             if rows.len() < CHUNK_POINTS {
                 return Ok(());
             }

@@ -25,6 +25,7 @@ const SLAB_POINTS: usize = 1 << 22;
 const SLAB_LAYERS: usize = 32;
 
 #[derive(Args)]
+#[command(mut_arg("scene_columns", crate::scene::also_columns))]
 pub struct Grid {
     #[command(flatten)]
     scene: SceneFiles,
@@ -82,7 +83,7 @@ impl Grid {
         let (mut loaded, visibility) = self.seen.load(&self.scene, engine, &mut table)?;
         let lattice = self.lattice.around(loaded.scene.bounds())?;
         let layer = lattice.layer(self.slice.unwrap_or((2, None)))?;
-        warn_of_meshes(&self.scene, &mut loaded, self.rule.into());
+        warn_of_meshes(&self.scene, &mut loaded, self.rule.into())?;
         let distances = self.room_for_distances(&lattice).with_context(|| lattice.description())?;
         let ([xs, ys, zs], monitor) = (&lattice.axes()?, &Monitor::new());
         let query = |xs| {

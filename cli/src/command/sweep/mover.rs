@@ -8,7 +8,9 @@ use bulkcast::io::Model;
 use bulkcast::{MoverMesh, Movers, Points};
 use clap::Args;
 
+use crate::memory::collect;
 use crate::options::{numbers, positive};
+use crate::scene::ModelOptions;
 
 #[derive(Args)]
 #[group(required = true, multiple = false)]
@@ -48,7 +50,7 @@ impl Shape {
             }
             Self { ref mesh, .. } => {
                 let path = mesh.as_ref().context("no mover is given")?;
-                let (model, start) = (Model::read(path)?, Instant::now());
+                let (model, start) = (ModelOptions::default().read(path)?, Instant::now());
                 let mesh = mover_mesh(&model, path)?;
                 *build_time += start.elapsed();
                 Mover::Mesh(mesh)
@@ -62,7 +64,7 @@ fn mover_mesh(model: &Model, path: &Path) -> Result<MoverMesh> {
         Model::Mesh(mesh) => MoverMesh::new(&mesh.vertices, &mesh.triangles),
         Model::Triangles(corners) => {
             let faces = (0..corners.len() as u32 / 9).map(|face| [0, 1, 2].map(|at| 3 * face + at));
-            MoverMesh::new(corners, &faces.collect::<Vec<_>>())
+            MoverMesh::new(corners, &collect(faces)?)
         }
         _ => bail!("{}: a mover's mesh must be of triangles", path.display()),
     };

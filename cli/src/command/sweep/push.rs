@@ -1,9 +1,11 @@
 //! `--push-out`: the moves that begin where their movers are free.
 
+use anyhow::Result;
 use bulkcast::io::Values;
 use bulkcast::{Movers, Points, Push, Pushes, Report, Scene};
 
-use crate::stream::{Chunk, Column, refill};
+use crate::memory::refill;
+use crate::stream::{Chunk, Column};
 use crate::vector::{Vec3, add_scaled, sub};
 
 #[derive(Default)]
@@ -15,24 +17,21 @@ pub struct PushOut {
 }
 
 impl PushOut {
-    /// Pushes out the movers of a chunk, whose starts and targets are at `columns`. Each keeps its motion.
-    pub fn run(
-        &mut self,
-        scene: &Scene,
-        movers: &Movers,
-        chunk: &Chunk,
-        columns: [usize; 2],
-    ) -> bulkcast::Result<Report> {
-        scene.push_out_into(movers, &mut self.pushes)?;
+    pub fn run(&mut self, scene: &Scene, movers: &Movers) -> bulkcast::Result<Report> {
+        scene.push_out_into(movers, &mut self.pushes).map(|()| self.pushes.report())
+    }
+
+    /// Lets each mover of a chunk, whose starts and targets are at `columns`, keep its motion.
+    pub fn aim(&mut self, chunk: &Chunk, columns: [usize; 2]) -> Result<()> {
         let target = |(row, (push, start))| {
             let [from, to] = columns.map(|column| chunk.point(column, row));
             if push == Push::Freed { add_scaled(start, sub(to, from), 1.0) } else { to }
         };
-        refill(&mut self.targets, self.pushes.iter().enumerate().map(target));
+        refill(&mut self.targets, self.pushes.iter().enumerate().map(target))?;
         let outcomes = self.pushes.outcomes();
-        refill(&mut self.is_pushed, outcomes.iter().map(|&it| it == Push::Freed));
-        refill(&mut self.is_stuck, outcomes.iter().map(|&it| it == Push::Stuck));
-        Ok(self.pushes.report())
+        refill(&mut self.is_pushed, outcomes.iter().map(|&it| it == Push::Freed))?;
+        refill(&mut self.is_stuck, outcomes.iter().map(|&it| it == Push::Stuck))?;
+        Ok(())
     }
 
     /// Where the movers now start, and where they are bound.

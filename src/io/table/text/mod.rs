@@ -272,8 +272,10 @@ impl TextTable {
                         true => Error::invalid(format!("{error}{}", self.missing_hint)),
                         false => error,
                     };
+                    let name = source.and_then(|at| selection.header.names.get(at));
+                    let name = name.map_or(selection.layout.columns()[column], String::as_str);
                     return Err(
-                        error.within(format!("column {}", selection.layout.columns()[column]))
+                        error.within(format!("column {}", name.replace(char::is_control, " ")))
                     );
                 }
             });
