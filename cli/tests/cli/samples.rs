@@ -9,8 +9,10 @@ use crate::support::{Folder, Run};
 fn folder() -> Folder {
     let folder = Folder::with(&[]);
     for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/io/inputs")).unwrap() {
-        let entry = entry.unwrap();
-        folder.write(entry.file_name().to_str().unwrap(), fs::read(entry.path()).unwrap());
+        let path = entry.unwrap().path();
+        if path.is_file() {
+            fs::copy(&path, folder.path("").join(path.file_name().unwrap())).unwrap();
+        }
     }
     folder
 }

@@ -7,6 +7,8 @@ mod shape;
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::slice::Chunks;
 
 use bytemuck::Pod;
 
@@ -174,7 +176,7 @@ impl NpyTable {
     fn append_block<T: Element>(
         &mut self,
         values: &mut Vec<T>,
-        rows: std::ops::Range<usize>,
+        rows: Range<usize>,
         extras: &mut Extras,
     ) -> Result<()> {
         let cells = rows.start * self.columns.len()..rows.end * self.columns.len();
@@ -211,7 +213,7 @@ impl NpyTable {
     }
 
     /// For each row of the block, the bytes that start with the cell at this `offset` of a row.
-    fn cells_at(&self, offset: usize, size: usize) -> impl Iterator<Item = &[u8]> {
+    fn cells_at(&self, offset: usize, size: usize) -> Chunks<'_, u8> {
         let rows = self.block.len() / self.row_bytes;
         match self.storage {
             Storage::Rows(_) => self.block[offset..].chunks(self.row_bytes),
@@ -232,10 +234,11 @@ impl NpyTable {
             };
             // A constant type lets each of the common loops compile without a branch on it.
             let cells = targets.zip(self.cells_at(offset, scalar.size()));
+            let (native, first) = (ByteOrder::NATIVE, self.next_row);
             let decoded = match scalar {
-                Scalar::F32 => decode_all(cells, Scalar::F32, order, self.next_row),
-                Scalar::F64 => decode_all(cells, Scalar::F64, order, self.next_row),
-                _ => decode_all(cells, scalar, order, self.next_row),
+                Scalar::F32 if order == native => decode_all(cells, Scalar::F32, native, first),
+                Scalar::F64 if order == native => decode_all(cells, Scalar::F64, native, first),
+                _ => decode_all(cells, scalar, order, first),
             };
             result = earlier(result, decoded);
         }

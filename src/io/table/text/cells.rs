@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use crate::io::Error;
+use crate::io::error::quote;
 use crate::memory::{self, TryGrow};
 
 pub(super) const MAX_CELLS: usize = 1 << 20;
@@ -34,13 +36,19 @@ pub(super) enum BadRecord {
 
 impl Separator {
     /// Finds the cells of `record`, without their quotes and the spaces around them.
+    #[inline]
     pub fn split(self, record: &[u8], cells: &mut Vec<Range<usize>>) -> Result<(), BadRecord> {
         cells.clear();
-        self.scan(record, |cell, is_quoted| {
-            let text = &record[cell.clone()];
-            let padding = if is_quoted { text.len() - text.trim_ascii_start().len() } else { 0 };
-            cells.push(trim_end(record, cell.start + padding..cell.end));
-        })
+        self.scan(
+            record,
+            #[inline(always)]
+            |mut cell, is_quoted| {
+                if is_quoted {
+                    cell.start = cell.end - record[cell.clone()].trim_ascii_start().len();
+                }
+                cells.push(trim_end(record, cell));
+            },
+        )
     }
 
     /// Puts in `text` the cell at this `index` as its writer meant it: between quotes, with its spaces.
@@ -67,7 +75,7 @@ impl Separator {
     }
 
     /// Calls `take` with each cell, and whether there are quotes around it.
-    #[inline]
+    #[inline(always)]
     fn scan(
         self,
         record: &[u8],
@@ -170,4 +178,16 @@ pub(super) fn comment(line: &[u8]) -> Option<&[u8]> {
 pub(super) fn before_comment(line: &[u8]) -> &[u8] {
     let starts = |w: &[u8]| is_space(w[0]) && w[1] == b'#' && is_space(w[2]);
     &line[..line.windows(3).position(starts).unwrap_or(line.len())]
+}
+
+/// A spreadsheet's row of totals has numbers in every column, and only its label betrays it.
+#[inline]
+pub(super) fn refuse_summary(cell: &[u8]) -> Result<(), Error> {
+    const LABELS: [&[u8]; 6] = [b"total", b"totals", b"grand total", b"sum", b"mean", b"average"];
+    let label = cell.strip_suffix(b":").unwrap_or(cell);
+    if LABELS.iter().any(|known| label.eq_ignore_ascii_case(known)) {
+        let cause = format!("{} marks a summary; remove the row, or rename it", quote(cell));
+        return Err(Error::invalid(cause));
+    }
+    Ok(())
 }

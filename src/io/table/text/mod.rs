@@ -7,7 +7,9 @@ mod dialect;
 use std::ops::Range;
 use std::vec;
 
-use cells::{BadRecord, MAX_CELLS, Separator, before_comment, comment, filled, is_missing};
+use cells::{
+    BadRecord, MAX_CELLS, Separator, before_comment, comment, filled, is_missing, refuse_summary,
+};
 use decimal::{Decimals, is_number};
 use dialect::{Dialect, Line};
 
@@ -16,7 +18,6 @@ use super::integers::IntegerColumn;
 use super::kept::Cells;
 use super::options::Request;
 use super::select::Selection;
-use crate::io::error::quote;
 use crate::io::lines::{Lines, head_text};
 use crate::io::source::Source;
 use crate::io::{Error, Result, number};
@@ -114,16 +115,19 @@ impl TextTable {
         first_row: u64,
         max_rows: usize,
     ) -> Result<()> {
+        let (width, is_plain) = (self.dialect.selection.columns.len(), extras.is_empty());
         while self.row_lines.len() < max_rows {
             self.record.clear();
             let Some(line) = self.append_line()? else { break };
             let row = first_row + self.row_lines.len() as u64;
             let place = |error: Error| error.at_line(line).at_row(row);
-            values.try_grow(self.dialect.selection.columns.len())?;
-            if extras.is_empty() && self.take_plain_record(values).is_some() {
+            values.try_grow(width)?;
+            if is_plain && self.take_plain_record(values).is_some() {
                 self.row_lines.try_push(line)?;
             } else if self.take_record(values).map_err(place)? {
-                self.take_extras(extras).map_err(place)?;
+                if !is_plain {
+                    self.take_extras(extras).map_err(place)?;
+                }
                 self.row_lines.try_push(line)?;
             }
         }
@@ -131,6 +135,7 @@ impl TextTable {
     }
 
     /// Appends the next line to the record, and returns its number.
+    #[inline]
     fn append_line(&mut self) -> Result<Option<u64>> {
         if let Some(line) = self.sample.next() {
             self.record.try_extend_from_slice(&line.text)?;
@@ -198,6 +203,7 @@ impl TextTable {
     }
 
     /// A shortcut for the usual row, of plain numbers and single separators, in one pass.
+    #[inline]
     fn take_plain_record(&self, values: &mut Vec<f64>) -> Option<()> {
         let Dialect { selection, width, margin, separator, .. } = &self.dialect;
         if !self.decimals.has_points() || *margin > 0 {
@@ -267,20 +273,23 @@ impl TextTable {
             values.push(match self.decimals.parse(cell) {
                 Ok(value) => value,
                 Err(_) if self.missing_as_nan && is_missing(cell) => f64::NAN,
-                Err(error) => {
-                    let error = match is_missing(cell) {
-                        true => Error::invalid(format!("{error}{}", self.missing_hint)),
-                        false => error,
-                    };
-                    let name = source.and_then(|at| selection.header.names.get(at));
-                    let name = name.map_or(selection.layout.columns()[column], String::as_str);
-                    return Err(
-                        error.within(format!("column {}", name.replace(char::is_control, " ")))
-                    );
-                }
+                Err(error) => return Err(self.cell_error(error, cell, column)),
             });
         }
         Ok(())
+    }
+
+    /// Names the `column` of the layout as the header does, and says what to do about a missing value.
+    #[cold]
+    fn cell_error(&self, error: Error, cell: &[u8], column: usize) -> Error {
+        let selection = &self.dialect.selection;
+        let name = selection.columns[column].and_then(|at| selection.header.names.get(at));
+        let name = name.map_or(selection.layout.columns()[column], String::as_str);
+        match is_missing(cell) {
+            true => Error::invalid(format!("{error}{}", self.missing_hint)),
+            false => error,
+        }
+        .within(format!("column {}", name.replace(char::is_control, " ")))
     }
 
     /// In a first column of labels, `#7` may be a label as well as a row commented out.
@@ -300,16 +309,4 @@ impl TextTable {
         }
         Ok(())
     }
-}
-
-/// A spreadsheet's row of totals has numbers in every column, and only its label betrays it.
-#[inline]
-fn refuse_summary(cell: &[u8]) -> Result<()> {
-    const LABELS: [&[u8]; 6] = [b"total", b"totals", b"grand total", b"sum", b"mean", b"average"];
-    let label = cell.strip_suffix(b":").unwrap_or(cell);
-    if LABELS.iter().any(|known| label.eq_ignore_ascii_case(known)) {
-        let cause = format!("{} marks a summary; remove the row, or rename it", quote(cell));
-        return Err(Error::invalid(cause));
-    }
-    Ok(())
 }
