@@ -15,6 +15,7 @@ mod approx;
 pub(crate) mod attack;
 mod big;
 mod estimate;
+mod limbs;
 mod residue;
 mod scaled;
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! Lanes on any instruction set, and the choice among them at run time.
 
 mod portable;
+#[cfg(not(target_arch = "x86_64"))]
+mod portable_doubles;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 

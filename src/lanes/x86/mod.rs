@@ -35,6 +35,7 @@ macro_rules! operators {
 }
 
 mod doubles;
+pub(super) mod sse2;
 mod ymm;
 mod zmm;
 
