@@ -90,8 +90,12 @@ impl<V: TreeLanes, P: SimdPrimitive> Visitor<V> for NearPoint<'_, '_, P> {
     fn visit_leaf(&mut self, link: Link) {
         let Self { placed, tree, point, .. } = *self;
         let (frame, mut room) = (&self.view.frame, None);
-        let primitives =
-            P::Lanes::<V>::from_leaf(&Leaf::placed::<P>((placed, frame), tree, link, &mut room));
+        let primitives = P::Lanes::<V>::from_leaf(&Leaf::placed(
+            (placed, frame),
+            (tree, P::KIND),
+            link,
+            &mut room,
+        ));
         let [low, high] = primitives.distance(splat(point.position), V::splat(point.slack));
         let (lows, highs, mut bound) = (low.to_array(), high.to_array(), self.limit);
         let mut near = low.le(V::splat(bound)).bits() & link.lanes();

@@ -15,13 +15,78 @@ use crate::bits::{SetBits, bits_where};
 use crate::bvh::{DirSign, Link, Node, WIDTH};
 use crate::driver::Traverser;
 use crate::driver::sweep::{PAIR_BLOCK, PairVerdicts, SweepCollector, SweepPairs, SweepQuery};
-use crate::lanes::{Kernel, Lanes, Mask, TreeLanes};
-use crate::primitive::{Primitive, with_kind};
+use crate::geom::ConvexKind;
+use crate::lanes::{Kernel, Mask, TreeLanes, apart};
+use crate::primitive::{Kind, LeafRow, Triangle, with_kind};
 use crate::scene::{Placed, Tree, View};
 use crate::vector::{Each, max};
 
-/// `work`, for primitives `P` and movers `M`.
-struct For<W, P, M>(W, PhantomData<(P, M)>);
+/// The filter that a traversal runs on its leaves.
+trait LeafFilter: Copy {
+    fn kind(self) -> Kind;
+
+    fn bracket<V: TreeLanes>(self, leaf: Leaf, sweep: &SweepLanes<V>) -> Bracket<V>;
+}
+
+/// Triangles are the commonest obstacles, so each mover `M` has a traversal with that filter inlined.
+#[derive(Clone, Copy)]
+struct Triangles<M>(PhantomData<M>);
+
+impl<M: Mover + Copy> LeafFilter for Triangles<M> {
+    #[inline(always)]
+    fn kind(self) -> Kind {
+        Kind::Triangle
+    }
+
+    #[inline(always)]
+    fn bracket<V: TreeLanes>(self, leaf: Leaf, sweep: &SweepLanes<V>) -> Bracket<V> {
+        M::bracket::<V, Triangle>(&leaf, sweep)
+    }
+}
+
+/// Any kind against any mover. Each of these filters is compiled once, for leaves and for pairs.
+#[derive(Clone, Copy)]
+struct Kinds(Kind, ConvexKind);
+
+impl Kinds {
+    #[inline(always)]
+    fn bracket_rows<V: TreeLanes>(self, rows: Strided, sweep: &SweepLanes<V>) -> Bracket<V> {
+        with_kind!(self.0, P => with_mover!(self.1, M => apart!(V, M::bracket::<V, P>(&rows, sweep))))
+    }
+}
+
+impl LeafFilter for Kinds {
+    #[inline(always)]
+    fn kind(self) -> Kind {
+        self.0
+    }
+
+    #[inline(always)]
+    fn bracket<V: TreeLanes>(self, leaf: Leaf, sweep: &SweepLanes<V>) -> Bracket<V> {
+        self.bracket_rows(Strided { rows: leaf.0, step: 1 }, sweep)
+    }
+}
+
+/// One in each `step` of these `rows`.
+struct Strided<'a> {
+    rows: &'a [LeafRow],
+    step: usize,
+}
+
+impl<'a> Strided<'a> {
+    /// The pairs from `first` on of some columns, a lane for each.
+    #[inline(always)]
+    fn of_pairs(columns: &'a [[f32; PAIR_BLOCK]], first: usize) -> Self {
+        Self { rows: columns.as_flattened()[first..].as_chunks().0, step: PAIR_BLOCK / WIDTH }
+    }
+}
+
+impl<V: TreeLanes> Rows<V> for Strided<'_> {
+    #[inline(always)]
+    fn row(&self, index: usize) -> V {
+        V::load(&self.rows[index * self.step])
+    }
+}
 
 impl Traverser<SweepQuery<'_>> for Simd {
     type Memory = Stack;
@@ -36,9 +101,14 @@ impl Traverser<SweepQuery<'_>> for Simd {
             }
             for tree in &placed.cell.trees {
                 let part = PlacedTree { placed, view, tree, staged };
-                with_kind!(tree.kind, P => with_mover!(collector.mover, M => {
-                    self.level.run(For::<_, P, M>((part, &mut *collector, &mut *stack), PhantomData));
-                }));
+                let (level, mover, memory) =
+                    (self.level, collector.mover, (&mut *collector, &mut *stack));
+                match tree.kind {
+                    Kind::Triangle => with_mover!(mover, M => {
+                        level.run_up_to_avx2((part, Triangles::<M>(PhantomData), memory));
+                    }),
+                    kind => level.run_up_to_avx2((part, Kinds(kind, mover), memory)),
+                }
             }
         });
     }
@@ -53,12 +123,10 @@ struct PlacedTree<'a> {
     staged: &'a StagedSweep,
 }
 
-impl<P: Primitive, M: Mover> Kernel
-    for For<(PlacedTree<'_>, &mut SweepCollector<'_>, &mut Stack), P, M>
-{
+impl<F: LeafFilter> Kernel for (PlacedTree<'_>, F, (&mut SweepCollector<'_>, &mut Stack)) {
     #[inline(always)]
     fn run<V: TreeLanes>(self) {
-        let (part, collector, stack) = self.0;
+        let (part, filter, (collector, stack)) = self;
         let StagedSweep { origin, motion, core, radius, slack, stretch, .. } = *part.staged;
         let (limit, dir_signs) =
             (stretch.staged_limit(collector.limit()), motion.each(DirSign::of));
@@ -69,14 +137,15 @@ impl<P: Primitive, M: Mover> Kernel
             0.0,
             limit,
         ));
-        let visitor = AlongPath { part, collector, slab, dir_signs, limit };
-        traverse(part.view.nodes(part.tree), stack, &mut For::<_, P, M>(visitor, PhantomData));
+        let mut visitor = AlongPath { part, filter, collector, slab, dir_signs, limit };
+        traverse(part.view.nodes(part.tree), stack, &mut visitor);
     }
 }
 
 /// Its keys are the times at which the mover may reach boxes.
-struct AlongPath<'a, 'w, V> {
+struct AlongPath<'a, 'w, V, F> {
     part: PlacedTree<'a>,
+    filter: F,
     collector: &'a mut SweepCollector<'w>,
     slab: Slab<V>,
     dir_signs: [DirSign; 3],
@@ -84,15 +153,15 @@ struct AlongPath<'a, 'w, V> {
     limit: f32,
 }
 
-impl<V: TreeLanes, P: Primitive, M: Mover> Visitor<V> for For<AlongPath<'_, '_, V>, P, M> {
+impl<V: TreeLanes, F: LeafFilter> Visitor<V> for AlongPath<'_, '_, V, F> {
     #[inline(always)]
     fn visit_node(&self, node: &Node, _: Link) -> [V; 2] {
-        self.0.slab.spans(node, self.0.dir_signs)
+        self.slab.spans(node, self.dir_signs)
     }
 
     #[inline(always)]
     fn octant(&self) -> Option<usize> {
-        Some(DirSign::octant(self.0.dir_signs))
+        Some(DirSign::octant(self.dir_signs))
     }
 
     #[inline(always)]
@@ -102,12 +171,13 @@ impl<V: TreeLanes, P: Primitive, M: Mover> Visitor<V> for For<AlongPath<'_, '_, 
             collector,
             slab,
             limit,
+            filter,
             ..
-        } = &mut self.0;
+        } = self;
         let sweep = SweepLanes::splat(staged, *limit, collector.sweep.sides);
         tree.prefetch_ids(link);
-        let Bracket { possible, low, high } = M::bracket::<V, P>(
-            &Leaf::placed::<P>((placed, &view.frame), tree, link, &mut None),
+        let Bracket { possible, low, high } = filter.bracket::<V>(
+            Leaf::placed((placed, &view.frame), (tree, filter.kind()), link, &mut None),
             &sweep,
         );
         let mut lanes = possible.bits() & link.lanes();
@@ -134,12 +204,12 @@ impl<V: TreeLanes, P: Primitive, M: Mover> Visitor<V> for For<AlongPath<'_, '_, 
 
     #[inline(always)]
     fn prefetch(&self, link: Link) {
-        self.0.part.tree.prefetch_child::<P>(link);
+        with_kind!(self.filter.kind(), P => self.part.tree.prefetch_child::<P>(link));
     }
 
     #[inline(always)]
     fn limit(&self) -> f32 {
-        self.0.limit
+        self.limit
     }
 }
 
@@ -152,34 +222,25 @@ impl Traverser<SweepPairs<'_>> for Simd {
             #[inline(always)]
             || StagedSweepPairs::new(self.isa(), pairs, rows.start, rows.len()),
         );
-        with_kind!(pairs.shapes.kind, P => with_mover!(pairs.mover, M => {
-            self.level.run(For::<_, P, M>((&staged, &mut *verdicts), PhantomData));
-        }));
+        self.level.run_up_to_avx2((&staged, verdicts));
     }
 }
 
-/// The rows from `.1` on of some columns, a lane for each.
-struct Group<'a>(&'a [[f32; PAIR_BLOCK]], usize);
-
-impl<V: Lanes> Rows<V> for Group<'_> {
-    #[inline(always)]
-    fn row(&self, column: usize) -> V {
-        V::load(&self.0[column][self.1..])
-    }
-}
-
-impl<P: Primitive, M: Mover> Kernel for For<(&StagedSweepPairs, &mut PairVerdicts<'_>), P, M> {
+impl Kernel for (&StagedSweepPairs, &mut PairVerdicts<'_>) {
     #[inline(always)]
     fn run<V: TreeLanes>(self) {
-        let ((staged, verdicts), mut may_hit, mut hits) = (self.0, 0, 0);
+        let ((staged, verdicts), mut may_hit, mut hits) = (self, 0, 0);
+        let kinds = Kinds(verdicts.pairs.shapes.kind, verdicts.pairs.mover);
         for first in (0..PAIR_BLOCK).step_by(V::COUNT) {
-            let (motion, sizes) = (Group(&staged.motion, first), Group(&staged.sizes, first));
-            let sweep = SweepLanes::from_origin(
+            let (motion, sizes) =
+                (Strided::of_pairs(&staged.motion, first), Strided::of_pairs(&staged.sizes, first));
+            let sweep = SweepLanes::<V>::from_origin(
                 motion.point(0),
                 (sizes.point(0), sizes.row(3)),
                 verdicts.pairs.sweeps.movers.sides,
             );
-            let found = M::bracket::<V, P>(&Group(&staged.primitives, first), &sweep);
+            let found =
+                kinds.bracket_rows::<V>(Strided::of_pairs(&staged.primitives, first), &sweep);
             may_hit |= found.possible.bits() << first;
             hits |= (found.possible & found.high.le(sweep.limit)).bits() << first;
         }

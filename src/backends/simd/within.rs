@@ -77,7 +77,7 @@ impl<V: TreeLanes, P: SimdPrimitive> Visitor<V> for InBall<'_, '_, P> {
     fn visit_leaf(&mut self, link: Link) {
         let Self { placed, tree, point, radii: [least, most], .. } = *self;
         let mut room = None;
-        let leaf = Leaf::placed::<P>((placed, &self.view.frame), tree, link, &mut room);
+        let leaf = Leaf::placed((placed, &self.view.frame), (tree, P::KIND), link, &mut room);
         let primitives = P::Lanes::<V>::from_leaf(&leaf);
         let [low, high] = primitives.solid_distance(splat(point.position), V::splat(point.slack));
         let (certain, ids) = (high.le(V::splat(least)).bits(), &tree.ids[link.slots()]);

@@ -39,7 +39,9 @@ pub(super) mod sse2;
 mod ymm;
 mod zmm;
 
-pub(super) use ymm::{run_avx2, run_avx512};
+// The compiler divides its work by modules, so these two are kept apart.
+pub(super) use ymm::run_avx2;
+pub(super) use zmm::run_avx512;
 
 pub(super) fn has_avx2() -> bool {
     is_x86_feature_detected!("avx2")

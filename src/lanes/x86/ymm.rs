@@ -8,7 +8,7 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Not, Sub};
 use bytemuck::cast;
 
 use super::doubles::{Eight, Four};
-use super::zmm::Zmm;
+use super::zmm::{Zmm, run_avx512};
 use crate::bvh::Link;
 use crate::doubles::Doubles;
 use crate::lanes::{Kernel, Lanes, Mask, Plain, TreeLanes};
@@ -207,19 +207,10 @@ pub(crate) unsafe fn run_avx2<R>(kernel: impl Kernel<R>) -> R {
     kernel.run::<Ymm<Avx2>>()
 }
 
-/// # Safety
-/// [`has_avx512`](super::has_avx512) must be true.
-#[inline(never)]
-#[target_feature(enable = "avx2,fma,popcnt,bmi1,bmi2,avx512f,avx512vl,avx512dq,avx512bw")]
-pub(crate) unsafe fn run_avx512<R>(kernel: impl Kernel<R>) -> R {
-    align_stack();
-    kernel.run::<Ymm<Avx512>>()
-}
-
 /// Makes the compiler align the caller's frame. Otherwise spilled vectors may straddle cache lines and pages,
 /// and a kernel's speed depends on where the stack happens to be.
 #[inline(always)]
-fn align_stack() {
+pub(super) fn align_stack() {
     let aligned = MaybeUninit::<__m512>::uninit();
     std::hint::black_box(&aligned);
 }

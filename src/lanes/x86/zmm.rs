@@ -5,7 +5,8 @@ use std::ops::{Add, Div, Mul, Sub};
 
 use bytemuck::cast;
 
-use crate::lanes::{Lanes, Mask};
+use super::ymm::{Avx512, Ymm, align_stack};
+use crate::lanes::{Kernel, Lanes, Mask};
 use crate::vector::Ring;
 
 #[derive(Clone, Copy)]
@@ -78,4 +79,13 @@ impl Lanes for Zmm {
             Self(_mm512_permutexvar_ps(cast(positions.0), _mm512_broadcast_f32x8(cast(*table))))
         }
     }
+}
+
+/// # Safety
+/// [`has_avx512`](super::has_avx512) must be true.
+#[inline(never)]
+#[target_feature(enable = "avx2,fma,popcnt,bmi1,bmi2,avx512f,avx512vl,avx512dq,avx512bw")]
+pub(crate) unsafe fn run_avx512<R>(kernel: impl Kernel<R>) -> R {
+    align_stack();
+    kernel.run::<Ymm<Avx512>>()
 }
