@@ -30,10 +30,11 @@ impl Big {
         Self { limbs, exponent: exponent + dropped as i32, is_negative }
     }
 
-    /// `mantissa · 2^exponent`.
+    /// `mantissa · 2^exponent`, for a mantissa that is odd or zero.
+    #[inline(always)]
     fn of_parts(mantissa: i64, exponent: i32) -> Self {
         let shifted = u128::from(mantissa.unsigned_abs()) << (exponent & 63);
-        Self::new(Limbs::of(&[shifted as u64, (shifted >> 64) as u64]), exponent >> 6, mantissa < 0)
+        Self { limbs: Limbs::of_two(shifted), exponent: exponent >> 6, is_negative: mantissa < 0 }
     }
 
     /// The exponent of the limb after its last.
@@ -126,7 +127,7 @@ impl Number for Big {
 
     #[inline(never)]
     fn difference(a: f64, b: f64) -> Self {
-        Self::of(a) - Self::of(b)
+        Self::of(a) + Self::of(-b)
     }
 
     #[inline(never)]
@@ -200,6 +201,6 @@ impl Sub for Big {
 
     #[inline(never)]
     fn sub(self, other: Self) -> Self {
-        self + -other
+        self + Self { is_negative: !other.is_negative, ..other }
     }
 }

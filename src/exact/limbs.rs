@@ -25,13 +25,25 @@ impl Limbs {
         all
     }
 
+    /// Those of `value`, without zeros at the high end.
+    #[inline(always)]
+    pub fn of_two(value: u128) -> Self {
+        let mut limbs = [0; INLINE];
+        (limbs[0], limbs[1]) = (value as u64, (value >> 64) as u64);
+        Self::Inline(u8::from(value != 0) + u8::from(limbs[1] != 0), limbs)
+    }
+
     /// Removes the zeros at both ends, and returns how many were at the low one.
-    #[inline]
+    #[inline(always)]
     pub fn trim(&mut self) -> usize {
-        let end = self.iter().rposition(|&limb| limb != 0).map_or(0, |last| last + 1);
-        let start = self[..end].iter().position(|&limb| limb != 0).unwrap_or(0);
-        if start > 0 {
-            self.copy_within(start..end, 0);
+        let limbs = &mut self[..];
+        let (mut start, mut end) = (0, limbs.len());
+        while end > 0 && limbs[end - 1] == 0 {
+            end -= 1;
+        }
+        if end > 0 && limbs[0] == 0 {
+            start = limbs.iter().take_while(|&&limb| limb == 0).count();
+            limbs.copy_within(start..end, 0);
         }
         match self {
             Self::Inline(len, _) => *len = (end - start) as u8,
