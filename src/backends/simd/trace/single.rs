@@ -131,7 +131,12 @@ impl Kernel<bool> for (&mut Single<'_>, Start<'_>, &mut Memory) {
             return false;
         }
         for tree in &cell.trees {
-            with_kind!(tree.kind, P => single.trace::<V, P>(tree, staged, memory));
+            // One function for all kinds would take far longer to compile.
+            with_kind!(tree.kind, P => if const { P::IS_SOLID } {
+                apart!(V, single.trace::<V, P>(tree, staged, memory));
+            } else {
+                single.trace::<V, P>(tree, staged, memory);
+            });
         }
         true
     }
