@@ -81,16 +81,16 @@ def test_threads_that_cannot_start_are_started_later():
     )
 
 
-@pytest.mark.parametrize("query", ["all(rows, DOWN, details=False)", "overlapping(rows, radius=2)"])
+@pytest.mark.parametrize("query", ["all(rows, rows * DOWN, details=False)", "overlapping(rows, radius=2)"])
 def test_lists_are_checked_as_a_whole(query):
     """Each block of rows fits. Where only the first rows have long lists, so does the whole."""
     said = run_script(
         f"""{CAPPED}
-        scene, rows = Scene.spheres(np.zeros((10, 3)), 1), np.tile([0.0, 0, 2], (200_000, 1))
-        print(capped(50, lambda: scene.{query}))
-        rows[5000:, 0], found = 9, []
-        assert not capped(50, lambda: found.append(scene.{query}))
-        assert found[0].count[:5000].min() >= 10 and not found[0].count[5000:].any()
+        scene, rows = Scene.spheres(np.zeros((20, 3)), 1), np.linspace([0, 0, 2], [0, 0, 2.5], 50_000)
+        print(capped(20, lambda: scene.{query}))
+        rows[3000:], found = 9, []
+        assert not capped(20, lambda: found.append(scene.{query}))
+        assert found[0].count[:3000].min() >= 20 and not found[0].count[3000:].any()
         """,
         **ALLOCATOR,
     )
