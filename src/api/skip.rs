@@ -61,7 +61,8 @@ pub(super) fn exposure(
     out.fill(|out| {
         let [rows, directions] = given.shape()?;
         let (mut copies, mut points) = (Copies::default(), given.skip_invalid(false));
-        let skipped = points.columns_mut().keep_valid(rows, &mut copies)?;
+        let mut skipped = points.columns_mut().keep_valid(rows, &mut copies)?;
+        skipped.others = &["directions", "targets", "weights"];
         given.advance(skipped.len() * directions)?;
         skipped.complete(query(&points, out), out)
     })

@@ -108,7 +108,7 @@ impl<'b, 'a> Columns<'b, 'a> {
                 skipped.try_extend((start..start + len).filter(|row| is_invalid[row - start]))?;
             }
         }
-        Ok(Skipped { rows, skipped })
+        Ok(Skipped { rows, skipped, others: &[] })
     }
 }
 
@@ -118,6 +118,8 @@ pub(crate) struct Skipped {
     pub rows: usize,
     /// In order.
     skipped: Vec<usize>,
+    /// The names of the arrays whose rows are not the batch's.
+    pub others: &'static [&'static str],
 }
 
 /// A result that can take skipped rows in.
@@ -159,8 +161,12 @@ impl Skipped {
     }
 
     fn renumbered(&self, error: Error) -> Error {
-        let Error::Invalid { array, row, fault } = error else { return error };
-        fault.at(array, self.kept().nth(row).unwrap_or(row))
+        match error {
+            Error::Invalid { array, row, fault } if !self.others.contains(&array) => {
+                fault.at(array, self.kept().nth(row).unwrap_or(row))
+            }
+            _ => error,
+        }
     }
 
     /// For a column that has room for all rows, or for none, and the kept ones at its front.

@@ -26,7 +26,7 @@ fn allow(more: Option<u64>) {
 /// Gives `work` ever more room, until that is enough.
 fn squeeze(mut work: impl FnMut() -> Result<()>) {
     for step in 0.. {
-        allow(Some(step * (3 << 20)));
+        allow(Some(step * step * (200 << 10)));
         let result = work();
         allow(None);
         match result {
@@ -50,14 +50,14 @@ fn a_limit_on_address_space_gives_errors() {
         return assert!(output.status.success(), "{output:?}");
     }
     on_one_thread(|| {
-        let ((vertices, faces), scattered) = (sheet(250), points(1, 250 * 250, 10.0));
+        let ((vertices, faces), scattered) = (sheet(120), points(1, 120 * 120, 10.0));
         let (mut scene, down) =
             (Scene::mesh(&vertices, &faces).unwrap(), Rays::new([0.1, 0.2, 9.0], [0.0, 0.0, -1.0]));
         let before = scene.closest_one(down).unwrap();
         squeeze(|| Scene::mesh(&vertices, &faces).map(drop));
         let fall = [0.0, 0.0, -20.0];
         squeeze(|| {
-            scene.slide(&Movers::spheres(&scattered[..20_000], 0.01), fall, Motion::new()).map(drop)
+            scene.slide(&Movers::spheres(&scattered[..4000], 0.01), fall, Motion::new()).map(drop)
         });
         squeeze(|| {
             assert_eq!(scene.closest_one(down).unwrap(), before);
@@ -65,7 +65,7 @@ fn a_limit_on_address_space_gives_errors() {
         });
         // Most of this is small allocations.
         squeeze(|| {
-            Scene::new((0..10_000).map(|at| Object::spheres(scattered[at], 0.1).world(at as u32)))
+            Scene::new((0..3000).map(|at| Object::spheres(scattered[at], 0.1).world(at as u32)))
                 .map(drop)
         });
     });

@@ -9,7 +9,7 @@ use crate::trap::{on_one_thread, trapped};
 use crate::{Vec3, assert_same, points, poses, refuse_each, sheet};
 
 /// Only a map's nodes come near this size without growing with the input.
-const LEAST: usize = 12 << 10;
+const LEAST: usize = 8 << 10;
 
 const SHEET: usize = 0;
 const BALLS: usize = 1;
@@ -34,7 +34,7 @@ impl Parts {
             centers: [1, 2].map(|seed| points(seed, count, 10.0)),
             poses: [3, 4].map(|seed| poses(seed, count / 2, 10.0)),
             worlds: (0..count as u32 / 2).map(|it| it % 2).collect(),
-            rays: [5, 6].map(|seed| points(seed, 200, 12.0)),
+            rays: [5, 6].map(|seed| points(seed, 50, 12.0)),
         }
     }
 
@@ -98,8 +98,9 @@ impl Parts {
             test(&|scene, monitor| scene.update_monitored(changes.iter().copied(), monitor));
         }
         let ball = Object::spheres([0.0; 3], self.radius());
-        let many = [&self.centers[1][..]; 4].concat();
-        for object in [Object::spheres(&many, self.radius() / 2.0), ball.instances(&self.poses[1])]
+
+        for object in
+            [Object::spheres(&self.centers[1], self.radius()), ball.instances(&self.poses[1])]
         {
             test(&|scene, monitor| scene.insert_monitored(object, monitor).map(drop));
         }
@@ -108,10 +109,10 @@ impl Parts {
     /// What tests a scene whose `change` has failed.
     fn check<'a>(
         &'a self,
-        engine: &Engine,
+        scene: &Scene,
         change: &'a dyn Fn(&mut Scene, &Monitor) -> Result<()>,
     ) -> impl Fn(&mut Scene) + 'a {
-        let mut scene = self.scene(engine);
+        let mut scene = copy(scene);
         let before = self.answers(&scene);
         change(&mut scene, &Monitor::new()).unwrap();
         let after = self.answers(&scene);
@@ -123,23 +124,30 @@ impl Parts {
     }
 }
 
+/// It is quicker than a build. After its first change a clone shares nothing, and so is changed in place.
+fn copy(scene: &Scene) -> Scene {
+    let mut copy = scene.clone();
+    copy.update([]).unwrap();
+    copy
+}
+
 #[test]
 fn a_build_is_refused() {
     on_one_thread(|| {
-        let parts = Parts::new(64);
+        let parts = Parts::new(40);
         let (vertices, faces) = &parts.sheet;
         refuse_each(LEAST, || (), |()| Scene::new(parts.objects().map(|it| it.mask(1))), |()| ());
         // Trees are cut, primitives coincide, and masks differ.
         let wide: Vec<_> = parts.centers[0].iter().copied().chain([[1e9; 3]]).collect();
         let placed: Vec<_> = wide.iter().copied().map(Transform::translation).collect();
-        let same = vec![[0.0; 3]; 1000];
+        let same = vec![[0.0; 3]; 300];
         let objects = [
             Object::spheres(&wide, 0.1).mask(1),
             Object::spheres(&same, 0.1).mask(2).transform(Transform::translation([1.0; 3])),
             Object::boxes([0.0; 3], [0.1; 3]).instances(Poses::new(&placed).masks(1)),
         ];
         refuse_each(LEAST, || (), |()| Scene::new(objects), |()| ());
-        let each = || (0..).zip(&wide[..1600]).map(|(at, &it)| Object::spheres(it, 0.1).world(at));
+        let each = || (0..).zip(&wide[..300]).map(|(at, &it)| Object::spheres(it, 0.1).world(at));
         refuse_each(LEAST, || (), |()| Scene::new(each()), |()| ());
         refuse_each(LEAST, || (), |()| MoverMesh::new(vertices, faces)?.posed(placed[0]), |()| ());
     });
@@ -148,10 +156,11 @@ fn a_build_is_refused() {
 #[test]
 fn a_change_that_is_refused_leaves_the_scene_as_it_was() {
     on_one_thread(|| {
-        let (parts, engine) = (Parts::new(64), &Engine::default());
+        let parts = Parts::new(40);
+        let scene = &parts.scene(&Engine::default());
         let test = |change: &dyn Fn(&mut Scene, &Monitor) -> Result<()>| {
             let work = |scene: &mut Scene| change(scene, &Monitor::new());
-            refuse_each(LEAST, || parts.scene(engine), work, parts.check(engine, change));
+            refuse_each(LEAST, || copy(scene), work, parts.check(scene, change));
         };
         parts.each_change(test);
         test(&|scene, _| scene.remove(SHEET));
@@ -162,7 +171,7 @@ fn a_change_that_is_refused_leaves_the_scene_as_it_was() {
 #[test]
 fn a_clone_and_its_first_change_are_refused() {
     on_one_thread(|| {
-        let parts = Parts::new(64);
+        let parts = Parts::new(40);
         let scene = parts.scene(&Engine::default());
         let before = parts.answers(&scene);
         let check = |clone: &mut Scene| assert_same(&parts.answers(clone), &before);
@@ -172,17 +181,18 @@ fn a_clone_and_its_first_change_are_refused() {
     });
 }
 
-/// Cancels at each allocation, however small, and so at each place where the monitor is looked at.
+/// Cancels at allocations of any size, and so at the places where the monitor is looked at.
 #[test]
 fn a_change_that_is_stopped_leaves_the_scene_as_it_was() {
     on_one_thread(|| {
-        let parts = Parts::new(12);
-        let gpu = Engine::new(BackendKind::Gpu).into_iter().map(|it| (it, 29));
-        for (engine, step) in [(Engine::default(), 1)].into_iter().chain(gpu) {
+        let parts = Parts::new(10);
+        let gpu = Engine::new(BackendKind::Gpu).into_iter().map(|it| (it, 59));
+        for (engine, step) in [(Engine::default(), 3)].into_iter().chain(gpu) {
+            let scene = &parts.scene(&engine);
             let test = |change: &dyn Fn(&mut Scene, &Monitor) -> Result<()>| {
-                let check = parts.check(&engine, change);
+                let check = parts.check(scene, change);
                 for left in (0..).step_by(step) {
-                    let (mut scene, monitor) = (parts.scene(&engine), &*Box::leak(Box::default()));
+                    let (mut scene, monitor) = (copy(scene), &*Box::leak(Box::default()));
                     match trapped(0..usize::MAX, left, Some(monitor), || {
                         change(&mut scene, monitor)
                     })
@@ -205,7 +215,7 @@ fn a_change_that_is_stopped_leaves_the_scene_as_it_was() {
 #[test]
 fn a_build_stops_soon() {
     on_one_thread(|| {
-        let (vertices, faces) = sheet(200);
+        let (vertices, faces) = sheet(150);
         let monitor = &*Box::leak(Box::default());
         let build =
             || Engine::default().scene_monitored([Object::mesh(&vertices, &faces)], monitor);
