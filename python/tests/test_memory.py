@@ -81,6 +81,24 @@ def test_threads_that_cannot_start_are_started_later():
     )
 
 
+def test_many_small_parts_on_threads_without_an_arena(tmp_path):
+    """By default, glibc then maps a page for each allocation."""
+    said = run_script(f"""{CAPPED}
+        import os
+        path, (vertices, faces) = {str(tmp_path / "parts.obj")!r}, torus(100)
+        with open(path, "w") as file:
+            np.savetxt(file, vertices, "v %.3f %.3f %.3f")
+            for part, rows in enumerate(np.split(faces + 1, 2000)):
+                np.savetxt(file, rows, "f %d %d %d", header=f"o {{part}}", comments="")
+        for step in range(20):
+            if not (child := os.fork()):
+                capped(46.09 + step * 0.73, lambda: Object.load_parts(path))
+                os._exit(0)
+            print(os.waitpid(child, 0)[1])
+    """)
+    assert said.split() == ["0"] * 20
+
+
 @pytest.mark.parametrize("query", ["all(rows, rows * DOWN, details=False)", "overlapping(rows, radius=2)"])
 def test_lists_are_checked_as_a_whole(query):
     """Each block of rows fits. Where only the first rows have long lists, so does the whole."""

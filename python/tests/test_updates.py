@@ -85,7 +85,7 @@ def test_what_the_first_release_pickled_is_whole():
         "all": scene.all(origins, DOWN),
         "bounce": scene.bounce_origins(origins, DOWN),
         "locate": scene.locate(points),
-        "nearest": scene.nearest(points, signed=True),
+        "nearest": scene.nearest(points, signed=True, details=False),
         "pairs": pairs(origins, DOWN, spheres=([3, 0.5, 0], 1)),
         "sweep": scene.sweep(origins, ends, mesh=saved["mover"]),
         "slide": scene.slide(origins, ends, radius=0.125),
