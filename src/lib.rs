@@ -114,6 +114,11 @@ struct Readme;
 #[doc = include_str!("../docs/sweeps.md")]
 struct SweepsManual;
 
+/// Runs the code in the manual of the GPU as a test.
+#[cfg(all(doctest, feature = "gpu"))]
+#[doc = include_str!("../docs/gpu.md")]
+struct GpuManual;
+
 /// Runs the code in the manual of height grids as a test.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/survey.md")]

@@ -5,6 +5,7 @@
 mod panics;
 
 use std::io::{Cursor, Write};
+use std::sync::LazyLock;
 
 use bulkcast::io::{Model, ModelReader};
 use libfuzzer_sys::fuzz_target;
@@ -13,6 +14,8 @@ use zip::{CompressionMethod, ZipWriter};
 
 const NAMES: [&str; 10] =
     ["m", "m.obj", "m.off", "m.stl", "m.gltf", "m.pdb", "m.pdbqt", "m.pqr", "m.cif", "m.xyz"];
+/// With this, all the time goes to the parser of one extension.
+static ONLY: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("BULKCAST_FUZZ_NAME").ok());
 /// Files that start so are read alike under every name.
 const SIGNATURES: [&[u8]; 6] = [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"LASF", b"PK\x03\x04"];
 const RELATIONSHIPS: &str = r#"<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">
@@ -64,6 +67,10 @@ fn as_3mf(model: &[u8]) -> Vec<u8> {
 
 fuzz_target!(|bytes: &[u8]| {
     panics::allow_those_of_decoders();
+    if let Some(name) = &*ONLY {
+        let archive = (name.ends_with(".3mf") && bytes.starts_with(b"<")).then(|| as_3mf(bytes));
+        return check(ModelReader::new().radius(0.1), name, archive.as_deref().unwrap_or(bytes));
+    }
     check(ModelReader::new().radius(0.1), "m", bytes);
     if SIGNATURES.iter().any(|signature| bytes.starts_with(signature)) {
         return;
