@@ -22,7 +22,7 @@ use crate::error::Result;
 use crate::error_bounds::FAR_ORIGIN;
 use crate::geom::NONE;
 use crate::lanes::{Kernel, Mask, Supported, TreeLanes, apart};
-use crate::primitive::with_kind;
+use crate::primitive::{Primitive, with_kind};
 use crate::query::Rays;
 use crate::scene::{Nodes, Placed, SceneData, Tree};
 use crate::vector::{Each, min};
