@@ -45,7 +45,7 @@ pub(crate) fn join<A: Send, B: Send>(
     b: impl FnOnce() -> B + Send,
 ) -> (A, B) {
     #[cfg(feature = "parallel")]
-    if rayon::current_num_threads() > 1 {
+    if rayon_core::current_num_threads() > 1 {
         let (mut a, mut b, mut results) = (Some(a), Some(b), (None, None));
         join_erased(&mut || results.0 = a.take().map(|a| a()), &mut || {
             results.1 = b.take().map(|b| b())
@@ -59,7 +59,7 @@ pub(crate) fn join<A: Send, B: Send>(
 #[cfg(feature = "parallel")]
 #[inline(never)]
 fn join_erased(a: &mut (dyn FnMut() + Send), b: &mut (dyn FnMut() + Send)) {
-    rayon::join(a, b);
+    rayon_core::join(a, b);
 }
 
 /// Output with a place for each row, which threads can divide between them.

@@ -18,7 +18,7 @@ macro_rules! halves {
         unsafe impl Pod for $lanes {}
 
         impl $lanes {
-            #[inline(always)]
+            #[inline]
             pub fn from_array(lanes: [$number; 8]) -> Self {
                 cast(lanes)
             }
@@ -32,7 +32,7 @@ halves!(i32x8: i32, __m128i);
 /// Defines methods that apply an intrinsic to each half of their operands.
 macro_rules! each_half {
     ($($visible:vis fn $name:ident(self $(, $other:ident)?) = $intrinsic:ident;)*) => {$(
-        #[inline(always)]
+        #[inline]
         $visible fn $name(self $(, $other: Self)?) -> Self {
             // SAFETY: SSE2 is part of x86-64, and no intrinsic here takes a pointer.
             unsafe { Self($intrinsic(self.0 $(, $other.0)?), $intrinsic(self.1 $(, $other.1)?)) }
@@ -64,7 +64,7 @@ binary! {
 impl Not for f32x8 {
     type Output = Self;
 
-    #[inline(always)]
+    #[inline]
     fn not(self) -> Self {
         self ^ cast([u32::MAX; 8])
     }
@@ -90,17 +90,17 @@ impl f32x8 {
         pub fn simd_le(self, other) = _mm_cmple_ps;
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn abs(self) -> Self {
         self & cast([i32::MAX; 8])
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn as_array(&self) -> &[f32; 8] {
         cast_ref(self)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn to_bitmask(self) -> u32 {
         // SAFETY: SSE2 is part of x86-64.
         unsafe { (_mm_movemask_ps(self.0) | _mm_movemask_ps(self.1) << 4) as u32 }
@@ -110,12 +110,12 @@ impl f32x8 {
 impl i32x8 {
     each_half!(pub fn simd_eq(self, other) = _mm_cmpeq_epi32;);
 
-    #[inline(always)]
+    #[inline]
     pub fn splat(value: i32) -> Self {
         cast([value; 8])
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn to_bitmask(self) -> u32 {
         cast::<_, f32x8>(self).to_bitmask()
     }

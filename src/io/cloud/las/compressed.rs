@@ -97,7 +97,7 @@ impl Chunks {
 
 #[cfg(feature = "parallel")]
 fn threads() -> usize {
-    rayon::current_num_threads()
+    rayon_core::current_num_threads()
 }
 
 #[cfg(not(feature = "parallel"))]
