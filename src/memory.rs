@@ -15,8 +15,8 @@ use crate::pages;
 const SPARE: usize = 2 << 20;
 const STEP: usize = 1 << 18;
 
-/// What a few such allocations are counted as.
-const SMALL: usize = 1 << 11;
+/// The least that an allocation counts as. For a thread that it has no room to give an arena, glibc maps a page each time.
+const PAGE: usize = 1 << 12;
 
 /// The system has refused an allocation. It takes no memory of its own to say so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +73,7 @@ pub(crate) fn check_room(bytes: usize) -> Result<()> {
 /// Counts bytes that this thread has taken, and says whether enough are left.
 fn leaves_spare(bytes: usize) -> bool {
     thread_local!(static TAKEN: Cell<usize> = const { Cell::new(0) });
-    let taken = TAKEN.get().saturating_add(bytes);
+    let taken = TAKEN.get().saturating_add(bytes.max(PAGE));
     let leaves_spare = taken < STEP || check_room(SPARE).is_ok();
     TAKEN.set(if taken >= STEP && leaves_spare { 0 } else { taken });
     leaves_spare
@@ -81,7 +81,7 @@ fn leaves_spare(bytes: usize) -> bool {
 
 /// For each pass of a loop that makes a few small allocations which cannot fail with an error.
 pub(crate) fn check_spare() -> Result<()> {
-    if leaves_spare(SMALL) { Ok(()) } else { Err(OutOfMemory { bytes: None }) }
+    if leaves_spare(PAGE) { Ok(()) } else { Err(OutOfMemory { bytes: None }) }
 }
 
 /// Passes on how a vector's growth to `len` values went.

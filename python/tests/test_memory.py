@@ -99,7 +99,9 @@ def test_many_small_parts_on_threads_without_an_arena(tmp_path):
     assert said.split() == ["0"] * 20
 
 
-@pytest.mark.parametrize("query", ["all(rows, rows * DOWN, details=False)", "overlapping(rows, radius=2)"])
+@pytest.mark.parametrize(
+    "query", ["all(rows, rows * DOWN, details=False)", "overlapping(rows, radius=2)"]
+)
 def test_lists_are_checked_as_a_whole(query):
     """Each block of rows fits. Where only the first rows have long lists, so does the whole."""
     said = run_script(

@@ -7,6 +7,7 @@ use super::stored::Stored;
 use super::{Placement, SceneData};
 
 /// What was in a place before.
+#[expect(clippy::large_enum_variant, reason = "a box's allocation could abort")]
 pub(super) enum Step {
     Object(usize, Option<Stored>),
     /// By its group, and its place in that.
