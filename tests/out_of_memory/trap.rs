@@ -38,12 +38,11 @@ static ALLOCATOR: Allocator = Allocator;
 // SAFETY: each call is passed on to the system's allocator as it is, or fails as that may.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promises are the same.
         if is_refused(layout.size()) {
-            std::ptr::null_mut()
-        } else {
-            unsafe { System.alloc(layout) }
+            return std::ptr::null_mut();
         }
+        // SAFETY: the caller's promises are the same.
+        unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
