@@ -82,10 +82,7 @@ pub fn check_model(path: &Path) -> Result<()> {
         uri: String,
     }
     check_input(path)?;
-    // The usual outputs do not cost a second reading.
-    let is_unusual =
-        |(_, it): &(_, PathBuf)| !["csv", "npy", "ply", "png", "vti"].contains(&&*extension(it));
-    if extension(path) != "gltf" || !files().outputs.iter().any(is_unusual) {
+    if extension(path) != "gltf" || files().outputs.is_empty() {
         return Ok(());
     }
     // What is wrong with the file is for its reader to say.

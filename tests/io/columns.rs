@@ -148,6 +148,7 @@ fn kept_cells_are_unchanged_but_for_formulas() {
     }
     assert_eq!(kept_csv(",x,y,z\n04,1,2,3\n", &["1", "y"]), "column_1,y\n04,2\n");
     assert_refused(kept(b"x,y,z,n\n1,2,3,\xe9", &["n"], TableFormat::Csv), Some(2), "not UTF-8");
+    assert_refused(kept(b"x,y,z,\xe9\n1,2,3,4", &["4"], TableFormat::Csv), None, "not UTF-8");
 }
 
 #[test]

@@ -24,9 +24,10 @@ enum Value {
     Shorts(&'static [u16]),
     Long(u32),
     Doubles(&'static [f64]),
+    Text(&'static str),
     Absent,
 }
-use Value::{Absent, Doubles, Long, Shorts};
+use Value::{Absent, Doubles, Long, Shorts, Text};
 
 /// One strip of 2 × 2 heights, 10 apart from a corner at (100, 200), with some tags changed.
 fn tiff(heights: &[i16], changes: &[(u16, Value)]) -> Vec<u8> {
@@ -50,6 +51,7 @@ fn tiff(heights: &[i16], changes: &[(u16, Value)]) -> Vec<u8> {
             Shorts(all) => (3, all.len(), all.iter().flat_map(|it| it.to_le_bytes()).collect()),
             Long(one) => (4, 1, one.to_le_bytes().into()),
             Doubles(all) => (12, all.len(), all.iter().flat_map(|it| it.to_le_bytes()).collect()),
+            Text(text) => (2, text.len() + 1, [text.as_bytes(), &[0]].concat()),
             Absent => continue,
         };
         if bytes.len() > 4 {
@@ -127,6 +129,17 @@ fn further_bands_and_undeclared_fillers_get_a_warning() {
     assert!(warnings[0].contains("the first of 2 bands"));
     let warnings = warned(ModelReader::new(), "g.tif", tiff(&[1, -32768, 3, 4], &[])).1;
     assert!(warnings[0].contains("-a_nodata -32768"));
+}
+
+#[test]
+fn the_largest_double_means_no_data_however_it_is_written() {
+    let bytes = [1.0, f64::MIN, 3.0, 4.0].map(f64::to_le_bytes).concat();
+    let halves = Vec::from_iter(bytes.as_chunks().0.iter().map(|&it| i16::from_le_bytes(it)));
+    for text in ["-1.7976931348623e+308", "-1.79769313486232e+308"] {
+        let tags = [(258, Shorts(&[64])), (339, Shorts(&[3])), (42113, Text(text))];
+        let (model, warnings) = warned(ModelReader::new(), "g.tif", tiff(&halves, &tags));
+        assert_eq!((triangles(&model).len(), warnings.len()), (1, 0), "{text}");
+    }
 }
 
 #[test]

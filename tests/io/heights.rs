@@ -141,6 +141,9 @@ fn esri_cells_without_data_are_left_out() {
         ("nodata_value nan\n", "NaN", None),
         ("NODATA_value null\n", "null", None),
         ("NODATA_value -3.40282e+38\n", "-3.4028234663852886e+38", None),
+        ("NODATA_value -9999.9\n", "-9999.900390625", None),
+        ("NODATA_value -1.7976931348623e+308\n", "-1.7976931348623157e+308", None),
+        ("NODATA_value -1.#QNAN # from Windows\n", "-1.#QNAN", None),
         ("", "-9999", Some("`NODATA_value`")),
     ] {
         let text = format!("{HEADER}{line}{cell} 2.5 3\n4 -5 6\n");
@@ -152,10 +155,11 @@ fn esri_cells_without_data_are_left_out() {
 }
 
 #[test]
-fn an_esri_grid_in_degrees_or_without_a_surface_gets_a_warning() {
+fn an_esri_grid_in_degrees_with_fillers_or_without_a_surface_gets_a_warning() {
     let degrees = HEADER.replace("200", "45").replace("cellsize 10", "cellsize 0.000277");
     for (text, cause) in [
         (degrees + "1 2 3 4 5 6", "degrees"),
+        (HEADER.to_owned() + "NODATA_value -1\n1 2 3 4 5 -32768", "-a_nodata -32768"),
         (HEADER.replace("nrows 2", "nrows 1") + "1 2 3", "the model is empty"),
     ] {
         let warnings = warned(ModelReader::new(), "g.asc", text).1;

@@ -108,6 +108,7 @@ fn different_units_are_warned_of() {
     assert_warned(input("units.csv"), Primitives, &sphere, "in m and `radius [mm]` in mm");
     assert_warned("x_m,y_m,z_m,radius_cm\n0,0,0,200", Primitives, &sphere, "in cm");
     assert_warned("x (Metres),y (m),z (feet)\n0,0,0", Points, &[0.0; 3], "`z (feet)` in ft");
+    assert_warned("x (m),y (m),z (ftUS)\n0,0,0", Points, &[0.0; 3], "in US ft");
     assert_warned("azimuth [rad],elevation [rad]\n1,1", Directions, &[1.0; 2], "radians");
     assert_silent("x [m],y [meters],z,width [mm]\n0,0,0,7", Points, &[0.0; 3]);
 }
@@ -209,6 +210,50 @@ fn missing_values_are_nan_on_request() {
     assert_refused(drain(word, 9), Some(2), "`one` is not a number");
     assert_refused(table("x,y,z\n1,NA,1", Points), Some(2), "--skip-invalid");
     assert_refused(table("N,E,H\n1,,1", Points), Some(2), "column E: the cell is empty");
+}
+
+#[test]
+fn no_row_is_lost_for_lacking_its_values() {
+    let rows = |options: TableOptions, text: &str| {
+        read(options.missing_as_nan(true), text, Points).0.len() / 3
+    };
+    for first in ["P1,,,", "P1,NA,NA,NA", ",,,"] {
+        for above in ["", "id,a,b,c\n", "Survey,,,\nid,a,b,c\n", "# id a b c\n"] {
+            let text = format!("{above}{first}\n\nP2,1,2,3");
+            assert_eq!(rows(columns("2,3,4"), &text), 2, "{text}");
+        }
+    }
+    assert_eq!(rows(TableOptions::new(), ",,\n,,\n1,2,3"), 3);
+    assert_eq!(rows(TableOptions::new(), ",,\na,b,c\n1,2,3"), 1);
+    let refused = |options, text| open(options, text, Points).and_then(|it| drain(it, 9));
+    assert_refused(refused(columns("2,3,4"), "id,a,b,c\nP1,,,\nP2,1,2,3"), Some(2), "empty");
+    let skipping = || TableOptions::new().missing_as_nan(true);
+    assert_refused(refused(skipping(), "id,x,y,z\n#7,,,\n"), Some(2), "comment or a row");
+    for text in ["0,1,2\n,0.5,0.5", "0,1,2\nnan,NA,NA\n0.5,0.5,0.5"] {
+        assert_refused(refused(skipping(), text), Some(1), "header or a row");
+    }
+    for text in ["0,1,2,3\nP1,0.5,0.5,0.5", "0,1,2,3\n7,0.5,0.5,0.5"] {
+        assert_refused(refused(columns("2,3,4"), text), Some(1), "header or a row");
+    }
+}
+
+#[test]
+fn a_last_column_that_is_not_chosen_may_be_empty() {
+    for above in ["", "a,b,c,note\n", "a,b,c,\n"] {
+        let text = format!("{above}1,2,3,\n4,5,6,moved");
+        assert_eq!(read(columns("3,2,1"), text, Points).0, [3.0, 2.0, 1.0, 6.0, 5.0, 4.0]);
+    }
+}
+
+#[test]
+fn the_counts_of_scans_are_no_rows() {
+    let points = |name, text: &'static str| {
+        TableReader::from_reader(name, text.as_bytes(), Points).and_then(|it| drain(it, 2))
+    };
+    let scans = "2\n1 2 3 9\n4 5 6 9\n0\n1\n7 8 9 9\n";
+    assert_eq!(points("a.pts", scans).unwrap(), Vec::from_iter((1..10).map(f64::from)));
+    assert_refused(points("a.pts", "3\n1 2 3\n4\n7 8 9"), Some(3), "the row has 1");
+    assert_refused(points("a.txt", "2\n1 2 3\n4 5 6"), Some(1), "the row has 1");
 }
 
 #[test]

@@ -204,6 +204,19 @@ fn a_slicers_names_are_used_and_its_modifiers_left_out() {
 }
 
 #[test]
+fn parts_that_share_a_mesh_keep_their_own_roles() {
+    let resources = r#"<object id="1">MESH</object><object id="2"><components><component objectid="1"/>
+        <component objectid="1" transform="1 0 0 0 1 0 0 0 1 5 0 0"/></components></object>"#;
+    for (roles, shift) in [(["normal", "modifier"], 0.0), (["modifier", "normal"], 5.0)] {
+        let parts = roles.map(|role| format!(r#"<part id="1" subtype="{role}_part"/>"#)).concat();
+        let settings = format!(r#"<config><object id="2">{parts}</object></config>"#);
+        let model = xml(resources, r#"<item objectid="2"/>"#);
+        let bytes = zip(&[(ROOT, model), ("Metadata/model_settings.config", settings)]);
+        assert_eq!(read(&bytes), [TRIANGLE.map(|[x, y, z]| [x + shift, y, z])]);
+    }
+}
+
+#[test]
 fn required_extensions_that_change_geometry_are_refused_by_name() {
     let requiring = |space: &str| {
         let attributes = format!(r#"xmlns:x="{SCHEMAS}/{space}" requiredextensions="x p""#);

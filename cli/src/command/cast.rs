@@ -52,6 +52,7 @@ impl Cast {
         self.stream.engine.run(|engine| {
             let output = self.stream.output.create()?;
             let mut table = self.stream.rows.open(&self.rays, self.options.expect())?;
+            self.stream.rows.read.warn_of_unread(&table, self.options.ends);
             let (loaded, visibility) = self.seen.load(&self.scene, engine, &mut table)?;
             let (scene, has_objects) = (&loaded.scene, loaded.scene.object_count() > 1);
             let caster =

@@ -35,7 +35,7 @@ impl Pairs {
         check_standard_input([&*self.rays, &*self.primitives])?;
         self.stream.engine.run(|engine| {
             let output = self.stream.output.create()?;
-            let rays = (&*self.rays, self.options.expect(), &self.stream.rows);
+            let rays = (&*self.rays, self.options, &self.stream.rows);
             let tables = PairTables::open(rays, (&self.primitives, &self.model))?;
             let precision = self.options.ends.precision(tables.precision());
             let plan = Plan { output, precision, build_time: Duration::ZERO };

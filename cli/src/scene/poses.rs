@@ -64,7 +64,7 @@ impl PoseFile {
     }
 
     pub fn kept(&self) -> Vec<KeptSource<'_>> {
-        KeptSource::all_of(&self.reader)
+        KeptSource::all_of(&self.reader, None)
     }
 
     pub fn has_worlds(&self) -> bool {

@@ -173,7 +173,7 @@ impl Input for Table {
     }
 
     fn kept(&self) -> Vec<KeptSource<'_>> {
-        KeptSource::all_of(&self.reader)
+        KeptSource::all_of(&self.reader, self.skipping.as_ref().map(|it| &it.are_valid[..]))
     }
 
     fn is_valid(&self, row: usize) -> bool {

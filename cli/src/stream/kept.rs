@@ -13,11 +13,14 @@ pub struct KeptSource<'a> {
     column: &'a KeptColumn,
     /// Whether its one row belongs to every row of the results.
     pub is_single: bool,
+    /// For each row, with `--skip-invalid`.
+    are_valid: Option<&'a [bool]>,
 }
 
 impl<'a> KeptSource<'a> {
-    pub fn all_of(reader: &'a TableReader) -> Vec<Self> {
-        reader.kept().iter().map(|column| Self { reader, column, is_single: false }).collect()
+    pub fn all_of(reader: &'a TableReader, are_valid: Option<&'a [bool]>) -> Vec<Self> {
+        let source = |column| Self { reader, column, is_single: false, are_valid };
+        reader.kept().iter().map(source).collect()
     }
 }
 
@@ -73,13 +76,15 @@ impl Kept {
         rows: impl Iterator<Item = usize> + Clone,
     ) -> Result<()> {
         self.cells.clear();
-        for &KeptSource { reader, column, is_single } in &sources[..self.names.len()] {
+        for &KeptSource { reader, column, is_single, are_valid } in &sources[..self.names.len()] {
             let rows = rows.clone().map(|row| if is_single { 0 } else { row });
             if !self.is_for_ply {
                 self.cells.push(Cells::Own(column.pick(rows)?));
                 continue;
             }
-            if let Some(row) = rows.clone().find(|&row| column.number(row).is_none()) {
+            // A point cloud has no invalid rows.
+            let mut written = rows.clone().filter(|&row| are_valid.is_none_or(|all| all[row]));
+            if let Some(row) = written.find(|&row| column.number(row).is_none()) {
                 let cause =
                     "PLY holds only numbers, which would change this cell; write CSV or .npy";
                 return Err(reader

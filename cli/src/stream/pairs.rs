@@ -45,11 +45,12 @@ enum Primitives {
 impl PairTables {
     /// A column to keep is taken from the rays, unless only the primitives have it.
     pub fn open(
-        (rays, expect, rows): (&Path, Expect, &RowOptions),
+        (rays, flags, rows): (&Path, RayOptions, &RowOptions),
         (primitives, options): (&Path, &ModelOptions),
     ) -> Result<Self> {
         let names = [rays, primitives].map(|path| path.display().to_string());
-        let mut rays = rows.read.open(rays, expect)?;
+        let mut rays = rows.read.open(rays, flags.expect())?;
+        rows.read.warn_of_unread(&rays, flags.ends);
         let mut primitives = Primitives::open(primitives, options, rays.skips())?;
         for name in &rows.keep {
             match &mut primitives {

@@ -6,8 +6,9 @@ use anyhow::Result;
 use bulkcast::io::{Expect, TableOptions};
 use clap::Args;
 
-use super::Table;
+use super::{Ends, Table};
 use crate::options::column;
+use crate::output;
 
 #[derive(Args)]
 pub struct ReadOptions {
@@ -41,6 +42,29 @@ impl ReadOptions {
     pub fn open(&self, path: &Path, expect: Expect) -> Result<Table> {
         let options = table_options(&self.columns).missing_as_nan(self.skip_invalid);
         Ok(Table::open_with(path, expect, &options)?.of_query(self.skip_invalid))
+    }
+
+    /// Warns of a column of rays in a `table` that `ends` take for one of points.
+    pub fn warn_of_unread(&self, table: &Table, ends: Ends) {
+        const OF_RAYS: [&str; 10] = [
+            "dx",
+            "dir_x",
+            "direction_x",
+            "tmin",
+            "tmax",
+            "near",
+            "far",
+            "min_range",
+            "max_range",
+            "max_distance",
+        ];
+        let unread = OF_RAYS.into_iter().find(|name| table.has_column(name));
+        if let Some(name) = unread.filter(|_| ends.are_given() && self.columns.is_empty()) {
+            output::warn(format_args!(
+                "the column `{name}` is not read, since --from, --to and --direction take only \
+                 points from a table; --columns confirms them"
+            ));
+        }
     }
 }
 

@@ -154,6 +154,29 @@ fn points_become_segments_rays_and_moves() {
 }
 
 #[test]
+fn columns_of_rays_beside_points_get_a_warning() {
+    let folder = folder();
+    folder.write("limited.csv", "x,y,z,Max Range\n1,0.5,5,1");
+    for command in [
+        "cast cube.obj limited.csv",
+        "pairs limited.csv ball.csv",
+        "sweep cube.obj limited.csv --sphere 1",
+    ] {
+        let said = |flags| folder.ok(&format!("{command} --direction 0,0,-1{flags}")).stderr;
+        assert!(said("").contains("`max_range` is not read"), "{command}");
+        assert_eq!(said(" --columns x,y,z"), "");
+    }
+}
+
+#[test]
+fn a_cloud_takes_decimal_commas_and_ignores_the_cells_of_skipped_rows() {
+    let folder = folder();
+    folder.write("holes.csv", "x;y;z;level\n1;1;NA;unknown\n1;1;3;-0,5");
+    folder.ok("nearest cube.obj holes.csv --keep level --skip-invalid -o out.ply");
+    folder.expect("contains cube.obj out.ply --keep level", "level", "-0.5");
+}
+
+#[test]
 fn points_of_f32_keep_their_rounding_beside_a_flag() {
     let folder = Folder::with(&[("roof.csv", "-9,-9,0.7,9,-9,0.7,0,9,0.7")]);
     folder.write("on.npy", npy(&[[0.0, 0.0, 0.7]]));

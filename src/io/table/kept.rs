@@ -1,8 +1,9 @@
 //! Columns that are carried from a table to its results as the file has them.
 
+use super::text::unambiguous;
 use crate::Floats;
 use crate::io::error::quote;
-use crate::io::{Error, Result, Values, number};
+use crate::io::{Error, Result, Values};
 use crate::memory::{self, TryGrow};
 
 /// The cells of a column that [`TableReader::keep`](super::TableReader::keep) has chosen.
@@ -111,7 +112,7 @@ impl KeptColumn {
             Cells::Texts(texts) => match texts.get(row).as_bytes() {
                 [] => Some(f64::NAN),
                 [b'0', b'0'..=b'9', ..] => None,
-                text => number::plain(text),
+                text => unambiguous(text),
             },
             Cells::Flags(flags) => flags.get(row).map(|&flag| flag.into()),
             Cells::Signed(integers) => exact((*integers.get(row)?).into()),

@@ -116,8 +116,9 @@ impl TableReader {
     ) -> Result<Self> {
         super::foreign::refuse_as_table(&source, name)?;
         let (meter, warnings) = (source.meter.clone(), source.warnings.clone());
-        let is_named_as_cloud = CLOUD_EXTENSIONS.contains(&format_extension(name).as_str());
-        let request = Request { expect, options, is_named_as_cloud };
+        let format = format_extension(name);
+        let is_named_as_cloud = CLOUD_EXTENSIONS.contains(&format.as_str());
+        let request = Request { expect, options, is_named_as_cloud, has_counts: format == "pts" };
         let body = if source.head.starts_with(NPY_MAGIC) {
             Body::Npy(Box::new(NpyTable::new(source, request)?))
         } else if cloud::has_signature(&source.head) {
@@ -196,6 +197,10 @@ impl TableReader {
     pub fn keep(&mut self, name: &str) -> std::result::Result<(), Error> {
         let (header, place) = (&self.body.selection().header, |it: Error| it.in_file(&self.name));
         for at in header.find(name).map_err(place)? {
+            if header.name(at).contains(char::REPLACEMENT_CHARACTER) {
+                let cause = format!("the name of column {} is not UTF-8", at + 1);
+                return Err(place(Error::invalid(cause + "; save the file as UTF-8")));
+            }
             let cells = match &self.body {
                 Body::Text(_) => Cells::Texts(Texts::default()),
                 Body::Npy(table) => table.cells(at).map_err(place)?,

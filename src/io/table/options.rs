@@ -80,9 +80,17 @@ pub(super) struct Request<'a> {
     pub options: &'a TableOptions,
     /// Whether the file's extension is one of point clouds in text.
     pub is_named_as_cloud: bool,
+    /// Whether the number of its points may stand above each scan, as in a `.pts` file.
+    pub has_counts: bool,
 }
 
 impl Request<'_> {
+    /// The places of the columns, if the caller has chosen them all by number.
+    pub fn numbered_columns(self) -> Option<Vec<usize>> {
+        let place = |name: &String| name.parse::<usize>().ok()?.checked_sub(1);
+        self.options.columns.as_ref()?.iter().map(place).collect()
+    }
+
     /// Whether the rows are a query's, for which a command has `--columns` and `--skip-invalid`.
     pub fn is_query(self) -> bool {
         !matches!(self.expect, Expect::Primitives | Expect::Poses | Expect::Directions)

@@ -4,7 +4,7 @@ use super::header::Header;
 use super::names::{Name, vector};
 
 /// Each unit, and its other spellings.
-const UNITS: [(&str, &[&str]); 11] = [
+const UNITS: [(&str, &[&str]); 12] = [
     ("km", &["kilometre", "kilometer"]),
     ("m", &["metre", "meter"]),
     ("cm", &["centimetre", "centimeter"]),
@@ -13,6 +13,10 @@ const UNITS: [(&str, &[&str]); 11] = [
     ("nm", &["nanometre", "nanometer"]),
     ("Å", &["å", "angstrom"]),
     ("ft", &["feet", "foot"]),
+    (
+        "US ft",
+        &["ftus", "ft us", "usft", "us ft", "us survey ft", "us survey foot", "us survey feet"],
+    ),
     ("inches", &["inch", "in"]),
     ("degrees", &["deg", "degree", "°"]),
     ("rad", &["radian"]),

@@ -76,6 +76,7 @@ impl Sweep {
                 Expect::Segments
             };
             let mut table = self.stream.rows.open(&self.moves, expect)?;
+            self.stream.rows.read.warn_of_unread(&table, self.ends);
             let (mut loaded, visibility) = self.seen.load(&self.scene, engine, &mut table)?;
             let mover = self.shape.load(&mut loaded.build_time)?;
             let (moves, is_hit, has_warned) = Default::default();

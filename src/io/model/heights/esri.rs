@@ -1,8 +1,8 @@
 //! ESRI's ASCII grid: a header of keys and values, and then the heights from north to south.
 
-use super::{Grid, PROJECT, count_cells, leave_out};
+use super::{Grid, PROJECT, count_cells, leave_out, warn_of_fillers};
 use crate::io::error::quote;
-use crate::io::lines::{Lines, before_hash, head_text, words};
+use crate::io::lines::{Lines, head_text, words};
 use crate::io::source::Source;
 use crate::io::{Error, Result, number};
 use crate::memory::{self, TryGrow};
@@ -42,7 +42,7 @@ impl Key {
 /// Whether a text starts with the size of a grid and something of its place.
 pub(in crate::io) fn has_header(head: &[u8]) -> bool {
     let text = head_text(&head[..head.len().min(4096)]).unwrap_or_default();
-    let lines = text.split(['\n', '\r']).map(|line| words(before_hash(line.as_bytes())));
+    let lines = text.split(['\n', '\r']).map(|line| words(before_comment(line.as_bytes())));
     let keys: Vec<_> =
         lines.filter_map(|mut line| line.next()).take(10).filter_map(Key::of).collect();
     let is_place = |key: &Key| !matches!(key, Key::Columns | Key::Rows | Key::NoData);
@@ -61,7 +61,7 @@ impl Header {
     fn read(lines: &mut Lines) -> Result<(Self, bool)> {
         let mut header = Self::default();
         while lines.advance_to_words()? {
-            let mut words = lines.words();
+            let mut words = words(before_comment(lines.text()));
             let name = words.next().unwrap_or_default();
             let Some(key) = Key::of(name) else {
                 // What comes before the first key is a title.
@@ -119,6 +119,12 @@ fn check(key: Key, value: f64) -> std::result::Result<(), &'static str> {
     }
 }
 
+/// A `#` after a point starts no comment, since old programs on Windows write NaN as `-1.#QNAN`.
+fn before_comment(line: &[u8]) -> &[u8] {
+    let start = memchr::memchr_iter(b'#', line).find(|&at| !line[..at].ends_with(b"."));
+    &line[..start.unwrap_or(line.len())]
+}
+
 fn lacks(what: &str) -> Error {
     Error::invalid(format!("the grid's header needs {what}"))
 }
@@ -144,6 +150,7 @@ pub(super) fn read(source: Source) -> Result<Grid> {
         )),
         None => {}
     }
+    warn_of_fillers(&grid.heights, &warnings);
     // Most grids in degrees have cells of 30 seconds or less, and few others have any so small.
     let [[dx, _, x], [_, dy, y]] = grid.matrix;
     if dx.max(-dy) < 0.01 && (1.0..=360.0).contains(&x.abs().max(y.abs())) && y.abs() <= 90.0 {
@@ -160,7 +167,7 @@ fn read_lines(lines: &mut Lines) -> Result<(Header, Grid)> {
     let ((west, dx), (south, dy)) = (header.axis(0)?, header.axis(1)?);
     let mut heights = Vec::new();
     while has_line {
-        read_heights(before_hash(lines.text()), &header.no_data_word, &mut heights)?;
+        read_heights(before_comment(lines.text()), &header.no_data_word, &mut heights)?;
         if heights.len() > cells {
             let cause = format!("the grid has more than its header's {columns} × {rows} heights");
             return Err(Error::invalid(cause));

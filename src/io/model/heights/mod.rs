@@ -8,10 +8,13 @@ pub(in crate::io) use geotiff::has_signature as has_tiff_signature;
 
 use super::Mesh;
 use crate::io::source::Source;
+use crate::io::warning::Warnings;
 use crate::io::{Error, Result};
 use crate::{Floats, HeightGrid};
 
 const MAX_CELLS: u64 = 400_000_000;
+/// Writers round the largest floats in many ways, so everything from here on is one no-data value.
+const EXTREME: f32 = 3.4e38;
 /// What makes a grid in degrees usable.
 const PROJECT: &str = "project it first, as with `gdalwarp -t_srs EPSG:CODE IN OUT.tif`";
 
@@ -64,19 +67,29 @@ fn count_cells(columns: u64, rows: u64) -> Result<usize> {
     }
 }
 
-/// Writers round the largest `f32` in many ways, so all its spellings are one no-data value.
-fn is_extreme(value: f64) -> bool {
-    (3.4e38..3.403e38).contains(&value.abs())
-}
-
-/// Makes NaN of the heights that equal `no_data`, and returns whether there were any.
+/// Makes NaN of the heights that stand for `no_data`, and returns whether there were any.
+///
+/// Writers often round only one of the two to `f32`, so that is the precision of the comparison.
 fn leave_out(heights: &mut [f64], no_data: f64) -> bool {
-    let slack = if is_extreme(no_data) { 3e35 } else { 0.0 };
-    let (range, mut found) = (no_data - slack..=no_data + slack, false);
+    let rounded = |value: f64| (value as f32).clamp(-EXTREME, EXTREME);
+    let (no_data, mut found) = (rounded(no_data), false);
     for height in heights {
-        let is_absent = range.contains(height);
+        let is_absent = rounded(*height) == no_data;
         *height = if is_absent { f64::NAN } else { *height };
         found |= is_absent;
     }
     found
+}
+
+/// Warns of a height that is more likely a mark for no data.
+fn warn_of_fillers(heights: &[f64], warnings: &Warnings) {
+    let is_extreme = |value: f64| value.abs() >= EXTREME.into();
+    let is_filler = |it: &&f64| [-9999.0, -32767.0, -32768.0].contains(it) || is_extreme(**it);
+    if let Some(&value) = heights.iter().find(is_filler) {
+        let value = if is_extreme(value) { format!("{value:e}") } else { value.to_string() };
+        warnings.add(format!(
+            "{value} was read as a height, since it is not the file's no-data value; \
+             `gdal_translate -a_nodata {value}` makes it that"
+        ));
+    }
 }

@@ -136,8 +136,10 @@ impl Build {
                 continue;
             };
             self.states[object] = State::Open;
-            let part =
-                self.settings_of(object).and_then(|it| it.part(self.resources.components[at].id));
+            let place = at - self.resources.objects[object].components.start;
+            let part = self
+                .settings_of(object)
+                .and_then(|it| it.part(self.resources.components[at].id, place));
             if part.is_some_and(|part| !part.role.is_kept(&self.warnings)) {
                 // It still takes time at each use.
                 last = 1;

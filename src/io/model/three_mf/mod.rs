@@ -86,7 +86,7 @@ impl Meshes for Build {
         let pieces = parent.and_then(|it| self.settings_of(it)).filter(|it| it.pieces.len() > 1);
         let id = self.resources.objects[mesh].id;
         let name = (self.name_of(mesh))
-            .or_else(|| pieces?.part(id)?.name.as_deref())
+            .or_else(|| pieces?.part(id, 0)?.name.as_deref())
             .or_else(|| self.name_of(parent?))
             .or_else(|| self.item_name(owner));
         shared_name(name.unwrap_or(&format!("object {id}")).as_bytes())

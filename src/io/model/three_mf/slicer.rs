@@ -21,7 +21,7 @@ pub(super) struct Settings(pub HashMap<u64, ObjectSettings>);
 #[derive(Default)]
 pub(super) struct ObjectSettings {
     pub name: Option<String>,
-    /// Sorted by `id`.
+    /// Parts are sorted by `id` and `place`, and volumes by their triangles.
     pub pieces: Vec<Piece>,
 }
 
@@ -30,6 +30,8 @@ pub(super) struct ObjectSettings {
 pub(super) struct Piece {
     /// That of a part's object.
     id: Option<u64>,
+    /// How many parts come before it.
+    place: usize,
     /// Those of a volume.
     pub triangles: Range<u64>,
     pub name: Option<String>,
@@ -71,8 +73,13 @@ impl Role {
 }
 
 impl ObjectSettings {
-    pub fn part(&self, id: u64) -> Option<&Piece> {
-        self.pieces.binary_search_by_key(&Some(id), |it| it.id).ok().map(|at| &self.pieces[at])
+    /// The part for the component at this `place`. Among parts that share their mesh, only that tells which.
+    pub fn part(&self, id: u64, place: usize) -> Option<&Piece> {
+        let from = |place| {
+            self.pieces.get(self.pieces.partition_point(|it| (it.id, it.place) < (Some(id), place)))
+        };
+        let at_place = from(place).filter(|it| (it.id, it.place) == (Some(id), place));
+        at_place.or_else(|| from(0).filter(|it| it.id == Some(id)))
     }
 }
 
@@ -89,7 +96,7 @@ impl Settings {
             }
         }
         for object in settings.0.values_mut() {
-            object.pieces.sort_unstable_by_key(|it| (it.id, it.triangles.start));
+            object.pieces.sort_unstable_by_key(|it| (it.id, it.place, it.triangles.start));
         }
         Ok(settings)
     }
@@ -109,8 +116,8 @@ impl Settings {
             (2, "metadata", Some("name"), _) => object.name = tag.text("value")?,
             (2, "part", ..) => {
                 let id = Some(number::count(tag.values(["id"])?[0])?);
-                let role = Role::of(tag.text("subtype")?);
-                object.pieces.try_push(Piece { id, role, ..Piece::default() })?;
+                let (place, role) = (object.pieces.len(), Role::of(tag.text("subtype")?));
+                object.pieces.try_push(Piece { id, place, role, ..Piece::default() })?;
             }
             (2, "volume", ..) => {
                 let [first, last] = tag.values(["firstid", "lastid"])?.map(number::count);

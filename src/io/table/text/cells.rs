@@ -111,11 +111,18 @@ impl Separator {
 
     /// The cells of a line up to the last that is not empty, or none if its quotes are bad.
     pub fn cells(self, line: &[u8]) -> Vec<&[u8]> {
+        let mut cells = self.all_cells(line);
+        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        cells
+    }
+
+    /// The same with the empty ones at the end.
+    pub fn all_cells(self, line: &[u8]) -> Vec<&[u8]> {
         let mut cells = Vec::new();
         if self.split(line, &mut cells).is_err() {
             cells.clear();
         }
-        cells[..filled(&cells)].iter().map(|cell| &line[cell.clone()]).collect()
+        cells.into_iter().map(|cell| &line[cell]).collect()
     }
 
     /// The position of the first separator, or the length.
@@ -172,6 +179,11 @@ pub(super) fn comment(line: &[u8]) -> Option<&[u8]> {
         [b'#' | b'%', text @ ..] | [b'/', b'/', text @ ..] => Some(text),
         _ => None,
     }
+}
+
+/// The number of a line that has nothing but an integer.
+pub(super) fn count(line: &[u8]) -> Option<u64> {
+    str::from_utf8(line.trim_ascii()).ok()?.parse().ok()
 }
 
 /// A line without a final comment, which starts with ` # `.

@@ -93,6 +93,14 @@ pub(super) fn shows_decimal_comma(cell: &[u8]) -> bool {
     cell.contains(&b',') && is_number(cell) && !may_be_thousands(cell)
 }
 
+/// A number that is as [`number::plain`] wants it, but for a comma that can only be decimal.
+pub(in crate::io::table) fn unambiguous(cell: &[u8]) -> Option<f64> {
+    number::plain(cell).or_else(|| {
+        let with_point = str::from_utf8(cell).ok()?.replace(',', ".");
+        number::plain(with_point.as_bytes()).filter(|_| !may_be_thousands(cell))
+    })
+}
+
 fn may_be_thousands(cell: &[u8]) -> bool {
     let start = cell.iter().position(u8::is_ascii_digit).unwrap_or(0);
     match &cell[start..] {

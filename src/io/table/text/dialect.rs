@@ -3,7 +3,9 @@
 //! A line is skipped as a title only if it cannot be a damaged row, because a lost row would
 //! shift the number of every row after it.
 
-use super::cells::{COMMA, SEMICOLON, SEPARATORS, Separator, before_comment, comment, is_missing};
+use super::cells::{
+    COMMA, SEMICOLON, SEPARATORS, Separator, before_comment, comment, count, is_missing,
+};
 use super::decimal::{is_number, shows_decimal_comma};
 use crate::io::table::header::Header;
 use crate::io::table::layout::Expect;
@@ -23,7 +25,7 @@ pub(super) struct Line {
 pub(super) struct Dialect {
     pub separator: Separator,
     pub selection: Selection,
-    /// The cells of a row, up to the last that is not empty.
+    /// The cells of a row, up to the last that may have something.
     pub width: usize,
     /// The empty columns to the left of a table that has no known names.
     pub margin: usize,
@@ -33,12 +35,12 @@ pub(super) struct Dialect {
 }
 
 impl Dialect {
-    pub fn detect(lines: &[Line], request: Request) -> Result<Self> {
-        let is_blank = |line: &Line| line.text.iter().all(|byte| b" \t,;|\"".contains(byte));
-        let lines: Vec<_> = lines.iter().filter(|line| !is_blank(line)).collect();
+    pub fn detect(all: &[Line], request: Request) -> Result<Self> {
+        let is_count = |line: &Line| request.has_counts && count(&line.text).is_some();
+        let lines: Vec<_> = all.iter().filter(|line| !is_blank(line) && !is_count(line)).collect();
         match named_header(&lines, request) {
             Some((at, separator)) => Self::with_header(&lines[..at], lines[at], separator, request),
-            None => Self::from_rows(&lines, request),
+            None => Self::from_rows(all, &lines, request),
         }
     }
 
@@ -81,7 +83,8 @@ impl Dialect {
         })
     }
 
-    fn from_rows(lines: &[&Line], request: Request) -> Result<Self> {
+    /// `lines` are those of `all` that have something.
+    fn from_rows(all: &[Line], lines: &[&Line], request: Request) -> Result<Self> {
         let Some((mut sample, separator)) = sample_row(lines) else {
             return Self::without_rows(lines, request.expect);
         };
@@ -92,29 +95,41 @@ impl Dialect {
             sample = rows.rev().max_by_key(|&at| numbers(&cells_of(at))).unwrap_or(sample);
         }
         let cells = cells_of(sample);
-        // The caller counts columns from the file's first.
-        let margin = if request.options.columns.is_some() { 0 } else { margin(&cells) };
-        let width = cells.len();
+        // Chosen columns count from the file's first, and the others may be empty.
+        let (margin, width) = match request.options.columns {
+            Some(_) => (0, separator.all_cells(before_comment(&lines[sample].text)).len()),
+            None => (margin(&cells), cells.len()),
+        };
+        let widths = cells.len() - margin..=width - margin;
         let is_void = |line: &Line| separator.cells(&line.text).into_iter().all(is_missing);
         let is_row = |line: &&Line| {
             !is_comment(line)
-                && (may_be_row(&line.text, separator, width) || has_gaps && is_void(line))
+                && (may_be_row(&line.text, separator, cells.len()) || has_gaps && is_void(line))
         };
         let first = lines[..sample].iter().position(is_row).unwrap_or(sample);
-        let first_line = lines[first].number;
+        let chosen = request.numbered_columns();
+        let first_line = match has_gaps || chosen.is_some() {
+            true => first_of_empty_rows(all, lines[first].number, separator, width, &chosen),
+            false => lines[first].number,
+        };
 
-        let header = lines[..first].iter().rev().find_map(|line| {
-            let names = match comment(&line.text) {
-                Some(text) => names_in_comment(text, width - margin, request)?,
+        let mut above = lines[..first].iter().rev().filter(|line| line.number < first_line);
+        let header = above.find_map(|line| {
+            let mut names = match comment(&line.text) {
+                Some(text) => [widths.start(), widths.end()]
+                    .into_iter()
+                    .find_map(|&width| names_in_comment(text, width, request))?,
                 None => separator.cells(&line.text).get(margin..)?.to_vec(),
             };
-            (names.len() == width - margin).then_some((line, names))
+            let fits = widths.contains(&names.len());
+            names.resize(width - margin, b"");
+            fits.then_some((line, names))
         });
         let mut selection = match &header {
             Some((line, names)) => {
                 Selection::new(Header::of_cells(names), request).map_err(|e| e.at_line(line.number))
             }
-            None => refuse_column_numbers(&lines[first..], separator)
+            None => refuse_column_numbers(&lines[first..], separator, &chosen)
                 .and_then(|()| Selection::new(Header::unnamed(width - margin), request)),
         }
         .map_err(|error| match margin {
@@ -135,6 +150,35 @@ impl Dialect {
         let width = selection.columns.len();
         Ok(Self { separator: COMMA, selection, width, margin: 0, first_line: 0, header: None })
     }
+}
+
+fn is_blank(line: &Line) -> bool {
+    line.text.iter().all(|byte| b" \t,;|\"".contains(byte))
+}
+
+/// The `cells` in the columns that are `chosen`, or else all.
+fn picked<'a>(cells: &[&'a [u8]], chosen: &Option<Vec<usize>>) -> Vec<&'a [u8]> {
+    match chosen {
+        Some(columns) => columns.iter().filter_map(|&at| cells.get(at).copied()).collect(),
+        None => cells.to_vec(),
+    }
+}
+
+/// Where the rows start, if those right above the line `first` lack every value that is read.
+fn first_of_empty_rows(
+    all: &[Line],
+    first: u64,
+    separator: Separator,
+    width: usize,
+    chosen: &Option<Vec<usize>>,
+) -> u64 {
+    let above = all.iter().rev().filter(|line| line.number < first && !is_comment(line));
+    let is_empty_row = |line: &&Line| {
+        let cells = separator.all_cells(&line.text);
+        cells.len() >= width && picked(&cells, chosen).into_iter().all(is_missing)
+    };
+    let rows = above.filter(|line| !line.text.trim_ascii().is_empty()).take_while(is_empty_row);
+    rows.last().map_or(first, |line| line.number)
 }
 
 fn is_comment(line: &Line) -> bool {
@@ -233,12 +277,24 @@ fn names_in_comment<'a>(text: &'a [u8], width: usize, request: Request) -> Optio
 }
 
 /// pandas heads unnamed columns `0,1,2`, which would pass for a row.
-fn refuse_column_numbers(rows: &[&Line], separator: Separator) -> Result<()> {
-    let [first, second, ..] = rows else { return Ok(()) };
-    let (first, second) = (separator.cells(&first.text), separator.cells(&second.text));
+fn refuse_column_numbers(
+    rows: &[&Line],
+    separator: Separator,
+    chosen: &Option<Vec<usize>>,
+) -> Result<()> {
+    let [first, others @ ..] = rows else { return Ok(()) };
+    let first = separator.cells(&first.text);
+    let has_fractions = |line: &&Line| {
+        let cells = separator.cells(&line.text);
+        let skipped = if chosen.is_some() { 0 } else { margin(&first) };
+        let mut finite = picked(cells.get(skipped..)?, chosen);
+        finite.retain(|cell| is_number(cell) && cell.iter().any(u8::is_ascii_digit));
+        let is_fraction = |cell: &&[u8]| cell.iter().any(|byte| b".,e".contains(byte));
+        (!finite.is_empty()).then(|| finite.iter().all(is_fraction))
+    };
     let mut labels = first[margin(&first)..].iter().enumerate();
     if labels.all(|(column, cell)| *cell == column.to_string().as_bytes())
-        && second.iter().skip(margin(&first)).all(|cell| cell.iter().any(|b| b".,e".contains(b)))
+        && others.iter().filter(|line| !is_comment(line)).find_map(has_fractions) == Some(true)
     {
         return Err(Error::invalid(
             "the line counts 0, 1, 2, so it may be a header or a row; put the names of the \

@@ -8,8 +8,10 @@ use std::ops::Range;
 use std::vec;
 
 use cells::{
-    BadRecord, MAX_CELLS, Separator, before_comment, comment, filled, is_missing, refuse_summary,
+    BadRecord, MAX_CELLS, Separator, before_comment, comment, count, filled, is_missing,
+    refuse_summary,
 };
+pub(super) use decimal::unambiguous;
 use decimal::{Decimals, is_number};
 use dialect::{Dialect, Line};
 
@@ -42,6 +44,8 @@ pub(super) struct TextTable {
     row_lines: Vec<u64>,
     /// A kept cell without its quotes.
     unquoted: Vec<u8>,
+    /// In a file that counts the points of each scan, the row before which the next count is due.
+    end_of_scan: Option<u64>,
     missing_as_nan: bool,
     /// The end of the message about a missing value.
     missing_hint: &'static str,
@@ -66,6 +70,8 @@ impl TextTable {
             false => error,
         })?;
         let decimals = Decimals::new(dialect.has_decimal_commas(&sample));
+        let above = sample.iter().take_while(|line| line.number < dialect.first_line);
+        let end_of_scan = above.filter_map(|line| count(&line.text)).last();
         sample.retain(|line| line.number >= dialect.first_line);
         let (record, cells, row_lines, unquoted) = Default::default();
         Ok(Self {
@@ -77,6 +83,7 @@ impl TextTable {
             cells,
             row_lines,
             unquoted,
+            end_of_scan: end_of_scan.filter(|_| request.has_counts),
             missing_as_nan: request.options.missing_as_nan,
             missing_hint: match request.is_query() {
                 true => "; --skip-invalid gives such rows an empty answer",
@@ -124,7 +131,7 @@ impl TextTable {
             values.try_grow(width)?;
             if is_plain && self.take_plain_record(values).is_some() {
                 self.row_lines.try_push(line)?;
-            } else if self.take_record(values).map_err(place)? {
+            } else if self.take_record(values, row).map_err(place)? {
                 if !is_plain {
                     self.take_extras(extras).map_err(place)?;
                 }
@@ -149,7 +156,7 @@ impl TextTable {
     }
 
     /// Appends the record's values, and returns whether it was a row.
-    fn take_record(&mut self, values: &mut Vec<f64>) -> Result<bool> {
+    fn take_record(&mut self, values: &mut Vec<f64>, row: u64) -> Result<bool> {
         if comment(&self.record).is_some() {
             return self.refuse_row_like_comment().map(|()| false);
         }
@@ -165,6 +172,10 @@ impl TextTable {
         // Rare forms are looked for only now, which keeps them off the path of clean rows.
         values.truncate(start);
         if self.dialect.header.as_ref() == Some(&self.record) {
+            return Ok(false);
+        }
+        if let Some(points) = count(&self.record).filter(|_| self.end_of_scan == Some(row)) {
+            self.end_of_scan = row.checked_add(points);
             return Ok(false);
         }
         let length = before_comment(&self.record).len();
@@ -295,12 +306,12 @@ impl TextTable {
     /// In a first column of labels, `#7` may be a label as well as a row commented out.
     fn refuse_row_like_comment(&self) -> Result<()> {
         let Dialect { selection, width, separator, .. } = &self.dialect;
-        let cells = separator.cells(&self.record);
-        let is_selected_number = |&at: &usize| cells.get(at).is_some_and(|cell| is_number(cell));
+        let cells = separator.all_cells(&self.record);
+        let is_value = |cell: &&[u8]| is_number(cell) || self.missing_as_nan && is_missing(cell);
         let is_spaced = comment(&self.record).is_some_and(|text| text.starts_with(b" "));
         if !is_spaced
-            && cells.len() <= *width
-            && selection.columns.iter().flatten().all(is_selected_number)
+            && cells.iter().skip(*width).all(|cell| cell.is_empty())
+            && selection.columns.iter().flatten().all(|&at| cells.get(at).is_some_and(is_value))
         {
             return Err(Error::invalid(
                 "the line may be a comment or a row; quote its first cell, or put a space after \

@@ -86,12 +86,6 @@ impl Bands {
         Ok(Self { count: count as usize, scalar, is_planar, size, block_size, lengths })
     }
 
-    /// The sample that stands for a value.
-    pub fn stored(&self, value: f64) -> f64 {
-        let rounded = f64::from(value as f32);
-        if self.scalar == Some(Scalar::F32) && rounded.is_finite() { rounded } else { value }
-    }
-
     /// A band's samples, row by row. Blocks that were never written have `absent`.
     pub fn read(&self, decoder: &mut Decoder, band: usize, absent: f64) -> Result<Vec<f64>> {
         let ([columns, rows], [width, height]) = (self.size, self.block_size);

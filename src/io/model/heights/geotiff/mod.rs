@@ -12,8 +12,9 @@ use tiff::decoder::ifd::Value;
 use tiff::tags::Tag;
 use tiff::{TiffError, TiffResult};
 
-use super::{Grid, is_extreme, leave_out};
+use super::{Grid, leave_out, warn_of_fillers};
 use crate::io::dependency::contain;
+use crate::io::error::quote;
 use crate::io::source::{Seekable, Source};
 use crate::io::warning::Warnings;
 use crate::io::{Error, Result, number};
@@ -59,9 +60,12 @@ fn read_images(file: Seekable, warnings: &Warnings) -> Result<Grid> {
     }
 
     let no_data = text(decoder, Tag::GdalNodata)?.filter(|text| !text.trim().is_empty());
-    let no_data = no_data.map(|text| number::float(text.trim().as_bytes())).transpose();
-    let no_data = no_data.map_err(|error| error.within("the no-data value"))?;
-    let no_data = no_data.map(|value| bands.stored(value));
+    // The largest `f64` is often written rounded up, which gives infinity.
+    let parse = |text: String| {
+        let cause = || format!("the no-data value {} is not a number", quote(text.as_bytes()));
+        text.trim().parse::<f64>().map_err(|_| Error::invalid(cause()))
+    };
+    let no_data = no_data.map(parse).transpose()?;
     let (scale, offset) = scaling(decoder)?.or(place.scaling).unwrap_or((1.0, 0.0));
 
     let mut heights = bands.read(decoder, 0, no_data.unwrap_or(0.0))?;
@@ -76,10 +80,10 @@ fn read_images(file: Seekable, warnings: &Warnings) -> Result<Grid> {
         }
         hide(&mut heights, &mask.read(decoder, 0, 0.0)?);
     }
-    match no_data {
-        Some(value) => _ = leave_out(&mut heights, value),
-        None => warn_of_fillers(&heights, warnings),
+    if let Some(value) = no_data {
+        leave_out(&mut heights, value);
     }
+    warn_of_fillers(&heights, warnings);
     if (scale, offset) != (1.0, 0.0) {
         heights.iter_mut().for_each(|height| *height = *height * scale + offset);
     }
@@ -88,17 +92,6 @@ fn read_images(file: Seekable, warnings: &Warnings) -> Result<Grid> {
 
 fn hide(heights: &mut [f64], mask: &[f64]) {
     heights.iter_mut().zip(mask).filter(|it| *it.1 == 0.0).for_each(|it| *it.0 = f64::NAN);
-}
-
-fn warn_of_fillers(heights: &[f64], warnings: &Warnings) {
-    let is_filler = |it: &&f64| [-9999.0, -32767.0, -32768.0].contains(it) || is_extreme(**it);
-    if let Some(&value) = heights.iter().find(is_filler) {
-        let value = if is_extreme(value) { format!("{value:e}") } else { value.to_string() };
-        warnings.add(format!(
-            "{value} was read as a height, since the file has no no-data value; \
-             `gdal_translate -a_nodata {value}` gives it one"
-        ));
-    }
 }
 
 /// The scale and offset that GDAL has noted for the first band.
