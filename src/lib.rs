@@ -72,6 +72,8 @@ pub use geom::{
     Floats, Integers, NONE, Nearness, Points, Precision, Ray, Real, Scalars, Side, Sides, Transform,
 };
 pub use height_grid::{HeightGrid, Terrain};
+#[doc(hidden)]
+pub use memory::has_room;
 pub use motion::{Contact, Motion, Move, Moves, Push, Pushes, Walk, Walking, Walks};
 pub use primitive::{Aabb, BoxFace, Capsule, Shape, Shapes, Sphere, Triangle};
 pub use query::{

@@ -28,6 +28,8 @@ pub(crate) struct OutOfMemory {
 pub(crate) type Result<T> = std::result::Result<T, OutOfMemory>;
 
 impl OutOfMemory {
+    pub const OF_UNKNOWN_SIZE: Self = Self { bytes: None };
+
     fn of<T>(len: usize) -> Self {
         Self { bytes: Some(len.saturating_mul(size_of::<T>())) }
     }
@@ -46,7 +48,7 @@ impl fmt::Display for OutOfMemory {
 
 impl From<TryReserveError> for OutOfMemory {
     fn from(_: TryReserveError) -> Self {
-        Self { bytes: None }
+        Self::OF_UNKNOWN_SIZE
     }
 }
 
@@ -70,6 +72,11 @@ pub(crate) fn check_room(bytes: usize) -> Result<()> {
     Ok(())
 }
 
+/// For the Python package: whether the system has so many bytes, and would grant them in one piece.
+pub fn has_room(bytes: usize) -> bool {
+    check_room(bytes).is_ok()
+}
+
 /// Counts bytes that this thread has taken, and says whether enough are left.
 fn leaves_spare(bytes: usize) -> bool {
     thread_local!(static TAKEN: Cell<usize> = const { Cell::new(0) });
@@ -81,7 +88,7 @@ fn leaves_spare(bytes: usize) -> bool {
 
 /// For each pass of a loop that makes a few small allocations which cannot fail with an error.
 pub(crate) fn check_spare() -> Result<()> {
-    if leaves_spare(PAGE) { Ok(()) } else { Err(OutOfMemory { bytes: None }) }
+    if leaves_spare(PAGE) { Ok(()) } else { Err(OutOfMemory::OF_UNKNOWN_SIZE) }
 }
 
 /// Passes on how a vector's growth to `len` values went.
@@ -235,7 +242,7 @@ impl<T> List<T> {
     /// An error if it has ever dropped an item.
     #[inline(always)]
     pub fn check(&self) -> Result<()> {
-        if self.is_refused { Err(OutOfMemory { bytes: None }) } else { Ok(()) }
+        if self.is_refused { Err(OutOfMemory::OF_UNKNOWN_SIZE) } else { Ok(()) }
     }
 
     pub fn into_vec(self) -> Result<Vec<T>> {

@@ -156,7 +156,7 @@ fn a_build_is_refused() {
 #[test]
 fn a_change_that_is_refused_leaves_the_scene_as_it_was() {
     on_one_thread(|| {
-        let parts = Parts::new(40);
+        let parts = Parts::new(60);
         let scene = &parts.scene(&Engine::default());
         let test = |change: &dyn Fn(&mut Scene, &Monitor) -> Result<()>| {
             let work = |scene: &mut Scene| change(scene, &Monitor::new());

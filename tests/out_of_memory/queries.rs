@@ -4,8 +4,8 @@ use std::fmt::Debug;
 
 use bulkcast::backend::{Auto, Scalar, cross_check};
 use bulkcast::{
-    Details, Error, ExposureQuery, FillRule, Motion, Movers, Object, PointQuery, Rays, Result,
-    Scene, Shapes, Walking, directions,
+    Details, Error, ExposureQuery, FillRule, Motion, MoverMesh, Movers, Object, PointQuery, Rays,
+    Result, Scene, Shapes, Walking, directions,
 };
 
 use crate::trap::{on_one_thread, trapped};
@@ -109,6 +109,21 @@ fn one_row_that_meets_a_whole_scene() {
         test(LEAST, &[Object::soup(&same[..1]).instances(&placed)], |scene| {
             Ok(scene.contains(from)?[0])
         });
+    });
+}
+
+#[test]
+fn one_mesh_that_touches_a_whole_scene() {
+    on_one_thread(|| {
+        let corners = [[0.0; 3], [-1.0, 0.0, -1.0], [-1.0, 0.0, 1.0]];
+        let wall = [[0.0, -2.0, -2.0], [0.0, 4.0, -2.0], [0.0, -2.0, 4.0]];
+        let seam = [-4.0, 4.0].map(|y| [[0.0, 0.0, -4.0], [0.0, 0.0, 4.0], [0.0, y, 0.0]]);
+        for (faces, obstacles) in [(4000, vec![wall]), (1, vec![wall; 4000]), (1000, seam.into())] {
+            let mesh = MoverMesh::new(&corners, &vec![[0, 1, 2]; faces]).unwrap();
+            test(LEAST, &[Object::soup(&obstacles)], |scene| {
+                Ok(scene.sweep(&Movers::mesh([-1.0, 0.0, 0.0], &mesh), [1.0, 0.0, 0.0])?.get(0))
+            });
+        }
     });
 }
 

@@ -5,6 +5,7 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 use super::search::TIE;
 use super::{FaceHit, MeshRow};
 use crate::exact::Scaled;
+use crate::memory::{self, List};
 use crate::predicate::clash::Gap;
 use crate::predicate::mesh::{Arrival, ExactVector, Obstacle, Pair, SeparatingAxis, way_out};
 use crate::predicate::sweep::{EARLINESS, RoundPair};
@@ -23,26 +24,32 @@ const POINT_ERROR: f64 = 1e-13;
 
 impl MeshRow<'_> {
     /// The impact of a hit that is no overlap. `ties` are all hits at its time.
-    pub(super) fn contact(&self, first: FaceHit, ties: &[FaceHit]) -> Impact {
-        let shape = self.scene.shape(first.name);
+    pub(super) fn contact(&self, first: FaceHit, ties: &[FaceHit]) -> memory::Result<Impact> {
+        let (shape, mut neighbours) = (self.scene.shape(first.name), List::default());
         let surface = match (Obstacle::new(&shape, self.path), first.face) {
             (Some(Obstacle::Round(capsule)), Some(face)) => {
                 RoundPair::new(self.mesh.face(face), &capsule, self.path.from, self.path.to)
                     .contact()
             }
             (Some(Obstacle::Round(_) | Obstacle::Flat(_)) | None, _) => {
-                self.vote(first, &ties[..ties.len().min(VOTERS)])
+                self.vote(first, &ties[..ties.len().min(VOTERS)], &mut neighbours)
             }
         };
+        neighbours.check()?;
         let (normal, point) =
             surface.unwrap_or_else(|| (self.backwards(), self.shared_point(first)));
-        self.impact_of(first, normal, onto_surface(point, &shape))
+        Ok(self.impact_of(first, normal, onto_surface(point, &shape)))
     }
 
     /// Where a vertex meets an edge or another vertex, each pair there has several normals, and some
     /// lead into a neighbouring face. Of those that are exactly first, this takes the one that the most
-    /// pairs agree on: the tied ones, and those of the mover's other faces at that point.
-    fn vote(&self, first: FaceHit, ties: &[FaceHit]) -> Option<(Vec3, Vec3)> {
+    /// pairs agree on: the tied ones, and those of the mover's other faces at that point, which it puts in `neighbours`.
+    fn vote(
+        &self,
+        first: FaceHit,
+        ties: &[FaceHit],
+        neighbours: &mut List<[Vec3; 3]>,
+    ) -> Option<(Vec3, Vec3)> {
         let polytope =
             |touch: &FaceHit| match Obstacle::new(&self.scene.shape(touch.name), self.path)? {
                 Obstacle::Flat(polytope) => Some(polytope),
@@ -73,16 +80,18 @@ impl MeshRow<'_> {
         if earliest.len() == 1 {
             return Some((arrival.axis.unit()?, point));
         }
-        let mut voters: Vec<Pair> = pairs().map(|(_, pair)| pair).collect();
-        let around = self.around(point, first.t);
-        self.mesh.faces_in(around, &mut |_, face| voters.push(Pair::new(face, pair.polytope)));
+        self.mesh.faces_in(self.around(point, first.t), &mut |_, face| neighbours.push(face));
+        let voters = || {
+            let others = neighbours.iter().map(|&face| Pair::new(face, pair.polytope));
+            pairs().map(|(_, pair)| pair).chain(others)
+        };
         let mut best: Option<(usize, SeparatingAxis, usize)> = None;
         for (at, &(Arrival { axis, .. }, _)) in earliest.iter().enumerate() {
-            let votes = voters.iter().filter(|it| it.arrival(axis, least).is_some()).count();
+            let votes = voters().filter(|it| it.arrival(axis, least).is_some()).count();
             if best.is_none_or(|best| votes > best.0) {
                 best = Some((votes, axis, at));
             }
-            if votes == voters.len() {
+            if votes == polytopes.len() + neighbours.len() {
                 break;
             }
         }

@@ -128,19 +128,18 @@ impl<'q> Query for MeshSweepQuery<'q> {
     ) -> Result<usize> {
         let MeshCollector { search, moving, .. } = collector;
         let refined = search.refined || moving.as_ref().is_some_and(|it| it.refined);
+        search.outcome.and(moving.as_ref().map_or(Ok(()), |it| it.outcome))?;
         // All hits at rest are overlaps, and so come first.
         let search = moving.as_mut().filter(|_| search.first().is_none()).unwrap_or(search);
-        search.touches.check()?;
         let (row, first) = (search.row, search.first());
         match out {
             SweepOutput::Lists(..) => unreachable!("meshes have no such query"),
             SweepOutput::Impacts(out, _) => {
-                out.set(
-                    at,
-                    first.map(|it| {
-                        if it.overlapped { row.overlap(it) } else { row.contact(it, search.ties()) }
-                    }),
-                );
+                let impact = match first {
+                    Some(it) if !it.overlapped => Some(row.contact(it, search.ties())?),
+                    first => first.map(|it| row.overlap(it)),
+                };
+                out.set(at, impact);
             }
             SweepOutput::Overlaps(out) => out[at] = first.is_some(),
         }

@@ -4,6 +4,7 @@
 //! of all such pairs leave no direction free, as when it comes edge first at a seam of a wall.
 
 use super::FaceHit;
+use crate::memory::{self, TryGrow};
 use crate::predicate::mesh::{Normal, Pair, SeparatingAxis, Uncovered};
 
 /// What a search keeps of the pairs that touch.
@@ -23,24 +24,29 @@ impl TouchingCones {
         pair: &Pair,
         side: SeparatingAxis,
         touch: impl FnOnce(Option<f64>) -> FaceHit,
-    ) {
+    ) -> memory::Result<()> {
         match self {
-            Self::Sides(sides) if sides.last() != Some(&side) => sides.push(side),
+            Self::Sides(sides) if sides.last() != Some(&side) => sides.try_push(side),
             Self::Cones(cones) => {
-                let normals =
-                    pair.cone().map(|sides| sides.into_iter().map(Normal::from).collect());
-                cones.extend(normals.map(|normals| (touch(pair.entry()), normals)));
+                let Some(sides) = pair.cone() else { return Ok(()) };
+                let normals = memory::collect(sides.into_iter().map(Normal::from))?;
+                cones.try_push((touch(pair.entry()), normals))
             }
-            _ => {}
+            _ => Ok(()),
         }
     }
 
     /// A ball or a capsule counts as the half-space of its tangent plane.
-    pub fn add_round(&mut self, side: Normal, touch: impl FnOnce() -> FaceHit) {
+    pub fn add_round(
+        &mut self,
+        side: Normal,
+        touch: impl FnOnce() -> FaceHit,
+    ) -> memory::Result<()> {
         match self {
-            Self::Cones(cones) => cones.push((touch(), vec![side])),
+            Self::Cones(cones) => cones.try_push((touch(), memory::collect([side])?))?,
             _ => *self = Self::Unknown,
         }
+        Ok(())
     }
 }
 

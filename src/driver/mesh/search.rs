@@ -4,7 +4,7 @@ use super::open::{TouchingCones, covering};
 use super::{FaceHit, MeshRow};
 use crate::error_bounds::PLACEMENT_ERROR;
 use crate::geom::{Ray, Side, Sides};
-use crate::memory::List;
+use crate::memory::{self, TryGrow};
 use crate::predicate::mesh::{
     ExactVector, Obstacle, Pair, Polytope, SeparatingAxis, Separation, has_way_out,
 };
@@ -26,12 +26,14 @@ pub(crate) struct MeshSearch<'a> {
     pub path: ExactVector,
     limit: f64,
     /// In no order. Those that came after a much earlier one are left out.
-    pub(super) touches: List<FaceHit>,
+    touches: Vec<FaceHit>,
     first: Option<FaceHit>,
     planes: Vec<Plane>,
     pub(super) touching: TouchingCones,
     /// Whether the filter left one of the decisions undecided.
     pub refined: bool,
+    /// An error once a list has been refused memory.
+    pub(super) outcome: memory::Result<()>,
 }
 
 /// The plane of a triangle that a face touches.
@@ -48,11 +50,20 @@ impl<'a> MeshSearch<'a> {
             row,
             path,
             limit: 1.0,
-            touches: List::default(),
+            touches: Vec::new(),
             first: None,
             planes: Vec::new(),
             touching: TouchingCones::Sides(Vec::new()),
             refined: false,
+            outcome: Ok(()),
+        }
+    }
+
+    /// Ends the search unless a list has `grown`.
+    #[inline]
+    pub fn stop_unless(&mut self, grown: memory::Result<()>) {
+        if grown.is_err() {
+            (self.outcome, self.limit) = (grown, -1.0);
         }
     }
 
@@ -115,7 +126,8 @@ impl<'a> MeshSearch<'a> {
                 match pair.separation() {
                     Separation::Entering if counts() => self.note(touch(pair.entry())),
                     Separation::Touching(side) if !is_solid => {
-                        self.touching.add(&pair, side, touch);
+                        let grown = self.touching.add(&pair, side, touch);
+                        self.stop_unless(grown);
                         self.is_clear_of(polytope, side);
                     }
                     Separation::Touching(side)
@@ -131,7 +143,8 @@ impl<'a> MeshSearch<'a> {
                 if pair.enters() && counts() {
                     self.note(touch(pair.entry()));
                 } else if !is_solid && let Some(side) = pair.touching_side() {
-                    self.touching.add_round(side, || touch(pair.entry()));
+                    let grown = self.touching.add_round(side, || touch(pair.entry()));
+                    self.stop_unless(grown);
                 }
             }
             None => {}
@@ -171,7 +184,8 @@ impl<'a> MeshSearch<'a> {
             // Finished times are early, so a hit that is truly a little later can still be tied.
             self.limit =
                 min(self.limit, touch.t * (1.0 + TIE + 2.0 * EARLINESS) + 4.0 * f64::MIN_POSITIVE);
-            self.touches.push(touch);
+            let grown = self.touches.try_push(touch);
+            self.stop_unless(grown);
         } else if !(self.row.is_canonical && self.path.is_zero()) {
             self.limit = -1.0;
         }

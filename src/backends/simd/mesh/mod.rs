@@ -52,6 +52,7 @@ impl Traverser<MeshSweepQuery<'_>> for Simd {
                 queue.restart([root, own_root]);
                 let views = [scene, mover];
                 self.level.run_up_to_avx2(PairTraversal { stage, views, visitor: search, queue });
+                search.stop_unless(queue.check());
             }
         });
     }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use crate::bvh::Link;
+use crate::memory::{self, List, OutOfMemory, TryGrow};
 
 /// A subtree or one primitive, and its box in the scene's frame.
 #[derive(Clone, Copy)]
@@ -24,11 +25,13 @@ pub(crate) struct Queue {
     /// The time of the task that was taken last.
     now: f32,
     /// Tasks that are no later than that, which need no sorting.
-    due: Vec<Task>,
+    due: List<Task>,
     /// The bits of each later task's time, above its place in `tasks`.
     later: BinaryHeap<Reverse<u64>>,
+    /// `later` and `free` have room for as many.
     tasks: Vec<Task>,
     free: Vec<u32>,
+    refusal: Option<OutOfMemory>,
 }
 
 impl Queue {
@@ -50,9 +53,29 @@ impl Queue {
         let slot = self.free.pop().unwrap_or(self.tasks.len() as u32);
         match self.tasks.get_mut(slot as usize) {
             Some(vacant) => *vacant = task,
-            None => self.tasks.push(task),
+            None => {
+                if self.tasks.len() == self.tasks.capacity() {
+                    self.refusal = self.refusal.or_else(|| self.grow().err());
+                }
+                if self.refusal.is_some() {
+                    return;
+                }
+                self.tasks.push(task);
+            }
         }
         self.later.push(Reverse(u64::from(time.to_bits()) << 32 | u64::from(slot)));
+    }
+
+    #[cold]
+    fn grow(&mut self) -> memory::Result<()> {
+        self.tasks.try_grow(1)?;
+        self.later.try_reserve(self.tasks.capacity() - self.later.len())?;
+        memory::try_reserve(&mut self.free, self.tasks.capacity())
+    }
+
+    /// An error if it has ever dropped a task.
+    pub(super) fn check(&self) -> memory::Result<()> {
+        self.refusal.map_or(self.due.check(), Err)
     }
 
     /// The next task and its time, unless that is after `limit`.
