@@ -46,7 +46,7 @@ fn a_round_solids_normal_points_outward_through_the_point() {
         let points: Vec<_> = random.chain([[0.0; 3], [0.5, 0.5, 0.0]]).collect();
         let found =
             scene.nearest(PointQuery::new(&points).signed(true).details(Details::ALL)).unwrap();
-        for (point, found) in points.iter().zip(found.iter().flatten()) {
+        for (point, found) in points.iter().zip(found.iter().map(Option::unwrap)) {
             let normal = found.normal.unwrap();
             assert_close(
                 &[0, 1, 2].map(|axis| found.point[axis] + found.distance * normal[axis]),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -152,6 +153,15 @@ class Result:
         if not self._shape:
             raise TypeError("the result of a single row has no length")
         return self._shape[0]
+
+    def __iter__(self) -> Iterator[Self]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        """To NumPy a result is one object, and not a sequence of rows."""
+        array = np.empty((), np.object_)
+        array[()] = self
+        return array if dtype is None else array.astype(dtype)
 
     def __bool__(self) -> bool:
         return True

@@ -26,6 +26,13 @@ def _with_nan(name: str, value: Any, mask: Any) -> Any:
     return np.where(mask, numbers.dtype.type(np.nan), numbers)
 
 
+def _are_integers(value: Any) -> bool:
+    """Whether all are integers but for `np.ma.masked`, which is a float."""
+    if isinstance(value, list | tuple):
+        return all(map(_are_integers, value))
+    return value is np.ma.masked or np.asarray(value).dtype.kind == "i"
+
+
 def unmasked(given: Mapping[str, Any]) -> dict[str, Any]:
     """A query's arguments, with a NaN in each row that any has masked."""
     arguments, masks = dict(given), []
@@ -37,6 +44,8 @@ def unmasked(given: Mapping[str, Any]) -> dict[str, Any]:
         if (mask := mask_of(value, array.ndim)) is not None:
             # What lies under a mask need not be a valid value.
             filled = np.where(mask, np.zeros((), array.dtype), array)
+            if name in INTEGERS and _are_integers(value):
+                filled = filled.astype(np.int64)
             arguments[name] = filled if name in INTEGERS else _with_nan(name, filled, mask)
             masks += [mask] if name in INTEGERS else []
     for mask in masks:

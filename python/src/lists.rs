@@ -3,13 +3,12 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bulkcast::{Error, Report, Result};
+use bulkcast::{Answers, Error, Report, Result, has_room};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::batch::{Answer, Batch};
 use crate::input::Block;
-use crate::memory::fits;
 use crate::table::{Column, Kind, Part};
 use crate::threads::lock;
 
@@ -41,74 +40,95 @@ impl Tally {
     const FEW: usize = 1 << 16;
 
     fn has_room(&mut self, items: usize, item_bytes: usize) -> bool {
-        if items > self.granted.max(Self::FEW) && fits(items.saturating_mul(item_bytes)) {
+        if items > self.granted.max(Self::FEW) && has_room(items.saturating_mul(item_bytes)) {
             self.granted = items;
         }
         items <= self.granted.max(Self::FEW)
     }
-}
 
-/// Each row's `count`, and flat `columns` with a row for each item that `list` finds.
-///
-/// As soon as the first blocks suggest that the whole cannot fit, they are dropped, and `count` settles that.
-pub fn answer<'py, L: Lists>(
-    batch: &Batch<'py>,
-    columns: &[Column],
-    list: impl Fn(&Block) -> Result<L> + Sync,
-    count: impl Fn(&Block) -> Result<(Report, usize)> + Sync,
-) -> Answer<'py> {
-    // The blocks and the arrays exist together.
-    let item_bytes = 2 * columns.iter().map(|it| it.row_bytes(batch.precision)).sum::<usize>();
-    let (rows, is_doubtful) = (batch.rows, AtomicBool::new(false));
-    let list_all = |tally: Option<Mutex<Tally>>| {
-        batch.answer_and_keep(&[COUNT], |block, part| {
-            let lists = list(block)?;
-            if let Some(mut tally) = tally.as_ref().map(lock) {
-                tally.rows += block.rows.len();
-                tally.items += lists.items();
-                let expected = tally.items as f64 * (rows as f64 / tally.rows as f64);
-                if tally.rows < rows && !tally.has_room(expected as usize, item_bytes) {
-                    is_doubtful.store(true, Ordering::Relaxed);
-                    return Err(Error::Cancelled);
-                }
-            }
-            part.write(COUNT, lists.offsets().windows(2).map(|ends| (ends[1] - ends[0]) as u32));
-            Ok((lists.report(), lists))
-        })
-    };
-    let (answer, blocks) = match list_all(Some(Mutex::default())) {
-        // Not a signal handler's error. That of a bad row comes again.
-        Err(error)
-            if is_doubtful.load(Ordering::Relaxed)
-                && error.is_instance_of::<PyValueError>(batch.py) =>
-        {
-            check_count(batch, item_bytes, count)?;
-            list_all(None)?
-        }
-        listed => listed?,
-    };
-    let flat = batch.flatten(blocks, columns, L::items, |lists, part| lists.write(part))?;
-    answer.update(flat.as_mapping())?;
-    Ok(answer)
-}
-
-fn check_count(
-    batch: &Batch,
-    item_bytes: usize,
-    count: impl Fn(&Block) -> Result<(Report, usize)> + Sync,
-) -> PyResult<()> {
-    let tally = Mutex::<Tally>::default();
-    let counted = batch.answer(&[], |block, _| {
-        let ((report, found), mut tally) = (count(block)?, lock(&tally));
-        tally.items += found;
-        let items = tally.items;
-        if tally.has_room(items, item_bytes) {
-            return Ok(report);
+    /// Adds a block's `items`, and refuses a total that cannot fit.
+    fn add(&mut self, items: usize, item_bytes: usize) -> Result<()> {
+        self.items += items;
+        let items = self.items;
+        if self.has_room(items, item_bytes) {
+            return Ok(());
         }
         let gigabytes = items as f64 * item_bytes as f64 / 1e9;
         Err(Error::TooLarge(format!(
             "the answer has at least {items} rows, which need {gigabytes:.1} GB; ask in smaller batches"
         )))
+    }
+}
+
+/// The blocks and the arrays exist together.
+fn item_bytes(batch: &Batch, columns: &[Column]) -> usize {
+    2 * columns.iter().map(|it| it.row_bytes(batch.precision)).sum::<usize>()
+}
+
+/// As [`answer`], where all blocks can be counted before any is listed.
+pub fn answer_after_count<'py, L: Lists>(
+    batch: &Batch<'py>,
+    columns: &[Column],
+    count: impl Fn(&Block) -> Result<Answers<u32>> + Sync,
+    list: impl Fn(&Block, &Answers<u32>) -> Result<L> + Sync,
+) -> Answer<'py> {
+    let (item_bytes, tally) = (item_bytes(batch, columns), Mutex::<Tally>::default());
+    let (_, counted) = batch.answer_and_keep(&[], |block, _| {
+        let counts = count(block)?;
+        let items = counts.iter().map(|&count| count as usize).sum();
+        lock(&tally).add(items, item_bytes)?;
+        Ok((counts.report(), (block.rows.start, counts)))
+    })?;
+    list_all(batch, columns, |block| {
+        list(block, &counted[counted.partition_point(|it| it.0 < block.rows.start)].1)
+    })
+}
+
+/// Each row's `count`, and flat `columns` with a row for each item that `list` finds.
+///
+/// As soon as the first blocks suggest that the whole cannot fit, they are dropped, and a pass that keeps none settles that.
+pub fn answer<'py, L: Lists>(
+    batch: &Batch<'py>,
+    columns: &[Column],
+    list: impl Fn(&Block) -> Result<L> + Sync,
+) -> Answer<'py> {
+    let (item_bytes, tally) = (item_bytes(batch, columns), Mutex::<Tally>::default());
+    let (rows, is_doubtful) = (batch.rows, AtomicBool::new(false));
+    let listed = list_all(batch, columns, |block| {
+        let (lists, mut tally) = (list(block)?, lock(&tally));
+        tally.rows += block.rows.len();
+        tally.items += lists.items();
+        let expected = tally.items as f64 * (rows as f64 / tally.rows as f64);
+        if tally.rows < rows && !tally.has_room(expected as usize, item_bytes) {
+            is_doubtful.store(true, Ordering::Relaxed);
+            return Err(Error::Cancelled);
+        }
+        Ok(lists)
     });
-    counted.map(drop)
+    // Not a signal handler's error. That of a bad row comes again.
+    let was_stopped = |error: &PyErr| error.is_instance_of::<PyValueError>(batch.py);
+    if !(is_doubtful.into_inner() && listed.as_ref().is_err_and(was_stopped)) {
+        return listed;
+    }
+    let tally = Mutex::<Tally>::default();
+    batch.answer(&[], |block, _| {
+        let lists = list(block)?;
+        lock(&tally).add(lists.items(), item_bytes).map(|()| lists.report())
+    })?;
+    list_all(batch, columns, list)
+}
+
+fn list_all<'py, L: Lists>(
+    batch: &Batch<'py>,
+    columns: &[Column],
+    list: impl Fn(&Block) -> Result<L> + Sync,
+) -> Answer<'py> {
+    let (answer, blocks) = batch.answer_and_keep(&[COUNT], |block, part| {
+        let lists = list(block)?;
+        part.write(COUNT, lists.offsets().windows(2).map(|ends| (ends[1] - ends[0]) as u32));
+        Ok((lists.report(), lists))
+    })?;
+    let flat = batch.flatten(blocks, columns, L::items, |lists, part| lists.write(part))?;
+    answer.update(flat.as_mapping())?;
+    Ok(answer)
 }

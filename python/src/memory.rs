@@ -1,6 +1,6 @@
 //! Allocation that fails with `MemoryError`, where the standard library's would abort the process.
 
-use bulkcast::{Error, Result};
+use bulkcast::{Error, Result, has_room};
 use pyo3::PyResult;
 
 use crate::error::raise;
@@ -55,12 +55,7 @@ pub fn collect_each<T>(values: impl ExactSizeIterator<Item = PyResult<T>>) -> Py
     Ok(vec)
 }
 
-/// Whether the system would grant so many bytes at once.
-pub fn fits(bytes: usize) -> bool {
-    with_capacity::<u8>(bytes).map(std::hint::black_box).is_ok()
-}
-
 /// Fails while there is still room for small allocations, and for so many `bytes` more.
 pub fn check_room(bytes: usize) -> Result<()> {
-    if fits(ROOM + bytes) { Ok(()) } else { Err(exhausted()) }
+    if has_room(ROOM + bytes) { Ok(()) } else { Err(exhausted()) }
 }

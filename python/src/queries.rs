@@ -38,7 +38,9 @@ fn begin<'a, 'py>(
 #[pyfunction]
 pub fn cast<'py>(owner: &Bound<Scene>, call: RayCall<'py>, details: Option<bool>) -> Answer<'py> {
     let (mut batch, rays, state) = begin(owner.get(), &call)?;
-    batch.add_topology(&state)?;
+    if details != Some(false) {
+        batch.add_topology(&state)?;
+    }
     let (scene, is_eager) = (&state.scene, details == Some(true));
     let columns = hits::columns(Some(state.naming), is_eager);
     let (answer, records) = batch.answer_and_keep(&columns, |block, part| {
@@ -85,15 +87,17 @@ pub fn count<'py>(scene: &Scene, call: RayCall<'py>) -> Answer<'py> {
 #[pyfunction]
 pub fn crossings<'py>(scene: &Scene, call: RayCall<'py>, details: bool) -> Answer<'py> {
     let (mut batch, rays, state) = begin(scene, &call)?;
-    batch.add_topology(&state)?;
+    if details {
+        batch.add_topology(&state)?;
+    }
     let scene = &state.scene;
-    lists::answer(
+    lists::answer_after_count(
         &batch,
         &hits::columns(Some(state.naming), details),
-        |block| Ok(rays.with(block, |rays| scene.all(&rays.details(hits::details(details))))?.0),
-        |block| {
-            let (counts, _) = rays.with(block, |rays| scene.count(&rays))?;
-            Ok((counts.report(), counts.iter().map(|&count| count as usize).sum()))
+        |block| Ok(rays.with(block, |rays| scene.count(&rays))?.0),
+        |block, counts| {
+            let details = hits::details(details);
+            Ok(rays.with(block, |rays| scene.all_after_count(&rays.details(details), counts))?.0)
         },
     )
 }

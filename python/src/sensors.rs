@@ -143,7 +143,9 @@ pub fn scan<'py>(
     let scene = &state.scene;
     batch.aim_at(&state)?;
     batch.expect_related_rows();
-    batch.add_topology(&state)?;
+    if details {
+        batch.add_topology(&state)?;
+    }
     batch.answer(&hits::columns(Some(state.naming), details), |block, part| {
         hits::with_buffer(block.rows.len(), |found| {
             scene.scan_into(&scan.clone().part(block.rows.clone()), found)?;

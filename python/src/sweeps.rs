@@ -7,7 +7,6 @@ use pyo3::prelude::*;
 
 use crate::batch::{Answer, Batch};
 use crate::hits::{self, FACE, HIT, INSTANCE, NORMAL, OBJECT, POINT, PRIMITIVE, T};
-use crate::input::Block;
 use crate::lists::{self, Lists};
 use crate::movers::{MoverArguments, MoverCall, of_movers};
 use crate::scene::{Scene, State};
@@ -83,10 +82,9 @@ pub fn overlapping<'py>(scene: &Scene, call: MoverCall<'py>) -> Answer<'py> {
     movers.refuse_meshes("have their overlaps listed")?;
     let scene = &state.scene;
     let columns = state.naming.with_instance(&[PRIMITIVE, OBJECT, DEPTH, NORMAL]);
-    let list = |block: &Block| {
+    lists::answer(&batch, &columns, |block| {
         movers.with(block, |movers, _| scene.overlapping(movers)).map_err(of_movers)
-    };
-    lists::answer(&batch, &columns, list, |block| list(block).map(|it| (it.report(), it.items())))
+    })
 }
 
 impl Lists for Overlaps {

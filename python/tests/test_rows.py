@@ -58,6 +58,18 @@ def test_flat_rows_keep_their_owners():
         _ = crossings[::-1].offsets
 
 
+def test_a_result_is_one_object_to_numpy():
+    scene = Scene.mesh(*cube())
+    hits = scene.cast(np.zeros((3, 3)), DOWN)
+    both = np.array([hits, hits], dtype=object)
+    assert both.shape == (2,) and both[1] is hits
+    assert [row.t for row in hits] == hits.t.tolist()
+    with pytest.raises(TypeError, match="single row"):
+        iter(hits[0])
+    with pytest.raises(TypeError, match="`ignore`"):
+        scene.cast(np.zeros((3, 3)), DOWN, ignore=hits)
+
+
 def test_lengths_truth_and_bad_keys():
     scene = Scene([Object.spheres(DOWN, 1), Object.spheres([0, 0, 0], 1)])
     hits, clashes = scene.cast(np.zeros((2, 3)), DOWN, details=False), scene.clashes()

@@ -3,6 +3,8 @@
 import pickle
 
 import dask
+import warnings
+
 import numpy as np
 import pytest
 from support import DOWN, MANY, assert_same, cube, moved
@@ -120,6 +122,15 @@ def test_a_row_is_skipped_however_the_batch_is_divided(rows):
         assert (found == ~is_last).all()
         assert scene.cast(points, [0, 0, bad], skip_invalid=True).report.skipped == rows
     assert scene.nearest(points, masks=np.ma.array(1, mask=True), skip_invalid=True).report.skipped
+
+
+def test_integers_may_be_masked_one_by_one():
+    scene = Scene.mesh(*cube())
+    for masks, skipped in [([1, np.ma.masked, 1], 1), (np.ma.masked, 3)]:
+        with warnings.catch_warnings():
+            # NumPy's own, about a masked element in a list.
+            warnings.simplefilter("ignore", UserWarning)
+            assert scene.nearest(POINTS, masks=masks, skip_invalid=True).report.skipped == skipped
 
 
 def test_other_faults_are_not_skipped():

@@ -7,7 +7,7 @@ use crate::driver::tally::{MOST_KEPT, Tally};
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::primitive::Kind;
-use crate::query::{Buffer, Crossings, Rays, Report};
+use crate::query::{Answers, Buffer, Crossings, Rays, Report};
 
 /// The rays that are counted first, and the most at a time. Each block has four times the last one's.
 const FIRST_BLOCK: usize = 1 << 12;
@@ -31,10 +31,30 @@ impl Scene {
             let mut counts = memory::filled(0, rays.rows()?)?;
             let tally = Tally::new("crossings", layout.row_bytes());
             let gpu_failed = self.tally(rays, &mut counts, (&tally, crossings.room(layout)))?;
-            let self_hits = self.has_self_hits(rays, Found::Counts(&counts));
-            let report = self.cast(rays, RayOutput::All(crossings.resize(&counts, layout)?))?;
-            Ok(Report { gpu_failed: report.gpu_failed | gpu_failed, self_hits, ..report })
+            self.list(rays, (&counts, gpu_failed), crossings)
         })
+    }
+
+    /// For the Python package, which counts all blocks of a batch before it lists one. `counts` must be those of these rays.
+    #[doc(hidden)]
+    pub fn all_after_count(&self, rays: &Rays, counts: &Answers<u32>) -> Result<Crossings> {
+        if counts.report().skipped > 0 {
+            return self.all(rays);
+        }
+        let (rays, counted) = (&rays.solid(false), (&counts[..], counts.report().gpu_failed));
+        Crossings::filled(|crossings| crossings.fill(|out| self.list(rays, counted, out)))
+    }
+
+    fn list(
+        &self,
+        rays: &Rays,
+        (counts, gpu_failed): (&[u32], bool),
+        crossings: &mut Crossings,
+    ) -> Result<Report> {
+        let self_hits = self.has_self_hits(rays, Found::Counts(counts));
+        let report =
+            self.cast(rays, RayOutput::All(crossings.resize(counts, self.layout(rays))?))?;
+        Ok(Report { gpu_failed: report.gpu_failed | gpu_failed, self_hits, ..report })
     }
 
     /// Counts the crossings, unless they exceed the `room` that there is already and cannot fit. Returns whether a GPU has
