@@ -82,7 +82,8 @@ pub fn check_model(path: &Path) -> Result<()> {
         uri: String,
     }
     check_input(path)?;
-    if extension(path) != "gltf" || files().outputs.is_empty() {
+    // A pipe can be read only once.
+    if extension(path) != "gltf" || files().outputs.is_empty() || !path.is_file() {
         return Ok(());
     }
     // What is wrong with the file is for its reader to say.

@@ -30,7 +30,7 @@ def _are_integers(value: Any) -> bool:
     """Whether all are integers but for `np.ma.masked`, which is a float."""
     if isinstance(value, list | tuple):
         return all(map(_are_integers, value))
-    return value is np.ma.masked or np.asarray(value).dtype.kind == "i"
+    return value is np.ma.masked or np.asarray(value).dtype.kind in "iu"
 
 
 def unmasked(given: Mapping[str, Any]) -> dict[str, Any]:

@@ -126,7 +126,7 @@ def test_a_row_is_skipped_however_the_batch_is_divided(rows):
 
 def test_integers_may_be_masked_one_by_one():
     scene = Scene.mesh(*cube())
-    for masks, skipped in [([1, np.ma.masked, 1], 1), (np.ma.masked, 3)]:
+    for masks, skipped in [([1, np.ma.masked, np.uint32(1)], 1), (np.ma.masked, 3)]:
         with warnings.catch_warnings():
             # NumPy's own, about a masked element in a list.
             warnings.simplefilter("ignore", UserWarning)

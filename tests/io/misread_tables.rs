@@ -217,9 +217,9 @@ fn no_row_is_lost_for_lacking_its_values() {
     let rows = |options: TableOptions, text: &str| {
         read(options.missing_as_nan(true), text, Points).0.len() / 3
     };
-    for first in ["P1,,,", "P1,NA,NA,NA", ",,,"] {
+    for first in ["P1,,,", "P1,NA,NA,NA", ",,,", "P1,1.5,,", "0,,,"] {
         for above in ["", "id,a,b,c\n", "Survey,,,\nid,a,b,c\n", "# id a b c\n"] {
-            let text = format!("{above}{first}\n\nP2,1,2,3");
+            let text = format!("{above}{first}\n\n2,1.5,2.5,3.5");
             assert_eq!(rows(columns("2,3,4"), &text), 2, "{text}");
         }
     }
@@ -239,6 +239,7 @@ fn no_row_is_lost_for_lacking_its_values() {
 
 #[test]
 fn a_last_column_that_is_not_chosen_may_be_empty() {
+    assert_eq!(read(columns("1,2,3"), "1,2,3,\n4,5,6", Points).0.len(), 6);
     for above in ["", "a,b,c,note\n", "a,b,c,\n"] {
         let text = format!("{above}1,2,3,\n4,5,6,moved");
         assert_eq!(read(columns("3,2,1"), text, Points).0, [3.0, 2.0, 1.0, 6.0, 5.0, 4.0]);

@@ -67,6 +67,7 @@ impl Bench {
                 return compare(&Chunk { layout: Layout::Rays, values });
             };
             let mut table = self.read.open(path, self.options.expect())?;
+            self.read.warn_of_unread(&table, self.options.ends);
             if let Err(unreadable) = table.read(self.count as usize) {
                 // The engine may refuse a lower row.
                 let before = self.options.rays(table.chunk(), &(0..table.chunk().len()));

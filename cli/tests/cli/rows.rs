@@ -171,9 +171,11 @@ fn columns_of_rays_beside_points_get_a_warning() {
 #[test]
 fn a_cloud_takes_decimal_commas_and_ignores_the_cells_of_skipped_rows() {
     let folder = folder();
-    folder.write("holes.csv", "x;y;z;level\n1;1;NA;unknown\n1;1;3;-0,5");
+    folder.write("holes.csv", "x;y;z;level\n1;1;NA;unknown\n1;1;3;-12,345");
     folder.ok("nearest cube.obj holes.csv --keep level --skip-invalid -o out.ply");
-    folder.expect("contains cube.obj out.ply --keep level", "level", "-0.5");
+    folder.expect("contains cube.obj out.ply --keep level", "level", "-12.345");
+    folder.write("pair.csv", "x,y,z,ids\n1,1,3,\"3,4\"");
+    folder.fails("nearest cube.obj pair.csv --keep ids -o out.ply", 1, "only numbers");
 }
 
 #[test]

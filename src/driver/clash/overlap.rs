@@ -75,7 +75,7 @@ impl<'a> Overlap<'a> {
                 None if cones[..taken].iter().any(covers) => {}
                 None => break,
             }
-            if free.remove(&Vec::from_iter(cones[taken].iter().copied().map(Normal::from))) {
+            if free.remove(&Vec::from_iter(cones[taken].iter().copied().map(Normal::from)))? {
                 return Ok(true);
             }
             taken += 1;

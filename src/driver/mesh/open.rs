@@ -54,15 +54,19 @@ impl TouchingCones {
 pub(super) fn covering(
     mut cones: Vec<(FaceHit, Vec<Normal>)>,
     entered: f64,
-) -> impl Iterator<Item = FaceHit> {
+) -> memory::Result<impl Iterator<Item = FaceHit>> {
     // Pairs that touch from the start and are not arriving come first, and count as `overlapped`
     // until here. So one that completes a cover in motion has a normal that opposes it.
     cones.retain(|(touch, _)| touch.t < entered);
     cones.sort_unstable_by_key(|(touch, _)| touch.rank());
-    let mut free = Uncovered::everything();
-    let last =
-        cones.iter().find(|(_, cone)| free.remove(cone)).map(|(it, _)| (it.t, it.overlapped));
+    let (mut free, mut last) = (Uncovered::everything(), None);
+    for (touch, cone) in &cones {
+        if free.remove(cone)? {
+            last = Some((touch.t, touch.overlapped));
+            break;
+        }
+    }
     let tied =
         cones.into_iter().filter(move |(touch, _)| Some((touch.t, touch.overlapped)) == last);
-    tied.map(|(touch, _)| FaceHit { overlapped: false, ..touch })
+    Ok(tied.map(|(touch, _)| FaceHit { overlapped: false, ..touch }))
 }

@@ -196,7 +196,8 @@ impl<'a> MeshSearch<'a> {
         let entered = self.first.map_or(f64::INFINITY, |first| first.t);
         match std::mem::replace(&mut self.touching, TouchingCones::Unknown) {
             TouchingCones::Cones(cones) => {
-                covering(cones, entered).for_each(|touch| self.note(touch))
+                let noted = covering(cones, entered).map(|all| all.for_each(|it| self.note(it)));
+                self.stop_unless(noted);
             }
             TouchingCones::Sides(sides) if entered == 0.0 || has_way_out(&sides) => {}
             TouchingCones::Unknown if entered == 0.0 => {}

@@ -1,9 +1,8 @@
 //! Columns that are carried from a table to its results as the file has them.
 
-use super::text::unambiguous;
 use crate::Floats;
 use crate::io::error::quote;
-use crate::io::{Error, Result, Values};
+use crate::io::{Error, Result, Values, number};
 use crate::memory::{self, TryGrow};
 
 /// The cells of a column that [`TableReader::keep`](super::TableReader::keep) has chosen.
@@ -15,6 +14,7 @@ pub struct KeptColumn {
     /// Its place among the file's columns.
     pub(super) at: usize,
     pub(super) cells: Cells,
+    pub(super) has_decimal_commas: bool,
 }
 
 #[derive(Debug)]
@@ -64,7 +64,7 @@ impl Texts {
 
 impl KeptColumn {
     pub(super) fn new(name: String, at: usize, cells: Cells) -> Self {
-        Self { name, at, cells }
+        Self { name, at, cells, has_decimal_commas: false }
     }
 
     /// Its name in the header, or else `column_1` and so on.
@@ -100,7 +100,7 @@ impl KeptColumn {
             Cells::Floats(Floats::F32(all)) => Cells::Floats(Floats::F32(pick(all, rows)?)),
             Cells::Floats(Floats::F64(all)) => Cells::Floats(Floats::F64(pick(all, rows)?)),
         };
-        Ok(Self::new(self.name.clone(), self.at, cells))
+        Ok(Self { name: self.name.clone(), cells, ..*self })
     }
 
     /// A cell as a number, for a format without text. An empty one is NaN.
@@ -112,7 +112,10 @@ impl KeptColumn {
             Cells::Texts(texts) => match texts.get(row).as_bytes() {
                 [] => Some(f64::NAN),
                 [b'0', b'0'..=b'9', ..] => None,
-                text => unambiguous(text),
+                _ if self.has_decimal_commas => {
+                    number::plain(texts.get(row).replace(',', ".").as_bytes())
+                }
+                text => number::plain(text),
             },
             Cells::Flags(flags) => flags.get(row).map(|&flag| flag.into()),
             Cells::Signed(integers) => exact((*integers.get(row)?).into()),

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::{ExactVector, SeparatingAxis};
 use crate::exact::{Big, Number};
+use crate::memory::{self, TryGrow};
 use crate::predicate::formulas::unit;
 use crate::vector::{Each, Vec3, add, cross, dot, norm_squared};
 
@@ -18,7 +19,9 @@ pub(crate) fn has_way_out(sides: &[SeparatingAxis]) -> bool {
     if sides.len() <= 1 {
         return true;
     }
-    let units: Vec<Vec3> = sides.iter().filter_map(SeparatingAxis::unit).collect();
+    let Ok(units) = memory::collect(sides.iter().filter_map(SeparatingAxis::unit)) else {
+        return false;
+    };
     let mut shift: Vec3 = [0.0; 3];
     for _ in 0..GUESSES {
         let least = 1e-3 * norm_squared(shift).sqrt();
@@ -55,8 +58,10 @@ impl Uncovered {
     }
 
     /// Takes away the cone with these outward normals, and tells whether that was the last of it.
-    pub fn remove(&mut self, cone: &[Normal]) -> bool {
+    pub fn remove(&mut self, cone: &[Normal]) -> memory::Result<bool> {
         for cell in std::mem::take(&mut self.0) {
+            memory::check_spare()?;
+            self.0.try_grow(cone.len() + 1)?;
             let before = self.0.len();
             let mut within = Some(cell.clone());
             for side in cone {
@@ -69,7 +74,7 @@ impl Uncovered {
                 self.0.push(cell);
             }
         }
-        self.0.is_empty()
+        Ok(self.0.is_empty())
     }
 }
 

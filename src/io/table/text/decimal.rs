@@ -27,6 +27,11 @@ impl Decimals {
         self.mark == Mark::Point
     }
 
+    /// Whether a comma in a number would be decimal.
+    pub fn has_commas(&self) -> bool {
+        self.comma_is_decimal && !self.has_points()
+    }
+
     #[inline]
     pub fn parse(&mut self, cell: &[u8]) -> Result<f64> {
         if self.has_points()
@@ -91,14 +96,6 @@ pub(super) fn is_number(cell: &[u8]) -> bool {
 /// Whether a cell is a number whose comma can only be decimal.
 pub(super) fn shows_decimal_comma(cell: &[u8]) -> bool {
     cell.contains(&b',') && is_number(cell) && !may_be_thousands(cell)
-}
-
-/// A number that is as [`number::plain`] wants it, but for a comma that can only be decimal.
-pub(in crate::io::table) fn unambiguous(cell: &[u8]) -> Option<f64> {
-    number::plain(cell).or_else(|| {
-        let with_point = str::from_utf8(cell).ok()?.replace(',', ".");
-        number::plain(with_point.as_bytes()).filter(|_| !may_be_thousands(cell))
-    })
 }
 
 fn may_be_thousands(cell: &[u8]) -> bool {

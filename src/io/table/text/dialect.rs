@@ -97,7 +97,11 @@ impl Dialect {
         let cells = cells_of(sample);
         // Chosen columns count from the file's first, and the others may be empty.
         let (margin, width) = match request.options.columns {
-            Some(_) => (0, separator.all_cells(before_comment(&lines[sample].text)).len()),
+            Some(_) => {
+                let rows = lines[sample..].iter().filter(|line| !is_comment(line));
+                let widths = rows.map(|line| separator.all_cells(before_comment(&line.text)).len());
+                (0, widths.min().unwrap_or(0).max(cells.len()))
+            }
             None => (margin(&cells), cells.len()),
         };
         let widths = cells.len() - margin..=width - margin;
@@ -109,7 +113,7 @@ impl Dialect {
         let first = lines[..sample].iter().position(is_row).unwrap_or(sample);
         let chosen = request.numbered_columns();
         let first_line = match has_gaps || chosen.is_some() {
-            true => first_of_empty_rows(all, lines[first].number, separator, width, &chosen),
+            true => first_row_with_gaps(all, lines[first].number, separator, width, &chosen),
             false => lines[first].number,
         };
 
@@ -129,7 +133,7 @@ impl Dialect {
             Some((line, names)) => {
                 Selection::new(Header::of_cells(names), request).map_err(|e| e.at_line(line.number))
             }
-            None => refuse_column_numbers(&lines[first..], separator, &chosen)
+            None => refuse_column_numbers(&lines[first..], separator, cells.len(), &chosen)
                 .and_then(|()| Selection::new(Header::unnamed(width - margin), request)),
         }
         .map_err(|error| match margin {
@@ -164,8 +168,8 @@ fn picked<'a>(cells: &[&'a [u8]], chosen: &Option<Vec<usize>>) -> Vec<&'a [u8]> 
     }
 }
 
-/// Where the rows start, if those right above the line `first` lack every value that is read.
-fn first_of_empty_rows(
+/// Where the rows start, if those right above the line `first` lack some or all of the values that are read.
+fn first_row_with_gaps(
     all: &[Line],
     first: u64,
     separator: Separator,
@@ -173,11 +177,12 @@ fn first_of_empty_rows(
     chosen: &Option<Vec<usize>>,
 ) -> u64 {
     let above = all.iter().rev().filter(|line| line.number < first && !is_comment(line));
-    let is_empty_row = |line: &&Line| {
+    let is_row = |line: &&Line| {
         let cells = separator.all_cells(&line.text);
-        cells.len() >= width && picked(&cells, chosen).into_iter().all(is_missing)
+        let is_value = |cell| is_number(cell) || is_missing(cell);
+        cells.len() >= width && picked(&cells, chosen).into_iter().all(is_value)
     };
-    let rows = above.filter(|line| !line.text.trim_ascii().is_empty()).take_while(is_empty_row);
+    let rows = above.filter(|line| !line.text.trim_ascii().is_empty()).take_while(is_row);
     rows.last().map_or(first, |line| line.number)
 }
 
@@ -280,6 +285,7 @@ fn names_in_comment<'a>(text: &'a [u8], width: usize, request: Request) -> Optio
 fn refuse_column_numbers(
     rows: &[&Line],
     separator: Separator,
+    width: usize,
     chosen: &Option<Vec<usize>>,
 ) -> Result<()> {
     let [first, others @ ..] = rows else { return Ok(()) };
@@ -293,7 +299,8 @@ fn refuse_column_numbers(
         (!finite.is_empty()).then(|| finite.iter().all(is_fraction))
     };
     let mut labels = first[margin(&first)..].iter().enumerate();
-    if labels.all(|(column, cell)| *cell == column.to_string().as_bytes())
+    if first.len() >= width
+        && labels.all(|(column, cell)| *cell == column.to_string().as_bytes())
         && others.iter().filter(|line| !is_comment(line)).find_map(has_fractions) == Some(true)
     {
         return Err(Error::invalid(

@@ -11,7 +11,6 @@ use cells::{
     BadRecord, MAX_CELLS, Separator, before_comment, comment, count, filled, is_missing,
     refuse_summary,
 };
-pub(super) use decimal::unambiguous;
 use decimal::{Decimals, is_number};
 use dialect::{Dialect, Line};
 
@@ -200,6 +199,7 @@ impl TextTable {
         let has_quotes = !extras.kept.is_empty() && self.record.contains(&b'"');
         for column in &mut extras.kept {
             let mut cell = &self.record[self.cells[column.at].clone()];
+            column.has_decimal_commas = self.decimals.has_commas();
             if has_quotes {
                 self.dialect.separator.unquote(&self.record, column.at, &mut self.unquoted)?;
                 cell = &self.unquoted;
