@@ -72,7 +72,7 @@ pub(crate) fn check_room(bytes: usize) -> Result<()> {
     Ok(())
 }
 
-/// For the Python package: whether the system has so many bytes, and would grant them in one piece.
+/// Whether the system has so many bytes, and would grant them in one piece. The Python package uses it too.
 pub fn has_room(bytes: usize) -> bool {
     check_room(bytes).is_ok()
 }

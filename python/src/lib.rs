@@ -54,6 +54,14 @@ mod _native {
         threads::{get_threads, set_threads},
     };
 
+    /// The `numpy` crate finds its tables at their first use, and panics if a signal is pending then.
+    #[pymodule_init]
+    fn find_numpy(module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        use numpy::{PyArray1, PyArrayMethods};
+        PyArray1::from_vec(module.py(), vec![0_u8]).try_readonly()?;
+        Ok(())
+    }
+
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 

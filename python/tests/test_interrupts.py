@@ -105,3 +105,22 @@ def test_a_change_that_is_stopped_leaves_the_scene_as_it_was():
             else:
                 raise AssertionError("it ran to its end")
     """)
+
+
+def test_a_signal_in_the_first_call_is_no_panic(tmp_path):
+    """It comes while the file is read, and so is pending when the first array is made."""
+    os.mkfifo(path := tmp_path / "late.csv")
+    said = run_script(f"""
+        import os, signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        def write():
+            with open({str(path)!r}, "w") as pipe:
+                os.kill(os.getpid(), signal.SIGINT)
+                pipe.write("1,2,3,4")
+        threading.Thread(target=write).start()
+        try:
+            bulkcast.Scene.load({str(path)!r})
+        except KeyboardInterrupt:
+            print("stopped")
+    """)
+    assert said == "stopped"

@@ -92,8 +92,10 @@ fn tags_place_the_cells_and_doubts_get_a_warning() {
     const TURNED: &[f64] = &[6., 8., 0., 100., 8., -6., 0., 200., 0., 0., 0., 0., 0., 0., 0., 1.];
     let usual = [105.0, 195.0, 1.0, 115.0, 185.0, 4.0];
     // The first vertex and the last, and any warning.
-    let cases: [(&[_], _, _); 9] = [
+    const FEET: &[u16] = &[1, 1, 0, 2, 3076, 0, 1, 9001, 4099, 0, 1, 9003];
+    let cases: [(&[_], _, _); 10] = [
         (&[], usual, None),
+        (&[(34735, Shorts(FEET))], usual, Some("another unit")),
         (&[(33922, Doubles(&[1.0, 2.0, 0.0, 110.0, 180.0, 0.0]))], usual, None),
         (&[(34735, Shorts(&[1, 1, 0, 1, 1025, 0, 1, 2]))], [100., 200., 1., 110., 190., 4.], None),
         (&[(33550, Absent), (34264, Doubles(TURNED))], [107., 201., 1., 121., 203., 4.], None),

@@ -130,7 +130,9 @@ fn a_cloud_in_text_is_recognised_and_a_radius_makes_spheres_of_it() {
         model(round().columns(["1", "2", "3"]), "a.txt", &cloud).unwrap(),
         (spheres, "".into())
     );
-    assert!(model(plain(), "scan.xyz", "1 2 3 40").unwrap().1.contains("by its extension"));
+    for name in ["scan.xyz", "scan.asc"] {
+        assert!(model(plain(), name, "1 2 3 40").unwrap().1.contains("by its extension"));
+    }
     assert_refused(model(plain(), "scan.xyz", "1 2 3 0 0 1"), Some(1), "--radius");
     assert!(read(TableOptions::new(), &cloud, Rays).1.contains("--direction"));
     assert_eq!(model(plain(), "boxes.csv", "0.5,0.5,0.5,1,2,3\n0,0,0,100,100,4").unwrap().1, "");
@@ -223,6 +225,7 @@ fn no_row_is_lost_for_lacking_its_values() {
             assert_eq!(rows(columns("2,3,4"), &text), 2, "{text}");
         }
     }
+    assert_eq!(rows(columns("2,3,4"), "1,0.5,2.5,0.5,\"a\nb\"\n2,3.5,,1.5,c\n3,1.5,1.5,1.5,d"), 3);
     assert_eq!(rows(TableOptions::new(), ",,\n,,\n1,2,3"), 3);
     assert_eq!(rows(TableOptions::new(), ",,\na,b,c\n1,2,3"), 1);
     let refused = |options, text| open(options, text, Points).and_then(|it| drain(it, 9));

@@ -87,6 +87,7 @@ pub(super) const FORMATS: &[Foreign] = &[
     format("E57", &[Start(b"ASTM-E57")], "e57", PDAL),
     format("PCD", &[Words("# .PCD"), Words("VERSION .7 FIELDS"), Words("VERSION 0.7 FIELDS")], "pcd",
         "convert it with `pcl_pcd2ply IN OUT.ply`, or save it as PLY in CloudCompare"),
+    format("PTX", &[], "ptx", PDAL),
     format("a ReCap scan", &[], "rcp rcs", "export E57, and convert that with `pdal translate IN OUT.laz`"),
     // Tables and arrays.
     format("Parquet", &[Start(b"PAR1\x15")], "parquet geoparquet",

@@ -34,7 +34,7 @@ use super::{Error, Progress, Result, Warning, cloud};
 use crate::{Floats, Precision};
 
 /// Those of point clouds in text, whose first three columns are x, y and z.
-const CLOUD_EXTENSIONS: [&str; 5] = ["xyz", "xyzn", "xyzi", "xyzrgb", "pts"];
+const CLOUD_EXTENSIONS: [&str; 6] = ["xyz", "xyzn", "xyzi", "xyzrgb", "pts", "asc"];
 
 /// Reads a CSV or `.npy` table, or a PLY, LAS or LAZ point cloud, in chunks, with memory that does not grow with the file.
 ///

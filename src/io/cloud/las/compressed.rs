@@ -24,9 +24,11 @@ const MAX_CHUNK_BYTES: u64 = 1 << 30;
 const BATCH_BYTES: u64 = 64 << 20;
 /// The decoder has tables for each of a point's extra bytes.
 const MAX_EXTRA_BYTES: usize = 1024;
-/// What those and its other tables take at most.
-const TABLE_BYTES_AN_EXTRA: usize = 12 << 10;
-const TABLE_BYTES: usize = 8 << 20;
+/// What those and its other tables take at most, on a thread for which glibc maps a page for each allocation.
+const TABLE_BYTES_AN_EXTRA: usize = 64 << 10;
+const TABLE_BYTES: usize = 48 << 20;
+/// The address space that glibc takes while it gives a further thread its arena.
+const ARENA_BYTES: usize = 128 << 20;
 
 pub(super) struct Chunks {
     file: BufReader<Seekable>,
@@ -66,14 +68,17 @@ impl Chunks {
 
     fn decompress_batch(&mut self, conversion: &Conversion) -> Result<()> {
         let (mut batch, mut bytes, mut decoder_bytes) = (Vec::new(), 0, 0);
-        while batch.len() < 2 * threads() - 1
+        // The decoder's own allocations cannot fail with an error, so where room is short it runs alone.
+        let shared = (ARENA_BYTES + self.table_bytes).saturating_mul(threads() + 1);
+        let most = if memory::has_room(shared) { 2 * threads() - 1 } else { 1 };
+        while batch.len() < most
             && bytes < BATCH_BYTES
             && let Some(chunk) = self.unread.pop_front()
         {
             let mut data = memory::filled(0, chunk.byte_count as usize)?;
             self.file.read_exact(&mut data)?;
             bytes += chunk.point_count * conversion.record_size() as u64;
-            decoder_bytes += data.len() + self.table_bytes;
+            decoder_bytes += data.len() + usize::from(batch.len() < threads()) * self.table_bytes;
             batch.push((chunk.point_count as usize, Ok(data)));
         }
         if let Some(meter) = &self.progress {

@@ -12,7 +12,9 @@ const MODEL_TYPE: u64 = 1024;
 const GEOGRAPHIC: u64 = 2;
 const RASTER_TYPE: u64 = 1025;
 const PIXEL_IS_POINT: u64 = 2;
+const LINEAR_UNITS: u64 = 3076;
 const VERTICAL_SYSTEM: u64 = 4096;
+const VERTICAL_UNITS: u64 = 4099;
 
 pub(super) struct Place {
     /// Takes (column, row, 1) to the centre of that cell.
@@ -68,6 +70,9 @@ pub(super) fn read(decoder: &mut Decoder, rows: usize, warnings: &Warnings) -> R
     };
     if key(MODEL_TYPE) == Some(GEOGRAPHIC) {
         warnings.add(format!("x and y are degrees, which the heights are not in; {PROJECT}"));
+    }
+    if key(LINEAR_UNITS).zip(key(VERTICAL_UNITS)).is_some_and(|(across, up)| across != up) {
+        warnings.add("the heights are in another unit than x and y, and are not converted");
     }
     let centre = if key(RASTER_TYPE) == Some(PIXEL_IS_POINT) { 0.0 } else { 0.5 };
     let matrix = matrix.map(|[across, down, at]| [across, down, at + centre * (across + down)]);
