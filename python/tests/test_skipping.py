@@ -1,10 +1,9 @@
 """Masked entries are refused, and `skip_invalid` gives their rows, and those with a NaN, no answer."""
 
 import pickle
-
-import dask
 import warnings
 
+import dask
 import numpy as np
 import pytest
 from support import DOWN, MANY, assert_same, cube, moved
