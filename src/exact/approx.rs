@@ -57,6 +57,12 @@ impl Approx {
         self.value.abs() + self.error()
     }
 
+    /// The product with 1 or −1, which is exact.
+    #[inline(always)]
+    pub fn times_sign(self, sign: f64) -> Self {
+        Self { value: self.value * sign, ..self }
+    }
+
     #[inline(always)]
     pub fn sign(self) -> Option<Ordering> {
         let error = self.error();

@@ -1,5 +1,7 @@
 //! The collector of sweeps: their rules, applied to one mover's candidates in any order.
 
+use std::hint::select_unpredictable;
+
 use super::{Choice, OverlapList, SweepQuery};
 use crate::driver::tally::Tally;
 use crate::error::Result;
@@ -111,6 +113,13 @@ impl<'a> SweepCollector<'a> {
     /// Calls `traverse` with each placed cell that the mover may reach in time.
     #[inline(always)]
     pub fn each_cell(&mut self, traverse: &mut impl FnMut(&mut Self, &Placed)) {
+        if self.scene.is_flat() {
+            // This spares making the path.
+            if let Some(base) = self.scene.seen_base(&self.visibility) {
+                traverse(self, &base);
+            }
+            return;
+        }
         let path = (&self.sweep.path(), self.sweep.body.half_extents());
         self.scene.along(path, &{ self.visibility }, self.limit, &mut |placed| {
             traverse(self, placed);
@@ -172,32 +181,53 @@ impl<'a> SweepCollector<'a> {
     /// Decides the candidates that can matter, the most promising first.
     #[inline(always)]
     fn finish(&mut self) {
-        if let [Candidate { low, name, is_proved }] = self.candidates[..] {
-            if low <= self.limit {
-                self.refined |= !is_proved;
-                self.decide(name, self.scene.shape(name));
-            }
+        let lows = self.candidates.iter().map(|candidate| candidate.low).enumerate();
+        let lower = |a: (usize, f64), b: (usize, f64)| select_unpredictable(b.1 < a.1, b, a);
+        let Some((first, _)) = lows.reduce(lower).filter(|&(_, low)| low <= self.limit) else {
             return;
+        };
+        let Candidate { name, is_proved, .. } = self.candidates.swap_remove(first);
+        self.refined |= !is_proved;
+        self.decide(name, self.scene.shape(name));
+        if !self.candidates.is_empty() {
+            self.finish_rest();
         }
-        let (mut candidates, limit) = (std::mem::take(self.candidates), self.limit);
+    }
+
+    /// The others mostly tie with the first, and are dropped before they are sorted.
+    #[inline(never)]
+    fn finish_rest(&mut self) {
+        let (mut candidates, scene, limit) =
+            (std::mem::take(self.candidates), self.scene, self.limit);
         candidates.retain(|candidate| candidate.low <= limit);
+        if !candidates.is_empty()
+            && let Some(half_space) = self.half_space()
+        {
+            candidates.retain(|candidate| !half_space.hides(&scene.shape(candidate.name)));
+        }
         candidates.sort_unstable_by(|a, b| a.low.total_cmp(&b.low));
-        let mut half_space = None;
+        let (mut half_space, mut is_stale) = (None, false);
         for &Candidate { low, name, is_proved } in candidates.iter() {
             if low > self.limit {
                 break;
             }
-            let shape = self.scene.shape(name);
-            if let (Some(best), None, Choice::Any) = (&mut self.best, &half_space, self.choice) {
-                let normal = best.surface(&self.sweep).normal;
-                half_space = ContactHalfSpace::new(&best.touch, &best.shape, normal);
+            let shape = scene.shape(name);
+            if std::mem::take(&mut is_stale) {
+                half_space = self.half_space();
             }
             if half_space.as_ref().is_none_or(|half_space| !half_space.hides(&shape)) {
-                (self.refined, half_space) = (self.refined | !is_proved, None);
+                (self.refined, is_stale) = (self.refined | !is_proved, true);
                 self.decide(name, shape);
             }
         }
         *self.candidates = candidates;
+    }
+
+    /// Where nothing can change the answer, if any of several ties will do.
+    fn half_space(&mut self) -> Option<ContactHalfSpace> {
+        let best = self.best.as_mut().filter(|_| self.choice == Choice::Any)?;
+        let normal = best.surface(&self.sweep).normal;
+        ContactHalfSpace::new(&best.touch, &best.shape, normal)
     }
 
     /// An error if a candidate has been lost for lack of memory.
@@ -244,9 +274,7 @@ impl<'a> SweepCollector<'a> {
     /// The answer.
     #[inline(always)]
     pub fn impact(&mut self) -> Option<Impact> {
-        if !self.candidates.is_empty() {
-            self.finish();
-        }
+        self.finish();
         let best = self.best.as_mut()?;
         let surface = best.surface(&self.sweep);
         Some(impact(&best.touch, surface, best.name))

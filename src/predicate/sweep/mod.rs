@@ -25,7 +25,7 @@ mod voronoi;
 
 pub(crate) use face::RoundPair;
 pub(crate) use half_space::ContactHalfSpace;
-use minkowski::{Facet, MinkowskiSum};
+use minkowski::{Facet, MinkowskiSum, SupportEntry};
 use rounded_box::{Cell, RoundedBox};
 use rounded_polygon::{Polygon, RoundedPolygon, VoronoiRegion};
 use segment_sum::{FaceEntry, SegmentSum, SumApproach};
@@ -52,6 +52,8 @@ pub(crate) struct Touch {
 #[derive(Clone, Copy, Debug)]
 enum Place {
     Facet(Option<Facet>),
+    /// The plane of a triangle, where the point of contact is known.
+    Support(SupportEntry),
     Region(VoronoiRegion),
     Cell(Cell),
     Face(FaceEntry),
@@ -67,6 +69,12 @@ pub(crate) fn first_touch(sweep: &Sweep, shape: &Shape) -> Option<Touch> {
     }
     if let (Some(triangle), Sides::Front | Sides::Back) = (shape.as_triangle(), sweep.sides) {
         facing(&sweep.path(), triangle).filter(|&side| sweep.sides.keep(side))?;
+    }
+    if let (Convex::Box(_), Shape::Triangle(triangle)) = (sweep.body, shape)
+        && sweep.from != sweep.to
+        && let Some((entry, t)) = SupportEntry::find(sweep, triangle, bounds)
+    {
+        return Some(Touch { t, overlapped: false, place: Place::Support(entry) });
     }
     let rounded_box = || {
         let (cell, entry) = voronoi::enter(&RoundedBox::new(sweep, shape))?;
@@ -140,7 +148,7 @@ impl Touch {
                 minkowski.expect("a triangle that is hit has area").depth()
             }
             Place::NearFace(face) => SegmentSum::new(sweep, shape).depth(face),
-            Place::Face(_) => unreachable!("an entry is no overlap"),
+            Place::Support(_) | Place::Face(_) => unreachable!("an entry is no overlap"),
         };
         depth.to_f64()
     }
@@ -148,6 +156,7 @@ impl Touch {
     /// The point of contact, the normal towards the mover, and a box's face.
     pub fn surface(&self, sweep: &Sweep, shape: &Shape) -> Surface {
         let surface = match self.place {
+            Place::Support(entry) => return entry.surface(sweep, shape, self.t),
             Place::Region(region) => {
                 let triangle = shape.as_triangle().expect("only a triangle has regions");
                 RoundedPolygon::of_triangle(sweep, triangle).surface(sweep, region, self.entry())

@@ -5,7 +5,7 @@ use crate::geom::{Sweep, Transform};
 use crate::predicate::clip::Polygon;
 use crate::predicate::formulas::blend;
 use crate::primitive::Triangle;
-use crate::vector::{Each, Vec3, dot, max, max_abs, min, scale, sub};
+use crate::vector::{Each, Vec3, dot, max, max_abs, min, scale, sub, sum_abs};
 
 /// The box is grown by each of these shares of the largest coordinate in turn, until it meets the
 /// triangle. The last covers the [earliness](super::EARLINESS) of `t`.
@@ -55,6 +55,32 @@ pub(super) fn covers(triangle: &Triangle, [i, j]: [usize; 2], point: Vec3) -> bo
         (left, right) = (left & (plus - minus > uncertainty), right & (minus - plus > uncertainty));
     }
     left | right
+}
+
+/// A mean of the points of a triangle's edges that are in a box at `center`, when both are seen on these two axes alone.
+#[inline]
+pub(super) fn among_edges(
+    triangle: &Triangle,
+    axes: [usize; 2],
+    center: Vec3,
+    half: Vec3,
+) -> Option<Vec3> {
+    let [a, b, c] = triangle.corners.each(|corner| axes.each(|axis| corner[axis] - center[axis]));
+    let [[ab, ba], [bc, cb], [ca, ac]] = [(a, b), (b, c), (c, a)].each(|(p, q)| {
+        let (mut entry, mut exit) = (0.0, 1.0);
+        for at in 0..2 {
+            let (along, half) = (q[at] - p[at], half[axes[at]]);
+            let [first, second] = [-half, half].each(|side| (side - p[at]) / along);
+            (entry, exit) = (max(min(first, second), entry), min(max(first, second), exit));
+        }
+        let (weight, share) = (max(exit - entry, 0.0), min(max(0.5 * (entry + exit), 0.0), 1.0));
+        [weight * (1.0 - share), weight * share]
+    });
+    let shares = [ab + ac, ba + bc, ca + cb];
+    let total = sum_abs(shares);
+    let is_finite =
+        [a, b, c].as_flattened().iter().fold(true, |all, it| all & (it.abs() < f64::MAX / 4.0));
+    (total > 0.0 && is_finite).then(|| blend(triangle, shares.each(|share| share / total)))
 }
 
 /// The middle of the part of `triangle` that lies in the mover, when that is at `center`.

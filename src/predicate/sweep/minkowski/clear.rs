@@ -1,4 +1,4 @@
-//! The common case of a hit, in plain `f64` with no branch that is hard to predict: one facet is passed
+//! A hit that is no near tie, in plain `f64` with no branch that is hard to predict: one facet is passed
 //! while the path is clearly behind all others. Derivation: docs/sweep-numerics.md, "Clear entries".
 
 use super::{ACROSS, Facet, MinkowskiSum};

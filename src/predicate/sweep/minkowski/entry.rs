@@ -6,7 +6,7 @@ use crate::predicate::sweep::no_later;
 
 /// A facet with its [terms](MinkowskiSum::terms) on the first stage, which most decisions need alone.
 #[derive(Clone, Copy)]
-struct Passage(Facet, [Approx; 2]);
+pub(super) struct Passage(pub Facet, pub [Approx; 2]);
 
 /// Evaluates a polynomial in the terms of some passages with `$evaluate`.
 macro_rules! evaluate {
@@ -46,7 +46,7 @@ impl MinkowskiSum<'_> {
     }
 
     /// `None` for a miss, `Some(None)` for an overlap, or else the facet that is entered.
-    fn exact_entry(&self) -> Option<Option<Passage>> {
+    pub(super) fn exact_entry(&self) -> Option<Option<Passage>> {
         let (mut entry, mut exit) = (None, None);
         self.each_facet(|facet| {
             let it = self.passage(facet);
@@ -68,7 +68,7 @@ impl MinkowskiSum<'_> {
     }
 
     #[inline(always)]
-    fn time(&self, entry: &Passage) -> f64 {
+    pub(super) fn time(&self, entry: &Passage) -> f64 {
         #[inline(always)]
         fn gap_at<N: Number>([gap, speed]: [N; 2], t: f64) -> N {
             gap - N::of(t) * speed

@@ -5,9 +5,14 @@
 
 mod clear;
 mod entry;
+mod support;
 mod surface;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Ordering::Equal;
+
+pub(super) use support::SupportEntry;
 
 use crate::exact::{Number, sign};
 use crate::geom::Sweep;
@@ -18,7 +23,7 @@ use crate::vector::{Each, Vec3, dot, sub};
 /// The two other axes, counter-clockwise about each.
 const ACROSS: [[usize; 2]; 3] = [[1, 2], [2, 0], [0, 1]];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Facet {
     /// A corner of the mover meets the triangle's front, or its back.
     Plane { is_front: bool },

@@ -70,8 +70,19 @@ impl MinkowskiSum<'_> {
             (Some(Facet::Edges { axis, ends }), _) => {
                 let ([i, j], [p, q]) = self.edge(axis, ends);
                 // The edge runs faster along the axis that its normal has less of.
-                let axis = if normal[i].abs() < normal[j].abs() { i } else { j };
-                patch::on_edge([*p, *q], axis, corner(axis))
+                let (own, across) =
+                    (usize::from(axis), if normal[i].abs() < normal[j].abs() { i } else { j });
+                let point = patch::on_edge([*p, *q], across, corner(across));
+                // Where the two edges are nearly parallel, rounding can put their crossing beyond the mover's.
+                let within = min(
+                    max(point[own], center[own] - self.half[own]),
+                    center[own] + self.half[own],
+                );
+                if within != point[own] && (q[own] - p[own]).abs() > (q[across] - p[across]).abs() {
+                    patch::on_edge([*p, *q], own, within)
+                } else {
+                    point
+                }
             }
             (_, None) if self.segment.is_some() => {
                 let corners = self.segment.map_or_else(Default::default, |&[a, b]| [a, b, b]);
@@ -91,11 +102,13 @@ impl MinkowskiSum<'_> {
             }
             (_, Some((triangle, _))) => {
                 let level = entry.and_then(|_| (0..3).find(|&axis| low[axis] == high[axis]));
-                if level.is_some_and(|axis| patch::covers(triangle, ACROSS[axis], center)) {
-                    center
-                } else {
-                    patch::middle(triangle, self.sweep, center)
-                }
+                let on_level = |axes| match patch::covers(triangle, axes, center) {
+                    true => Some(center),
+                    false => patch::among_edges(triangle, axes, center, self.half),
+                };
+                level
+                    .and_then(|axis| on_level(ACROSS[axis]))
+                    .unwrap_or_else(|| patch::middle(triangle, self.sweep, center))
             }
         };
         if let Some(Facet::Face(face)) = entry {
