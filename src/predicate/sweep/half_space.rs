@@ -29,6 +29,7 @@ impl ContactHalfSpace {
             Place::Facet(Some(Facet::Plane { .. }))
             | Place::Support(_)
             | Place::Region(VoronoiRegion::Face) => is_level(triangle),
+            Place::Face(entry) => entry.is_level,
             _ => false,
         };
         if is_level {

@@ -63,6 +63,8 @@ pub(super) struct SegmentSum {
 pub(super) struct FaceEntry {
     pub t: f64,
     pub normal: Vec3,
+    /// Whether the true normal is known to be exactly along an axis.
+    pub is_level: bool,
     face: u8,
 }
 
@@ -154,6 +156,16 @@ impl SegmentSum {
         RoundedPolygon::new(self.path, self.polygon(face))
     }
 
+    /// Whether a face lies in a plane across an axis.
+    fn is_level(&self, face: usize) -> bool {
+        let [first, others @ ..] = self.polygon(face).corners;
+        (0..3).any(|axis| {
+            others
+                .iter()
+                .all(|it| it.at[axis] == first.at[axis] && it.shift[axis] == first.shift[axis])
+        })
+    }
+
     /// The faces, beginning with this one.
     fn faces_from(&self, first: usize) -> impl Iterator<Item = usize> + use<> {
         (first..self.faces.len()).chain(0..first)
@@ -171,9 +183,18 @@ impl SegmentSum {
                 Approach::Enters(region) => {
                     let normal =
                         core.ask(region, Normal).expect("an entry is at a positive radius");
-                    let entry = FaceEntry { t: core.ask(region, Entry), normal, face: face as u8 };
+                    let entry = FaceEntry {
+                        t: core.ask(region, Entry),
+                        normal,
+                        is_level: false,
+                        face: face as u8,
+                    };
                     match self.rise(face, &core, region, normal) {
-                        None => return SumApproach::Enters(entry),
+                        None => {
+                            let is_level =
+                                matches!(region, VoronoiRegion::Face) && self.is_level(face);
+                            return SumApproach::Enters(FaceEntry { is_level, ..entry });
+                        }
                         Some(rise) => entries.push((rise, entry)),
                     }
                 }
@@ -202,6 +223,7 @@ impl SegmentSum {
             let entry = FaceEntry {
                 t: core.ask(region, Entry),
                 normal: core.ask(region, TouchingNormal)?,
+                is_level: false,
                 face: face as u8,
             };
             Some((core, region, entry))

@@ -23,7 +23,7 @@ const LEANING: f64 = 1.0 / (1 << 27) as f64;
 impl SegmentSum {
     /// The point of the obstacle's surface at an entry. Of a line of contact with a face, it is the point nearest to the
     /// middle of a moving capsule.
-    pub fn point(&self, FaceEntry { t, normal, face }: FaceEntry) -> Vec3 {
+    pub fn point(&self, FaceEntry { t, normal, face, .. }: FaceEntry) -> Vec3 {
         let core = RoundedCore::new(self);
         let contact = sub(scale(core.motion, t), scale(normal, core.radius));
         let foot = core.foot(face.into(), contact);
