@@ -91,6 +91,8 @@ pub(super) fn middle(triangle: &Triangle, sweep: &Sweep, center: Vec3) -> Vec3 {
     let factors = [exponent / 2, exponent - exponent / 2]
         .each(|part| f64::from_bits(((1023 - part) as u64) << 52));
     let shrunk = |point: Vec3| scale(scale(point, factors[0]), factors[1]);
+    // The centre's rounding may have underflowed.
+    let half = half.each(|it| it + f64::from_bits(2));
     let (corners, half) =
         (triangle.corners.each(|corner| sub(shrunk(corner), shrunk(center))), shrunk(half));
     let shares = MARGINS.into_iter().find_map(|margin| clip(corners, half.each(|it| it + margin)));

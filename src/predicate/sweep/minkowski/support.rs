@@ -35,7 +35,7 @@ impl SupportEntry {
             [dot(offset, normal), dot(ac, moment), -dot(ab, moment)].each(|it| it.times_sign(side));
         let speed = dot(back, normal).times_sign(side);
         let [x, y, z] = [0, 1, 2].each(|axis| {
-            // With an edge along the axis, the two products are the same.
+            // An edge along the axis makes it zero: with no error if that starts at `a`, and else as two equal products.
             let (it, [i, j]) = (normal[axis], ACROSS[axis]);
             (it.value().abs() > it.error()) | (it.error() == 0.0) | (b[i] == c[i]) & (b[j] == c[j])
         });
@@ -66,13 +66,14 @@ impl SupportEntry {
         let point = [0, 1, 2].each(|axis| {
             min(max(center[axis] - signs[axis] * half[axis], bounds.min[axis]), bounds.max[axis])
         });
-        let (point, normal) = if is_level(triangle) {
-            (point, signs)
+        let normal = if is_level(triangle) {
+            signs
         } else {
             let front = front_normal(triangle).expect("a triangle that is hit has area");
-            let side = f64::from(2 * i8::from(self.is_front) - 1);
-            (onto_surface(point, shape), scale(front, side).each(|it| it + 0.0))
+            scale(front, f64::from(2 * i8::from(self.is_front) - 1)).each(|it| it + 0.0)
         };
+        // As `t` is early, the point may be short of the plane, or of an edge.
+        let point = onto_surface(point, shape);
         Surface { point, normal, uv: None, face: None }
     }
 }

@@ -3,23 +3,26 @@
 use fastrand::Rng;
 
 use super::{Facet, MinkowskiSum, SupportEntry};
-use crate::geom::{Convex, Sides, Sweep};
+use crate::geom::{Convex, Delta, Precision, Sides, Sweep};
 use crate::predicate::formulas::blend;
-use crate::predicate::front_normal;
 use crate::predicate::sweep::first_touch;
+use crate::predicate::{front_normal, is_near};
 use crate::primitive::{Primitive, Shape, Triangle};
 use crate::vector::{Each, Vec3, add, dot, max_abs, scale, sub};
 
 const CASES: u64 = 100_000;
 
 /// A box whose support point crosses a triangle's plane within a few roundings of an edge, a corner, the start or the end.
-/// The triangle may be level, upright, nearly one of those, or far from the origin.
+/// The triangle may be thin, level, upright, nearly one of those, or far from the origin.
 fn case(seed: u64) -> Option<(Sweep, Triangle)> {
     let random = &mut Rng::with_seed(seed);
     let vector = |random: &mut Rng| -> Vec3 { [(); 3].each(|()| 2.0 * random.f64() - 1.0) };
     let tiny = |random: &mut Rng| (random.f64() - 0.5) * 0.1_f64.powi(random.i32(6..19));
     let shift = scale(vector(random), [0.0, 1.0, 1e6][random.usize(..3)]);
     let mut corners = [(); 3].each(|()| add(vector(random), shift));
+    if random.bool() {
+        corners[2] = add(corners[1], scale(vector(random), 1e-3));
+    }
     let (axis, first) = (random.usize(..3), random.usize(..3));
     let tilt = if random.bool() { 0.0 } else { tiny(random) };
     match random.u8(..3) {
@@ -78,7 +81,7 @@ fn quick_entries_are_the_exact_ones() {
 }
 
 #[test]
-fn the_point_of_contact_is_on_the_box() {
+fn the_point_of_contact_is_on_both() {
     let mut hits = 0;
     for (seed, (mut sweep, triangle)) in (0..CASES).filter_map(|seed| Some((seed, case(seed)?))) {
         // Half of the boxes come down beside where they were aimed, so that their middle may miss.
@@ -87,10 +90,36 @@ fn the_point_of_contact_is_on_the_box() {
         (sweep.from, sweep.to) = (add(sweep.from, aside), add(sweep.to, aside));
         let shape = Shape::from(triangle);
         let Some(touch) = first_touch(&sweep, &shape) else { continue };
-        let offset = sub(touch.surface(&sweep, &shape).point, sweep.center_at(touch.t));
+        let point = touch.surface(&sweep, &shape).point;
+        assert!(
+            touch.overlapped || is_near(point, &shape, Delta::Rounding(Precision::F64)),
+            "seed {seed}"
+        );
+        let offset = sub(point, sweep.center_at(touch.t));
         let allowed = 1e-8 * (1.0 + 1e-3 * max_abs(sweep.from));
         assert!((0..3).all(|at| offset[at].abs() <= half[at] + allowed), "seed {seed}");
         hits += 1;
     }
     assert!(hits > CASES / 2, "{hits}");
+}
+
+#[test]
+fn a_subnormal_point_of_contact_is_on_the_box() {
+    let (least, mut hits) = (f64::from_bits(1), 0);
+    for (seed, (sweep, triangle)) in (0..CASES / 50).filter_map(|seed| Some((seed, case(seed)?))) {
+        let shrunk = |point: Vec3| scale(point, 16_384.0 * least);
+        let half = shrunk(sweep.body.half_extents()).each(|it| it + least);
+        let sweep = Sweep {
+            from: shrunk(sweep.from),
+            to: shrunk(sweep.to),
+            body: Convex::Box(half),
+            ..sweep
+        };
+        let shape = Shape::from(Triangle { corners: triangle.corners.each(shrunk) });
+        let Some(touch) = first_touch(&sweep, &shape) else { continue };
+        let offset = sub(touch.surface(&sweep, &shape).point, sweep.center_at(touch.t));
+        assert!((0..3).all(|at| offset[at].abs() <= half[at] + 16.0 * least), "seed {seed}");
+        hits += 1;
+    }
+    assert!(hits > CASES / 200, "{hits}");
 }
