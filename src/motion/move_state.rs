@@ -119,11 +119,24 @@ pub(crate) struct MoveOptions {
     footing: Option<Footing>,
     /// Whether a walker stops at the first plane that it can stand on.
     lands: bool,
+    /// The farthest that a straight move stops short for its skin.
+    longest_skin: f64,
 }
 
 impl MoveOptions {
     pub const fn straight(motion: Motion) -> Self {
-        Self { motion, slides: false, footing: None, lands: false }
+        Self {
+            motion,
+            slides: false,
+            footing: None,
+            lands: false,
+            longest_skin: LONGEST_SKIN * motion.skin,
+        }
+    }
+
+    /// A straight move that stops no more than `depth` before its hit.
+    pub(super) fn dropping(motion: Motion, depth: f64) -> Self {
+        Self { longest_skin: depth, ..Self::straight(motion) }
     }
 
     pub const fn sliding(motion: Motion) -> Self {
@@ -212,7 +225,7 @@ impl MoveState {
         let short = match (skin > 0.0, options.slides) {
             (false, _) => 0.0,
             (true, true) => skin / closing,
-            (true, false) => (skin / closing).min(LONGEST_SKIN * skin / length(step)),
+            (true, false) => (skin / closing).min(options.longest_skin / length(step)),
         };
         let (gap, t) = (t * closing, t - short);
         // A nudge off one plane can open a gap to another that is many of that one's own resolutions.

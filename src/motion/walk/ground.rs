@@ -86,6 +86,12 @@ impl Run<'_> {
         stricter: Option<Footing>,
     ) -> Known<Option<Landing>> {
         let (footing, motion) = (stricter.unwrap_or(self.footing), self.walking.motion);
+        // A fall that grazes an edge must end close enough for the next walk to find that again.
+        let dropping = if height > 0.0 {
+            MoveOptions::dropping(motion, self.skin_depth())
+        } else {
+            MoveOptions::straight(motion)
+        };
         let height = height.max(0.0) + self.gap();
         let end = self.above(from, -(height + self.skin_depth()));
         let is_near = |at: Vec3| {
@@ -93,7 +99,7 @@ impl Run<'_> {
             dot(footing.up, way) <= height
                 && length(footing.level(way)) <= MOST_SLIP * self.size() + self.gap()
         };
-        let drop = self.go(from, end, MoveOptions::straight(motion))?;
+        let drop = self.go(from, end, dropping)?;
         let Some(first) = drop.contacts.last().filter(|_| is_near(drop.end)) else {
             return Ok(None);
         };

@@ -558,3 +558,30 @@ fn a_step_is_climbed_at_an_angle_in_f32_with_a_slanted_up() {
         assert!((height - HEIGHT - 0.2).abs() < 1e-3, "{aside}: {height}");
     }
 }
+
+#[test]
+fn a_skin_does_not_lose_stairs_whose_edges_are_grazed() {
+    let blocks = (0..10).map(|k| f64::from(k) * 0.3);
+    let (lows, highs): (Vec<V3>, Vec<V3>) =
+        blocks.map(|x| ([x, -8.0, -1.0], [9.0, 8.0, x + 0.3])).unzip();
+    let scene = bulkcast::Scene::boxes(&lows, &highs).unwrap();
+    for (radius, skin) in [(0.3, 0.01), (0.3, 0.001), (0.3, 0.02), (0.25, 0.01)] {
+        let walking = Walking::new().step_height(0.3).snap_distance(0.6).skin(skin);
+        // Some of these come down just within a radius of each riser.
+        for offset in [0.0, 1e-9, 1e-4, 1e-3, 0.004, 0.013] {
+            let mut at = [3.5 + offset, 0.0, 3.6 + radius + skin];
+            while at[0] > 0.2 {
+                let (mover, to) = (
+                    Movers::capsules(at, [0.0, 0.0, 0.6], radius),
+                    [at[0] - 0.05, 0.0, at[2] - 0.003],
+                );
+                let walk = scene.walk(&mover, to, walking).unwrap().get(0).unwrap();
+                assert!(
+                    walk.ground.is_some() && walk.end[0] < at[0] - 0.04,
+                    "{radius}, {skin}, {offset}: from {at:?}, {walk:?}"
+                );
+                at = walk.end;
+            }
+        }
+    }
+}
