@@ -19,7 +19,7 @@ const CREEP: f64 = 1024.0;
 /// A way along a slanted plane that is shorter than this many ulps is the rounding of a square push.
 const STILL: f64 = 2.0;
 /// A move never stops more than this many skins short, or a graze would stop it from afar.
-const LONGEST_SKIN: f64 = 64.0;
+const LONGEST_SKIN: f32 = 64.0;
 /// The share of a skin by which a mover may stop farther away still.
 const SKIN_ERROR: f64 = 1e-6;
 /// The share of a mover's size by which a point of contact may be off, generously.
@@ -119,24 +119,21 @@ pub(crate) struct MoveOptions {
     footing: Option<Footing>,
     /// Whether a walker stops at the first plane that it can stand on.
     lands: bool,
-    /// The farthest that a straight move stops short for its skin.
-    longest_skin: f64,
+    /// The most skins that a straight move stops short.
+    longest_skin: f32,
 }
 
 impl MoveOptions {
     pub const fn straight(motion: Motion) -> Self {
-        Self {
-            motion,
-            slides: false,
-            footing: None,
-            lands: false,
-            longest_skin: LONGEST_SKIN * motion.skin,
-        }
+        Self { motion, slides: false, footing: None, lands: false, longest_skin: LONGEST_SKIN }
     }
 
     /// A straight move that stops no more than `depth` before its hit.
     pub(super) fn dropping(motion: Motion, depth: f64) -> Self {
-        Self { longest_skin: depth, ..Self::straight(motion) }
+        Self {
+            longest_skin: LONGEST_SKIN.min((depth / motion.skin) as f32),
+            ..Self::straight(motion)
+        }
     }
 
     pub const fn sliding(motion: Motion) -> Self {
@@ -225,7 +222,9 @@ impl MoveState {
         let short = match (skin > 0.0, options.slides) {
             (false, _) => 0.0,
             (true, true) => skin / closing,
-            (true, false) => (skin / closing).min(options.longest_skin / length(step)),
+            (true, false) => {
+                (skin / closing).min(f64::from(options.longest_skin) * skin / length(step))
+            }
         };
         let (gap, t) = (t * closing, t - short);
         // A nudge off one plane can open a gap to another that is many of that one's own resolutions.
