@@ -31,9 +31,9 @@ impl<'a> Run<'a> {
         fall: f64,
         bumps: &mut Vec<Contact>,
     ) -> Known<(Vec3, Option<Landing>)> {
-        let least = (LEAST_PROGRESS * length(self.left(first.at, target)))
-            .min(STEP_ERROR * self.size())
-            .max(self.blur() / 4.0);
+        let distance = length(self.left(first.at, target));
+        let least =
+            (LEAST_PROGRESS * distance).min(STEP_ERROR * self.size()).max(self.blur() / 4.0);
         let mut stood = first;
         for _ in 0..STRIDES {
             let mut aim = self.aim(&stood, target);
@@ -41,12 +41,16 @@ impl<'a> Run<'a> {
                 let found = self.slide_along(&stood, aim, fall)?;
                 // A slope that it meets on the way throws it up for all the rest.
                 let risen = dot(self.footing.up, difference(stood.at, found.0.end));
-                if risen <= 2.0 * self.leg_rise()
+                // After a step it heads for the target anew, and a wall can lead it further than it was sent.
+                let overshoots = stood.at != first.at
+                    && length(self.left(first.at, found.0.end)) > distance + self.gap();
+                if risen <= 2.0 * self.leg_rise() && !overshoots
                     || length(self.left(stood.at, aim)) <= self.leg_rise()
                 {
                     break found;
                 }
                 aim = add(stood.at, scale(self.left(stood.at, aim), 0.5));
+                target = if overshoots { aim } else { target };
             };
             let (is_last, is_blocked) = (aim == target, walls(slide, footing).next().is_some());
             let Some(landing) = landing else {

@@ -564,7 +564,7 @@ fn a_skin_does_not_lose_stairs_whose_edges_are_grazed() {
     let blocks = (0..10).map(|k| f64::from(k) * 0.3);
     let (lows, highs): (Vec<V3>, Vec<V3>) =
         blocks.map(|x| ([x, -8.0, -1.0], [9.0, 8.0, x + 0.3])).unzip();
-    let scene = bulkcast::Scene::boxes(&lows, &highs).unwrap();
+    let scene = Scene::boxes(&lows, &highs).unwrap();
     for (radius, skin) in [(0.3, 0.01), (0.3, 0.001), (0.3, 0.02), (0.25, 0.01)] {
         let walking = Walking::new().step_height(0.3).snap_distance(0.6).skin(skin);
         // Some of these come down just within a radius of each riser.
@@ -583,5 +583,25 @@ fn a_skin_does_not_lose_stairs_whose_edges_are_grazed() {
                 at = walk.end;
             }
         }
+    }
+}
+
+#[test]
+fn a_long_walk_round_a_steep_mound_ends_no_further_than_it_was_sent() {
+    let at = |radius: f64, angle: f64, z: f64| [radius * angle.cos(), radius * angle.sin(), z];
+    let foot = |side: u32| at(1.0, f64::from(side) * std::f64::consts::TAU / 12.0, 0.0);
+    let mut triangles: Vec<_> =
+        (0..12).map(|side| [foot(side), foot(side + 1), [0.0, 0.0, 1.5]]).collect();
+    triangles.push([[-50.0, -50.0, 0.0], [50.0, -50.0, 0.0], [0.0, 50.0, 0.0]]);
+    let scene = Scene::soup(&triangles).unwrap();
+    let walking = Walking::new().step_height(0.35).snap_distance(0.35).skin(0.01);
+    for turn in (0..500).map(f64::from) {
+        let (from, [x, y, _]) =
+            (at(1.4, turn, HEIGHT + 0.01), at(-2.0, turn + turn / 500.0 - 0.5, 0.0));
+        let walks = scene
+            .walk(&Person::Capsule.at(from), [from[0] + x, from[1] + y, HEIGHT], walking)
+            .unwrap();
+        let [x, y, _] = minus(walks.get(0).unwrap().end, from);
+        assert!(x.hypot(y) < 2.1, "{turn}: {x}, {y}");
     }
 }
