@@ -25,7 +25,8 @@ impl SupportEntry {
         let (sum, [a, b, c]) = (MinkowskiSum::of_box(sweep, bounds), triangle.corners);
         let (ab, ac) = (Approx::between(a, b), Approx::between(a, c));
         let (normal, back) = (cross(ab, ac), Approx::between(sweep.to, sweep.from));
-        let side = 1_f64.copysign(dot(back, normal).value());
+        let speed = dot(back, normal);
+        let side = 1_f64.copysign(speed.value());
         let signs = normal.each(|it| if it.value() == 0.0 { 0.0 } else { it.value().signum() });
         let reach = [0, 1, 2].each(|axis| Approx::of(sum.half[axis] * signs[axis] * side));
         let offset = sub(Approx::between(a, sweep.from), reach);
@@ -33,7 +34,7 @@ impl SupportEntry {
         // Over `speed`, these are the time of the crossing and its barycentric coordinates.
         let [gap, u, v] =
             [dot(offset, normal), dot(ac, moment), -dot(ab, moment)].each(|it| it.times_sign(side));
-        let speed = dot(back, normal).times_sign(side);
+        let speed = speed.times_sign(side);
         let [x, y, z] = [0, 1, 2].each(|axis| {
             // An edge along the axis makes it zero: with no error if that starts at `a`, and else as two equal products.
             let (it, [i, j]) = (normal[axis], ACROSS[axis]);
